@@ -1,0 +1,77 @@
+package dev.sherd.internal.config;
+
+import java.sql.SQLException;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The values of the {@code sherd.*} options.
+ *
+ * @param rules where the rules file is, or null for none
+ * @param defaultDistribution null when not given, since the default depends on the backend
+ * @param zone null when not given, since an existing cluster keeps the zone it was created with
+ */
+public record Options(
+    @Nullable String rules,
+    @Nullable DefaultDistribution defaultDistribution,
+    KeyKind keys,
+    ConstraintMode constraints,
+    CommitMode commit,
+    @Nullable ZoneId zone,
+    Duration dropAfter,
+    long maxGatherRows,
+    ScatterMode scatter,
+    boolean admin,
+    Clock clock) {
+
+  /** The layout of a table with no clause and no rule. */
+  public enum DefaultDistribution {
+    HASH,
+    SINGLE
+  }
+
+  /** What an identity column gets when its DDL names no kind. */
+  public enum KeyKind {
+    ORDERED,
+    BIT_REVERSED
+  }
+
+  /** Whether a constraint that only one physical table can check is refused or accepted. */
+  public enum ConstraintMode {
+    STRICT,
+    LOCAL
+  }
+
+  /** How a transaction that wrote to several shards commits. */
+  public enum CommitMode {
+    ATOMIC,
+    SEQUENTIAL,
+    SINGLE_SHARD
+  }
+
+  /** What happens to a statement that must visit every shard. */
+  public enum ScatterMode {
+    ALLOW,
+    WARN,
+    REFUSE
+  }
+
+  /** Takes values that {@link Option#parse} returned, and defaults for the rest. */
+  static Options of(Map<Option, Object> given) throws SQLException {
+    return new Options(
+        (String) given.get(Option.RULES),
+        (DefaultDistribution) given.get(Option.DEFAULT_DISTRIBUTION),
+        (KeyKind) Option.KEYS.valueIn(given),
+        (ConstraintMode) Option.CONSTRAINTS.valueIn(given),
+        (CommitMode) Option.COMMIT.valueIn(given),
+        (ZoneId) given.get(Option.ZONE),
+        (Duration) Option.DROP_AFTER.valueIn(given),
+        (Long) Option.MAX_GATHER_ROWS.valueIn(given),
+        (ScatterMode) Option.SCATTER.valueIn(given),
+        (Boolean) Option.ADMIN.valueIn(given),
+        (Clock) given.getOrDefault(Option.CLOCK, Clock.systemUTC()));
+  }
+}

@@ -1,0 +1,31 @@
+package dev.sherd.internal.result;
+
+import dev.sherd.internal.sql.SqlState;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+
+/** The parts of JDBC that Sherd leaves out. Each gives an SQLFeatureNotSupportedException. */
+public final class Unsupported {
+  private Unsupported() {}
+
+  public static SQLException feature(String what) {
+    return SqlState.REFUSED.error("Sherd does not support " + what + ".");
+  }
+
+  public static SQLException scrolling() {
+    return feature("scrollable result sets. Use TYPE_FORWARD_ONLY and read the rows with next()");
+  }
+
+  public static SQLException updating() {
+    return feature("updatable result sets. Use CONCUR_READ_ONLY and an UPDATE statement");
+  }
+
+  public static void checkFetchDirection(int direction) throws SQLException {
+    if (direction == ResultSet.FETCH_REVERSE || direction == ResultSet.FETCH_UNKNOWN) {
+      throw scrolling();
+    }
+    if (direction != ResultSet.FETCH_FORWARD) {
+      throw SqlState.BAD_VALUE.error(direction + " is not a fetch direction. Use FETCH_FORWARD.");
+    }
+  }
+}
