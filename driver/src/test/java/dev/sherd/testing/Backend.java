@@ -1,0 +1,95 @@
+package dev.sherd.testing;
+
+import java.time.LocalDateTime;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+
+/** The databases that tests run on. The system property {@code sherd.test.backends} picks them. */
+public enum Backend {
+  SQLITE,
+  /** With prepared transactions on. */
+  POSTGRESQL,
+  /** With no prepared transactions. Used only by tests that name it. */
+  POSTGRESQL_AS_INSTALLED,
+  MARIADB,
+  /** Needs the Maven profile {@code mysql}. */
+  MYSQL;
+
+  private static final String DEFAULT = "sqlite";
+  private static final Map<Backend, Host> HOSTS = new EnumMap<>(Backend.class);
+
+  /** The backends picked for this run, on which every general test runs. */
+  public static List<Backend> selected() {
+    return Stream.of(System.getProperty("sherd.test.backends", DEFAULT).split(","))
+        .map(Backend::named)
+        .toList();
+  }
+
+  /** The selected backends, less those whose programs are missing. */
+  public static List<Backend> available() {
+    return selected().stream().filter(backend -> backend.host().isAvailable()).toList();
+  }
+
+  static Backend named(String name) {
+    return valueOf(name.strip().toUpperCase(Locale.ROOT));
+  }
+
+  public boolean isPostgres() {
+    return this == POSTGRESQL || this == POSTGRESQL_AS_INSTALLED;
+  }
+
+  public boolean isMySqlFamily() {
+    return this == MARIADB || this == MYSQL;
+  }
+
+  /** Chooses by dialect. */
+  public <T> T pick(T sqlite, T postgres, T mySqlFamily) {
+    return this == SQLITE ? sqlite : isPostgres() ? postgres : mySqlFamily;
+  }
+
+  /** The type of a date and time with no zone. */
+  public String timestampType() {
+    return pick("timestamp", "timestamp", "datetime");
+  }
+
+  /** The backend's own form of a generated primary key. */
+  public String identityType() {
+    return pick(
+        "INTEGER PRIMARY KEY", "bigserial PRIMARY KEY", "bigint AUTO_INCREMENT PRIMARY KEY");
+  }
+
+  /** A parameter that equals the literal {@code 'yyyy-mm-dd hh:mm:ss'}. */
+  public Object time(String literal) {
+    return this == SQLITE ? literal : LocalDateTime.parse(literal.replace(' ', 'T'));
+  }
+
+  public String quote(String identifier) {
+    String mark = pick("\"", "\"", "`");
+    return mark + identifier.replace(mark, mark + mark) + mark;
+  }
+
+  /** Creates empty databases, or skips the test if the backend is not installed. */
+  public Databases createDatabases(int count) throws Exception {
+    Assumptions.assumeTrue(host().isAvailable(), this + " is not installed");
+    return host().create(count);
+  }
+
+  private Host host() {
+    synchronized (HOSTS) {
+      return HOSTS.computeIfAbsent(
+          this,
+          backend ->
+              switch (backend) {
+                case SQLITE -> new SqliteFiles();
+                case POSTGRESQL -> new PostgresServer(100);
+                case POSTGRESQL_AS_INSTALLED -> new PostgresServer(0);
+                case MARIADB -> new MariaDbServer();
+                case MYSQL -> new MySqlServer();
+              });
+    }
+  }
+}

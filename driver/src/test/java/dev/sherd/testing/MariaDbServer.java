@@ -1,0 +1,39 @@
+package dev.sherd.testing;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** A throw-away MariaDB server. */
+final class MariaDbServer extends MySqlFamilyServer {
+  @Override
+  Optional<Path> program() {
+    return find("mariadb", "mariadbd", List.of(Path.of("/usr/sbin")));
+  }
+
+  @Override
+  String howToInstall() {
+    return "Install MariaDB: apt-get install mariadb-server";
+  }
+
+  @Override
+  void initialize(Path program) throws Exception {
+    run(
+        command(
+            find("mariadb", "mariadb-install-db", List.of()).orElseThrow(),
+            "--skip-test-db",
+            "--skip-name-resolve"));
+    writeInitFile();
+  }
+
+  @Override
+  List<String> startCommand(Path program) {
+    return serverCommand(program);
+  }
+
+  @Override
+  String url(String database) {
+    return "mariadb://%s:%d/%s?user=%s&password=%s&sslMode=disable"
+        .formatted(ADDRESS, port, database, USER, password);
+  }
+}

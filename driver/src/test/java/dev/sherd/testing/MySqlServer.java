@@ -1,0 +1,38 @@
+package dev.sherd.testing;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** A throw-away MySQL server. */
+final class MySqlServer extends MySqlFamilyServer {
+  @Override
+  Optional<Path> program() {
+    // MariaDB installs a mysqld too.
+    return find("mysql", "mysqld", List.of())
+        .filter(program -> !Files.exists(program.resolveSibling("mariadbd")));
+  }
+
+  @Override
+  String howToInstall() {
+    return "Install MySQL (conda-forge's mysql-server) and pass -Dsherd.test.mysql.home=DIR";
+  }
+
+  @Override
+  void initialize(Path program) throws Exception {
+    run(command(program, "--initialize-insecure"));
+    writeInitFile();
+  }
+
+  @Override
+  List<String> startCommand(Path program) {
+    return serverCommand(program, "--mysqlx=OFF");
+  }
+
+  @Override
+  String url(String database) {
+    return "mysql://%s:%d/%s?user=%s&password=%s&sslMode=DISABLED&allowPublicKeyRetrieval=true"
+        .formatted(ADDRESS, port, database, USER, password);
+  }
+}

@@ -1,0 +1,113 @@
+package dev.sherd.testing;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A throw-away PostgreSQL server. */
+final class PostgresServer extends Server {
+  private static final String UNPRIVILEGED = "65534";
+
+  private final int preparedTransactions;
+
+  PostgresServer(int preparedTransactions) {
+    this.preparedTransactions = preparedTransactions;
+  }
+
+  @Override
+  Optional<Path> program() {
+    File[] versions = new File("/usr/lib/postgresql").listFiles();
+    return find(
+        "postgresql",
+        "postgres",
+        Stream.ofNullable(versions)
+            .flatMap(Stream::of)
+            .sorted(Comparator.reverseOrder())
+            .map(version -> version.toPath().resolve("bin"))
+            .toList());
+  }
+
+  @Override
+  String howToInstall() {
+    return "Install PostgreSQL: apt-get install postgresql";
+  }
+
+  @Override
+  void initialize(Path program) throws Exception {
+    Path passwordFile = Files.writeString(directory.resolve("password"), password);
+    if (AS_ROOT) {
+      run(List.of("chown", "-R", UNPRIVILEGED, directory.toString()));
+    }
+    run(
+        command(
+            program.resolveSibling("initdb"),
+            "--username=" + USER,
+            "--pwfile=" + passwordFile,
+            "--auth=md5",
+            "--encoding=UTF8",
+            "--locale=C",
+            "--no-sync"));
+  }
+
+  @Override
+  List<String> startCommand(Path program) {
+    return command(
+        program,
+        "--listen_addresses=" + ADDRESS,
+        "--port=" + port,
+        "--unix_socket_directories=",
+        "--fsync=off",
+        "--full_page_writes=off",
+        "--wal_level=minimal",
+        "--max_wal_senders=0",
+        "--max_wal_size=128MB",
+        "--autovacuum=off",
+        "--jit=off",
+        "--max_connections=300",
+        "--max_prepared_transactions=" + preparedTransactions);
+  }
+
+  @Override
+  void stop(Process server) throws Exception {
+    run(command(program().orElseThrow().resolveSibling("pg_ctl"), "stop", "--mode=immediate"));
+  }
+
+  @Override
+  String url(String database) {
+    return "postgresql://%s:%d/%s?user=%s&password=%s&sslmode=disable"
+        .formatted(ADDRESS, port, database, USER, password);
+  }
+
+  @Override
+  String adminDatabase() {
+    return "postgres";
+  }
+
+  @Override
+  String createSql(String database) {
+    return "CREATE DATABASE " + database + " STRATEGY FILE_COPY";
+  }
+
+  @Override
+  String dropSql(String database) {
+    return "DROP DATABASE " + database + " WITH (FORCE)";
+  }
+
+  /** PostgreSQL refuses to run as root. */
+  private List<String> command(Path program, String... arguments) {
+    List<String> command = new ArrayList<>();
+    if (AS_ROOT) {
+      command.addAll(
+          List.of(
+              "setpriv", "--reuid=" + UNPRIVILEGED, "--regid=" + UNPRIVILEGED, "--clear-groups"));
+    }
+    command.addAll(List.of(program.toString(), "-D", data().toString()));
+    command.addAll(List.of(arguments));
+    return command;
+  }
+}

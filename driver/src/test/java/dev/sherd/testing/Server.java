@@ -1,0 +1,174 @@
+package dev.sherd.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** A throw-away server on loopback, started on first use and stopped when the JVM exits. */
+abstract class Server implements Host {
+  static final String ADDRESS = "127.0.0.1";
+  static final String USER = "tester";
+  static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
+
+  final String password = "pw" + UUID.randomUUID().toString().replace("-", "");
+  Path directory;
+  int port;
+
+  private Process process;
+  private Connection admin;
+  private int created;
+  private boolean announced;
+
+  /** The server's program, if it is installed. */
+  abstract Optional<Path> program();
+
+  abstract String howToInstall();
+
+  /** Fills {@link #directory} with a new instance. */
+  abstract void initialize(Path program) throws Exception;
+
+  abstract List<String> startCommand(Path program);
+
+  /** The URL of a database, without {@code jdbc:}. */
+  abstract String url(String database);
+
+  abstract String adminDatabase();
+
+  abstract String createSql(String database);
+
+  abstract String dropSql(String database);
+
+  void stop(Process server) throws Exception {
+    server.destroyForcibly();
+  }
+
+  @Override
+  public final synchronized boolean isAvailable() {
+    if (program().isPresent()) {
+      return true;
+    }
+    if ("true".equals(System.getenv("CI"))) {
+      throw new IllegalStateException("A database server is missing. " + howToInstall());
+    }
+    if (!announced) {
+      announced = true;
+      // Surefire sends System.err to a file; the line has to reach the console.
+      new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8)
+          .println("Skipping tests that need a missing server. " + howToInstall());
+    }
+    return false;
+  }
+
+  @Override
+  public final synchronized Databases create(int count) throws Exception {
+    if (process == null) {
+      start();
+    }
+    String prefix = "test" + created++ + "_";
+    forEach(prefix, count, this::createSql);
+    return new Databases(url(prefix + "#"), count, () -> forEach(prefix, count, this::dropSql));
+  }
+
+  private synchronized void forEach(String prefix, int count, Function<String, String> sql)
+      throws SQLException {
+    try (Statement statement = admin.createStatement()) {
+      for (int i = 0; i < count; i++) {
+        statement.execute(sql.apply(prefix + i));
+      }
+    }
+  }
+
+  private void start() throws Exception {
+    Path program = program().orElseThrow();
+    directory = Scratch.directory();
+    Runtime.getRuntime().addShutdownHook(new Thread(this::shutDown));
+    initialize(program);
+    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getByName(ADDRESS))) {
+      port = probe.getLocalPort();
+    }
+    process = launch(startCommand(program));
+    Instant deadline = Instant.now().plusSeconds(120);
+    while (admin == null) {
+      try {
+        admin = DriverManager.getConnection("jdbc:" + url(adminDatabase()));
+      } catch (SQLException notYet) {
+        if (process.waitFor(50, TimeUnit.MILLISECONDS) || Instant.now().isAfter(deadline)) {
+          throw new IllegalStateException(
+              program + " did not start:\n" + Files.readString(log()), notYet);
+        }
+      }
+    }
+  }
+
+  private void shutDown() {
+    try {
+      if (process != null) {
+        stop(process);
+        process.waitFor();
+      }
+      Scratch.delete(directory);
+    } catch (Exception e) {
+      throw new IllegalStateException("Could not remove the server in " + directory, e);
+    }
+  }
+
+  final void run(List<String> command) throws Exception {
+    if (launch(command).waitFor() != 0) {
+      throw new IllegalStateException(command + " failed:\n" + Files.readString(log()));
+    }
+  }
+
+  final Path data() {
+    return directory.resolve("data");
+  }
+
+  private Process launch(List<String> command) throws IOException {
+    return new ProcessBuilder(command)
+        .directory(directory.toFile())
+        .redirectErrorStream(true)
+        .redirectOutput(ProcessBuilder.Redirect.appendTo(log().toFile()))
+        .start();
+  }
+
+  private Path log() {
+    return directory.resolve("server.log");
+  }
+
+  /**
+   * Looks for a program under {@code sherd.test.<product>.home}, on PATH, then in the given places.
+   */
+  static Optional<Path> find(String product, String name, List<Path> usualPlaces) {
+    List<Path> places = new ArrayList<>();
+    String home = System.getProperty("sherd.test." + product + ".home");
+    if (home != null) {
+      places.add(Path.of(home, "bin"));
+    } else {
+      Stream.of(System.getenv("PATH").split(File.pathSeparator)).map(Path::of).forEach(places::add);
+      places.addAll(usualPlaces);
+    }
+    return places.stream()
+        .map(place -> place.resolve(name))
+        .filter(Files::isExecutable)
+        .findFirst();
+  }
+}
