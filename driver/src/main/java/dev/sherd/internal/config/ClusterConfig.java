@@ -116,6 +116,11 @@ public final class ClusterConfig {
     return inUrl;
   }
 
+  /** Whether the URL itself names a user or password, which would override the properties. */
+  public boolean urlHasCredentials() {
+    return url.hasCredentials();
+  }
+
   public Options options() {
     return options;
   }

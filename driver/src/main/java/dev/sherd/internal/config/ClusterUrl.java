@@ -95,6 +95,11 @@ record ClusterUrl(String scheme, String location, List<String> parameters) {
     return scheme.equals("sqlite");
   }
 
+  boolean hasCredentials() {
+    return !withoutCredentials(location).equals(location)
+        || parameters.stream().anyMatch(pair -> name(pair).matches("(?i)user|password"));
+  }
+
   String backendUrl(String shardLocation) {
     return "jdbc:" + scheme + ":" + shardLocation + query(pair -> !Option.isSherds(pair));
   }

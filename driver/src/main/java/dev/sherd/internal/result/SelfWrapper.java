@@ -11,13 +11,18 @@ public abstract class SelfWrapper implements Wrapper {
 
   @Override
   public final <T> T unwrap(Class<T> type) throws SQLException {
-    if (!isWrapperFor(type)) {
+    return unwrap(this, type);
+  }
+
+  /** The same, for an object that cannot extend this class. */
+  public static <T> T unwrap(Object self, @Nullable Class<T> type) throws SQLException {
+    if (type == null || !type.isInstance(self)) {
       throw SqlState.BAD_VALUE.error(
           "This object is not a "
               + type
               + ", and Sherd does not hand out the objects of a shard's driver.");
     }
-    return type.cast(this);
+    return type.cast(self);
   }
 
   @Override

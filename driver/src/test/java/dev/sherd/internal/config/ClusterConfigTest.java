@@ -153,7 +153,7 @@ class ClusterConfigTest {
       })
   void explainsBadInput(String url, String explanation) {
     SQLException error = catchThrowableOfType(SQLException.class, () -> parse(url));
-    assertThat(error)
+    assertThat((Throwable) error)
         .hasMessageContaining(explanation)
         .hasMessageNotContaining("hunter2")
         .hasNoCause();

@@ -1,0 +1,162 @@
+package dev.sherd.internal.jdbc;
+
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.exec.Engine;
+import dev.sherd.internal.exec.KeyRequest;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** The application's connection to a whole cluster. */
+public class LogicalConnection extends ConnectionBase {
+  private final ClusterConfig config;
+  private final Engine engine;
+  private final Set<Statement> openStatements = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private int savepointsMade;
+
+  protected LogicalConnection(ClusterConfig config) throws SQLException {
+    this.config = config;
+    this.engine = Engine.open(config);
+  }
+
+  public final int shardCount() throws SQLException {
+    return session().shardCount();
+  }
+
+  final Engine engine() throws SQLException {
+    checkOpen();
+    return engine;
+  }
+
+  @Override
+  final Session session() throws SQLException {
+    return engine().session();
+  }
+
+  final String displayUrl() {
+    return config.displayUrl();
+  }
+
+  final void forget(Statement statement) {
+    openStatements.remove(statement);
+  }
+
+  @Override
+  public Statement createStatement() throws SQLException {
+    checkOpen();
+    return remember(new LogicalStatement(this));
+  }
+
+  @Override
+  final PreparedStatement prepare(String sql, KeyRequest keys) throws SQLException {
+    return remember(
+        new LogicalPreparedStatement(this, engine().prepare(LogicalStatement.checkSql(sql), keys)));
+  }
+
+  private <S extends Statement> S remember(S statement) {
+    openStatements.add(statement);
+    return statement;
+  }
+
+  @Override
+  public DatabaseMetaData getMetaData() throws SQLException {
+    checkOpen();
+    return ClusterMetaData.of(this);
+  }
+
+  @Override
+  public Savepoint setSavepoint() throws SQLException {
+    return savepoint(null);
+  }
+
+  @Override
+  public Savepoint setSavepoint(String name) throws SQLException {
+    if (name == null || name.isEmpty()) {
+      throw SqlState.BAD_VALUE.error("A savepoint's name cannot be null or empty.");
+    }
+    return savepoint(name);
+  }
+
+  private Savepoint savepoint(@Nullable String name) throws SQLException {
+    LogicalSavepoint savepoint = new LogicalSavepoint(this, ++savepointsMade, name);
+    session().savepoint(savepoint.sessionName());
+    return savepoint;
+  }
+
+  @Override
+  public void rollback(Savepoint savepoint) throws SQLException {
+    session().rollbackTo(sessionName(savepoint));
+  }
+
+  @Override
+  public void releaseSavepoint(Savepoint savepoint) throws SQLException {
+    session().release(sessionName(savepoint));
+  }
+
+  private String sessionName(Savepoint savepoint) throws SQLException {
+    if (savepoint instanceof LogicalSavepoint own && own.owner() == this) {
+      return own.sessionName();
+    }
+    throw SqlState.UNKNOWN_SAVEPOINT.error("The savepoint was not set on this connection.");
+  }
+
+  @Override
+  public boolean isValid(int seconds) throws SQLException {
+    StatementBase.checkNotNegative(seconds, "time-out");
+    return !isClosed() && engine.session().isValid(seconds);
+  }
+
+  @Override
+  public boolean isClosed() {
+    return closed.get();
+  }
+
+  @Override
+  public void close() throws SQLException {
+    if (closed.compareAndSet(false, true)) {
+      List<Closing.Step> steps = new ArrayList<>();
+      openStatements.forEach(statement -> steps.add(statement::close));
+      steps.add(engine::close);
+      Closing.all(steps);
+    }
+  }
+
+  @Override
+  public void abort(Executor executor) throws SQLException {
+    if (executor == null) {
+      throw SqlState.BAD_VALUE.error("abort needs an executor, not null.");
+    }
+    if (closed.compareAndSet(false, true)) {
+      // The statements may be in use on another thread. They count as closed from here on.
+      openStatements.clear();
+      executor.execute(this::releaseAborted);
+    }
+  }
+
+  private void releaseAborted() {
+    try {
+      Closing.all(List.of(() -> engine.session().abort(), engine::close));
+    } catch (SQLException e) {
+      LoggerFactory.getLogger(LogicalConnection.class)
+          .debug("Could not close an aborted connection to {} cleanly", config, e);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "Connection to " + config;
+  }
+}

@@ -1,0 +1,122 @@
+package dev.sherd.internal.jdbc;
+
+import dev.sherd.internal.exec.BatchOutcome;
+import dev.sherd.internal.exec.Engine;
+import dev.sherd.internal.exec.Expected;
+import dev.sherd.internal.exec.KeyRequest;
+import dev.sherd.internal.exec.Prepared;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Argument.Bound;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.ParameterMetaData;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one planned statement with the parameters that have been set. */
+final class LogicalPreparedStatement extends ParameterSetters {
+  private final Prepared prepared;
+  private final @Nullable Argument[] parameters;
+  private List<@Nullable Argument[]> entries = new ArrayList<>();
+
+  LogicalPreparedStatement(LogicalConnection connection, Prepared prepared) throws SQLException {
+    super(connection);
+    this.prepared = prepared;
+    this.parameters = new Argument[prepared.parameterCount()];
+  }
+
+  @Override
+  void set(int index, Bound value) throws SQLException {
+    checkOpen();
+    parameters[UntypedParameters.checkIndex(index, parameters.length) - 1] = value;
+  }
+
+  @Override
+  public void clearParameters() throws SQLException {
+    checkOpen();
+    Arrays.fill(parameters, null);
+  }
+
+  private void run(Expected expected) throws SQLException {
+    results.show(startExecution().execute(prepared, parameters, expected, control));
+  }
+
+  @Override
+  public boolean execute() throws SQLException {
+    run(Expected.EITHER);
+    return results.rows() != null;
+  }
+
+  @Override
+  public ResultSet executeQuery() throws SQLException {
+    run(Expected.ROWS);
+    return queryResult();
+  }
+
+  @Override
+  public int executeUpdate() throws SQLException {
+    return narrow(executeLargeUpdate());
+  }
+
+  @Override
+  public long executeLargeUpdate() throws SQLException {
+    run(Expected.COUNT);
+    return results.count();
+  }
+
+  @Override
+  public void addBatch() throws SQLException {
+    checkOpen();
+    entries.add(parameters.clone());
+  }
+
+  @Override
+  public void addBatch(String sql) throws SQLException {
+    throw takesNoText();
+  }
+
+  @Override
+  public void clearBatch() throws SQLException {
+    checkOpen();
+    entries.clear();
+  }
+
+  @Override
+  public long[] executeLargeBatch() throws SQLException {
+    Engine engine = startExecution();
+    if (entries.isEmpty()) {
+      return new long[0];
+    }
+    List<@Nullable Argument[]> batch = entries;
+    entries = new ArrayList<>();
+    BatchOutcome outcome = engine.executeBatch(prepared, batch, control);
+    results.showKeys(outcome.keys());
+    return outcome.counts().stream().mapToLong(Long::longValue).toArray();
+  }
+
+  @Override
+  public @Nullable ResultSetMetaData getMetaData() throws SQLException {
+    checkOpen();
+    return connection.engine().describe(prepared, parameters);
+  }
+
+  @Override
+  public ParameterMetaData getParameterMetaData() throws SQLException {
+    checkOpen();
+    return new UntypedParameters(parameters.length);
+  }
+
+  @Override
+  void runText(String sql, KeyRequest keys, Expected expected) throws SQLException {
+    throw takesNoText();
+  }
+
+  private static SQLException takesNoText() {
+    return SqlState.BAD_VALUE.error(
+        "A PreparedStatement runs only the SQL that it was prepared with. Use createStatement for other text.");
+  }
+}
