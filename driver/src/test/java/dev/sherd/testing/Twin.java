@@ -46,6 +46,10 @@ public sealed class Twin implements Fixture permits Shop {
     return plain;
   }
 
+  public String plainUrl() {
+    return databases.url(0);
+  }
+
   /** Runs DDL on both sides, with Sherd's clauses on Sherd's side only. */
   public void create(String ddl, String clauses) throws SQLException {
     plain.execute(ddl);
