@@ -134,8 +134,8 @@ public sealed class Twin implements Fixture permits Shop {
         "the calls", assertRefused(() -> work.on(plain.connection())), () -> work.on(sherd));
   }
 
-  /** Asserts the same count or, where the plain database fails, the same failure. */
-  public void executeOrFail(Sql sql) throws SQLException {
+  /** Asserts the same count or the same duplicate-key failure. Returns whether it succeeded. */
+  public boolean executeOrFail(Sql sql) throws SQLException {
     Object[] parameters = sql.parameters().toArray();
     Client sherd = sherd();
     int expected;
@@ -146,9 +146,10 @@ public sealed class Twin implements Fixture permits Shop {
           .as("a failure that is no broken constraint")
           .containsPattern("(?i)unique|duplicate");
       sameFailure(sql.toString(), failure, () -> sherd.execute(sql.text(), parameters));
-      return;
+      return false;
     }
     assertThat(sherd.execute(sql.text(), parameters)).as("count of %s", sql).isEqualTo(expected);
+    return true;
   }
 
   /** Makes the same JDBC calls on both sides, and asserts that they return equal values. */
