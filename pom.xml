@@ -195,7 +195,8 @@
             <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <trimStackTrace>true</trimStackTrace>
-            <failIfNoSpecifiedTests>${test.mustMatch}</failIfNoSpecifiedTests>
+            <!-- Lets -Dtest name a class of one module while -am builds the others. -->
+            <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <properties>
               <configurationParameters>
                 jqwik.database =
@@ -250,6 +251,7 @@
             <configuration>
               <!-- Error Prone needs javac's internals, which only a forked compiler can open. -->
               <fork>true</fork>
+              <executable>${java.home}/bin/javac</executable>
               <showWarnings>true</showWarnings>
               <compilerArgs>
                 <arg>-XDcompilePolicy=simple</arg>

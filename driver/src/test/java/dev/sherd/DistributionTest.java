@@ -78,9 +78,11 @@ class DistributionTest {
         SELECT * FROM t UNION SELECT 1, 2
         """);
     twin.script(
-        "ALTER TABLE t ADD COLUMN c int\n"
-            + "INSERT INTO t VALUES (2, 3, 4)\n"
-            + "INSERT INTO t SELECT * FROM t");
+        """
+        ALTER TABLE t ADD COLUMN c int
+        INSERT INTO t VALUES (2, 3, 4)
+        INSERT INTO t SELECT * FROM t
+        """);
     twin.same(
         c ->
             Rows.of(c.getMetaData().getColumns(c.getCatalog(), null, "t", "%"))

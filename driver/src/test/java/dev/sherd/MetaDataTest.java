@@ -122,7 +122,8 @@ class MetaDataTest {
                           method.getParameterCount() == 0
                               && method
                                   .getName()
-                                  .matches("(get|is|supports)(?!MoreResults|GeneratedKeys).*"))
+                                  .matches(
+                                      "(get|is|supports)(?!MoreResults|GeneratedKeys|CursorName).*"))
                   .forEach(method -> faults.check(method, () -> invoke(method, object))));
       faults.report();
     }

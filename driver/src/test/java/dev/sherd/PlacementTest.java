@@ -116,9 +116,11 @@ class PlacementTest {
     assertThat(spreads).containsOnly(spreads.get(0));
     twin.script("INSERT INTO t3 VALUES (1.5), (2.25), (NULL), (3.126)");
     twin.queries(
-        "SELECT * FROM t3 WHERE k = 1.50\n"
-            + "SELECT * FROM t3 WHERE k = 3.13\n"
-            + "SELECT * FROM t3 WHERE k IS NULL");
+        """
+        SELECT * FROM t3 WHERE k = 1.50
+        SELECT * FROM t3 WHERE k = 3.13
+        SELECT * FROM t3 WHERE k IS NULL
+        """);
   }
 
   @OnEachBackend

@@ -103,7 +103,7 @@ abstract class Server implements Host {
     directory = Scratch.directory();
     Runtime.getRuntime().addShutdownHook(new Thread(this::shutDown));
     initialize(program);
-    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getByName(ADDRESS))) {
+    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       port = probe.getLocalPort();
     }
     process = launch(startCommand(program));
