@@ -2,7 +2,6 @@ package dev.sherd;
 
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 
 /**
  * A connection to a whole cluster. Get it with {@code connection.unwrap(SherdConnection.class)},

@@ -2,7 +2,7 @@ package dev.sherd.internal.jdbc;
 
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.exec.Engine;
-import dev.sherd.internal.exec.KeyRequest;
+import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.DatabaseMetaData;

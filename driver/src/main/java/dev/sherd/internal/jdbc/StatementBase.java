@@ -1,6 +1,6 @@
 package dev.sherd.internal.jdbc;
 
-import dev.sherd.internal.exec.KeyRequest;
+import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.result.SelfWrapper;
 import dev.sherd.internal.result.Unsupported;
 import dev.sherd.internal.session.Control;

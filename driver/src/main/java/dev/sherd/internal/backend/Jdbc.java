@@ -1,0 +1,84 @@
+package dev.sherd.internal.backend;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** Runs Sherd's own small statements on a physical connection. */
+public final class Jdbc {
+  private Jdbc() {}
+
+  /** Finds the application's driver for a URL, or says which one to add. */
+  static Connection connect(String url, Properties properties, String artifact) throws SQLException {
+    java.sql.Driver driver;
+    try {
+      driver = DriverManager.getDriver(url);
+    } catch (SQLException e) {
+      throw SqlState.CANNOT_CONNECT.error("The backend's JDBC driver is missing. Add " + artifact + " to the class path.");
+    }
+    return requireNonNull(driver.connect(url, properties));
+  }
+
+  public static void execute(Connection connection, String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    }
+  }
+
+  public static int update(Connection connection, String sql, @Nullable Object... values) throws SQLException {
+    try (PreparedStatement statement = prepare(connection, sql, values)) {
+      return statement.executeUpdate();
+    }
+  }
+
+  public static <T> List<T> list(Connection connection, Values.Reader<T> reader, String sql, @Nullable Object... values) throws SQLException {
+    try (PreparedStatement statement = prepare(connection, sql, values);
+        ResultSet rows = statement.executeQuery()) {
+      List<T> all = new ArrayList<>();
+      while (rows.next()) {
+        all.add(reader.read(rows));
+      }
+      return all;
+    }
+  }
+
+  public static <T> @Nullable T first(Connection connection, Values.Reader<T> reader, String sql, @Nullable Object... values) throws SQLException {
+    List<T> all = list(connection, reader, sql, values);
+    return all.isEmpty() ? null : all.get(0);
+  }
+
+  /** Closes something whose failure to close changes nothing for the caller. */
+  public static void discard(@Nullable AutoCloseable resource) {
+    try {
+      if (resource != null) {
+        resource.close();
+      }
+    } catch (Exception e) {
+      LoggerFactory.getLogger(Jdbc.class).debug("Could not close a {}", resource == null ? "" : resource.getClass().getName(), e);
+    }
+  }
+
+  private static PreparedStatement prepare(Connection connection, String sql, @Nullable Object[] values) throws SQLException {
+    PreparedStatement statement = connection.prepareStatement(sql);
+    try {
+      for (int i = 0; i < values.length; i++) {
+        statement.setObject(i + 1, values[i]);
+      }
+      return statement;
+    } catch (SQLException e) {
+      discard(statement);
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package dev.sherd.internal.backend;
+
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.ShardSql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and makes a backend's tables. SQL that is returned is run by the caller, on any shard. */
+public interface Storage {
+  /**
+   * Sizes in bytes; null where the backend cannot tell.
+   *
+   * @param indexes of all but the primary key
+   */
+  record Sizes(@Nullable Long data, @Nullable Long indexes, @Nullable Long primaryKey) {}
+
+  /** Gives back a lock. */
+  @FunctionalInterface
+  interface Unlock extends AutoCloseable {
+    @Override
+    void close() throws SQLException;
+  }
+
+  /** The name of one of Sherd's own tables, which a change of the search path does not affect. */
+  default String bookkeeping(String table) {
+    return table;
+  }
+
+  /**
+   * Creates one of Sherd's own tables unless it exists. Safe when several JVMs race.
+   *
+   * @param columns uses the types {@code bigint}, {@code KEYTEXT} (up to 255 characters, compared
+   *     exactly) and {@code LONGTEXT}
+   */
+  void createBookkeeping(Connection connection, String table, String columns) throws SQLException;
+
+  /** The application's own tables and views; not Sherd's, the backend's or an extension's. */
+  List<ObjectName> userTables(Connection connection) throws SQLException;
+
+  /**
+   * A table or view, a temporary one too, through {@link Table#unlisted}; null if there is none.
+   * Never fails a transaction for a missing table. A column's collation is the one in force, and its
+   * default is an expression that a SELECT can evaluate. Unnamed keys have the backend's names.
+   */
+  @Nullable Table describe(Connection connection, ObjectName name) throws SQLException;
+
+  /** Whether the name means a temporary table of this connection. */
+  boolean isTemporary(Connection connection, ObjectName name) throws SQLException;
+
+  /** Of a function that the dialect does not know. The name is in lower case, perhaps with a schema. */
+  default FunctionKind functionKind(Connection connection, String name) throws SQLException {
+    return FunctionKind.UNKNOWN;
+  }
+
+  /**
+   * Creates a partition like the table's base: columns, defaults, checks, keys and indexes. Where
+   * index names are unique in a schema, each is the base's with {@link Table#physicalIndex}'s suffix.
+   */
+  void createPartition(Connection connection, Table table, PartitionId partition) throws SQLException;
+
+  /** Makes a stand-in reject every row. Its metadata should show nothing of that. */
+  List<String> guard(ObjectName standIn);
+
+  /**
+   * Takes the lock that keeps a shard's changes of schema and of partitions apart, across JVMs. With
+   * transactional DDL it is held until the connection's transaction ends, and unlocking does nothing.
+   * Otherwise it survives commits. It is taken again without waiting by a connection that has it.
+   */
+  Unlock lockSchema(Connection connection) throws SQLException;
+
+  /**
+   * Bounds the lock waits of a connection of Sherd's own, for tables, rows and {@link #lockSchema}.
+   * A wait that runs out is {@link Failure#BUSY}.
+   */
+  void limitLockWait(Connection connection, Duration longest) throws SQLException;
+
+  /** Drops an expired partition, if it exists, without making readers queue behind the DROP. */
+  default String dropExpired(String quotedName) {
+    return "DROP TABLE IF EXISTS " + quotedName;
+  }
+
+  default String truncate(String quotedName) {
+    return "TRUNCATE TABLE " + quotedName;
+  }
+
+  /** The statement that creates the table as it is now, then those for its indexes. */
+  List<String> definition(Connection connection, ObjectName table) throws SQLException;
+
+  Sizes sizes(Connection connection, ObjectName table) throws SQLException;
+
+  /**
+   * Creates an empty temporary table that only this connection sees.
+   *
+   * @param columns their names, and where the dialect has dynamic types their types and collations
+   * @param empty a query over empty tables with these columns, names included. A server takes the
+   *     types and collations from it; every column must accept NULL
+   */
+  void createScratch(Connection connection, String name, List<Column> columns, ShardSql empty) throws SQLException;
+
+  /** Makes look-ups by these columns fast. A column that cannot be indexed is left alone. */
+  void indexScratch(Connection connection, String name, List<String> columns) throws SQLException;
+
+  default String dropScratch(String name) {
+    return "DROP TABLE IF EXISTS " + name;
+  }
+}

@@ -1,0 +1,68 @@
+package dev.sherd.internal.backend;
+
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.Argument;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Moves values between a backend and Java without changing them. */
+public interface Values {
+  /** Reads one column of the current row. */
+  @FunctionalInterface
+  interface Reader<T extends @Nullable Object> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /**
+   * Sorts one column exactly as the backend does.
+   *
+   * @param key gives null for NULL, which the comparator never sees
+   */
+  record SortOrder(Reader<@Nullable Object> key, Comparator<Object> comparator) {}
+
+  /** What it reads goes back through {@link #bind} as the same value of the same type. */
+  Reader<Argument.Fetched> reader(ResultSetMetaData columns, int column) throws SQLException;
+
+  /** Binds a fetched value to the {@code ?} of the dialect's placeholder for it. */
+  void bind(PreparedStatement statement, int index, Argument.Fetched value) throws SQLException;
+
+  /**
+   * Null unless Java can compare the column exactly as the backend does.
+   *
+   * @param collation that of a text column; null if it is not known
+   */
+  @Nullable SortOrder sortOrder(ResultSetMetaData columns, int column, @Nullable String collation) throws SQLException;
+
+  /** Adds rows to a scratch table, as fast as the backend can take them. */
+  default void load(Connection connection, String table, List<Argument.Fetched[]> rows, Dialect dialect) throws SQLException {
+    String places = Arrays.stream(rows.get(0)).map(dialect::placeholder).collect(Collectors.joining(", "));
+    try (PreparedStatement insert = connection.prepareStatement("INSERT INTO " + table + " VALUES (" + places + ")")) {
+      for (Argument.Fetched[] row : rows) {
+        for (int i = 0; i < row.length; i++) {
+          bind(insert, i + 1, row[i]);
+        }
+        insert.addBatch();
+      }
+      insert.executeBatch();
+    }
+  }
+
+  /** Whether an open result of a write keeps its transaction from committing. */
+  default boolean resultsHoldWrites() {
+    return false;
+  }
+
+  /** A fetched value as a whole number, for a LIMIT or a key; null for NULL. */
+  default @Nullable BigDecimal number(Argument.Fetched value) {
+    return value.value() == null ? null : new BigDecimal(value.value().toString());
+  }
+}

@@ -1,0 +1,101 @@
+package dev.sherd.internal.analysis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.syntax.Query;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether each shard can produce a block's rows, up to and including WHERE, from its own data.
+ *
+ * <p>It can if there is an anchor: a hashed table of which each such row holds exactly one row, and
+ * whose key the facts tie to the key of every other hashed table, in subqueries too. Then the rows
+ * for one key need only that key's shard.
+ *
+ * @param anchor null if the block has none
+ * @param followers the hashed sources that are tied to the anchor
+ * @param obstacle why the shards cannot work apart; null if they can
+ */
+public record Colocation(@Nullable Source anchor, Set<Source> followers, @Nullable String obstacle) {
+  /** Of the statement's outermost block. */
+  public static Colocation of(Binding binding, @Nullable Block block) {
+    Colocation best = new Colocation(null, Set.of(), "its rows do not each come from one row of a hashed table");
+    List<Source> candidates = block == null ? List.of() : anchors(binding, block);
+    for (Source anchor : candidates) {
+      Colocation found = around(binding, anchor);
+      if (best.anchor == null || found.followers.size() > best.followers.size()) {
+        best = found;
+      }
+    }
+    return best;
+  }
+
+  public static Colocation around(Binding binding, Source anchor) {
+    Set<Source> tied = new LinkedHashSet<>(List.of(anchor));
+    boolean grew = true;
+    while (grew) {
+      grew = false;
+      for (Source source : binding.sources) {
+        if (source.hashed() && !tied.contains(source) && tied.stream().anyMatch(other -> isTied(binding, source, other))) {
+          grew = tied.add(source);
+        }
+      }
+    }
+    String obstacle = obstacle(binding, anchor, tied);
+    tied.remove(anchor);
+    return new Colocation(anchor, tied, obstacle);
+  }
+
+  /** The anchor's key, each part with the columns that equal it. */
+  public List<Set<ColumnRef>> key(Binding binding) {
+    return key(binding, requireNonNull(anchor));
+  }
+
+  private static List<Set<ColumnRef>> key(Binding binding, Source source) {
+    return source.key().stream().map(column -> binding.equalTo(column, source)).toList();
+  }
+
+  private static List<Source> anchors(Binding binding, Block block) {
+    List<Source> anchors = new ArrayList<>();
+    for (Source source : block.sources) {
+      Block inner = source.query != null && binding.ownsQuery(source) ? binding.block(source.query) : null;
+      if (source.hashed() && !source.nullable) {
+        anchors.add(source);
+      } else if (inner != null && !source.nullable && !inner.limits()) {
+        anchors(binding, inner).stream().filter(anchor -> new Grouping(binding, inner).keepsApart(key(binding, anchor))).forEach(anchors::add);
+      }
+    }
+    return anchors;
+  }
+
+  /** Whether each row of the source that matters has the other's key. */
+  public static boolean isTied(Binding binding, Source source, Source other) {
+    List<Set<ColumnRef>> key = key(binding, source);
+    List<ColumnRef> otherKey = other.key();
+    return key.size() == otherKey.size() && IntStream.range(0, key.size()).allMatch(i -> key.get(i).contains(otherKey.get(i)));
+  }
+
+  private static @Nullable String obstacle(Binding binding, Source anchor, Set<Source> tied) {
+    for (Source source : binding.sources) {
+      if (source.single()) {
+        return source + " is on shard 0 only";
+      }
+      if (source.hashed() && !tied.contains(source)) {
+        return source + " is not joined to " + anchor + " by their distribution keys";
+      }
+    }
+    for (Query query : binding.queries) {
+      boolean perShard = !query.span().equals(binding.statement.span()) && !binding.isCorrelated(query.span())
+          && tied.stream().noneMatch(source -> query.span().contains(source.node.span()));
+      if (perShard && (query.paging().limits() || !binding.isRepeatable(query.span()))) {
+        return "a subquery could give each shard another result";
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,16 @@
+package dev.sherd.internal.analysis;
+
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.FunctionKind;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** Asks shard 0 about what the catalog does not list. */
+public interface Describer {
+  /** A table or view, or null if there is none. */
+  @Nullable Table describe(ObjectName name) throws SQLException;
+
+  /** The kind of a function that is not built in. */
+  FunctionKind functionKind(String name) throws SQLException;
+}

@@ -1,0 +1,92 @@
+package dev.sherd.internal.catalog;
+
+import dev.sherd.internal.sql.Syntax;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One version of all that Sherd records about a cluster's schema. Immutable. */
+public final class Catalog {
+  private static final Set<String> BOOKKEEPING =
+      Set.of("sherd_shard", "sherd_catalog", "sherd_partition", "sherd_window", "sherd_counter", "sherd_ddl_log");
+
+  private final long version;
+  private final Syntax syntax;
+  private final Ring ring;
+  private final Map<ObjectName, Entry> entries;
+  private final Set<String> names = new HashSet<>();
+  private final List<Table> tables = new ArrayList<>();
+
+  public Catalog(long version, Syntax syntax, Ring ring, Collection<Entry> entries) {
+    this.version = version;
+    this.syntax = syntax;
+    this.ring = ring;
+    this.entries = new LinkedHashMap<>();
+    entries.forEach(entry -> this.entries.put(entry.name().key(syntax), entry));
+    this.entries.forEach(
+        (key, entry) -> {
+          if (!(entry instanceof Entry.Vacated)) {
+            names.add(key.name());
+          }
+          if (entry instanceof Table table) {
+            tables.add(table);
+          }
+        });
+  }
+
+  /** Whether a table or index of this name is Sherd's own, and hidden from the application. */
+  public static boolean isInternalName(String name) {
+    return PhysicalNames.isPhysical(name) || BOOKKEEPING.contains(Syntax.lowerAscii(name));
+  }
+
+  public long version() {
+    return version;
+  }
+
+  public Ring ring() {
+    return ring;
+  }
+
+  public Collection<Entry> entries() {
+    return Collections.unmodifiableCollection(entries.values());
+  }
+
+  public List<Table> tables() {
+    return Collections.unmodifiableList(tables);
+  }
+
+  public @Nullable Entry entry(ObjectName name) {
+    return entries.get(name.key(syntax));
+  }
+
+  public @Nullable Table table(ObjectName name) {
+    return entry(name) instanceof Table table ? table : null;
+  }
+
+  /** Whether any schema has a table, view or sequence of this name. */
+  public boolean lists(String name) {
+    return names.contains(syntax.tableKey(name));
+  }
+
+  /** A backend's message or name, with logical names in place of physical ones. */
+  public String toLogical(String text) {
+    return PhysicalNames.toLogical(
+        text,
+        () -> tables.stream().flatMap(
+            table -> Stream.concat(Stream.of(table.name().name()), table.indexes().stream().map(Index::name))));
+  }
+
+  /** The next version, in which these entries replace those of the same names. */
+  public Catalog with(Collection<Entry> changed) {
+    List<Entry> all = new ArrayList<>(entries.values());
+    all.addAll(changed);
+    return new Catalog(version + 1, syntax, ring, all);
+  }
+}

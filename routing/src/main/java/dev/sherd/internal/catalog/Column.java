@@ -1,0 +1,67 @@
+package dev.sherd.internal.catalog;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column as the backend reports it, with what Sherd adds.
+ *
+ * @param collation empty where the type has none
+ * @param defaultSql the default's expression; Sherd evaluates it if {@code filled}
+ * @param computed whether the backend computes it from other columns
+ * @param filled whether the default calls one of Sherd's functions
+ */
+public record Column(
+    String name,
+    String type,
+    String collation,
+    boolean nullable,
+    @Nullable String defaultSql,
+    boolean computed,
+    boolean filled,
+    @Nullable Identity identity,
+    @Nullable String comment) {
+
+  /** The key column that Sherd adds to a table with neither a primary key nor a clause. */
+  public static final String AUTO_ID = "__adb_auto_id__";
+
+  /**
+   * How Sherd fills an identity column.
+   *
+   * @param always whether an explicit value is refused
+   */
+  public record Identity(Sequence sequence, boolean always) {}
+
+  public static Column of(String name, String type, String collation) {
+    return new Column(name, type, collation, true, null, false, false, null, null);
+  }
+
+  public boolean hidden() {
+    return name.equals(AUTO_ID);
+  }
+
+  /** Whether Sherd supplies the value when an INSERT does not. */
+  public boolean generated() {
+    return filled || identity != null;
+  }
+
+  public Column withIdentity(@Nullable Identity other) {
+    return new Column(name, type, collation, nullable, defaultSql, computed, filled, other, comment);
+  }
+
+  /** With a default for Sherd to evaluate, or without one. */
+  public Column withFilledDefault(@Nullable String sql) {
+    String kept = filled ? null : defaultSql;
+    return new Column(name, type, collation, nullable, sql == null ? kept : sql, computed, sql != null, identity, comment);
+  }
+
+  public Column withComment(@Nullable String text) {
+    return new Column(name, type, collation, nullable, defaultSql, computed, filled, identity, text);
+  }
+
+  /** This column, with all that only Sherd knows taken from another. */
+  public Column withAdditionsOf(Column other) {
+    return withIdentity(other.identity)
+        .withFilledDefault(other.filled ? other.defaultSql : null)
+        .withComment(other.comment);
+  }
+}

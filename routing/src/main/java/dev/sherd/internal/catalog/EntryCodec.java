@@ -1,0 +1,242 @@
+package dev.sherd.internal.catalog;
+
+import dev.sherd.internal.partition.Grain;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.keygen.BitReversed;
+import dev.sherd.keygen.KeyOrder;
+import dev.sherd.keygen.Ordered;
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a catalog entry as the text of a Java properties file, and reads it back. A storage format. */
+public final class EntryCodec {
+  private final Properties properties = new Properties();
+
+  private EntryCodec() {}
+
+  public static String encode(Entry entry) {
+    EntryCodec codec = new EntryCodec();
+    codec.write(entry);
+    StringWriter text = new StringWriter();
+    try {
+      codec.properties.store(text, null);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return text.toString().lines().filter(line -> !line.startsWith("#")).sorted().collect(Collectors.joining("\n"));
+  }
+
+  /**
+   * @throws IllegalArgumentException if the text is damaged
+   */
+  public static Entry decode(String text) {
+    EntryCodec codec = new EntryCodec();
+    try {
+      codec.properties.load(new StringReader(text));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return codec.read();
+  }
+
+  private void write(Entry entry) {
+    putName("", entry.name());
+    if (entry instanceof Table table) {
+      put("kind", "table");
+      writeTable(table);
+    } else if (entry instanceof Sequence sequence) {
+      put("kind", "sequence");
+      writeSequence("", sequence);
+    } else if (entry instanceof Entry.View view) {
+      put("kind", "view");
+      putList("columns", view.columns());
+      put("query", view.query());
+    } else if (entry instanceof Entry.Vacated vacated) {
+      put("kind", "vacated");
+      put("generation", vacated.generation());
+      put("passedThrough", vacated.passedThrough());
+    }
+  }
+
+  private Entry read() {
+    ObjectName name = name("");
+    return switch (text("kind")) {
+      case "table" -> readTable(name);
+      case "sequence" -> readSequence("", name);
+      case "view" -> new Entry.View(name, list("columns"), text("query"));
+      case "vacated" -> new Entry.Vacated(name, (int) number("generation"), flag("passedThrough"));
+      default -> throw new IllegalArgumentException("unknown kind " + text("kind"));
+    };
+  }
+
+  private void writeTable(Table table) {
+    put("id", table.id());
+    put("generation", table.generation());
+    put("distribution", table.distribution().kind());
+    putList("distribution", table.distribution().columns());
+    put("comment", table.comment());
+    Partitioning partitioning = table.partitioning();
+    if (partitioning != null) {
+      put("partition.form", partitioning.form());
+      put("partition.column", partitioning.column());
+      put("partition.grain", partitioning.grain());
+      put("partition.keep", partitioning.keep());
+      put("partition.epoch", partitioning.epoch());
+      put("partition.floor", partitioning.floor() == null ? null : partitioning.floor().stored());
+    }
+    putEach("column", table.columns(), this::writeColumn);
+    putEach("index", table.indexes(), (at, index) -> {
+      put(at + "name", index.name());
+      put(at + "kind", index.kind());
+      putList(at + "columns", index.columns());
+    });
+    putEach("foreignKey", table.foreignKeys(), (at, key) -> {
+      put(at + "name", key.name());
+      putList(at + "columns", key.columns());
+      putName(at + "parent.", key.parent());
+      putList(at + "parent.columns", key.parentColumns());
+      put(at + "enforced", key.enforced());
+    });
+  }
+
+  private Table readTable(ObjectName name) {
+    return new Table(
+        number("id"),
+        name,
+        (int) number("generation"),
+        new Distribution(Distribution.Kind.valueOf(text("distribution")), list("distribution")),
+        properties.containsKey("partition.form") ? readPartitioning() : null,
+        each("column", at -> readColumn(at, name)),
+        each("index", at -> new Index(text(at + "name"), Index.Kind.valueOf(text(at + "kind")), list(at + "columns"))),
+        each("foreignKey", at -> new ForeignKey(text(at + "name"), list(at + "columns"), name(at + "parent."), list(at + "parent.columns"), flag(at + "enforced"))),
+        properties.getProperty("comment"));
+  }
+
+  private Partitioning readPartitioning() {
+    String grain = properties.getProperty("partition.grain");
+    String floor = properties.getProperty("partition.floor");
+    return new Partitioning(
+        Partitioning.Form.valueOf(text("partition.form")),
+        text("partition.column"),
+        grain == null ? null : Grain.valueOf(grain),
+        (int) number("partition.keep"),
+        (int) number("partition.epoch"),
+        floor == null ? null : PartitionId.fromStored(floor));
+  }
+
+  private void writeColumn(String at, Column column) {
+    put(at + "name", column.name());
+    put(at + "type", column.type());
+    put(at + "collation", column.collation());
+    put(at + "nullable", column.nullable());
+    put(at + "default", column.defaultSql());
+    put(at + "computed", column.computed());
+    put(at + "filled", column.filled());
+    put(at + "comment", column.comment());
+    Column.Identity identity = column.identity();
+    if (identity != null) {
+      put(at + "always", identity.always());
+      writeSequence(at, identity.sequence());
+    }
+  }
+
+  private Column readColumn(String at, ObjectName table) {
+    boolean identity = properties.containsKey(at + "counter");
+    return new Column(
+        text(at + "name"),
+        text(at + "type"),
+        text(at + "collation"),
+        flag(at + "nullable"),
+        properties.getProperty(at + "default"),
+        flag(at + "computed"),
+        flag(at + "filled"),
+        identity ? new Column.Identity(readSequence(at, table), flag(at + "always")) : null,
+        properties.getProperty(at + "comment"));
+  }
+
+  private void writeSequence(String at, Sequence sequence) {
+    put(at + "counter", sequence.counter());
+    put(at + "cache", sequence.cache());
+    if (sequence.order() instanceof Ordered ordered) {
+      put(at + "start", ordered.start());
+      put(at + "increment", ordered.increment());
+      put(at + "limit", ordered.limit());
+    } else if (sequence.order() instanceof BitReversed reversed) {
+      put(at + "bits", reversed.bits());
+      put(at + "firstCounter", reversed.firstCounter());
+      put(at + "skipMin", reversed.skipMin());
+      put(at + "skipMax", reversed.skipMax());
+    }
+  }
+
+  private Sequence readSequence(String at, ObjectName name) {
+    KeyOrder order =
+        properties.containsKey(at + "bits")
+            ? new BitReversed((int) number(at + "bits"), number(at + "firstCounter"), number(at + "skipMin"), number(at + "skipMax"))
+            : new Ordered(number(at + "start"), number(at + "increment"), number(at + "limit"));
+    return new Sequence(name, text(at + "counter"), order, (int) number(at + "cache"));
+  }
+
+  /** Null and false are stored by their absence. */
+  private void put(String key, @Nullable Object value) {
+    if (value != null && !value.equals(false)) {
+      properties.setProperty(key, value.toString());
+    }
+  }
+
+  private void putName(String at, ObjectName name) {
+    put(at + "schema", name.schema());
+    put(at + "name", name.name());
+  }
+
+  private void putList(String key, List<String> values) {
+    putEach(key, values, (at, value) -> put(at + "name", value));
+  }
+
+  private <T> void putEach(String key, List<T> items, BiConsumer<String, T> writer) {
+    for (int i = 0; i < items.size(); i++) {
+      writer.accept(key + "." + i + ".", items.get(i));
+    }
+  }
+
+  private String text(String key) {
+    String value = properties.getProperty(key);
+    if (value == null) {
+      throw new IllegalArgumentException(key + " is missing");
+    }
+    return value;
+  }
+
+  private long number(String key) {
+    return Long.parseLong(text(key));
+  }
+
+  private boolean flag(String key) {
+    return properties.containsKey(key);
+  }
+
+  private ObjectName name(String at) {
+    return new ObjectName(text(at + "schema"), text(at + "name"));
+  }
+
+  private List<String> list(String key) {
+    return each(key, at -> text(at + "name"));
+  }
+
+  private <T> List<T> each(String key, Function<String, T> reader) {
+    List<T> items = new ArrayList<>();
+    while (properties.containsKey(key + "." + items.size() + ".name")) {
+      items.add(reader.apply(key + "." + items.size() + "."));
+    }
+    return List.copyOf(items);
+  }
+}

@@ -1,0 +1,55 @@
+package dev.sherd.internal.dialect;
+
+import dev.sherd.internal.sql.Argument;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one column stores and compares values. Results are in the canonical form of {@link
+ * dev.sherd.internal.catalog.KeyTokens}.
+ */
+public interface ValueType {
+  /** What {@link #compared} returns when it cannot tell which stored values are meant. */
+  Object UNKNOWN = new Object();
+
+  /** What a column holds, as far as placing rows goes. */
+  enum Category {
+    INTEGER,
+    /** A number that may have a fraction. */
+    NUMBER,
+    TEXT,
+    DATE,
+    /** A date with a time of day. */
+    TIMESTAMP,
+    /** Can be hashed, but not partitioned. */
+    OTHER,
+    /** Equal values cannot be told by their bytes, so it cannot be a key. */
+    UNHASHABLE
+  }
+
+  Category category();
+
+  /** Columns of one family compare alike, and give equal values one token. */
+  String family();
+
+  /** The value that the column would hold after an assignment of the argument. */
+  @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException;
+
+  /** The value with which a comparison sets the column's values side by side, or {@link #UNKNOWN}. */
+  @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException;
+
+  /** This type with text kept readable, where hashing would use its collation's weights. */
+  default ValueType forPartitions() {
+    return this;
+  }
+
+  /** Whether canonical values sort as the column does, so that a range can prune. */
+  default boolean keepsOrder() {
+    return true;
+  }
+
+  /** By how many days {@code date(column)} can differ from the day under which a row is filed. */
+  default int dateSlack() {
+    return 0;
+  }
+}

@@ -1,0 +1,122 @@
+package dev.sherd.internal.plan;
+
+import dev.sherd.internal.catalog.KeyTokens;
+import dev.sherd.internal.catalog.Ring;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.sql.Argument;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The arguments of one run of a plan. A computed one is computed once, when first needed. */
+public final class Context {
+  private final Services services;
+  private final @Nullable Context outer;
+  private final int first;
+  private final List<Value> values;
+  private final @Nullable Argument[] arguments;
+  private @Nullable IdentityHashMap<Value, Argument> evaluated;
+
+  public Context(Services services, @Nullable Argument[] given) {
+    this(services, null, 0, List.of(), given);
+  }
+
+  private Context(Services services, @Nullable Context outer, int first, List<Value> values, @Nullable Argument[] arguments) {
+    this.services = services;
+    this.outer = outer;
+    this.first = first;
+    this.values = values;
+    this.arguments = arguments;
+  }
+
+  /** Adds computed arguments, from the given index on. */
+  public Context computing(int from, List<Value> more) {
+    return more.isEmpty() ? this : new Context(services, this, from, more, new Argument[more.size()]);
+  }
+
+  /** Adds known arguments, from the given index on. */
+  public Context with(int from, Argument... more) {
+    return new Context(services, this, from, List.of(), more);
+  }
+
+  public Services services() {
+    return services;
+  }
+
+  public Dialect dialect() {
+    return services.namespace().dialect();
+  }
+
+  public Ring ring() {
+    return services.namespace().catalog().ring();
+  }
+
+  public Argument argument(int index) throws SQLException {
+    if (outer != null && index < first) {
+      return outer.argument(index);
+    }
+    Argument argument = arguments[index - first];
+    if (argument == null) {
+      argument = compute(values.get(index - first));
+      arguments[index - first] = argument;
+    }
+    return argument;
+  }
+
+  /** The value, the same each time that it is asked for. */
+  public Argument resolve(Value value) throws SQLException {
+    if (!(value instanceof Value.Evaluated)) {
+      return compute(value);
+    }
+    IdentityHashMap<Value, Argument> known = evaluated == null ? new IdentityHashMap<>() : evaluated;
+    evaluated = known;
+    Argument argument = known.get(value);
+    if (argument == null) {
+      argument = compute(value);
+      known.put(value, argument);
+    }
+    return argument;
+  }
+
+  /** The value, computed anew. */
+  public Argument compute(Value value) throws SQLException {
+    if (value instanceof Value.Given given) {
+      return argument(given.index());
+    }
+    if (value instanceof Value.Fixed fixed) {
+      return fixed.argument();
+    }
+    if (value instanceof Value.Evaluated expression) {
+      return services.scalar(expression.query(), this);
+    }
+    if (value instanceof Value.Scoped scoped) {
+      return computing(0, scoped.operands()).compute(scoped.inner());
+    }
+    Value.Call call = (Value.Call) value;
+    List<Argument> operands = new ArrayList<>(call.operands().size());
+    for (Value operand : call.operands()) {
+      operands.add(compute(operand));
+    }
+    return call(call, operands, List.of());
+  }
+
+  /**
+   * @param types those of the operands that are columns, so that they hash as they are placed
+   */
+  public Argument call(Value.Call call, List<Argument> operands, List<Optional<ValueType>> types) throws SQLException {
+    if (!call.function().hashes()) {
+      return services.call(call.function(), call.sequence(), operands);
+    }
+    List<@Nullable Object> key = new ArrayList<>();
+    for (int i = 0; i < operands.size(); i++) {
+      ValueType type = i < types.size() ? types.get(i).orElse(null) : null;
+      key.add(type == null ? dialect().canonical(operands.get(i), services) : type.stored(operands.get(i), services));
+    }
+    long token = KeyTokens.ofColumns(key);
+    return Argument.Bound.of(call.function() == SherdFunction.TOKEN ? token : (long) Ring.bucketOf(token));
+  }
+}

@@ -1,0 +1,31 @@
+package dev.sherd.internal.plan;
+
+import dev.sherd.internal.analysis.Namespace;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** A part of a plan that many statements never need, and that is made when one first does. */
+public final class Deferred<T> {
+  /** Makes the part. */
+  @FunctionalInterface
+  public interface Maker<T> {
+    T make(Namespace namespace) throws SQLException;
+  }
+
+  private final Maker<T> maker;
+  private volatile @Nullable T made;
+
+  public Deferred(Maker<T> maker) {
+    this.maker = maker;
+  }
+
+  /** Threads that race each make one, and any of them will do. */
+  public T get(Context context) throws SQLException {
+    T result = made;
+    if (result == null) {
+      result = maker.make(context.services().namespace());
+      made = result;
+    }
+    return result;
+  }
+}

@@ -1,0 +1,32 @@
+package dev.sherd.internal.plan;
+
+import dev.sherd.internal.catalog.Column;
+import java.util.List;
+
+/**
+ * One scratch table of a gather.
+ *
+ * @param label what it holds, for messages
+ * @param columns their names, and for a backend with dynamic types their types and collations
+ * @param empty a query with the same columns and no cost, from which a server takes the types
+ * @param indexes columns that the finishing query looks rows up by
+ * @param reductions ways to fetch fewer rows, once an earlier input is known to be small
+ * @param firstRowOnly whether one row is as good as all
+ */
+public record GatherInput(
+    String label,
+    List<Column> columns,
+    ReadPlan plan,
+    Template empty,
+    List<String> indexes,
+    List<Reduction> reductions,
+    boolean firstRowOnly) {
+
+  /**
+   * Fetches only the rows that match a column of an earlier input.
+   *
+   * @param column counted from 1
+   * @param argument where the plan expects that column's values
+   */
+  public record Reduction(int input, int column, int argument, Deferred<ReadPlan> plan) {}
+}

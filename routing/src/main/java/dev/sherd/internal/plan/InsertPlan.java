@@ -1,0 +1,143 @@
+package dev.sherd.internal.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.syntax.Insert;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An INSERT of given rows.
+ *
+ * @param head the text up to the first row, with slot 0 for the table
+ * @param tail the text after the last row, likewise
+ * @param placement which cells hold {@link Table#placementColumns}
+ * @param keyCell the cell of the column that Sherd generates, or -1
+ * @param readsTables whether a value comes from a query
+ */
+public record InsertPlan(
+    Table table,
+    Template head,
+    List<List<Cell>> rows,
+    Template tail,
+    Placer placer,
+    List<Integer> placement,
+    int keyCell,
+    @Nullable Column keyColumn,
+    Insert.Conflict conflict,
+    Returns returns,
+    boolean readsTables)
+    implements Plan.Step {
+
+  /** One value of one row. */
+  public sealed interface Cell {
+    /** Left to the shard. */
+    record Text(Template sql) implements Cell {}
+
+    /** Known before the row is sent. */
+    record Known(Value value) implements Cell {}
+
+    /**
+     * The value of an identity column.
+     *
+     * @param given null if the statement has none
+     */
+    record Identity(Sequence sequence, ValueType type, @Nullable Value given) implements Cell {}
+  }
+
+  /**
+   * A row that is ready to be sent.
+   *
+   * @param values null for the cells that are left to the shard
+   * @param key the generated column's value, whoever chose it
+   * @param generated whether Sherd chose it
+   */
+  public record Row(List<Cell> cells, List<@Nullable Argument> values, Context context, Place place, @Nullable Object key, boolean generated) {}
+
+  /** Computes each row's keys and finds its place. */
+  public List<Row> resolve(Context context) throws SQLException {
+    List<Row> resolved = new ArrayList<>(rows.size());
+    for (List<Cell> cells : rows) {
+      resolved.add(resolve(cells, context));
+    }
+    return resolved;
+  }
+
+  private Row resolve(List<Cell> cells, Context context) throws SQLException {
+    List<@Nullable Argument> values = new ArrayList<>(cells.size());
+    Object key = null;
+    boolean generated = false;
+    for (Cell cell : cells) {
+      Argument value = cell instanceof Cell.Known known ? context.compute(known.value()) : null;
+      Object chosen = value instanceof Argument.Bound bound ? bound.value() : value instanceof Argument.Fetched fetched ? fetched.value() : null;
+      boolean fresh = true;
+      if (cell instanceof Cell.Identity identity) {
+        value = identity.given() == null ? null : context.compute(identity.given());
+        chosen = value == null ? null : identity.type().stored(value, context.services());
+        fresh = value == null || asksForKey(chosen, context.dialect());
+        if (fresh) {
+          value = context.services().call(SherdFunction.NEXT_VALUE, identity.sequence(), List.of());
+          chosen = ((Argument.Bound) value).value();
+        } else if (chosen instanceof Long number && context.dialect().has(Dialect.Trait.AUTO_INCREMENT)) {
+          context.services().advancePast(identity.sequence(), number);
+        }
+      }
+      if (values.size() == keyCell) {
+        key = chosen;
+        generated = fresh;
+      }
+      values.add(value);
+    }
+    List<Argument> placing = new ArrayList<>(placement.size());
+    for (int cell : placement) {
+      placing.add(requireNonNull(values.get(cell)));
+    }
+    return new Row(cells, values, context, placer.place(placing, context), key, generated);
+  }
+
+  private static boolean asksForKey(@Nullable Object given, Dialect dialect) {
+    return given == null ? dialect.has(Dialect.Trait.AUTO_INCREMENT) : given.equals(0L) && dialect.has(Dialect.Trait.ZERO_ASKS_FOR_KEY);
+  }
+
+  /** The statements that put rows of one partition on one shard: one, unless it would be too large. */
+  public List<ShardSql> write(int shard, List<Row> together) throws SQLException {
+    Context context = together.get(0).context();
+    ObjectName name = table.physical(together.get(0).place().partition());
+    List<String> slots = List.of(name.quoted(context.dialect().syntax()));
+    List<ShardSql> statements = new ArrayList<>(1);
+    int next = 0;
+    while (next < together.size()) {
+      SqlWriter out = new SqlWriter(context.dialect());
+      head.write(out, context, slots);
+      int first = next;
+      do {
+        out.text(next == first ? "(" : ", (");
+        write(together.get(next++), out);
+        out.text(")");
+      } while (next < together.size() && !out.isLarge());
+      tail.write(out, context, slots);
+      statements.add(out.finish(shard, List.of(name.name())));
+    }
+    return statements;
+  }
+
+  private static void write(Row row, SqlWriter out) throws SQLException {
+    for (int i = 0; i < row.cells().size(); i++) {
+      out.text(i == 0 ? "" : ", ");
+      if (row.cells().get(i) instanceof Cell.Text text) {
+        text.sql().write(out, row.context(), List.of());
+      } else {
+        out.argument(requireNonNull(row.values().get(i)));
+      }
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package dev.sherd.internal.plan;
+
+import dev.sherd.internal.partition.PartitionId;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one row lies.
+ *
+ * @param shard {@link #EVERY_SHARD} for a broadcast table
+ * @param kind the kind of its partition value, as a bit of {@link Partitions.Partition#kinds}
+ */
+public record Place(int shard, @Nullable PartitionId partition, int kind) {
+  public static final int EVERY_SHARD = -1;
+
+  /** In rising order. */
+  public int[] shards(int shardCount) {
+    return shard == EVERY_SHARD ? IntStream.range(0, shardCount).toArray() : new int[] {shard};
+  }
+}

@@ -1,0 +1,71 @@
+package dev.sherd.internal.plan;
+
+import dev.sherd.internal.catalog.SystemView;
+import dev.sherd.internal.dialect.ValueType;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How a query runs. */
+public sealed interface ReadPlan extends Plan.Step {
+  /** Sends the whole query to one shard if all the rows that matter lie there. */
+  record Route(ShardQuery query, Deferred<ReadPlan> otherwise) implements ReadPlan {}
+
+  /**
+   * Each shard answers for its own rows, and the answers are put end to end or merged in order.
+   *
+   * @param hidden how many trailing columns serve only the merge
+   * @param paging null if there is neither a limit nor an offset
+   * @param sortedElsewhere for when Java cannot compare the sort keys as the backend does
+   */
+  record Scatter(
+      ShardQuery query,
+      List<SortKey> order,
+      int hidden,
+      @Nullable Paging paging,
+      @Nullable Deferred<ReadPlan> sortedElsewhere,
+      String reason)
+      implements ReadPlan {}
+
+  /**
+   * Rows are pulled into scratch tables, and a query over those finishes in the backend's engine.
+   *
+   * @param finish has a slot for each input's table, then one for the type of each column of the
+   *     first input
+   * @param original the statement over empty tables, which gives the labels and finds its faults
+   * @param partial whether the one input holds partial results, not a table's rows
+   */
+  record Gather(List<GatherInput> inputs, Template finish, Template original, boolean partial, String reason)
+      implements ReadPlan {}
+
+  /** A query with more computed arguments, from {@code first} on. */
+  record Computing(ReadPlan inner, int first, List<Value> values) implements ReadPlan {}
+
+  /**
+   * Some result columns are Sherd's functions, computed for each row.
+   *
+   * @param hidden how many trailing columns hold their operands
+   */
+  record PerRow(ReadPlan inner, List<RowCall> calls, int hidden) implements ReadPlan {}
+
+  /** The rows of one of Sherd's views. */
+  record ViewRows(SystemView view) implements ReadPlan {}
+
+  /**
+   * @param column counted from 1
+   * @param collation null if it is not known
+   */
+  record SortKey(int column, boolean descending, boolean nullsFirst, @Nullable String collation) {}
+
+  /**
+   * @param shardLimit the argument that tells each shard how many rows could be needed
+   * @param skips false if a later step applies the limit and the offset
+   */
+  record Paging(@Nullable Value limit, @Nullable Value offset, int shardLimit, boolean skips) {}
+
+  /**
+   * @param column counted from 1
+   * @param types one for each of its operands, which come next among the hidden columns
+   */
+  record RowCall(int column, Value.Call call, List<Optional<ValueType>> types) {}
+}

@@ -1,0 +1,143 @@
+package dev.sherd.internal.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.List;
+
+/** A statement that shards can run, with a slot for each partitioned table. Immutable. */
+public final class ShardQuery {
+  /** SQLite allows 500 terms in one compound SELECT. */
+  private static final int MOST_ARMS = 400;
+
+  private final Template template;
+  private final List<TableAccess> slots;
+  private final List<TableAccess> deciding;
+  private final List<String> fixedTables;
+  private final int leading;
+  private final Mode mode;
+
+  /** How the leading table's partitions are named. */
+  public enum Mode {
+    /** Together, as a UNION ALL. */
+    READ,
+    /** In a statement each. */
+    WRITE,
+    /** In a statement each, and no other table may need a UNION ALL, which cannot be locked. */
+    LOCK
+  }
+
+  /**
+   * @param slots the partitioned tables, by slot
+   * @param deciding the tables whose filters choose the shards
+   * @param fixedTables the physical names that are in the text already
+   * @param leading the slot of the table without whose rows there is no result, or -1
+   */
+  public ShardQuery(Template template, List<TableAccess> slots, List<TableAccess> deciding, List<String> fixedTables, int leading, Mode mode) {
+    this.template = template;
+    this.slots = slots;
+    this.deciding = deciding;
+    this.fixedTables = fixedTables;
+    this.leading = leading;
+    this.mode = mode;
+  }
+
+  /** The shards that have rows which matter; none if any shard will do. */
+  public BitSet shards(Context context) throws SQLException {
+    BitSet shards = new BitSet(context.ring().shardCount());
+    for (TableAccess access : deciding) {
+      access.addShards(shards, context);
+    }
+    return shards;
+  }
+
+  /**
+   * The statements for the given shards, in their order. A shard with no partition of the leading
+   * table gets none, but there is always at least one statement, so that a result has its columns.
+   */
+  public List<ShardSql> on(BitSet shards, Context context) throws SQLException {
+    int first = shards.isEmpty() ? context.services().anyShard() : shards.nextSetBit(0);
+    if (slots.isEmpty() && shards.nextSetBit(first + 1) < 0) {
+      return List.of(template.fill(first, context, fixedTables));
+    }
+    List<PartitionSelection> selections = new ArrayList<>();
+    for (TableAccess access : slots) {
+      selections.add(requireNonNull(access.partitions()).select(context));
+    }
+    List<ShardSql> statements = new ArrayList<>();
+    for (int shard = first; shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+      List<Collection<PartitionId>> chosen = choose(shard, selections, context);
+      if (leading >= 0 && mode != Mode.READ) {
+        for (PartitionId partition : chosen.get(leading)) {
+          chosen.set(leading, List.of(partition));
+          statements.add(fill(shard, chosen, context));
+        }
+      } else if (leading < 0 || !chosen.get(leading).isEmpty()) {
+        statements.add(fill(shard, chosen, context));
+      }
+    }
+    return statements.isEmpty() ? List.of(fill(first, choose(first, selections, context), context)) : statements;
+  }
+
+  private List<Collection<PartitionId>> choose(int shard, List<PartitionSelection> selections, Context context) throws SQLException {
+    List<Collection<PartitionId>> chosen = new ArrayList<>();
+    for (int slot = 0; slot < slots.size(); slot++) {
+      chosen.add(selections.get(slot).on(shard, slots.get(slot).table(), context));
+    }
+    return chosen;
+  }
+
+  private ShardSql fill(int shard, List<Collection<PartitionId>> chosen, Context context) throws SQLException {
+    List<String> tables = new ArrayList<>(fixedTables);
+    List<String> texts = new ArrayList<>();
+    for (int slot = 0; slot < slots.size(); slot++) {
+      Table table = slots.get(slot).table();
+      List<String> names = new ArrayList<>();
+      for (ObjectName name : physical(table, chosen.get(slot))) {
+        tables.add(name.name());
+        names.add(name.quoted(context.dialect().syntax()));
+      }
+      if (names.size() > 1 && mode == Mode.LOCK) {
+        throw SqlState.REFUSED.error(
+            "This locking read cannot lock rows in several partitions of " + table.name()
+                + ". Filter on its partition column, or lock it in a statement of its own.");
+      }
+      texts.add(union(names));
+    }
+    return template.fill(shard, context, tables, texts);
+  }
+
+  private static List<ObjectName> physical(Table table, Collection<PartitionId> partitions) {
+    return partitions.isEmpty() ? List.of(table.base()) : partitions.stream().map(table::physical).toList();
+  }
+
+  private static String union(List<String> sources) {
+    if (sources.size() == 1) {
+      return sources.get(0);
+    }
+    if (sources.size() <= MOST_ARMS) {
+      return "(SELECT * FROM " + String.join(" UNION ALL SELECT * FROM ", sources) + ")";
+    }
+    List<String> groups = new ArrayList<>();
+    for (int from = 0; from < sources.size(); from += MOST_ARMS) {
+      groups.add(union(sources.subList(from, Math.min(sources.size(), from + MOST_ARMS))) + " AS sherd_partitions");
+    }
+    return union(groups);
+  }
+
+  @Override
+  public String toString() {
+    String text = template.toString();
+    for (int slot = 0; slot < slots.size(); slot++) {
+      text = text.replace("{" + slot + "}", slots.get(slot).table().base() + "__p*");
+    }
+    return text;
+  }
+}

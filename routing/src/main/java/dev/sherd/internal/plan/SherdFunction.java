@@ -1,0 +1,28 @@
+package dev.sherd.internal.plan;
+
+import java.util.UUID;
+
+/** The functions that Sherd answers itself, because no single shard could. */
+public enum SherdFunction {
+  NEXT_VALUE,
+  CURRENT_VALUE,
+  SET_VALUE,
+  /** The value most recently taken from any sequence on this connection. */
+  LAST_VALUE,
+  SEQUENCE_STATE,
+  UUID,
+  TOKEN,
+  BUCKET,
+  LAST_INSERTED_KEY,
+  CHANGED_ROWS,
+  TOTAL_CHANGED_ROWS;
+
+  /** Whether each call gives a new value. */
+  public boolean generates() {
+    return this == NEXT_VALUE || this == UUID || this == SET_VALUE;
+  }
+
+  public boolean hashes() {
+    return this == TOKEN || this == BUCKET;
+  }
+}

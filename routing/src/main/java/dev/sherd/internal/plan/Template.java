@@ -1,0 +1,89 @@
+package dev.sherd.internal.plan;
+
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Token;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** SQL with holes for arguments and for physical names. Immutable. */
+public final class Template {
+  private final String[] texts;
+
+  /** An argument's index or, below zero, the complement of a slot's. */
+  private final int[] holes;
+
+  /** The text with a question mark in each hole; null if there is a slot. */
+  private final @Nullable String prepared;
+
+  private Template(String[] texts, int[] holes) {
+    this.texts = texts;
+    this.holes = holes;
+    this.prepared = Arrays.stream(holes).anyMatch(hole -> hole < 0) ? null : String.join("?", texts);
+  }
+
+  /** Reads the numbered markers and the slots in rewritten SQL. */
+  public static Template of(String sql, Syntax syntax) throws SQLException {
+    Tokens tokens = Tokens.of(sql, syntax);
+    List<String> texts = new ArrayList<>();
+    IntStream.Builder holes = IntStream.builder();
+    int from = 0;
+    for (int i = 0; i < tokens.size(); i++) {
+      Token token = tokens.get(i);
+      if (token.kind() == Token.Kind.MARKER || token.kind() == Token.Kind.SLOT) {
+        texts.add(sql.substring(from, token.start()));
+        holes.add(token.kind() == Token.Kind.SLOT ? ~token.number() : token.number() - 1);
+        from = token.end();
+      }
+    }
+    texts.add(sql.substring(from));
+    return new Template(texts.toArray(String[]::new), holes.build().toArray());
+  }
+
+  /** Fills a template that has no slot. */
+  public ShardSql fill(int shard, Context context, List<String> tables) throws SQLException {
+    return fill(shard, context, tables, List.of());
+  }
+
+  public ShardSql fill(int shard, Context context, List<String> tables, List<String> slots) throws SQLException {
+    if (prepared != null) {
+      List<Argument> arguments = new ArrayList<>(holes.length);
+      for (int i = 0; i < holes.length && context.argument(holes[i]) instanceof Argument.Bound bound; i++) {
+        arguments.add(bound);
+      }
+      if (arguments.size() == holes.length) {
+        return new ShardSql(shard, prepared, arguments, tables, true);
+      }
+    }
+    SqlWriter out = new SqlWriter(context.dialect());
+    write(out, context, slots);
+    return out.finish(shard, tables);
+  }
+
+  void write(SqlWriter out, Context context, List<String> slots) throws SQLException {
+    for (int i = 0; i < holes.length; i++) {
+      out.text(texts[i]);
+      if (holes[i] < 0) {
+        out.text(slots.get(~holes[i]));
+      } else {
+        out.argument(context.argument(holes[i]));
+      }
+    }
+    out.text(texts[holes.length]);
+  }
+
+  /** The text with {@code ?} for each argument and {@code {n}} for each slot. */
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder();
+    for (int i = 0; i < holes.length; i++) {
+      text.append(texts[i]).append(holes[i] < 0 ? "{" + ~holes[i] + "}" : "?");
+    }
+    return text.append(texts[holes.length]).toString();
+  }
+}

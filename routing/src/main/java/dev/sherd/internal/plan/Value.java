@@ -1,0 +1,24 @@
+package dev.sherd.internal.plan;
+
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.sql.Argument;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Where an argument comes from when a plan runs. */
+public sealed interface Value {
+  /** The statement's argument of this index. */
+  record Given(int index) implements Value {}
+
+  /** Known already. */
+  record Fixed(Argument argument) implements Value {}
+
+  /** The one value of a query; NULL if it has no row. */
+  record Evaluated(ReadPlan query) implements Value {}
+
+  /** A value whose markers mean its own operands, not the statement's arguments. */
+  record Scoped(Value inner, List<Value> operands) implements Value {}
+
+  /** One of Sherd's functions. */
+  record Call(SherdFunction function, @Nullable Sequence sequence, List<Value> operands) implements Value {}
+}
