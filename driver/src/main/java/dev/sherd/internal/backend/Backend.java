@@ -102,6 +102,11 @@ public interface Backend {
     return null;
   }
 
+  /** The fetch size that makes a result stream on a connection that does nothing else meanwhile. */
+  default int streamingFetchSize(int wanted) {
+    return wanted;
+  }
+
   Storage storage();
 
   Values values();

@@ -53,6 +53,19 @@ public final class Jdbc {
     }
   }
 
+  /** Looks at one row. */
+  @FunctionalInterface
+  public interface Visitor {
+    void visit(ResultSet row) throws SQLException;
+  }
+
+  public static void forEach(Connection connection, String sql, Visitor visitor) throws SQLException {
+    list(connection, row -> {
+      visitor.visit(row);
+      return true;
+    }, sql);
+  }
+
   public static <T> @Nullable T first(Connection connection, Values.Reader<T> reader, String sql, @Nullable Object... values) throws SQLException {
     List<T> all = list(connection, reader, sql, values);
     return all.isEmpty() ? null : all.get(0);

@@ -96,6 +96,15 @@ final class SqliteStorage implements Storage {
   }
 
   @Override
+  public Map<String, String> storedCode(Connection connection) throws SQLException {
+    Map<String, String> code = new HashMap<>();
+    Jdbc.forEach(
+        connection, "SELECT type, name, sql FROM sqlite_master WHERE type IN ('view', 'trigger') AND substr(name, 1, 12) <> 'sherd_guard_'",
+        row -> code.put("The " + row.getString(1) + " " + row.getString(2), row.getString(3)));
+    return code;
+  }
+
+  @Override
   public boolean isTemporary(Connection connection, ObjectName name) throws SQLException {
     return Jdbc.first(connection, row -> true, "SELECT 1 FROM sqlite_temp_master WHERE name = ? COLLATE NOCASE", name.name()) != null;
   }

@@ -1,5 +1,7 @@
 package dev.sherd.internal.backend;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
@@ -10,6 +12,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and makes a backend's tables. SQL that is returned is run by the caller, on any shard. */
@@ -50,6 +53,14 @@ public interface Storage {
    * default is an expression that a SELECT can evaluate. Unnamed keys have the backend's names.
    */
   @Nullable Table describe(Connection connection, ObjectName name) throws SQLException;
+
+  /**
+   * The text of each view, trigger and routine, by its kind and name, such as "The view v". It may
+   * leave out those that the backend ties to a table when they are created.
+   */
+  default Map<String, String> storedCode(Connection connection) throws SQLException {
+    return Map.of();
+  }
 
   /** Whether the name means a temporary table of this connection. */
   boolean isTemporary(Connection connection, ObjectName name) throws SQLException;
@@ -92,6 +103,27 @@ public interface Storage {
 
   /** The statement that creates the table as it is now, then those for its indexes. */
   List<String> definition(Connection connection, ObjectName table) throws SQLException;
+
+  /** The statements, run so that dropping and making a table again disturbs no foreign key. */
+  default List<String> withoutForeignKeyChecks(List<String> statements) {
+    return statements;
+  }
+
+  /** The columns that CREATE TABLE ... AS would give a table for this query, which is not run. */
+  default List<Column> columnsOf(Connection connection, String query) throws SQLException {
+    String name = "sherd_columns";
+    Jdbc.execute(connection, "CREATE TEMPORARY TABLE " + name + " AS SELECT * FROM (" + query + ") AS sherd_rows LIMIT 0");
+    try {
+      return requireNonNull(describe(connection, temporary(name))).columns();
+    } finally {
+      Jdbc.execute(connection, dropScratch(name));
+    }
+  }
+
+  /** The name by which {@link #describe} finds a temporary table. */
+  default ObjectName temporary(String name) {
+    return new ObjectName("", name);
+  }
 
   Sizes sizes(Connection connection, ObjectName table) throws SQLException;
 

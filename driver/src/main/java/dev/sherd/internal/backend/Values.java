@@ -2,7 +2,6 @@ package dev.sherd.internal.backend;
 
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Argument;
-import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -56,13 +55,18 @@ public interface Values {
     }
   }
 
+  /** A Long, a String or null that Sherd made, as if it had been fetched from a column of this type. */
+  default Argument.Fetched made(@Nullable Object value, String type) {
+    return new Argument.Fetched(value, null);
+  }
+
   /** Whether an open result of a write keeps its transaction from committing. */
   default boolean resultsHoldWrites() {
     return false;
   }
 
-  /** A fetched value as a whole number, for a LIMIT or a key; null for NULL. */
-  default @Nullable BigDecimal number(Argument.Fetched value) {
-    return value.value() == null ? null : new BigDecimal(value.value().toString());
+  /** Each column's type as a CAST names it, if the dialect's aggregates need that; otherwise empty. */
+  default List<String> typeNames(ResultSetMetaData columns) throws SQLException {
+    return List.of();
   }
 }

@@ -120,12 +120,12 @@ final class ClusterMetaData implements InvocationHandler {
 
   private LogicalSchema schema() throws SQLException {
     Session session = connection.session();
-    return new LogicalSchema(session.freshCatalog(), session.anyShard());
+    return new LogicalSchema(session.freshCatalog(), session.homeConnection());
   }
 
   private @Nullable Object askShard(Method method, Object[] arguments) throws Throwable {
     try {
-      Object answer = method.invoke(connection.session().anyShard().getMetaData(), arguments);
+      Object answer = method.invoke(connection.session().homeConnection().getMetaData(), arguments);
       return answer instanceof ResultSet rows ? MetaRows.readVisible(rows).toResultSet() : answer;
     } catch (InvocationTargetException e) {
       throw Objects.requireNonNullElse(e.getCause(), e);

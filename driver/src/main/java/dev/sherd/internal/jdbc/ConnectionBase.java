@@ -174,7 +174,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public @Nullable String getCatalog() throws SQLException {
-    return session().anyShard().getCatalog();
+    return session().homeConnection().getCatalog();
   }
 
   @Override
@@ -184,7 +184,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public @Nullable String getSchema() throws SQLException {
-    return session().anyShard().getSchema();
+    return session().homeConnection().getSchema();
   }
 
   @Override
@@ -194,53 +194,53 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public int getNetworkTimeout() throws SQLException {
-    return session().anyShard().getNetworkTimeout();
+    return session().homeConnection().getNetworkTimeout();
   }
 
   @Override
   public String nativeSQL(String sql) throws SQLException {
-    return session().anyShard().nativeSQL(sql);
+    return session().homeConnection().nativeSQL(sql);
   }
 
   @Override
   public Blob createBlob() throws SQLException {
-    return session().anyShard().createBlob();
+    return session().homeConnection().createBlob();
   }
 
   @Override
   public Clob createClob() throws SQLException {
-    return session().anyShard().createClob();
+    return session().homeConnection().createClob();
   }
 
   @Override
   public NClob createNClob() throws SQLException {
-    return session().anyShard().createNClob();
+    return session().homeConnection().createNClob();
   }
 
   @Override
   public SQLXML createSQLXML() throws SQLException {
-    return session().anyShard().createSQLXML();
+    return session().homeConnection().createSQLXML();
   }
 
   @Override
   public Array createArrayOf(String typeName, Object[] elements) throws SQLException {
-    return session().anyShard().createArrayOf(typeName, elements);
+    return session().homeConnection().createArrayOf(typeName, elements);
   }
 
   @Override
   public Struct createStruct(String typeName, Object[] attributes) throws SQLException {
-    return session().anyShard().createStruct(typeName, attributes);
+    return session().homeConnection().createStruct(typeName, attributes);
   }
 
   @Override
   public @Nullable String getClientInfo(String name) throws SQLException {
-    return session().anyShard().getClientInfo(name);
+    return session().homeConnection().getClientInfo(name);
   }
 
   @Override
   public Properties getClientInfo() throws SQLException {
     Properties copy = new Properties();
-    Properties ofShard = session().anyShard().getClientInfo();
+    Properties ofShard = session().homeConnection().getClientInfo();
     if (ofShard != null) {
       copy.putAll(ofShard);
     }

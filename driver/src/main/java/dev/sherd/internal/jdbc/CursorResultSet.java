@@ -92,9 +92,7 @@ final class CursorResultSet extends ReadOnlyResultSet {
         }
         return true;
       }
-      // The shards' locks and statements are released without waiting for the application.
       position = Position.EXHAUSTED;
-      cursor.close();
       return false;
     } catch (SQLException | RuntimeException failure) {
       // If next() returned false from now on, a partial result would look complete.
@@ -122,8 +120,6 @@ final class CursorResultSet extends ReadOnlyResultSet {
   public ResultSetMetaData getMetaData() throws SQLException {
     checkOpen();
     if (metaData == null) {
-      // The cursor must answer even once it is closed. A copy made before closing would cost
-      // more than a whole point select.
       metaData = cursor.metaData();
     }
     return metaData;
@@ -156,7 +152,7 @@ final class CursorResultSet extends ReadOnlyResultSet {
 
   /** Closes this on the statement's behalf, which does not count for closeOnCompletion. */
   void discard() throws SQLException {
-    boolean cursorOpen = position != Position.EXHAUSTED && position != Position.CLOSED;
+    boolean cursorOpen = position != Position.CLOSED;
     position = Position.CLOSED;
     lastHolder = null;
     if (cursorOpen) {

@@ -211,10 +211,26 @@ public final class Binding {
         && sources.stream().noneMatch(source -> span.contains(source.node.span()) && source.cte != null && !span.contains(source.cte.span()));
   }
 
+  /** Each name, star and position within the span, in the order of the text. */
+  public List<Map.Entry<Expr, Reference>> referencesIn(Span span) {
+    List<Map.Entry<Expr, Reference>> found = new ArrayList<>();
+    references.forEach((expr, reference) -> {
+      if (span.contains(expr.span())) {
+        found.add(Map.entry(expr, reference));
+      }
+    });
+    found.sort(Comparator.comparingInt(entry -> entry.getKey().span().from()));
+    return found;
+  }
+
+  /** Every column that the text may name, in its subqueries too. */
+  public List<ColumnRef> columnsIn(Span span) {
+    return referencesIn(span).stream().flatMap(entry -> entry.getValue().columns().stream()).toList();
+  }
+
   /** Whether the text names a column from outside itself. */
   public boolean isCorrelated(Span span) {
-    return references.entrySet().stream()
-        .filter(entry -> span.contains(entry.getKey().span()))
+    return referencesIn(span).stream()
         .map(Map.Entry::getValue)
         .anyMatch(
             reference -> reference instanceof Reference.ToOutput output

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Resolves the names in expressions, and expands stars. */
@@ -120,7 +119,7 @@ final class NameResolver {
 
   private void record(Expr expr, Reference reference) {
     binding.references.put(expr, reference);
-    reference.columns().forEach(column -> column.source().used.add(column.name()));
+    
   }
 
   /** A term of GROUP BY or ORDER BY, which may be a result column's position or name. */
@@ -232,7 +231,7 @@ final class NameResolver {
     for (String name : names) {
       List<ColumnRef> a = left.inside(null).resolve(name, syntax).columns();
       List<ColumnRef> b = right.inside(null).resolve(name, syntax).columns();
-      Stream.concat(a.stream(), b.stream()).forEach(column -> column.source().used.add(column.name()));
+      
       if (a.size() == 1 && b.size() == 1) {
         pairs.add(new Condition.Same(a.get(0), b.get(0)));
       }

@@ -7,10 +7,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.From;
 import dev.sherd.internal.syntax.Query;
-import java.util.Collections;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One occurrence of a table, subquery or function in a FROM clause, or the target of a write. */
@@ -24,7 +21,7 @@ public final class Source {
   @Nullable List<String> columns;
   boolean nullable;
   List<Condition> facts = List.of();
-  final Set<String> used = new LinkedHashSet<>();
+  
 
   Source(From node, String name, Block block) {
     this.node = node;
@@ -86,11 +83,6 @@ public final class Source {
   /** Conditions that each row meets if it can affect the result. The others may be left out. */
   public List<Condition> facts() {
     return facts;
-  }
-
-  /** The columns that the statement reads, through {@code *} too. */
-  public Set<String> usedColumns() {
-    return Collections.unmodifiableSet(used);
   }
 
   /** The table's column that goes by this name here. */

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** One version of all that Sherd records about a cluster's schema. Immutable. */
 public final class Catalog {
   private static final Set<String> BOOKKEEPING =
-      Set.of("sherd_shard", "sherd_catalog", "sherd_partition", "sherd_window", "sherd_counter", "sherd_ddl_log");
+      Set.of("sherd_shard", "sherd_catalog", "sherd_partition", "sherd_partition_use", "sherd_window", "sherd_counter", "sherd_ddl_log");
 
   private final long version;
   private final Syntax syntax;

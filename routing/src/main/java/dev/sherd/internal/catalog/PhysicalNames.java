@@ -27,7 +27,7 @@ public final class PhysicalNames {
 
   private PhysicalNames() {}
 
-  static String of(String logical, long generation, @Nullable PartitionId partition) {
+  public static String of(String logical, long generation, @Nullable PartitionId partition) {
     String suffix = "__g" + generation + (partition == null ? "" : "__p" + label(partition));
     if (logical.length() * 3 + suffix.length() <= LONGEST || bytes(logical) + suffix.length() <= LONGEST) {
       return logical + suffix;

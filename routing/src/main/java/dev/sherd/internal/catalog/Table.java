@@ -76,6 +76,11 @@ public record Table(
     return names;
   }
 
+  /** Why a statement needs several of its shards. */
+  public String unfiltered() {
+    return "no filter narrows " + name + " to one shard by " + String.join(" and ", distribution.columns());
+  }
+
   /** Empty if there is none. */
   public List<String> primaryKey() {
     return indexes.stream()

@@ -24,6 +24,8 @@ public interface Dialect {
     /** An assignment sees the ones before it in the same SET. */
     SEQUENTIAL_ASSIGNMENTS,
     INSERT_RETURNING,
+    /** An INSERT with no column list may give fewer values than there are columns. */
+    SHORT_ROWS,
     /** Generated keys are the whole row unless columns are named. */
     KEYS_ARE_WHOLE_ROWS,
     /** A column with no alias is labelled with its expression's text. */
@@ -89,6 +91,11 @@ public interface Dialect {
    * @param exactly whether values that only the collation calls equal must differ
    */
   String sameValue(Column column, String value, boolean exactly);
+
+  /** A NULL of the type {@code text} or {@code bigint}. */
+  default String nullOf(String type) {
+    return "CAST(NULL AS " + type + ")";
+  }
 
   /** A DELETE of at most one of the rows that match. */
   String deleteOne(String table, String condition);

@@ -69,9 +69,10 @@ public final class Context {
 
   /** The value, the same each time that it is asked for. */
   public Argument resolve(Value value) throws SQLException {
-    if (!(value instanceof Value.Evaluated)) {
-      return compute(value);
-    }
+    return value instanceof Value.Evaluated ? remembered(value) : compute(value);
+  }
+
+  private Argument remembered(Value value) throws SQLException {
     IdentityHashMap<Value, Argument> known = evaluated == null ? new IdentityHashMap<>() : evaluated;
     evaluated = known;
     Argument argument = known.get(value);
@@ -92,6 +93,9 @@ public final class Context {
     }
     if (value instanceof Value.Evaluated expression) {
       return services.scalar(expression.query(), this);
+    }
+    if (value instanceof Value.Once once) {
+      return outer == null ? remembered(once.inner()) : outer.compute(once);
     }
     if (value instanceof Value.Scoped scoped) {
       return computing(0, scoped.operands()).compute(scoped.inner());

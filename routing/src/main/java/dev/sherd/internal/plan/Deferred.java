@@ -19,6 +19,11 @@ public final class Deferred<T> {
     this.maker = maker;
   }
 
+  /** Whether a run has needed it. */
+  public boolean isMade() {
+    return made != null;
+  }
+
   /** Threads that race each make one, and any of them will do. */
   public T get(Context context) throws SQLException {
     T result = made;

@@ -12,17 +12,19 @@ import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An INSERT of given rows.
  *
- * @param head the text up to the first row, with slot 0 for the table
+ * @param head the text up to VALUES, with slot 0 for the table
  * @param tail the text after the last row, likewise
  * @param placement which cells hold {@link Table#placementColumns}
  * @param keyCell the cell of the column that Sherd generates, or -1
  * @param readsTables whether a value comes from a query
+ * @param wantsHiddenKey whether the application asked by name for the key that Sherd added
  */
 public record InsertPlan(
     Table table,
@@ -35,7 +37,8 @@ public record InsertPlan(
     @Nullable Column keyColumn,
     Insert.Conflict conflict,
     Returns returns,
-    boolean readsTables)
+    boolean readsTables,
+    boolean wantsHiddenKey)
     implements Plan.Step {
 
   /** One value of one row. */
@@ -62,6 +65,21 @@ public record InsertPlan(
    * @param generated whether Sherd chose it
    */
   public record Row(List<Cell> cells, List<@Nullable Argument> values, Context context, Place place, @Nullable Object key, boolean generated) {}
+
+  /** Whether a row may turn out not to be inserted, without an error. */
+  public boolean mayKeepOldRow() {
+    return conflict == Insert.Conflict.SKIP || conflict == Insert.Conflict.UPDATE;
+  }
+
+  /** A statement that inserts no row, and so gives only the columns of RETURNING. */
+  public ShardSql writeNothing(Context context) throws SQLException {
+    List<String> slots = List.of(table.base().quoted(context.dialect().syntax()));
+    SqlWriter out = new SqlWriter(context.dialect());
+    head.write(out, context, slots);
+    out.text("SELECT " + String.join(", ", Collections.nCopies(rows.get(0).size(), "NULL")) + " WHERE 1 = 0");
+    tail.write(out, context, slots);
+    return out.finish(table.hasStandIn() ? context.services().anyShard() : 0, List.of());
+  }
 
   /** Computes each row's keys and finds its place. */
   public List<Row> resolve(Context context) throws SQLException {
@@ -120,7 +138,7 @@ public record InsertPlan(
       head.write(out, context, slots);
       int first = next;
       do {
-        out.text(next == first ? "(" : ", (");
+        out.text(next == first ? "VALUES (" : ", (");
         write(together.get(next++), out);
         out.text(")");
       } while (next < together.size() && !out.isLarge());

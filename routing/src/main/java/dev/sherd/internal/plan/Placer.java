@@ -2,6 +2,7 @@ package dev.sherd.internal.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Partitions;
@@ -48,6 +49,9 @@ public final class Placer {
       List<@Nullable Object> key = new ArrayList<>(keyTypes.size());
       for (int i = 0; i < keyTypes.size(); i++) {
         key.add(keyTypes.get(i).stored(values.get(i), context.services()));
+        if (key.get(i) == null) {
+          requireNullStays(table.column(table.distribution().columns().get(i)));
+        }
       }
       shard = context.ring().shardOf(KeyTokens.ofColumns(key));
     }
@@ -62,6 +66,13 @@ public final class Placer {
     }
     boolean epochNumber = value instanceof Long && partitioning.grain() != null && partitioning.form() != Partitioning.Form.FROM_UNIXTIME;
     return new Place(shard, partition(partitioning, value, context), epochNumber ? Partitions.EPOCH_NUMBER : Partitions.ORDINARY);
+  }
+
+  /** Under OR REPLACE the shard would store the default instead, and the row would be misplaced. */
+  private void requireNullStays(Column column) throws SQLException {
+    if (!column.nullable() && column.defaultSql() != null) {
+      throw SqlState.NULL_VALUE.error("The key column " + column.name() + " of " + table.name() + " is NULL. Give it a value, or leave it out.");
+    }
   }
 
   /** The partition that a value in DROP PARTITION names, for a table partitioned by a plain value. */

@@ -6,9 +6,16 @@ import java.util.List;
  * How one statement runs.
  *
  * @param computed values that Sherd supplies, as the arguments from {@code firstComputed} on
- * @param checksCatalog whether a stale catalog could give a wrong answer rather than an error
+ * @param stars how far its result depends on the columns that the catalog lists
  */
-public record Plan(Step step, int firstComputed, List<Value> computed, boolean checksCatalog) {
+public record Plan(Step step, int firstComputed, List<Value> computed, Stars stars) {
+  /** Where {@code *} is written out, a stale catalog would silently leave out a new column. */
+  public enum Stars {
+    NONE,
+    /** Only if the statement needs several shards. */
+    MAY_BE_EXPANDED,
+    EXPANDED
+  }
   /** What the statement does. */
   public sealed interface Step permits ReadPlan, InsertPlan, InsertFrom, ChangePlan, Untouched {}
 

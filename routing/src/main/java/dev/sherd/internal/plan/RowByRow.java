@@ -16,12 +16,14 @@ import org.jspecify.annotations.Nullable;
  * @param deleteByKey deletes that row, for a move
  * @param deleteByValue deletes one row that equals it in every column
  * @param insert writes the updated row anew; null for a DELETE
+ * @param newIdentity an assigned identity column, whose counter must pass the new value
  * @param moveRefusal why a row cannot be deleted and inserted again; null if it can
  * @param guarded whether the rows are not locked, so that a write which finds none lost a race
  */
 public record RowByRow(
     ReadPlan query,
     int firstColumn,
+    int width,
     List<Integer> primaryKey,
     Placer placer,
     List<Value> oldPlace,
@@ -30,6 +32,6 @@ public record RowByRow(
     Template deleteByKey,
     Template deleteByValue,
     @Nullable InsertPlan insert,
+    InsertPlan.Cell.@Nullable Identity newIdentity,
     @Nullable String moveRefusal,
-    boolean guarded,
-    String reason) {}
+    boolean guarded) {}

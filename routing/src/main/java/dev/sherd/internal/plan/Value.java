@@ -19,6 +19,9 @@ public sealed interface Value {
   /** A value whose markers mean its own operands, not the statement's arguments. */
   record Scoped(Value inner, List<Value> operands) implements Value {}
 
+  /** A value that needs no argument, and is computed once for all the rows of a statement. */
+  record Once(Value inner) implements Value {}
+
   /** One of Sherd's functions. */
   record Call(SherdFunction function, @Nullable Sequence sequence, List<Value> operands) implements Value {}
 }

@@ -98,7 +98,8 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
     }
     int length = negative ? 2 : 1;
     Token after = tokens.get(index + length);
-    return after.kind() == Kind.STRING || after.is(".") || (negative && after.is("::")) ? 0 : length;
+    boolean namesSequence = tokens.get(index - 1).is("(") && tokens.get(index - 2).word().endsWith("VAL");
+    return namesSequence || after.kind() == Kind.STRING || after.is(".") || (negative && after.is("::")) ? 0 : length;
   }
 
   private static String plainQuestionMark(Tokens tokens, int index) throws SQLException {

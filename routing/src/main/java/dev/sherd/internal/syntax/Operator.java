@@ -1,5 +1,6 @@
 package dev.sherd.internal.syntax;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A comparison that is never true when a side is NULL. */
@@ -21,6 +22,10 @@ public enum Operator {
       case ">=" -> GREATER_OR_EQUAL;
       default -> null;
     };
+  }
+
+  public String symbol() {
+    return List.of("=", "<>", "<", "<=", ">", ">=").stream().filter(symbol -> of(symbol) == this).findFirst().orElseThrow();
   }
 
   /** The comparison that is true where this one is false. */

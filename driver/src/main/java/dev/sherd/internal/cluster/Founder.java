@@ -1,0 +1,185 @@
+package dev.sherd.internal.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Failure;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Ring;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.keygen.UuidKeys;
+import java.sql.SQLException;
+import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out whether a URL names an existing cluster, and founds one if it names none.
+ *
+ * <p>Shard 0 is stamped first, which settles the cluster's id among racing JVMs, and marked ready
+ * last. Until then any JVM finishes the work; afterwards a shard with no stamp is a lost one.
+ */
+final class Founder implements AutoCloseable {
+  private final ClusterConfig config;
+  private final Backend backend;
+  private final ShardErrors errors;
+  private final @Nullable Link[] links;
+  private final Dialect dialect;
+  private final Bookkeeping bookkeeping;
+  private @Nullable SQLException unreachable;
+
+  Founder(ClusterConfig config, Backend backend, ShardErrors errors) throws SQLException {
+    this.config = config;
+    this.backend = backend;
+    this.errors = errors;
+    this.links = new Link[config.shardUrls().size()];
+    try {
+      this.dialect = firstLink().call(backend::start);
+    } catch (SQLException | RuntimeException e) {
+      close();
+      throw e;
+    }
+    this.bookkeeping = new Bookkeeping(backend.storage(), dialect.syntax());
+  }
+
+  Dialect dialect() {
+    return dialect;
+  }
+
+  Bookkeeping bookkeeping() {
+    return bookkeeping;
+  }
+
+  /** The links to the shards that could be reached. */
+  List<Link> links() {
+    return Arrays.stream(links).filter(Objects::nonNull).toList();
+  }
+
+  private Link firstLink() throws SQLException {
+    if (IntStream.range(0, links.length).noneMatch(backend::exists)) {
+      create(0);
+    }
+    connectAll();
+    if (links().isEmpty()) {
+      throw requireNonNull(unreachable);
+    }
+    return links().get(0);
+  }
+
+  /** A server that is down is left out; any other failure, such as a wrong password, is final. */
+  private void connectAll() throws SQLException {
+    for (int shard = 0; shard < links.length; shard++) {
+      try {
+        if (links[shard] == null && backend.exists(shard)) {
+          links[shard] = new Link(shard, backend.connect(shard), errors, backend.values());
+        }
+      } catch (SQLException e) {
+        unreachable = errors.explain(e, shard, List.of());
+        if (!backend.has(Backend.Trait.SERVER) || backend.classify(e) != Failure.CONNECTION_LOST) {
+          throw unreachable;
+        }
+      }
+    }
+  }
+
+  private void create(int shard) throws SQLException {
+    try {
+      backend.create(shard);
+    } catch (SQLException e) {
+      throw errors.explain(e, shard, List.of());
+    }
+  }
+
+  /** The cluster's stamp, once every shard that can be reached is known to be the right one. */
+  Stamp open() throws SQLException {
+    Stamp stamp = check();
+    if (stamp == null || !stamp.ready()) {
+      found(stamp);
+      stamp = requireNonNull(check());
+    }
+    ZoneId zone = config.options().zone();
+    if (zone != null && !zone.normalized().equals(stamp.zone().normalized())) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "sherd.zone is " + zone + ", but the cluster was created with " + stamp.zone() + ", which cannot change. Remove the option.");
+    }
+    return stamp;
+  }
+
+  /** Returns the stamp of the first shard that has one. */
+  private @Nullable Stamp check() throws SQLException {
+    // Read in the reverse of the order of founding, so that a race cannot look like a lost shard 0.
+    @Nullable Stamp[] stamps = new Stamp[links.length];
+    for (int shard = links.length - 1; shard >= 0; shard--) {
+      stamps[shard] = stampOf(shard);
+    }
+    Stamp first = Arrays.stream(stamps).filter(Objects::nonNull).findFirst().orElse(null);
+    for (int shard = 0; first != null && shard < links.length; shard++) {
+      if (stamps[shard] != null) {
+        stamps[shard].require(first.cluster(), shard, config);
+      }
+    }
+    for (int shard = 0; first != null && first.ready() && shard < links.length; shard++) {
+      if (stamps[shard] == null && (links[shard] != null || !backend.has(Backend.Trait.SERVER))) {
+        connectAll();
+        requireStamp(stampOf(shard), shard, config, backend).require(first.cluster(), shard, config);
+      }
+    }
+    return first;
+  }
+
+  static Stamp requireStamp(@Nullable Stamp stamp, int shard, ClusterConfig config, Backend backend) throws SQLException {
+    if (stamp == null) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "Shard " + shard + ", " + config.shardName(shard) + (backend.exists(shard) ? ", has no stamp of this cluster" : ", is missing")
+              + ". Correct the URL or restore the shard; Sherd will not make it anew.");
+    }
+    return stamp;
+  }
+
+  private @Nullable Stamp stampOf(int shard) throws SQLException {
+    Link link = links[shard];
+    return link == null ? null : link.call(connection -> bookkeeping.readStamp(connection, backend));
+  }
+
+  private void found(@Nullable Stamp begun) throws SQLException {
+    if (unreachable != null) {
+      throw unreachable;
+    }
+    for (Link link : begun == null ? links() : List.<Link>of()) {
+      List<ObjectName> tables = link.shard() == 0 ? List.of() : link.call(backend.storage()::userTables);
+      if (!tables.isEmpty() && stampOf(link.shard()) == null) {
+        throw SqlState.CANNOT_CONNECT.error(
+            "Shard " + link.shard() + ", " + config.shardName(link.shard()) + ", already has tables, such as " + tables.get(0)
+                + ", which the cluster would not see. Put an existing database first in the URL, and empty ones after it.");
+      }
+    }
+    for (int shard = 0; shard < links.length; shard++) {
+      create(shard);
+    }
+    connectAll();
+    if (unreachable != null) {
+      throw unreachable;
+    }
+    ZoneId zone = Objects.requireNonNullElse(config.options().zone(), ZoneId.of("UTC"));
+    Link first = requireNonNull(links[0]);
+    first.run(connection -> bookkeeping.stamp(connection, new Stamp(UuidKeys.next(), 0, links.length, Stamp.FORMAT, zone, false, Ring.even(links.length).stored()), backend));
+    Stamp winner = requireNonNull(stampOf(0));
+    winner.require(winner.cluster(), 0, config);
+    for (Link link : links().subList(1, links.length)) {
+      link.run(connection -> bookkeeping.stamp(connection, winner.forShard(link.shard()), backend));
+      requireNonNull(stampOf(link.shard())).require(winner.cluster(), link.shard(), config);
+    }
+    first.run(connection -> Counters.found(backend, winner.cluster()));
+    first.run(bookkeeping::markReady);
+  }
+
+  @Override
+  public void close() {
+    links().forEach(Link::close);
+  }
+}

@@ -1,0 +1,171 @@
+package dev.sherd.internal.cluster;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Parameters;
+import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.plan.ShardSql;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One physical connection with its prepared statements. Its errors name the shard and logical
+ * tables. Used by one thread at a time.
+ */
+public final class Link implements AutoCloseable {
+  private static final int MOST_STATEMENTS = 512;
+
+  private final int shard;
+  private final Connection connection;
+  private final ShardErrors errors;
+  private final Values values;
+
+  /** Those not in use, least recently used first. */
+  private final Map<String, PreparedStatement> idle = new LinkedHashMap<>();
+
+  private boolean autoCommit = true;
+  private volatile boolean closed;
+
+  /** Works on a physical connection. */
+  @FunctionalInterface
+  public interface Call<T extends @Nullable Object> {
+    T on(Connection connection) throws SQLException;
+  }
+
+  /** Works on a physical connection, and returns nothing. */
+  @FunctionalInterface
+  public interface Action {
+    void on(Connection connection) throws SQLException;
+  }
+
+  Link(int shard, Connection connection, ShardErrors errors, Values values) {
+    this.shard = shard;
+    this.connection = connection;
+    this.errors = errors;
+    this.values = values;
+  }
+
+  public int shard() {
+    return shard;
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  public boolean isClosed() {
+    return closed;
+  }
+
+  public <T extends @Nullable Object> T call(Call<T> call) throws SQLException {
+    try {
+      return call.on(connection);
+    } catch (SQLException e) {
+      throw explain(e, List.of());
+    }
+  }
+
+  public void run(Action action) throws SQLException {
+    try {
+      action.on(connection);
+    } catch (SQLException e) {
+      throw explain(e, List.of());
+    }
+  }
+
+  public void execute(String sql) throws SQLException {
+    run(physical -> Jdbc.execute(physical, sql));
+  }
+
+  public void setAutoCommit(boolean on) throws SQLException {
+    if (autoCommit != on) {
+      run(physical -> physical.setAutoCommit(on));
+      autoCommit = on;
+    }
+  }
+
+  /** Runs work in a transaction of its own, on a link that is in none. */
+  public <T extends @Nullable Object> T inTransaction(Call<T> work) throws SQLException {
+    setAutoCommit(false);
+    try {
+      T result = call(work);
+      run(Connection::commit);
+      setAutoCommit(true);
+      return result;
+    } catch (SQLException | RuntimeException e) {
+      try {
+        run(Connection::rollback);
+        setAutoCommit(true);
+      } catch (SQLException lost) {
+        e.addSuppressed(lost);
+        close();
+      }
+      throw e;
+    }
+  }
+
+  /** A statement for the caller's use alone, until {@link #giveBack}. */
+  public PreparedStatement borrow(ShardSql sql) throws SQLException {
+    PreparedStatement statement = sql.reusable() ? idle.remove(sql.sql()) : null;
+    return statement != null ? statement : connection.prepareStatement(sql.sql());
+  }
+
+  public void bind(PreparedStatement statement, ShardSql sql) throws SQLException {
+    Parameters.bind(statement, sql.arguments(), values);
+  }
+
+  public void giveBack(ShardSql sql, PreparedStatement statement) throws SQLException {
+    if (closed || !sql.reusable() || idle.putIfAbsent(sql.sql(), statement) != null) {
+      statement.close();
+    } else if (idle.size() > MOST_STATEMENTS) {
+      Iterator<PreparedStatement> eldest = idle.values().iterator();
+      Jdbc.discard(eldest.next());
+      eldest.remove();
+    }
+  }
+
+  /** Makes the backend describe its statements afresh, after a change of the schema. */
+  public void forgetStatements() {
+    idle.values().forEach(Jdbc::discard);
+    idle.clear();
+  }
+
+  /** The first row of a query that runs often, or null if there is none. */
+  public <T> @Nullable T first(ShardSql sql, Values.Reader<T> reader) throws SQLException {
+    PreparedStatement statement = null;
+    try {
+      statement = borrow(sql);
+      bind(statement, sql);
+      T result;
+      try (ResultSet rows = statement.executeQuery()) {
+        result = rows.next() ? reader.read(rows) : null;
+      }
+      giveBack(sql, statement);
+      return result;
+    } catch (SQLException e) {
+      Jdbc.discard(statement);
+      throw explain(e, sql.tables());
+    }
+  }
+
+  /** A backend's error as the application should see it. A lost connection closes this link. */
+  public SQLException explain(SQLException error, List<String> tables) {
+    if (errors.losesConnection(error)) {
+      close();
+    }
+    return errors.explain(error, shard, tables);
+  }
+
+  /** Closing the connection closes its statements. */
+  @Override
+  public void close() {
+    closed = true;
+    Jdbc.discard(connection);
+  }
+}

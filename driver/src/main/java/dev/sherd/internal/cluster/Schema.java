@@ -1,0 +1,73 @@
+package dev.sherd.internal.cluster;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.result.ColumnInfo;
+import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import org.jspecify.annotations.Nullable;
+
+/** One version of the catalog, with the plans that were made from it. */
+public final class Schema {
+  /** In characters of SQL; a plan takes some tens of bytes for each. */
+  private static final long MOST_WEIGHT = 1_000_000;
+
+  private static final int LEAST_WEIGHT = 200;
+
+  private final Catalog catalog;
+  private final Cache<Key, Planned> plans =
+      Caffeine.newBuilder().executor(Runnable::run).maximumWeight(MOST_WEIGHT).weigher((Key key, Planned plan) -> LEAST_WEIGHT + key.shape.length()).build();
+
+  /** All that a plan depends on besides the catalog. */
+  public record Key(String shape, int arguments, KeyRequest keys, List<String> searchPath) {}
+
+  /** A plan with what its runs have learned. */
+  public static final class Planned {
+    private final Plan plan;
+    private final ConcurrentMap<Template, List<ColumnInfo>> described = new ConcurrentHashMap<>();
+    private volatile boolean proven;
+
+    public Planned(Plan plan) {
+      this.plan = plan;
+    }
+
+    public Plan plan() {
+      return plan;
+    }
+
+    /** The result columns of statements over empty tables. */
+    public ConcurrentMap<Template, List<ColumnInfo>> described() {
+      return described;
+    }
+
+    /** Whether it has run under a catalog that was checked, so that its unlisted names are shard 0's. */
+    public boolean isProven() {
+      return proven;
+    }
+
+    public void prove() {
+      proven = true;
+    }
+  }
+
+  public Schema(Catalog catalog) {
+    this.catalog = catalog;
+  }
+
+  public Catalog catalog() {
+    return catalog;
+  }
+
+  public @Nullable Planned plan(Key key) {
+    return plans.getIfPresent(key);
+  }
+
+  public void keep(Key key, Planned plan) {
+    plans.put(key, plan);
+  }
+}

@@ -1,0 +1,217 @@
+package dev.sherd.internal.cluster;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Failure;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.ddl.Step;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.sql.Syntax;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Applies schema changes to the shards, and finishes those that a crash cut off.
+ *
+ * <p>Where DDL is transactional, shard 0 commits first, with the change's record. A shard whose
+ * catalog version is behind is then brought up from the records. Elsewhere the record is written
+ * before anything happens, and every step can be repeated. Whoever works here holds the schema lock
+ * of every shard, taken in order, so a living JVM's change is never mistaken for a dead one's.
+ */
+public final class SchemaLog {
+  private static final Logger LOG = LoggerFactory.getLogger(SchemaLog.class);
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  private final Cluster cluster;
+
+  SchemaLog(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  private String table() {
+    return cluster.backend().storage().bookkeeping("sherd_ddl_log");
+  }
+
+  private boolean transactional() {
+    return cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL);
+  }
+
+  public void write(Link first, LoggedChange change) throws SQLException {
+    first.run(connection -> {
+      if (Jdbc.update(connection, "UPDATE " + table() + " SET definition = ? WHERE version = ?", change.stored(), change.version()) == 0) {
+        Jdbc.update(connection, "INSERT INTO " + table() + " VALUES (?, ?)", change.version(), change.stored());
+      }
+    });
+  }
+
+  /** Call it only when every shard is known to have committed every recorded change. */
+  public void clear(Link first) throws SQLException {
+    first.execute("DELETE FROM " + table());
+  }
+
+  private List<LoggedChange> read(Link first) throws SQLException {
+    return first.call(connection -> Jdbc.list(connection, row -> LoggedChange.fromStored(row.getLong(1), row.getString(2)), "SELECT version, definition FROM " + table() + " ORDER BY version"));
+  }
+
+  /** Finishes what is unfinished, unless a shard is busy or down; then the next caller will. */
+  public void recover() {
+    try {
+      Long latest = cluster.sides().use(0, first -> first.first(ShardSql.of(0, "SELECT version FROM " + table() + " ORDER BY version DESC"), row -> row.getLong(1)));
+      for (int shard = 0; latest != null && shard < cluster.shardCount(); shard++) {
+        if (cluster.sides().use(shard, cluster.bookkeeping()::versions).catalog() < latest) {
+          recoverLocked();
+          return;
+        }
+      }
+    } catch (SQLException e) {
+      LOG.debug("Could not look for unfinished DDL: {}", e.getMessage());
+    }
+  }
+
+  private void recoverLocked() throws SQLException {
+    Storage storage = cluster.backend().storage();
+    List<Link> links = new ArrayList<>();
+    try {
+      for (int shard = 0; shard < cluster.shardCount(); shard++) {
+        Link link = cluster.connect(shard);
+        links.add(link);
+        link.run(connection -> Cluster.readCommitted(connection, cluster.backend()));
+        link.run(connection -> storage.limitLockWait(connection, PATIENCE));
+        link.setAutoCommit(!transactional());
+        link.run(storage::lockSchema);
+      }
+      finish(links);
+      for (Link link : links) {
+        link.setAutoCommit(true);
+        cluster.view().refresh(link, cluster.bookkeeping().versions(link), false);
+      }
+    } finally {
+      // This gives back the locks too.
+      links.forEach(Link::close);
+    }
+  }
+
+  /**
+   * Brings every shard up to the recorded changes.
+   *
+   * @param links one for each shard, holding its schema lock
+   * @return whether there was anything to do
+   */
+  public boolean finish(List<Link> links) throws SQLException {
+    boolean worked = false;
+    for (LoggedChange change : read(links.get(0))) {
+      List<Link> behind = new ArrayList<>();
+      for (Link link : links) {
+        if (cluster.bookkeeping().versions(link).catalog() < change.version()) {
+          behind.add(link);
+        }
+      }
+      worked |= !behind.isEmpty();
+      if (!behind.isEmpty()) {
+        LOG.info("Finishing the schema change to version {}, which was cut off.", change.version());
+        finish(change, links, behind);
+      }
+    }
+    return worked;
+  }
+
+  private void finish(LoggedChange change, List<Link> links, List<Link> behind) throws SQLException {
+    if (!change.decided()) {
+      undo(change, links);
+      return;
+    }
+    try {
+      apply(change, behind, !transactional());
+    } catch (SQLException e) {
+      if (!undoes(change, links, e)) {
+        throw e;
+      }
+    }
+  }
+
+  /** Undoes a change that a shard's rows made fail, where no rollback does. Returns whether it did. */
+  public boolean undoes(LoggedChange change, List<Link> links, SQLException failure) throws SQLException {
+    Failure kind = cluster.backend().classify(failure);
+    if (transactional() || change.effects().undo().isEmpty() || kind == Failure.CONNECTION_LOST
+        || cluster.bookkeeping().versions(links.get(0)).catalog() >= change.version()) {
+      return false;
+    }
+    LoggedChange undecided = new LoggedChange(change.version(), false, change.effects(), change.restore());
+    write(links.get(0), undecided);
+    undo(undecided, links);
+    return true;
+  }
+
+  public void undo(LoggedChange change, List<Link> links) throws SQLException {
+    for (Link link : links) {
+      for (Step step : change.effects().undo()) {
+        run(step, link, true);
+      }
+    }
+    for (String sql : change.restore()) {
+      links.get(0).execute(sql);
+    }
+    clear(links.get(0));
+  }
+
+  /**
+   * Runs a change's steps and writes its entries. The steps that rows can make fail come first.
+   *
+   * @param repeated whether some of them may have run before
+   */
+  public void apply(LoggedChange change, List<Link> links, boolean repeated) throws SQLException {
+    for (boolean physical : new boolean[] {true, false}) {
+      for (Link link : links) {
+        for (Step step : change.effects().steps()) {
+          if (physical == (step.target() == Step.Target.EACH_PHYSICAL)) {
+            run(step, link, repeated);
+          }
+        }
+      }
+    }
+    for (Link link : links) {
+      Link.Call<Boolean> record = connection -> {
+        cluster.bookkeeping().writeCatalog(connection, change.effects().entries(), change.version());
+        return true;
+      };
+      var unused = transactional() ? link.call(record) : link.inTransaction(record);
+    }
+  }
+
+  private void run(Step step, Link link, boolean repeated) throws SQLException {
+    Syntax syntax = cluster.dialect().syntax();
+    boolean optional = step.target() == Step.Target.OTHER_SHARDS_IF_POSSIBLE;
+    if (link.shard() == 0 && (optional || step.target() == Step.Target.OTHER_SHARDS)) {
+      return;
+    }
+    if (step.target() == Step.Target.EACH_PHYSICAL) {
+      for (PartitionId id : link.call(connection -> cluster.bookkeeping().partitionsOf(connection, step.table()))) {
+        run(step.sqlFor(id, syntax), link, repeated);
+      }
+    }
+    run(step.sqlFor(null, syntax), link, repeated || optional);
+  }
+
+  private void run(String sql, Link link, boolean tolerant) throws SQLException {
+    boolean guarded = tolerant && cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION);
+    if (guarded) {
+      link.execute("SAVEPOINT sherd_step");
+    }
+    try {
+      link.execute(sql);
+    } catch (SQLException e) {
+      Failure kind = cluster.backend().classify(e);
+      if (!tolerant || (kind != Failure.MISSING_OBJECT && kind != Failure.DUPLICATE_OBJECT)) {
+        throw e;
+      }
+      if (guarded) {
+        link.execute("ROLLBACK TO SAVEPOINT sherd_step");
+      }
+    }
+  }
+}

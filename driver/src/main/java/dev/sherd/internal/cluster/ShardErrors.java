@@ -1,0 +1,70 @@
+package dev.sherd.internal.cluster;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Failure;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/** Rewords a backend's errors with their place and logical names, and keeps their codes. */
+public final class ShardErrors {
+  private final ClusterConfig config;
+  private final Backend backend;
+  private final UnaryOperator<String> toLogical;
+
+  /** Carries a backend's error, and tells that it has been explained. */
+  private static final class Origin extends Exception {
+    private static final long serialVersionUID = 1;
+
+    final int shard;
+
+    Origin(int shard) {
+      super("on shard " + shard, null, false, false);
+      this.shard = shard;
+    }
+  }
+
+  ShardErrors(ClusterConfig config, Backend backend, UnaryOperator<String> toLogical) {
+    this.config = config;
+    this.backend = backend;
+    this.toLogical = toLogical;
+  }
+
+  /** The shard that raised the error, or -1 if it is Sherd's own. */
+  public static int shardOf(SQLException error) {
+    for (Throwable suppressed : error.getSuppressed()) {
+      if (suppressed instanceof Origin origin) {
+        return origin.shard;
+      }
+    }
+    return -1;
+  }
+
+  boolean losesConnection(SQLException error) {
+    return shardOf(error) < 0 && backend.classify(error) == Failure.CONNECTION_LOST;
+  }
+
+  SQLException explain(SQLException raised, int shard, List<String> tables) {
+    if (shardOf(raised) >= 0) {
+      return raised;
+    }
+    // A batch's own message repeats the values; the error behind it is what a single row would give.
+    SQLException error = raised instanceof BatchUpdateException && raised.getNextException() != null ? raised.getNextException() : raised;
+    String names = tables.stream().map(toLogical).distinct().collect(Collectors.joining(", "));
+    String advice = backend.advice(error);
+    String message =
+        toLogical.apply(String.valueOf(error.getMessage())) + " [shard " + shard + ", " + config.shardName(shard) + (names.isEmpty() ? "" : ", table " + names) + "]"
+            + (advice.isEmpty() ? "" : " " + advice);
+    SQLException explained =
+        error instanceof SQLTimeoutException
+            ? new SQLTimeoutException(message, error.getSQLState(), error.getErrorCode(), error)
+            : SqlState.exception(message, error.getSQLState(), error.getErrorCode(), error);
+    explained.addSuppressed(new Origin(shard));
+    return explained;
+  }
+}

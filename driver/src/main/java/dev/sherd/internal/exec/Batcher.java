@@ -1,0 +1,112 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.cluster.Schema;
+import dev.sherd.internal.plan.ChangePlan;
+import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.Returns;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the entries of a batch together, grouped by shard and table, where their order cannot matter. */
+final class Batcher {
+  private final Execution execution;
+  private final Schema.Planned planned;
+  private final List<ShardSql> statements = new ArrayList<>();
+
+  /** For each entry, where its statements end. */
+  private final List<Integer> ends = new ArrayList<>();
+
+  Batcher(Execution execution, Schema.Planned planned) {
+    this.execution = execution;
+    this.planned = planned;
+  }
+
+  /** Null, with nothing done, if the entries must run one by one. */
+  @Nullable BatchOutcome run(List<@Nullable Argument[]> entries, KeyRequest keys) throws SQLException {
+    Plan.Step step = planned.plan().step();
+    // Such a function would see the entries before it.
+    if (planned.plan().computed().stream().anyMatch(value -> value instanceof Value.Call call && !call.function().generates() && !call.function().hashes())) {
+      return null;
+    }
+    if (step instanceof InsertPlan insert && insert.returns() != Returns.ROWS && !insert.readsTables()
+        && (insert.returns() == Returns.NOTHING && !(keys.wanted() && insert.mayKeepOldRow()))) {
+      return inserts(insert, entries);
+    }
+    if (step instanceof ChangePlan change && change.returns() == Returns.NOTHING && change.independent()) {
+      return changes(change, entries);
+    }
+    if (step instanceof Plan.Untouched untouched && untouched.writes() && !keys.wanted() && planned.isProven() && !untouched.inserts()) {
+      for (Argument[] entry : entries) {
+        add(List.of(untouched.sql().fill(0, execution.start(planned, entry), List.of())));
+      }
+      return new BatchOutcome(execution.session.atomically(false, () -> counts(false)), null);
+    }
+    return step instanceof Plan.Untouched untouched && untouched.inserts() ? new Passer(execution).batch(untouched, planned, entries, keys) : null;
+  }
+
+  private BatchOutcome inserts(InsertPlan plan, List<@Nullable Argument[]> entries) throws SQLException {
+    List<List<InsertPlan.Row>> rowsByEntry = new ArrayList<>();
+    for (Argument[] entry : entries) {
+      rowsByEntry.add(plan.resolve(execution.start(planned, entry)));
+      add(Inserter.statements(plan, rowsByEntry.get(rowsByEntry.size() - 1), execution.cluster.shardCount()));
+    }
+    PartitionKeeper partitions = new PartitionKeeper(execution, plan.table(), rowsByEntry.stream().flatMap(List::stream).toList());
+    List<Long> counts = execution.session.atomically(false, () -> {
+      partitions.prepare(Session.Access.WRITE);
+      return counts(plan.table().broadcast());
+    });
+    try (Written written = new Written(execution, Returns.NOTHING)) {
+      for (int i = 0; i < counts.size(); i++) {
+        Inserter inserter = new Inserter(execution, plan, written);
+        inserter.noteKeys(rowsByEntry.get(i), Math.abs(counts.get(i)));
+        inserter.finish();
+      }
+      return new BatchOutcome(counts, written.keys());
+    }
+  }
+
+  private @Nullable BatchOutcome changes(ChangePlan plan, List<@Nullable Argument[]> entries) throws SQLException {
+    for (Argument[] entry : entries) {
+      List<ShardSql> some = Changer.statements(execution, plan, execution.start(planned, entry));
+      if (some == null) {
+        return null;
+      }
+      add(some);
+    }
+    execution.freshness.checkLeases(statements);
+    execution.freshness.checkAbsences();
+    return new BatchOutcome(execution.session.atomically(false, () -> counts(plan.table().broadcast())), null);
+  }
+
+  private void add(List<ShardSql> ofEntry) {
+    statements.addAll(ofEntry);
+    ends.add(statements.size());
+  }
+
+  private List<Long> counts(boolean copies) throws SQLException {
+    execution.freshness.settle();
+    long[] done = execution.runner.updates(statements, Session.Access.WRITE, copies);
+    List<Long> counts = new ArrayList<>(ends.size());
+    int next = 0;
+    for (int end : ends) {
+      long count = 0;
+      for (; next < end; next++) {
+        if (!copies || statements.get(next).shard() == 0) {
+          count = count < 0 || done[next] < 0 ? Statement.SUCCESS_NO_INFO : count + done[next];
+        }
+      }
+      counts.add(count);
+      execution.remembered.changed(count);
+    }
+    return counts;
+  }
+}

@@ -1,0 +1,113 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.ddl.CreateTableAs;
+import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.schema.LiveDdlContext;
+import dev.sherd.internal.schema.SchemaChanger;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Shape;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Runs DDL, and the statements that are DDL followed by an INSERT. */
+final class DdlRunner {
+  private static final Set<String> OUTSIDE_TRANSACTIONS = Set.of("CONCURRENTLY", "DATABASE", "SYSTEM", "TABLESPACE");
+
+  private final Engine engine;
+  private final Session session;
+  private final Control control;
+
+  DdlRunner(Engine engine, Control control) {
+    this.engine = engine;
+    this.session = engine.session();
+    this.control = control;
+  }
+
+  Outcome run(Tokens tokens, Execution execution) throws SQLException {
+    CreateTableAs copy = CreateTableAs.read(tokens);
+    boolean temporary = Ddl.createsTemporary(tokens);
+    boolean alone = tokens.syntax().has(Syntax.Feature.CUSTOM_OPERATORS) && IntStream.range(1, 4).anyMatch(i -> OUTSIDE_TRANSACTIONS.contains(tokens.get(i).word()));
+    if (copy != null || temporary || alone) {
+      execution.freshness.reliesOn(0);
+      execution.freshness.checkAbsences();
+    }
+    if (copy != null && !copy.isPlain(context(execution))) {
+      return createAs(copy, execution);
+    }
+    if (temporary || (alone && !Ddl.touchesCatalog(tokens, execution.namespace())) || dropsTemporary(tokens, execution)) {
+      Ddl.requireNoListedName(tokens, execution.namespace());
+      return new Passer(execution).sendText(session.link(0, Session.Access.READ), tokens.text(), Expected.EITHER);
+    }
+    change(tokens);
+    return Outcome.ofCount(0);
+  }
+
+  private boolean dropsTemporary(Tokens tokens, Execution execution) throws SQLException {
+    if (!tokens.get(0).is("DROP") || tokens.size() > 6 || !tokens.get(tokens.size() - 1).isName()) {
+      return false;
+    }
+    ObjectName name = execution.namespace().forCreation(List.of(tokens.name(tokens.size() - 1)));
+    return name != null && !execution.schema.catalog().lists(name.name()) && session.peek(0).call(connection -> execution.cluster.backend().storage().isTemporary(connection, name));
+  }
+
+  private void change(Tokens tokens) throws SQLException {
+    new SchemaChanger(session).change(() -> Ddl.plan(tokens, context(engine.execution(control))));
+  }
+
+  private LiveDdlContext context(Execution execution) {
+    return new LiveDdlContext(session, control, new Context(execution, new Argument[0]));
+  }
+
+  private Outcome createAs(CreateTableAs copy, Execution execution) throws SQLException {
+    if (copy.hasNothingToDo(context(execution))) {
+      return Outcome.ofCount(0);
+    }
+    Namespace namespace = execution.namespace();
+    String create = copy.create(columns(copy, execution), namespace.syntax());
+    String insert = "INSERT INTO " + copy.name() + " " + copy.query();
+    Session.Work<Outcome> fill = () -> copy.withData() ? engine.executeOne(namespace.lex(insert), KeyRequest.NONE, Expected.COUNT, control) : Outcome.ofCount(0);
+    Session.Work<Outcome> created = () -> engine.executeOne(namespace.lex(create), KeyRequest.NONE, Expected.COUNT, control);
+    long count;
+    if (execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
+      count = session.atomically(true, () -> {
+        created.run();
+        return fill.run();
+      }).count();
+    } else {
+      created.run();
+      try {
+        count = fill.run().count();
+        session.end(true);
+      } catch (SQLException e) {
+        session.end(false);
+        Jdbc.discard(() -> change(namespace.lex("DROP TABLE " + copy.name())));
+        throw e;
+      }
+    }
+    return Outcome.ofCount(execution.has(Dialect.Trait.DYNAMIC_TYPES) ? 0 : count);
+  }
+
+  /** The backend names and types the columns, in an empty temporary table. */
+  private List<Column> columns(CreateTableAs copy, Execution execution) throws SQLException {
+    Namespace namespace = execution.namespace();
+    Shape shape = Shape.ofPlain(namespace.lex(copy.query()));
+    ShardSql empty = Planner.overEmptyTables(shape, namespace).fill(0, new Context(execution, shape.literals().toArray(Argument[]::new)), List.of());
+    return session.peek(0).call(connection -> execution.cluster.backend().storage().columnsOf(connection, empty.sql()));
+  }
+}

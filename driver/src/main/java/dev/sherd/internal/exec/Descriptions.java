@@ -1,0 +1,36 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.result.ColumnInfo;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Asks a shard for a statement's result columns, without running it. */
+final class Descriptions {
+  private Descriptions() {}
+
+  /** Null if it returns no rows. */
+  static @Nullable List<ColumnInfo> of(ShardSql sql, Execution execution) throws SQLException {
+    Link link = execution.session.peek(sql.shard());
+    return link.call(connection -> {
+      try (PreparedStatement statement = connection.prepareStatement(sql.sql())) {
+        link.bind(statement, sql);
+        ResultSetMetaData columns = statement.getMetaData();
+        return columns == null || width(columns) == 0 ? null : Rows.columnsOf(columns).stream().map(execution.runner::logical).toList();
+      }
+    });
+  }
+
+  /** sqlite-jdbc throws where there are no columns. */
+  private static int width(ResultSetMetaData columns) {
+    try {
+      return columns.getColumnCount();
+    } catch (SQLException none) {
+      return 0;
+    }
+  }
+}

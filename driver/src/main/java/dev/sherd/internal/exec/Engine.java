@@ -1,0 +1,248 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Failure;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.ShardErrors;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.ColumnsMetaData;
+import dev.sherd.internal.result.Cursor;
+import dev.sherd.internal.result.ValuesCursor;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.BatchUpdateException;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one logical connection's statements: lex, look up the plan, bind, route, execute, merge. A
+ * statement that was routed by a stale cache is started again here, before it has any effect.
+ */
+public final class Engine {
+  private static final int MOST_ATTEMPTS = 12;
+
+  private final Session session;
+  private final Cluster cluster;
+  private final SessionValues remembered;
+  private final ConnectionCommands connectionCommands;
+
+  /** One try at a statement. */
+  @FunctionalInterface
+  private interface Attempt<T extends @Nullable Object> {
+    T run(Execution execution) throws SQLException;
+  }
+
+  private Engine(Session session) {
+    this.session = session;
+    this.cluster = session.cluster();
+    this.remembered = new SessionValues(session);
+    this.connectionCommands = new ConnectionCommands(session);
+  }
+
+  public static Engine open(ClusterConfig config) throws SQLException {
+    return new Engine(new Session(config));
+  }
+
+  public Session session() {
+    return session;
+  }
+
+  public void close() {
+    session.close();
+  }
+
+  public Prepared prepare(String sql, KeyRequest keys) throws SQLException {
+    if (cluster.statements().getIfPresent(sql) instanceof Command known) {
+      return new Prepared(known, keys);
+    }
+    List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
+    if (statements.size() != 1) {
+      throw (statements.isEmpty() ? SqlState.SYNTAX : SqlState.REFUSED).error(
+          "A prepared statement must hold exactly one statement, not " + statements.size() + ". A plain Statement runs several.");
+    }
+    Command command = Command.of(statements.get(0), true);
+    if (!(command instanceof Command.Other)) {
+      cluster.statements().put(sql, command);
+    }
+    return new Prepared(command, keys);
+  }
+
+  public Outcome execute(Prepared statement, @Nullable Argument[] parameters, Expected expected, Control control) throws SQLException {
+    requireAllSet(parameters);
+    control.begin(cluster.workers());
+    try {
+      return run(statement, parameters, expected, control);
+    } finally {
+      control.end();
+    }
+  }
+
+  /** One outcome for each statement in the text, and at least one. */
+  public List<Outcome> executeText(String sql, KeyRequest keys, Expected expected, Control control) throws SQLException {
+    List<Outcome> outcomes = new ArrayList<>();
+    control.begin(cluster.workers());
+    try {
+      List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
+      for (Tokens statement : statements) {
+        outcomes.add(executeOne(statement, keys, outcomes.isEmpty() ? expected : Expected.EITHER, control));
+      }
+      return outcomes.isEmpty() ? List.of(Outcome.ofCount(0)) : outcomes;
+    } catch (SQLException | RuntimeException e) {
+      outcomes.forEach(outcome -> Jdbc.discard(outcome.rows()));
+      throw e;
+    } finally {
+      control.end();
+    }
+  }
+
+  Outcome executeOne(Tokens statement, KeyRequest keys, Expected expected, Control control) throws SQLException {
+    Command command = Command.of(statement, false);
+    return run(new Prepared(command, keys), command.literals().toArray(Argument[]::new), expected, control);
+  }
+
+  private Outcome run(Prepared statement, @Nullable Argument[] arguments, Expected expected, Control control) throws SQLException {
+    if (statement.command instanceof Command.Other other && ConnectionCommands.handles(other.tokens())) {
+      Dispatcher.require(false, expected);
+      try {
+        connectionCommands.run(other.tokens(), new Namespace(session.view().schema().catalog(), cluster.dialect(), List.of(""), session.view().describer()));
+      } catch (SQLException e) {
+        throw session.failed(e);
+      }
+      return Outcome.ofCount(0);
+    }
+    return retrying(control, execution -> new Dispatcher(this, execution).run(statement, arguments, expected));
+  }
+
+  public BatchOutcome executeBatch(Prepared statement, List<@Nullable Argument[]> entries, Control control) throws SQLException {
+    control.begin(cluster.workers());
+    List<Long> done = new ArrayList<>();
+    boolean keepsEarlier = cluster.backend().has(Backend.Trait.BATCH_KEEPS_EARLIER_ENTRIES);
+    try {
+      for (Argument[] entry : entries) {
+        requireAllSet(entry);
+      }
+      BatchOutcome together = entries.isEmpty() ? new BatchOutcome(List.of(), null) : together(statement, entries, control, keepsEarlier);
+      if (together != null) {
+        return together;
+      }
+      return keepsEarlier ? oneByOne(statement, entries, control, done) : session.atomically(false, () -> oneByOne(statement, entries, control, done));
+    } catch (SQLException e) {
+      long[] counts = keepsEarlier ? done.stream().mapToLong(Long::longValue).toArray() : entries.stream().mapToLong(entry -> Statement.EXECUTE_FAILED).toArray();
+      BatchUpdateException failure = new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), counts, e);
+      failure.setNextException(e);
+      throw failure;
+    } finally {
+      control.end();
+    }
+  }
+
+  /** Null if the entries must run one by one, if only to find the one that fails. */
+  private @Nullable BatchOutcome together(Prepared statement, List<@Nullable Argument[]> entries, Control control, boolean keepsEarlier) throws SQLException {
+    if (!(statement.command instanceof Command.Run run)) {
+      return null;
+    }
+    try {
+      return this.<@Nullable BatchOutcome>retrying(control, execution -> new Batcher(execution, Plans.of(statement, run.shape(), execution)).run(entries, statement.keys));
+    } catch (SQLException e) {
+      boolean ofOneEntry = !control.isStopped() && !String.valueOf(e.getSQLState()).matches("(40|08|54|0A).*") && cluster.backend().classify(e) != Failure.BUSY;
+      if (keepsEarlier && ofOneEntry && !session.isLost()) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  private BatchOutcome oneByOne(Prepared statement, List<@Nullable Argument[]> entries, Control control, List<Long> counts) throws SQLException {
+    List<ColumnInfo> columns = null;
+    List<@Nullable Object[]> keys = new ArrayList<>();
+    for (Argument[] entry : entries) {
+      Outcome outcome = run(statement, entry, Expected.COUNT, control);
+      counts.add(outcome.count());
+      try (Cursor generated = outcome.keys()) {
+        while (generated != null && generated.next()) {
+          columns = columns == null ? Rows.columnsOf(generated.metaData()) : columns;
+          keys.add(Written.objects(generated.holder(1), columns.size()));
+        }
+      }
+    }
+    return new BatchOutcome(counts, columns == null ? null : new ValuesCursor(columns, keys));
+  }
+
+  /** The result's columns, without running the statement; null if it has none. */
+  public @Nullable ResultSetMetaData describe(Prepared statement, @Nullable Argument[] parameters) throws SQLException {
+    if (!(statement.command instanceof Command.Run run)) {
+      return null;
+    }
+    Argument[] known = Arrays.stream(parameters).map(given -> given == null ? Argument.Bound.of(null) : given).toArray(Argument[]::new);
+    List<ColumnInfo> columns = this.<@Nullable List<ColumnInfo>>retrying(new Control(), execution -> {
+      boolean untouched = Plans.of(statement, run.shape(), execution).plan().step() instanceof Plan.Untouched;
+      Template sql = untouched ? Template.of(run.shape().text(), cluster.dialect().syntax()) : Planner.overEmptyTables(run.shape(), execution.namespace());
+      return Descriptions.of(sql.fill(session.homeShard(), new Context(execution, known), List.of()), execution);
+    });
+    return columns == null ? null : ColumnsMetaData.of(columns);
+  }
+
+  Execution execution(Control control) throws SQLException {
+    return new Execution(session, remembered, control, new Freshness.Attempts());
+  }
+
+  private <T extends @Nullable Object> T retrying(Control control, Attempt<T> attempt) throws SQLException {
+    session.startStatement();
+    Freshness.Attempts attempts = new Freshness.Attempts();
+    while (true) {
+      attempts.count++;
+      long writes = session.writes();
+      Execution execution = null;
+      try {
+        execution = new Execution(session, remembered, control, attempts);
+        return attempt.run(execution);
+      } catch (SQLException e) {
+        // Without a savepoint to go back to, what the try did or broke cannot be taken back.
+        boolean spoiled = cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION) && session.hasJoined() && (ShardErrors.shardOf(e) >= 0 || session.writes() > writes);
+        boolean stale = e instanceof StaleView || (execution != null && !control.isStopped() && wasStale(e, execution, spoiled));
+        if (stale && !spoiled && attempts.count < MOST_ATTEMPTS && !session.isLost()) {
+          control.clearWarnings();
+          continue;
+        }
+        boolean retry = stale || (SqlState.ROLLED_BACK.matches(e) && ShardErrors.shardOf(e) < 0 && session.hasJoined());
+        throw control.explain(retry ? session.retryable(e) : session.failed(e));
+      }
+    }
+  }
+
+  /** Whether the error came from a catalog or partitions that another connection has changed. */
+  private boolean wasStale(SQLException error, Execution execution, boolean spoiled) {
+    int shard = ShardErrors.shardOf(error);
+    boolean suspect = shard >= 0 ? cluster.backend().classify(error) == Failure.MISSING_OBJECT : String.valueOf(error.getSQLState()).matches("(42|0A).*");
+    try {
+      return suspect && !(spoiled && session.view().usesOwnLinks()) && execution.freshness.wasStale(shard >= 0 ? shard : session.homeShard());
+    } catch (SQLException unknown) {
+      error.addSuppressed(unknown);
+      return false;
+    }
+  }
+
+  private static void requireAllSet(@Nullable Argument[] parameters) throws SQLException {
+    for (int i = 0; i < parameters.length; i++) {
+      if (parameters[i] == null) {
+        throw SqlState.PARAMETER_MISSING.error("Parameter " + (i + 1) + " has no value. Set it, to NULL if need be.");
+      }
+    }
+  }
+}

@@ -1,0 +1,181 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.catalog.Partitions;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.Schema;
+import dev.sherd.internal.config.Options;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.ReadPlan;
+import dev.sherd.internal.plan.Services;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.SherdFunction;
+import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.time.ZoneId;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** One try at running one statement: what its plan may ask for, and what its steps share. */
+final class Execution implements Services {
+  final Session session;
+  final Cluster cluster;
+  final Control control;
+  final Runner runner;
+  final Freshness freshness;
+  final SessionValues remembered;
+  final Schema schema;
+
+  private final Namespace namespace;
+  private Schema.@Nullable Planned planned;
+  private Session.Access readAccess = Session.Access.READ;
+
+  /** The keys that an explanation has pretended to take; null when the statement really runs. */
+  private @Nullable Map<Sequence, Integer> pretended;
+
+  Execution(Session session, SessionValues remembered, Control control, Freshness.Attempts attempts) throws SQLException {
+    this.session = session;
+    this.cluster = session.cluster();
+    this.control = control;
+    this.remembered = remembered;
+    this.schema = session.view().schema();
+    this.namespace = session.view().namespace(schema.catalog());
+    this.runner = new Runner(session, control, schema.catalog());
+    this.freshness = new Freshness(session, schema, attempts);
+  }
+
+  /** The arguments of the plan's run. */
+  Context start(Schema.Planned plan, @Nullable Argument[] arguments) {
+    planned = plan;
+    return new Context(this, arguments).computing(plan.plan().firstComputed(), plan.plan().computed());
+  }
+
+  Schema.Planned planned() {
+    return requireNonNull(planned);
+  }
+
+  /** From now on no key is taken. */
+  void pretend() {
+    pretended = new HashMap<>();
+  }
+
+  /** From now on what is read is read in order to be written. */
+  void readForWrite() {
+    readAccess = Session.Access.READ_FOR_WRITE;
+  }
+
+  Session.Access readAccess() {
+    return readAccess;
+  }
+
+  boolean has(Dialect.Trait trait) {
+    return cluster.dialect().has(trait);
+  }
+
+  /** Applies {@code sherd.scatter} to a statement that no filter narrows. */
+  void guardScatter(BitSet shards, String reason) throws SQLException {
+    Options.ScatterMode mode = cluster.options().scatter();
+    if (mode != Options.ScatterMode.ALLOW && pretended == null && shards.cardinality() == cluster.shardCount() && cluster.shardCount() > 1) {
+      String problem = "The statement must visit every shard, because " + reason + ". ";
+      if (mode == Options.ScatterMode.REFUSE) {
+        throw SqlState.REFUSED.error(problem + "Add such a filter, or set sherd.scatter=allow.");
+      }
+      control.warn(problem + "This is reported under sherd.scatter=warn.");
+      LoggerFactory.getLogger(Execution.class).warn("{}This is reported under sherd.scatter=warn.", problem);
+    }
+  }
+
+  SQLException pastGatherLimit(String what, String cure) {
+    return SqlState.PAST_LIMIT.error(
+        "The statement would pull together more than " + cluster.options().maxGatherRows() + " rows; the limit was reached with " + what + ". " + cure + ", or raise sherd.maxGatherRows.");
+  }
+
+  @Override
+  public Namespace namespace() {
+    return namespace;
+  }
+
+  @Override
+  public ZoneId zone() {
+    return cluster.zone();
+  }
+
+  @Override
+  public int anyShard() throws SQLException {
+    return session.anyShard();
+  }
+
+  @Override
+  public Partitions partitions(Table table, int shard) throws SQLException {
+    return freshness.state(shard).of(table.id());
+  }
+
+  @Override
+  public @Nullable PartitionId edge(Table table) {
+    return cluster.view().edge(table);
+  }
+
+  @Override
+  public void reliesOnAbsence(int shard) {
+    freshness.reliesOn(shard);
+  }
+
+  @Override
+  public Argument scalar(ReadPlan query, Context context) throws SQLException {
+    try (Rows rows = new Querier(this).open(query, context, Runner.Fetch.ALL, false)) {
+      return rows.next() ? rows.fetch(1) : Argument.Bound.of(null);
+    }
+  }
+
+  @Override
+  public Argument.Fetched evaluate(String expression, Argument argument) throws SQLException {
+    ShardSql sql = Template.of("SELECT " + expression, namespace.syntax()).fill(anyShard(), new Context(this, new Argument[] {argument}), List.of());
+    try (Rows rows = runner.query(session.peek(sql.shard()), sql, Runner.Fetch.ALL)) {
+      rows.next();
+      return rows.fetch(1);
+    }
+  }
+
+  @Override
+  public Argument call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands) throws SQLException {
+    if (pretended != null && sequence != null && function.generates()) {
+      return Argument.Bound.of(cluster.counters().peek(sequence, pretended.merge(sequence, 1, Integer::sum) - 1));
+    }
+    if (function == SherdFunction.LAST_VALUE && !remembered.hasLastValue()) {
+      ShardSql own = ShardSql.of(0, "SELECT lastval()");
+      return Argument.Bound.of(session.link(0, Session.Access.READ).first(own, row -> row.getLong(1)));
+    }
+    Object value = remembered.call(function, sequence, operands);
+    // PostgreSQL must be free to read a UUID as text or as a uuid.
+    return function == SherdFunction.UUID && has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
+        ? new Argument.Bound(Argument.Setter.TYPED_OBJECT, value, Types.OTHER, null)
+        : Argument.Bound.of(value);
+  }
+
+  @Override
+  public void advancePast(Sequence sequence, long key) throws SQLException {
+    if (pretended == null) {
+      cluster.counters().advancePast(sequence, key);
+    }
+  }
+
+  @Override
+  public @Nullable List<Argument> elements(Argument array) throws SQLException {
+    return cluster.backend().elements(array);
+  }
+}

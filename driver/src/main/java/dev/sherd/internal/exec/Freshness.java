@@ -1,0 +1,105 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.cluster.Schema;
+import dev.sherd.internal.cluster.ShardState;
+import dev.sherd.internal.cluster.SharedView;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.session.SessionView;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes sure that a statement was not routed by a stale cache.
+ *
+ * <p>Every shard that a statement visits has been asked for its versions within the lease. That
+ * bounds how long an expired partition shows. A shard on which the statement relies on a partition's
+ * absence is asked now, because a row committed there must not be missed.
+ */
+final class Freshness {
+  /** After this many tries, a view that was read since the statement began is good enough. */
+  private static final int STRICT_ATTEMPTS = 3;
+
+  private final SessionView view;
+  private final SharedView shared;
+  private final Schema schema;
+  private final Attempts attempts;
+  private @Nullable Map<Integer, ShardState> used;
+  private @Nullable BitSet relied;
+  private boolean settled;
+
+  /** What the tries of one statement remember. */
+  static final class Attempts {
+    int count;
+    final BitSet asked = new BitSet(0);
+  }
+
+  Freshness(Session session, Schema schema, Attempts attempts) {
+    this.view = session.view();
+    this.shared = session.cluster().view();
+    this.schema = schema;
+    this.attempts = attempts;
+  }
+
+  ShardState state(int shard) throws SQLException {
+    used = used == null ? new HashMap<>() : used;
+    ShardState state = view.state(shard);
+    used.putIfAbsent(shard, state);
+    return state;
+  }
+
+  void reliesOn(int shard) {
+    relied = relied == null ? new BitSet() : relied;
+    relied.set(shard);
+  }
+
+  /** The statement has begun to write, and is not to start again for what others change. */
+  void settle() {
+    settled = true;
+  }
+
+  /** Call it before the statements are sent. */
+  void checkLeases(List<ShardSql> statements) throws SQLException {
+    long now = shared.now();
+    for (int i = 0; i < statements.size(); i++) {
+      checkLease(statements.get(i).shard(), now);
+    }
+  }
+
+  void checkLease(int shard, long now) throws SQLException {
+    if (!settled && !view.isLeased(shard, now) && !attempts.asked.get(shard) && isStale(shard)) {
+      throw new StaleView();
+    }
+  }
+
+  /** Call it before a write, and after a read has taken its snapshots. */
+  void checkAbsences() throws SQLException {
+    BitSet shards = relied;
+    relied = null;
+    boolean stale = false;
+    for (int shard = shards == null ? -1 : shards.nextSetBit(0); shards != null && shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+      if (attempts.count <= STRICT_ATTEMPTS || !attempts.asked.get(shard)) {
+        stale |= isStale(shard);
+      }
+    }
+    if (stale) {
+      throw new StaleView();
+    }
+  }
+
+  /** After an error that a stale cache could explain: whether it was stale. */
+  boolean wasStale(int shard) throws SQLException {
+    return isStale(shard);
+  }
+
+  private boolean isStale(int shard) throws SQLException {
+    view.refresh(shard);
+    attempts.asked.set(shard);
+    ShardState seen = used == null ? null : used.get(shard);
+    return !view.schema().equals(schema) || (seen != null && seen.version() != view.state(shard).version());
+  }
+}

@@ -1,0 +1,182 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.InsertFrom;
+import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.syntax.Insert;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Runs an INSERT. */
+final class Inserter {
+  private static final int ROWS_AT_ONCE = 2000;
+
+  private final Execution execution;
+  private final InsertPlan plan;
+  private final Table table;
+  private final Written written;
+  private @Nullable Long lastKey;
+
+  Inserter(Execution execution, InsertPlan plan, Written written) {
+    this.execution = execution;
+    this.plan = plan;
+    this.table = plan.table();
+    this.written = written;
+  }
+
+  /** Inserts the plan's own rows, with no transaction around them if one statement does it. */
+  void values(Context context) throws SQLException {
+    if (plan.readsTables()) {
+      execution.readForWrite();
+      execution.session.atomically(false, () -> insert(plan.resolve(context)));
+    } else {
+      List<InsertPlan.Row> rows = plan.resolve(context);
+      PartitionKeeper partitions = new PartitionKeeper(execution, table, rows);
+      List<ShardSql> only = rows.size() == 1 && !table.broadcast() ? statements(rows) : null;
+      if (only != null && !partitions.hasWork()) {
+        noteKeys(rows, runWatching(only, Session.Access.WRITE));
+      } else {
+        // One shard needs no turn among the writers of several.
+        boolean lone = !execution.session.inTransaction() && !table.broadcast() && rows.stream().allMatch(row -> row.place().shard() == rows.get(0).place().shard());
+        execution.session.atomically(false, () -> insert(rows, partitions, lone ? Session.Access.LONE_WRITE : Session.Access.WRITE));
+      }
+    }
+    finish();
+  }
+
+  /** Inserts the rows of a query, as they come unless it reads the table that is written. */
+  void selected(InsertFrom from, Context context) throws SQLException {
+    execution.readForWrite();
+    execution.session.atomically(false, () -> {
+      List<InsertPlan.Row> rows = new ArrayList<>();
+      try (Rows source = new Querier(execution).open(from.query(), context, new Runner.Fetch(Querier.STREAM_ROWS, 0), false)) {
+        if (source.width() != from.width()) {
+          throw SqlState.SYNTAX.error(source.width() + " values were selected for " + from.width() + " columns of " + table.name() + ".");
+        }
+        while (source.next()) {
+          rows.addAll(plan.resolve(context.with(from.firstColumn(), source.fetchRow())));
+          if (!from.readsTarget() && rows.size() == ROWS_AT_ONCE) {
+            insert(rows);
+            rows.clear();
+          } else if (from.readsTarget() && rows.size() > execution.cluster.options().maxGatherRows()) {
+            throw execution.pastGatherLimit("the rows of " + table.name() + ", which it both reads and writes", "Insert them in parts");
+          }
+        }
+      }
+      return insert(rows);
+    });
+    if (written.returnsRows() && !written.hasColumns()) {
+      written.run(List.of(plan.writeNothing(context)), Session.Access.READ, false);
+    }
+    finish();
+  }
+
+  /** Call it inside a transaction. Returns how many rows were written, or at least one if any. */
+  long insert(List<InsertPlan.Row> rows) throws SQLException {
+    return rows.isEmpty() ? 0 : insert(rows, new PartitionKeeper(execution, table, rows), Session.Access.WRITE);
+  }
+
+  private long insert(List<InsertPlan.Row> rows, PartitionKeeper partitions, Session.Access access) throws SQLException {
+    partitions.prepare(access);
+    long count = 0;
+    // Where a row may be skipped, only its own count tells whether it has a key.
+    boolean oneByOne = plan.keyColumn() != null && plan.mayKeepOldRow() && !execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS);
+    for (int from = 0; from < rows.size(); ) {
+      int to = oneByOne ? from + 1 : written.returnsRows() ? endOfRun(rows, from) : rows.size();
+      List<InsertPlan.Row> together = rows.subList(from, to);
+      long touched = runWatching(statements(together), access);
+      noteKeys(together, touched);
+      count += Math.abs(touched);
+      from = to;
+    }
+    return count;
+  }
+
+  /** RETURNING must give the rows in the order of the input, so only neighbours go together. */
+  private static int endOfRun(List<InsertPlan.Row> rows, int from) {
+    int to = from + 1;
+    while (to < rows.size() && rows.get(to).place().equals(rows.get(from).place())) {
+      to++;
+    }
+    return to;
+  }
+
+  /** Returns the count, negated if an upsert updated its row instead of inserting it. */
+  private long runWatching(List<ShardSql> statements, Session.Access access) throws SQLException {
+    if (plan.conflict() != Insert.Conflict.UPDATE || plan.keyColumn() == null || !execution.has(Dialect.Trait.AUTO_INCREMENT)) {
+      return written.run(statements, access, table.broadcast());
+    }
+    if (!execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
+      long count = written.run(statements, access, table.broadcast());
+      return count == 1 ? 1 : -count;
+    }
+    Link link = execution.session.link(statements.get(0).shard(), access);
+    long before = Passer.lastRowId(link);
+    long count = written.run(statements, access, table.broadcast());
+    return Passer.lastRowId(link) == before ? -count : count;
+  }
+
+  List<ShardSql> statements(List<InsertPlan.Row> rows) throws SQLException {
+    return statements(plan, rows, execution.cluster.shardCount());
+  }
+
+  /** In the order of the shards. */
+  static List<ShardSql> statements(InsertPlan plan, List<InsertPlan.Row> rows, int shardCount) throws SQLException {
+    if (rows.size() == 1 && !plan.table().broadcast()) {
+      return plan.write(rows.get(0).place().shard(), rows);
+    }
+    Map<Integer, Map<Optional<PartitionId>, List<InsertPlan.Row>>> groups = new TreeMap<>();
+    for (InsertPlan.Row row : rows) {
+      for (int shard : row.place().shards(shardCount)) {
+        groups.computeIfAbsent(shard, each -> new LinkedHashMap<>()).computeIfAbsent(Optional.ofNullable(row.place().partition()), each -> new ArrayList<>()).add(row);
+      }
+    }
+    List<ShardSql> statements = new ArrayList<>();
+    for (Map.Entry<Integer, Map<Optional<PartitionId>, List<InsertPlan.Row>>> shard : groups.entrySet()) {
+      for (List<InsertPlan.Row> together : shard.getValue().values()) {
+        statements.addAll(plan.write(shard.getKey(), together));
+      }
+    }
+    return statements;
+  }
+
+  /**
+   * Notes the keys of rows that were sent together.
+   *
+   * @param touched as {@link #runWatching} returns it
+   */
+  void noteKeys(List<InsertPlan.Row> rows, long touched) {
+    Column column = plan.keyColumn();
+    boolean likeRowid = execution.has(Dialect.Trait.DYNAMIC_TYPES);
+    if (column == null || touched <= 0 || (column.hidden() && !likeRowid && !plan.wantsHiddenKey())) {
+      return;
+    }
+    for (InsertPlan.Row row : rows) {
+      written.key(column, table, row.key());
+      // SQLite remembers the last row's key, and MySQL the first that it generated.
+      if (row.key() instanceof Long key && (likeRowid || (lastKey == null && row.generated()))) {
+        lastKey = key;
+      }
+    }
+  }
+
+  void finish() {
+    if (lastKey != null) {
+      execution.remembered.inserted(lastKey);
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.ColumnsMetaData;
+import dev.sherd.internal.session.Control;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** The rows from an offset on, up to a limit. */
+final class PagedRows extends ForwardingRows {
+  private final Rows inner;
+  private long left;
+
+  /** Its columns, once the limit is reached and the shards' cursors have been let go. */
+  private @Nullable ResultSetMetaData finalColumns;
+
+  /** Skips at once, so that the statement's time-out covers it. */
+  PagedRows(Rows inner, long offset, long limit, Control control) throws SQLException {
+    this.inner = inner;
+    this.left = limit;
+    for (long skipped = 0; skipped < offset && left > 0; skipped++) {
+      control.check();
+      left = inner.next() ? left : 0;
+    }
+  }
+
+  @Override
+  Rows current() {
+    return inner;
+  }
+
+  @Override
+  public boolean next() throws SQLException {
+    if (left > 0) {
+      left--;
+      return inner.next();
+    }
+    // A cursor that is left open would keep its shard's snapshot, which one database's would not.
+    if (finalColumns == null && inner instanceof ForwardingRows) {
+      finalColumns = ColumnsMetaData.of(Rows.columnsOf(inner.metaData()));
+      inner.close();
+    }
+    return false;
+  }
+
+  @Override
+  public int width() throws SQLException {
+    return finalColumns == null ? inner.width() : finalColumns.getColumnCount();
+  }
+
+  @Override
+  public ResultSetMetaData metaData() throws SQLException {
+    return finalColumns != null
+        ? finalColumns
+        : new ColumnsMetaData(width(), column -> ColumnInfo.read(finalColumns == null ? inner.metaData() : finalColumns, column));
+  }
+}

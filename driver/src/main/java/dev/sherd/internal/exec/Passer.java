@@ -1,0 +1,193 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.Schema;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.Cursor;
+import dev.sherd.internal.result.ValuesCursor;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Token;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs on shard 0 a statement that needs nothing of Sherd, as the backend's driver would. */
+final class Passer {
+  private static final ShardSql LAST_ROW_ID = ShardSql.of(0, "SELECT last_insert_rowid()");
+
+  private final Execution execution;
+  private final Control control;
+  private final boolean server;
+
+  Passer(Execution execution) {
+    this.execution = execution;
+    this.control = execution.control;
+    this.server = execution.cluster.backend().has(Backend.Trait.SERVER);
+  }
+
+  static long lastRowId(Link link) throws SQLException {
+    return requireNonNull(link.first(LAST_ROW_ID, row -> row.getLong(1)));
+  }
+
+  Outcome run(Plan.Untouched plan, Context context, KeyRequest keys, Expected expected) throws SQLException {
+    ShardSql sql = plan.sql().fill(0, context, List.of());
+    Outcome outcome = send(link(plan, sql), sql, plan.inserts(), keys, expected);
+    execution.planned().prove();
+    if (plan.writes() && outcome.rows() == null) {
+      execution.remembered.changed(outcome.count());
+    }
+    return outcome;
+  }
+
+  private Link link(Plan.Untouched plan, ShardSql sql) throws SQLException {
+    if (!execution.planned().isProven()) {
+      execution.freshness.reliesOn(0);
+    }
+    execution.freshness.checkLeases(List.of(sql));
+    execution.freshness.checkAbsences();
+    return execution.session.link(0, plan.writes() ? Session.Access.WRITE : Session.Access.READ);
+  }
+
+  /** Runs text that has no parameters, and whose question marks are not to be taken for any. */
+  Outcome sendText(Link link, String text, Expected expected) throws SQLException {
+    Tokens tokens = execution.namespace().lex(text);
+    Edits edits = new Edits(tokens);
+    for (int i = 0; i < tokens.size() && tokens.syntax().has(Syntax.Feature.CUSTOM_OPERATORS); i++) {
+      if (tokens.get(i).kind() == Token.Kind.MARKER) {
+        edits.replace(Span.at(i), "?" + tokens.get(i).text());
+      }
+    }
+    return send(link, new ShardSql(link.shard(), edits.render(), List.of(), List.of(), false), false, KeyRequest.NONE, expected);
+  }
+
+  private Outcome send(Link link, ShardSql given, boolean inserts, KeyRequest asked, Expected expected) throws SQLException {
+    KeyRequest keys = wanted(inserts, asked);
+    ShardSql sql = keys.wanted() ? new ShardSql(0, given.sql(), given.arguments(), List.of(), false) : given;
+    PreparedStatement statement = null;
+    try {
+      statement = prepare(link, sql, keys);
+      link.bind(statement, sql);
+      boolean tuned = control.fetchSize() != 0 || control.maxRows() != 0;
+      if (tuned) {
+        statement.setMaxRows((int) Math.min(Integer.MAX_VALUE, control.maxRows()));
+        statement.setFetchSize(control.maxRows() == 0 ? control.fetchSize() : (int) Math.min(control.maxRows(), control.fetchSize()));
+      }
+      control.starting(statement);
+      ResultSet rows = expected == Expected.ROWS ? statement.executeQuery() : expected == Expected.EITHER && statement.execute() ? statement.getResultSet() : null;
+      long count = rows != null ? -1 : expected == Expected.COUNT ? statement.executeLargeUpdate() : statement.getLargeUpdateCount();
+      takeWarnings(statement);
+      Cursor generated = generatedKeys(link, statement, inserts, keys, count);
+      if (rows != null) {
+        return Outcome.ofRows(new ShardRows(execution.runner, link, sql, statement, rows, tuned));
+      }
+      control.finished(statement);
+      link.giveBack(tuned ? new ShardSql(0, "", List.of(), List.of(), false) : sql, statement);
+      return new Outcome(null, count, generated);
+    } catch (SQLException e) {
+      throw execution.runner.abandon(link, sql, statement, e);
+    }
+  }
+
+  BatchOutcome batch(Plan.Untouched plan, Schema.Planned planned, List<@Nullable Argument[]> entries, KeyRequest asked) throws SQLException {
+    List<ShardSql> statements = new ArrayList<>();
+    for (Argument[] entry : entries) {
+      statements.add(plan.sql().fill(0, execution.start(planned, entry), List.of()));
+    }
+    ShardSql sql = new ShardSql(0, statements.get(0).sql(), List.of(), List.of(), false);
+    return execution.session.atomically(false, () -> {
+      Link link = link(plan, sql);
+      KeyRequest keys = wanted(true, asked);
+      PreparedStatement statement = null;
+      try {
+        statement = prepare(link, sql, keys);
+        for (ShardSql entry : statements) {
+          link.bind(statement, entry);
+          statement.addBatch();
+        }
+        control.starting(statement);
+        List<Long> counts = Arrays.stream(statement.executeLargeBatch()).boxed().toList();
+        control.finished(statement);
+        Cursor generated = generatedKeys(link, statement, true, keys, 1);
+        statement.close();
+        planned.prove();
+        counts.forEach(execution.remembered::changed);
+        return new BatchOutcome(counts, generated);
+      } catch (SQLException e) {
+        throw execution.runner.abandon(link, sql, statement, e);
+      }
+    });
+  }
+
+  /** MySQL tells the key for free, and Sherd must know it to answer LAST_INSERT_ID(). */
+  private KeyRequest wanted(boolean inserts, KeyRequest asked) {
+    if (!server) {
+      return KeyRequest.NONE;
+    }
+    return inserts && !asked.wanted() && execution.has(Dialect.Trait.AUTO_INCREMENT) ? KeyRequest.DEFAULT : asked;
+  }
+
+  private static PreparedStatement prepare(Link link, ShardSql sql, KeyRequest keys) throws SQLException {
+    if (!keys.wanted()) {
+      return link.borrow(sql);
+    }
+    if (!keys.names().isEmpty()) {
+      return link.connection().prepareStatement(sql.sql(), keys.names().toArray(String[]::new));
+    }
+    return keys.positions().isEmpty()
+        ? link.connection().prepareStatement(sql.sql(), Statement.RETURN_GENERATED_KEYS)
+        : link.connection().prepareStatement(sql.sql(), keys.positions().stream().mapToInt(Integer::intValue).toArray());
+  }
+
+  private @Nullable Cursor generatedKeys(Link link, Statement statement, boolean inserts, KeyRequest keys, long count) throws SQLException {
+    if (inserts) {
+      execution.remembered.insertedElsewhere();
+    }
+    if (!server && inserts && count != 0) {
+      long key = lastRowId(link);
+      execution.remembered.inserted(key);
+      return new ValuesCursor(List.of(ColumnInfo.bigint("last_insert_rowid()")), List.<@Nullable Object[]>of(new @Nullable Object[] {key}));
+    }
+    if (!keys.wanted() || count < 0) {
+      return null;
+    }
+    try (ResultSet generated = statement.getGeneratedKeys()) {
+      List<ColumnInfo> columns = Rows.columnsOf(generated.getMetaData());
+      List<@Nullable Object[]> rows = new ArrayList<>();
+      while (generated.next()) {
+        rows.add(Written.objects(generated, columns.size()));
+      }
+      if (inserts && !rows.isEmpty() && rows.get(0)[0] instanceof Number key) {
+        execution.remembered.inserted(key.longValue());
+      }
+      return new ValuesCursor(columns, rows);
+    }
+  }
+
+  private void takeWarnings(Statement statement) throws SQLException {
+    SQLWarning warning = server ? statement.getWarnings() : null;
+    if (warning != null) {
+      control.warn(warning);
+      statement.clearWarnings();
+    }
+  }
+}

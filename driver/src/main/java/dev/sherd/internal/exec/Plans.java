@@ -1,0 +1,77 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.cluster.Schema;
+import dev.sherd.internal.cluster.ShardErrors;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.session.ShardZeroDescriber;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Shape;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+
+/** Finds or makes the plan of a statement. */
+final class Plans {
+  private Plans() {}
+
+  static Schema.Planned of(Prepared statement, Shape shape, Execution execution) throws SQLException {
+    Namespace namespace = execution.namespace();
+    Schema.Planned planned = statement.planned;
+    if (planned != null && statement.isPlannedIn(namespace)) {
+      return planned;
+    }
+    Schema.Key key = new Schema.Key(shape.text(), shape.argumentCount(), statement.keys, namespace.searchPath());
+    planned = execution.schema.plan(key);
+    if (planned == null) {
+      ShardZeroDescriber describer = execution.session.view().describer();
+      int described = describer.described();
+      int temporaries = describer.temporaries();
+      planned = new Schema.Planned(make(shape, statement.keys, execution));
+      if (describer.described() > described) {
+        // What shard 0 described may be the stand-in of a table that this JVM has not heard of.
+        execution.freshness.reliesOn(0);
+        execution.freshness.checkAbsences();
+      }
+      if (describer.temporaries() > temporaries) {
+        return planned;
+      }
+      execution.schema.keep(key, planned);
+    }
+    statement.namespace = namespace;
+    statement.planned = planned;
+    return planned;
+  }
+
+  private static Plan make(Shape shape, KeyRequest keys, Execution execution) throws SQLException {
+    try {
+      return Planner.plan(shape, keys, execution.namespace());
+    } catch (SQLException e) {
+      boolean malformed = SqlState.SYNTAX.matches(e) || SqlState.UNKNOWN_COLUMN.matches(e) || SqlState.UNKNOWN_OBJECT.matches(e);
+      throw malformed && ShardErrors.shardOf(e) < 0 ? judged(e, shape, execution) : e;
+    }
+  }
+
+  /** The backend's own error for the statement, if it has one; otherwise the fault is Sherd's. */
+  static SQLException judged(SQLException ours, Shape shape, Execution execution) throws SQLException {
+    if (ours.getMessage().startsWith("There is no sequence")) {
+      return ours;
+    }
+    execution.freshness.reliesOn(execution.session.homeShard());
+    execution.freshness.checkAbsences();
+    List<Argument> nulls = Collections.nCopies(shape.argumentCount(), Argument.Bound.of(null));
+    Context context = new Context(execution, (shape.literals().isEmpty() ? nulls : shape.literals()).toArray(Argument[]::new));
+    try {
+      var unused = Descriptions.of(Template.of(shape.text(), execution.cluster.dialect().syntax()).fill(execution.session.homeShard(), context, List.of()), execution);
+    } catch (SQLException theirs) {
+      return theirs;
+    }
+    return SqlState.REFUSED.error(
+        "Sherd cannot read this statement, and so cannot tell which shards it needs. " + ours.getMessage() + " Write it in another form.", ours);
+  }
+}

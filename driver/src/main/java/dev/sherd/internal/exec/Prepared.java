@@ -1,0 +1,31 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.cluster.Schema;
+import dev.sherd.internal.plan.KeyRequest;
+import org.jspecify.annotations.Nullable;
+
+/** A statement that is ready to run, with the plan that it last used. */
+public final class Prepared {
+  final Command command;
+  final KeyRequest keys;
+
+  /** What the plan was made from; while these are the same objects, it needs no look-up. */
+  @Nullable Namespace namespace;
+
+  Schema.@Nullable Planned planned;
+
+  Prepared(Command command, KeyRequest keys) {
+    this.command = command;
+    this.keys = keys;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A session keeps one namespace until it changes.
+  boolean isPlannedIn(Namespace current) {
+    return namespace == current;
+  }
+
+  public int parameterCount() {
+    return command.argumentCount();
+  }
+}

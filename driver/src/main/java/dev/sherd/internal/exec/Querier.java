@@ -1,0 +1,155 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.Deferred;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.ReadPlan;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the plan of a query. */
+final class Querier {
+  /** Rows at a time, where Sherd itself reads more than it keeps. */
+  static final int STREAM_ROWS = 2000;
+
+  private static final long DEEP_PAGE = 10_000;
+
+  private final Execution execution;
+
+  /** A LIMIT and an OFFSET as numbers. */
+  record Page(long offset, long limit) {
+    static final Page ALL = new Page(0, Long.MAX_VALUE);
+
+    /** The most rows that any one shard could contribute. */
+    long end() {
+      return offset + limit < 0 ? Long.MAX_VALUE : offset + limit;
+    }
+  }
+
+  Querier(Execution execution) {
+    this.execution = execution;
+  }
+
+  /**
+   * Starts a query.
+   *
+   * @param outermost whether the application gets the result, and so needs exact labels
+   */
+  Rows open(ReadPlan plan, Context context, Runner.Fetch fetch, boolean outermost) throws SQLException {
+    if (plan instanceof ReadPlan.Route route) {
+      List<ShardSql> one = oneStatement(route, context);
+      if (one != null) {
+        return single(one, fetch);
+      }
+      if (execution.planned().plan().stars() != Plan.Stars.NONE && expandsStars(route.otherwise().get(context))) {
+        execution.freshness.reliesOn(execution.session.homeShard());
+      }
+      return open(route.otherwise().get(context), context, fetch, outermost);
+    }
+    if (plan instanceof ReadPlan.Scatter scatter) {
+      return scatter(scatter, context, fetch, outermost);
+    }
+    if (plan instanceof ReadPlan.Gather gather) {
+      return new Gatherer(execution, gather, context).open(fetch, outermost);
+    }
+    if (plan instanceof ReadPlan.Computing computing) {
+      return open(computing.inner(), context.computing(computing.first(), computing.values()), fetch, outermost);
+    }
+    if (plan instanceof ReadPlan.PerRow perRow) {
+      return new PerRowRows(open(perRow.inner(), context, fetch, outermost), perRow, context, execution.runner.values());
+    }
+    return PartitionsView.rows(execution);
+  }
+
+  private static boolean expandsStars(ReadPlan plan) {
+    return !(plan instanceof ReadPlan.Scatter scatter) || !scatter.order().isEmpty();
+  }
+
+  /** Null unless one statement on one shard answers the whole query. */
+  static @Nullable List<ShardSql> oneStatement(ReadPlan.Route route, Context context) throws SQLException {
+    BitSet shards = route.query().shards(context);
+    List<ShardSql> statements = shards.cardinality() > 1 ? null : route.query().on(shards, context);
+    return statements == null || statements.size() > 1 ? null : statements;
+  }
+
+  private Rows single(List<ShardSql> one, Runner.Fetch fetch) throws SQLException {
+    ShardSql sql = one.get(0);
+    execution.freshness.checkLeases(one);
+    ShardRows rows = execution.runner.query(execution.session.link(sql.shard(), execution.readAccess()), sql, fetch);
+    try {
+      execution.freshness.checkAbsences();
+      return rows;
+    } catch (SQLException e) {
+      Jdbc.discard(rows);
+      throw e;
+    }
+  }
+
+  private Rows scatter(ReadPlan.Scatter plan, Context context, Runner.Fetch fetch, boolean outermost) throws SQLException {
+    Deferred<ReadPlan> elsewhere = plan.sortedElsewhere();
+    if (elsewhere != null && elsewhere.isMade()) {
+      return open(elsewhere.get(context), context, fetch, outermost);
+    }
+    Page page = page(plan.paging(), context, fetch.maxRows());
+    BitSet shards = plan.query().shards(context);
+    List<ShardSql> statements = statements(plan, shards, page, context);
+    execution.guardScatter(shards, plan.reason());
+    execution.freshness.checkLeases(statements);
+    boolean skips = plan.paging() != null && plan.paging().skips();
+    boolean deep = skips && page.offset > DEEP_PAGE;
+    Runner.Fetch each = new Runner.Fetch(deep && fetch.fetchSize() == 0 ? STREAM_ROWS : fetch.fetchSize(), skips ? 0 : fetch.maxRows());
+    List<ShardRows> parts = execution.runner.queries(statements, execution.readAccess(), each, each.fetchSize() > 0);
+    try {
+      execution.freshness.checkAbsences();
+      parts.forEach(part -> part.hideLast(plan.hidden()));
+      Rows rows = elsewhere == null || parts.size() == 1 ? new ConcatRows(parts) : MergedRows.of(parts, plan.order(), execution.runner.values());
+      if (rows != null) {
+        return skips ? new PagedRows(rows, page.offset, page.limit, execution.control) : rows;
+      }
+    } catch (SQLException | RuntimeException e) {
+      Rows.closeAll(parts);
+      throw e;
+    }
+    Rows.closeAll(parts);
+    return open(requireNonNull(elsewhere).get(context), context, fetch, outermost);
+  }
+
+  static List<ShardSql> statements(ReadPlan.Scatter plan, BitSet shards, Page page, Context context) throws SQLException {
+    ReadPlan.Paging paging = plan.paging();
+    Context limited = paging == null ? context : context.with(paging.shardLimit(), Argument.Bound.of(page.end()));
+    return plan.query().on(shards, limited);
+  }
+
+  Page page(ReadPlan.@Nullable Paging paging, Context context, long maxRows) throws SQLException {
+    if (paging == null) {
+      return Page.ALL;
+    }
+    long limit = bound(paging.limit(), context, "LIMIT", Long.MAX_VALUE);
+    return new Page(bound(paging.offset(), context, "OFFSET", 0), maxRows > 0 && paging.skips() ? Math.min(limit, maxRows) : limit);
+  }
+
+  /** SQLite reads a negative bound as none, and PostgreSQL a NULL. */
+  private long bound(@Nullable Value value, Context context, String clause, long none) throws SQLException {
+    if (value == null) {
+      return none;
+    }
+    Long number = Numbers.whole(context.resolve(value), execution.cluster, clause);
+    if (number != null && number >= 0) {
+      return number;
+    }
+    if (execution.has(number == null ? Dialect.Trait.NULLS_SORT_LAST : Dialect.Trait.DYNAMIC_TYPES)) {
+      return none;
+    }
+    throw SqlState.BAD_VALUE.error("The value of " + clause + " must not be " + (number == null ? "NULL." : "negative."));
+  }
+}

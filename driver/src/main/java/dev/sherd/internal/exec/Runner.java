@@ -1,0 +1,247 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Sends statements to shards for one execution, side by side where there are several. */
+final class Runner {
+  private final Session session;
+  private final Control control;
+  private final Catalog catalog;
+  private final Backend backend;
+
+  /**
+   * How a query's rows are fetched.
+   *
+   * @param fetchSize 0 for the driver's default
+   * @param maxRows 0 for all
+   */
+  record Fetch(int fetchSize, long maxRows) {
+    static final Fetch ALL = new Fetch(0, 0);
+
+    Fetch upTo(long rows) {
+      return new Fetch(fetchSize, rows);
+    }
+  }
+
+  /** Does something with one statement, on whichever thread. */
+  @FunctionalInterface
+  private interface Job {
+    void run(int index, Link link) throws SQLException;
+  }
+
+  Runner(Session session, Control control, Catalog catalog) {
+    this.session = session;
+    this.control = control;
+    this.catalog = catalog;
+    this.backend = session.cluster().backend();
+  }
+
+  Control control() {
+    return control;
+  }
+
+  Values values() {
+    return backend.values();
+  }
+
+  /** An error that came while rows were being read, perhaps after the statement had returned. */
+  SQLException failedLater(SQLException error) {
+    return session.failed(error);
+  }
+
+  ColumnInfo logical(ColumnInfo physical) {
+    String table = catalog.toLogical(physical.table());
+    boolean identity = catalog.lists(table) && catalog.tables().stream()
+        .anyMatch(each -> each.name().name().equals(table) && each.columns().stream().anyMatch(column -> column.identity() != null && column.name().equals(physical.name())));
+    return physical.inTable(table, identity || physical.autoIncrement());
+  }
+
+  ShardRows query(Link link, ShardSql sql, Fetch fetch) throws SQLException {
+    PreparedStatement statement = null;
+    try {
+      statement = link.borrow(sql);
+      link.bind(statement, sql);
+      boolean tuned = fetch.fetchSize != 0 || fetch.maxRows != 0;
+      if (tuned) {
+        int most = (int) (fetch.maxRows > Integer.MAX_VALUE ? 0 : fetch.maxRows);
+        statement.setMaxRows(most);
+        statement.setFetchSize(most == 0 ? fetch.fetchSize : Math.min(most, fetch.fetchSize));
+      }
+      control.starting(statement);
+      return new ShardRows(this, link, sql, statement, statement.executeQuery(), tuned);
+    } catch (SQLException e) {
+      throw abandon(link, sql, statement, e);
+    }
+  }
+
+  /**
+   * Opens one result for each statement.
+   *
+   * @param streams whether the rows may be more than memory holds
+   */
+  List<ShardRows> queries(List<ShardSql> statements, Session.Access access, Fetch fetch, boolean streams) throws SQLException {
+    // A server streams only inside a transaction, and then nothing else can use that connection.
+    boolean spare = streams && backend.has(Backend.Trait.SERVER) && !session.inTransaction()
+        && statements.stream().map(ShardSql::shard).distinct().count() == statements.size();
+    @Nullable ShardRows[] results = new ShardRows[statements.size()];
+    List<Link> links = new ArrayList<>();
+    try {
+      for (ShardSql sql : statements) {
+        links.add(spare ? session.links().borrow(sql.shard(), false) : session.link(sql.shard(), access));
+      }
+      Fetch chosen = spare ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
+      byLink(links, (index, link) -> results[index] = query(link, statements.get(index), chosen));
+    } catch (SQLException | RuntimeException e) {
+      Rows.closeAll(Arrays.asList(results));
+      if (spare) {
+        links.forEach(link -> session.links().giveBack(link, false));
+      }
+      throw e;
+    }
+    List<ShardRows> opened = new ArrayList<>();
+    for (int i = 0; i < results.length; i++) {
+      Link link = links.get(i);
+      opened.add(requireNonNull(results[i]));
+      if (spare) {
+        opened.get(i).onClose(() -> session.links().giveBack(link, false));
+      }
+    }
+    return opened;
+  }
+
+  long update(Link link, ShardSql sql) throws SQLException {
+    PreparedStatement statement = null;
+    try {
+      statement = link.borrow(sql);
+      link.bind(statement, sql);
+      control.starting(statement);
+      long count = statement.executeLargeUpdate();
+      control.finished(statement);
+      link.giveBack(sql, statement);
+      return count;
+    } catch (SQLException e) {
+      throw abandon(link, sql, statement, e);
+    }
+  }
+
+  /** The links for writes. Every shard must agree to take its write before the first is sent. */
+  List<Link> linksForWriting(List<ShardSql> statements, Session.Access access) throws SQLException {
+    List<Link> links = new ArrayList<>(statements.size());
+    for (ShardSql sql : statements) {
+      links.add(session.link(sql.shard(), access));
+    }
+    session.countWrite();
+    return links;
+  }
+
+  /**
+   * Runs writes, in order on each shard, and returns their counts.
+   *
+   * @param copies whether they are for the copies of a broadcast table. Shard 0 then goes first, so
+   *     that its row locks put concurrent writers in one order
+   */
+  long[] updates(List<ShardSql> statements, Session.Access access, boolean copies) throws SQLException {
+    List<Link> links = linksForWriting(statements, access);
+    long[] counts = new long[statements.size()];
+    if (counts.length == 1) {
+      counts[0] = update(links.get(0), statements.get(0));
+      return counts;
+    }
+    Map<Link, List<Integer>> groups = group(links);
+    List<Integer> first = copies ? groups.remove(links.get(0)) : null;
+    if (first != null) {
+      inBatches(links.get(0), first, statements, counts);
+    }
+    List<Map.Entry<Link, List<Integer>>> rest = List.copyOf(groups.entrySet());
+    session.cluster().workers().runAll(rest.size(), i -> inBatches(rest.get(i).getKey(), rest.get(i).getValue(), statements, counts));
+    return counts;
+  }
+
+  /** Statements on different tables are independent, so those of one table can go together. */
+  private void inBatches(Link link, List<Integer> indexes, List<ShardSql> statements, long[] counts) throws SQLException {
+    Map<List<String>, List<Integer>> byTable = new LinkedHashMap<>();
+    indexes.forEach(index -> byTable.computeIfAbsent(statements.get(index).tables(), tables -> new ArrayList<>()).add(index));
+    for (List<Integer> table : byTable.values()) {
+      int from = 0;
+      while (from < table.size()) {
+        ShardSql first = statements.get(table.get(from));
+        int to = from + 1;
+        while (to < table.size() && statements.get(table.get(to)).sql().equals(first.sql())) {
+          to++;
+        }
+        List<Integer> alike = table.subList(from, to);
+        long[] done = alike.size() == 1 ? new long[] {update(link, first)} : batch(link, alike.stream().map(statements::get).toList());
+        for (int i = 0; i < done.length; i++) {
+          counts[alike.get(i)] = done[i];
+        }
+        from = to;
+      }
+    }
+  }
+
+  private long[] batch(Link link, List<ShardSql> alike) throws SQLException {
+    ShardSql sql = alike.get(0);
+    PreparedStatement statement = null;
+    try {
+      statement = link.borrow(sql);
+      for (ShardSql entry : alike) {
+        link.bind(statement, entry);
+        statement.addBatch();
+      }
+      control.starting(statement);
+      long[] counts = statement.executeLargeBatch();
+      control.finished(statement);
+      link.giveBack(sql, statement);
+      return counts;
+    } catch (SQLException e) {
+      throw abandon(link, sql, statement, e);
+    }
+  }
+
+  /** A statement that failed is not kept: sqlite-jdbc finalizes it after some errors. */
+  SQLException abandon(Link link, ShardSql sql, @Nullable Statement statement, SQLException error) {
+    if (statement != null) {
+      control.finished(statement);
+      Jdbc.discard(statement);
+    }
+    boolean own = SqlState.CANCELLED.matches(error) || SqlState.TIMED_OUT.matches(error);
+    return own && error.getCause() == null && error.getErrorCode() == 0 && error.getClass().getPackageName().equals("java.sql") ? error : link.explain(error, sql.tables());
+  }
+
+  private void byLink(List<Link> links, Job job) throws SQLException {
+    List<Map.Entry<Link, List<Integer>>> groups = List.copyOf(group(links).entrySet());
+    session.cluster().workers().runAll(groups.size(), i -> {
+      for (int index : groups.get(i).getValue()) {
+        job.run(index, groups.get(i).getKey());
+      }
+    });
+  }
+
+  private static Map<Link, List<Integer>> group(List<Link> links) {
+    Map<Link, List<Integer>> groups = new LinkedHashMap<>();
+    for (int i = 0; i < links.size(); i++) {
+      groups.computeIfAbsent(links.get(i), link -> new ArrayList<>()).add(i);
+    }
+    return groups;
+  }
+}

@@ -1,0 +1,137 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.ColumnsMetaData;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Temporary tables on a connection of their own, gone when this is closed. */
+final class ScratchSpace implements AutoCloseable {
+  private static final AtomicLong NUMBERS = new AtomicLong();
+  private static final int ROWS_AT_ONCE = 2000;
+
+  private final Execution execution;
+  private final Storage storage;
+  private final Link link;
+  private final boolean borrowed;
+  private final List<String> tables = new ArrayList<>();
+  private final List<Argument.Fetched[]> pending = new ArrayList<>();
+  private boolean closed;
+
+  ScratchSpace(Execution execution) throws SQLException {
+    this.execution = execution;
+    Session session = execution.session;
+    Backend backend = execution.cluster.backend();
+    this.storage = backend.storage();
+    // Another connection could not see the transaction's DDL, and would wait for its locks.
+    this.borrowed = !(backend.has(Backend.Trait.SERVER) && session.view().hasOwnSchema());
+    this.link = borrowed ? session.links().borrow(session.homeShard(), true) : session.link(0, Session.Access.READ);
+    try {
+      for (String sql : borrowed ? session.transactionSettings() : List.<String>of()) {
+        if (!sql.toUpperCase(Locale.ROOT).contains("TRANSACTION")) {
+          link.execute(sql);
+        }
+      }
+    } catch (SQLException e) {
+      close();
+      throw e;
+    }
+  }
+
+  int shard() {
+    return link.shard();
+  }
+
+  /** Creates a table, which the rows added next go to, and returns its name. */
+  String create(List<Column> columns, ShardSql empty) throws SQLException {
+    String name = "sherd_scratch_" + (borrowed ? tables.size() : NUMBERS.incrementAndGet());
+    link.run(connection -> storage.createScratch(connection, name, columns, empty));
+    tables.add(name);
+    return name;
+  }
+
+  void add(Argument.Fetched[] row) throws SQLException {
+    pending.add(row);
+    if (pending.size() == ROWS_AT_ONCE) {
+      flush();
+    }
+  }
+
+  void flush() throws SQLException {
+    execution.control.check();
+    if (!pending.isEmpty()) {
+      link.run(connection -> execution.runner.values().load(connection, tables.get(tables.size() - 1), pending, execution.cluster.dialect()));
+      pending.clear();
+    }
+  }
+
+  void index(String table, List<String> columns) throws SQLException {
+    link.run(connection -> storage.indexScratch(connection, table, columns));
+  }
+
+  /**
+   * Runs the last query. Closing its rows closes this.
+   *
+   * @param described the columns' labels and origins; null to keep the query's own
+   */
+  Rows finish(ShardSql sql, Runner.Fetch fetch, @Nullable List<ColumnInfo> described) throws SQLException {
+    ShardRows rows = execution.runner.query(link, new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false), fetch);
+    rows.onClose(this::close);
+    return described == null ? rows : new Relabelled(rows, described);
+  }
+
+  @Override
+  public void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    if (!borrowed || !execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
+      try {
+        for (String table : tables) {
+          link.execute(storage.dropScratch(table));
+        }
+      } catch (SQLException e) {
+        // Its tables go with the connection or, on the session's own, with its failed transaction.
+        Jdbc.discard(borrowed ? link : null);
+      }
+    }
+    if (borrowed) {
+      execution.session.links().giveBack(link, true);
+    }
+  }
+
+  private static final class Relabelled extends ForwardingRows {
+    private final Rows inner;
+    private final List<ColumnInfo> described;
+
+    Relabelled(Rows inner, List<ColumnInfo> described) {
+      this.inner = inner;
+      this.described = described;
+    }
+
+    @Override
+    Rows current() {
+      return inner;
+    }
+
+    @Override
+    public ResultSetMetaData metaData() throws SQLException {
+      ResultSetMetaData live = inner.metaData();
+      return new ColumnsMetaData(described.size(), column -> described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)), ColumnsMetaData.of(described));
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.cluster.Counters;
+import dev.sherd.internal.plan.SherdFunction;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.keygen.Ordered;
+import dev.sherd.keygen.UuidKeys;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What a connection remembers of its keys and counts, and the functions that read or change it. */
+final class SessionValues {
+  private final Session session;
+  private final Counters counters;
+  private final Map<String, Long> current = new HashMap<>();
+  private @Nullable Long lastValue;
+  private long lastInserted;
+  private long changed;
+  private long totalChanged;
+  private boolean warnedOfMixedDates;
+
+  SessionValues(Session session) {
+    this.session = session;
+    this.counters = session.cluster().counters();
+  }
+
+  void inserted(long key) {
+    lastInserted = key;
+  }
+
+  /** The backend's own sequences may have been used, so its lastval() is the one to ask. */
+  void insertedElsewhere() {
+    lastValue = null;
+  }
+
+  boolean hasLastValue() {
+    return lastValue != null;
+  }
+
+  void changed(long rows) {
+    changed = rows;
+    totalChanged += Math.max(0, rows);
+  }
+
+  /** True only the first time. */
+  boolean shouldLogMixedDates() {
+    boolean first = !warnedOfMixedDates;
+    warnedOfMixedDates = true;
+    return first;
+  }
+
+  @Nullable Object call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands) throws SQLException {
+    return switch (function) {
+      case NEXT_VALUE -> remember(requireNonNull(sequence), next(sequence));
+      case CURRENT_VALUE -> currentValue(requireNonNull(sequence));
+      case SET_VALUE -> setValue(requireNonNull(sequence), operands);
+      case LAST_VALUE -> lastValue;
+      case SEQUENCE_STATE -> state(requireNonNull(sequence));
+      case UUID -> UuidKeys.next();
+      case LAST_INSERTED_KEY -> lastInserted;
+      case CHANGED_ROWS -> changed;
+      case TOTAL_CHANGED_ROWS -> totalChanged;
+      case TOKEN, BUCKET -> throw new IllegalArgumentException(function + " needs no connection");
+    };
+  }
+
+  private long next(Sequence sequence) throws SQLException {
+    session.requireWritable();
+    return counters.next(sequence);
+  }
+
+  private Long remember(Sequence sequence, Long value) {
+    current.put(sequence.counter(), value);
+    lastValue = value;
+    return value;
+  }
+
+  private Long currentValue(Sequence sequence) throws SQLException {
+    Long value = current.get(sequence.counter());
+    if (value == null) {
+      throw SqlState.NOT_READY.error("This connection has taken no value from the sequence of " + sequence.name() + " yet. Call nextval first.");
+    }
+    return value;
+  }
+
+  /** The highest counter that may have been used; NULL if none has. */
+  private @Nullable Long state(Sequence sequence) throws SQLException {
+    long next = counters.nextUnleased(sequence);
+    return next == 1 ? null : (Long) (next - 1);
+  }
+
+  private @Nullable Long setValue(Sequence sequence, List<Argument> operands) throws SQLException {
+    Long value = operands.isEmpty() ? null : Numbers.whole(operands.get(0), session.cluster(), "setval");
+    if (value == null) {
+      return null;
+    }
+    session.requireWritable();
+    boolean used = operands.size() < 2 || !Numbers.text(operands.get(1), session.cluster()).matches("(?i)false|f|0");
+    if (!(sequence.order() instanceof Ordered order) || order.counterAfter(used ? value : value - order.increment()) < counters.nextUnleased(sequence)) {
+      throw SqlState.REFUSED.error("setval can only move an ordered sequence forward, or " + sequence.name() + " could issue a value twice. Use ALTER SEQUENCE ... RESTART.");
+    }
+    counters.advancePast(sequence, used ? value : value - order.increment());
+    return used ? remember(sequence, value) : value;
+  }
+}

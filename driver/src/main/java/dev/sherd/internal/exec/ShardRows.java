@@ -1,0 +1,138 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.ColumnsMetaData;
+import dev.sherd.internal.sql.Argument;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The result of one statement on one physical connection. */
+final class ShardRows implements Rows {
+  private final Runner runner;
+  private final Link link;
+  private final ShardSql sql;
+  private final PreparedStatement statement;
+  private final ResultSet rows;
+  private final boolean tuned;
+  private int hidden;
+  private @Nullable Runnable onClose;
+  private @Nullable List<Values.Reader<Argument.Fetched>> readers;
+  private @Nullable Boolean peeked;
+  private boolean closed;
+
+  /**
+   * Takes over an executed statement.
+   *
+   * @param tuned whether it has a fetch size or a row limit, which the next user must not inherit
+   */
+  ShardRows(Runner runner, Link link, ShardSql sql, PreparedStatement statement, ResultSet rows, boolean tuned) {
+    this.runner = runner;
+    this.link = link;
+    this.sql = sql;
+    this.statement = statement;
+    this.rows = rows;
+    this.tuned = tuned;
+  }
+
+  void hideLast(int columns) {
+    hidden = columns;
+  }
+
+  void onClose(Runnable action) {
+    onClose = action;
+  }
+
+  ResultSet physical() {
+    return rows;
+  }
+
+  /** Whether the next call of {@link #next} will find a row. */
+  boolean hasNext() throws SQLException {
+    if (peeked == null) {
+      peeked = next();
+    }
+    return peeked;
+  }
+
+  @Override
+  public boolean next() throws SQLException {
+    if (peeked != null) {
+      boolean found = peeked;
+      peeked = null;
+      return found;
+    }
+    try {
+      return rows.next();
+    } catch (SQLException e) {
+      throw runner.failedLater(link.explain(e, sql.tables()));
+    }
+  }
+
+  @Override
+  public ResultSet holder(int column) {
+    return rows;
+  }
+
+  @Override
+  public Argument.Fetched fetch(int column) throws SQLException {
+    if (readers == null) {
+      readers = new ArrayList<>();
+      ResultSetMetaData columns = rows.getMetaData();
+      for (int each = 1; each <= columns.getColumnCount(); each++) {
+        readers.add(runner.values().reader(columns, each));
+      }
+    }
+    return readers.get(column - 1).read(rows);
+  }
+
+  @Override
+  public List<String> typeNames() throws SQLException {
+    return runner.values().typeNames(rows.getMetaData());
+  }
+
+  @Override
+  public int width() throws SQLException {
+    return rows.getMetaData().getColumnCount() - hidden;
+  }
+
+  @Override
+  public ResultSetMetaData metaData() throws SQLException {
+    ResultSetMetaData physical = rows.getMetaData();
+    return new ColumnsMetaData(width(), column -> runner.logical(ColumnInfo.read(physical, column)), physical);
+  }
+
+  @Override
+  public void close() throws SQLException {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    runner.control().finished(statement);
+    try {
+      if (!link.isClosed()) {
+        rows.close();
+        if (tuned) {
+          statement.setMaxRows(0);
+          statement.setFetchSize(0);
+        }
+        link.giveBack(sql, statement);
+      }
+    } catch (SQLException e) {
+      Jdbc.discard(statement);
+      throw link.explain(e, sql.tables());
+    } finally {
+      if (onClose != null) {
+        onClose.run();
+      }
+    }
+  }
+}

@@ -1,0 +1,166 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.plan.Returns;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.Cursor;
+import dev.sherd.internal.result.ValuesCursor;
+import dev.sherd.internal.session.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the statements of one write add up to: its count, its RETURNING rows and its keys. */
+final class Written implements AutoCloseable {
+  private final Execution execution;
+  private final Returns returns;
+  private final List<ShardRows> results = new ArrayList<>();
+  private final List<@Nullable Object[]> keys = new ArrayList<>();
+  private @Nullable List<ColumnInfo> columns;
+  private @Nullable ScratchSpace scratch;
+  private @Nullable String scratchTable;
+  private long count;
+  private boolean handedOver;
+
+  Written(Execution execution, Returns returns) {
+    this.execution = execution;
+    this.returns = returns;
+  }
+
+  boolean returnsRows() {
+    return returns != Returns.NOTHING;
+  }
+
+  void count(long rows) {
+    count = count < 0 || rows < 0 ? Statement.SUCCESS_NO_INFO : count + rows;
+  }
+
+  /**
+   * Runs statements in order and adds up their results. Returns how many rows they touched or,
+   * where their rows are left unread, at least 1 if any.
+   *
+   * @param copies whether they are for a broadcast table, so that only shard 0's count
+   */
+  long run(List<ShardSql> statements, Session.Access access, boolean copies) throws SQLException {
+    execution.freshness.settle();
+    long rows = 0;
+    if (returns == Returns.NOTHING) {
+      long[] counts = execution.runner.updates(statements, access, copies);
+      for (int i = 0; i < counts.length; i++) {
+        if (!copies || statements.get(i).shard() == 0) {
+          count(counts[i]);
+          rows += Math.abs(counts[i]);
+        }
+      }
+      return rows;
+    }
+    List<Link> links = execution.runner.linksForWriting(statements, access);
+    for (int i = 0; i < links.size(); i++) {
+      ShardRows result = execution.runner.query(links.get(i), statements.get(i), Runner.Fetch.ALL);
+      if (copies && statements.get(i).shard() != 0) {
+        result.close();
+      } else {
+        rows += take(result);
+      }
+    }
+    count(rows);
+    return rows;
+  }
+
+  private long take(ShardRows result) throws SQLException {
+    if (returns == Returns.ROWS && !execution.runner.values().resultsHoldWrites()) {
+      results.add(result);
+      return result.hasNext() ? 1 : 0;
+    }
+    try (result) {
+      List<ColumnInfo> known = columns == null ? Rows.columnsOf(result.metaData()) : columns;
+      columns = known;
+      ScratchSpace copy = returns == Returns.ROWS ? scratch(known) : null;
+      long rows = 0;
+      for (; result.next(); rows++) {
+        if (copy != null) {
+          copy.add(result.fetchRow());
+        } else {
+          keys.add(objects(result.physical(), known.size()));
+        }
+      }
+      return rows;
+    }
+  }
+
+  static @Nullable Object[] objects(ResultSet row, int width) throws SQLException {
+    @Nullable Object[] values = new Object[width];
+    for (int i = 0; i < width; i++) {
+      values[i] = row.getObject(i + 1);
+    }
+    return values;
+  }
+
+  /** The rows are copied, so that their statements can end and their transaction commit. */
+  private ScratchSpace scratch(List<ColumnInfo> described) throws SQLException {
+    if (scratch == null) {
+      List<Column> declared = new ArrayList<>();
+      for (ColumnInfo column : described) {
+        String size = column.precision() == 0 ? "" : "(" + column.precision() + (column.scale() == 0 ? "" : ", " + column.scale()) + ")";
+        declared.add(Column.of("c" + declared.size(), column.table().isEmpty() || column.typeName().equals("ANY") ? "" : column.typeName() + size, ""));
+      }
+      scratch = new ScratchSpace(execution);
+      scratchTable = scratch.create(declared, ShardSql.of(0, ""));
+    }
+    return scratch;
+  }
+
+  /** Adds a key that Sherd knows without asking. */
+  void key(Column column, Table table, @Nullable Object value) {
+    if (returns == Returns.NOTHING) {
+      if (columns == null) {
+        columns = List.of((column.identity() != null || value instanceof Long ? ColumnInfo.bigint(column.name()) : ColumnInfo.text(column.name())).inTable(table.name().name(), true));
+      }
+      keys.add(new @Nullable Object[] {value});
+    }
+  }
+
+  /** Whether the driver gave no count for some statement. */
+  boolean isUncounted() {
+    return count < 0;
+  }
+
+  @Nullable Cursor keys() {
+    return columns == null ? null : new ValuesCursor(columns, keys);
+  }
+
+  Outcome outcome() throws SQLException {
+    execution.remembered.changed(count);
+    Outcome outcome;
+    if (returns != Returns.ROWS) {
+      outcome = new Outcome(null, count, keys());
+    } else if (scratch != null) {
+      scratch.flush();
+      outcome = Outcome.ofRows(scratch.finish(ShardSql.of(0, "SELECT * FROM " + scratchTable), Runner.Fetch.ALL, columns));
+    } else {
+      outcome = Outcome.ofRows(new ConcatRows(results));
+    }
+    handedOver = true;
+    return outcome;
+  }
+
+  /** Whether a statement has told what the result's columns are. */
+  boolean hasColumns() {
+    return columns != null || !results.isEmpty();
+  }
+
+  @Override
+  public void close() {
+    if (!handedOver) {
+      Rows.closeAll(results);
+      Jdbc.discard(scratch);
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package dev.sherd.internal.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Partitions;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.config.Options;
+import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.DdlContext;
+import dev.sherd.internal.ddl.Rules;
+import dev.sherd.internal.partition.Lifecycle;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.Placer;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import java.sql.SQLException;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What planning DDL needs, taken from a session. */
+public final class LiveDdlContext implements DdlContext {
+  private final Session session;
+  private final Cluster cluster;
+  private final Storage storage;
+  private final Control control;
+  private final Context values;
+
+  /**
+   * Serves one statement.
+   *
+   * @param values has the namespace, and evaluates constants
+   */
+  public LiveDdlContext(Session session, Control control, Context values) {
+    this.session = session;
+    this.cluster = session.cluster();
+    this.storage = cluster.backend().storage();
+    this.control = control;
+    this.values = values;
+  }
+
+  @Override
+  public Namespace namespace() {
+    return values.services().namespace();
+  }
+
+  @Override
+  public Rules rules() {
+    return cluster.rules();
+  }
+
+  @Override
+  public boolean hashesByDefault() {
+    return cluster.hashesByDefault();
+  }
+
+  @Override
+  public boolean reversesByDefault() {
+    return cluster.options().keys() == Options.KeyKind.BIT_REVERSED;
+  }
+
+  @Override
+  public boolean strict() {
+    return cluster.options().constraints() == Options.ConstraintMode.STRICT;
+  }
+
+  @Override
+  public void warn(String message) {
+    control.warn(message);
+  }
+
+  @Override
+  public List<String> guard(ObjectName standIn) {
+    return storage.guard(standIn);
+  }
+
+  @Override
+  public String truncate(String quotedName) {
+    return storage.truncate(quotedName);
+  }
+
+  @Override
+  public List<String> forgetPartitions(Table table, @Nullable Collection<PartitionId> partitions) {
+    return cluster.bookkeeping().forget(table, partitions);
+  }
+
+  @Override
+  public String forgetExpiry(Table table) {
+    return cluster.bookkeeping().forgetExpiry(table);
+  }
+
+  @Override
+  public NavigableSet<PartitionId> partitions(Table table, boolean usedOnly) throws SQLException {
+    NavigableSet<PartitionId> all = new TreeSet<>();
+    for (Partitions partitions : stored(table)) {
+      partitions.all().values().stream().filter(each -> !usedOnly || each.kinds() != 0).forEach(each -> all.add(each.id()));
+    }
+    return all;
+  }
+
+  @Override
+  public @Nullable PartitionId edge(Table table) throws SQLException {
+    PartitionId edge = cluster.view().edge(table);
+    for (Partitions partitions : stored(table)) {
+      edge = Lifecycle.higher(edge, partitions.edgeUnder(requireNonNull(table.partitioning())));
+    }
+    return edge;
+  }
+
+  private List<Partitions> stored(Table table) throws SQLException {
+    List<Partitions> all = new ArrayList<>();
+    for (int shard = 0; shard < cluster.shardCount(); shard++) {
+      all.add(cluster.bookkeeping().readState(session.peek(shard), 0).of(table.id()));
+    }
+    return all;
+  }
+
+  @Override
+  public LocalDate today() {
+    return cluster.today();
+  }
+
+  @Override
+  public PartitionId partitionOf(Table table, Argument value) throws SQLException {
+    return new Placer(table, cluster.dialect()).partitionOf(value, values);
+  }
+
+  @Override
+  public long nextCounter(Sequence sequence) throws SQLException {
+    return cluster.counters().nextUnleased(sequence);
+  }
+
+  @Override
+  public @Nullable String mentioner(String name) throws SQLException {
+    Set<String> listedViews = namespace().catalog().entries().stream().filter(Entry.View.class::isInstance).map(view -> "The view " + view.name()).collect(Collectors.toSet());
+    return session.peek(0).call(storage::storedCode).entrySet().stream()
+        .filter(code -> !listedViews.contains(code.getKey()) && Ddl.mayRead(code.getValue(), name))
+        .map(Map.Entry::getKey)
+        .findFirst()
+        .orElse(null);
+  }
+
+  @Override
+  public List<String> definition(ObjectName table) throws SQLException {
+    return session.peek(0).call(connection -> storage.definition(connection, table));
+  }
+}

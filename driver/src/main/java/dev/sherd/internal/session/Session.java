@@ -1,0 +1,439 @@
+package dev.sherd.internal.session;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Failure;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.WriterLock;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.ShardErrors;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.config.Options;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** One logical connection: which physical one a statement gets, and in what transaction. */
+public final class Session {
+  private final Cluster cluster;
+  private final Backend backend;
+  private final Links links;
+  private final SessionView view;
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private boolean autoCommit = true;
+  private boolean readOnly;
+  private int isolation = -1;
+  private @Nullable Transaction transaction;
+
+  /** Work that changes all that it should or nothing. */
+  @FunctionalInterface
+  public interface Work<T> {
+    T run() throws SQLException;
+  }
+
+  /** Why a statement wants a shard. */
+  public enum Access {
+    READ,
+    /** A read on which the statement's own writes depend. */
+    READ_FOR_WRITE,
+    WRITE,
+    /** A write by a statement that, with its transaction, needs no other shard. */
+    LONE_WRITE,
+    SCHEMA
+  }
+
+  public Session(ClusterConfig config) throws SQLException {
+    this.cluster = Cluster.acquire(config);
+    this.backend = cluster.backend();
+    this.links = new Links(cluster);
+    this.view = new SessionView(this, cluster);
+    try {
+      // The cluster may have been opened long ago, and these credentials revoked since.
+      links.firstReachable();
+    } catch (SQLException e) {
+      close();
+      throw e;
+    }
+  }
+
+  public Cluster cluster() {
+    return cluster;
+  }
+
+  public SessionView view() {
+    return view;
+  }
+
+  public Links links() {
+    return links;
+  }
+
+  public int shardCount() {
+    return cluster.shardCount();
+  }
+
+  public boolean inTransaction() {
+    return transaction != null || !autoCommit;
+  }
+
+  /** Whether a transaction has touched a shard. */
+  public boolean hasJoined() {
+    return transaction != null && !transaction.links().isEmpty();
+  }
+
+  /** Call it before each statement. */
+  public void startStatement() throws SQLException {
+    if (transaction != null) {
+      transaction.requireUsable();
+    }
+    if (!hasJoined()) {
+      view.reset();
+      cluster.maintenance().runIfDue();
+    }
+  }
+
+  /** The shard's connection, inside the transaction if there is one. */
+  public Link link(int shard, Access access) throws SQLException {
+    boolean writes = access != Access.READ && access != Access.READ_FOR_WRITE;
+    if (writes) {
+      requireWritable();
+    }
+    Link link = links.get(shard);
+    if (!inTransaction()) {
+      link.setAutoCommit(true);
+      return link;
+    }
+    Transaction current = begin();
+    WriterLock lock = backend.writerLock();
+    boolean alone = access == Access.LONE_WRITE || (cluster.options().commit() == Options.CommitMode.SINGLE_SHARD && access != Access.SCHEMA);
+    if (lock != null && !alone && !readOnly && (access != Access.READ || lock.beforeReads())) {
+      current.lockCluster();
+    }
+    boolean joins = !current.has(link);
+    if (joins && hasJoined() && access != Access.SCHEMA && backend.has(Backend.Trait.SERVER) && (current.isSerializable() || isolation() == Connection.TRANSACTION_SERIALIZABLE)) {
+      throw SqlState.REFUSED.error(
+          "A SERIALIZABLE transaction cannot use a second shard, since no snapshot spans shards. Keep it to one distribution key, or lower the isolation level.");
+    }
+    current.join(link);
+    if (writes) {
+      current.noteWrite(link, access != Access.SCHEMA);
+    } else if (joins && lock != null && !readOnly && (access == Access.READ_FOR_WRITE || lock.beforeReads())) {
+      // A file that has been read cannot be written once another connection has committed to it.
+      link.run(backend.storage()::lockSchema);
+    }
+    return link;
+  }
+
+  public void requireWritable() throws SQLException {
+    if (readOnly) {
+      throw SqlState.READ_ONLY.error("The connection is read-only, so it cannot write.");
+    }
+  }
+
+  /** Rises with each write of the open transaction. */
+  public long writes() {
+    return transaction == null ? 0 : transaction.writes();
+  }
+
+  /** Whether an error has rolled the transaction back, and the application has yet to. */
+  public boolean isLost() {
+    return transaction != null && transaction.isLost();
+  }
+
+  /** Call it just before a write is sent, once all its shards have agreed to take it. */
+  public void countWrite() {
+    if (transaction != null) {
+      transaction.countWrite();
+    }
+  }
+
+  /** The shard's connection for a look at its catalog, which does not bring it into the transaction. */
+  public Link peek(int shard) throws SQLException {
+    Link link = links.get(shard);
+    if (transaction == null || !transaction.has(link)) {
+      link.setAutoCommit(true);
+      return link;
+    }
+    return link(shard, Access.READ);
+  }
+
+  /** The shard that the transaction touched first, or else the lowest that can be reached. */
+  public int anyShard() throws SQLException {
+    return transaction != null && hasJoined() ? transaction.links().iterator().next().shard() : links.firstReachable();
+  }
+
+  /** Shard 0 unless it is down. */
+  public int homeShard() throws SQLException {
+    return links.firstReachable();
+  }
+
+  /** For metadata. It must not be closed or handed to the application. */
+  public Connection homeConnection() throws SQLException {
+    return peek(homeShard()).connection();
+  }
+
+  public Catalog freshCatalog() throws SQLException {
+    view.refresh(homeShard());
+    return view.schema().catalog();
+  }
+
+  /** Starts a transaction, as BEGIN does, unless one is open. */
+  public void open() {
+    begin();
+  }
+
+  private Transaction begin() {
+    if (transaction == null) {
+      transaction = new Transaction(cluster, view);
+    }
+    return transaction;
+  }
+
+  /**
+   * Runs work that may need several statements, so that a failure leaves nothing of it.
+   *
+   * @param undoable whether the transaction must survive a refusal even where errors abort it
+   */
+  public <T> T atomically(boolean undoable, Work<T> work) throws SQLException {
+    if (!inTransaction()) {
+      begin();
+      try {
+        T result = work.run();
+        end(true);
+        return result;
+      } finally {
+        end(false);
+      }
+    }
+    Transaction current = begin();
+    boolean aborts = backend.has(Backend.Trait.ERROR_ABORTS_TRANSACTION);
+    if (aborts && !undoable) {
+      long before = current.writes();
+      try {
+        return work.run();
+      } catch (SQLException e) {
+        if (current.writes() > before) {
+          current.fail(e);
+        }
+        throw e;
+      }
+    }
+    return underSavepoint(current, work);
+  }
+
+  private <T> T underSavepoint(Transaction current, Work<T> work) throws SQLException {
+    current.savepoint("");
+    int position = current.find("");
+    try {
+      T result = work.run();
+      current.release(position);
+      return result;
+    } catch (SQLException | RuntimeException e) {
+      try {
+        if (!current.isLost()) {
+          current.rollbackTo(position);
+          current.release(position);
+        }
+      } catch (SQLException gone) {
+        e.addSuppressed(gone);
+        current.lose(e instanceof SQLException cause ? cause : gone);
+      }
+      throw e;
+    }
+  }
+
+  /** Does to the transaction what one database would after this error, and returns what to throw. */
+  public SQLException failed(SQLException error) {
+    int shard = ShardErrors.shardOf(error);
+    if (shard < 0) {
+      return error;
+    }
+    if (backend.classify(error) == Failure.MUST_RETRY) {
+      return retryable(error);
+    }
+    if (transaction != null && !transaction.isLost()) {
+      for (Link link : List.copyOf(transaction.links())) {
+        if (link.isClosed() || backend.lostTransaction(link.connection(), error)) {
+          transaction.lose(error);
+          return error;
+        }
+      }
+      if (backend.has(Backend.Trait.ERROR_ABORTS_TRANSACTION) && transaction.links().stream().anyMatch(link -> link.shard() == shard)) {
+        transaction.fail(error);
+      }
+    }
+    return error;
+  }
+
+  /** Rolls back on every shard, and returns the error that invites a retry. */
+  public SQLException retryable(SQLException cause) {
+    if (transaction != null) {
+      transaction.rollback();
+      transaction = null;
+    }
+    String state = String.valueOf(cause.getSQLState()).startsWith("40") ? cause.getSQLState() : SqlState.ROLLED_BACK.code();
+    return SqlState.exception(cause.getMessage() + " The transaction was rolled back on every shard; run it again.", state, cause.getErrorCode(), cause);
+  }
+
+  public boolean autoCommit() {
+    return autoCommit;
+  }
+
+  public void setAutoCommit(boolean on) throws SQLException {
+    if (on != autoCommit) {
+      autoCommit = on;
+      if (on) {
+        end(true);
+      }
+    }
+  }
+
+  public void commit() throws SQLException {
+    requireTransaction("commit");
+    end(true);
+  }
+
+  public void rollback() throws SQLException {
+    requireTransaction("roll back");
+    end(false);
+  }
+
+  /** Ends the transaction, if there is one. */
+  public void end(boolean commit) throws SQLException {
+    Transaction ending = transaction;
+    transaction = null;
+    if (ending != null && !ending.localSettings().isEmpty()) {
+      view.forgetSearchPath();
+    }
+    if (ending != null && commit) {
+      try {
+        ending.commit();
+      } catch (SQLException e) {
+        throw failed(e);
+      }
+      view.committed();
+    } else if (ending != null) {
+      ending.rollback();
+    }
+  }
+
+  private Transaction requireTransaction(String action) throws SQLException {
+    if (!inTransaction()) {
+      throw SqlState.BAD_TRANSACTION_STATE.error("Cannot " + action + " in auto-commit mode. Call setAutoCommit(false) first.");
+    }
+    return begin();
+  }
+
+  public void savepoint(String name) throws SQLException {
+    Transaction current = requireTransaction("set a savepoint");
+    current.requireUsable();
+    current.savepoint(name);
+  }
+
+  public void rollbackTo(String name) throws SQLException {
+    Transaction current = requireTransaction("roll back");
+    if (current.isLost()) {
+      current.requireUsable();
+    }
+    current.rollbackTo(current.find(name));
+  }
+
+  /** Returns whether it was the outermost savepoint. */
+  public boolean release(String name) throws SQLException {
+    Transaction current = requireTransaction("release a savepoint");
+    current.requireUsable();
+    int position = current.find(name);
+    current.release(position);
+    return position == 0;
+  }
+
+  public int isolation() throws SQLException {
+    if (isolation < 0) {
+      isolation = peek(anyShard()).call(Connection::getTransactionIsolation);
+    }
+    return isolation;
+  }
+
+  public void setIsolation(int level) throws SQLException {
+    configure("transaction isolation", connection -> connection.setTransactionIsolation(level));
+  }
+
+  public boolean readOnly() {
+    return readOnly;
+  }
+
+  /** Sherd refuses writes itself, since sqlite-jdbc cannot switch an open connection. */
+  public void setReadOnly(boolean on) throws SQLException {
+    if (on != readOnly && backend.has(Backend.Trait.SERVER)) {
+      configure("read only", connection -> connection.setReadOnly(on));
+    }
+    readOnly = on;
+  }
+
+  /** Applies a setting to the open shards now, and to the others as they are opened. */
+  public void configure(String key, ConnectionSetting setting) throws SQLException {
+    links.firstReachable();
+    for (Link link : links.open()) {
+      try {
+        peek(link.shard()).run(setting::applyTo);
+      } catch (SQLException e) {
+        if (!link.isClosed()) {
+          throw failed(e);
+        }
+      }
+    }
+    links.remember(key, setting);
+    view.forgetSearchPath();
+    isolation = -1;
+  }
+
+  /** Runs a statement that holds until the transaction ends, on each shard that it has or gets. */
+  public void configureTransaction(String sql) throws SQLException {
+    Transaction current = begin();
+    for (Link link : List.copyOf(current.links())) {
+      link(link.shard(), Access.READ).execute(sql);
+    }
+    current.localSettings().add(sql);
+    view.forgetSearchPath();
+  }
+
+  public List<String> transactionSettings() {
+    return transaction == null ? List.of() : transaction.localSettings();
+  }
+
+  public void forgetStatements() {
+    links.open().forEach(Link::forgetStatements);
+  }
+
+  /** A shard that is down does not make the connection useless, so one that answers is enough. */
+  public boolean isValid(int seconds) throws SQLException {
+    boolean valid = false;
+    for (Link link : links.open()) {
+      if (link.connection().isValid(seconds)) {
+        valid = true;
+      } else {
+        link.close();
+      }
+    }
+    return valid;
+  }
+
+  public void abort() {
+    links.abort();
+  }
+
+  public void close() {
+    if (!closed.getAndSet(true)) {
+      try {
+        Jdbc.discard(() -> end(false));
+        links.close();
+      } finally {
+        cluster.release();
+      }
+    }
+  }
+}

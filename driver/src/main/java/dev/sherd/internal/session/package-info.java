@@ -1,0 +1,8 @@
+/**
+ * One logical connection's state: its links to the shards, its transaction, and its view of the
+ * catalog. Used by one thread at a time, except to cancel or abort.
+ */
+@NullMarked
+package dev.sherd.internal.session;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,93 @@
+package dev.sherd.internal.planner;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Colocation;
+import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.ChangePlan;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Returns;
+import dev.sherd.internal.plan.ShardQuery;
+import dev.sherd.internal.syntax.Change;
+import dev.sherd.internal.syntax.Dml;
+import dev.sherd.internal.syntax.Expr;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Plans an UPDATE or a DELETE. */
+final class ChangePlanner {
+  private final Draft draft;
+  private final Binding binding;
+  private final Change change;
+  private final Table table;
+  private final Source target;
+  private final KeyRequest keys;
+
+  ChangePlanner(Draft draft, Change change, KeyRequest keys) throws SQLException {
+    this.draft = draft;
+    this.binding = draft.binding();
+    this.change = change;
+    this.keys = keys;
+    this.table = Writes.table(binding);
+    this.target = requireNonNull(binding.target());
+  }
+
+  ChangePlan plan() throws SQLException {
+    if (!keys.wanted() || !draft.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS) || !change.returning().isEmpty()) {
+      return plan(change.returning().isEmpty() ? Returns.NOTHING : Returns.ROWS);
+    }
+    List<Column> named = Writes.namedKeys(table, keys, binding.syntax());
+    String columns = (named.isEmpty() ? table.visibleColumns() : named).stream()
+        .map(column -> target.ref(column.name()).quoted(binding.syntax())).collect(Collectors.joining(", "));
+    Binding returning = Binding.of(draft.tokens().text() + " RETURNING " + columns, draft.namespace());
+    return new ChangePlanner(new Draft(returning, draft.arguments(), List.of()), (Change) returning.statement(), keys).plan(Returns.KEYS);
+  }
+
+  private ChangePlan plan(Returns returns) throws SQLException {
+    List<ChangePlan.KeptKey> keptKeys = new ArrayList<>();
+    boolean pushable = keepsKeys(keptKeys) && SherdCalls.remaining(binding).isEmpty() && !ReadPlanner.readsSystemView(binding);
+    List<Source> others = binding.sources().stream().filter(source -> source.stored() && !source.equals(target)).toList();
+    if (table.broadcast()) {
+      pushable &= others.stream().allMatch(source -> source.table() != null && source.table().broadcast())
+          && binding.isRepeatable(draft.tokens().all())
+          && binding.queries().stream().noneMatch(query -> query.paging().limits());
+    }
+    // A table of which an outer join makes NULLs does not choose the shard of each joined row.
+    Colocation colocation = table.hashed() && !target.nullable() ? Colocation.around(binding, target) : new Colocation(null, Set.of(), "");
+    ShardQuery query = null;
+    if (pushable) {
+      PhysicalText text = PhysicalText.routed(binding);
+      query = text.query(text.edits().render(), draft, colocation, target, ShardQuery.Mode.WRITE);
+    }
+    boolean readsItself = others.stream().anyMatch(source -> source.table() != null && source.table().name().equals(table.name()));
+    return new ChangePlan(
+        table, query, colocation.obstacle() == null, keptKeys, change.paging().limits(), readsItself, others.isEmpty(), returns,
+        draft.later(later -> new RowByRowPlanner(later).plan()));
+  }
+
+  /** Returns false if a row may need to move, or its new key must advance a counter. */
+  private boolean keepsKeys(List<ChangePlan.KeptKey> keptKeys) throws SQLException {
+    boolean keeps = true;
+    for (Dml.Assignment assignment : change.assignments()) {
+      for (Expr.Name name : assignment.columns()) {
+        Column column = Writes.column(table, name.last(), binding.syntax());
+        boolean counted = column.identity() != null && draft.has(Dialect.Trait.AUTO_INCREMENT);
+        if ((counted || table.placementColumns().contains(column.name())) && !target.ref(column.name()).equals(binding.column(assignment.value()))) {
+          if (Writes.isValue(assignment.value())) {
+            keptKeys.add(new ChangePlan.KeptKey(new Accesses(draft).equalities(target, List.of(column.name())), draft.value(assignment.value())));
+          } else {
+            keeps = false;
+          }
+        }
+      }
+    }
+    return keeps;
+  }
+}

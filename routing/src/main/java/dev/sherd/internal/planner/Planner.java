@@ -1,0 +1,140 @@
+package dev.sherd.internal.planner;
+
+import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.SystemView;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Shape;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Token;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Change;
+import dev.sherd.internal.syntax.Insert;
+import dev.sherd.internal.syntax.Parser;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Plans a statement that is not DDL. */
+public final class Planner {
+  private static final Set<String> READS = Set.of("SELECT", "VALUES", "(", "WITH", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN");
+  private static final Set<String> WRITES = Set.of("INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE");
+  private static final Set<String> BEFORE_A_TABLE = Set.of("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "IN", "ON", "TRUNCATE");
+
+  private Planner() {}
+
+  /**
+   * Plans a statement.
+   *
+   * @throws SQLException of class 42 where the backend may have its own word for the fault
+   */
+  public static Plan plan(Shape shape, KeyRequest keys, Namespace namespace) throws SQLException {
+    Tokens tokens = namespace.lex(shape.text());
+    boolean namesOurs = listedName(tokens, namespace) != null;
+    if (!namesOurs && !(SherdCalls.mentioned(tokens) && Parser.handles(tokens))) {
+      return new Plan(untouched(tokens), 0, List.of(), Plan.Stars.NONE);
+    }
+    Binding binding;
+    try {
+      binding = Binding.of(shape.text(), namespace);
+    } catch (SQLException e) {
+      if (namesOurs || !SqlState.SYNTAX.matches(e)) {
+        throw e;
+      }
+      return new Plan(untouched(tokens), 0, List.of(), Plan.Stars.NONE);
+    }
+    Draft draft = Rewrites.apply(Views.inline(binding), shape.argumentCount());
+    Plan.Stars stars = binding.sources().stream().anyMatch(Stars::hasHiddenKey) ? Plan.Stars.EXPANDED : Plan.Stars.MAY_BE_EXPANDED;
+    return new Plan(step(draft, keys), shape.argumentCount(), draft.computed(), Stars.any(binding) ? stars : Plan.Stars.NONE);
+  }
+
+  private static Plan.Step step(Draft draft, KeyRequest keys) throws SQLException {
+    Binding binding = draft.binding();
+    if (binding.sources().stream().noneMatch(Planner::isOurs) && SherdCalls.remaining(binding).isEmpty() && binding.sources().stream().anyMatch(Source::stored)) {
+      return untouched(binding.tokens());
+    }
+    if (binding.statement() instanceof Insert insert) {
+      return new InsertPlanner(draft, insert, keys).plan();
+    }
+    if (binding.statement() instanceof Change change) {
+      return new ChangePlanner(draft, change, keys).plan();
+    }
+    return ReadPlanner.plan(draft);
+  }
+
+  private static boolean isOurs(Source source) {
+    Table table = source.table();
+    return table != null && (table.id() != 0 || SystemView.of(table) != null);
+  }
+
+  /** The first name in the text that the catalog lists, or that is one of Sherd's views. */
+  public static @Nullable String listedName(Tokens tokens, Namespace namespace) throws SQLException {
+    boolean stringsAsNames = tokens.syntax().has(Syntax.Feature.STRINGS_AS_NAMES);
+    String found = null;
+    for (int i = 0; i < tokens.size(); i++) {
+      Token token = tokens.get(i);
+      boolean tablePosition = BEFORE_A_TABLE.contains(tokens.get(i - 1).word()) || tokens.get(i - 1).is(".");
+      boolean string = stringsAsNames && token.text().startsWith("'") && (tablePosition || tokens.get(i - 1).is(","));
+      if (token.isName() || string) {
+        String name = tokens.name(i);
+        if (tablePosition && Catalog.isInternalName(name)) {
+          throw SqlState.REFUSED.error(name + " is one of Sherd's own tables. Use the logical table's name.");
+        }
+        if (found == null && (namespace.catalog().lists(name) || (tokens.get(i - 1).is(".") && SystemView.named(name) != null))) {
+          found = name;
+        }
+      }
+    }
+    return found;
+  }
+
+  private static Plan.Untouched untouched(Tokens tokens) throws SQLException {
+    Set<String> verbs = new HashSet<>();
+    for (int i = 0; i < (tokens.get(0).is("WITH") ? tokens.size() : 1); i++) {
+      if (WRITES.contains(tokens.get(i).word()) && !tokens.get(i - 1).is("FOR") && !tokens.get(i + 1).is("(")) {
+        verbs.add(tokens.get(i).word());
+      }
+    }
+    return new Plan.Untouched(
+        Template.of(tokens.text(), tokens.syntax()),
+        !verbs.isEmpty() || !READS.contains(tokens.get(0).word()),
+        verbs.contains("INSERT") || verbs.contains("REPLACE"));
+  }
+
+  /** The statement over empty tables: it has the same columns and faults, and touches no row. */
+  public static Template overEmptyTables(Shape shape, Namespace namespace) throws SQLException {
+    Binding binding = Views.inline(Binding.of(shape.text(), namespace));
+    Edits edits = new Edits(binding.tokens());
+    Stars.hideKeys(binding, edits);
+    SherdCalls.replaceByNulls(binding, edits);
+    Labels.keep(binding, edits);
+    return PhysicalText.overEmptyTables(Binding.of(edits.render(), namespace));
+  }
+
+  /** A view's query as the catalog keeps it: it means the same whatever changes around it. */
+  public static String viewQuery(String query, Namespace namespace) throws SQLException {
+    return Views.freeze(Binding.of(query, namespace));
+  }
+
+  /** Whether an expression has the same value on every shard and at any time. */
+  public static boolean isConstant(String expression, Namespace namespace) throws SQLException {
+    Binding binding = Binding.of("SELECT " + expression, namespace);
+    return binding.calls().stream().allMatch(call -> binding.kind(call) == FunctionKind.PURE);
+  }
+
+  /** Whether an expression calls one of Sherd's functions, so that a shard cannot evaluate it. */
+  public static boolean callsSherd(String expression, Namespace namespace) throws SQLException {
+    Tokens tokens = namespace.lex("SELECT " + expression);
+    return SherdCalls.mentioned(tokens) && !SherdCalls.remaining(Binding.of(tokens.text(), namespace)).isEmpty();
+  }
+}

@@ -1,0 +1,82 @@
+package dev.sherd.internal.planner;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.SystemView;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.syntax.Expr;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What the planners of INSERT, UPDATE and DELETE share. */
+final class Writes {
+  private Writes() {}
+
+  static Table table(Binding binding) throws SQLException {
+    Source target = requireNonNull(binding.target());
+    Table table = target.table();
+    if (table == null) {
+      throw SqlState.UNKNOWN_OBJECT.error("There is no table " + target.name() + ".");
+    }
+    if (SystemView.of(table) != null) {
+      throw SqlState.REFUSED.error("The view " + table.name() + " cannot be written.");
+    }
+    return table;
+  }
+
+  static Column column(Table table, String name, Syntax syntax) throws SQLException {
+    Column column = table.find(name, syntax);
+    if (column == null) {
+      throw SqlState.UNKNOWN_COLUMN.error("The table " + table.name() + " has no column " + name + ".");
+    }
+    return column;
+  }
+
+  /** The columns that the application asked for by name or position. */
+  static List<Column> namedKeys(Table table, KeyRequest keys, Syntax syntax) throws SQLException {
+    List<Column> columns = new ArrayList<>();
+    for (String name : keys.names()) {
+      columns.add(column(table, name, syntax));
+    }
+    for (int position : keys.positions()) {
+      if (position < 1 || position > table.visibleColumns().size()) {
+        throw SqlState.BAD_INDEX.error("The table " + table.name() + " has no column " + position + ".");
+      }
+      columns.add(table.visibleColumns().get(position - 1));
+    }
+    return columns;
+  }
+
+  static String returning(List<Column> columns, Syntax syntax) {
+    return " RETURNING " + syntax.quoteNames(columns.stream().map(Column::name).toList());
+  }
+
+  static boolean isValue(Expr expr) {
+    return expr.bare() instanceof Expr.Marker || expr.bare() instanceof Expr.Constant;
+  }
+
+  /** Refuses a clause that runs on the shard of each written row, if it needs rows from elsewhere. */
+  static void requireLocal(Span clause, String what, Binding binding) throws SQLException {
+    Table target = table(binding);
+    for (Source source : binding.sources()) {
+      Table table = source.table();
+      boolean local = table != null && table.partitioning() == null && SystemView.of(table) == null && (table.broadcast() || (table.single() && target.single()));
+      if (clause.contains(source.node().span()) && (source.cte() != null ? !clause.contains(source.cte().span()) : source.stored() && !local)) {
+        throw SqlState.REFUSED.error(what + " cannot read " + source + ", whose rows may lie on other shards. Read them first, and pass them as parameters.");
+      }
+    }
+    for (Expr.Call call : SherdCalls.remaining(binding)) {
+      if (clause.contains(call.span())) {
+        throw SherdCalls.refusal(call);
+      }
+    }
+  }
+}
