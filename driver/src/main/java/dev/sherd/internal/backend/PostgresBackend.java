@@ -1,0 +1,197 @@
+package dev.sherd.internal.backend;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.PostgresDialect;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import java.net.URLDecoder;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** PostgreSQL servers, through pgjdbc. */
+final class PostgresBackend implements Backend {
+  private static final String ARTIFACT = "org.postgresql:postgresql";
+  private static final String CONNECT_SECONDS = "3";
+  private static final String LOGIN_SECONDS = "15";
+  private static final Set<Trait> TRAITS =
+      EnumSet.of(
+          Trait.SERVER,
+          Trait.TRANSACTIONAL_DDL,
+          Trait.ERROR_ABORTS_TRANSACTION,
+          Trait.STREAMS_IN_TRANSACTION_ONLY);
+
+  /** Read through JSON, since the columns of pg_database differ between versions. */
+  private static final String SETTINGS =
+      """
+      SELECT CASE to_jsonb(d) ->> 'datlocprovider' WHEN 'i' THEN 'icu' WHEN 'b' THEN 'C' ELSE d.datcollate END,
+             current_setting('server_encoding') = 'UTF8',
+             current_setting('standard_conforming_strings') = 'on'
+      FROM pg_catalog.pg_database d WHERE d.datname = current_database()
+      """;
+
+  private record Started(PostgresStorage storage, PostgresValues values) {}
+
+  private record Settings(String collation, boolean utf8, boolean standardStrings) {}
+
+  private final ClusterConfig config;
+  private final String database;
+  private volatile @Nullable Started started;
+
+  PostgresBackend(ClusterConfig config) throws SQLException {
+    this.config = config;
+    this.database = databaseOf(config);
+  }
+
+  private static String databaseOf(ClusterConfig config) throws SQLException {
+    String name = config.shardName(0).replaceFirst("^(jdbc:)?(postgresql:)?(//[^/]*)?/?", "");
+    if (name.isEmpty()) {
+      return Objects.requireNonNullElse(
+          config.backendOption("user"), System.getProperty("user.name"));
+    }
+    try {
+      return URLDecoder.decode(name, UTF_8);
+    } catch (IllegalArgumentException e) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The database's name in the URL has a stray %. Write it as %25.");
+    }
+  }
+
+  @Override
+  public boolean has(Trait trait) {
+    return TRAITS.contains(trait);
+  }
+
+  @Override
+  public Dialect start(Connection connection) throws SQLException {
+    Settings settings =
+        requireNonNull(
+            Jdbc.first(
+                connection,
+                row -> new Settings(row.getString(1), row.getBoolean(2), row.getBoolean(3)),
+                SETTINGS));
+    if (!settings.standardStrings()) {
+      throw SqlState.REFUSED.error(
+          "standard_conforming_strings is off, so Sherd and the server would end strings at different places. Turn it on.");
+    }
+    PostgresDialect dialect = new PostgresDialect(database, settings.collation(), settings.utf8());
+    PostgresValues values = new PostgresValues(dialect);
+    started = new Started(PostgresStorage.locate(connection, values), values);
+    return dialect;
+  }
+
+  @Override
+  public Connection connect(int shard) throws SQLException {
+    Properties properties = config.backendProperties();
+    if (config.backendOption("connectTimeout") == null
+        && config.backendOption("loginTimeout") == null) {
+      properties.setProperty("connectTimeout", CONNECT_SECONDS);
+      // A server that hangs still accepts the socket.
+      properties.setProperty("loginTimeout", LOGIN_SECONDS);
+    }
+    try {
+      return Jdbc.connect(config.shardUrls().get(shard), properties, ARTIFACT);
+    } catch (SQLException e) {
+      throw withoutUrl(e, shard);
+    }
+  }
+
+  /** pgjdbc quotes a URL that it cannot parse, password and all, so the cause is dropped too. */
+  private SQLException withoutUrl(SQLException error, int shard) {
+    String url = config.shardUrls().get(shard);
+    String message = String.valueOf(error.getMessage());
+    return message.contains(url)
+        ? SqlState.CANNOT_CONNECT.error(message.replace(url, config.shardName(shard)))
+        : error;
+  }
+
+  /** A read-only transaction cannot make temporary tables. */
+  @Override
+  public Connection connectScratch(int shard) throws SQLException {
+    Connection connection = connect(shard);
+    try {
+      connection.setReadOnly(false);
+      return connection;
+    } catch (SQLException e) {
+      Jdbc.discard(connection);
+      throw e;
+    }
+  }
+
+  @Override
+  public String databaseName() {
+    return database;
+  }
+
+  /** Without the implicit schemas, so the first is the one in which tables are created. */
+  @Override
+  public List<String> searchPath(Connection connection) throws SQLException {
+    List<String> schemas =
+        Jdbc.list(connection, row -> row.getString(1), "SELECT unnest(current_schemas(false))");
+    return schemas.isEmpty() ? List.of("pg_catalog") : schemas;
+  }
+
+  @Override
+  public @Nullable String atomicCommitObstacle(Connection connection) throws SQLException {
+    String most =
+        Jdbc.first(
+            connection,
+            row -> row.getString(1),
+            "SELECT current_setting('max_prepared_transactions')");
+    return "0".equals(most)
+        ? "PostgreSQL's max_prepared_transactions is 0. Set it to max_connections on every shard's server, and restart them."
+        : null;
+  }
+
+  @Override
+  public Failure classify(SQLException error) {
+    String state = String.valueOf(error.getSQLState());
+    return switch (state) {
+      case "42P01", "42703", "42704" -> Failure.MISSING_OBJECT;
+      case "42P07", "42701", "42710" -> Failure.DUPLICATE_OBJECT;
+      case "23505" -> Failure.DUPLICATE_KEY;
+      case "40001", "40P01" -> Failure.MUST_RETRY;
+      case "55P03" -> Failure.BUSY;
+      // The server calls a wrong number of parameters a breach of protocol, and carries on.
+      case "08P01" -> Failure.OTHER;
+      case "57P01", "57P02", "57P03", "57P04", "57P05", "25P03", "25P04" -> Failure.CONNECTION_LOST;
+      default -> state.startsWith("08") ? Failure.CONNECTION_LOST : Failure.OTHER;
+    };
+  }
+
+  @Override
+  public String advice(SQLException error) {
+    return switch (String.valueOf(error.getSQLState())) {
+      case "53200" ->
+          "Each partition that a transaction touches takes locks: raise max_locks_per_transaction, or read fewer partitions."
+              + " If prepared transactions ran out, raise max_prepared_transactions.";
+      case "53300" ->
+          "Each open connection can hold one to every shard: raise max_connections, or use a smaller pool.";
+      default -> "";
+    };
+  }
+
+  @Override
+  public @Nullable List<Argument> elements(Argument array) throws SQLException {
+    return PostgresArrays.elements(array);
+  }
+
+  @Override
+  public Storage storage() {
+    return requireNonNull(started, "not started").storage();
+  }
+
+  @Override
+  public Values values() {
+    return requireNonNull(started, "not started").values();
+  }
+}
