@@ -122,7 +122,8 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
     ClusterConfig config = ClusterConfig.parse(address, info);
     if (!credentials.isEmpty() && config.urlHasCredentials()) {
       throw SqlState.CANNOT_CONNECT.error(
-          "The URL carries credentials, which would override those given to getConnection. Move them to setUser and setPassword.");
+          "The URL carries credentials, which would override those given to getConnection. Move"
+              + " them to setUser and setPassword.");
     }
     return config;
   }

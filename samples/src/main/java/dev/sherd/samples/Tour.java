@@ -190,8 +190,10 @@ public final class Tour {
     show(
         "EXPLAIN ROUTE SELECT city FROM logins WHERE customer_id = "
             + customer
-            + " AND date(login_time) = '"
+            + " AND login_time >= '"
             + today
+            + "' AND login_time < '"
+            + today.plusDays(1)
             + "'\n");
   }
 

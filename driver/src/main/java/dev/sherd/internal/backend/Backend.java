@@ -30,7 +30,9 @@ public interface Backend {
   static Backend of(ClusterConfig config) throws SQLException {
     return switch (config.scheme()) {
       case "sqlite" -> new SqliteBackend(config);
-      default -> throw SqlState.REFUSED.error("The backend " + config.scheme() + " is not supported.");
+      case "postgresql" -> new PostgresBackend(config);
+      default ->
+          throw SqlState.REFUSED.error("The backend " + config.scheme() + " is not supported.");
     };
   }
 

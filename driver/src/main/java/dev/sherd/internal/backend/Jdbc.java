@@ -20,12 +20,14 @@ public final class Jdbc {
   private Jdbc() {}
 
   /** Finds the application's driver for a URL, or says which one to add. */
-  static Connection connect(String url, Properties properties, String artifact) throws SQLException {
+  static Connection connect(String url, Properties properties, String artifact)
+      throws SQLException {
     java.sql.Driver driver;
     try {
       driver = DriverManager.getDriver(url);
     } catch (SQLException e) {
-      throw SqlState.CANNOT_CONNECT.error("The backend's JDBC driver is missing. Add " + artifact + " to the class path.");
+      throw SqlState.CANNOT_CONNECT.error(
+          "The backend's JDBC driver is missing. Add " + artifact + " to the class path.");
     }
     return requireNonNull(driver.connect(url, properties));
   }
@@ -36,13 +38,16 @@ public final class Jdbc {
     }
   }
 
-  public static int update(Connection connection, String sql, @Nullable Object... values) throws SQLException {
+  public static int update(Connection connection, String sql, @Nullable Object... values)
+      throws SQLException {
     try (PreparedStatement statement = prepare(connection, sql, values)) {
       return statement.executeUpdate();
     }
   }
 
-  public static <T> List<T> list(Connection connection, Values.Reader<T> reader, String sql, @Nullable Object... values) throws SQLException {
+  public static <T> List<T> list(
+      Connection connection, Values.Reader<T> reader, String sql, @Nullable Object... values)
+      throws SQLException {
     try (PreparedStatement statement = prepare(connection, sql, values);
         ResultSet rows = statement.executeQuery()) {
       List<T> all = new ArrayList<>();
@@ -59,14 +64,20 @@ public final class Jdbc {
     void visit(ResultSet row) throws SQLException;
   }
 
-  public static void forEach(Connection connection, String sql, Visitor visitor) throws SQLException {
-    list(connection, row -> {
-      visitor.visit(row);
-      return true;
-    }, sql);
+  public static void forEach(Connection connection, String sql, Visitor visitor)
+      throws SQLException {
+    list(
+        connection,
+        row -> {
+          visitor.visit(row);
+          return true;
+        },
+        sql);
   }
 
-  public static <T> @Nullable T first(Connection connection, Values.Reader<T> reader, String sql, @Nullable Object... values) throws SQLException {
+  public static <T> @Nullable T first(
+      Connection connection, Values.Reader<T> reader, String sql, @Nullable Object... values)
+      throws SQLException {
     List<T> all = list(connection, reader, sql, values);
     return all.isEmpty() ? null : all.get(0);
   }
@@ -78,11 +89,13 @@ public final class Jdbc {
         resource.close();
       }
     } catch (Exception e) {
-      LoggerFactory.getLogger(Jdbc.class).debug("Could not close a {}", resource == null ? "" : resource.getClass().getName(), e);
+      LoggerFactory.getLogger(Jdbc.class)
+          .debug("Could not close a {}", resource == null ? "" : resource.getClass().getName(), e);
     }
   }
 
-  private static PreparedStatement prepare(Connection connection, String sql, @Nullable Object[] values) throws SQLException {
+  private static PreparedStatement prepare(
+      Connection connection, String sql, @Nullable Object[] values) throws SQLException {
     PreparedStatement statement = connection.prepareStatement(sql);
     try {
       for (int i = 0; i < values.length; i++) {

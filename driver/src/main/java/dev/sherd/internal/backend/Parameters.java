@@ -13,7 +13,8 @@ import java.util.List;
 public final class Parameters {
   private Parameters() {}
 
-  public static void bind(PreparedStatement statement, List<Argument> arguments, Values values) throws SQLException {
+  public static void bind(PreparedStatement statement, List<Argument> arguments, Values values)
+      throws SQLException {
     for (int i = 0; i < arguments.size(); i++) {
       Argument argument = arguments.get(i);
       if (argument instanceof Argument.Bound bound) {
@@ -24,7 +25,8 @@ public final class Parameters {
     }
   }
 
-  private static void bind(PreparedStatement to, int index, Argument.Bound bound) throws SQLException {
+  private static void bind(PreparedStatement to, int index, Argument.Bound bound)
+      throws SQLException {
     Object value = bound.value();
     if (value == null) {
       bindNull(to, index, bound);
@@ -42,7 +44,8 @@ public final class Parameters {
       case STRING -> to.setString(index, (String) value);
       case NSTRING -> to.setNString(index, (String) value);
       case BYTES, BINARY_STREAM -> to.setBytes(index, (byte[]) value);
-      case CHARACTER_STREAM -> to.setCharacterStream(index, new StringReader((String) value), ((String) value).length());
+      case CHARACTER_STREAM ->
+          to.setCharacterStream(index, new StringReader((String) value), ((String) value).length());
       case DATE, TIME, TIMESTAMP -> bindTime(to, index, value, bound);
       case ARRAY -> to.setArray(index, (java.sql.Array) value);
       case BLOB -> to.setBlob(index, (java.sql.Blob) value);
@@ -59,7 +62,8 @@ public final class Parameters {
     }
   }
 
-  private static void bindTime(PreparedStatement to, int index, Object value, Argument.Bound bound) throws SQLException {
+  private static void bindTime(PreparedStatement to, int index, Object value, Argument.Bound bound)
+      throws SQLException {
     // Drivers change the calendar that they are given, and shards are bound in parallel.
     Calendar calendar = bound.detail() instanceof Calendar given ? (Calendar) given.clone() : null;
     if (bound.setter() == Argument.Setter.DATE) {
@@ -82,7 +86,8 @@ public final class Parameters {
   }
 
   /** A server infers types from the setter even of a null. */
-  private static void bindNull(PreparedStatement to, int index, Argument.Bound bound) throws SQLException {
+  private static void bindNull(PreparedStatement to, int index, Argument.Bound bound)
+      throws SQLException {
     switch (bound.setter()) {
       case STRING, NSTRING, CHARACTER_STREAM -> to.setString(index, null);
       case BYTES, BINARY_STREAM -> to.setBytes(index, null);

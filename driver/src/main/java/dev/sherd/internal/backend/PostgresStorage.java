@@ -19,7 +19,9 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -172,6 +174,28 @@ final class PostgresStorage implements Storage {
   }
 
   @Override
+  public ObjectName temporary(String name) {
+    return new ObjectName("pg_temp", name);
+  }
+
+  /**
+   * Views and SQL-standard bodies are tied to their tables; only quoted bodies look names up late.
+   */
+  @Override
+  public Map<String, String> storedCode(Connection connection) throws SQLException {
+    Map<String, String> code = new HashMap<>();
+    Jdbc.forEach(
+        connection,
+        "SELECT proname, prosrc FROM pg_catalog.pg_proc p WHERE oid >= 16384 AND prolang > 13 AND"
+            + " NOT EXISTS (SELECT 1 FROM pg_catalog.pg_depend d WHERE d.objid = p.oid AND"
+            + " d.deptype = 'e')",
+        row ->
+            code.merge(
+                "The routine " + row.getString(1), row.getString(2), (a, b) -> a + "\n" + b));
+    return code;
+  }
+
+  @Override
   public boolean isTemporary(Connection connection, ObjectName name) throws SQLException {
     return temporary(connection, name) != null;
   }
@@ -244,8 +268,8 @@ final class PostgresStorage implements Storage {
   public List<String> guard(ObjectName standIn) {
     String function = bookkeeping("sherd_guard") + "()";
     String body =
-        "BEGIN RAISE EXCEPTION 'The table % is an empty stand-in. Its rows are reached through a jdbc:sherd: URL.',"
-            + " TG_TABLE_NAME USING ERRCODE = '0A000'; END";
+        "BEGIN RAISE EXCEPTION 'The table % is an empty stand-in. Its rows are reached through a"
+            + " jdbc:sherd: URL.', TG_TABLE_NAME USING ERRCODE = '0A000'; END";
     // Only its owner could replace the function.
     String once =
         "BEGIN IF to_regprocedure("

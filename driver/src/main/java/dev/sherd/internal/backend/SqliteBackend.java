@@ -35,7 +35,8 @@ final class SqliteBackend implements Backend {
   private static final int OPEN_URI = 64;
   private static final String PREFIX = "jdbc:sqlite:";
   private static final String ARTIFACT = "org.xerial:sqlite-jdbc";
-  private static final Set<Trait> TRAITS = EnumSet.of(Trait.TRANSACTIONAL_DDL, Trait.BATCH_KEEPS_EARLIER_ENTRIES);
+  private static final Set<Trait> TRAITS =
+      EnumSet.of(Trait.TRANSACTIONAL_DDL, Trait.BATCH_KEEPS_EARLIER_ENTRIES);
 
   private final ClusterConfig config;
   private final List<Path> files = new ArrayList<>();
@@ -51,31 +52,44 @@ final class SqliteBackend implements Backend {
       files.add(fileOf(url));
     }
     if (files.stream().distinct().count() < files.size()) {
-      throw SqlState.CANNOT_CONNECT.error("The URL names one file twice. Give each shard a file of its own.");
+      throw SqlState.CANNOT_CONNECT.error(
+          "The URL names one file twice. Give each shard a file of its own.");
     }
     dialect = new SqliteDialect(dateStorage());
     storage = new SqliteStorage(dialect.syntax());
     String timeout = option("busy_timeout", "3000");
     if (!timeout.matches("\\d{1,9}")) {
-      throw SqlState.CANNOT_CONNECT.error("busy_timeout must be a number of milliseconds, not '" + timeout + "'.");
+      throw SqlState.CANNOT_CONNECT.error(
+          "busy_timeout must be a number of milliseconds, not '" + timeout + "'.");
     }
     busyTimeout = Duration.ofMillis(Long.parseLong(timeout));
-    writerLock = new WriterLock(beside("-sherd-lock"), busyTimeout, !option("transaction_mode", "deferred").equals("deferred"));
+    writerLock =
+        new WriterLock(
+            beside("-sherd-lock"),
+            busyTimeout,
+            !option("transaction_mode", "deferred").equals("deferred"));
   }
 
   private static Path fileOf(String url) throws SQLException {
     String name = url.substring(PREFIX.length()).replaceFirst("\\?.*", "");
-    if (name.isEmpty() || name.contains(":memory:") || name.startsWith(":resource:") || url.contains("mode=memory")) {
+    if (name.isEmpty()
+        || name.contains(":memory:")
+        || name.startsWith(":resource:")
+        || url.contains("mode=memory")) {
       throw SqlState.CANNOT_CONNECT.error(
-          "A SQLite shard must be a file, since several connections share it. For a test, use a temporary folder.");
+          "A SQLite shard must be a file, since several connections share it. For a test, use a"
+              + " temporary folder.");
     }
     try {
       if (name.startsWith("file:")) {
-        name = URLDecoder.decode(name.replaceFirst("^file:(//(localhost)?)?", "").replace("+", "%2B"), UTF_8);
+        name =
+            URLDecoder.decode(
+                name.replaceFirst("^file:(//(localhost)?)?", "").replace("+", "%2B"), UTF_8);
       }
       return Path.of(name).toAbsolutePath().normalize();
     } catch (IllegalArgumentException e) {
-      throw SqlState.CANNOT_CONNECT.error("'" + name + "' is not a file name: " + e.getMessage(), e);
+      throw SqlState.CANNOT_CONNECT.error(
+          "'" + name + "' is not a file name: " + e.getMessage(), e);
     }
   }
 
@@ -83,7 +97,9 @@ final class SqliteBackend implements Backend {
     if (!option("date_class", "integer").equals("integer")) {
       return DateStorage.FORMATTED;
     }
-    return option("date_precision", "").equals("seconds") ? DateStorage.SECONDS : DateStorage.MILLISECONDS;
+    return option("date_precision", "").equals("seconds")
+        ? DateStorage.SECONDS
+        : DateStorage.MILLISECONDS;
   }
 
   private String option(String name, String otherwise) {
@@ -144,7 +160,8 @@ final class SqliteBackend implements Backend {
   @Override
   public Connection connectScratch(int shard) throws SQLException {
     Properties properties = new Properties();
-    for (String name : List.of("date_class", "date_precision", "date_string_format", "case_sensitive_like")) {
+    for (String name :
+        List.of("date_class", "date_precision", "date_string_format", "case_sensitive_like")) {
       String value = config.backendOption(name);
       if (value != null) {
         properties.setProperty(name, value);
@@ -167,7 +184,8 @@ final class SqliteBackend implements Backend {
   }
 
   private Connection open(String url, Properties properties, boolean create) throws SQLException {
-    properties.putIfAbsent("open_mode", Integer.toString(OPEN_READ_WRITE | OPEN_URI | (create ? OPEN_CREATE : 0)));
+    properties.putIfAbsent(
+        "open_mode", Integer.toString(OPEN_READ_WRITE | OPEN_URI | (create ? OPEN_CREATE : 0)));
     Connection connection = Jdbc.connect(url, properties, ARTIFACT);
     try {
       if (config.backendOption("journal_mode") == null && !connection.isReadOnly()) {
@@ -198,7 +216,9 @@ final class SqliteBackend implements Backend {
 
   private static SQLException lost(Path file) {
     return SqlState.CANNOT_CONNECT.error(
-        "The file " + file + " of this cluster is missing. Restore it; Sherd will not make it anew.");
+        "The file "
+            + file
+            + " of this cluster is missing. Restore it; Sherd will not make it anew.");
   }
 
   @Override
@@ -218,16 +238,21 @@ final class SqliteBackend implements Backend {
     if (message.contains("SQLITE_BUSY_SNAPSHOT")) {
       return Failure.MUST_RETRY;
     }
-    if (message.contains("SQLITE_CONSTRAINT_PRIMARYKEY") || message.contains("SQLITE_CONSTRAINT_UNIQUE")) {
+    if (message.contains("SQLITE_CONSTRAINT_PRIMARYKEY")
+        || message.contains("SQLITE_CONSTRAINT_UNIQUE")) {
       return Failure.DUPLICATE_KEY;
     }
-    if (error.getErrorCode() == ERROR && (message.contains("no such ") || message.contains("has no column"))) {
+    if (error.getErrorCode() == ERROR
+        && (message.contains("no such ") || message.contains("has no column"))) {
       return Failure.MISSING_OBJECT;
     }
-    if (error.getErrorCode() == ERROR && (message.contains("already exists") || message.contains("duplicate column"))) {
+    if (error.getErrorCode() == ERROR
+        && (message.contains("already exists") || message.contains("duplicate column"))) {
       return Failure.DUPLICATE_OBJECT;
     }
-    return error.getErrorCode() == BUSY || error.getErrorCode() == LOCKED ? Failure.BUSY : Failure.OTHER;
+    return error.getErrorCode() == BUSY || error.getErrorCode() == LOCKED
+        ? Failure.BUSY
+        : Failure.OTHER;
   }
 
   /** BEGIN succeeds only outside a transaction, and leaves the state that the driver expects. */

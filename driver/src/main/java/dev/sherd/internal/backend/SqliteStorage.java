@@ -34,13 +34,22 @@ final class SqliteStorage implements Storage {
   }
 
   @Override
-  public void createBookkeeping(Connection connection, String table, String columns) throws SQLException {
-    Jdbc.execute(connection, "CREATE TABLE IF NOT EXISTS " + table + " (" + columns.replaceAll("KEYTEXT|LONGTEXT", "text") + ")");
+  public void createBookkeeping(Connection connection, String table, String columns)
+      throws SQLException {
+    Jdbc.execute(
+        connection,
+        "CREATE TABLE IF NOT EXISTS "
+            + table
+            + " ("
+            + columns.replaceAll("KEYTEXT|LONGTEXT", "text")
+            + ")");
   }
 
   @Override
   public List<ObjectName> userTables(Connection connection) throws SQLException {
-    String sql = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND substr(name, 1, 7) <> 'sqlite_'";
+    String sql =
+        "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND substr(name, 1, 7) <>"
+            + " 'sqlite_'";
     return Jdbc.list(connection, row -> new ObjectName("", row.getString(1)), sql).stream()
         .filter(name -> !Catalog.isInternalName(name.name()))
         .toList();
@@ -49,26 +58,47 @@ final class SqliteStorage implements Storage {
   @Override
   public @Nullable Table describe(Connection connection, ObjectName name) throws SQLException {
     String table = name.name();
-    boolean strict = Boolean.TRUE.equals(Jdbc.first(connection, row -> row.getBoolean(1), "SELECT strict FROM pragma_table_list(?)", table));
+    boolean strict =
+        Boolean.TRUE.equals(
+            Jdbc.first(
+                connection,
+                row -> row.getBoolean(1),
+                "SELECT strict FROM pragma_table_list(?)",
+                table));
     List<Column> columns =
         Jdbc.list(
-            connection, row -> column(connection, table, row, strict),
-            "SELECT name, type, \"notnull\", dflt_value, hidden FROM pragma_table_xinfo(?) WHERE hidden <> 1", table);
+            connection,
+            row -> column(connection, table, row, strict),
+            "SELECT name, type, \"notnull\", dflt_value, hidden FROM pragma_table_xinfo(?) WHERE"
+                + " hidden <> 1",
+            table);
     return columns.isEmpty() ? null : Table.unlisted(name, columns, indexes(connection, table));
   }
 
-  private Column column(Connection connection, String table, ResultSet row, boolean strict) throws SQLException {
+  private Column column(Connection connection, String table, ResultSet row, boolean strict)
+      throws SQLException {
     String name = row.getString(1);
     // In a STRICT table ANY means no affinity; elsewhere it would mean NUMERIC.
     String type = strict && row.getString(2).equalsIgnoreCase("any") ? "" : row.getString(2);
     return new Column(
-        name, type, collation(connection, table, name), !row.getBoolean(3), row.getString(4), row.getInt(5) > 1, false, null, null);
+        name,
+        type,
+        collation(connection, table, name),
+        !row.getBoolean(3),
+        row.getString(4),
+        row.getInt(5) > 1,
+        false,
+        null,
+        null);
   }
 
   /** No pragma tells a column's collation, but a compound query takes it from its first arm. */
   private String collation(Connection connection, String table, String column) throws SQLException {
     String sql =
-        "SELECT count(*) FROM (SELECT " + syntax.quoteName(column) + " FROM " + syntax.quoteName(table)
+        "SELECT count(*) FROM (SELECT "
+            + syntax.quoteName(column)
+            + " FROM "
+            + syntax.quoteName(table)
             + " WHERE 0 UNION VALUES ('a'), ('A'), ('b'), ('B'), ('a '))";
     return switch (requireNonNull(Jdbc.first(connection, row -> row.getInt(1), sql))) {
       case 5 -> "";
@@ -80,18 +110,30 @@ final class SqliteStorage implements Storage {
 
   private static List<Index> indexes(Connection connection, String table) throws SQLException {
     List<Index> indexes = new ArrayList<>();
-    List<String> key = Jdbc.list(connection, row -> row.getString(1), "SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", table);
+    List<String> key =
+        Jdbc.list(
+            connection,
+            row -> row.getString(1),
+            "SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk",
+            table);
     if (!key.isEmpty()) {
       indexes.add(new Index("", Index.Kind.PRIMARY, key));
     }
     indexes.addAll(
         Jdbc.list(
             connection,
-            row -> new Index(
-                row.getString(3).equals("c") ? row.getString(1) : "",
-                row.getBoolean(2) ? Index.Kind.UNIQUE : Index.Kind.PLAIN,
-                Jdbc.list(connection, part -> part.getString(1), "SELECT name FROM pragma_index_info(?) WHERE name IS NOT NULL", row.getString(1))),
-            "SELECT name, \"unique\", origin FROM pragma_index_list(?) WHERE origin <> 'pk' ORDER BY seq DESC", table));
+            row ->
+                new Index(
+                    row.getString(3).equals("c") ? row.getString(1) : "",
+                    row.getBoolean(2) ? Index.Kind.UNIQUE : Index.Kind.PLAIN,
+                    Jdbc.list(
+                        connection,
+                        part -> part.getString(1),
+                        "SELECT name FROM pragma_index_info(?) WHERE name IS NOT NULL",
+                        row.getString(1))),
+            "SELECT name, \"unique\", origin FROM pragma_index_list(?) WHERE origin <> 'pk' ORDER"
+                + " BY seq DESC",
+            table));
     return indexes;
   }
 
@@ -99,21 +141,35 @@ final class SqliteStorage implements Storage {
   public Map<String, String> storedCode(Connection connection) throws SQLException {
     Map<String, String> code = new HashMap<>();
     Jdbc.forEach(
-        connection, "SELECT type, name, sql FROM sqlite_master WHERE type IN ('view', 'trigger') AND substr(name, 1, 12) <> 'sherd_guard_'",
+        connection,
+        "SELECT type, name, sql FROM sqlite_master WHERE type IN ('view', 'trigger') AND"
+            + " substr(name, 1, 12) <> 'sherd_guard_'",
         row -> code.put("The " + row.getString(1) + " " + row.getString(2), row.getString(3)));
     return code;
   }
 
   @Override
   public boolean isTemporary(Connection connection, ObjectName name) throws SQLException {
-    return Jdbc.first(connection, row -> true, "SELECT 1 FROM sqlite_temp_master WHERE name = ? COLLATE NOCASE", name.name()) != null;
+    return Jdbc.first(
+            connection,
+            row -> true,
+            "SELECT 1 FROM sqlite_temp_master WHERE name = ? COLLATE NOCASE",
+            name.name())
+        != null;
   }
 
   @Override
-  public void createPartition(Connection connection, Table table, PartitionId partition) throws SQLException {
+  public void createPartition(Connection connection, Table table, PartitionId partition)
+      throws SQLException {
     Map<String, String> renamed = new HashMap<>();
     renamed.put(table.base().name(), table.physical(partition).name());
-    table.indexes().forEach(index -> renamed.put(table.physicalIndex(index.name(), null), table.physicalIndex(index.name(), partition)));
+    table
+        .indexes()
+        .forEach(
+            index ->
+                renamed.put(
+                    table.physicalIndex(index.name(), null),
+                    table.physicalIndex(index.name(), partition)));
     for (String sql : definition(connection, table.base())) {
       Tokens tokens = Tokens.of(sql, syntax);
       Edits edits = new Edits(tokens);
@@ -129,10 +185,15 @@ final class SqliteStorage implements Storage {
 
   @Override
   public List<String> guard(ObjectName standIn) {
-    String trigger = syntax.quoteName("sherd_guard_" + UUID.randomUUID().toString().replace("-", ""));
+    String trigger =
+        syntax.quoteName("sherd_guard_" + UUID.randomUUID().toString().replace("-", ""));
     return List.of(
-        "CREATE TRIGGER " + trigger + " BEFORE INSERT ON " + standIn.quoted(syntax)
-            + " BEGIN SELECT RAISE(ABORT, 'This table is an empty stand-in. Its rows are reached through a jdbc:sherd: URL.'); END");
+        "CREATE TRIGGER "
+            + trigger
+            + " BEFORE INSERT ON "
+            + standIn.quoted(syntax)
+            + " BEGIN SELECT RAISE(ABORT, 'This table is an empty stand-in. Its rows are reached"
+            + " through a jdbc:sherd: URL.'); END");
   }
 
   /** Any write takes the file's one write lock. */
@@ -155,8 +216,10 @@ final class SqliteStorage implements Storage {
   @Override
   public List<String> definition(Connection connection, ObjectName table) throws SQLException {
     return Jdbc.list(
-        connection, row -> row.getString(1),
-        "SELECT sql FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE AND type <> 'trigger' AND sql IS NOT NULL ORDER BY type = 'index', rowid",
+        connection,
+        row -> row.getString(1),
+        "SELECT sql FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE AND type <> 'trigger' AND"
+            + " sql IS NOT NULL ORDER BY type = 'index', rowid",
         table.name());
   }
 
@@ -166,24 +229,40 @@ final class SqliteStorage implements Storage {
     String indexes = pages + "IN (SELECT name FROM pragma_index_list(?1) WHERE origin ";
     return requireNonNull(
         Jdbc.first(
-            connection, row -> new Sizes(row.getLong(1), row.getLong(2), row.getLong(3)),
-            "SELECT (" + pages + "= ?1), (" + indexes + "<> 'pk')), (" + indexes + "= 'pk'))", table.name()));
+            connection,
+            row -> new Sizes(row.getLong(1), row.getLong(2), row.getLong(3)),
+            "SELECT (" + pages + "= ?1), (" + indexes + "<> 'pk')), (" + indexes + "= 'pk'))",
+            table.name()));
   }
 
   @Override
-  public void createScratch(Connection connection, String name, List<Column> columns, ShardSql empty) throws SQLException {
+  public void createScratch(
+      Connection connection, String name, List<Column> columns, ShardSql empty)
+      throws SQLException {
     StringJoiner sql = new StringJoiner(", ", "CREATE TEMP TABLE " + name + " (", ")");
     for (Column column : columns) {
-      String collate = column.collation().isEmpty() ? "" : " COLLATE " + syntax.quoteName(column.collation());
+      String collate =
+          column.collation().isEmpty() ? "" : " COLLATE " + syntax.quoteName(column.collation());
       sql.add(syntax.quoteName(column.name()) + " " + column.type() + collate);
     }
     Jdbc.execute(connection, sql.toString());
   }
 
   @Override
-  public void indexScratch(Connection connection, String name, List<String> columns) throws SQLException {
+  public void indexScratch(Connection connection, String name, List<String> columns)
+      throws SQLException {
     for (int i = 0; i < columns.size(); i++) {
-      Jdbc.execute(connection, "CREATE INDEX " + name + "_" + i + " ON " + name + " (" + syntax.quoteName(columns.get(i)) + ")");
+      Jdbc.execute(
+          connection,
+          "CREATE INDEX "
+              + name
+              + "_"
+              + i
+              + " ON "
+              + name
+              + " ("
+              + syntax.quoteName(columns.get(i))
+              + ")");
     }
     Jdbc.execute(connection, "PRAGMA analysis_limit = 400");
     Jdbc.execute(connection, "ANALYZE " + name);

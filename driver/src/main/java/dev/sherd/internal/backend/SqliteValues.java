@@ -20,12 +20,14 @@ final class SqliteValues implements Values {
   }
 
   @Override
-  public void bind(PreparedStatement statement, int index, Argument.Fetched value) throws SQLException {
+  public void bind(PreparedStatement statement, int index, Argument.Fetched value)
+      throws SQLException {
     statement.setObject(index, value.value());
   }
 
   @Override
-  public @Nullable SortOrder sortOrder(ResultSetMetaData columns, int column, @Nullable String collation) {
+  public @Nullable SortOrder sortOrder(
+      ResultSetMetaData columns, int column, @Nullable String collation) {
     UnaryOperator<String> fold =
         switch (collation == null ? "unknown" : Syntax.lowerAscii(collation)) {
           case "", "binary" -> text -> text;
@@ -76,6 +78,8 @@ final class SqliteValues implements Values {
   }
 
   private static BigDecimal exact(Number number) {
-    return number instanceof Double real ? new BigDecimal(real) : BigDecimal.valueOf(number.longValue());
+    return number instanceof Double real
+        ? new BigDecimal(real)
+        : BigDecimal.valueOf(number.longValue());
   }
 }

@@ -49,8 +49,8 @@ public interface Storage {
 
   /**
    * A table or view, a temporary one too, through {@link Table#unlisted}; null if there is none.
-   * Never fails a transaction for a missing table. A column's collation is the one in force, and its
-   * default is an expression that a SELECT can evaluate. Unnamed keys have the backend's names.
+   * Never fails a transaction for a missing table. A column's collation is the one in force, and
+   * its default is an expression that a SELECT can evaluate. Unnamed keys have the backend's names.
    */
   @Nullable Table describe(Connection connection, ObjectName name) throws SQLException;
 
@@ -65,24 +65,29 @@ public interface Storage {
   /** Whether the name means a temporary table of this connection. */
   boolean isTemporary(Connection connection, ObjectName name) throws SQLException;
 
-  /** Of a function that the dialect does not know. The name is in lower case, perhaps with a schema. */
+  /**
+   * Of a function that the dialect does not know. The name is in lower case, perhaps with a schema.
+   */
   default FunctionKind functionKind(Connection connection, String name) throws SQLException {
     return FunctionKind.UNKNOWN;
   }
 
   /**
    * Creates a partition like the table's base: columns, defaults, checks, keys and indexes. Where
-   * index names are unique in a schema, each is the base's with {@link Table#physicalIndex}'s suffix.
+   * index names are unique in a schema, each is the base's with {@link Table#physicalIndex}'s
+   * suffix.
    */
-  void createPartition(Connection connection, Table table, PartitionId partition) throws SQLException;
+  void createPartition(Connection connection, Table table, PartitionId partition)
+      throws SQLException;
 
   /** Makes a stand-in reject every row. Its metadata should show nothing of that. */
   List<String> guard(ObjectName standIn);
 
   /**
-   * Takes the lock that keeps a shard's changes of schema and of partitions apart, across JVMs. With
-   * transactional DDL it is held until the connection's transaction ends, and unlocking does nothing.
-   * Otherwise it survives commits. It is taken again without waiting by a connection that has it.
+   * Takes the lock that keeps a shard's changes of schema and of partitions apart, across JVMs.
+   * With transactional DDL it is held until the connection's transaction ends, and unlocking does
+   * nothing. Otherwise it survives commits. It is taken again without waiting by a connection that
+   * has it.
    */
   Unlock lockSchema(Connection connection) throws SQLException;
 
@@ -112,7 +117,13 @@ public interface Storage {
   /** The columns that CREATE TABLE ... AS would give a table for this query, which is not run. */
   default List<Column> columnsOf(Connection connection, String query) throws SQLException {
     String name = "sherd_columns";
-    Jdbc.execute(connection, "CREATE TEMPORARY TABLE " + name + " AS SELECT * FROM (" + query + ") AS sherd_rows LIMIT 0");
+    Jdbc.execute(
+        connection,
+        "CREATE TEMPORARY TABLE "
+            + name
+            + " AS SELECT * FROM ("
+            + query
+            + ") AS sherd_rows LIMIT 0");
     try {
       return requireNonNull(describe(connection, temporary(name))).columns();
     } finally {
@@ -134,7 +145,8 @@ public interface Storage {
    * @param empty a query over empty tables with these columns, names included. A server takes the
    *     types and collations from it; every column must accept NULL
    */
-  void createScratch(Connection connection, String name, List<Column> columns, ShardSql empty) throws SQLException;
+  void createScratch(Connection connection, String name, List<Column> columns, ShardSql empty)
+      throws SQLException;
 
   /** Makes look-ups by these columns fast. A column that cannot be indexed is left alone. */
   void indexScratch(Connection connection, String name, List<String> columns) throws SQLException;

@@ -39,12 +39,17 @@ public interface Values {
    *
    * @param collation that of a text column; null if it is not known
    */
-  @Nullable SortOrder sortOrder(ResultSetMetaData columns, int column, @Nullable String collation) throws SQLException;
+  @Nullable SortOrder sortOrder(ResultSetMetaData columns, int column, @Nullable String collation)
+      throws SQLException;
 
   /** Adds rows to a scratch table, as fast as the backend can take them. */
-  default void load(Connection connection, String table, List<Argument.Fetched[]> rows, Dialect dialect) throws SQLException {
-    String places = Arrays.stream(rows.get(0)).map(dialect::placeholder).collect(Collectors.joining(", "));
-    try (PreparedStatement insert = connection.prepareStatement("INSERT INTO " + table + " VALUES (" + places + ")")) {
+  default void load(
+      Connection connection, String table, List<Argument.Fetched[]> rows, Dialect dialect)
+      throws SQLException {
+    String places =
+        Arrays.stream(rows.get(0)).map(dialect::placeholder).collect(Collectors.joining(", "));
+    try (PreparedStatement insert =
+        connection.prepareStatement("INSERT INTO " + table + " VALUES (" + places + ")")) {
       for (Argument.Fetched[] row : rows) {
         for (int i = 0; i < row.length; i++) {
           bind(insert, i + 1, row[i]);
@@ -55,7 +60,11 @@ public interface Values {
     }
   }
 
-  /** A Long, a String or null that Sherd made, as if it had been fetched from a column of this type. */
+  /**
+   * A Long, a String or null that Sherd made, as if fetched.
+   *
+   * @param type {@code bigint}, {@code text}, or empty for a text that takes any column's type
+   */
   default Argument.Fetched made(@Nullable Object value, String type) {
     return new Argument.Fetched(value, null);
   }
@@ -65,7 +74,9 @@ public interface Values {
     return false;
   }
 
-  /** Each column's type as a CAST names it, if the dialect's aggregates need that; otherwise empty. */
+  /**
+   * Each column's type as a CAST names it, if the dialect's aggregates need that; otherwise empty.
+   */
   default List<String> typeNames(ResultSetMetaData columns) throws SQLException {
     return List.of();
   }

@@ -51,7 +51,10 @@ public final class WriterLock {
     Semaphore queue = null;
     FileChannel channel = null;
     try {
-      Path real = requireNonNull(file.toAbsolutePath().getParent()).toRealPath().resolve(file.getFileName());
+      Path real =
+          requireNonNull(file.toAbsolutePath().getParent())
+              .toRealPath()
+              .resolve(file.getFileName());
       Semaphore waiting = QUEUES.computeIfAbsent(real, path -> new Semaphore(1, true));
       if (!waiting.tryAcquire(patience.toNanos(), TimeUnit.NANOSECONDS)) {
         throw busy();
@@ -69,7 +72,8 @@ public final class WriterLock {
       Thread.currentThread().interrupt();
       throw SqlState.CANCELLED.error("Interrupted while waiting for the writer lock.", e);
     } catch (IOException e) {
-      throw SqlState.CANNOT_CONNECT.error("Cannot lock " + file + ": " + e + ". Its folder must be writable.", e);
+      throw SqlState.CANNOT_CONNECT.error(
+          "Cannot lock " + file + ": " + e + ". Its folder must be writable.", e);
     } finally {
       release(channel, queue);
     }
@@ -82,7 +86,8 @@ public final class WriterLock {
     }
   }
 
-  private FileLock lock(FileChannel channel, int position, long deadline) throws IOException, SQLException {
+  private FileLock lock(FileChannel channel, int position, long deadline)
+      throws IOException, SQLException {
     while (true) {
       FileLock lock = channel.tryLock(position, 1, false);
       if (lock != null) {
@@ -98,8 +103,11 @@ public final class WriterLock {
   /** Has SQLite's own code and wording, since applications retry on those. */
   private SQLException busy() {
     return new SQLException(
-        "[SQLITE_BUSY] The database file is locked: another transaction has been writing this cluster for "
-            + patience.toMillis() + " ms. End it sooner, or raise busy_timeout.",
-        null, SqliteBackend.BUSY);
+        "[SQLITE_BUSY] The database file is locked: another transaction has been writing this"
+            + " cluster for "
+            + patience.toMillis()
+            + " ms. End it sooner, or raise busy_timeout.",
+        null,
+        SqliteBackend.BUSY);
   }
 }

@@ -11,6 +11,7 @@ import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.EntryCodec;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitions;
+import dev.sherd.internal.catalog.PhysicalNames;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
@@ -53,21 +54,53 @@ public final class Bookkeeping {
     versionQuery = ShardSql.of(0, "SELECT catalog_version, partition_version FROM " + shardTable);
   }
 
-  /** Stamps a shard unless another JVM just did. The stamp comes last, so it vouches for the rest. */
+  /**
+   * Stamps a shard unless another JVM just did. The stamp comes last, so it vouches for the rest.
+   */
   void stamp(Connection connection, Stamp stamp, Backend backend) throws SQLException {
-    storage.createBookkeeping(connection, "sherd_catalog", "schema_name KEYTEXT NOT NULL, entry_name KEYTEXT NOT NULL, definition LONGTEXT NOT NULL, PRIMARY KEY (schema_name, entry_name)");
-    storage.createBookkeeping(connection, "sherd_partition", "table_id bigint NOT NULL, partition_value KEYTEXT NOT NULL, expired_at bigint NOT NULL, PRIMARY KEY (table_id, partition_value)");
-    storage.createBookkeeping(connection, "sherd_partition_use", "id KEYTEXT NOT NULL PRIMARY KEY, table_id bigint NOT NULL, partition_value KEYTEXT NOT NULL, kinds bigint NOT NULL");
-    storage.createBookkeeping(connection, "sherd_window", "table_id bigint NOT NULL PRIMARY KEY, epoch bigint NOT NULL, edge KEYTEXT NOT NULL");
+    storage.createBookkeeping(
+        connection,
+        "sherd_catalog",
+        "schema_name KEYTEXT NOT NULL, entry_name KEYTEXT NOT NULL, definition LONGTEXT NOT NULL,"
+            + " PRIMARY KEY (schema_name, entry_name)");
+    storage.createBookkeeping(
+        connection,
+        "sherd_partition",
+        "table_id bigint NOT NULL, label KEYTEXT NOT NULL, partition_value LONGTEXT NOT NULL,"
+            + " expired_at bigint NOT NULL, PRIMARY KEY (table_id, label)");
+    storage.createBookkeeping(
+        connection,
+        "sherd_partition_use",
+        "id KEYTEXT NOT NULL PRIMARY KEY, table_id bigint NOT NULL, label KEYTEXT NOT NULL, kinds"
+            + " bigint NOT NULL");
+    storage.createBookkeeping(
+        connection,
+        "sherd_window",
+        "table_id bigint NOT NULL PRIMARY KEY, epoch bigint NOT NULL, edge LONGTEXT NOT NULL");
     if (stamp.shard() == 0) {
-      storage.createBookkeeping(connection, "sherd_ddl_log", "version bigint NOT NULL PRIMARY KEY, definition LONGTEXT NOT NULL");
+      storage.createBookkeeping(
+          connection,
+          "sherd_ddl_log",
+          "version bigint NOT NULL PRIMARY KEY, definition LONGTEXT NOT NULL");
     }
-    storage.createBookkeeping(connection, "sherd_shard",
-        "id bigint NOT NULL PRIMARY KEY, format bigint NOT NULL, cluster_id KEYTEXT NOT NULL, shard bigint NOT NULL, shard_count bigint NOT NULL, zone KEYTEXT NOT NULL,"
-            + " ready bigint NOT NULL, ring LONGTEXT NOT NULL, catalog_version bigint NOT NULL, partition_version bigint NOT NULL");
+    storage.createBookkeeping(
+        connection,
+        "sherd_shard",
+        "id bigint NOT NULL PRIMARY KEY, format bigint NOT NULL, cluster_id KEYTEXT NOT NULL, shard"
+            + " bigint NOT NULL, shard_count bigint NOT NULL, zone KEYTEXT NOT NULL, ready bigint"
+            + " NOT NULL, ring LONGTEXT NOT NULL, catalog_version bigint NOT NULL,"
+            + " partition_version bigint NOT NULL");
     try {
-      Jdbc.update(connection, "INSERT INTO " + shardTable + " VALUES (1, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
-          stamp.format(), stamp.cluster(), stamp.shard(), stamp.shardCount(), stamp.zone().getId(), stamp.ready() ? 1 : 0, stamp.ring());
+      Jdbc.update(
+          connection,
+          "INSERT INTO " + shardTable + " VALUES (1, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
+          stamp.format(),
+          stamp.cluster(),
+          stamp.shard(),
+          stamp.shardCount(),
+          stamp.zone().getId(),
+          stamp.ready() ? 1 : 0,
+          stamp.ring());
     } catch (SQLException e) {
       if (backend.classify(e) != Failure.DUPLICATE_KEY) {
         throw e;
@@ -95,79 +128,169 @@ public final class Bookkeeping {
     long format = row.getLong("format");
     if (format > Stamp.FORMAT) {
       throw SqlState.CANNOT_CONNECT.error(
-          "The cluster is stored in format " + format + ", which is newer than this driver's " + Stamp.FORMAT + ". Upgrade Sherd.");
+          "The cluster is stored in format "
+              + format
+              + ", which is newer than this driver's "
+              + Stamp.FORMAT
+              + ". Upgrade Sherd.");
     }
-    return new Stamp(row.getString("cluster_id"), row.getInt("shard"), row.getInt("shard_count"), format, ZoneId.of(row.getString("zone")), row.getInt("ready") == 1, row.getString("ring"));
+    return new Stamp(
+        row.getString("cluster_id"),
+        row.getInt("shard"),
+        row.getInt("shard_count"),
+        format,
+        ZoneId.of(row.getString("zone")),
+        row.getInt("ready") == 1,
+        row.getString("ring"));
   }
 
   public Versions versions(Link link) throws SQLException {
-    return requireNonNull(link.first(versionQuery, row -> new Versions(row.getLong(1), row.getLong(2))));
+    return requireNonNull(
+        link.first(versionQuery, row -> new Versions(row.getLong(1), row.getLong(2))));
   }
 
   /** The version is read first, so the content may be newer than it but never older. */
   public Catalog readCatalog(Link link, long version, Ring ring) throws SQLException {
-    List<String> definitions = link.call(connection -> Jdbc.list(connection, row -> row.getString(1), "SELECT definition FROM " + catalogTable));
+    List<String> definitions =
+        link.call(
+            connection ->
+                Jdbc.list(
+                    connection, row -> row.getString(1), "SELECT definition FROM " + catalogTable));
     try {
-      return new Catalog(version, syntax, ring, definitions.stream().map(EntryCodec::decode).toList());
+      return new Catalog(
+          version, syntax, ring, definitions.stream().map(EntryCodec::decode).toList());
     } catch (IllegalArgumentException e) {
-      throw SqlState.CANNOT_CONNECT.error("The table sherd_catalog on shard " + link.shard() + " is damaged: " + e.getMessage() + ". Restore it from another shard.", e);
+      throw SqlState.CANNOT_CONNECT.error(
+          "The table sherd_catalog on shard "
+              + link.shard()
+              + " is damaged: "
+              + e.getMessage()
+              + ". Restore it from another shard.",
+          e);
     }
   }
 
   void writeCatalog(Connection connection, List<Entry> entries, long version) throws SQLException {
     for (Entry entry : entries) {
       ObjectName key = entry.name().key(syntax);
-      Jdbc.update(connection, "DELETE FROM " + catalogTable + " WHERE schema_name = ? AND entry_name = ?", key.schema(), key.name());
-      Jdbc.update(connection, "INSERT INTO " + catalogTable + " VALUES (?, ?, ?)", key.schema(), key.name(), EntryCodec.encode(entry));
+      Jdbc.update(
+          connection,
+          "DELETE FROM " + catalogTable + " WHERE schema_name = ? AND entry_name = ?",
+          key.schema(),
+          key.name());
+      Jdbc.update(
+          connection,
+          "INSERT INTO " + catalogTable + " VALUES (?, ?, ?)",
+          key.schema(),
+          key.name(),
+          EntryCodec.encode(entry));
     }
-    Jdbc.update(connection, "UPDATE " + shardTable + " SET catalog_version = ?, partition_version = partition_version + 1", version);
+    Jdbc.update(
+        connection,
+        "UPDATE "
+            + shardTable
+            + " SET catalog_version = ?, partition_version = partition_version + 1",
+        version);
   }
 
   public ShardState readState(Link link, long version) throws SQLException {
-    return link.call(connection -> {
-      Map<Long, NavigableMap<PartitionId, Partitions.Partition>> tables = new HashMap<>();
-      Jdbc.forEach(connection, "SELECT table_id, partition_value, expired_at FROM " + partitionTable, row -> {
-        PartitionId id = PartitionId.fromStored(row.getString(2));
-        tables.computeIfAbsent(row.getLong(1), table -> new TreeMap<>()).put(id, new Partitions.Partition(id, 0, row.getLong(3)));
-      });
-      Jdbc.forEach(connection, "SELECT table_id, partition_value, kinds FROM " + useTable, row -> {
-        int kinds = row.getInt(3);
-        tables.getOrDefault(row.getLong(1), new TreeMap<>())
-            .computeIfPresent(PartitionId.fromStored(row.getString(2)), (id, old) -> new Partitions.Partition(id, old.kinds() | kinds, old.expiredAt()));
-      });
-      Map<Long, Partitions> all = new HashMap<>();
-      tables.forEach((table, partitions) -> all.put(table, new Partitions(partitions, 0, null)));
-      Jdbc.forEach(connection, "SELECT table_id, epoch, edge FROM " + windowTable, row ->
-          all.put(row.getLong(1), new Partitions(tables.getOrDefault(row.getLong(1), new TreeMap<>()), row.getInt(2), PartitionId.fromStored(row.getString(3)))));
-      return new ShardState(version, all);
-    });
+    return link.call(
+        connection -> {
+          Map<Long, NavigableMap<PartitionId, Partitions.Partition>> tables = new HashMap<>();
+          Map<String, Integer> kinds = new HashMap<>();
+          Jdbc.forEach(
+              connection,
+              "SELECT table_id, label, kinds FROM " + useTable,
+              row ->
+                  kinds.merge(
+                      row.getLong(1) + " " + row.getString(2), row.getInt(3), (a, b) -> a | b));
+          Jdbc.forEach(
+              connection,
+              "SELECT table_id, label, partition_value, expired_at FROM " + partitionTable,
+              row -> {
+                PartitionId id = PartitionId.fromStored(row.getString(3));
+                tables
+                    .computeIfAbsent(row.getLong(1), table -> new TreeMap<>())
+                    .put(
+                        id,
+                        new Partitions.Partition(
+                            id,
+                            kinds.getOrDefault(row.getLong(1) + " " + row.getString(2), 0),
+                            row.getLong(4)));
+              });
+          Map<Long, Partitions> all = new HashMap<>();
+          tables.forEach(
+              (table, partitions) -> all.put(table, new Partitions(partitions, 0, null)));
+          Jdbc.forEach(
+              connection,
+              "SELECT table_id, epoch, edge FROM " + windowTable,
+              row ->
+                  all.put(
+                      row.getLong(1),
+                      new Partitions(
+                          tables.getOrDefault(row.getLong(1), new TreeMap<>()),
+                          row.getInt(2),
+                          PartitionId.fromStored(row.getString(3)))));
+          return new ShardState(version, all);
+        });
   }
 
   List<PartitionId> partitionsOf(Connection connection, long table) throws SQLException {
-    return Jdbc.list(connection, row -> PartitionId.fromStored(row.getString(1)), "SELECT partition_value FROM " + partitionTable + " WHERE table_id = ?", table);
+    return Jdbc.list(
+        connection,
+        row -> PartitionId.fromStored(row.getString(1)),
+        "SELECT partition_value FROM " + partitionTable + " WHERE table_id = ?",
+        table);
   }
 
   /** The caller holds the shard's schema lock, as for every change that raises a version. */
   public void addPartition(Connection connection, Table table, PartitionId id) throws SQLException {
-    Jdbc.update(connection, "INSERT INTO " + partitionTable + " VALUES (?, ?, 0)", table.id(), id.stored());
+    Jdbc.update(
+        connection,
+        "INSERT INTO " + partitionTable + " VALUES (?, ?, ?, 0)",
+        table.id(),
+        PhysicalNames.label(id),
+        id.stored());
   }
 
-  /** Only ever inserts, so two transactions with a partition's first rows never wait for each other. */
-  public void markUsed(Connection connection, Table table, PartitionId id, int kind) throws SQLException {
-    Jdbc.update(connection, "INSERT INTO " + useTable + " VALUES (?, ?, ?, ?)", UuidKeys.next(), table.id(), id.stored(), kind);
+  /**
+   * Only ever inserts, so two transactions with a partition's first rows never wait for each other.
+   */
+  public void markUsed(Connection connection, Table table, PartitionId id, int kind)
+      throws SQLException {
+    Jdbc.update(
+        connection,
+        "INSERT INTO " + useTable + " VALUES (?, ?, ?, ?)",
+        UuidKeys.next(),
+        table.id(),
+        PhysicalNames.label(id),
+        kind);
   }
 
   public void raisePartitionVersion(Connection connection) throws SQLException {
-    Jdbc.update(connection, "UPDATE " + shardTable + " SET partition_version = partition_version + 1");
+    Jdbc.update(
+        connection, "UPDATE " + shardTable + " SET partition_version = partition_version + 1");
   }
 
-  void storeEdge(Connection connection, Table table, int epoch, PartitionId edge) throws SQLException {
+  void storeEdge(Connection connection, Table table, int epoch, PartitionId edge)
+      throws SQLException {
     Jdbc.update(connection, "DELETE FROM " + windowTable + " WHERE table_id = ?", table.id());
-    Jdbc.update(connection, "INSERT INTO " + windowTable + " VALUES (?, ?, ?)", table.id(), epoch, edge.stored());
+    Jdbc.update(
+        connection,
+        "INSERT INTO " + windowTable + " VALUES (?, ?, ?)",
+        table.id(),
+        epoch,
+        edge.stored());
   }
 
-  void markExpired(Connection connection, Table table, PartitionId id, long now) throws SQLException {
-    Jdbc.update(connection, "UPDATE " + partitionTable + " SET expired_at = ? WHERE table_id = ? AND partition_value = ?", Math.max(1, now), table.id(), id.stored());
+  void markExpired(Connection connection, Table table, PartitionId id, long now)
+      throws SQLException {
+    Jdbc.update(
+        connection,
+        "UPDATE " + partitionTable + " SET expired_at = ? WHERE table_id = ? AND label = ?",
+        Math.max(1, now),
+        table.id(),
+        PhysicalNames.label(id));
   }
 
   public String forgetExpiry(Table table) {
@@ -176,8 +299,18 @@ public final class Bookkeeping {
 
   /** Statements that forget the given partitions or, for null, all of the table and its window. */
   public List<String> forget(Table table, @Nullable Collection<PartitionId> partitions) {
-    String which = partitions == null ? "" : partitions.stream().map(id -> syntax.quoteString(id.stored())).collect(Collectors.joining(", ", " AND partition_value IN (", ")"));
-    List<String> tables = partitions == null ? List.of(partitionTable, useTable, windowTable) : List.of(partitionTable, useTable);
-    return tables.stream().map(each -> "DELETE FROM " + each + " WHERE table_id = " + table.id() + which).toList();
+    String which =
+        partitions == null
+            ? ""
+            : partitions.stream()
+                .map(id -> syntax.quoteString(PhysicalNames.label(id)))
+                .collect(Collectors.joining(", ", " AND label IN (", ")"));
+    List<String> tables =
+        partitions == null
+            ? List.of(partitionTable, useTable, windowTable)
+            : List.of(partitionTable, useTable);
+    return tables.stream()
+        .map(each -> "DELETE FROM " + each + " WHERE table_id = " + table.id() + which)
+        .toList();
   }
 }

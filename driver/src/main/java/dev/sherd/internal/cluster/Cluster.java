@@ -48,7 +48,11 @@ public final class Cluster {
   private final Maintenance maintenance;
   private final SchemaLog log;
   private final Cache<String, Object> statements =
-      Caffeine.newBuilder().executor(Runnable::run).maximumWeight(2_000_000).weigher((String sql, Object parsed) -> 200 + sql.length()).build();
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumWeight(2_000_000)
+          .weigher((String sql, Object parsed) -> 200 + sql.length())
+          .build();
 
   /** A lock and not a monitor, since opening waits for the network. */
   private static final class Holder {
@@ -64,17 +68,25 @@ public final class Cluster {
     rules = location == null ? Rules.NONE : Rules.parse(RulesFile.read(location), location);
     backend = Backend.of(config);
     AtomicReference<@Nullable SharedView> opened = new AtomicReference<>();
-    errors = new ShardErrors(config, backend, text -> {
-      SharedView known = opened.get();
-      return known == null ? text : known.schema().catalog().toLogical(text);
-    });
+    errors =
+        new ShardErrors(
+            config,
+            backend,
+            text -> {
+              SharedView known = opened.get();
+              return known == null ? text : known.schema().catalog().toLogical(text);
+            });
     Catalog catalog;
     try (Founder founder = new Founder(config, backend, errors)) {
       dialect = founder.dialect();
       bookkeeping = founder.bookkeeping();
       stamp = founder.open();
       Link first = founder.links().get(0);
-      catalog = bookkeeping.readCatalog(first, bookkeeping.versions(first).catalog(), Ring.fromStored(stamp.ring(), stamp.shardCount()));
+      catalog =
+          bookkeeping.readCatalog(
+              first,
+              bookkeeping.versions(first).catalog(),
+              Ring.fromStored(stamp.ring(), stamp.shardCount()));
       atomicCommitObstacle = obstacle(founder.links(), backend);
     }
     rules.requireAgreement(catalog, dialect.syntax());
@@ -89,7 +101,7 @@ public final class Cluster {
 
   private static @Nullable String obstacle(List<Link> links, Backend backend) throws SQLException {
     for (Link link : links) {
-      String obstacle = link.call(backend::atomicCommitObstacle);
+      String obstacle = link.find(backend::atomicCommitObstacle);
       if (obstacle != null) {
         return obstacle;
       }
@@ -141,7 +153,9 @@ public final class Cluster {
         counters.verify();
       }
       if (config.options().defaultDistribution() == null && !hashesByDefault()) {
-        LOG.warn("Tables with no DISTRIBUTED BY clause and no rule stay on shard 0, because {}", atomicCommitObstacle);
+        LOG.warn(
+            "Tables with no DISTRIBUTED BY clause and no rule stay on shard 0, because {}",
+            atomicCommitObstacle);
       }
       log.recover();
       maintenance.reconsider();
@@ -162,7 +176,7 @@ public final class Cluster {
   public Link connect(int shard) throws SQLException {
     Link link = link(shard, false);
     try {
-      Stamp found = link.call(connection -> bookkeeping.readStamp(connection, backend));
+      Stamp found = link.find(connection -> bookkeeping.readStamp(connection, backend));
       Founder.requireStamp(found, shard, config, backend).require(stamp.cluster(), shard, config);
       return link;
     } catch (SQLException e) {
@@ -177,13 +191,19 @@ public final class Cluster {
 
   private Link link(int shard, boolean scratch) throws SQLException {
     try {
-      return new Link(shard, scratch ? backend.connectScratch(shard) : backend.connect(shard), errors, backend.values());
+      return new Link(
+          shard,
+          scratch ? backend.connectScratch(shard) : backend.connect(shard),
+          errors,
+          backend.values());
     } catch (SQLException e) {
       throw errors.explain(e, shard, List.of());
     }
   }
 
-  /** Sherd's own transactions take a lock and then read, so they must not keep an earlier snapshot. */
+  /**
+   * Sherd's own transactions take a lock and then read, so they must not keep an earlier snapshot.
+   */
   static void readCommitted(Connection connection, Backend backend) throws SQLException {
     if (backend.has(Backend.Trait.SERVER)) {
       connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
@@ -193,7 +213,9 @@ public final class Cluster {
 
   public boolean hashesByDefault() {
     Options.DefaultDistribution chosen = options().defaultDistribution();
-    return chosen == null ? atomicCommitObstacle == null || options().commit() == Options.CommitMode.SEQUENTIAL : chosen == Options.DefaultDistribution.HASH;
+    return chosen == null
+        ? atomicCommitObstacle == null || options().commit() == Options.CommitMode.SEQUENTIAL
+        : chosen == Options.DefaultDistribution.HASH;
   }
 
   /** Why commits cannot be atomic across shards; null if they can. */

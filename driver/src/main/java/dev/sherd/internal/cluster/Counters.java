@@ -45,14 +45,23 @@ public final class Counters implements AutoCloseable {
   /** A row under the cluster's id shows that the counters are this cluster's. */
   static void found(Backend backend, String clusterId) throws SQLException {
     try (Connection connection = backend.connectCounters(true)) {
-      backend.storage().createBookkeeping(connection, "sherd_counter", "counter KEYTEXT NOT NULL PRIMARY KEY, next_free bigint NOT NULL");
+      backend
+          .storage()
+          .createBookkeeping(
+              connection,
+              "sherd_counter",
+              "counter KEYTEXT NOT NULL PRIMARY KEY, next_free bigint NOT NULL");
       add(connection, backend, clusterId);
     }
   }
 
-  private static void add(Connection connection, Backend backend, String counter) throws SQLException {
+  private static void add(Connection connection, Backend backend, String counter)
+      throws SQLException {
     try {
-      Jdbc.update(connection, "INSERT INTO " + backend.storage().bookkeeping("sherd_counter") + " VALUES (?, 1)", counter);
+      Jdbc.update(
+          connection,
+          "INSERT INTO " + backend.storage().bookkeeping("sherd_counter") + " VALUES (?, 1)",
+          counter);
     } catch (SQLException e) {
       if (backend.classify(e) != Failure.DUPLICATE_KEY) {
         throw e;
@@ -62,7 +71,7 @@ public final class Counters implements AutoCloseable {
 
   /** Refuses counters that are lost or another cluster's, as keys would repeat. */
   void verify() throws SQLException {
-    using(open -> stored(open.connection(), clusterId));
+    using(Link::shard);
   }
 
   public long next(Sequence sequence) throws SQLException {
@@ -80,7 +89,8 @@ public final class Counters implements AutoCloseable {
   /** The key that {@link #next} would give after so many other calls. Leases nothing. */
   public long peek(Sequence sequence, int skipped) throws SQLException {
     OptionalLong inHand = generator(sequence).counterInHand();
-    long counter = sequence.order().usableFrom(inHand.isPresent() ? inHand.getAsLong() : nextFree(sequence));
+    long counter =
+        sequence.order().usableFrom(inHand.isPresent() ? inHand.getAsLong() : nextFree(sequence));
     for (int i = 0; i < skipped && counter != KeyOrder.EXHAUSTED; i++) {
       counter = sequence.order().usableFrom(counter + 1);
     }
@@ -97,20 +107,32 @@ public final class Counters implements AutoCloseable {
   }
 
   private long nextFree(Sequence sequence) throws SQLException {
-    return using(open -> Objects.requireNonNullElse(stored(open.connection(), sequence.counter()), 1L));
+    return using(
+        open -> Objects.requireNonNullElse(stored(open.connection(), sequence.counter()), 1L));
   }
 
   private static SQLException exhausted(Sequence sequence) {
-    return SqlState.SEQUENCE_EXHAUSTED.error("The keys of " + sequence.name() + " have run out. Use a wider type, a higher limit or a smaller skip range.");
+    return SqlState.SEQUENCE_EXHAUSTED.error(
+        "The keys of "
+            + sequence.name()
+            + " have run out. Use a wider type, a higher limit or a smaller skip range.");
   }
 
   private KeyGenerator generator(Sequence sequence) {
     Generator known = generators.get(sequence.counter());
-    if (known != null && known.sequence.order().equals(sequence.order()) && known.sequence.cache() == sequence.cache()) {
+    if (known != null
+        && known.sequence.order().equals(sequence.order())
+        && known.sequence.cache() == sequence.cache()) {
       return known.keys;
     }
-    Generator made = new Generator(sequence, new KeyGenerator(sequence.order(), new Store(sequence.counter()), sequence.cache()));
-    boolean first = known == null ? generators.putIfAbsent(sequence.counter(), made) == null : generators.replace(sequence.counter(), known, made);
+    Generator made =
+        new Generator(
+            sequence,
+            new KeyGenerator(sequence.order(), new Store(sequence.counter()), sequence.cache()));
+    boolean first =
+        known == null
+            ? generators.putIfAbsent(sequence.counter(), made) == null
+            : generators.replace(sequence.counter(), known, made);
     if (first && known != null) {
       Jdbc.discard(known.keys);
     }
@@ -118,16 +140,23 @@ public final class Counters implements AutoCloseable {
   }
 
   private @Nullable Long stored(Connection connection, String counter) throws SQLException {
-    return Jdbc.first(connection, row -> row.getLong(1), "SELECT next_free FROM " + table + " WHERE counter = ?", counter);
+    return Jdbc.first(
+        connection,
+        row -> row.getLong(1),
+        "SELECT next_free FROM " + table + " WHERE counter = ?",
+        counter);
   }
 
   @FunctionalInterface
-  private interface Use<T extends @Nullable Object> {
+  private interface Use<T> {
     T of(Link link) throws SQLException;
   }
 
-  /** Tries once more on a new connection if the old one was lost; a lease that is repeated leaves only a gap. */
-  private <T extends @Nullable Object> T using(Use<T> use) throws SQLException {
+  /**
+   * Tries once more on a new connection if the old one was lost; a lease that is repeated leaves
+   * only a gap.
+   */
+  private <T> T using(Use<T> use) throws SQLException {
     lock.lock();
     try {
       for (boolean retried = false; ; retried = true) {
@@ -155,8 +184,10 @@ public final class Counters implements AutoCloseable {
       }
       try {
         opened.run(connection -> Cluster.readCommitted(connection, backend));
-        if (opened.call(connection -> stored(connection, clusterId)) == null) {
-          throw SqlState.CANNOT_CONNECT.error("The key counters beside shard 0 belong to another cluster. Restore this cluster's own.");
+        if (opened.find(connection -> stored(connection, clusterId)) == null) {
+          throw SqlState.CANNOT_CONNECT.error(
+              "The key counters beside shard 0 belong to another cluster. Restore this cluster's"
+                  + " own.");
         }
       } catch (SQLException e) {
         opened.close();
@@ -183,21 +214,39 @@ public final class Counters implements AutoCloseable {
 
     @Override
     public long lease(long atLeast, int count) throws SQLException {
-      return using(open -> {
-        if (!exists && stored(open.connection(), counter) == null) {
-          add(open.connection(), backend, counter);
-        }
-        exists = true;
-        return open.inTransaction(connection -> {
-          Jdbc.update(connection, "UPDATE " + table + " SET next_free = CASE WHEN next_free > ? THEN next_free ELSE ? END + ? WHERE counter = ?", atLeast, atLeast, count, counter);
-          return requireNonNull(stored(connection, counter)) - count;
-        });
-      });
+      return using(
+          open -> {
+            if (!exists && stored(open.connection(), counter) == null) {
+              add(open.connection(), backend, counter);
+            }
+            exists = true;
+            return open.inTransaction(
+                connection -> {
+                  Jdbc.update(
+                      connection,
+                      "UPDATE "
+                          + table
+                          + " SET next_free = CASE WHEN next_free > ? THEN next_free ELSE ? END + ?"
+                          + " WHERE counter = ?",
+                      atLeast,
+                      atLeast,
+                      count,
+                      counter);
+                  return requireNonNull(stored(connection, counter)) - count;
+                });
+          });
     }
 
     @Override
     public void giveBack(long first, long end) throws SQLException {
-      using(open -> Jdbc.update(open.connection(), "UPDATE " + table + " SET next_free = ? WHERE counter = ? AND next_free = ?", first, counter, end));
+      using(
+          open ->
+              Jdbc.update(
+                  open.connection(),
+                  "UPDATE " + table + " SET next_free = ? WHERE counter = ? AND next_free = ?",
+                  first,
+                  counter,
+                  end));
     }
   }
 }

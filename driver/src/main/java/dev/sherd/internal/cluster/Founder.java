@@ -105,7 +105,11 @@ final class Founder implements AutoCloseable {
     ZoneId zone = config.options().zone();
     if (zone != null && !zone.normalized().equals(stamp.zone().normalized())) {
       throw SqlState.CANNOT_CONNECT.error(
-          "sherd.zone is " + zone + ", but the cluster was created with " + stamp.zone() + ", which cannot change. Remove the option.");
+          "sherd.zone is "
+              + zone
+              + ", but the cluster was created with "
+              + stamp.zone()
+              + ", which cannot change. Remove the option.");
     }
     return stamp;
   }
@@ -126,16 +130,22 @@ final class Founder implements AutoCloseable {
     for (int shard = 0; first != null && first.ready() && shard < links.length; shard++) {
       if (stamps[shard] == null && (links[shard] != null || !backend.has(Backend.Trait.SERVER))) {
         connectAll();
-        requireStamp(stampOf(shard), shard, config, backend).require(first.cluster(), shard, config);
+        requireStamp(stampOf(shard), shard, config, backend)
+            .require(first.cluster(), shard, config);
       }
     }
     return first;
   }
 
-  static Stamp requireStamp(@Nullable Stamp stamp, int shard, ClusterConfig config, Backend backend) throws SQLException {
+  static Stamp requireStamp(@Nullable Stamp stamp, int shard, ClusterConfig config, Backend backend)
+      throws SQLException {
     if (stamp == null) {
       throw SqlState.CANNOT_CONNECT.error(
-          "Shard " + shard + ", " + config.shardName(shard) + (backend.exists(shard) ? ", has no stamp of this cluster" : ", is missing")
+          "Shard "
+              + shard
+              + ", "
+              + config.shardName(shard)
+              + (backend.exists(shard) ? ", has no stamp of this cluster" : ", is missing")
               + ". Correct the URL or restore the shard; Sherd will not make it anew.");
     }
     return stamp;
@@ -143,7 +153,9 @@ final class Founder implements AutoCloseable {
 
   private @Nullable Stamp stampOf(int shard) throws SQLException {
     Link link = links[shard];
-    return link == null ? null : link.call(connection -> bookkeeping.readStamp(connection, backend));
+    return link == null
+        ? null
+        : link.find(connection -> bookkeeping.readStamp(connection, backend));
   }
 
   private void found(@Nullable Stamp begun) throws SQLException {
@@ -151,11 +163,18 @@ final class Founder implements AutoCloseable {
       throw unreachable;
     }
     for (Link link : begun == null ? links() : List.<Link>of()) {
-      List<ObjectName> tables = link.shard() == 0 ? List.of() : link.call(backend.storage()::userTables);
+      List<ObjectName> tables =
+          link.shard() == 0 ? List.of() : link.call(backend.storage()::userTables);
       if (!tables.isEmpty() && stampOf(link.shard()) == null) {
         throw SqlState.CANNOT_CONNECT.error(
-            "Shard " + link.shard() + ", " + config.shardName(link.shard()) + ", already has tables, such as " + tables.get(0)
-                + ", which the cluster would not see. Put an existing database first in the URL, and empty ones after it.");
+            "Shard "
+                + link.shard()
+                + ", "
+                + config.shardName(link.shard())
+                + ", already has tables, such as "
+                + tables.get(0)
+                + ", which the cluster would not see. Put an existing database first in the URL,"
+                + " and empty ones after it.");
       }
     }
     for (int shard = 0; shard < links.length; shard++) {
@@ -167,7 +186,19 @@ final class Founder implements AutoCloseable {
     }
     ZoneId zone = Objects.requireNonNullElse(config.options().zone(), ZoneId.of("UTC"));
     Link first = requireNonNull(links[0]);
-    first.run(connection -> bookkeeping.stamp(connection, new Stamp(UuidKeys.next(), 0, links.length, Stamp.FORMAT, zone, false, Ring.even(links.length).stored()), backend));
+    first.run(
+        connection ->
+            bookkeeping.stamp(
+                connection,
+                new Stamp(
+                    UuidKeys.next(),
+                    0,
+                    links.length,
+                    Stamp.FORMAT,
+                    zone,
+                    false,
+                    Ring.even(links.length).stored()),
+                backend));
     Stamp winner = requireNonNull(stampOf(0));
     winner.require(winner.cluster(), 0, config);
     for (Link link : links().subList(1, links.length)) {

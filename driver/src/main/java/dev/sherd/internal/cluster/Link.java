@@ -1,5 +1,7 @@
 package dev.sherd.internal.cluster;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Parameters;
 import dev.sherd.internal.backend.Values;
@@ -34,8 +36,14 @@ public final class Link implements AutoCloseable {
 
   /** Works on a physical connection. */
   @FunctionalInterface
-  public interface Call<T extends @Nullable Object> {
+  public interface Call<T> {
     T on(Connection connection) throws SQLException;
+  }
+
+  /** Looks for something on a physical connection. */
+  @FunctionalInterface
+  public interface Search<T> {
+    @Nullable T on(Connection connection) throws SQLException;
   }
 
   /** Works on a physical connection, and returns nothing. */
@@ -63,9 +71,14 @@ public final class Link implements AutoCloseable {
     return closed;
   }
 
-  public <T extends @Nullable Object> T call(Call<T> call) throws SQLException {
+  public <T> T call(Call<T> call) throws SQLException {
+    return requireNonNull(find(call::on));
+  }
+
+  /** As {@link #call}, for something that may not be there. */
+  public <T> @Nullable T find(Search<T> search) throws SQLException {
     try {
-      return call.on(connection);
+      return search.on(connection);
     } catch (SQLException e) {
       throw explain(e, List.of());
     }
@@ -91,7 +104,7 @@ public final class Link implements AutoCloseable {
   }
 
   /** Runs work in a transaction of its own, on a link that is in none. */
-  public <T extends @Nullable Object> T inTransaction(Call<T> work) throws SQLException {
+  public <T> T inTransaction(Call<T> work) throws SQLException {
     setAutoCommit(false);
     try {
       T result = call(work);

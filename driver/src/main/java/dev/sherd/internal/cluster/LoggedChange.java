@@ -17,12 +17,17 @@ import java.util.function.Function;
  * @param decided false until the trial has passed, and again once the change is being undone
  * @param restore puts shard 0's stand-ins back as they were
  */
-public record LoggedChange(long version, boolean decided, SchemaChange.Effects effects, List<String> restore) {
+public record LoggedChange(
+    long version, boolean decided, SchemaChange.Effects effects, List<String> restore) {
   String stored() {
     List<String> lines = new ArrayList<>(List.of(decided ? "decided" : "undecided"));
     effects.steps().forEach(step -> lines.add("step " + step.stored()));
     effects.undo().forEach(step -> lines.add("undo " + step.stored()));
-    effects.entries().forEach(entry -> lines.add("entry " + java.net.URLEncoder.encode(EntryCodec.encode(entry), UTF_8)));
+    effects
+        .entries()
+        .forEach(
+            entry ->
+                lines.add("entry " + java.net.URLEncoder.encode(EntryCodec.encode(entry), UTF_8)));
     restore.forEach(sql -> lines.add("restore " + java.net.URLEncoder.encode(sql, UTF_8)));
     return String.join("\n", lines);
   }
@@ -33,10 +38,17 @@ public record LoggedChange(long version, boolean decided, SchemaChange.Effects e
             lines(text, "step ", Step::fromStored),
             lines(text, "undo ", Step::fromStored),
             lines(text, "entry ", line -> EntryCodec.decode(URLDecoder.decode(line, UTF_8))));
-    return new LoggedChange(version, text.startsWith("decided"), effects, lines(text, "restore ", line -> URLDecoder.decode(line, UTF_8)));
+    return new LoggedChange(
+        version,
+        text.startsWith("decided"),
+        effects,
+        lines(text, "restore ", line -> URLDecoder.decode(line, UTF_8)));
   }
 
   private static <T> List<T> lines(String text, String prefix, Function<String, T> reader) {
-    return text.lines().filter(line -> line.startsWith(prefix)).map(line -> reader.apply(line.substring(prefix.length()))).toList();
+    return text.lines()
+        .filter(line -> line.startsWith(prefix))
+        .map(line -> reader.apply(line.substring(prefix.length())))
+        .toList();
   }
 }

@@ -63,7 +63,10 @@ public final class Maintenance {
     }
   }
 
-  /** Call it outside a transaction. After a failure only the background retries, so no statement waits. */
+  /**
+   * Call it outside a transaction. After a failure only the background retries, so no statement
+   * waits.
+   */
   public void runIfDue() {
     if (dueAt != Long.MAX_VALUE && !troubled && now() >= dueAt) {
       run();
@@ -71,7 +74,8 @@ public final class Maintenance {
   }
 
   private void tick() {
-    if ((troubled || now() >= dueAt || Math.abs(now() - lastRun) >= ROUND_MILLIS) && !lock.isLocked()) {
+    if ((troubled || now() >= dueAt || Math.abs(now() - lastRun) >= ROUND_MILLIS)
+        && !lock.isLocked()) {
       run();
     }
   }
@@ -99,7 +103,12 @@ public final class Maintenance {
   }
 
   private ShardState refresh(Link link) throws SQLException {
-    return cluster.view().refresh(link, cluster.bookkeeping().versions(link), cluster.backend().has(Backend.Trait.SERVER));
+    return cluster
+        .view()
+        .refresh(
+            link,
+            cluster.bookkeeping().versions(link),
+            cluster.backend().has(Backend.Trait.SERVER));
   }
 
   private void maintain(Table table, long catalogVersion, List<Integer> shards) {
@@ -119,10 +128,16 @@ public final class Maintenance {
       if (hasExpiryWork(table, requireNonNull(cluster.view().state(shard)))) {
         attempt(() -> expire(shard, table, catalogVersion));
       }
-      if (grain != null && cluster.backend().has(Backend.Trait.SERVER) && (shard == 0 || !table.single())) {
+      if (grain != null
+          && cluster.backend().has(Backend.Trait.SERVER)
+          && (shard == 0 || !table.single())) {
         List<PartitionId> ahead = List.of(grain.idOf(today), grain.idOf(grain.nextStart(today)));
-        if (ahead.stream().anyMatch(id -> requireNonNull(cluster.view().state(shard)).find(table, id) == null)) {
-          attempt(() -> new PartitionMaker(cluster).createAside(shard, table, ahead, catalogVersion, PATIENCE));
+        if (ahead.stream()
+            .anyMatch(id -> requireNonNull(cluster.view().state(shard)).find(table, id) == null)) {
+          attempt(
+              () ->
+                  new PartitionMaker(cluster)
+                      .createAside(shard, table, ahead, catalogVersion, PATIENCE));
         }
       }
     }
@@ -131,7 +146,9 @@ public final class Maintenance {
   private NavigableSet<PartitionId> used(Table table, List<Integer> shards) {
     NavigableSet<PartitionId> used = new TreeSet<>();
     for (int shard : shards) {
-      requireNonNull(cluster.view().state(shard)).of(table.id()).all().values().stream().filter(each -> each.kinds() != 0).forEach(each -> used.add(each.id()));
+      requireNonNull(cluster.view().state(shard)).of(table.id()).all().values().stream()
+          .filter(each -> each.kinds() != 0)
+          .forEach(each -> used.add(each.id()));
     }
     return used;
   }
@@ -143,7 +160,11 @@ public final class Maintenance {
       return false;
     }
     Partitions partitions = state.of(table.id());
-    boolean work = Lifecycle.isExpired(Objects.requireNonNullElse(storedEdge(table, partitions), PartitionId.of(Long.MIN_VALUE)), edge);
+    boolean work =
+        Lifecycle.isExpired(
+            Objects.requireNonNullElse(
+                storedEdge(table, partitions), PartitionId.of(Long.MIN_VALUE)),
+            edge);
     for (Partitions.Partition partition : partitions.all().headMap(edge, false).values()) {
       if (partition.expiredAt() == 0 || dropTime(partition.expiredAt()) <= now()) {
         work = true;
@@ -163,28 +184,41 @@ public final class Maintenance {
   private void expire(int shard, Table table, long catalogVersion) throws SQLException {
     Bookkeeping bookkeeping = cluster.bookkeeping();
     List<PartitionId> due = new ArrayList<>();
-    change(shard, catalogVersion, (connection, state) -> {
-      PartitionId edge = requireNonNull(cluster.view().edge(table));
-      bookkeeping.storeEdge(connection, table, requireNonNull(table.partitioning()).epoch(), edge);
-      for (Partitions.Partition partition : state.of(table.id()).all().headMap(edge, false).values()) {
-        long since = partition.expiredAt() == 0 ? now() : partition.expiredAt();
-        if (partition.expiredAt() == 0) {
-          bookkeeping.markExpired(connection, table, partition.id(), since);
-        }
-        if (dropTime(since) <= now()) {
-          due.add(partition.id());
-        } else {
-          dueBy(dropTime(since));
-        }
-      }
-    });
+    change(
+        shard,
+        catalogVersion,
+        (connection, state) -> {
+          PartitionId edge = requireNonNull(cluster.view().edge(table));
+          bookkeeping.storeEdge(
+              connection, table, requireNonNull(table.partitioning()).epoch(), edge);
+          for (Partitions.Partition partition :
+              state.of(table.id()).all().headMap(edge, false).values()) {
+            long since = partition.expiredAt() == 0 ? now() : partition.expiredAt();
+            if (partition.expiredAt() == 0) {
+              bookkeeping.markExpired(connection, table, partition.id(), since);
+            }
+            if (dropTime(since) <= now()) {
+              due.add(partition.id());
+            } else {
+              dueBy(dropTime(since));
+            }
+          }
+        });
     for (PartitionId id : due) {
-      change(shard, catalogVersion, (connection, state) -> {
-        Jdbc.execute(connection, cluster.backend().storage().dropExpired(table.physical(id).quoted(cluster.dialect().syntax())));
-        for (String sql : bookkeeping.forget(table, List.of(id))) {
-          Jdbc.execute(connection, sql);
-        }
-      });
+      change(
+          shard,
+          catalogVersion,
+          (connection, state) -> {
+            Jdbc.execute(
+                connection,
+                cluster
+                    .backend()
+                    .storage()
+                    .dropExpired(table.physical(id).quoted(cluster.dialect().syntax())));
+            for (String sql : bookkeeping.forget(table, List.of(id))) {
+              Jdbc.execute(connection, sql);
+            }
+          });
     }
     cluster.sides().use(shard, this::refresh);
   }
@@ -196,15 +230,21 @@ public final class Maintenance {
 
   /** Does nothing if DDL, such as a longer lifecycle, came in between. */
   private void change(int shard, long catalogVersion, Change change) throws SQLException {
-    troubled |= !cluster.sides().locked(shard, PATIENCE, link -> {
-      Versions versions = cluster.bookkeeping().versions(link);
-      ShardState state = cluster.view().refresh(link, versions, false);
-      if (versions.catalog() == catalogVersion) {
-        change.make(link.connection(), state);
-        cluster.bookkeeping().raisePartitionVersion(link.connection());
-      }
-      return versions.catalog() == catalogVersion;
-    });
+    troubled |=
+        !cluster
+            .sides()
+            .locked(
+                shard,
+                PATIENCE,
+                link -> {
+                  Versions versions = cluster.bookkeeping().versions(link);
+                  ShardState state = cluster.view().refresh(link, versions, false);
+                  if (versions.catalog() == catalogVersion) {
+                    change.make(link.connection(), state);
+                    cluster.bookkeeping().raisePartitionVersion(link.connection());
+                  }
+                  return versions.catalog() == catalogVersion;
+                });
   }
 
   @FunctionalInterface

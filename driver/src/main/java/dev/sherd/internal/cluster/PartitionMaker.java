@@ -14,19 +14,23 @@ import java.util.Optional;
 /** Creates partitions. */
 public record PartitionMaker(Cluster cluster) {
   /**
-   * Creates a partition in the link's transaction, which holds the schema lock and has seen that the
-   * shard lacks it. The caller raises the version.
+   * Creates a partition in the link's transaction, which holds the schema lock and has seen that
+   * the shard lacks it. The caller raises the version.
    */
   public void create(Link link, Table table, PartitionId id) throws SQLException {
     Storage storage = cluster.backend().storage();
-    link.run(connection -> {
-      if (!cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-        // A crash may have left the table without its record. It is empty, and may lack newer columns.
-        Jdbc.execute(connection, "DROP TABLE IF EXISTS " + table.physical(id).quoted(cluster.dialect().syntax()));
-      }
-      storage.createPartition(connection, table, id);
-      cluster.bookkeeping().addPartition(connection, table, id);
-    });
+    link.run(
+        connection -> {
+          if (!cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
+            // A crash may have left the table without its record. It is empty, and may lack newer
+            // columns.
+            Jdbc.execute(
+                connection,
+                "DROP TABLE IF EXISTS " + table.physical(id).quoted(cluster.dialect().syntax()));
+          }
+          storage.createPartition(connection, table, id);
+          cluster.bookkeeping().addPartition(connection, table, id);
+        });
   }
 
   /**
@@ -34,23 +38,32 @@ public record PartitionMaker(Cluster cluster) {
    *
    * @return false, with nothing done, if the shard's catalog is not the given one
    */
-  public boolean createAside(int shard, Table table, Collection<PartitionId> ids, long catalogVersion, Duration patience) throws SQLException {
+  public boolean createAside(
+      int shard, Table table, Collection<PartitionId> ids, long catalogVersion, Duration patience)
+      throws SQLException {
     SharedView view = cluster.view();
-    Optional<ShardState> made = cluster.sides().locked(shard, patience, link -> {
-      Versions versions = cluster.bookkeeping().versions(link);
-      ShardState state = view.refresh(link, versions, false);
-      if (versions.catalog() != catalogVersion) {
-        return Optional.empty();
-      }
-      for (PartitionId id : ids) {
-        if (state.find(table, id) == null && !Lifecycle.isExpired(id, view.edge(table))) {
-          create(link, table, id);
-          link.run(cluster.bookkeeping()::raisePartitionVersion);
-          state = state.with(table.id(), id, 0, state.version() + 1);
-        }
-      }
-      return Optional.of(state);
-    });
+    Optional<ShardState> made =
+        cluster
+            .sides()
+            .locked(
+                shard,
+                patience,
+                link -> {
+                  Versions versions = cluster.bookkeeping().versions(link);
+                  ShardState state = view.refresh(link, versions, false);
+                  if (versions.catalog() != catalogVersion) {
+                    return Optional.empty();
+                  }
+                  for (PartitionId id : ids) {
+                    if (state.find(table, id) == null
+                        && !Lifecycle.isExpired(id, view.edge(table))) {
+                      create(link, table, id);
+                      link.run(cluster.bookkeeping()::raisePartitionVersion);
+                      state = state.with(table.id(), id, 0, state.version() + 1);
+                    }
+                  }
+                  return Optional.of(state);
+                });
     made.ifPresent(state -> view.publish(shard, state));
     return made.isPresent();
   }

@@ -21,7 +21,11 @@ public final class Schema {
 
   private final Catalog catalog;
   private final Cache<Key, Planned> plans =
-      Caffeine.newBuilder().executor(Runnable::run).maximumWeight(MOST_WEIGHT).weigher((Key key, Planned plan) -> LEAST_WEIGHT + key.shape.length()).build();
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumWeight(MOST_WEIGHT)
+          .weigher((Key key, Planned plan) -> LEAST_WEIGHT + key.shape.length())
+          .build();
 
   /** All that a plan depends on besides the catalog. */
   public record Key(String shape, int arguments, KeyRequest keys, List<String> searchPath) {}
@@ -45,7 +49,10 @@ public final class Schema {
       return described;
     }
 
-    /** Whether it has run under a catalog that was checked, so that its unlisted names are shard 0's. */
+    /**
+     * Whether it has run under a catalog that was checked, so that its unlisted names are shard
+     * 0's.
+     */
     public boolean isProven() {
       return proven;
     }

@@ -1,5 +1,7 @@
 package dev.sherd.internal.cluster;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
@@ -42,11 +44,21 @@ public final class SchemaLog {
   }
 
   public void write(Link first, LoggedChange change) throws SQLException {
-    first.run(connection -> {
-      if (Jdbc.update(connection, "UPDATE " + table() + " SET definition = ? WHERE version = ?", change.stored(), change.version()) == 0) {
-        Jdbc.update(connection, "INSERT INTO " + table() + " VALUES (?, ?)", change.version(), change.stored());
-      }
-    });
+    first.run(
+        connection -> {
+          if (Jdbc.update(
+                  connection,
+                  "UPDATE " + table() + " SET definition = ? WHERE version = ?",
+                  change.stored(),
+                  change.version())
+              == 0) {
+            Jdbc.update(
+                connection,
+                "INSERT INTO " + table() + " VALUES (?, ?)",
+                change.version(),
+                change.stored());
+          }
+        });
   }
 
   /** Call it only when every shard is known to have committed every recorded change. */
@@ -55,14 +67,23 @@ public final class SchemaLog {
   }
 
   private List<LoggedChange> read(Link first) throws SQLException {
-    return first.call(connection -> Jdbc.list(connection, row -> LoggedChange.fromStored(row.getLong(1), row.getString(2)), "SELECT version, definition FROM " + table() + " ORDER BY version"));
+    return first.call(
+        connection ->
+            Jdbc.list(
+                connection,
+                row -> LoggedChange.fromStored(row.getLong(1), row.getString(2)),
+                "SELECT version, definition FROM " + table() + " ORDER BY version"));
   }
 
   /** Finishes what is unfinished, unless a shard is busy or down; then the next caller will. */
   public void recover() {
     try {
-      Long latest = cluster.sides().use(0, first -> first.first(ShardSql.of(0, "SELECT version FROM " + table() + " ORDER BY version DESC"), row -> row.getLong(1)));
-      for (int shard = 0; latest != null && shard < cluster.shardCount(); shard++) {
+      ShardSql query = ShardSql.of(0, "SELECT coalesce(max(version), 0) FROM " + table());
+      long latest =
+          cluster
+              .sides()
+              .use(0, first -> requireNonNull(first.first(query, row -> row.getLong(1))));
+      for (int shard = 0; latest > 0 && shard < cluster.shardCount(); shard++) {
         if (cluster.sides().use(shard, cluster.bookkeeping()::versions).catalog() < latest) {
           recoverLocked();
           return;
@@ -120,7 +141,8 @@ public final class SchemaLog {
     return worked;
   }
 
-  private void finish(LoggedChange change, List<Link> links, List<Link> behind) throws SQLException {
+  private void finish(LoggedChange change, List<Link> links, List<Link> behind)
+      throws SQLException {
     if (!change.decided()) {
       undo(change, links);
       return;
@@ -134,14 +156,20 @@ public final class SchemaLog {
     }
   }
 
-  /** Undoes a change that a shard's rows made fail, where no rollback does. Returns whether it did. */
-  public boolean undoes(LoggedChange change, List<Link> links, SQLException failure) throws SQLException {
+  /**
+   * Undoes a change that a shard's rows made fail, where no rollback does. Returns whether it did.
+   */
+  public boolean undoes(LoggedChange change, List<Link> links, SQLException failure)
+      throws SQLException {
     Failure kind = cluster.backend().classify(failure);
-    if (transactional() || change.effects().undo().isEmpty() || kind == Failure.CONNECTION_LOST
+    if (transactional()
+        || change.effects().undo().isEmpty()
+        || kind == Failure.CONNECTION_LOST
         || cluster.bookkeeping().versions(links.get(0)).catalog() >= change.version()) {
       return false;
     }
-    LoggedChange undecided = new LoggedChange(change.version(), false, change.effects(), change.restore());
+    LoggedChange undecided =
+        new LoggedChange(change.version(), false, change.effects(), change.restore());
     write(links.get(0), undecided);
     undo(undecided, links);
     return true;
@@ -175,10 +203,13 @@ public final class SchemaLog {
       }
     }
     for (Link link : links) {
-      Link.Call<Boolean> record = connection -> {
-        cluster.bookkeeping().writeCatalog(connection, change.effects().entries(), change.version());
-        return true;
-      };
+      Link.Call<Boolean> record =
+          connection -> {
+            cluster
+                .bookkeeping()
+                .writeCatalog(connection, change.effects().entries(), change.version());
+            return true;
+          };
       var unused = transactional() ? link.call(record) : link.inTransaction(record);
     }
   }
@@ -190,7 +221,8 @@ public final class SchemaLog {
       return;
     }
     if (step.target() == Step.Target.EACH_PHYSICAL) {
-      for (PartitionId id : link.call(connection -> cluster.bookkeeping().partitionsOf(connection, step.table()))) {
+      for (PartitionId id :
+          link.call(connection -> cluster.bookkeeping().partitionsOf(connection, step.table()))) {
         run(step.sqlFor(id, syntax), link, repeated);
       }
     }

@@ -53,12 +53,22 @@ public final class ShardErrors {
     if (shardOf(raised) >= 0) {
       return raised;
     }
-    // A batch's own message repeats the values; the error behind it is what a single row would give.
-    SQLException error = raised instanceof BatchUpdateException && raised.getNextException() != null ? raised.getNextException() : raised;
+    // A batch's own message repeats the values; the error behind it is what a single row would
+    // give.
+    SQLException error =
+        raised instanceof BatchUpdateException && raised.getNextException() != null
+            ? raised.getNextException()
+            : raised;
     String names = tables.stream().map(toLogical).distinct().collect(Collectors.joining(", "));
     String advice = backend.advice(error);
     String message =
-        toLogical.apply(String.valueOf(error.getMessage())) + " [shard " + shard + ", " + config.shardName(shard) + (names.isEmpty() ? "" : ", table " + names) + "]"
+        toLogical.apply(String.valueOf(error.getMessage()))
+            + " [shard "
+            + shard
+            + ", "
+            + config.shardName(shard)
+            + (names.isEmpty() ? "" : ", table " + names)
+            + "]"
             + (advice.isEmpty() ? "" : " " + advice);
     SQLException explained =
         error instanceof SQLTimeoutException

@@ -21,7 +21,13 @@ public record ShardState(long version, Map<Long, Partitions> tables) {
   public ShardState with(long table, PartitionId id, int kinds, long newVersion) {
     Partitions.Partition old = of(table).all().get(id);
     Map<Long, Partitions> more = new HashMap<>(tables);
-    more.put(table, of(table).with(old == null ? new Partitions.Partition(id, kinds, 0) : new Partitions.Partition(id, old.kinds() | kinds, old.expiredAt())));
+    more.put(
+        table,
+        of(table)
+            .with(
+                old == null
+                    ? new Partitions.Partition(id, kinds, 0)
+                    : new Partitions.Partition(id, old.kinds() | kinds, old.expiredAt())));
     return new ShardState(newVersion, more);
   }
 }

@@ -21,7 +21,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What this JVM knows of the committed catalog and partitions. It only moves forward. Thread-safe. */
+/**
+ * What this JVM knows of the committed catalog and partitions. It only moves forward. Thread-safe.
+ */
 public final class SharedView {
   /** How long a statement trusts what is cached, where being wrong could not cost a row. */
   public static final Duration LEASE = Duration.ofMillis(500);
@@ -60,11 +62,17 @@ public final class SharedView {
   public @Nullable PartitionId edge(Table table) {
     Partitioning partitioning = requireNonNull(table.partitioning());
     Edge edge = partitioning.keep() == 0 ? null : edges.get(table.id());
-    return Lifecycle.higher(partitioning.floor(), edge == null || edge.epoch != partitioning.epoch() ? null : edge.value);
+    return Lifecycle.higher(
+        partitioning.floor(),
+        edge == null || edge.epoch != partitioning.epoch() ? null : edge.value);
   }
 
   void raiseEdge(long table, int epoch, PartitionId value) {
-    edges.merge(table, new Edge(epoch, value), (a, b) -> a.epoch > b.epoch || (a.epoch == b.epoch && a.value.compareTo(b.value) > 0) ? a : b);
+    edges.merge(
+        table,
+        new Edge(epoch, value),
+        (a, b) ->
+            a.epoch > b.epoch || (a.epoch == b.epoch && a.value.compareTo(b.value) > 0) ? a : b);
   }
 
   /** Milliseconds that pass with the real time, and with an injected clock too. */
@@ -82,7 +90,10 @@ public final class SharedView {
 
   public void publish(Schema newer) {
     long version = newer.catalog().version();
-    if (requireNonNull(schema.getAndUpdate(old -> version > old.catalog().version() ? newer : old)).catalog().version() < version) {
+    if (requireNonNull(schema.getAndUpdate(old -> version > old.catalog().version() ? newer : old))
+            .catalog()
+            .version()
+        < version) {
       onNewCatalog.run();
     }
   }
@@ -103,24 +114,38 @@ public final class SharedView {
 
   /** Whether the partition is known to have had a row, on any shard. */
   public boolean isUsed(Table table, PartitionId id) {
-    return IntStream.range(0, states.length()).mapToObj(this::state).map(state -> state == null ? null : state.find(table, id)).anyMatch(each -> each != null && each.kinds() != 0);
+    return IntStream.range(0, states.length())
+        .mapToObj(this::state)
+        .map(state -> state == null ? null : state.find(table, id))
+        .anyMatch(each -> each != null && each.kinds() != 0);
   }
 
   public void publish(int shard, ShardState state) {
-    state.tables().forEach((table, partitions) -> {
-      if (partitions.edge() != null) {
-        raiseEdge(table, partitions.epoch(), partitions.edge());
-      }
-    });
-    states.updateAndGet(shard, old -> old == null || state.version() >= old.version() ? state : old);
+    state
+        .tables()
+        .forEach(
+            (table, partitions) -> {
+              if (partitions.edge() != null) {
+                raiseEdge(table, partitions.epoch(), partitions.edge());
+              }
+            });
+    states.updateAndGet(
+        shard, old -> old == null || state.version() >= old.version() ? state : old);
   }
 
   /** Notes a committed mark, which on a server raises no version. */
   public void publishUse(int shard, Table table, PartitionId id, int kind) {
-    states.updateAndGet(shard, old -> old == null || old.find(table, id) == null ? old : old.with(table.id(), id, kind, old.version()));
+    states.updateAndGet(
+        shard,
+        old ->
+            old == null || old.find(table, id) == null
+                ? old
+                : old.with(table.id(), id, kind, old.version()));
   }
 
-  /** Takes over a shard's catalog if it is newer. The link must see only committed changes to it. */
+  /**
+   * Takes over a shard's catalog if it is newer. The link must see only committed changes to it.
+   */
   public void catchUp(Link link, Versions versions) throws SQLException {
     Catalog known = schema().catalog();
     if (versions.catalog() > known.version()) {
@@ -129,7 +154,8 @@ public final class SharedView {
   }
 
   /**
-   * Reads what has changed on a shard, over a link that is in no transaction with changes of its own.
+   * Reads what has changed on a shard, over a link that is in no transaction with changes of its
+   * own.
    *
    * @param marksToo whether to read the partitions even if their version is the known one
    */

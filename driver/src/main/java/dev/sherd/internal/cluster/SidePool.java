@@ -9,9 +9,10 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
-/** Connections of Sherd's own, each borrowed for one short piece of work outside any transaction. */
+/**
+ * Connections of Sherd's own, each borrowed for one short piece of work outside any transaction.
+ */
 public final class SidePool implements AutoCloseable {
   private static final int MOST_IDLE = 4;
 
@@ -21,16 +22,19 @@ public final class SidePool implements AutoCloseable {
 
   /** Work that may be repeated if its connection turns out to be lost. */
   @FunctionalInterface
-  public interface Work<T extends @Nullable Object> {
+  public interface Work<T> {
     T on(Link link) throws SQLException;
   }
 
   SidePool(Cluster cluster, int shardCount) {
     this.cluster = cluster;
-    this.idle = IntStream.range(0, shardCount).<Deque<Link>>mapToObj(shard -> new ConcurrentLinkedDeque<>()).toList();
+    this.idle =
+        IntStream.range(0, shardCount)
+            .<Deque<Link>>mapToObj(shard -> new ConcurrentLinkedDeque<>())
+            .toList();
   }
 
-  public <T extends @Nullable Object> T use(int shard, Work<T> work) throws SQLException {
+  public <T> T use(int shard, Work<T> work) throws SQLException {
     while (true) {
       Link pooled = idle.get(shard).pollFirst();
       Link link = pooled != null ? pooled : open(shard);
@@ -51,20 +55,23 @@ public final class SidePool implements AutoCloseable {
    *
    * @param patience how long to wait for any lock
    */
-  public <T extends @Nullable Object> T locked(int shard, Duration patience, Work<T> work) throws SQLException {
+  public <T> T locked(int shard, Duration patience, Work<T> work) throws SQLException {
     Storage storage = cluster.backend().storage();
-    return use(shard, link -> {
-      link.run(connection -> storage.limitLockWait(connection, patience));
-      List<Storage.Unlock> held = new ArrayList<>();
-      try {
-        return link.inTransaction(connection -> {
-          held.add(storage.lockSchema(connection));
-          return work.on(link);
+    return use(
+        shard,
+        link -> {
+          link.run(connection -> storage.limitLockWait(connection, patience));
+          List<Storage.Unlock> held = new ArrayList<>();
+          try {
+            return link.inTransaction(
+                connection -> {
+                  held.add(storage.lockSchema(connection));
+                  return work.on(link);
+                });
+          } finally {
+            held.forEach(Jdbc::discard);
+          }
         });
-      } finally {
-        held.forEach(Jdbc::discard);
-      }
-    });
   }
 
   private Link open(int shard) throws SQLException {

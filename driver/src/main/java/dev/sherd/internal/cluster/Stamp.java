@@ -10,7 +10,14 @@ import java.time.ZoneId;
  *
  * @param ready false on shard 0 until every shard has its stamp
  */
-record Stamp(String cluster, int shard, int shardCount, long format, ZoneId zone, boolean ready, String ring) {
+record Stamp(
+    String cluster,
+    int shard,
+    int shardCount,
+    long format,
+    ZoneId zone,
+    boolean ready,
+    String ring) {
   /** The version of placement, physical names and the catalog that this code writes. */
   static final long FORMAT = 1;
 
@@ -22,15 +29,36 @@ record Stamp(String cluster, int shard, int shardCount, long format, ZoneId zone
   void require(String expectedCluster, int place, ClusterConfig config) throws SQLException {
     String name = config.shardName(place);
     if (!cluster.equals(expectedCluster)) {
-      throw SqlState.CANNOT_CONNECT.error("Shard " + place + ", " + name + ", belongs to another cluster. Name only this cluster's shards in the URL.");
+      throw SqlState.CANNOT_CONNECT.error(
+          "Shard "
+              + place
+              + ", "
+              + name
+              + ", belongs to another cluster. Name only this cluster's shards in the URL.");
     }
     if (shardCount != config.shardUrls().size()) {
       throw SqlState.CANNOT_CONNECT.error(
-          "The URL names " + config.shardUrls().size() + " shards, but " + name + " is shard " + shard + " of a cluster of " + shardCount + ". Name exactly those " + shardCount + " shards.");
+          "The URL names "
+              + config.shardUrls().size()
+              + " shards, but "
+              + name
+              + " is shard "
+              + shard
+              + " of a cluster of "
+              + shardCount
+              + ". Name exactly those "
+              + shardCount
+              + " shards.");
     }
     if (shard != place) {
       throw SqlState.CANNOT_CONNECT.error(
-          name + " is shard " + shard + " of its cluster, but stands at place " + place + " in the URL. Name each shard once, in the order in which the cluster was created.");
+          name
+              + " is shard "
+              + shard
+              + " of its cluster, but stands at place "
+              + place
+              + " in the URL. Name each shard once, in the order in which the cluster was"
+              + " created.");
     }
   }
 }

@@ -17,7 +17,8 @@ public final class Workers implements AutoCloseable {
   private static final int MOST_FOR_SERVERS = 64;
 
   private final ThreadPoolExecutor pool;
-  private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("sherd-timer"));
+  private final ScheduledThreadPoolExecutor timer =
+      new ScheduledThreadPoolExecutor(1, daemons("sherd-timer"));
 
   /** One task, by its number. */
   @FunctionalInterface
@@ -28,7 +29,15 @@ public final class Workers implements AutoCloseable {
   /** A thread that waits for a server uses no processor; one that reads a file does. */
   Workers(boolean servers) {
     int threads = servers ? MOST_FOR_SERVERS : Runtime.getRuntime().availableProcessors();
-    pool = new ThreadPoolExecutor(0, threads, 30, TimeUnit.SECONDS, new java.util.concurrent.SynchronousQueue<>(), daemons("sherd-worker"), new ThreadPoolExecutor.DiscardPolicy());
+    pool =
+        new ThreadPoolExecutor(
+            0,
+            threads,
+            30,
+            TimeUnit.SECONDS,
+            new java.util.concurrent.SynchronousQueue<>(),
+            daemons("sherd-worker"),
+            new ThreadPoolExecutor.DiscardPolicy());
     timer.setRemoveOnCancelPolicy(true);
   }
 
@@ -52,17 +61,18 @@ public final class Workers implements AutoCloseable {
     AtomicInteger next = new AtomicInteger();
     Semaphore finished = new Semaphore(0);
     @Nullable Throwable[] failures = new Throwable[count];
-    Runnable worker = () -> {
-      for (int index = next.getAndIncrement(); index < count; index = next.getAndIncrement()) {
-        try {
-          task.run(index);
-        } catch (SQLException | RuntimeException | Error e) {
-          failures[index] = e;
-        } finally {
-          finished.release();
-        }
-      }
-    };
+    Runnable worker =
+        () -> {
+          for (int index = next.getAndIncrement(); index < count; index = next.getAndIncrement()) {
+            try {
+              task.run(index);
+            } catch (SQLException | RuntimeException | Error e) {
+              failures[index] = e;
+            } finally {
+              finished.release();
+            }
+          }
+        };
     for (int helper = 1; helper < Math.min(count, pool.getMaximumPoolSize()); helper++) {
       pool.execute(worker);
     }
@@ -80,14 +90,18 @@ public final class Workers implements AutoCloseable {
     }
   }
 
-  /** Runs a task again and again, off the timer's thread; a turn is skipped if no thread is free. */
+  /**
+   * Runs a task again and again, off the timer's thread; a turn is skipped if no thread is free.
+   */
   public ScheduledFuture<?> repeat(Runnable task, Duration after, Duration every) {
-    return timer.scheduleWithFixedDelay(() -> pool.execute(task), after.toMillis(), every.toMillis(), TimeUnit.MILLISECONDS);
+    return timer.scheduleWithFixedDelay(
+        () -> pool.execute(task), after.toMillis(), every.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** Repeats a task that must run even when every worker is busy. */
   public ScheduledFuture<?> alarm(Runnable task, Duration after, Duration every) {
-    return timer.scheduleWithFixedDelay(task, after.toMillis(), every.toMillis(), TimeUnit.MILLISECONDS);
+    return timer.scheduleWithFixedDelay(
+        task, after.toMillis(), every.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   @Override
@@ -95,8 +109,10 @@ public final class Workers implements AutoCloseable {
     timer.shutdownNow();
     pool.shutdown();
     try {
-      if (!timer.awaitTermination(5, TimeUnit.SECONDS) || !pool.awaitTermination(5, TimeUnit.SECONDS)) {
-        LoggerFactory.getLogger(Workers.class).warn("A thread of a closed cluster is still waiting for a shard.");
+      if (!timer.awaitTermination(5, TimeUnit.SECONDS)
+          || !pool.awaitTermination(5, TimeUnit.SECONDS)) {
+        LoggerFactory.getLogger(Workers.class)
+            .warn("A thread of a closed cluster is still waiting for a shard.");
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

@@ -171,7 +171,8 @@ public final class ClusterConfig {
       throw SqlState.CANNOT_CONNECT.error(
           "Option "
               + option.key()
-              + " is given twice with different values. Give it once, in the URL or in the properties.");
+              + " is given twice with different values. Give it once, in the URL or in the"
+              + " properties.");
     }
   }
 

@@ -65,7 +65,8 @@ record ClusterUrl(String scheme, String location, List<String> parameters) {
   private static void checkParameter(String pair) throws SQLException {
     if (name(pair).contains("@")) {
       throw SqlState.CANNOT_CONNECT.error(
-          "The URL has a '?' inside its credentials. Write it as %3F, or pass the password as a property.");
+          "The URL has a '?' inside its credentials. Write it as %3F, or pass the password as a"
+              + " property.");
     }
     if (!Secrets.isSecret(pair) && BraceGroup.containsRange(pair)) {
       throw SqlState.CANNOT_CONNECT.error(

@@ -1,5 +1,6 @@
 package dev.sherd.internal.exec;
 
+import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.InsertPlan;
@@ -16,7 +17,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the entries of a batch together, grouped by shard and table, where their order cannot matter. */
+/**
+ * Runs the entries of a batch together, grouped by shard and table, where their order cannot
+ * matter.
+ */
 final class Batcher {
   private final Execution execution;
   private final Schema.Planned planned;
@@ -31,39 +35,66 @@ final class Batcher {
   }
 
   /** Null, with nothing done, if the entries must run one by one. */
-  @Nullable BatchOutcome run(List<@Nullable Argument[]> entries, KeyRequest keys) throws SQLException {
+  @Nullable BatchOutcome run(List<@Nullable Argument[]> entries, KeyRequest keys)
+      throws SQLException {
     Plan.Step step = planned.plan().step();
     // Such a function would see the entries before it.
-    if (planned.plan().computed().stream().anyMatch(value -> value instanceof Value.Call call && !call.function().generates() && !call.function().hashes())) {
+    if (planned.plan().computed().stream()
+        .anyMatch(
+            value ->
+                value instanceof Value.Call call
+                    && !call.function().generates()
+                    && !call.function().hashes())) {
       return null;
     }
-    if (step instanceof InsertPlan insert && insert.returns() != Returns.ROWS && !insert.readsTables()
-        && (insert.returns() == Returns.NOTHING && !(keys.wanted() && insert.mayKeepOldRow()))) {
+    if (step instanceof InsertPlan insert
+        && insert.returns() == Returns.NOTHING
+        && !insert.readsTables()
+        && insert.relocation() == null
+        && !(keys.wanted() && insert.mayKeepOldRow())) {
       return inserts(insert, entries);
     }
-    if (step instanceof ChangePlan change && change.returns() == Returns.NOTHING && change.independent()) {
+    if (step instanceof ChangePlan change
+        && change.returns() == Returns.NOTHING
+        && change.independent()) {
       return changes(change, entries);
     }
-    if (step instanceof Plan.Untouched untouched && untouched.writes() && !keys.wanted() && planned.isProven() && !untouched.inserts()) {
+    if (step instanceof Plan.Untouched untouched
+        && untouched.writes()
+        && !keys.wanted()
+        && planned.isProven()
+        && !untouched.inserts()) {
       for (Argument[] entry : entries) {
         add(List.of(untouched.sql().fill(0, execution.start(planned, entry), List.of())));
       }
       return new BatchOutcome(execution.session.atomically(false, () -> counts(false)), null);
     }
-    return step instanceof Plan.Untouched untouched && untouched.inserts() ? new Passer(execution).batch(untouched, planned, entries, keys) : null;
+    // sqlite-jdbc tells no keys after a batch.
+    boolean tellsKeys = !keys.wanted() || execution.cluster.backend().has(Backend.Trait.SERVER);
+    return step instanceof Plan.Untouched untouched && untouched.inserts() && tellsKeys
+        ? new Passer(execution).batch(untouched, planned, entries, keys)
+        : null;
   }
 
-  private BatchOutcome inserts(InsertPlan plan, List<@Nullable Argument[]> entries) throws SQLException {
+  private BatchOutcome inserts(InsertPlan plan, List<@Nullable Argument[]> entries)
+      throws SQLException {
     List<List<InsertPlan.Row>> rowsByEntry = new ArrayList<>();
     for (Argument[] entry : entries) {
       rowsByEntry.add(plan.resolve(execution.start(planned, entry)));
-      add(Inserter.statements(plan, rowsByEntry.get(rowsByEntry.size() - 1), execution.cluster.shardCount()));
+      add(
+          Inserter.statements(
+              plan, rowsByEntry.get(rowsByEntry.size() - 1), execution.cluster.shardCount()));
     }
-    PartitionKeeper partitions = new PartitionKeeper(execution, plan.table(), rowsByEntry.stream().flatMap(List::stream).toList());
-    List<Long> counts = execution.session.atomically(false, () -> {
-      partitions.prepare(Session.Access.WRITE);
-      return counts(plan.table().broadcast());
-    });
+    PartitionKeeper partitions =
+        new PartitionKeeper(
+            execution, plan.table(), rowsByEntry.stream().flatMap(List::stream).toList());
+    List<Long> counts =
+        execution.session.atomically(
+            false,
+            () -> {
+              partitions.prepare(Session.Access.WRITE);
+              return counts(plan.table().broadcast());
+            });
     try (Written written = new Written(execution, Returns.NOTHING)) {
       for (int i = 0; i < counts.size(); i++) {
         Inserter inserter = new Inserter(execution, plan, written);
@@ -74,7 +105,8 @@ final class Batcher {
     }
   }
 
-  private @Nullable BatchOutcome changes(ChangePlan plan, List<@Nullable Argument[]> entries) throws SQLException {
+  private @Nullable BatchOutcome changes(ChangePlan plan, List<@Nullable Argument[]> entries)
+      throws SQLException {
     for (Argument[] entry : entries) {
       List<ShardSql> some = Changer.statements(execution, plan, execution.start(planned, entry));
       if (some == null) {
@@ -84,7 +116,8 @@ final class Batcher {
     }
     execution.freshness.checkLeases(statements);
     execution.freshness.checkAbsences();
-    return new BatchOutcome(execution.session.atomically(false, () -> counts(plan.table().broadcast())), null);
+    return new BatchOutcome(
+        execution.session.atomically(false, () -> counts(plan.table().broadcast())), null);
   }
 
   private void add(List<ShardSql> ofEntry) {

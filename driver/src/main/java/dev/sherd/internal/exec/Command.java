@@ -36,7 +36,9 @@ sealed interface Command {
     int start = tokens.get(0).is("EXPLAIN") ? explained(tokens) : 0;
     Tokens statement = start == 0 ? tokens : tokens.slice(new Span(start, tokens.size()));
     Shape shape = prepared ? Shape.ofPrepared(statement) : Shape.ofPlain(statement);
-    return start == 0 ? new Run(shape) : new Explain(tokens.text(new Span(1, start)).toUpperCase(Locale.ROOT), shape);
+    return start == 0
+        ? new Run(shape)
+        : new Explain(tokens.text(new Span(1, start)).toUpperCase(Locale.ROOT), shape);
   }
 
   /** Where the explained statement starts; 0 if there is none, as in MySQL's EXPLAIN of a table. */
@@ -51,16 +53,23 @@ sealed interface Command {
       }
     }
     if (ours) {
-      throw SqlState.REFUSED.error("EXPLAIN " + tokens.get(1).word() + " takes a query, an INSERT, an UPDATE or a DELETE. DDL goes to every shard.");
+      throw SqlState.REFUSED.error(
+          "EXPLAIN "
+              + tokens.get(1).word()
+              + " takes a query, an INSERT, an UPDATE or a DELETE. DDL goes to every shard.");
     }
     return 0;
   }
 
   default int argumentCount() {
-    return this instanceof Run run ? run.shape.argumentCount() : this instanceof Explain explain ? explain.shape.argumentCount() : 0;
+    return this instanceof Run run
+        ? run.shape.argumentCount()
+        : this instanceof Explain explain ? explain.shape.argumentCount() : 0;
   }
 
   default List<Argument> literals() {
-    return this instanceof Run run ? run.shape.literals() : this instanceof Explain explain ? explain.shape.literals() : List.of();
+    return this instanceof Run run
+        ? run.shape.literals()
+        : this instanceof Explain explain ? explain.shape.literals() : List.of();
   }
 }

@@ -19,7 +19,21 @@ import java.util.stream.IntStream;
 /** Statements about the connection, sent as text. They apply to every shard. */
 final class ConnectionCommands {
   private static final Set<String> STARTS =
-      Set.of("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE", "SET", "RESET", "USE", "DISCARD", "XA", "PREPARE");
+      Set.of(
+          "BEGIN",
+          "START",
+          "COMMIT",
+          "END",
+          "ROLLBACK",
+          "ABORT",
+          "SAVEPOINT",
+          "RELEASE",
+          "SET",
+          "RESET",
+          "USE",
+          "DISCARD",
+          "XA",
+          "PREPARE");
   private final Session session;
   private final Dialect dialect;
 
@@ -45,7 +59,11 @@ final class ConnectionCommands {
       case "RELEASE" -> release(in);
       case "SET", "RESET" -> set(in, namespace);
       case "USE" -> use(in.name());
-      default -> throw SqlState.REFUSED.error(tokens.get(0).word() + " would act on one shard only. Use JDBC's own transactions and prepared statements.");
+      default ->
+          throw SqlState.REFUSED.error(
+              tokens.get(0).word()
+                  + " would act on one shard only. Use JDBC's own transactions and prepared"
+                  + " statements.");
     }
   }
 
@@ -54,13 +72,15 @@ final class ConnectionCommands {
     in.accept("DEFERRED");
     in.acceptAny("TRANSACTION", "WORK");
     Backend backend = session.cluster().backend();
-    if (in.sees("NOT", "ATOMIC") || (in.tokens().get(0).is("START") && !in.tokens().get(1).is("TRANSACTION"))) {
+    if (in.sees("NOT", "ATOMIC")
+        || (in.tokens().get(0).is("START") && !in.tokens().get(1).is("TRANSACTION"))) {
       throw SqlState.REFUSED.error("This statement would act on one shard only.");
     }
     if (!backend.has(Backend.Trait.TRANSACTIONAL_DDL)) {
       session.end(true);
     } else if (!backend.has(Backend.Trait.SERVER) && session.inTransaction()) {
-      throw SqlState.BAD_TRANSACTION_STATE.error("Cannot start a transaction within a transaction.");
+      throw SqlState.BAD_TRANSACTION_STATE.error(
+          "Cannot start a transaction within a transaction.");
     }
     session.open();
     openedBySavepoint = false;
@@ -68,7 +88,8 @@ final class ConnectionCommands {
       session.link(0, Session.Access.READ_FOR_WRITE);
     }
     if (!in.atEnd() && !in.sees("WITH") && backend.has(Backend.Trait.SERVER)) {
-      session.configureTransaction("SET TRANSACTION " + in.tokens().text(new Span(in.position(), in.tokens().size())));
+      session.configureTransaction(
+          "SET TRANSACTION " + in.tokens().text(new Span(in.position(), in.tokens().size())));
     }
   }
 
@@ -114,7 +135,12 @@ final class ConnectionCommands {
 
   private void use(String database) throws SQLException {
     if (!dialect.isOwnDatabase(database)) {
-      throw SqlState.REFUSED.error("A cluster is one database, " + session.cluster().backend().databaseName() + ". Open another connection for " + database + ".");
+      throw SqlState.REFUSED.error(
+          "A cluster is one database, "
+              + session.cluster().backend().databaseName()
+              + ". Open another connection for "
+              + database
+              + ".");
     }
   }
 
@@ -122,23 +148,40 @@ final class ConnectionCommands {
     Tokens tokens = in.tokens();
     String text = tokens.text();
     Ddl.requireNoListedName(tokens, namespace);
-    String words = IntStream.range(0, tokens.size()).mapToObj(i -> tokens.get(i).text()).collect(Collectors.joining(" ")).toUpperCase(Locale.ROOT);
+    String words =
+        IntStream.range(0, tokens.size())
+            .mapToObj(i -> tokens.get(i).text())
+            .collect(Collectors.joining(" "))
+            .toUpperCase(Locale.ROOT);
     if (words.matches("SET (SESSION |@@(SESSION\\.)?)?AUTOCOMMIT = .*")) {
       session.setAutoCommit(words.matches(".* (1|ON|TRUE)"));
-    } else if (words.matches(".*(ANSI|NO_BACKSLASH_ESCAPES|HIGH_NOT_PRECEDENCE|ORACLE).*") && words.contains("SQL_MODE")
+    } else if (words.matches(
+            ".*SQL_MODE.*(ANSI|NO_BACKSLASH_ESCAPES|HIGH_NOT_PRECEDENCE|ORACLE|NO_AUTO_VALUE|TIME_).*")
         || words.matches(".*STANDARD_CONFORMING_STRINGS .*OFF.*")) {
-      throw SqlState.REFUSED.error("This setting changes how SQL is read, which Sherd learns when it opens the cluster. Set it in the URL or on the servers.");
+      throw SqlState.REFUSED.error(
+          "This setting changes how SQL is read, which Sherd learns when it opens the cluster. Set"
+              + " it in the URL or on the servers.");
     } else if (words.contains("SELECT") || words.matches("SET STATEMENT .*|SET @[^@].*\\(.*")) {
-      throw SqlState.REFUSED.error("Each shard would compute its own value for this SET. Select the value first, and set it as a constant.");
-    } else if (in.sees("LOCAL") && dialect.has(Dialect.Trait.SCHEMAS) || in.sees("CONSTRAINTS") || in.sees("TRANSACTION")) {
+      throw SqlState.REFUSED.error(
+          "Each shard would compute its own value for this SET. Select the value first, and set it"
+              + " as a constant.");
+    } else if ((in.sees("LOCAL") && dialect.has(Dialect.Trait.SCHEMAS))
+        || in.sees("CONSTRAINTS")
+        || in.sees("TRANSACTION")) {
       if (session.inTransaction()) {
         session.configureTransaction(text);
       }
     } else {
       in.acceptAny("SESSION", "LOCAL");
-      // A later SET replaces an earlier one only if it surely sets the same, and does not build on it.
-      boolean simple = !words.contains(",") && !words.contains("(") && !words.contains("TRANSACTION") && words.indexOf('@') == words.lastIndexOf('@');
-      String key = simple ? "set " + in.peek().text() + (in.peek(1).is(".") ? in.peek(2).text() : "") : text;
+      // A later SET replaces an earlier one only if it surely sets the same, and does not build on
+      // it.
+      boolean simple =
+          !words.contains(",")
+              && !words.contains("(")
+              && !words.contains("TRANSACTION")
+              && words.indexOf('@') == words.lastIndexOf('@');
+      String key =
+          simple ? "set " + in.peek().text() + (in.peek(1).is(".") ? in.peek(2).text() : "") : text;
       session.configure(key.toLowerCase(Locale.ROOT), connection -> Jdbc.execute(connection, text));
     }
   }

@@ -27,7 +27,8 @@ import java.util.stream.IntStream;
 
 /** Runs DDL, and the statements that are DDL followed by an INSERT. */
 final class DdlRunner {
-  private static final Set<String> OUTSIDE_TRANSACTIONS = Set.of("CONCURRENTLY", "DATABASE", "SYSTEM", "TABLESPACE");
+  private static final Set<String> OUTSIDE_TRANSACTIONS =
+      Set.of("CONCURRENTLY", "DATABASE", "SYSTEM", "TABLESPACE");
 
   private final Engine engine;
   private final Session session;
@@ -42,7 +43,10 @@ final class DdlRunner {
   Outcome run(Tokens tokens, Execution execution) throws SQLException {
     CreateTableAs copy = CreateTableAs.read(tokens);
     boolean temporary = Ddl.createsTemporary(tokens);
-    boolean alone = tokens.syntax().has(Syntax.Feature.CUSTOM_OPERATORS) && IntStream.range(1, 4).anyMatch(i -> OUTSIDE_TRANSACTIONS.contains(tokens.get(i).word()));
+    boolean alone =
+        tokens.syntax().has(Syntax.Feature.CUSTOM_OPERATORS)
+            && IntStream.range(1, 4)
+                .anyMatch(i -> OUTSIDE_TRANSACTIONS.contains(tokens.get(i).word()));
     if (copy != null || temporary || alone) {
       execution.freshness.reliesOn(0);
       execution.freshness.checkAbsences();
@@ -50,9 +54,12 @@ final class DdlRunner {
     if (copy != null && !copy.isPlain(context(execution))) {
       return createAs(copy, execution);
     }
-    if (temporary || (alone && !Ddl.touchesCatalog(tokens, execution.namespace())) || dropsTemporary(tokens, execution)) {
+    if (temporary
+        || (alone && !Ddl.touchesCatalog(tokens, execution.namespace()))
+        || dropsTemporary(tokens, execution)) {
       Ddl.requireNoListedName(tokens, execution.namespace());
-      return new Passer(execution).sendText(session.link(0, Session.Access.READ), tokens.text(), Expected.EITHER);
+      return new Passer(execution)
+          .sendText(session.link(0, Session.Access.READ), tokens.text(), Expected.EITHER);
     }
     change(tokens);
     return Outcome.ofCount(0);
@@ -63,7 +70,12 @@ final class DdlRunner {
       return false;
     }
     ObjectName name = execution.namespace().forCreation(List.of(tokens.name(tokens.size() - 1)));
-    return name != null && !execution.schema.catalog().lists(name.name()) && session.peek(0).call(connection -> execution.cluster.backend().storage().isTemporary(connection, name));
+    return name != null
+        && !execution.schema.catalog().lists(name.name())
+        && session
+            .peek(0)
+            .call(
+                connection -> execution.cluster.backend().storage().isTemporary(connection, name));
   }
 
   private void change(Tokens tokens) throws SQLException {
@@ -81,14 +93,24 @@ final class DdlRunner {
     Namespace namespace = execution.namespace();
     String create = copy.create(columns(copy, execution), namespace.syntax());
     String insert = "INSERT INTO " + copy.name() + " " + copy.query();
-    Session.Work<Outcome> fill = () -> copy.withData() ? engine.executeOne(namespace.lex(insert), KeyRequest.NONE, Expected.COUNT, control) : Outcome.ofCount(0);
-    Session.Work<Outcome> created = () -> engine.executeOne(namespace.lex(create), KeyRequest.NONE, Expected.COUNT, control);
+    Session.Work<Outcome> fill =
+        () ->
+            copy.withData()
+                ? engine.executeOne(namespace.lex(insert), KeyRequest.NONE, Expected.COUNT, control)
+                : Outcome.ofCount(0);
+    Session.Work<Outcome> created =
+        () -> engine.executeOne(namespace.lex(create), KeyRequest.NONE, Expected.COUNT, control);
     long count;
     if (execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      count = session.atomically(true, () -> {
-        created.run();
-        return fill.run();
-      }).count();
+      count =
+          session
+              .atomically(
+                  true,
+                  () -> {
+                    created.run();
+                    return fill.run();
+                  })
+              .count();
     } else {
       created.run();
       try {
@@ -107,7 +129,12 @@ final class DdlRunner {
   private List<Column> columns(CreateTableAs copy, Execution execution) throws SQLException {
     Namespace namespace = execution.namespace();
     Shape shape = Shape.ofPlain(namespace.lex(copy.query()));
-    ShardSql empty = Planner.overEmptyTables(shape, namespace).fill(0, new Context(execution, shape.literals().toArray(Argument[]::new)), List.of());
-    return session.peek(0).call(connection -> execution.cluster.backend().storage().columnsOf(connection, empty.sql()));
+    ShardSql empty =
+        Planner.overEmptyTables(shape, namespace)
+            .fill(0, new Context(execution, shape.literals().toArray(Argument[]::new)), List.of());
+    return session
+        .peek(0)
+        .call(
+            connection -> execution.cluster.backend().storage().columnsOf(connection, empty.sql()));
   }
 }

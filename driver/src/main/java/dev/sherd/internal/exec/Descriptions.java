@@ -16,13 +16,16 @@ final class Descriptions {
   /** Null if it returns no rows. */
   static @Nullable List<ColumnInfo> of(ShardSql sql, Execution execution) throws SQLException {
     Link link = execution.session.peek(sql.shard());
-    return link.call(connection -> {
-      try (PreparedStatement statement = connection.prepareStatement(sql.sql())) {
-        link.bind(statement, sql);
-        ResultSetMetaData columns = statement.getMetaData();
-        return columns == null || width(columns) == 0 ? null : Rows.columnsOf(columns).stream().map(execution.runner::logical).toList();
-      }
-    });
+    return link.find(
+        connection -> {
+          try (PreparedStatement statement = connection.prepareStatement(sql.sql())) {
+            link.bind(statement, sql);
+            ResultSetMetaData columns = statement.getMetaData();
+            return columns == null || width(columns) == 0
+                ? null
+                : Rows.columnsOf(columns).stream().map(execution.runner::logical).toList();
+          }
+        });
   }
 
   /** sqlite-jdbc throws where there are no columns. */

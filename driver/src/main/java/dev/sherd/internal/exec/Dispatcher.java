@@ -35,27 +35,34 @@ final class Dispatcher {
   static void require(boolean returnsRows, Expected expected) throws SQLException {
     if (expected == (returnsRows ? Expected.COUNT : Expected.ROWS)) {
       throw SqlState.WRONG_RESULT_KIND.error(
-          returnsRows ? "The statement returns rows. Use executeQuery or execute." : "The statement returns no rows. Use executeUpdate or execute.");
+          returnsRows
+              ? "The statement returns rows. Use executeQuery or execute."
+              : "The statement returns no rows. Use executeUpdate or execute.");
     }
   }
 
-  Outcome run(Prepared statement, @Nullable Argument[] arguments, Expected expected) throws SQLException {
+  Outcome run(Prepared statement, @Nullable Argument[] arguments, Expected expected)
+      throws SQLException {
     if (statement.command instanceof Command.Run run) {
       Schema.Planned planned = Plans.of(statement, run.shape(), execution);
       if (planned.plan().stars() == Plan.Stars.EXPANDED) {
         execution.freshness.reliesOn(execution.anyShard());
       }
       try {
-        return run(planned.plan().step(), execution.start(planned, arguments), statement.keys, expected);
+        return run(
+            planned.plan().step(), execution.start(planned, arguments), statement.keys, expected);
       } catch (SQLException e) {
         // A part of the plan that is made late can find the statement malformed too.
-        throw SqlState.UNKNOWN_OBJECT.matches(e) && ShardErrors.shardOf(e) < 0 ? Plans.judged(e, run.shape(), execution) : e;
+        throw SqlState.UNKNOWN_TABLE.matches(e) && ShardErrors.shardOf(e) < 0
+            ? Plans.judged(e, run.shape(), execution)
+            : e;
       }
     }
     if (statement.command instanceof Command.Explain explain) {
       require(true, expected);
       Schema.Planned planned = Plans.of(statement, explain.shape(), execution);
-      return Outcome.ofRows(explain(explain.prefix(), planned.plan().step(), execution.start(planned, arguments)));
+      return Outcome.ofRows(
+          explain(explain.prefix(), planned.plan().step(), execution.start(planned, arguments)));
     }
     Tokens tokens = ((Command.Other) statement.command).tokens();
     if (Utilities.handles(tokens)) {
@@ -65,24 +72,37 @@ final class Dispatcher {
     return new DdlRunner(engine, execution.control).run(tokens, execution);
   }
 
-  private Outcome run(Plan.Step step, Context context, KeyRequest keys, Expected expected) throws SQLException {
+  private Outcome run(Plan.Step step, Context context, KeyRequest keys, Expected expected)
+      throws SQLException {
     if (step instanceof ReadPlan read) {
       require(true, expected);
       Control control = execution.control;
-      Runner.Fetch fetch = control.fetchSize() == 0 && control.maxRows() == 0 ? Runner.Fetch.ALL : new Runner.Fetch(control.fetchSize(), control.maxRows());
+      Runner.Fetch fetch =
+          control.fetchSize() == 0 && control.maxRows() == 0
+              ? Runner.Fetch.ALL
+              : new Runner.Fetch(control.fetchSize(), control.maxRows());
       return Outcome.ofRows(new Querier(execution).open(read, context, fetch, true));
     }
     if (step instanceof Plan.Untouched untouched) {
       return new Passer(execution).run(untouched, context, keys, expected);
     }
-    Returns returns = step instanceof ChangePlan change ? change.returns() : (step instanceof InsertFrom from ? from.row() : (InsertPlan) step).returns();
+    Returns returns =
+        step instanceof ChangePlan change
+            ? change.returns()
+            : (step instanceof InsertFrom from ? from.row() : (InsertPlan) step).returns();
     // pgjdbc hands the rows of a statement's own RETURNING out as its keys, if keys are asked for.
-    returns = returns == Returns.ROWS && keys.wanted() && execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS) && expected != Expected.ROWS ? Returns.KEYS : returns;
+    returns =
+        returns == Returns.ROWS
+                && keys.wanted()
+                && execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
+                && expected != Expected.ROWS
+            ? Returns.KEYS
+            : returns;
     require(returns == Returns.ROWS, expected);
     execution.session.requireWritable();
     try (Written written = new Written(execution, returns)) {
       if (step instanceof ChangePlan change) {
-        new Changer(execution, change, written).run(context);
+        Changer.run(execution, change, context, written);
       } else if (step instanceof InsertFrom from) {
         new Inserter(execution, from.row(), written).selected(from, context);
       } else if (step instanceof InsertPlan insert) {
@@ -93,16 +113,28 @@ final class Dispatcher {
   }
 
   private Cursor explain(String prefix, Plan.Step step, Context context) throws SQLException {
-    if (prefix.contains("ANALY") && !(step instanceof Plan.Untouched) && !(step instanceof ReadPlan)) {
-      throw SqlState.REFUSED.error("EXPLAIN ANALYZE would run this write on one shard only. Leave out ANALYZE.");
+    if (prefix.contains("ANALY")
+        && !(step instanceof Plan.Untouched)
+        && !(step instanceof ReadPlan)) {
+      throw SqlState.REFUSED.error(
+          "EXPLAIN ANALYZE would run this write on one shard only. Leave out ANALYZE.");
     }
     Explainer explainer = new Explainer(execution, step, context);
-    if (prefix.equals("ROUTE") || prefix.equals("DISTRIBUTED") || explainer.statements().isEmpty()) {
+    if (prefix.equals("ROUTE")
+        || prefix.equals("DISTRIBUTED")
+        || explainer.statements().isEmpty()) {
       return prefix.equals("ROUTE") ? explainer.route() : explainer.tree();
     }
     // The backend explains the first statement that a shard would be sent.
     ShardSql first = explainer.statements().get(0);
-    ShardSql sql = new ShardSql(first.shard(), "EXPLAIN " + prefix + " " + first.sql(), first.arguments(), first.tables(), false);
-    return execution.runner.query(execution.session.link(sql.shard(), Session.Access.READ), sql, Runner.Fetch.ALL);
+    ShardSql sql =
+        new ShardSql(
+            first.shard(),
+            "EXPLAIN " + prefix + " " + first.sql(),
+            first.arguments(),
+            first.tables(),
+            false);
+    return execution.runner.query(
+        execution.session.link(sql.shard(), Session.Access.READ), sql, Runner.Fetch.ALL);
   }
 }

@@ -73,8 +73,11 @@ public final class Engine {
     }
     List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
     if (statements.size() != 1) {
-      throw (statements.isEmpty() ? SqlState.SYNTAX : SqlState.REFUSED).error(
-          "A prepared statement must hold exactly one statement, not " + statements.size() + ". A plain Statement runs several.");
+      throw (statements.isEmpty() ? SqlState.SYNTAX : SqlState.REFUSED)
+          .error(
+              "A prepared statement must hold exactly one statement, not "
+                  + statements.size()
+                  + ". A plain Statement runs several.");
     }
     Command command = Command.of(statements.get(0), true);
     if (!(command instanceof Command.Other)) {
@@ -83,7 +86,9 @@ public final class Engine {
     return new Prepared(command, keys);
   }
 
-  public Outcome execute(Prepared statement, @Nullable Argument[] parameters, Expected expected, Control control) throws SQLException {
+  public Outcome execute(
+      Prepared statement, @Nullable Argument[] parameters, Expected expected, Control control)
+      throws SQLException {
     requireAllSet(parameters);
     control.begin(cluster.workers());
     try {
@@ -94,13 +99,15 @@ public final class Engine {
   }
 
   /** One outcome for each statement in the text, and at least one. */
-  public List<Outcome> executeText(String sql, KeyRequest keys, Expected expected, Control control) throws SQLException {
+  public List<Outcome> executeText(String sql, KeyRequest keys, Expected expected, Control control)
+      throws SQLException {
     List<Outcome> outcomes = new ArrayList<>();
     control.begin(cluster.workers());
     try {
       List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
       for (Tokens statement : statements) {
-        outcomes.add(executeOne(statement, keys, outcomes.isEmpty() ? expected : Expected.EITHER, control));
+        outcomes.add(
+            executeOne(statement, keys, outcomes.isEmpty() ? expected : Expected.EITHER, control));
       }
       return outcomes.isEmpty() ? List.of(Outcome.ofCount(0)) : outcomes;
     } catch (SQLException | RuntimeException e) {
@@ -111,25 +118,41 @@ public final class Engine {
     }
   }
 
-  Outcome executeOne(Tokens statement, KeyRequest keys, Expected expected, Control control) throws SQLException {
+  Outcome executeOne(Tokens statement, KeyRequest keys, Expected expected, Control control)
+      throws SQLException {
     Command command = Command.of(statement, false);
-    return run(new Prepared(command, keys), command.literals().toArray(Argument[]::new), expected, control);
+    return run(
+        new Prepared(command, keys),
+        command.literals().toArray(Argument[]::new),
+        expected,
+        control);
   }
 
-  private Outcome run(Prepared statement, @Nullable Argument[] arguments, Expected expected, Control control) throws SQLException {
-    if (statement.command instanceof Command.Other other && ConnectionCommands.handles(other.tokens())) {
+  private Outcome run(
+      Prepared statement, @Nullable Argument[] arguments, Expected expected, Control control)
+      throws SQLException {
+    if (statement.command instanceof Command.Other other
+        && ConnectionCommands.handles(other.tokens())) {
       Dispatcher.require(false, expected);
       try {
-        connectionCommands.run(other.tokens(), new Namespace(session.view().schema().catalog(), cluster.dialect(), List.of(""), session.view().describer()));
+        connectionCommands.run(
+            other.tokens(),
+            new Namespace(
+                session.view().schema().catalog(),
+                cluster.dialect(),
+                List.of(""),
+                session.view().describer()));
       } catch (SQLException e) {
         throw session.failed(e);
       }
       return Outcome.ofCount(0);
     }
-    return retrying(control, execution -> new Dispatcher(this, execution).run(statement, arguments, expected));
+    return retrying(
+        control, execution -> new Dispatcher(this, execution).run(statement, arguments, expected));
   }
 
-  public BatchOutcome executeBatch(Prepared statement, List<@Nullable Argument[]> entries, Control control) throws SQLException {
+  public BatchOutcome executeBatch(
+      Prepared statement, List<@Nullable Argument[]> entries, Control control) throws SQLException {
     control.begin(cluster.workers());
     List<Long> done = new ArrayList<>();
     boolean keepsEarlier = cluster.backend().has(Backend.Trait.BATCH_KEEPS_EARLIER_ENTRIES);
@@ -137,14 +160,23 @@ public final class Engine {
       for (Argument[] entry : entries) {
         requireAllSet(entry);
       }
-      BatchOutcome together = entries.isEmpty() ? new BatchOutcome(List.of(), null) : together(statement, entries, control, keepsEarlier);
+      BatchOutcome together =
+          entries.isEmpty()
+              ? new BatchOutcome(List.of(), null)
+              : together(statement, entries, control, keepsEarlier);
       if (together != null) {
         return together;
       }
-      return keepsEarlier ? oneByOne(statement, entries, control, done) : session.atomically(false, () -> oneByOne(statement, entries, control, done));
+      return keepsEarlier
+          ? oneByOne(statement, entries, control, done)
+          : session.atomically(false, () -> oneByOne(statement, entries, control, done));
     } catch (SQLException e) {
-      long[] counts = keepsEarlier ? done.stream().mapToLong(Long::longValue).toArray() : entries.stream().mapToLong(entry -> Statement.EXECUTE_FAILED).toArray();
-      BatchUpdateException failure = new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), counts, e);
+      long[] counts =
+          keepsEarlier
+              ? done.stream().mapToLong(Long::longValue).toArray()
+              : entries.stream().mapToLong(entry -> Statement.EXECUTE_FAILED).toArray();
+      BatchUpdateException failure =
+          new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), counts, e);
       failure.setNextException(e);
       throw failure;
     } finally {
@@ -153,14 +185,23 @@ public final class Engine {
   }
 
   /** Null if the entries must run one by one, if only to find the one that fails. */
-  private @Nullable BatchOutcome together(Prepared statement, List<@Nullable Argument[]> entries, Control control, boolean keepsEarlier) throws SQLException {
+  private @Nullable BatchOutcome together(
+      Prepared statement, List<@Nullable Argument[]> entries, Control control, boolean keepsEarlier)
+      throws SQLException {
     if (!(statement.command instanceof Command.Run run)) {
       return null;
     }
     try {
-      return this.<@Nullable BatchOutcome>retrying(control, execution -> new Batcher(execution, Plans.of(statement, run.shape(), execution)).run(entries, statement.keys));
+      return this.<@Nullable BatchOutcome>retrying(
+          control,
+          execution ->
+              new Batcher(execution, Plans.of(statement, run.shape(), execution))
+                  .run(entries, statement.keys));
     } catch (SQLException e) {
-      boolean ofOneEntry = !control.isStopped() && !String.valueOf(e.getSQLState()).matches("(40|08|54|0A).*") && cluster.backend().classify(e) != Failure.BUSY;
+      boolean ofOneEntry =
+          !control.isStopped()
+              && !String.valueOf(e.getSQLState()).matches("(40|08|54|0A).*")
+              && cluster.backend().classify(e) != Failure.BUSY;
       if (keepsEarlier && ofOneEntry && !session.isLost()) {
         return null;
       }
@@ -168,7 +209,9 @@ public final class Engine {
     }
   }
 
-  private BatchOutcome oneByOne(Prepared statement, List<@Nullable Argument[]> entries, Control control, List<Long> counts) throws SQLException {
+  private BatchOutcome oneByOne(
+      Prepared statement, List<@Nullable Argument[]> entries, Control control, List<Long> counts)
+      throws SQLException {
     List<ColumnInfo> columns = null;
     List<@Nullable Object[]> keys = new ArrayList<>();
     for (Argument[] entry : entries) {
@@ -185,16 +228,30 @@ public final class Engine {
   }
 
   /** The result's columns, without running the statement; null if it has none. */
-  public @Nullable ResultSetMetaData describe(Prepared statement, @Nullable Argument[] parameters) throws SQLException {
+  public @Nullable ResultSetMetaData describe(Prepared statement, @Nullable Argument[] parameters)
+      throws SQLException {
     if (!(statement.command instanceof Command.Run run)) {
       return null;
     }
-    Argument[] known = Arrays.stream(parameters).map(given -> given == null ? Argument.Bound.of(null) : given).toArray(Argument[]::new);
-    List<ColumnInfo> columns = this.<@Nullable List<ColumnInfo>>retrying(new Control(), execution -> {
-      boolean untouched = Plans.of(statement, run.shape(), execution).plan().step() instanceof Plan.Untouched;
-      Template sql = untouched ? Template.of(run.shape().text(), cluster.dialect().syntax()) : Planner.overEmptyTables(run.shape(), execution.namespace());
-      return Descriptions.of(sql.fill(session.homeShard(), new Context(execution, known), List.of()), execution);
-    });
+    Argument[] known =
+        Arrays.stream(parameters)
+            .map(given -> given == null ? Argument.Bound.of(null) : given)
+            .toArray(Argument[]::new);
+    List<ColumnInfo> columns =
+        this.<@Nullable List<ColumnInfo>>retrying(
+            new Control(),
+            execution -> {
+              boolean untouched =
+                  Plans.of(statement, run.shape(), execution).plan().step()
+                      instanceof Plan.Untouched;
+              Template sql =
+                  untouched
+                      ? Template.of(run.shape().text(), cluster.dialect().syntax())
+                      : Planner.overEmptyTables(run.shape(), execution.namespace());
+              return Descriptions.of(
+                  sql.fill(session.homeShard(), new Context(execution, known), List.of()),
+                  execution);
+            });
     return columns == null ? null : ColumnsMetaData.of(columns);
   }
 
@@ -202,7 +259,8 @@ public final class Engine {
     return new Execution(session, remembered, control, new Freshness.Attempts());
   }
 
-  private <T extends @Nullable Object> T retrying(Control control, Attempt<T> attempt) throws SQLException {
+  private <T extends @Nullable Object> T retrying(Control control, Attempt<T> attempt)
+      throws SQLException {
     session.startStatement();
     Freshness.Attempts attempts = new Freshness.Attempts();
     while (true) {
@@ -214,13 +272,22 @@ public final class Engine {
         return attempt.run(execution);
       } catch (SQLException e) {
         // Without a savepoint to go back to, what the try did or broke cannot be taken back.
-        boolean spoiled = cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION) && session.hasJoined() && (ShardErrors.shardOf(e) >= 0 || session.writes() > writes);
-        boolean stale = e instanceof StaleView || (execution != null && !control.isStopped() && wasStale(e, execution, spoiled));
+        boolean spoiled =
+            cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION)
+                && session.hasJoined()
+                && (ShardErrors.shardOf(e) >= 0 || session.writes() > writes);
+        boolean stale =
+            e instanceof StaleView
+                || (execution != null && !control.isStopped() && wasStale(e, execution, spoiled));
         if (stale && !spoiled && attempts.count < MOST_ATTEMPTS && !session.isLost()) {
           control.clearWarnings();
           continue;
         }
-        boolean retry = stale || (SqlState.ROLLED_BACK.matches(e) && ShardErrors.shardOf(e) < 0 && session.hasJoined());
+        boolean retry =
+            stale
+                || (SqlState.ROLLED_BACK.matches(e)
+                    && ShardErrors.shardOf(e) < 0
+                    && session.hasJoined());
         throw control.explain(retry ? session.retryable(e) : session.failed(e));
       }
     }
@@ -229,9 +296,14 @@ public final class Engine {
   /** Whether the error came from a catalog or partitions that another connection has changed. */
   private boolean wasStale(SQLException error, Execution execution, boolean spoiled) {
     int shard = ShardErrors.shardOf(error);
-    boolean suspect = shard >= 0 ? cluster.backend().classify(error) == Failure.MISSING_OBJECT : String.valueOf(error.getSQLState()).matches("(42|0A).*");
+    boolean suspect =
+        shard >= 0
+            ? cluster.backend().classify(error) == Failure.MISSING_OBJECT
+            : String.valueOf(error.getSQLState()).matches("(42|0A).*");
     try {
-      return suspect && !(spoiled && session.view().usesOwnLinks()) && execution.freshness.wasStale(shard >= 0 ? shard : session.homeShard());
+      return suspect
+          && !(spoiled && session.view().usesOwnLinks())
+          && execution.freshness.wasStale(shard >= 0 ? shard : session.homeShard());
     } catch (SQLException unknown) {
       error.addSuppressed(unknown);
       return false;
@@ -241,7 +313,8 @@ public final class Engine {
   private static void requireAllSet(@Nullable Argument[] parameters) throws SQLException {
     for (int i = 0; i < parameters.length; i++) {
       if (parameters[i] == null) {
-        throw SqlState.PARAMETER_MISSING.error("Parameter " + (i + 1) + " has no value. Set it, to NULL if need be.");
+        throw SqlState.PARAMETER_MISSING.error(
+            "Parameter " + (i + 1) + " has no value. Set it, to NULL if need be.");
       }
     }
   }

@@ -48,7 +48,8 @@ final class Execution implements Services {
   /** The keys that an explanation has pretended to take; null when the statement really runs. */
   private @Nullable Map<Sequence, Integer> pretended;
 
-  Execution(Session session, SessionValues remembered, Control control, Freshness.Attempts attempts) throws SQLException {
+  Execution(Session session, SessionValues remembered, Control control, Freshness.Attempts attempts)
+      throws SQLException {
     this.session = session;
     this.cluster = session.cluster();
     this.control = control;
@@ -62,7 +63,8 @@ final class Execution implements Services {
   /** The arguments of the plan's run. */
   Context start(Schema.Planned plan, @Nullable Argument[] arguments) {
     planned = plan;
-    return new Context(this, arguments).computing(plan.plan().firstComputed(), plan.plan().computed());
+    return new Context(this, arguments)
+        .computing(plan.plan().firstComputed(), plan.plan().computed());
   }
 
   Schema.Planned planned() {
@@ -90,19 +92,29 @@ final class Execution implements Services {
   /** Applies {@code sherd.scatter} to a statement that no filter narrows. */
   void guardScatter(BitSet shards, String reason) throws SQLException {
     Options.ScatterMode mode = cluster.options().scatter();
-    if (mode != Options.ScatterMode.ALLOW && pretended == null && shards.cardinality() == cluster.shardCount() && cluster.shardCount() > 1) {
+    if (mode != Options.ScatterMode.ALLOW
+        && pretended == null
+        && shards.cardinality() == cluster.shardCount()
+        && cluster.shardCount() > 1) {
       String problem = "The statement must visit every shard, because " + reason + ". ";
       if (mode == Options.ScatterMode.REFUSE) {
         throw SqlState.REFUSED.error(problem + "Add such a filter, or set sherd.scatter=allow.");
       }
       control.warn(problem + "This is reported under sherd.scatter=warn.");
-      LoggerFactory.getLogger(Execution.class).warn("{}This is reported under sherd.scatter=warn.", problem);
+      LoggerFactory.getLogger(Execution.class)
+          .warn("{}This is reported under sherd.scatter=warn.", problem);
     }
   }
 
   SQLException pastGatherLimit(String what, String cure) {
     return SqlState.PAST_LIMIT.error(
-        "The statement would pull together more than " + cluster.options().maxGatherRows() + " rows; the limit was reached with " + what + ". " + cure + ", or raise sherd.maxGatherRows.");
+        "The statement would pull together more than "
+            + cluster.options().maxGatherRows()
+            + " rows; the limit was reached with "
+            + what
+            + ". "
+            + cure
+            + ", or raise sherd.maxGatherRows.");
   }
 
   @Override
@@ -144,7 +156,9 @@ final class Execution implements Services {
 
   @Override
   public Argument.Fetched evaluate(String expression, Argument argument) throws SQLException {
-    ShardSql sql = Template.of("SELECT " + expression, namespace.syntax()).fill(anyShard(), new Context(this, new Argument[] {argument}), List.of());
+    ShardSql sql =
+        Template.of("SELECT " + expression, namespace.syntax())
+            .fill(anyShard(), new Context(this, new Argument[] {argument}), List.of());
     try (Rows rows = runner.query(session.peek(sql.shard()), sql, Runner.Fetch.ALL)) {
       rows.next();
       return rows.fetch(1);
@@ -152,13 +166,16 @@ final class Execution implements Services {
   }
 
   @Override
-  public Argument call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands) throws SQLException {
+  public Argument call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands)
+      throws SQLException {
     if (pretended != null && sequence != null && function.generates()) {
-      return Argument.Bound.of(cluster.counters().peek(sequence, pretended.merge(sequence, 1, Integer::sum) - 1));
+      return Argument.Bound.of(
+          cluster.counters().peek(sequence, pretended.merge(sequence, 1, Integer::sum) - 1));
     }
     if (function == SherdFunction.LAST_VALUE && !remembered.hasLastValue()) {
       ShardSql own = ShardSql.of(0, "SELECT lastval()");
-      return Argument.Bound.of(session.link(0, Session.Access.READ).first(own, row -> row.getLong(1)));
+      return Argument.Bound.of(
+          session.link(0, Session.Access.READ).first(own, row -> row.getLong(1)));
     }
     Object value = remembered.call(function, sequence, operands);
     // PostgreSQL must be free to read a UUID as text or as a uuid.

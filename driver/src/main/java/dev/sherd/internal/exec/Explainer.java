@@ -40,8 +40,19 @@ final class Explainer {
   /** One row for each statement that a shard would be sent. */
   Rows route() {
     List<@Nullable Object[]> rows = new ArrayList<>();
-    statements.forEach(sql -> rows.add(new @Nullable Object[] {sql.shard(), String.join(",", new LinkedHashSet<>(sql.tables())), sql.sql()}));
-    return new MadeRows(List.of(ColumnInfo.of("shard", Types.INTEGER, "INTEGER", Integer.class), ColumnInfo.text("tables"), ColumnInfo.text("sql")), rows, execution.runner.values());
+    statements.forEach(
+        sql ->
+            rows.add(
+                new @Nullable Object[] {
+                  sql.shard(), String.join(",", new LinkedHashSet<>(sql.tables())), sql.sql()
+                }));
+    return new MadeRows(
+        List.of(
+            ColumnInfo.of("shard", Types.INTEGER, "INTEGER", Integer.class),
+            ColumnInfo.text("tables"),
+            ColumnInfo.text("sql")),
+        rows,
+        execution.runner.values());
   }
 
   /** One row for each line of the plan's tree. */
@@ -56,9 +67,17 @@ final class Explainer {
       read(read, context, "");
     } else if (step instanceof Plan.Untouched untouched) {
       execution.freshness.reliesOn(0);
-      send("", "Pass through", List.of(untouched.sql().fill(0, context, List.of())), "it names no distributed table");
+      send(
+          "",
+          "Pass through",
+          List.of(untouched.sql().fill(0, context, List.of())),
+          "it names no distributed table");
     } else if (step instanceof InsertPlan insert) {
-      send("", "Insert", Inserter.statements(insert, insert.resolve(context), execution.cluster.shardCount()), "");
+      send(
+          "",
+          "Insert",
+          Inserter.statements(insert, insert.resolve(context), execution.cluster.shardCount()),
+          "");
     } else if (step instanceof InsertFrom from) {
       lines.add("Insert into " + from.row().table().name() + " each row of");
       read(from.query(), context, "  ");
@@ -66,10 +85,21 @@ final class Explainer {
       List<ShardSql> direct = change.statements(context);
       Table table = change.table();
       if (direct != null) {
-        boolean everywhere = shards(direct).size() == execution.cluster.shardCount() && !table.single();
-        send("", "Write", direct, !everywhere ? "" : table.broadcast() ? table.name() + " has a copy on each" : table.unfiltered());
+        boolean everywhere =
+            shards(direct).size() == execution.cluster.shardCount() && !table.single();
+        send(
+            "",
+            "Write",
+            direct,
+            !everywhere
+                ? ""
+                : table.broadcast() ? table.name() + " has a copy on each" : table.unfiltered());
       } else {
-        lines.add("Write " + table.name() + " row by row, because its rows may move or depend on other shards, for each row of");
+        lines.add(
+            "Write "
+                + table.name()
+                + " row by row, because its rows may move or depend on other shards, for each row"
+                + " of");
         read(change.otherwise().get(context).query(), context, "  ");
       }
     }
@@ -85,16 +115,24 @@ final class Explainer {
       }
     } else if (plan instanceof ReadPlan.Scatter scatter) {
       ReadPlan.Paging paging = scatter.paging();
-      String merge = (scatter.order().isEmpty() ? "" : ", merge in order") + (paging == null ? "" : ", limit");
+      String merge =
+          (scatter.order().isEmpty() ? "" : ", merge in order") + (paging == null ? "" : ", limit");
       Querier.Page page = new Querier(execution).page(paging, context, 0);
-      send(indent, "Scatter" + merge, Querier.statements(scatter, scatter.query().shards(context), page, context), scatter.reason());
+      send(
+          indent,
+          "Scatter" + merge,
+          Querier.statements(scatter, scatter.query().shards(context), page, context),
+          scatter.reason());
     } else if (plan instanceof ReadPlan.Gather gather) {
       gather(gather, context, indent);
     } else if (plan instanceof ReadPlan.Computing computing) {
       for (Value value : computing.values()) {
         if (value instanceof Value.Evaluated first) {
           lines.add(indent + "Evaluate first");
-          read(first.query(), context.computing(computing.first(), computing.values()), indent + "  ");
+          read(
+              first.query(),
+              context.computing(computing.first(), computing.values()),
+              indent + "  ");
         }
       }
       read(computing.inner(), context.computing(computing.first(), computing.values()), indent);
@@ -107,11 +145,29 @@ final class Explainer {
   }
 
   private void gather(ReadPlan.Gather gather, Context context, String indent) throws SQLException {
-    lines.add(indent + (gather.partial() ? "Combine" : "Gather") + ", because " + gather.reason() + ": " + gather.finish());
+    lines.add(
+        indent
+            + (gather.partial() ? "Combine" : "Gather")
+            + ", because "
+            + gather.reason()
+            + ": "
+            + gather.finish());
     for (int i = 0; i < gather.inputs().size(); i++) {
       GatherInput input = gather.inputs().get(i);
-      String narrowed = input.reductions().stream().map(by -> "{" + by.input() + "}").distinct().collect(Collectors.joining(" or "));
-      lines.add(indent + "  {" + i + "} " + input.label() + (narrowed.isEmpty() ? "" : ", narrowed to the keys of " + narrowed + " if those are few"));
+      String narrowed =
+          input.reductions().stream()
+              .map(by -> "{" + by.input() + "}")
+              .distinct()
+              .collect(Collectors.joining(" or "));
+      lines.add(
+          indent
+              + "  {"
+              + i
+              + "} "
+              + input.label()
+              + (narrowed.isEmpty()
+                  ? ""
+                  : ", narrowed to the keys of " + narrowed + " if those are few"));
       read(input.plan(), context, indent + "    ");
     }
   }
@@ -119,8 +175,17 @@ final class Explainer {
   private void send(String indent, String step, List<ShardSql> sent, String reason) {
     statements.addAll(sent);
     List<Integer> shards = shards(sent);
-    String where = (shards.size() == 1 ? "shard " : "shards ") + shards.stream().map(String::valueOf).collect(Collectors.joining(", "));
-    lines.add(indent + step + " on " + where + (reason.isEmpty() ? "" : ", because " + reason) + ": " + sent.get(0).sql());
+    String where =
+        (shards.size() == 1 ? "shard " : "shards ")
+            + shards.stream().map(String::valueOf).collect(Collectors.joining(", "));
+    lines.add(
+        indent
+            + step
+            + " on "
+            + where
+            + (reason.isEmpty() ? "" : ", because " + reason)
+            + ": "
+            + sent.get(0).sql());
   }
 
   private static List<Integer> shards(List<ShardSql> sent) {

@@ -41,7 +41,8 @@ abstract class ForwardingRows implements Rows {
   /** Follows the current row, since in SQLite a column's type does. */
   @Override
   public ResultSetMetaData metaData() throws SQLException {
-    return new ColumnsMetaData(width(), column -> ColumnInfo.read(current().metaData(), column), current().metaData());
+    return new ColumnsMetaData(
+        width(), column -> ColumnInfo.read(current().metaData(), column), current().metaData());
   }
 
   @Override

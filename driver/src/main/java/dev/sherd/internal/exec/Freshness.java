@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Makes sure that a statement was not routed by a stale cache.
  *
  * <p>Every shard that a statement visits has been asked for its versions within the lease. That
- * bounds how long an expired partition shows. A shard on which the statement relies on a partition's
- * absence is asked now, because a row committed there must not be missed.
+ * bounds how long an expired partition shows. A shard on which the statement relies on a
+ * partition's absence is asked now, because a row committed there must not be missed.
  */
 final class Freshness {
   /** After this many tries, a view that was read since the statement began is good enough. */
@@ -81,7 +81,9 @@ final class Freshness {
     BitSet shards = relied;
     relied = null;
     boolean stale = false;
-    for (int shard = shards == null ? -1 : shards.nextSetBit(0); shards != null && shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+    for (int shard = shards == null ? -1 : shards.nextSetBit(0);
+        shards != null && shard >= 0;
+        shard = shards.nextSetBit(shard + 1)) {
       if (attempts.count <= STRICT_ATTEMPTS || !attempts.asked.get(shard)) {
         stale |= isStale(shard);
       }
@@ -100,6 +102,7 @@ final class Freshness {
     view.refresh(shard);
     attempts.asked.set(shard);
     ShardState seen = used == null ? null : used.get(shard);
-    return !view.schema().equals(schema) || (seen != null && seen.version() != view.state(shard).version());
+    return !view.schema().equals(schema)
+        || (seen != null && seen.version() != view.state(shard).version());
   }
 }

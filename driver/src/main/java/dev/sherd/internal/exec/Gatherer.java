@@ -41,7 +41,13 @@ final class Gatherer {
     this.plan = plan;
     this.context = context;
     this.reader = new Querier(execution);
-    plan.inputs().forEach(input -> input.reductions().forEach(by -> keys.put(List.of(by.input(), by.column()), new LinkedHashMap<>())));
+    plan.inputs()
+        .forEach(
+            input ->
+                input
+                    .reductions()
+                    .forEach(
+                        by -> keys.put(List.of(by.input(), by.column()), new LinkedHashMap<>())));
   }
 
   Rows open(Runner.Fetch fetch, boolean outermost) throws SQLException {
@@ -52,7 +58,8 @@ final class Gatherer {
         load(input, scratch);
       }
       slots.addAll(partialTypes);
-      return scratch.finish(plan.finish().fill(scratch.shard(), context, List.of(), slots), fetch, described);
+      return scratch.finish(
+          plan.finish().fill(scratch.shard(), context, List.of(), slots), fetch, described);
     } catch (SQLException | RuntimeException e) {
       scratch.close();
       throw e;
@@ -62,7 +69,11 @@ final class Gatherer {
   private List<ColumnInfo> describe() throws SQLException {
     List<ColumnInfo> columns = execution.planned().described().get(plan.original());
     if (columns == null) {
-      columns = requireNonNull(Descriptions.of(plan.original().fill(execution.session.homeShard(), context, List.of()), execution));
+      columns =
+          requireNonNull(
+              Descriptions.of(
+                  plan.original().fill(execution.session.homeShard(), context, List.of()),
+                  execution));
       execution.planned().described().put(plan.original(), columns);
     }
     return columns;
@@ -70,20 +81,30 @@ final class Gatherer {
 
   private void load(GatherInput input, ScratchSpace scratch) throws SQLException {
     int position = slots.size();
-    String table = scratch.create(input.columns(), input.empty().fill(scratch.shard(), context, List.of()));
+    String table =
+        scratch.create(input.columns(), input.empty().fill(scratch.shard(), context, List.of()));
     slots.add(table);
     long most = execution.cluster.options().maxGatherRows();
     long before = gathered;
     // One row past the limit is enough to know that it is passed.
-    Runner.Fetch fetch = new Runner.Fetch(plan.partial() ? 0 : Querier.STREAM_ROWS, input.firstRowOnly() ? 1 : most - gathered + 1);
-    List<Integer> keyColumns = keys.keySet().stream().filter(key -> key.get(0) == position).map(key -> key.get(1)).toList();
+    Runner.Fetch fetch =
+        new Runner.Fetch(
+            plan.partial() ? 0 : Querier.STREAM_ROWS,
+            input.firstRowOnly() ? 1 : most - gathered + 1);
+    List<Integer> keyColumns =
+        keys.keySet().stream()
+            .filter(key -> key.get(0) == position)
+            .map(key -> key.get(1))
+            .toList();
     try (Rows rows = narrowest(input, fetch)) {
       if (plan.partial() && rows != null) {
         partialTypes.addAll(rows.typeNames());
       }
       while (rows != null && !(input.firstRowOnly() && gathered > before) && rows.next()) {
         if (++gathered > most) {
-          throw execution.pastGatherLimit(input.label() + ", gathered because " + plan.reason(), "Filter its rows, join on distribution keys, make a small table BROADCAST");
+          throw execution.pastGatherLimit(
+              input.label() + ", gathered because " + plan.reason(),
+              "Filter its rows, join on distribution keys, make a small table BROADCAST");
         }
         Argument.Fetched[] row = rows.fetchRow();
         keyColumns.forEach(column -> remember(List.of(position, column), row[column - 1]));
@@ -121,6 +142,12 @@ final class Gatherer {
     if (best == null || fewest == null) {
       return reader.open(input.plan(), context, fetch, false);
     }
-    return fewest.isEmpty() ? null : reader.open(best.plan().get(context), context.with(best.argument(), new Argument.Many(List.copyOf(fewest))), fetch, false);
+    return fewest.isEmpty()
+        ? null
+        : reader.open(
+            best.plan().get(context),
+            context.with(best.argument(), new Argument.Many(List.copyOf(fewest))),
+            fetch,
+            false);
   }
 }

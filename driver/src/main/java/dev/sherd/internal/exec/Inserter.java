@@ -8,6 +8,7 @@ import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.InsertFrom;
 import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.RowByRow;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
@@ -40,7 +41,7 @@ final class Inserter {
 
   /** Inserts the plan's own rows, with no transaction around them if one statement does it. */
   void values(Context context) throws SQLException {
-    if (plan.readsTables()) {
+    if (plan.readsTables() || plan.relocation() != null) {
       execution.readForWrite();
       execution.session.atomically(false, () -> insert(plan.resolve(context)));
     } else {
@@ -51,8 +52,15 @@ final class Inserter {
         noteKeys(rows, runWatching(only, Session.Access.WRITE));
       } else {
         // One shard needs no turn among the writers of several.
-        boolean lone = !execution.session.inTransaction() && !table.broadcast() && rows.stream().allMatch(row -> row.place().shard() == rows.get(0).place().shard());
-        execution.session.atomically(false, () -> insert(rows, partitions, lone ? Session.Access.LONE_WRITE : Session.Access.WRITE));
+        boolean lone =
+            !execution.session.inTransaction()
+                && !table.broadcast()
+                && rows.stream()
+                    .allMatch(row -> row.place().shard() == rows.get(0).place().shard());
+        execution.session.atomically(
+            false,
+            () ->
+                insert(rows, partitions, lone ? Session.Access.LONE_WRITE : Session.Access.WRITE));
       }
     }
     finish();
@@ -61,24 +69,37 @@ final class Inserter {
   /** Inserts the rows of a query, as they come unless it reads the table that is written. */
   void selected(InsertFrom from, Context context) throws SQLException {
     execution.readForWrite();
-    execution.session.atomically(false, () -> {
-      List<InsertPlan.Row> rows = new ArrayList<>();
-      try (Rows source = new Querier(execution).open(from.query(), context, new Runner.Fetch(Querier.STREAM_ROWS, 0), false)) {
-        if (source.width() != from.width()) {
-          throw SqlState.SYNTAX.error(source.width() + " values were selected for " + from.width() + " columns of " + table.name() + ".");
-        }
-        while (source.next()) {
-          rows.addAll(plan.resolve(context.with(from.firstColumn(), source.fetchRow())));
-          if (!from.readsTarget() && rows.size() == ROWS_AT_ONCE) {
-            insert(rows);
-            rows.clear();
-          } else if (from.readsTarget() && rows.size() > execution.cluster.options().maxGatherRows()) {
-            throw execution.pastGatherLimit("the rows of " + table.name() + ", which it both reads and writes", "Insert them in parts");
+    execution.session.atomically(
+        false,
+        () -> {
+          List<InsertPlan.Row> rows = new ArrayList<>();
+          try (Rows source =
+              new Querier(execution)
+                  .open(from.query(), context, new Runner.Fetch(Querier.STREAM_ROWS, 0), false)) {
+            if (source.width() != from.width()) {
+              throw SqlState.SYNTAX.error(
+                  source.width()
+                      + " values were selected for "
+                      + from.width()
+                      + " columns of "
+                      + table.name()
+                      + ".");
+            }
+            while (source.next()) {
+              rows.addAll(plan.resolve(context.with(from.firstColumn(), source.fetchRow())));
+              if (!from.readsTarget() && rows.size() == ROWS_AT_ONCE) {
+                insert(rows);
+                rows.clear();
+              } else if (from.readsTarget()
+                  && rows.size() > execution.cluster.options().maxGatherRows()) {
+                throw execution.pastGatherLimit(
+                    "the rows of " + table.name() + ", which it both reads and writes",
+                    "Insert them in parts");
+              }
+            }
           }
-        }
-      }
-      return insert(rows);
-    });
+          return insert(rows);
+        });
     if (written.returnsRows() && !written.hasColumns()) {
       written.run(List.of(plan.writeNothing(context)), Session.Access.READ, false);
     }
@@ -87,14 +108,28 @@ final class Inserter {
 
   /** Call it inside a transaction. Returns how many rows were written, or at least one if any. */
   long insert(List<InsertPlan.Row> rows) throws SQLException {
-    return rows.isEmpty() ? 0 : insert(rows, new PartitionKeeper(execution, table, rows), Session.Access.WRITE);
+    return rows.isEmpty()
+        ? 0
+        : insert(rows, new PartitionKeeper(execution, table, rows), Session.Access.WRITE);
   }
 
-  private long insert(List<InsertPlan.Row> rows, PartitionKeeper partitions, Session.Access access) throws SQLException {
+  private long insert(List<InsertPlan.Row> rows, PartitionKeeper partitions, Session.Access access)
+      throws SQLException {
     partitions.prepare(access);
     long count = 0;
+    RowByRow relocation = plan.relocation();
+    if (relocation != null) {
+      for (InsertPlan.Row row : rows) {
+        count += new Relocator(execution, plan, relocation).upsert(row);
+      }
+      written.count(count);
+      return count;
+    }
     // Where a row may be skipped, only its own count tells whether it has a key.
-    boolean oneByOne = plan.keyColumn() != null && plan.mayKeepOldRow() && !execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS);
+    boolean oneByOne =
+        plan.keyColumn() != null
+            && plan.mayKeepOldRow()
+            && !execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS);
     for (int from = 0; from < rows.size(); ) {
       int to = oneByOne ? from + 1 : written.returnsRows() ? endOfRun(rows, from) : rows.size();
       List<InsertPlan.Row> together = rows.subList(from, to);
@@ -117,7 +152,9 @@ final class Inserter {
 
   /** Returns the count, negated if an upsert updated its row instead of inserting it. */
   private long runWatching(List<ShardSql> statements, Session.Access access) throws SQLException {
-    if (plan.conflict() != Insert.Conflict.UPDATE || plan.keyColumn() == null || !execution.has(Dialect.Trait.AUTO_INCREMENT)) {
+    if (plan.conflict() != Insert.Conflict.UPDATE
+        || plan.keyColumn() == null
+        || !execution.has(Dialect.Trait.AUTO_INCREMENT)) {
       return written.run(statements, access, table.broadcast());
     }
     if (!execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
@@ -135,18 +172,24 @@ final class Inserter {
   }
 
   /** In the order of the shards. */
-  static List<ShardSql> statements(InsertPlan plan, List<InsertPlan.Row> rows, int shardCount) throws SQLException {
+  static List<ShardSql> statements(InsertPlan plan, List<InsertPlan.Row> rows, int shardCount)
+      throws SQLException {
     if (rows.size() == 1 && !plan.table().broadcast()) {
       return plan.write(rows.get(0).place().shard(), rows);
     }
     Map<Integer, Map<Optional<PartitionId>, List<InsertPlan.Row>>> groups = new TreeMap<>();
     for (InsertPlan.Row row : rows) {
       for (int shard : row.place().shards(shardCount)) {
-        groups.computeIfAbsent(shard, each -> new LinkedHashMap<>()).computeIfAbsent(Optional.ofNullable(row.place().partition()), each -> new ArrayList<>()).add(row);
+        groups
+            .computeIfAbsent(shard, each -> new LinkedHashMap<>())
+            .computeIfAbsent(
+                Optional.ofNullable(row.place().partition()), each -> new ArrayList<>())
+            .add(row);
       }
     }
     List<ShardSql> statements = new ArrayList<>();
-    for (Map.Entry<Integer, Map<Optional<PartitionId>, List<InsertPlan.Row>>> shard : groups.entrySet()) {
+    for (Map.Entry<Integer, Map<Optional<PartitionId>, List<InsertPlan.Row>>> shard :
+        groups.entrySet()) {
       for (List<InsertPlan.Row> together : shard.getValue().values()) {
         statements.addAll(plan.write(shard.getKey(), together));
       }
@@ -162,7 +205,9 @@ final class Inserter {
   void noteKeys(List<InsertPlan.Row> rows, long touched) {
     Column column = plan.keyColumn();
     boolean likeRowid = execution.has(Dialect.Trait.DYNAMIC_TYPES);
-    if (column == null || touched <= 0 || (column.hidden() && !likeRowid && !plan.wantsHiddenKey())) {
+    if (column == null
+        || touched <= 0
+        || (column.hidden() && !likeRowid && !plan.wantsHiddenKey())) {
       return;
     }
     for (InsertPlan.Row row : rows) {

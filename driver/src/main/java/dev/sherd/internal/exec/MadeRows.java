@@ -35,7 +35,9 @@ final class MadeRows implements Rows {
 
   @Override
   public Argument.Fetched fetch(int column) throws SQLException {
-    return values.made(holder(column).getObject(column), columns.get(column - 1).type() == Types.BIGINT ? "bigint" : "text");
+    return values.made(
+        holder(column).getObject(column),
+        columns.get(column - 1).type() == Types.BIGINT ? "bigint" : "text");
   }
 
   @Override

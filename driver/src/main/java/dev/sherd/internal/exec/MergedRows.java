@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
-/** Several sorted results as one, holding one row of each. Equal rows come in the order of the parts. */
+/**
+ * Several sorted results as one, holding one row of each. Equal rows come in the order of the
+ * parts.
+ */
 final class MergedRows extends ForwardingRows {
   private final List<ShardRows> parts;
   private final List<ReadPlan.SortKey> keys;
@@ -30,7 +33,9 @@ final class MergedRows extends ForwardingRows {
     }
   }
 
-  private MergedRows(List<ShardRows> parts, List<ReadPlan.SortKey> keys, List<Values.SortOrder> orders) throws SQLException {
+  private MergedRows(
+      List<ShardRows> parts, List<ReadPlan.SortKey> keys, List<Values.SortOrder> orders)
+      throws SQLException {
     this.parts = parts;
     this.keys = keys;
     this.orders = orders;
@@ -41,10 +46,12 @@ final class MergedRows extends ForwardingRows {
   }
 
   /** Null unless Java can compare every key exactly as the backend does. */
-  static @Nullable MergedRows of(List<ShardRows> parts, List<ReadPlan.SortKey> keys, Values values) throws SQLException {
+  static @Nullable MergedRows of(List<ShardRows> parts, List<ReadPlan.SortKey> keys, Values values)
+      throws SQLException {
     List<Values.SortOrder> orders = new ArrayList<>();
     for (ReadPlan.SortKey key : keys) {
-      Values.SortOrder order = values.sortOrder(parts.get(0).physical().getMetaData(), key.column(), key.collation());
+      Values.SortOrder order =
+          values.sortOrder(parts.get(0).physical().getMetaData(), key.column(), key.collation());
       if (order == null) {
         return null;
       }

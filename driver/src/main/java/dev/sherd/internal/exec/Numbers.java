@@ -15,19 +15,26 @@ final class Numbers {
   /** "null" for NULL. */
   static String text(Argument argument, Cluster cluster) {
     if (argument instanceof Argument.Literal literal) {
-      return Objects.requireNonNullElse(cluster.dialect().syntax().stringValue(literal.text()), literal.text());
+      return Objects.requireNonNullElse(
+          cluster.dialect().syntax().stringValue(literal.text()), literal.text());
     }
-    return String.valueOf(argument instanceof Argument.Bound bound ? bound.value() : ((Argument.Fetched) argument).value());
+    return String.valueOf(
+        argument instanceof Argument.Bound bound
+            ? bound.value()
+            : ((Argument.Fetched) argument).value());
   }
 
   /** Null for NULL. One beyond 64 bits, as MySQL writes "no limit", gives the largest long. */
   static @Nullable Long whole(Argument argument, Cluster cluster, String role) throws SQLException {
-    if (argument instanceof Argument.Bound bound && (bound.value() instanceof Long || bound.value() instanceof Integer)) {
+    if (argument instanceof Argument.Bound bound
+        && (bound.value() instanceof Long || bound.value() instanceof Integer)) {
       return ((Number) bound.value()).longValue();
     }
     String text = text(argument, cluster).strip();
     try {
-      return text.equalsIgnoreCase("null") ? null : (Long) new BigDecimal(text).min(BigDecimal.valueOf(Long.MAX_VALUE)).longValueExact();
+      return text.equalsIgnoreCase("null")
+          ? null
+          : (Long) new BigDecimal(text).min(BigDecimal.valueOf(Long.MAX_VALUE)).longValueExact();
     } catch (NumberFormatException | ArithmeticException e) {
       throw SqlState.BAD_VALUE.error("The value of " + role + " must be a whole number.", e);
     }

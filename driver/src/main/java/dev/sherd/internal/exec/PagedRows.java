@@ -53,6 +53,9 @@ final class PagedRows extends ForwardingRows {
   public ResultSetMetaData metaData() throws SQLException {
     return finalColumns != null
         ? finalColumns
-        : new ColumnsMetaData(width(), column -> ColumnInfo.read(finalColumns == null ? inner.metaData() : finalColumns, column));
+        : new ColumnsMetaData(
+            width(),
+            column ->
+                ColumnInfo.read(finalColumns == null ? inner.metaData() : finalColumns, column));
   }
 }

@@ -81,8 +81,17 @@ final class PartitionKeeper {
       execution.freshness.reliesOn(execution.session.anyShard());
       execution.freshness.checkAbsences();
       throw SqlState.OUTSIDE_WINDOW.error(
-          "The partition " + id + " of " + table.name() + " is outside its window, which starts at " + edge + " under LIFECYCLE " + requireNonNull(table.partitioning()).keep()
-              + ". Leave the row out, or widen the window with ALTER TABLE " + table.name() + " LIFECYCLE n.");
+          "The partition "
+              + id
+              + " of "
+              + table.name()
+              + " is outside its window, which starts at "
+              + edge
+              + " under LIFECYCLE "
+              + requireNonNull(table.partitioning()).keep()
+              + ". Leave the row out, or widen the window with ALTER TABLE "
+              + table.name()
+              + " LIFECYCLE n.");
     }
   }
 
@@ -94,9 +103,13 @@ final class PartitionKeeper {
     int before = all.size();
     needed.values().forEach(partitions -> all.addAll(partitions.keySet()));
     PartitionId edge = execution.edge(table);
-    if (all.size() > before && (edge == null ? all : all.tailSet(edge, true)).size() > Limits.LIVE_PARTITIONS) {
+    if (all.size() > before
+        && (edge == null ? all : all.tailSet(edge, true)).size() > Limits.LIVE_PARTITIONS) {
       throw SqlState.PAST_LIMIT.error(
-          "The table " + table.name() + " would have more than 4,096 live partitions. Drop some, give it a LIFECYCLE, or partition it more coarsely.");
+          "The table "
+              + table.name()
+              + " would have more than 4,096 live partitions. Drop some, give it a LIFECYCLE, or"
+              + " partition it more coarsely.");
     }
   }
 
@@ -115,8 +128,13 @@ final class PartitionKeeper {
       execution.session.countWrite();
       for (Map.Entry<PartitionId, Integer> partition : shard.getValue().entrySet()) {
         requireLive(partition.getKey());
-        link.run(connection -> cluster.bookkeeping().markUsed(connection, table, partition.getKey(), partition.getValue()));
-        view.keep(new SessionView.Use(link.shard(), table, partition.getKey(), partition.getValue()));
+        link.run(
+            connection ->
+                cluster
+                    .bookkeeping()
+                    .markUsed(connection, table, partition.getKey(), partition.getValue()));
+        view.keep(
+            new SessionView.Use(link.shard(), table, partition.getKey(), partition.getValue()));
       }
     }
     if (hasWork() && execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
@@ -127,20 +145,25 @@ final class PartitionKeeper {
   private void createAside(int shard, Set<PartitionId> ids) throws SQLException {
     ShardState state = view.state(shard);
     if (ids.stream().anyMatch(id -> state.find(table, id) == null)
-        && !new PartitionMaker(cluster).createAside(shard, table, ids, execution.schema.catalog().version(), PATIENCE)) {
+        && !new PartitionMaker(cluster)
+            .createAside(shard, table, ids, execution.schema.catalog().version(), PATIENCE)) {
       cluster.log().recover();
       throw new StaleView();
     }
   }
 
-  private void createInTransaction(Link link, Map<PartitionId, Integer> partitions) throws SQLException {
+  private void createInTransaction(Link link, Map<PartitionId, Integer> partitions)
+      throws SQLException {
     link.run(cluster.backend().storage()::lockSchema);
     Versions versions = view.refresh(link.shard());
     if (!view.schema().equals(execution.schema)) {
       throw new StaleView();
     }
     if (versions.catalog() != execution.schema.catalog().version()) {
-      throw SqlState.ROLLED_BACK.error("A schema change was cut off before it reached shard " + link.shard() + ". Run the transaction again; Sherd finishes the change first.");
+      throw SqlState.ROLLED_BACK.error(
+          "A schema change was cut off before it reached shard "
+              + link.shard()
+              + ". Run the transaction again; Sherd finishes the change first.");
     }
     ShardState state = view.state(link.shard());
     for (Map.Entry<PartitionId, Integer> partition : partitions.entrySet()) {
@@ -148,7 +171,9 @@ final class PartitionKeeper {
       if (state.find(table, partition.getKey()) == null) {
         new PartitionMaker(cluster).create(link, table, partition.getKey());
       }
-      state = state.with(table.id(), partition.getKey(), partition.getValue(), versions.partitions() + 1);
+      state =
+          state.with(
+              table.id(), partition.getKey(), partition.getValue(), versions.partitions() + 1);
     }
     link.run(cluster.bookkeeping()::raisePartitionVersion);
     view.keep(link.shard(), state);
@@ -157,12 +182,19 @@ final class PartitionKeeper {
   private void warnOfMixedKinds() throws SQLException {
     int kinds = 0;
     for (int shard = 0; shard < cluster.shardCount(); shard++) {
-      kinds |= view.state(shard).of(table.id()).all().values().stream().mapToInt(Partitions.Partition::kinds).reduce(0, (a, b) -> a | b);
+      kinds |=
+          view.state(shard).of(table.id()).all().values().stream()
+              .mapToInt(Partitions.Partition::kinds)
+              .reduce(0, (a, b) -> a | b);
     }
     if (kinds == (Partitions.ORDINARY | Partitions.EPOCH_NUMBER)) {
       String message =
-          "The partition column " + requireNonNull(table.partitioning()).column() + " of " + table.name()
-              + " holds dates both as text and as milliseconds, which SQLite never calls equal. Bind them in one way.";
+          "The partition column "
+              + requireNonNull(table.partitioning()).column()
+              + " of "
+              + table.name()
+              + " holds dates both as text and as milliseconds, which SQLite never calls equal."
+              + " Bind them in one way.";
       execution.control.warn(message);
       if (execution.remembered.shouldLogMixedDates()) {
         LoggerFactory.getLogger(PartitionKeeper.class).warn(message);

@@ -45,7 +45,11 @@ final class PartitionsView {
       execution.freshness.reliesOn(shard);
     }
     execution.freshness.checkAbsences();
-    List<Table> tables = execution.schema.catalog().tables().stream().filter(table -> table.partitioning() != null).sorted(Comparator.comparing(table -> table.name().name())).toList();
+    List<Table> tables =
+        execution.schema.catalog().tables().stream()
+            .filter(table -> table.partitioning() != null)
+            .sorted(Comparator.comparing(table -> table.name().name()))
+            .toList();
     Map<Table, NavigableMap<PartitionId, Totals>> totals = new LinkedHashMap<>();
     tables.forEach(table -> totals.put(table, new TreeMap<>()));
     for (int shard = 0; shard < cluster.shardCount(); shard++) {
@@ -55,24 +59,49 @@ final class PartitionsView {
       for (Table table : tables) {
         for (Partitions.Partition partition : state.of(table.id()).all().values()) {
           if (!Lifecycle.isExpired(partition.id(), execution.edge(table))) {
-            add(requireNonNull(totals.get(table)).computeIfAbsent(partition.id(), id -> new Totals()), table, partition, link, execution);
+            add(
+                requireNonNull(totals.get(table))
+                    .computeIfAbsent(partition.id(), id -> new Totals()),
+                table,
+                partition,
+                link,
+                execution);
           }
         }
       }
     }
     List<@Nullable Object[]> rows = new ArrayList<>();
-    totals.forEach((table, partitions) -> {
-      partitions.values().removeIf(sum -> !sum.used);
-      partitions.forEach((id, sum) -> rows.add(new @Nullable Object[] {
-        cluster.backend().databaseName(), table.name().name(), shown(id, partitions, execution), sum.rows, sum.data, sum.indexes, sum.primaryKey, null}));
-    });
-    List<ColumnInfo> columns = SystemView.SHERD_PARTITIONS.table().columns().stream()
-        .map(column -> column.type().equals("text") ? ColumnInfo.text(column.name()) : ColumnInfo.bigint(column.name())).toList();
+    totals.forEach(
+        (table, partitions) -> {
+          partitions.values().removeIf(sum -> !sum.used);
+          partitions.forEach(
+              (id, sum) ->
+                  rows.add(
+                      new @Nullable Object[] {
+                        cluster.backend().databaseName(),
+                        table.name().name(),
+                        shown(id, partitions, execution),
+                        sum.rows,
+                        sum.data,
+                        sum.indexes,
+                        sum.primaryKey,
+                        null
+                      }));
+        });
+    List<ColumnInfo> columns =
+        SystemView.SHERD_PARTITIONS.table().columns().stream()
+            .map(
+                column ->
+                    column.type().equals("text")
+                        ? ColumnInfo.text(column.name())
+                        : ColumnInfo.bigint(column.name()))
+            .toList();
     return new MadeRows(columns, rows, execution.runner.values());
   }
 
   /** Where a column has one type, a text partition shows its digits, or else its rank from 1. */
-  private static Object shown(PartitionId id, NavigableMap<PartitionId, Totals> all, Execution execution) {
+  private static Object shown(
+      PartitionId id, NavigableMap<PartitionId, Totals> all, Execution execution) {
     String text = id.text();
     if (text == null) {
       return id.number();
@@ -83,14 +112,21 @@ final class PartitionsView {
     return text.matches("\\d{1,18}") ? Long.parseLong(text) : (long) all.headMap(id, true).size();
   }
 
-  private static void add(Totals totals, Table table, Partitions.Partition partition, Link link, Execution execution) throws SQLException {
+  private static void add(
+      Totals totals, Table table, Partitions.Partition partition, Link link, Execution execution)
+      throws SQLException {
     execution.control.check();
     ObjectName name = table.physical(partition.id());
     if (partition.kinds() != 0 && (!table.broadcast() || link.shard() == 0)) {
       String count = "SELECT count(*) FROM " + name.quoted(execution.cluster.dialect().syntax());
-      totals.rows += requireNonNull(link.first(new ShardSql(link.shard(), count, List.of(), List.of(name.name()), false), row -> row.getLong(1)));
+      totals.rows +=
+          requireNonNull(
+              link.first(
+                  new ShardSql(link.shard(), count, List.of(), List.of(name.name()), false),
+                  row -> row.getLong(1)));
     }
-    Storage.Sizes sizes = link.call(connection -> execution.cluster.backend().storage().sizes(connection, name));
+    Storage.Sizes sizes =
+        link.call(connection -> execution.cluster.backend().storage().sizes(connection, name));
     totals.used |= partition.kinds() != 0;
     totals.data = plus(totals.data, sizes.data());
     totals.indexes = plus(totals.indexes, sizes.indexes());

@@ -9,6 +9,7 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.Returns;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
@@ -49,9 +50,18 @@ final class Passer {
     return requireNonNull(link.first(LAST_ROW_ID, row -> row.getLong(1)));
   }
 
-  Outcome run(Plan.Untouched plan, Context context, KeyRequest keys, Expected expected) throws SQLException {
+  Outcome run(Plan.Untouched plan, Context context, KeyRequest keys, Expected expected)
+      throws SQLException {
     ShardSql sql = plan.sql().fill(0, context, List.of());
-    Outcome outcome = send(link(plan, sql), sql, plan.inserts(), keys, expected);
+    Link link = link(plan, sql);
+    ShardSql returning =
+        !server && plan.inserts() && keys.wanted() && expected != Expected.ROWS
+            ? returningKeys(link, sql, keys)
+            : null;
+    Outcome outcome =
+        returning == null
+            ? send(link, sql, plan.inserts(), keys, expected)
+            : sendForKeys(link, returning);
     execution.planned().prove();
     if (plan.writes() && outcome.rows() == null) {
       execution.remembered.changed(outcome.count());
@@ -68,21 +78,61 @@ final class Passer {
     return execution.session.link(0, plan.writes() ? Session.Access.WRITE : Session.Access.READ);
   }
 
+  /**
+   * sqlite-jdbc tells only the last row's key. Null if the table or the statement cannot return
+   * them.
+   */
+  private @Nullable ShardSql returningKeys(Link link, ShardSql sql, KeyRequest keys) {
+    String columns =
+        keys.names().isEmpty()
+            ? "_rowid_"
+            : execution.namespace().syntax().quoteNames(keys.names());
+    ShardSql returning =
+        new ShardSql(
+            0, sql.sql() + " RETURNING " + columns, sql.arguments(), sql.tables(), sql.reusable());
+    try {
+      link.giveBack(returning, link.borrow(returning));
+      return returning;
+    } catch (SQLException cannot) {
+      return null;
+    }
+  }
+
+  private Outcome sendForKeys(Link link, ShardSql returning) throws SQLException {
+    try (Written written = new Written(execution, Returns.KEYS)) {
+      long count = written.run(List.of(returning), Session.Access.WRITE, false);
+      if (count > 0) {
+        execution.remembered.inserted(lastRowId(link));
+      }
+      return new Outcome(null, count, written.keys());
+    }
+  }
+
   /** Runs text that has no parameters, and whose question marks are not to be taken for any. */
   Outcome sendText(Link link, String text, Expected expected) throws SQLException {
     Tokens tokens = execution.namespace().lex(text);
     Edits edits = new Edits(tokens);
-    for (int i = 0; i < tokens.size() && tokens.syntax().has(Syntax.Feature.CUSTOM_OPERATORS); i++) {
+    for (int i = 0;
+        i < tokens.size() && tokens.syntax().has(Syntax.Feature.CUSTOM_OPERATORS);
+        i++) {
       if (tokens.get(i).kind() == Token.Kind.MARKER) {
         edits.replace(Span.at(i), "?" + tokens.get(i).text());
       }
     }
-    return send(link, new ShardSql(link.shard(), edits.render(), List.of(), List.of(), false), false, KeyRequest.NONE, expected);
+    return send(
+        link,
+        new ShardSql(link.shard(), edits.render(), List.of(), List.of(), false),
+        false,
+        KeyRequest.NONE,
+        expected);
   }
 
-  private Outcome send(Link link, ShardSql given, boolean inserts, KeyRequest asked, Expected expected) throws SQLException {
+  private Outcome send(
+      Link link, ShardSql given, boolean inserts, KeyRequest asked, Expected expected)
+      throws SQLException {
     KeyRequest keys = wanted(inserts, asked);
-    ShardSql sql = keys.wanted() ? new ShardSql(0, given.sql(), given.arguments(), List.of(), false) : given;
+    ShardSql sql =
+        keys.wanted() ? new ShardSql(0, given.sql(), given.arguments(), List.of(), false) : given;
     PreparedStatement statement = null;
     try {
       statement = prepare(link, sql, keys);
@@ -90,11 +140,24 @@ final class Passer {
       boolean tuned = control.fetchSize() != 0 || control.maxRows() != 0;
       if (tuned) {
         statement.setMaxRows((int) Math.min(Integer.MAX_VALUE, control.maxRows()));
-        statement.setFetchSize(control.maxRows() == 0 ? control.fetchSize() : (int) Math.min(control.maxRows(), control.fetchSize()));
+        statement.setFetchSize(
+            control.maxRows() == 0
+                ? control.fetchSize()
+                : (int) Math.min(control.maxRows(), control.fetchSize()));
       }
       control.starting(statement);
-      ResultSet rows = expected == Expected.ROWS ? statement.executeQuery() : expected == Expected.EITHER && statement.execute() ? statement.getResultSet() : null;
-      long count = rows != null ? -1 : expected == Expected.COUNT ? statement.executeLargeUpdate() : statement.getLargeUpdateCount();
+      ResultSet rows =
+          expected == Expected.ROWS
+              ? statement.executeQuery()
+              : expected == Expected.EITHER && statement.execute()
+                  ? statement.getResultSet()
+                  : null;
+      long count =
+          rows != null
+              ? -1
+              : expected == Expected.COUNT
+                  ? statement.executeLargeUpdate()
+                  : statement.getLargeUpdateCount();
       takeWarnings(statement);
       Cursor generated = generatedKeys(link, statement, inserts, keys, count);
       if (rows != null) {
@@ -108,34 +171,41 @@ final class Passer {
     }
   }
 
-  BatchOutcome batch(Plan.Untouched plan, Schema.Planned planned, List<@Nullable Argument[]> entries, KeyRequest asked) throws SQLException {
+  BatchOutcome batch(
+      Plan.Untouched plan,
+      Schema.Planned planned,
+      List<@Nullable Argument[]> entries,
+      KeyRequest asked)
+      throws SQLException {
     List<ShardSql> statements = new ArrayList<>();
     for (Argument[] entry : entries) {
       statements.add(plan.sql().fill(0, execution.start(planned, entry), List.of()));
     }
     ShardSql sql = new ShardSql(0, statements.get(0).sql(), List.of(), List.of(), false);
-    return execution.session.atomically(false, () -> {
-      Link link = link(plan, sql);
-      KeyRequest keys = wanted(true, asked);
-      PreparedStatement statement = null;
-      try {
-        statement = prepare(link, sql, keys);
-        for (ShardSql entry : statements) {
-          link.bind(statement, entry);
-          statement.addBatch();
-        }
-        control.starting(statement);
-        List<Long> counts = Arrays.stream(statement.executeLargeBatch()).boxed().toList();
-        control.finished(statement);
-        Cursor generated = generatedKeys(link, statement, true, keys, 1);
-        statement.close();
-        planned.prove();
-        counts.forEach(execution.remembered::changed);
-        return new BatchOutcome(counts, generated);
-      } catch (SQLException e) {
-        throw execution.runner.abandon(link, sql, statement, e);
-      }
-    });
+    return execution.session.atomically(
+        false,
+        () -> {
+          Link link = link(plan, sql);
+          KeyRequest keys = wanted(true, asked);
+          PreparedStatement statement = null;
+          try {
+            statement = prepare(link, sql, keys);
+            for (ShardSql entry : statements) {
+              link.bind(statement, entry);
+              statement.addBatch();
+            }
+            control.starting(statement);
+            List<Long> counts = Arrays.stream(statement.executeLargeBatch()).boxed().toList();
+            control.finished(statement);
+            Cursor generated = generatedKeys(link, statement, true, keys, 1);
+            statement.close();
+            planned.prove();
+            counts.forEach(execution.remembered::changed);
+            return new BatchOutcome(counts, generated);
+          } catch (SQLException e) {
+            throw execution.runner.abandon(link, sql, statement, e);
+          }
+        });
   }
 
   /** MySQL tells the key for free, and Sherd must know it to answer LAST_INSERT_ID(). */
@@ -143,10 +213,13 @@ final class Passer {
     if (!server) {
       return KeyRequest.NONE;
     }
-    return inserts && !asked.wanted() && execution.has(Dialect.Trait.AUTO_INCREMENT) ? KeyRequest.DEFAULT : asked;
+    return inserts && !asked.wanted() && execution.has(Dialect.Trait.AUTO_INCREMENT)
+        ? KeyRequest.DEFAULT
+        : asked;
   }
 
-  private static PreparedStatement prepare(Link link, ShardSql sql, KeyRequest keys) throws SQLException {
+  private static PreparedStatement prepare(Link link, ShardSql sql, KeyRequest keys)
+      throws SQLException {
     if (!keys.wanted()) {
       return link.borrow(sql);
     }
@@ -155,17 +228,23 @@ final class Passer {
     }
     return keys.positions().isEmpty()
         ? link.connection().prepareStatement(sql.sql(), Statement.RETURN_GENERATED_KEYS)
-        : link.connection().prepareStatement(sql.sql(), keys.positions().stream().mapToInt(Integer::intValue).toArray());
+        : link.connection()
+            .prepareStatement(
+                sql.sql(), keys.positions().stream().mapToInt(Integer::intValue).toArray());
   }
 
-  private @Nullable Cursor generatedKeys(Link link, Statement statement, boolean inserts, KeyRequest keys, long count) throws SQLException {
+  private @Nullable Cursor generatedKeys(
+      Link link, Statement statement, boolean inserts, KeyRequest keys, long count)
+      throws SQLException {
     if (inserts) {
       execution.remembered.insertedElsewhere();
     }
     if (!server && inserts && count != 0) {
       long key = lastRowId(link);
       execution.remembered.inserted(key);
-      return new ValuesCursor(List.of(ColumnInfo.bigint("last_insert_rowid()")), List.<@Nullable Object[]>of(new @Nullable Object[] {key}));
+      return new ValuesCursor(
+          List.of(ColumnInfo.bigint("last_insert_rowid()")),
+          List.<@Nullable Object[]>of(new @Nullable Object[] {key}));
     }
     if (!keys.wanted() || count < 0) {
       return null;

@@ -54,7 +54,8 @@ final class PerRowRows extends ForwardingRows {
       while (operands.size() < call.types().size()) {
         operands.add(inner.fetch(++operand));
       }
-      computed[call.column() - 1] = ((Argument.Bound) context.call(call.call(), operands, call.types())).value();
+      computed[call.column() - 1] =
+          ((Argument.Bound) context.call(call.call(), operands, call.types())).value();
     }
     return true;
   }
@@ -67,7 +68,9 @@ final class PerRowRows extends ForwardingRows {
   @Override
   public Argument.Fetched fetch(int column) throws SQLException {
     SherdFunction function = functions[column - 1];
-    return function == null ? inner.fetch(column) : values.made(computed[column - 1], function == SherdFunction.UUID ? "" : "bigint");
+    return function == null
+        ? inner.fetch(column)
+        : values.made(computed[column - 1], function == SherdFunction.UUID ? "" : "bigint");
   }
 
   @Override
@@ -78,10 +81,14 @@ final class PerRowRows extends ForwardingRows {
   @Override
   public ResultSetMetaData metaData() throws SQLException {
     ResultSetMetaData all = inner.metaData();
-    return new ColumnsMetaData(width, column -> {
-      SherdFunction function = functions[column - 1];
-      String label = all.getColumnLabel(column);
-      return function == null ? ColumnInfo.read(all, column) : function == SherdFunction.UUID ? ColumnInfo.text(label) : ColumnInfo.bigint(label);
-    });
+    return new ColumnsMetaData(
+        width,
+        column -> {
+          SherdFunction function = functions[column - 1];
+          String label = all.getColumnLabel(column);
+          return function == null
+              ? ColumnInfo.read(all, column)
+              : function == SherdFunction.UUID ? ColumnInfo.text(label) : ColumnInfo.bigint(label);
+        });
   }
 }

@@ -20,13 +20,15 @@ import java.util.List;
 final class Plans {
   private Plans() {}
 
-  static Schema.Planned of(Prepared statement, Shape shape, Execution execution) throws SQLException {
+  static Schema.Planned of(Prepared statement, Shape shape, Execution execution)
+      throws SQLException {
     Namespace namespace = execution.namespace();
     Schema.Planned planned = statement.planned;
     if (planned != null && statement.isPlannedIn(namespace)) {
       return planned;
     }
-    Schema.Key key = new Schema.Key(shape.text(), shape.argumentCount(), statement.keys, namespace.searchPath());
+    Schema.Key key =
+        new Schema.Key(shape.text(), shape.argumentCount(), statement.keys, namespace.searchPath());
     planned = execution.schema.plan(key);
     if (planned == null) {
       ShardZeroDescriber describer = execution.session.view().describer();
@@ -52,26 +54,38 @@ final class Plans {
     try {
       return Planner.plan(shape, keys, execution.namespace());
     } catch (SQLException e) {
-      boolean malformed = SqlState.SYNTAX.matches(e) || SqlState.UNKNOWN_COLUMN.matches(e) || SqlState.UNKNOWN_OBJECT.matches(e);
+      boolean malformed =
+          SqlState.SYNTAX.matches(e)
+              || SqlState.UNKNOWN_COLUMN.matches(e)
+              || SqlState.UNKNOWN_TABLE.matches(e);
       throw malformed && ShardErrors.shardOf(e) < 0 ? judged(e, shape, execution) : e;
     }
   }
 
   /** The backend's own error for the statement, if it has one; otherwise the fault is Sherd's. */
-  static SQLException judged(SQLException ours, Shape shape, Execution execution) throws SQLException {
-    if (ours.getMessage().startsWith("There is no sequence")) {
-      return ours;
-    }
+  static SQLException judged(SQLException ours, Shape shape, Execution execution)
+      throws SQLException {
+
     execution.freshness.reliesOn(execution.session.homeShard());
     execution.freshness.checkAbsences();
     List<Argument> nulls = Collections.nCopies(shape.argumentCount(), Argument.Bound.of(null));
-    Context context = new Context(execution, (shape.literals().isEmpty() ? nulls : shape.literals()).toArray(Argument[]::new));
+    Context context =
+        new Context(
+            execution,
+            (shape.literals().isEmpty() ? nulls : shape.literals()).toArray(Argument[]::new));
     try {
-      var unused = Descriptions.of(Template.of(shape.text(), execution.cluster.dialect().syntax()).fill(execution.session.homeShard(), context, List.of()), execution);
+      var unused =
+          Descriptions.of(
+              Template.of(shape.text(), execution.cluster.dialect().syntax())
+                  .fill(execution.session.homeShard(), context, List.of()),
+              execution);
     } catch (SQLException theirs) {
       return theirs;
     }
     return SqlState.REFUSED.error(
-        "Sherd cannot read this statement, and so cannot tell which shards it needs. " + ours.getMessage() + " Write it in another form.", ours);
+        "Sherd cannot read this statement, and so cannot tell which shards it needs. "
+            + ours.getMessage()
+            + " Write it in another form.",
+        ours);
   }
 }

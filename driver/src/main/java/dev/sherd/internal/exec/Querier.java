@@ -45,13 +45,15 @@ final class Querier {
    *
    * @param outermost whether the application gets the result, and so needs exact labels
    */
-  Rows open(ReadPlan plan, Context context, Runner.Fetch fetch, boolean outermost) throws SQLException {
+  Rows open(ReadPlan plan, Context context, Runner.Fetch fetch, boolean outermost)
+      throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
       List<ShardSql> one = oneStatement(route, context);
       if (one != null) {
         return single(one, fetch);
       }
-      if (execution.planned().plan().stars() != Plan.Stars.NONE && expandsStars(route.otherwise().get(context))) {
+      if (execution.planned().plan().stars() != Plan.Stars.NONE
+          && expandsStars(route.otherwise().get(context))) {
         execution.freshness.reliesOn(execution.session.homeShard());
       }
       return open(route.otherwise().get(context), context, fetch, outermost);
@@ -63,10 +65,18 @@ final class Querier {
       return new Gatherer(execution, gather, context).open(fetch, outermost);
     }
     if (plan instanceof ReadPlan.Computing computing) {
-      return open(computing.inner(), context.computing(computing.first(), computing.values()), fetch, outermost);
+      return open(
+          computing.inner(),
+          context.computing(computing.first(), computing.values()),
+          fetch,
+          outermost);
     }
     if (plan instanceof ReadPlan.PerRow perRow) {
-      return new PerRowRows(open(perRow.inner(), context, fetch, outermost), perRow, context, execution.runner.values());
+      return new PerRowRows(
+          open(perRow.inner(), context, fetch, outermost),
+          perRow,
+          context,
+          execution.runner.values());
     }
     return PartitionsView.rows(execution);
   }
@@ -76,7 +86,8 @@ final class Querier {
   }
 
   /** Null unless one statement on one shard answers the whole query. */
-  static @Nullable List<ShardSql> oneStatement(ReadPlan.Route route, Context context) throws SQLException {
+  static @Nullable List<ShardSql> oneStatement(ReadPlan.Route route, Context context)
+      throws SQLException {
     BitSet shards = route.query().shards(context);
     List<ShardSql> statements = shards.cardinality() > 1 ? null : route.query().on(shards, context);
     return statements == null || statements.size() > 1 ? null : statements;
@@ -85,7 +96,9 @@ final class Querier {
   private Rows single(List<ShardSql> one, Runner.Fetch fetch) throws SQLException {
     ShardSql sql = one.get(0);
     execution.freshness.checkLeases(one);
-    ShardRows rows = execution.runner.query(execution.session.link(sql.shard(), execution.readAccess()), sql, fetch);
+    ShardRows rows =
+        execution.runner.query(
+            execution.session.link(sql.shard(), execution.readAccess()), sql, fetch);
     try {
       execution.freshness.checkAbsences();
       return rows;
@@ -95,7 +108,9 @@ final class Querier {
     }
   }
 
-  private Rows scatter(ReadPlan.Scatter plan, Context context, Runner.Fetch fetch, boolean outermost) throws SQLException {
+  private Rows scatter(
+      ReadPlan.Scatter plan, Context context, Runner.Fetch fetch, boolean outermost)
+      throws SQLException {
     Deferred<ReadPlan> elsewhere = plan.sortedElsewhere();
     if (elsewhere != null && elsewhere.isMade()) {
       return open(elsewhere.get(context), context, fetch, outermost);
@@ -107,12 +122,19 @@ final class Querier {
     execution.freshness.checkLeases(statements);
     boolean skips = plan.paging() != null && plan.paging().skips();
     boolean deep = skips && page.offset > DEEP_PAGE;
-    Runner.Fetch each = new Runner.Fetch(deep && fetch.fetchSize() == 0 ? STREAM_ROWS : fetch.fetchSize(), skips ? 0 : fetch.maxRows());
-    List<ShardRows> parts = execution.runner.queries(statements, execution.readAccess(), each, each.fetchSize() > 0);
+    Runner.Fetch each =
+        new Runner.Fetch(
+            deep && fetch.fetchSize() == 0 ? STREAM_ROWS : fetch.fetchSize(),
+            skips ? 0 : fetch.maxRows());
+    List<ShardRows> parts =
+        execution.runner.queries(statements, execution.readAccess(), each, each.fetchSize() > 0);
     try {
       execution.freshness.checkAbsences();
       parts.forEach(part -> part.hideLast(plan.hidden()));
-      Rows rows = elsewhere == null || parts.size() == 1 ? new ConcatRows(parts) : MergedRows.of(parts, plan.order(), execution.runner.values());
+      Rows rows =
+          elsewhere == null || parts.size() == 1
+              ? new ConcatRows(parts)
+              : MergedRows.of(parts, plan.order(), execution.runner.values());
       if (rows != null) {
         return skips ? new PagedRows(rows, page.offset, page.limit, execution.control) : rows;
       }
@@ -124,9 +146,11 @@ final class Querier {
     return open(requireNonNull(elsewhere).get(context), context, fetch, outermost);
   }
 
-  static List<ShardSql> statements(ReadPlan.Scatter plan, BitSet shards, Page page, Context context) throws SQLException {
+  static List<ShardSql> statements(ReadPlan.Scatter plan, BitSet shards, Page page, Context context)
+      throws SQLException {
     ReadPlan.Paging paging = plan.paging();
-    Context limited = paging == null ? context : context.with(paging.shardLimit(), Argument.Bound.of(page.end()));
+    Context limited =
+        paging == null ? context : context.with(paging.shardLimit(), Argument.Bound.of(page.end()));
     return plan.query().on(shards, limited);
   }
 
@@ -135,11 +159,14 @@ final class Querier {
       return Page.ALL;
     }
     long limit = bound(paging.limit(), context, "LIMIT", Long.MAX_VALUE);
-    return new Page(bound(paging.offset(), context, "OFFSET", 0), maxRows > 0 && paging.skips() ? Math.min(limit, maxRows) : limit);
+    return new Page(
+        bound(paging.offset(), context, "OFFSET", 0),
+        maxRows > 0 && paging.skips() ? Math.min(limit, maxRows) : limit);
   }
 
   /** SQLite reads a negative bound as none, and PostgreSQL a NULL. */
-  private long bound(@Nullable Value value, Context context, String clause, long none) throws SQLException {
+  private long bound(@Nullable Value value, Context context, String clause, long none)
+      throws SQLException {
     if (value == null) {
       return none;
     }
@@ -147,9 +174,11 @@ final class Querier {
     if (number != null && number >= 0) {
       return number;
     }
-    if (execution.has(number == null ? Dialect.Trait.NULLS_SORT_LAST : Dialect.Trait.DYNAMIC_TYPES)) {
+    if (execution.has(
+        number == null ? Dialect.Trait.NULLS_SORT_LAST : Dialect.Trait.DYNAMIC_TYPES)) {
       return none;
     }
-    throw SqlState.BAD_VALUE.error("The value of " + clause + " must not be " + (number == null ? "NULL." : "negative."));
+    throw SqlState.BAD_VALUE.error(
+        "The value of " + clause + " must not be " + (number == null ? "NULL." : "negative."));
   }
 }

@@ -71,8 +71,17 @@ final class Runner {
 
   ColumnInfo logical(ColumnInfo physical) {
     String table = catalog.toLogical(physical.table());
-    boolean identity = catalog.lists(table) && catalog.tables().stream()
-        .anyMatch(each -> each.name().name().equals(table) && each.columns().stream().anyMatch(column -> column.identity() != null && column.name().equals(physical.name())));
+    boolean identity =
+        catalog.lists(table)
+            && catalog.tables().stream()
+                .anyMatch(
+                    each ->
+                        each.name().name().equals(table)
+                            && each.columns().stream()
+                                .anyMatch(
+                                    column ->
+                                        column.identity() != null
+                                            && column.name().equals(physical.name())));
     return physical.inTable(table, identity || physical.autoIncrement());
   }
 
@@ -99,17 +108,24 @@ final class Runner {
    *
    * @param streams whether the rows may be more than memory holds
    */
-  List<ShardRows> queries(List<ShardSql> statements, Session.Access access, Fetch fetch, boolean streams) throws SQLException {
+  List<ShardRows> queries(
+      List<ShardSql> statements, Session.Access access, Fetch fetch, boolean streams)
+      throws SQLException {
     // A server streams only inside a transaction, and then nothing else can use that connection.
-    boolean spare = streams && backend.has(Backend.Trait.SERVER) && !session.inTransaction()
-        && statements.stream().map(ShardSql::shard).distinct().count() == statements.size();
+    boolean spare =
+        streams
+            && backend.has(Backend.Trait.SERVER)
+            && !session.inTransaction()
+            && statements.stream().map(ShardSql::shard).distinct().count() == statements.size();
     @Nullable ShardRows[] results = new ShardRows[statements.size()];
     List<Link> links = new ArrayList<>();
     try {
       for (ShardSql sql : statements) {
-        links.add(spare ? session.links().borrow(sql.shard(), false) : session.link(sql.shard(), access));
+        links.add(
+            spare ? session.links().borrow(sql.shard(), false) : session.link(sql.shard(), access));
       }
-      Fetch chosen = spare ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
+      Fetch chosen =
+          spare ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
       byLink(links, (index, link) -> results[index] = query(link, statements.get(index), chosen));
     } catch (SQLException | RuntimeException e) {
       Rows.closeAll(Arrays.asList(results));
@@ -160,7 +176,8 @@ final class Runner {
    * @param copies whether they are for the copies of a broadcast table. Shard 0 then goes first, so
    *     that its row locks put concurrent writers in one order
    */
-  long[] updates(List<ShardSql> statements, Session.Access access, boolean copies) throws SQLException {
+  long[] updates(List<ShardSql> statements, Session.Access access, boolean copies)
+      throws SQLException {
     List<Link> links = linksForWriting(statements, access);
     long[] counts = new long[statements.size()];
     if (counts.length == 1) {
@@ -173,14 +190,24 @@ final class Runner {
       inBatches(links.get(0), first, statements, counts);
     }
     List<Map.Entry<Link, List<Integer>>> rest = List.copyOf(groups.entrySet());
-    session.cluster().workers().runAll(rest.size(), i -> inBatches(rest.get(i).getKey(), rest.get(i).getValue(), statements, counts));
+    session
+        .cluster()
+        .workers()
+        .runAll(
+            rest.size(),
+            i -> inBatches(rest.get(i).getKey(), rest.get(i).getValue(), statements, counts));
     return counts;
   }
 
   /** Statements on different tables are independent, so those of one table can go together. */
-  private void inBatches(Link link, List<Integer> indexes, List<ShardSql> statements, long[] counts) throws SQLException {
+  private void inBatches(Link link, List<Integer> indexes, List<ShardSql> statements, long[] counts)
+      throws SQLException {
     Map<List<String>, List<Integer>> byTable = new LinkedHashMap<>();
-    indexes.forEach(index -> byTable.computeIfAbsent(statements.get(index).tables(), tables -> new ArrayList<>()).add(index));
+    indexes.forEach(
+        index ->
+            byTable
+                .computeIfAbsent(statements.get(index).tables(), tables -> new ArrayList<>())
+                .add(index));
     for (List<Integer> table : byTable.values()) {
       int from = 0;
       while (from < table.size()) {
@@ -190,7 +217,10 @@ final class Runner {
           to++;
         }
         List<Integer> alike = table.subList(from, to);
-        long[] done = alike.size() == 1 ? new long[] {update(link, first)} : batch(link, alike.stream().map(statements::get).toList());
+        long[] done =
+            alike.size() == 1
+                ? new long[] {update(link, first)}
+                : batch(link, alike.stream().map(statements::get).toList());
         for (int i = 0; i < done.length; i++) {
           counts[alike.get(i)] = done[i];
         }
@@ -225,16 +255,26 @@ final class Runner {
       Jdbc.discard(statement);
     }
     boolean own = SqlState.CANCELLED.matches(error) || SqlState.TIMED_OUT.matches(error);
-    return own && error.getCause() == null && error.getErrorCode() == 0 && error.getClass().getPackageName().equals("java.sql") ? error : link.explain(error, sql.tables());
+    return own
+            && error.getCause() == null
+            && error.getErrorCode() == 0
+            && error.getClass().getPackageName().equals("java.sql")
+        ? error
+        : link.explain(error, sql.tables());
   }
 
   private void byLink(List<Link> links, Job job) throws SQLException {
     List<Map.Entry<Link, List<Integer>>> groups = List.copyOf(group(links).entrySet());
-    session.cluster().workers().runAll(groups.size(), i -> {
-      for (int index : groups.get(i).getValue()) {
-        job.run(index, groups.get(i).getKey());
-      }
-    });
+    session
+        .cluster()
+        .workers()
+        .runAll(
+            groups.size(),
+            i -> {
+              for (int index : groups.get(i).getValue()) {
+                job.run(index, groups.get(i).getKey());
+              }
+            });
   }
 
   private static Map<Link, List<Integer>> group(List<Link> links) {

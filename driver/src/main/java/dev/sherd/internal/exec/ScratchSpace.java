@@ -38,7 +38,10 @@ final class ScratchSpace implements AutoCloseable {
     this.storage = backend.storage();
     // Another connection could not see the transaction's DDL, and would wait for its locks.
     this.borrowed = !(backend.has(Backend.Trait.SERVER) && session.view().hasOwnSchema());
-    this.link = borrowed ? session.links().borrow(session.homeShard(), true) : session.link(0, Session.Access.READ);
+    this.link =
+        borrowed
+            ? session.links().borrow(session.homeShard(), true)
+            : session.link(0, Session.Access.READ);
     try {
       for (String sql : borrowed ? session.transactionSettings() : List.<String>of()) {
         if (!sql.toUpperCase(Locale.ROOT).contains("TRANSACTION")) {
@@ -73,7 +76,16 @@ final class ScratchSpace implements AutoCloseable {
   void flush() throws SQLException {
     execution.control.check();
     if (!pending.isEmpty()) {
-      link.run(connection -> execution.runner.values().load(connection, tables.get(tables.size() - 1), pending, execution.cluster.dialect()));
+      link.run(
+          connection ->
+              execution
+                  .runner
+                  .values()
+                  .load(
+                      connection,
+                      tables.get(tables.size() - 1),
+                      pending,
+                      execution.cluster.dialect()));
       pending.clear();
     }
   }
@@ -87,8 +99,11 @@ final class ScratchSpace implements AutoCloseable {
    *
    * @param described the columns' labels and origins; null to keep the query's own
    */
-  Rows finish(ShardSql sql, Runner.Fetch fetch, @Nullable List<ColumnInfo> described) throws SQLException {
-    ShardRows rows = execution.runner.query(link, new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false), fetch);
+  Rows finish(ShardSql sql, Runner.Fetch fetch, @Nullable List<ColumnInfo> described)
+      throws SQLException {
+    ShardRows rows =
+        execution.runner.query(
+            link, new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false), fetch);
     rows.onClose(this::close);
     return described == null ? rows : new Relabelled(rows, described);
   }
@@ -131,7 +146,10 @@ final class ScratchSpace implements AutoCloseable {
     @Override
     public ResultSetMetaData metaData() throws SQLException {
       ResultSetMetaData live = inner.metaData();
-      return new ColumnsMetaData(described.size(), column -> described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)), ColumnsMetaData.of(described));
+      return new ColumnsMetaData(
+          described.size(),
+          column -> described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)),
+          ColumnsMetaData.of(described));
     }
   }
 }

@@ -58,7 +58,9 @@ final class SessionValues {
     return first;
   }
 
-  @Nullable Object call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands) throws SQLException {
+  @Nullable Object call(
+      SherdFunction function, @Nullable Sequence sequence, List<Argument> operands)
+      throws SQLException {
     return switch (function) {
       case NEXT_VALUE -> remember(requireNonNull(sequence), next(sequence));
       case CURRENT_VALUE -> currentValue(requireNonNull(sequence));
@@ -87,7 +89,10 @@ final class SessionValues {
   private Long currentValue(Sequence sequence) throws SQLException {
     Long value = current.get(sequence.counter());
     if (value == null) {
-      throw SqlState.NOT_READY.error("This connection has taken no value from the sequence of " + sequence.name() + " yet. Call nextval first.");
+      throw SqlState.NOT_READY.error(
+          "This connection has taken no value from the sequence of "
+              + sequence.name()
+              + " yet. Call nextval first.");
     }
     return value;
   }
@@ -99,14 +104,22 @@ final class SessionValues {
   }
 
   private @Nullable Long setValue(Sequence sequence, List<Argument> operands) throws SQLException {
-    Long value = operands.isEmpty() ? null : Numbers.whole(operands.get(0), session.cluster(), "setval");
+    Long value =
+        operands.isEmpty() ? null : Numbers.whole(operands.get(0), session.cluster(), "setval");
     if (value == null) {
       return null;
     }
     session.requireWritable();
-    boolean used = operands.size() < 2 || !Numbers.text(operands.get(1), session.cluster()).matches("(?i)false|f|0");
-    if (!(sequence.order() instanceof Ordered order) || order.counterAfter(used ? value : value - order.increment()) < counters.nextUnleased(sequence)) {
-      throw SqlState.REFUSED.error("setval can only move an ordered sequence forward, or " + sequence.name() + " could issue a value twice. Use ALTER SEQUENCE ... RESTART.");
+    boolean used =
+        operands.size() < 2
+            || !Numbers.text(operands.get(1), session.cluster()).matches("(?i)false|f|0");
+    if (!(sequence.order() instanceof Ordered order)
+        || order.counterAfter(used ? value : value - order.increment())
+            < counters.nextUnleased(sequence)) {
+      throw SqlState.REFUSED.error(
+          "setval can only move an ordered sequence forward, or "
+              + sequence.name()
+              + " could issue a value twice. Use ALTER SEQUENCE ... RESTART.");
     }
     counters.advancePast(sequence, used ? value : value - order.increment());
     return used ? remember(sequence, value) : value;

@@ -34,7 +34,13 @@ final class ShardRows implements Rows {
    *
    * @param tuned whether it has a fetch size or a row limit, which the next user must not inherit
    */
-  ShardRows(Runner runner, Link link, ShardSql sql, PreparedStatement statement, ResultSet rows, boolean tuned) {
+  ShardRows(
+      Runner runner,
+      Link link,
+      ShardSql sql,
+      PreparedStatement statement,
+      ResultSet rows,
+      boolean tuned) {
     this.runner = runner;
     this.link = link;
     this.sql = sql;
@@ -107,7 +113,8 @@ final class ShardRows implements Rows {
   @Override
   public ResultSetMetaData metaData() throws SQLException {
     ResultSetMetaData physical = rows.getMetaData();
-    return new ColumnsMetaData(width(), column -> runner.logical(ColumnInfo.read(physical, column)), physical);
+    return new ColumnsMetaData(
+        width(), column -> runner.logical(ColumnInfo.read(physical, column)), physical);
   }
 
   @Override

@@ -8,6 +8,8 @@ final class StaleView extends SQLException {
   private static final long serialVersionUID = 1;
 
   StaleView() {
-    super("The schema or the partitions kept changing while the statement ran.", SqlState.ROLLED_BACK.code());
+    super(
+        "The schema or the partitions kept changing while the statement ran.",
+        SqlState.ROLLED_BACK.code());
   }
 }

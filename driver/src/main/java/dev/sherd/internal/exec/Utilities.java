@@ -34,15 +34,40 @@ import org.jspecify.annotations.Nullable;
 /** Statements about the whole database that are not DDL: PRAGMA, SHOW, ANALYZE and their kin. */
 final class Utilities {
   private static final Set<String> STARTS =
-      Set.of("PRAGMA", "SHOW", "DESCRIBE", "DESC", "ANALYZE", "VACUUM", "REINDEX", "OPTIMIZE", "DO", "BACKUP", "RESTORE");
+      Set.of(
+          "PRAGMA",
+          "SHOW",
+          "DESCRIBE",
+          "DESC",
+          "ANALYZE",
+          "VACUUM",
+          "REINDEX",
+          "OPTIMIZE",
+          "DO",
+          "BACKUP",
+          "RESTORE");
 
   /** Pragmas whose argument names what to describe, which shard 0 has a stand-in for. */
   private static final Set<String> DESCRIBING =
-      Set.of("TABLE_INFO", "TABLE_XINFO", "TABLE_LIST", "INDEX_LIST", "INDEX_INFO", "INDEX_XINFO", "FOREIGN_KEY_LIST");
+      Set.of(
+          "TABLE_INFO",
+          "TABLE_XINFO",
+          "TABLE_LIST",
+          "INDEX_LIST",
+          "INDEX_INFO",
+          "INDEX_XINFO",
+          "FOREIGN_KEY_LIST");
 
   /** Pragmas that do or store something in each file. */
   private static final Set<String> ON_EACH_FILE =
-      Set.of("INTEGRITY_CHECK", "QUICK_CHECK", "FOREIGN_KEY_CHECK", "WAL_CHECKPOINT", "OPTIMIZE", "INCREMENTAL_VACUUM", "SHRINK_MEMORY");
+      Set.of(
+          "INTEGRITY_CHECK",
+          "QUICK_CHECK",
+          "FOREIGN_KEY_CHECK",
+          "WAL_CHECKPOINT",
+          "OPTIMIZE",
+          "INCREMENTAL_VACUUM",
+          "SHRINK_MEMORY");
 
   private static final Set<String> STORED_IN_FILE = Set.of("USER_VERSION", "APPLICATION_ID");
 
@@ -71,7 +96,10 @@ final class Utilities {
     }
     return switch (in.next().word()) {
       case "PRAGMA" -> pragma(in);
-      case "SHOW" -> in.sees("TABLES") || in.sees("FULL", "TABLES") ? withoutInternalNames(onFirst()) : onFirst();
+      case "SHOW" ->
+          in.sees("TABLES") || in.sees("FULL", "TABLES")
+              ? withoutInternalNames(onFirst())
+              : onFirst();
       case "DESCRIBE", "DESC" -> onFirst();
       case "DO" -> block();
       case "BACKUP", "RESTORE" -> throw oneShardOnly();
@@ -80,16 +108,20 @@ final class Utilities {
   }
 
   private static SQLException oneShardOnly() {
-    return SqlState.REFUSED.error("This would copy one shard only. Copy every shard's file, and the -sherd file beside the first, while nothing writes.");
+    return SqlState.REFUSED.error(
+        "This would copy one shard only. Copy every shard's file, and the -sherd file beside the"
+            + " first, while nothing writes.");
   }
 
   private Outcome onFirst() throws SQLException {
-    return new Passer(execution).sendText(session.link(session.homeShard(), Session.Access.READ), tokens.text(), expected);
+    return new Passer(execution)
+        .sendText(session.link(session.homeShard(), Session.Access.READ), tokens.text(), expected);
   }
 
   private Outcome block() throws SQLException {
     Ddl.requireNoListedName(tokens, execution.namespace());
-    return new Passer(execution).sendText(session.link(0, Session.Access.WRITE), tokens.text(), expected);
+    return new Passer(execution)
+        .sendText(session.link(0, Session.Access.WRITE), tokens.text(), expected);
   }
 
   private Outcome showCreate(TokenReader in) throws SQLException {
@@ -97,11 +129,17 @@ final class Utilities {
     in.expectEnd();
     Table table = execution.namespace().table(name);
     if (table == null || SystemView.of(table) != null) {
-      throw SqlState.UNKNOWN_OBJECT.error("There is no table " + String.join(".", name) + ".");
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
     }
-    String ddl = ShowCreate.of(table, new LiveDdlContext(session, execution.control, new Context(execution, new Argument[0])));
-    return Outcome.ofRows(new ValuesCursor(
-        List.of(ColumnInfo.text("Table"), ColumnInfo.text("Create Table")), List.<@Nullable Object[]>of(new @Nullable Object[] {table.name().name(), ddl})));
+    String ddl =
+        ShowCreate.of(
+            table,
+            new LiveDdlContext(
+                session, execution.control, new Context(execution, new Argument[0])));
+    return Outcome.ofRows(
+        new ValuesCursor(
+            List.of(ColumnInfo.text("Table"), ColumnInfo.text("Create Table")),
+            List.<@Nullable Object[]>of(new @Nullable Object[] {table.name().name(), ddl})));
   }
 
   private Outcome withoutInternalNames(Outcome listing) throws SQLException {
@@ -129,7 +167,8 @@ final class Utilities {
     }
     // One that has been read keeps its old behaviour until it is prepared again.
     session.forgetStatements();
-    session.configure("pragma " + Syntax.lowerAscii(name), connection -> Jdbc.execute(connection, text));
+    session.configure(
+        "pragma " + Syntax.lowerAscii(name), connection -> Jdbc.execute(connection, text));
     return new Passer(execution).sendText(session.peek(0), text, expected);
   }
 
@@ -137,28 +176,40 @@ final class Utilities {
     if (IntStream.range(0, tokens.size()).anyMatch(i -> tokens.get(i).is("INTO"))) {
       throw oneShardOnly();
     }
-    if (IntStream.range(0, tokens.size()).anyMatch(i -> tokens.get(i).word().matches("SELECT|UPDATE|DELETE|INSERT"))) {
+    if (IntStream.range(0, tokens.size())
+        .anyMatch(i -> tokens.get(i).word().matches("SELECT|UPDATE|DELETE|INSERT"))) {
       Ddl.requireNoListedName(tokens, execution.namespace());
       return onFirst();
     }
     return onEveryShard(this::statementsFor);
   }
 
-  /** The statement itself or, if it names a table, one for each physical table of that on the shard. */
+  /**
+   * The statement itself or, if it names a table, one for each physical table of that on the shard.
+   */
   private List<String> statementsFor(int shard) throws SQLException {
     TokenReader in = new TokenReader(tokens);
     for (int start = 1; start < tokens.size(); start++) {
       in.moveTo(start);
-      Table table = tokens.get(start).isName() ? execution.namespace().table(in.qualifiedName()) : null;
+      Table table =
+          tokens.get(start).isName() ? execution.namespace().table(in.qualifiedName()) : null;
       if (table != null && !table.hasStandIn()) {
         return shard == 0 ? List.of(tokens.text()) : List.of();
       }
       if (table != null) {
         List<ObjectName> names = new ArrayList<>(List.of(table.base()));
         session.view().refresh(shard);
-        session.view().state(shard).of(table.id()).all().keySet().forEach(id -> names.add(table.physical(id)));
+        session
+            .view()
+            .state(shard)
+            .of(table.id())
+            .all()
+            .keySet()
+            .forEach(id -> names.add(table.physical(id)));
         Span span = in.since(start);
-        return names.stream().map(name -> new Edits(tokens).replace(span, name.quoted(tokens.syntax())).render()).toList();
+        return names.stream()
+            .map(name -> new Edits(tokens).replace(span, name.quoted(tokens.syntax())).render())
+            .toList();
       }
     }
     return List.of(tokens.text());
@@ -175,16 +226,28 @@ final class Utilities {
     Set<List<@Nullable Object>> rows = new LinkedHashSet<>();
     for (int shard = 0; shard < session.shardCount(); shard++) {
       for (String sql : byShard.statements(shard)) {
-        try (Cursor result = new Passer(execution).sendText(session.link(shard, Session.Access.READ), sql, Expected.EITHER).rows()) {
+        try (Cursor result =
+            new Passer(execution)
+                .sendText(session.link(shard, Session.Access.READ), sql, Expected.EITHER)
+                .rows()) {
           columns = result == null || columns != null ? columns : Rows.columnsOf(result.metaData());
           while (result != null && result.next()) {
-            List<@Nullable Object> row = new ArrayList<>(Arrays.asList(Written.objects(result.holder(1), result.width())));
-            row.replaceAll(value -> value instanceof String text ? execution.schema.catalog().toLogical(text) : value);
+            List<@Nullable Object> row =
+                new ArrayList<>(Arrays.asList(Written.objects(result.holder(1), result.width())));
+            row.replaceAll(
+                value ->
+                    value instanceof String text
+                        ? execution.schema.catalog().toLogical(text)
+                        : value);
             rows.add(row);
           }
         }
       }
     }
-    return columns == null || expected == Expected.COUNT ? Outcome.ofCount(0) : Outcome.ofRows(new ValuesCursor(columns, rows.stream().<@Nullable Object[]>map(List::toArray).toList()));
+    return columns == null || expected == Expected.COUNT
+        ? Outcome.ofCount(0)
+        : Outcome.ofRows(
+            new ValuesCursor(
+                columns, rows.stream().<@Nullable Object[]>map(List::toArray).toList()));
   }
 }

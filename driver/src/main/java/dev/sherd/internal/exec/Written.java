@@ -56,7 +56,7 @@ final class Written implements AutoCloseable {
       for (int i = 0; i < counts.length; i++) {
         if (!copies || statements.get(i).shard() == 0) {
           count(counts[i]);
-          rows += Math.abs(counts[i]);
+          rows += counts[i] == Statement.SUCCESS_NO_INFO ? 1 : counts[i];
         }
       }
       return rows;
@@ -108,8 +108,20 @@ final class Written implements AutoCloseable {
     if (scratch == null) {
       List<Column> declared = new ArrayList<>();
       for (ColumnInfo column : described) {
-        String size = column.precision() == 0 ? "" : "(" + column.precision() + (column.scale() == 0 ? "" : ", " + column.scale()) + ")";
-        declared.add(Column.of("c" + declared.size(), column.table().isEmpty() || column.typeName().equals("ANY") ? "" : column.typeName() + size, ""));
+        String size =
+            column.precision() == 0
+                ? ""
+                : "("
+                    + column.precision()
+                    + (column.scale() == 0 ? "" : ", " + column.scale())
+                    + ")";
+        declared.add(
+            Column.of(
+                "c" + declared.size(),
+                column.table().isEmpty() || column.typeName().equals("ANY")
+                    ? ""
+                    : column.typeName() + size,
+                ""));
       }
       scratch = new ScratchSpace(execution);
       scratchTable = scratch.create(declared, ShardSql.of(0, ""));
@@ -121,15 +133,15 @@ final class Written implements AutoCloseable {
   void key(Column column, Table table, @Nullable Object value) {
     if (returns == Returns.NOTHING) {
       if (columns == null) {
-        columns = List.of((column.identity() != null || value instanceof Long ? ColumnInfo.bigint(column.name()) : ColumnInfo.text(column.name())).inTable(table.name().name(), true));
+        columns =
+            List.of(
+                (column.identity() != null || value instanceof Long
+                        ? ColumnInfo.bigint(column.name())
+                        : ColumnInfo.text(column.name()))
+                    .inTable(table.name().name(), true));
       }
       keys.add(new @Nullable Object[] {value});
     }
-  }
-
-  /** Whether the driver gave no count for some statement. */
-  boolean isUncounted() {
-    return count < 0;
   }
 
   @Nullable Cursor keys() {
@@ -143,7 +155,10 @@ final class Written implements AutoCloseable {
       outcome = new Outcome(null, count, keys());
     } else if (scratch != null) {
       scratch.flush();
-      outcome = Outcome.ofRows(scratch.finish(ShardSql.of(0, "SELECT * FROM " + scratchTable), Runner.Fetch.ALL, columns));
+      outcome =
+          Outcome.ofRows(
+              scratch.finish(
+                  ShardSql.of(0, "SELECT * FROM " + scratchTable), Runner.Fetch.ALL, columns));
     } else {
       outcome = Outcome.ofRows(new ConcatRows(results));
     }

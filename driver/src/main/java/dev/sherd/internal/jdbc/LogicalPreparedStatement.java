@@ -117,6 +117,7 @@ final class LogicalPreparedStatement extends ParameterSetters {
 
   private static SQLException takesNoText() {
     return SqlState.BAD_VALUE.error(
-        "A PreparedStatement runs only the SQL that it was prepared with. Use createStatement for other text.");
+        "A PreparedStatement runs only the SQL that it was prepared with. Use createStatement for"
+            + " other text.");
   }
 }

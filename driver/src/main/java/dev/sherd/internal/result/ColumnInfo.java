@@ -31,8 +31,21 @@ public record ColumnInfo(
   public static ColumnInfo of(String label, int type, String typeName, Class<?> javaType) {
     boolean number = Number.class.isAssignableFrom(javaType);
     return new ColumnInfo(
-        label, label, "", "", "", type, typeName, javaType.getName(), number ? 19 : 0, 0,
-        number ? 20 : 255, ResultSetMetaData.columnNullableUnknown, false, number, !number);
+        label,
+        label,
+        "",
+        "",
+        "",
+        type,
+        typeName,
+        javaType.getName(),
+        number ? 19 : 0,
+        0,
+        number ? 20 : 255,
+        ResultSetMetaData.columnNullableUnknown,
+        false,
+        number,
+        !number);
   }
 
   public static ColumnInfo text(String label) {
@@ -65,14 +78,39 @@ public record ColumnInfo(
   /** This column's names and origin, with the type of another. */
   public ColumnInfo withTypeOf(ColumnInfo other) {
     return new ColumnInfo(
-        label, name, table, schema, catalog, other.type, other.typeName, other.className,
-        other.precision, other.scale, other.displaySize, nullable, autoIncrement, other.signed,
+        label,
+        name,
+        table,
+        schema,
+        catalog,
+        other.type,
+        other.typeName,
+        other.className,
+        other.precision,
+        other.scale,
+        other.displaySize,
+        nullable,
+        autoIncrement,
+        other.signed,
         other.caseSensitive);
   }
 
   public ColumnInfo inTable(String logicalTable, boolean generated) {
     return new ColumnInfo(
-        label, name, logicalTable, schema, catalog, type, typeName, className, precision, scale,
-        displaySize, nullable, generated, signed, caseSensitive);
+        label,
+        name,
+        logicalTable,
+        schema,
+        catalog,
+        type,
+        typeName,
+        className,
+        precision,
+        scale,
+        displaySize,
+        nullable,
+        generated,
+        signed,
+        caseSensitive);
   }
 }

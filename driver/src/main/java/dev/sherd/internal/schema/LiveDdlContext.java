@@ -108,7 +108,9 @@ public final class LiveDdlContext implements DdlContext {
   public NavigableSet<PartitionId> partitions(Table table, boolean usedOnly) throws SQLException {
     NavigableSet<PartitionId> all = new TreeSet<>();
     for (Partitions partitions : stored(table)) {
-      partitions.all().values().stream().filter(each -> !usedOnly || each.kinds() != 0).forEach(each -> all.add(each.id()));
+      partitions.all().values().stream()
+          .filter(each -> !usedOnly || each.kinds() != 0)
+          .forEach(each -> all.add(each.id()));
     }
     return all;
   }
@@ -147,7 +149,11 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable String mentioner(String name) throws SQLException {
-    Set<String> listedViews = namespace().catalog().entries().stream().filter(Entry.View.class::isInstance).map(view -> "The view " + view.name()).collect(Collectors.toSet());
+    Set<String> listedViews =
+        namespace().catalog().entries().stream()
+            .filter(Entry.View.class::isInstance)
+            .map(view -> "The view " + view.name())
+            .collect(Collectors.toSet());
     return session.peek(0).call(storage::storedCode).entrySet().stream()
         .filter(code -> !listedViews.contains(code.getKey()) && Ddl.mayRead(code.getValue(), name))
         .map(Map.Entry::getKey)

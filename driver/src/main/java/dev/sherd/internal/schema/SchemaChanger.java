@@ -78,10 +78,12 @@ public final class SchemaChanger {
     if (change.isNothing()) {
       return false;
     }
-    LoggedChange logged = new LoggedChange(catalog.version() + 1, true, tried(change, links.get(0)), List.of());
+    LoggedChange logged =
+        new LoggedChange(catalog.version() + 1, true, tried(change, links.get(0)), List.of());
     log.apply(logged, links, false);
     log.write(links.get(0), logged);
-    view.keep(catalog.with(logged.effects().entries()), takesOverPassedThroughName(logged, catalog));
+    view.keep(
+        catalog.with(logged.effects().entries()), takesOverPassedThroughName(logged, catalog));
     session.forgetStatements();
     return true;
   }
@@ -101,11 +103,17 @@ public final class SchemaChanger {
     if (change.isNothing()) {
       return;
     }
-    LoggedChange undecided = new LoggedChange(catalog.version() + 1, false, SchemaChange.Effects.NONE, restoration(change, catalog, first));
+    LoggedChange undecided =
+        new LoggedChange(
+            catalog.version() + 1,
+            false,
+            SchemaChange.Effects.NONE,
+            restoration(change, catalog, first));
     log.write(first, undecided);
     LoggedChange logged;
     try {
-      logged = new LoggedChange(undecided.version(), true, tried(change, first), undecided.restore());
+      logged =
+          new LoggedChange(undecided.version(), true, tried(change, first), undecided.restore());
     } catch (SQLException e) {
       Jdbc.discard(() -> log.undo(undecided, links));
       throw e;
@@ -118,12 +126,19 @@ public final class SchemaChanger {
     }
     log.clear(first);
     session.forgetStatements();
-    cluster.view().publishOwn(new Schema(catalog.with(logged.effects().entries())), takesOverPassedThroughName(logged, catalog));
+    cluster
+        .view()
+        .publishOwn(
+            new Schema(catalog.with(logged.effects().entries())),
+            takesOverPassedThroughName(logged, catalog));
   }
 
   private static SQLException unfinished(SQLException cause) {
     return SqlState.COMMIT_UNKNOWN.error(
-        "The schema change has reached only some shards. It is recorded, and the next DDL or connection will finish it. " + cause.getMessage(), cause);
+        "The schema change has reached only some shards. It is recorded, and the next DDL or"
+            + " connection will finish it. "
+            + cause.getMessage(),
+        cause);
   }
 
   private static SchemaChange.Effects tried(SchemaChange change, Link first) throws SQLException {
@@ -133,13 +148,16 @@ public final class SchemaChanger {
     return change.rest().effects();
   }
 
-  /** A stand-in is empty, so it can be put back by making it again. A table with rows is left alone. */
-  private List<String> restoration(SchemaChange change, Catalog catalog, Link first) throws SQLException {
+  /**
+   * A stand-in is empty, so it can be put back by making it again. A table with rows is left alone.
+   */
+  private List<String> restoration(SchemaChange change, Catalog catalog, Link first)
+      throws SQLException {
     List<String> statements = new ArrayList<>();
     for (ObjectName name : change.standIns()) {
       Table listed = catalog.table(name);
       boolean standIn = listed != null && listed.hasStandIn();
-      if (standIn || first.call(connection -> storage.describe(connection, name)) == null) {
+      if (standIn || first.find(connection -> storage.describe(connection, name)) == null) {
         statements.add("DROP TABLE IF EXISTS " + name.quoted(cluster.dialect().syntax()));
       }
       if (standIn) {
@@ -153,7 +171,11 @@ public final class SchemaChanger {
   /** Another JVM's plan for the old table would silently read the new one's stand-in. */
   private static boolean takesOverPassedThroughName(LoggedChange change, Catalog before) {
     return change.effects().entries().stream()
-        .anyMatch(entry -> !(entry instanceof Entry.Vacated) && !(entry instanceof Table table && !table.hasStandIn())
-            && before.entry(entry.name()) instanceof Entry.Vacated vacated && vacated.passedThrough());
+        .anyMatch(
+            entry ->
+                !(entry instanceof Entry.Vacated)
+                    && !(entry instanceof Table table && !table.hasStandIn())
+                    && before.entry(entry.name()) instanceof Entry.Vacated vacated
+                    && vacated.passedThrough());
   }
 }

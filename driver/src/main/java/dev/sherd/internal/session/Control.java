@@ -138,7 +138,8 @@ public final class Control {
   public void check() throws SQLException {
     SqlState reason = stopped;
     if (reason != null) {
-      throw reason.error(reason == SqlState.CANCELLED ? "The statement was cancelled." : timeoutMessage());
+      throw reason.error(
+          reason == SqlState.CANCELLED ? "The statement was cancelled." : timeoutMessage());
     }
   }
 
@@ -147,7 +148,11 @@ public final class Control {
     if (stopped != SqlState.TIMED_OUT || error instanceof SQLTimeoutException) {
       return error;
     }
-    return new SQLTimeoutException(timeoutMessage(), Objects.requireNonNullElse(error.getSQLState(), SqlState.TIMED_OUT.code()), error.getErrorCode(), error);
+    return new SQLTimeoutException(
+        timeoutMessage(),
+        Objects.requireNonNullElse(error.getSQLState(), SqlState.TIMED_OUT.code()),
+        error.getErrorCode(),
+        error);
   }
 
   private String timeoutMessage() {

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 /** A logical connection's physical ones, opened on first use and given all its settings. */
 public final class Links {
   /** What would keep a scratch connection from making its tables. */
-  private static final Pattern READ_ONLY = Pattern.compile("read[ _]?only|query_only|characteristics|transaction");
+  private static final Pattern READ_ONLY =
+      Pattern.compile("read[ _]?only|query_only|characteristics|transaction");
 
   private static final long DOWN_NANOS = 2_000_000_000;
 
@@ -59,7 +60,10 @@ public final class Links {
   }
 
   List<Link> open() {
-    return IntStream.range(0, main.length()).mapToObj(main::get).filter(link -> link != null && !link.isClosed()).toList();
+    return IntStream.range(0, main.length())
+        .mapToObj(main::get)
+        .filter(link -> link != null && !link.isClosed())
+        .toList();
   }
 
   /** The lowest shard that can be reached. One that was just found down is tried last. */
@@ -73,7 +77,8 @@ public final class Links {
             return get(shard).shard();
           }
         } catch (SQLException e) {
-          if (!cluster.backend().has(Backend.Trait.SERVER) || cluster.backend().classify(e) != Failure.CONNECTION_LOST) {
+          if (!cluster.backend().has(Backend.Trait.SERVER)
+              || cluster.backend().classify(e) != Failure.CONNECTION_LOST) {
             throw e;
           }
           downUntil[shard] = System.nanoTime() + DOWN_NANOS;
@@ -102,7 +107,10 @@ public final class Links {
     }
   }
 
-  /** Keeps a setting for the connections that are opened later. The caller applies it to the open ones. */
+  /**
+   * Keeps a setting for the connections that are opened later. The caller applies it to the open
+   * ones.
+   */
   void remember(String key, ConnectionSetting setting) {
     settings.remove(key);
     settings.put(key, setting);
@@ -135,7 +143,10 @@ public final class Links {
     } catch (SQLException e) {
       link.close();
     }
-    if (outdated.remove(link) || closed || link.isClosed() || idle.stream().filter(each -> each.shard() == link.shard()).count() > 1) {
+    if (outdated.remove(link)
+        || closed
+        || link.isClosed()
+        || idle.stream().filter(each -> each.shard() == link.shard()).count() > 1) {
       link.close();
     } else {
       idle.add(link);
@@ -151,7 +162,8 @@ public final class Links {
   /** From any thread. */
   void abort() {
     closed = true;
-    Stream.concat(open().stream(), lent.stream()).forEach(link -> Jdbc.discard(() -> link.connection().abort(Runnable::run)));
+    Stream.concat(open().stream(), lent.stream())
+        .forEach(link -> Jdbc.discard(() -> link.connection().abort(Runnable::run)));
   }
 
   void close() {

@@ -109,19 +109,30 @@ public final class Session {
     }
     Transaction current = begin();
     WriterLock lock = backend.writerLock();
-    boolean alone = access == Access.LONE_WRITE || (cluster.options().commit() == Options.CommitMode.SINGLE_SHARD && access != Access.SCHEMA);
+    boolean alone =
+        access == Access.LONE_WRITE
+            || (cluster.options().commit() == Options.CommitMode.SINGLE_SHARD
+                && access != Access.SCHEMA);
     if (lock != null && !alone && !readOnly && (access != Access.READ || lock.beforeReads())) {
       current.lockCluster();
     }
     boolean joins = !current.has(link);
-    if (joins && hasJoined() && access != Access.SCHEMA && backend.has(Backend.Trait.SERVER) && (current.isSerializable() || isolation() == Connection.TRANSACTION_SERIALIZABLE)) {
+    if (joins
+        && hasJoined()
+        && access != Access.SCHEMA
+        && backend.has(Backend.Trait.SERVER)
+        && (current.isSerializable() || isolation() == Connection.TRANSACTION_SERIALIZABLE)) {
       throw SqlState.REFUSED.error(
-          "A SERIALIZABLE transaction cannot use a second shard, since no snapshot spans shards. Keep it to one distribution key, or lower the isolation level.");
+          "A SERIALIZABLE transaction cannot use a second shard, since no snapshot spans shards."
+              + " Keep it to one distribution key, or lower the isolation level.");
     }
     current.join(link);
     if (writes) {
       current.noteWrite(link, access != Access.SCHEMA);
-    } else if (joins && lock != null && !readOnly && (access == Access.READ_FOR_WRITE || lock.beforeReads())) {
+    } else if (joins
+        && lock != null
+        && !readOnly
+        && (access == Access.READ_FOR_WRITE || lock.beforeReads())) {
       // A file that has been read cannot be written once another connection has committed to it.
       link.run(backend.storage()::lockSchema);
     }
@@ -151,7 +162,9 @@ public final class Session {
     }
   }
 
-  /** The shard's connection for a look at its catalog, which does not bring it into the transaction. */
+  /**
+   * The shard's connection for a look at its catalog, which does not bring it into the transaction.
+   */
   public Link peek(int shard) throws SQLException {
     Link link = links.get(shard);
     if (transaction == null || !transaction.has(link)) {
@@ -163,7 +176,9 @@ public final class Session {
 
   /** The shard that the transaction touched first, or else the lowest that can be reached. */
   public int anyShard() throws SQLException {
-    return transaction != null && hasJoined() ? transaction.links().iterator().next().shard() : links.firstReachable();
+    return transaction != null && hasJoined()
+        ? transaction.links().iterator().next().shard()
+        : links.firstReachable();
   }
 
   /** Shard 0 unless it is down. */
@@ -246,7 +261,9 @@ public final class Session {
     }
   }
 
-  /** Does to the transaction what one database would after this error, and returns what to throw. */
+  /**
+   * Does to the transaction what one database would after this error, and returns what to throw.
+   */
   public SQLException failed(SQLException error) {
     int shard = ShardErrors.shardOf(error);
     if (shard < 0) {
@@ -262,7 +279,8 @@ public final class Session {
           return error;
         }
       }
-      if (backend.has(Backend.Trait.ERROR_ABORTS_TRANSACTION) && transaction.links().stream().anyMatch(link -> link.shard() == shard)) {
+      if (backend.has(Backend.Trait.ERROR_ABORTS_TRANSACTION)
+          && transaction.links().stream().anyMatch(link -> link.shard() == shard)) {
         transaction.fail(error);
       }
     }
@@ -275,8 +293,15 @@ public final class Session {
       transaction.rollback();
       transaction = null;
     }
-    String state = String.valueOf(cause.getSQLState()).startsWith("40") ? cause.getSQLState() : SqlState.ROLLED_BACK.code();
-    return SqlState.exception(cause.getMessage() + " The transaction was rolled back on every shard; run it again.", state, cause.getErrorCode(), cause);
+    String state =
+        String.valueOf(cause.getSQLState()).startsWith("40")
+            ? cause.getSQLState()
+            : SqlState.ROLLED_BACK.code();
+    return SqlState.exception(
+        cause.getMessage() + " The transaction was rolled back on every shard; run it again.",
+        state,
+        cause.getErrorCode(),
+        cause);
   }
 
   public boolean autoCommit() {
@@ -323,7 +348,8 @@ public final class Session {
 
   private Transaction requireTransaction(String action) throws SQLException {
     if (!inTransaction()) {
-      throw SqlState.BAD_TRANSACTION_STATE.error("Cannot " + action + " in auto-commit mode. Call setAutoCommit(false) first.");
+      throw SqlState.BAD_TRANSACTION_STATE.error(
+          "Cannot " + action + " in auto-commit mode. Call setAutoCommit(false) first.");
     }
     return begin();
   }

@@ -24,8 +24,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The catalog and partitions as one session sees them: the JVM's shared view, overlaid with what its
- * own transaction has changed or, on a file, with what its older snapshot holds.
+ * The catalog and partitions as one session sees them: the JVM's shared view, overlaid with what
+ * its own transaction has changed or, on a file, with what its older snapshot holds.
  */
 public final class SessionView {
   private final Session session;
@@ -46,7 +46,11 @@ public final class SessionView {
    * @param schema set once it has run DDL
    * @param outlastsLease whether its DDL makes it wrong to pass some statement through to shard 0
    */
-  record Uncommitted(@Nullable Schema schema, Map<Integer, ShardState> states, List<Use> uses, boolean outlastsLease) {
+  record Uncommitted(
+      @Nullable Schema schema,
+      Map<Integer, ShardState> states,
+      List<Use> uses,
+      boolean outlastsLease) {
     static final Uncommitted NONE = new Uncommitted(null, Map.of(), List.of(), false);
   }
 
@@ -63,7 +67,10 @@ public final class SessionView {
 
   public Namespace namespace(Catalog catalog) throws SQLException {
     if (searchPath == null) {
-      searchPath = cluster.dialect().has(Dialect.Trait.SCHEMAS) ? session.peek(session.anyShard()).call(cluster.backend()::searchPath) : List.of("");
+      searchPath =
+          cluster.dialect().has(Dialect.Trait.SCHEMAS)
+              ? session.peek(session.anyShard()).call(cluster.backend()::searchPath)
+              : List.of("");
       namespace = null;
     }
     if (namespace == null || !namespace.catalog().equals(catalog)) {
@@ -105,11 +112,18 @@ public final class SessionView {
   public Versions refresh(int shard) throws SQLException {
     long asked = shared.now();
     long known = schema().catalog().version();
-    Versions versions = usesOwnLinks() ? refreshOwn(session.peek(shard)) : cluster.sides().use(shard, link -> {
-      Versions found = cluster.bookkeeping().versions(link);
-      shared.refresh(link, found, false);
-      return found;
-    });
+    Versions versions =
+        usesOwnLinks()
+            ? refreshOwn(session.peek(shard))
+            : cluster
+                .sides()
+                .use(
+                    shard,
+                    link -> {
+                      Versions found = cluster.bookkeeping().versions(link);
+                      shared.refresh(link, found, false);
+                      return found;
+                    });
     if (versions.catalog() < known && !session.hasJoined()) {
       cluster.log().recover();
     }
@@ -167,12 +181,20 @@ public final class SessionView {
 
   /** Notes the transaction's DDL. Each shard's partitions are read again when they are needed. */
   public void keep(Catalog catalog, boolean outlastsLease) {
-    own = new Uncommitted(new Schema(catalog), Map.of(), own.uses, own.outlastsLease || outlastsLease);
+    own =
+        new Uncommitted(
+            new Schema(catalog), Map.of(), own.uses, own.outlastsLease || outlastsLease);
   }
 
   /** Whether this transaction has marked the partition. */
   public boolean uses(int shard, Table table, PartitionId partition, int kind) {
-    return own.uses.stream().anyMatch(use -> use.shard == shard && (use.kind & kind) != 0 && use.table.id() == table.id() && use.partition.equals(partition));
+    return own.uses.stream()
+        .anyMatch(
+            use ->
+                use.shard == shard
+                    && (use.kind & kind) != 0
+                    && use.table.id() == table.id()
+                    && use.partition.equals(partition));
   }
 
   Uncommitted uncommitted() {
@@ -193,7 +215,12 @@ public final class SessionView {
     if (done.schema == null && done.states.isEmpty() && done.uses.isEmpty()) {
       return;
     }
-    boolean movesWindow = done.uses.stream().anyMatch(use -> requireNonNull(use.table.partitioning()).keep() > 0 && !shared.isUsed(use.table, use.partition));
+    boolean movesWindow =
+        done.uses.stream()
+            .anyMatch(
+                use ->
+                    requireNonNull(use.table.partitioning()).keep() > 0
+                        && !shared.isUsed(use.table, use.partition));
     done.states.forEach(shared::publish);
     if (done.schema != null) {
       shared.publishOwn(done.schema, done.outlastsLease);

@@ -9,7 +9,9 @@ import dev.sherd.internal.dialect.FunctionKind;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** Describes unlisted tables over the session's own connection, which sees its temporary ones too. */
+/**
+ * Describes unlisted tables over the session's own connection, which sees its temporary ones too.
+ */
 public final class ShardZeroDescriber implements Describer {
   private final Session session;
   private final Storage storage;
@@ -24,7 +26,7 @@ public final class ShardZeroDescriber implements Describer {
   @Override
   public @Nullable Table describe(ObjectName name) throws SQLException {
     Link link = session.peek(0);
-    Table table = link.call(connection -> storage.describe(connection, name));
+    Table table = link.find(connection -> storage.describe(connection, name));
     described++;
     if (table == null || link.call(connection -> storage.isTemporary(connection, name))) {
       temporaries++;
@@ -34,7 +36,9 @@ public final class ShardZeroDescriber implements Describer {
 
   @Override
   public FunctionKind functionKind(String name) throws SQLException {
-    return session.peek(session.anyShard()).call(connection -> storage.functionKind(connection, name));
+    return session
+        .peek(session.anyShard())
+        .call(connection -> storage.functionKind(connection, name));
   }
 
   /** Rises with each table that is looked up. */

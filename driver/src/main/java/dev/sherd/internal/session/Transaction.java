@@ -72,8 +72,15 @@ final class Transaction {
     }
     if (failure != null) {
       throw rolledBack
-          ? SqlState.ROLLED_BACK.error("The transaction was rolled back on every shard by an earlier error. Call rollback() and run it again. The error: " + failure.getMessage(), failure)
-          : SqlState.TRANSACTION_FAILED.error("The current transaction is aborted, and commands are ignored until it is rolled back.", failure);
+          ? SqlState.ROLLED_BACK.error(
+              "The transaction was rolled back on every shard by an earlier error. Call rollback()"
+                  + " and run it again. The error: "
+                  + failure.getMessage(),
+              failure)
+          : SqlState.TRANSACTION_FAILED.error(
+              "The current transaction is aborted, and commands are ignored until it is rolled"
+                  + " back.",
+              failure);
     }
   }
 
@@ -112,14 +119,18 @@ final class Transaction {
 
   /** Whether one of its statements asked for SERIALIZABLE. */
   boolean isSerializable() {
-    return localSettings.stream().anyMatch(sql -> sql.toUpperCase(Locale.ROOT).contains("SERIALIZABLE"));
+    return localSettings.stream()
+        .anyMatch(sql -> sql.toUpperCase(Locale.ROOT).contains("SERIALIZABLE"));
   }
 
   /** Notes a write on a link that has joined. */
   void noteWrite(Link link, boolean rows) throws SQLException {
     Member member = requireNonNull(members.get(link));
     if (rows && !member.wroteRows) {
-      Optional<Link> other = members.keySet().stream().filter(each -> requireNonNull(members.get(each)).wroteRows).findFirst();
+      Optional<Link> other =
+          members.keySet().stream()
+              .filter(each -> requireNonNull(members.get(each)).wroteRows)
+              .findFirst();
       if (other.isPresent()) {
         requireSecondShard(other.get().shard(), link.shard());
       }
@@ -130,12 +141,24 @@ final class Transaction {
 
   private void requireSecondShard(int first, int second) throws SQLException {
     Options.CommitMode mode = cluster.options().commit();
-    String problem = "This would write shard " + second + " in a transaction that has written shard " + first + ", ";
+    String problem =
+        "This would write shard "
+            + second
+            + " in a transaction that has written shard "
+            + first
+            + ", ";
     if (mode == Options.CommitMode.SINGLE_SHARD) {
-      throw SqlState.REFUSED.error(problem + "which sherd.commit=single_shard forbids. Write one distribution key in a transaction.");
+      throw SqlState.REFUSED.error(
+          problem
+              + "which sherd.commit=single_shard forbids. Write one distribution key in a"
+              + " transaction.");
     }
     if (mode == Options.CommitMode.ATOMIC && cluster.atomicCommitObstacle() != null) {
-      throw SqlState.REFUSED.error(problem + "and " + cluster.atomicCommitObstacle() + " Or set sherd.commit=sequential to commit shard by shard.");
+      throw SqlState.REFUSED.error(
+          problem
+              + "and "
+              + cluster.atomicCommitObstacle()
+              + " Or set sherd.commit=sequential to commit shard by shard.");
     }
   }
 
@@ -150,7 +173,8 @@ final class Transaction {
         return i;
       }
     }
-    throw SqlState.UNKNOWN_SAVEPOINT.error("There is no such savepoint in this transaction: " + name + ".");
+    throw SqlState.UNKNOWN_SAVEPOINT.error(
+        "There is no such savepoint in this transaction: " + name + ".");
   }
 
   void rollbackTo(int position) throws SQLException {
@@ -193,7 +217,9 @@ final class Transaction {
     return rolledBack;
   }
 
-  /** Commits shard by shard, in rising order, so that shard 0 records DDL before any other has it. */
+  /**
+   * Commits shard by shard, in rising order, so that shard 0 records DDL before any other has it.
+   */
   void commit() throws SQLException {
     if (failure != null && !rolledBack && ShardErrors.shardOf(failure) >= 0) {
       // As on one PostgreSQL server, where the application has seen the error that aborted it.
@@ -205,7 +231,9 @@ final class Transaction {
     }
     requireUsable();
     List<Link> order = new ArrayList<>(members.keySet());
-    order.sort(Comparator.comparing((Link link) -> !requireNonNull(members.get(link)).writes).thenComparingInt(Link::shard));
+    order.sort(
+        Comparator.comparing((Link link) -> !requireNonNull(members.get(link)).writes)
+            .thenComparingInt(Link::shard));
     List<Integer> committed = new ArrayList<>();
     for (Link link : order) {
       boolean wrote = requireNonNull(members.get(link)).writes;
@@ -225,13 +253,25 @@ final class Transaction {
     end();
   }
 
-  private static SQLException commitFailure(SQLException error, Link link, List<Integer> committed) {
+  private static SQLException commitFailure(
+      SQLException error, Link link, List<Integer> committed) {
     if (committed.isEmpty() && !link.isClosed()) {
       return error;
     }
-    String others = committed.isEmpty() ? "No other shard committed." : "Shards " + committed + " committed, and the others rolled back.";
+    String others =
+        committed.isEmpty()
+            ? "No other shard committed."
+            : "Shards " + committed + " committed, and the others rolled back.";
     return SqlState.COMMIT_UNKNOWN.error(
-        "The commit " + (link.isClosed() ? "may or may not have reached" : "failed on") + " shard " + link.shard() + ". " + others + " " + error.getMessage(), error);
+        "The commit "
+            + (link.isClosed() ? "may or may not have reached" : "failed on")
+            + " shard "
+            + link.shard()
+            + ". "
+            + others
+            + " "
+            + error.getMessage(),
+        error);
   }
 
   /** Never fails: a connection that cannot roll back is closed, which does. */

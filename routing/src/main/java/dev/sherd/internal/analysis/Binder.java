@@ -65,7 +65,8 @@ final class Binder {
     query.with().tables().forEach(cte -> ctes.pop());
   }
 
-  private void with(Dml.With with, @Nullable Scope outer, @Nullable Block parent) throws SQLException {
+  private void with(Dml.With with, @Nullable Scope outer, @Nullable Block parent)
+      throws SQLException {
     if (with.recursive()) {
       with.tables().forEach(ctes::push);
     }
@@ -77,7 +78,8 @@ final class Binder {
     }
   }
 
-  private void body(Query.Body body, @Nullable Scope outer, @Nullable Block parent) throws SQLException {
+  private void body(Query.Body body, @Nullable Scope outer, @Nullable Block parent)
+      throws SQLException {
     if (body instanceof Query.Select select) {
       select(select, null, outer, parent);
     } else if (body instanceof Query.Nested nested) {
@@ -91,10 +93,15 @@ final class Binder {
     }
   }
 
-  private void select(Query.Select select, Dml.@Nullable Paging paging, @Nullable Scope outer, @Nullable Block parent)
+  private void select(
+      Query.Select select,
+      Dml.@Nullable Paging paging,
+      @Nullable Scope outer,
+      @Nullable Block parent)
       throws SQLException {
     From from = select.from();
-    Block block = new Block(parent, select, paging, from == null ? List.of() : List.of(from), select.where());
+    Block block =
+        new Block(parent, select, paging, from == null ? List.of() : List.of(from), select.where());
     binding.blocksBySelect.put(select, block);
     Scope scope = sources(block, outer);
     names.items(select.items(), scope, block);
@@ -120,7 +127,12 @@ final class Binder {
     block.aggregated = !select.groupSpan().isEmpty() || select.having() != null;
     for (Expr expr : block.laterExpressions) {
       block.aggregated |= expr.anyMatch(binding::isAggregate);
-      block.opaque |= expr.anyMatch(part -> part instanceof Expr.Call call && call.window() == null && binding.kind(call) == FunctionKind.UNKNOWN);
+      block.opaque |=
+          expr.anyMatch(
+              part ->
+                  part instanceof Expr.Call call
+                      && call.window() == null
+                      && binding.kind(call) == FunctionKind.UNKNOWN);
     }
   }
 
@@ -168,7 +180,8 @@ final class Binder {
     Set<Source> written = new LinkedHashSet<>();
     Expr.Name named = change.deleteTarget();
     if (named != null) {
-      written.add(Objects.requireNonNullElse(scope.source(named.parts(), syntax), block.sources.get(0)));
+      written.add(
+          Objects.requireNonNullElse(scope.source(named.parts(), syntax), block.sources.get(0)));
     } else if (change.sources().get(0) instanceof From.Named first) {
       written.add(binding.source(first));
     } else {
@@ -184,7 +197,8 @@ final class Binder {
     return written.iterator().next();
   }
 
-  private void assignments(List<Dml.Assignment> assignments, Scope scope, Block block) throws SQLException {
+  private void assignments(List<Dml.Assignment> assignments, Scope scope, Block block)
+      throws SQLException {
     for (Dml.Assignment assignment : assignments) {
       names.resolve(assignment.value(), scope, block);
       block.laterExpressions.add(assignment.value());
@@ -204,7 +218,8 @@ final class Binder {
       scope = scope.join(from(from, block, scope, conditions), From.Kind.INNER, List.of(), syntax);
     }
     for (Map.Entry<Expr, Scope> on : conditions) {
-      names.resolve(on.getKey(), on.getValue().inside(syntax.has(Feature.FLAT_JOINS) ? scope : outer), block);
+      names.resolve(
+          on.getKey(), on.getValue().inside(syntax.has(Feature.FLAT_JOINS) ? scope : outer), block);
     }
     return scope;
   }
@@ -212,7 +227,8 @@ final class Binder {
   /**
    * @param before the items to the left, which a lateral item can name
    */
-  private Scope from(From from, Block block, Scope before, List<Map.Entry<Expr, Scope>> conditions) throws SQLException {
+  private Scope from(From from, Block block, Scope before, List<Map.Entry<Expr, Scope>> conditions)
+      throws SQLException {
     if (from instanceof From.Parenthesised group) {
       return from(group.inner(), block, before, conditions);
     }
@@ -220,7 +236,9 @@ final class Binder {
       return Scope.of(before.outer(), source(from, block, before));
     }
     Scope left = from(join.left(), block, before, conditions);
-    Scope right = from(join.right(), block, before.join(left, From.Kind.INNER, List.of(), syntax), conditions);
+    Scope right =
+        from(
+            join.right(), block, before.join(left, From.Kind.INNER, List.of(), syntax), conditions);
     right.sources().forEach(source -> source.nullable |= join.kind().keepsLeft());
     left.sources().forEach(source -> source.nullable |= join.kind().keepsRight());
     Scope both = left.join(right, join.kind(), names.using(join, left, right), syntax);
@@ -239,7 +257,8 @@ final class Binder {
       Source source = add(named, named.exposedName(), block);
       source.cte = cte;
       source.query = cte.query();
-      source.columns = renamed(renamed(outputNames(cte.query()), cte.columns()), named.alias().columns());
+      source.columns =
+          renamed(renamed(outputNames(cte.query()), cte.columns()), named.alias().columns());
       return source;
     }
     if (from instanceof From.Derived derived) {
@@ -251,7 +270,10 @@ final class Binder {
     }
     From.Function function = (From.Function) from;
     names.resolve(function.call(), before, block);
-    return add(function, Objects.requireNonNullElse(function.alias().name(), function.call().name()), block);
+    return add(
+        function,
+        Objects.requireNonNullElse(function.alias().name(), function.call().name()),
+        block);
   }
 
   private Source stored(From.Named named, Block block) throws SQLException {
@@ -262,7 +284,10 @@ final class Binder {
     Source source = add(named, named.exposedName(), block);
     Table table = binding.namespace.table(named.name());
     source.table = table;
-    source.columns = table == null ? null : renamed(table.columns().stream().map(Column::name).toList(), named.alias().columns());
+    source.columns =
+        table == null
+            ? null
+            : renamed(table.columns().stream().map(Column::name).toList(), named.alias().columns());
     return source;
   }
 
@@ -276,12 +301,17 @@ final class Binder {
 
   private Dml.@Nullable Cte cte(String name) {
     String key = syntax.columnKey(name);
-    return ctes.stream().filter(cte -> syntax.columnKey(cte.name()).equals(key)).findFirst().orElse(null);
+    return ctes.stream()
+        .filter(cte -> syntax.columnKey(cte.name()).equals(key))
+        .findFirst()
+        .orElse(null);
   }
 
   private @Nullable List<String> outputNames(Query query) {
     Block first = binding.firstBlock(query.body());
-    return first == null || first.outputs == null ? null : first.outputs.stream().map(Output::name).toList();
+    return first == null || first.outputs == null
+        ? null
+        : first.outputs.stream().map(Output::name).toList();
   }
 
   /** A name that repeats cannot be told from its twin, so it counts as no name. */

@@ -148,7 +148,9 @@ public final class Binding {
   }
 
   public boolean isAggregate(Expr expr) {
-    return expr instanceof Expr.Call call && call.window() == null && kind(call) == FunctionKind.AGGREGATE;
+    return expr instanceof Expr.Call call
+        && call.window() == null
+        && kind(call) == FunctionKind.AGGREGATE;
   }
 
   /** Each join with the names that it merges, by USING or NATURAL. */
@@ -188,7 +190,14 @@ public final class Binding {
 
   /** Whether a subquery, or a WITH table, feeds this source alone. */
   public boolean ownsQuery(Source source) {
-    return source.query != null && sources.stream().noneMatch(other -> !other.equals(source) && source.cte != null && other.cte != null && other.cte.span().equals(source.cte.span()))
+    return source.query != null
+        && sources.stream()
+            .noneMatch(
+                other ->
+                    !other.equals(source)
+                        && source.cte != null
+                        && other.cte != null
+                        && other.cte.span().equals(source.cte.span()))
         && !isRecursive(source);
   }
 
@@ -200,32 +209,42 @@ public final class Binding {
   public boolean isRepeatable(Span span) {
     return calls.entrySet().stream()
         .noneMatch(
-            call -> span.contains(call.getKey().span())
-                && call.getKey().window() == null
-                && (call.getValue() == FunctionKind.VOLATILE || call.getValue() == FunctionKind.UNKNOWN));
+            call ->
+                span.contains(call.getKey().span())
+                    && call.getKey().window() == null
+                    && (call.getValue() == FunctionKind.VOLATILE
+                        || call.getValue() == FunctionKind.UNKNOWN));
   }
 
   /** Whether the text could stand alone: it names no column or WITH table from outside itself. */
   public boolean isSelfContained(Span span) {
     return !isCorrelated(span)
-        && sources.stream().noneMatch(source -> span.contains(source.node.span()) && source.cte != null && !span.contains(source.cte.span()));
+        && sources.stream()
+            .noneMatch(
+                source ->
+                    span.contains(source.node.span())
+                        && source.cte != null
+                        && !span.contains(source.cte.span()));
   }
 
   /** Each name, star and position within the span, in the order of the text. */
   public List<Map.Entry<Expr, Reference>> referencesIn(Span span) {
     List<Map.Entry<Expr, Reference>> found = new ArrayList<>();
-    references.forEach((expr, reference) -> {
-      if (span.contains(expr.span())) {
-        found.add(Map.entry(expr, reference));
-      }
-    });
+    references.forEach(
+        (expr, reference) -> {
+          if (span.contains(expr.span())) {
+            found.add(Map.entry(expr, reference));
+          }
+        });
     found.sort(Comparator.comparingInt(entry -> entry.getKey().span().from()));
     return found;
   }
 
   /** Every column that the text may name, in its subqueries too. */
   public List<ColumnRef> columnsIn(Span span) {
-    return referencesIn(span).stream().flatMap(entry -> entry.getValue().columns().stream()).toList();
+    return referencesIn(span).stream()
+        .flatMap(entry -> entry.getValue().columns().stream())
+        .toList();
   }
 
   /** Whether the text names a column from outside itself. */
@@ -233,9 +252,11 @@ public final class Binding {
     return referencesIn(span).stream()
         .map(Map.Entry::getValue)
         .anyMatch(
-            reference -> reference instanceof Reference.ToOutput output
-                ? !span.contains(output.output().item().span())
-                : reference.columns().stream().anyMatch(column -> !span.contains(column.source().node.span())));
+            reference ->
+                reference instanceof Reference.ToOutput output
+                    ? !span.contains(output.output().item().span())
+                    : reference.columns().stream()
+                        .anyMatch(column -> !span.contains(column.source().node.span())));
   }
 
   /** The columns that equal the given one in every row of the source that can matter. */
@@ -247,7 +268,8 @@ public final class Binding {
     while (grew) {
       grew = false;
       for (Condition fact : known) {
-        if (fact instanceof Condition.Same same && equal.contains(same.left()) != equal.contains(same.right())) {
+        if (fact instanceof Condition.Same same
+            && equal.contains(same.left()) != equal.contains(same.right())) {
           equal.add(same.left());
           equal.add(same.right());
           grew = true;
@@ -265,6 +287,7 @@ public final class Binding {
       return false;
     }
     ValueType type = dialect().valueType(left);
-    return type.category() != ValueType.Category.UNHASHABLE && type.family().equals(dialect().valueType(right).family());
+    return type.category() != ValueType.Category.UNHASHABLE
+        && type.family().equals(dialect().valueType(right).family());
   }
 }

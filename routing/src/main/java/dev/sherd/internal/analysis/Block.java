@@ -26,7 +26,12 @@ public final class Block {
   boolean aggregated;
   boolean opaque;
 
-  Block(@Nullable Block parent, Query.@Nullable Select select, Dml.@Nullable Paging paging, List<From> from, @Nullable Expr where) {
+  Block(
+      @Nullable Block parent,
+      Query.@Nullable Select select,
+      Dml.@Nullable Paging paging,
+      List<From> from,
+      @Nullable Expr where) {
     this.parent = parent;
     this.select = select;
     this.paging = paging;
@@ -76,7 +81,8 @@ public final class Block {
 
   public boolean hasWindows() {
     return laterExpressions.stream()
-        .anyMatch(expr -> expr.anyMatch(part -> part instanceof Expr.Call call && call.window() != null));
+        .anyMatch(
+            expr -> expr.anyMatch(part -> part instanceof Expr.Call call && call.window() != null));
   }
 
   public boolean limits() {

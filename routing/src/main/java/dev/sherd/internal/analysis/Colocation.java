@@ -21,10 +21,12 @@ import org.jspecify.annotations.Nullable;
  * @param followers the hashed sources that are tied to the anchor
  * @param obstacle why the shards cannot work apart; null if they can
  */
-public record Colocation(@Nullable Source anchor, Set<Source> followers, @Nullable String obstacle) {
+public record Colocation(
+    @Nullable Source anchor, Set<Source> followers, @Nullable String obstacle) {
   /** Of the statement's outermost block. */
   public static Colocation of(Binding binding, @Nullable Block block) {
-    Colocation best = new Colocation(null, Set.of(), "its rows do not each come from one row of a hashed table");
+    Colocation best =
+        new Colocation(null, Set.of(), "its rows do not each come from one row of a hashed table");
     List<Source> candidates = block == null ? List.of() : anchors(binding, block);
     for (Source anchor : candidates) {
       Colocation found = around(binding, anchor);
@@ -41,7 +43,9 @@ public record Colocation(@Nullable Source anchor, Set<Source> followers, @Nullab
     while (grew) {
       grew = false;
       for (Source source : binding.sources) {
-        if (source.hashed() && !tied.contains(source) && tied.stream().anyMatch(other -> isTied(binding, source, other))) {
+        if (source.hashed()
+            && !tied.contains(source)
+            && tied.stream().anyMatch(other -> isTied(binding, source, other))) {
           grew = tied.add(source);
         }
       }
@@ -63,11 +67,14 @@ public record Colocation(@Nullable Source anchor, Set<Source> followers, @Nullab
   private static List<Source> anchors(Binding binding, Block block) {
     List<Source> anchors = new ArrayList<>();
     for (Source source : block.sources) {
-      Block inner = source.query != null && binding.ownsQuery(source) ? binding.block(source.query) : null;
+      Block inner =
+          source.query != null && binding.ownsQuery(source) ? binding.block(source.query) : null;
       if (source.hashed() && !source.nullable) {
         anchors.add(source);
       } else if (inner != null && !source.nullable && !inner.limits()) {
-        anchors(binding, inner).stream().filter(anchor -> new Grouping(binding, inner).keepsApart(key(binding, anchor))).forEach(anchors::add);
+        anchors(binding, inner).stream()
+            .filter(anchor -> new Grouping(binding, inner).keepsApart(key(binding, anchor)))
+            .forEach(anchors::add);
       }
     }
     return anchors;
@@ -77,7 +84,8 @@ public record Colocation(@Nullable Source anchor, Set<Source> followers, @Nullab
   public static boolean isTied(Binding binding, Source source, Source other) {
     List<Set<ColumnRef>> key = key(binding, source);
     List<ColumnRef> otherKey = other.key();
-    return key.size() == otherKey.size() && IntStream.range(0, key.size()).allMatch(i -> key.get(i).contains(otherKey.get(i)));
+    return key.size() == otherKey.size()
+        && IntStream.range(0, key.size()).allMatch(i -> key.get(i).contains(otherKey.get(i)));
   }
 
   private static @Nullable String obstacle(Binding binding, Source anchor, Set<Source> tied) {
@@ -90,8 +98,10 @@ public record Colocation(@Nullable Source anchor, Set<Source> followers, @Nullab
       }
     }
     for (Query query : binding.queries) {
-      boolean perShard = !query.span().equals(binding.statement.span()) && !binding.isCorrelated(query.span())
-          && tied.stream().noneMatch(source -> query.span().contains(source.node.span()));
+      boolean perShard =
+          !query.span().equals(binding.statement.span())
+              && !binding.isCorrelated(query.span())
+              && tied.stream().noneMatch(source -> query.span().contains(source.node.span()));
       if (perShard && (query.paging().limits() || !binding.isRepeatable(query.span()))) {
         return "a subquery could give each shard another result";
       }

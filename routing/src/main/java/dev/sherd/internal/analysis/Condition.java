@@ -5,9 +5,14 @@ import dev.sherd.internal.syntax.Operator;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** What is known of a row. Every test in it fails on NULL, which makes it safe under outer joins. */
+/**
+ * What is known of a row. Every test in it fails on NULL, which makes it safe under outer joins.
+ */
 public sealed interface Condition {
-  Condition ANYTHING = new And(List.of());
+  /** Says nothing. */
+  static Condition anything() {
+    return new And(List.of());
+  }
 
   /** All of the parts hold. */
   record And(List<Condition> parts) implements Condition {}
@@ -21,19 +26,20 @@ public sealed interface Condition {
    * @param ofDate whether it is {@code date(column)} that is compared
    * @param array whether the one value is an array of them
    */
-  record Compare(ColumnRef column, boolean ofDate, Operator operator, List<Expr> values, boolean array)
+  record Compare(
+      ColumnRef column, boolean ofDate, Operator operator, List<Expr> values, boolean array)
       implements Condition {}
 
   /** Two columns of one family are equal. */
   record Same(ColumnRef left, ColumnRef right) implements Condition {}
 
   static Condition allOf(List<Condition> parts) {
-    List<Condition> telling = parts.stream().filter(part -> !part.equals(ANYTHING)).toList();
+    List<Condition> telling = parts.stream().filter(part -> !part.equals(anything())).toList();
     return telling.size() == 1 ? telling.get(0) : new And(telling);
   }
 
   static Condition anyOf(List<Condition> parts) {
-    return parts.contains(ANYTHING) ? ANYTHING : new Or(parts);
+    return parts.contains(anything()) ? anything() : new Or(parts);
   }
 
   /** What this condition says of the columns that pass the test. */
@@ -44,6 +50,6 @@ public sealed interface Condition {
     if (this instanceof Or or) {
       return anyOf(or.parts().stream().map(part -> part.about(kept)).toList());
     }
-    return this instanceof Compare compare && kept.test(compare) ? this : ANYTHING;
+    return this instanceof Compare compare && kept.test(compare) ? this : anything();
   }
 }

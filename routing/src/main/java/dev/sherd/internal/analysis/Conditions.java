@@ -44,7 +44,8 @@ final class Conditions {
       return read(not.operand(), !negated);
     }
     if (expr instanceof Expr.Logic logic) {
-      List<Condition> parts = logic.operands().stream().map(operand -> read(operand, negated)).toList();
+      List<Condition> parts =
+          logic.operands().stream().map(operand -> read(operand, negated)).toList();
       return logic.and() != negated ? Condition.allOf(parts) : Condition.anyOf(parts);
     }
     if (expr instanceof Expr.Comparison comparison) {
@@ -53,39 +54,54 @@ final class Conditions {
     if (expr instanceof Expr.Between between) {
       Operator low = negated ? Operator.LESS : Operator.GREATER_OR_EQUAL;
       Operator high = negated ? Operator.GREATER : Operator.LESS_OR_EQUAL;
-      List<Condition> ends = List.of(compare(between.operand(), low, between.low()), compare(between.operand(), high, between.high()));
+      List<Condition> ends =
+          List.of(
+              compare(between.operand(), low, between.low()),
+              compare(between.operand(), high, between.high()));
       return negated ? Condition.anyOf(ends) : Condition.allOf(ends);
     }
     if (expr instanceof Expr.In in && !negated && in.set() instanceof Expr.Row values) {
       return in.operand().bare() instanceof Expr.Row
-          ? Condition.anyOf(values.items().stream().map(row -> compare(in.operand(), Operator.EQUAL, row)).toList())
+          ? Condition.anyOf(
+              values.items().stream()
+                  .map(row -> compare(in.operand(), Operator.EQUAL, row))
+                  .toList())
           : withValues(in.operand(), Operator.EQUAL, values.items(), false);
     }
-    return Condition.ANYTHING;
+    return Condition.anything();
   }
 
   private Condition comparison(Expr.Comparison comparison, boolean negated) {
-    if (comparison.right() instanceof Expr.Other any && Set.of("ANY", "SOME").contains(any.operator())) {
+    if (comparison.right() instanceof Expr.Other any
+        && Set.of("ANY", "SOME").contains(any.operator())) {
       return comparison.operator() == Operator.EQUAL && !negated
-          ? withValues(comparison.left(), Operator.EQUAL, List.of(any.children().get(0).bare()), true)
-          : Condition.ANYTHING;
+          ? withValues(
+              comparison.left(), Operator.EQUAL, List.of(any.children().get(0).bare()), true)
+          : Condition.anything();
     }
-    return compare(comparison.left(), negated ? comparison.operator().negated() : comparison.operator(), comparison.right());
+    return compare(
+        comparison.left(),
+        negated ? comparison.operator().negated() : comparison.operator(),
+        comparison.right());
   }
 
   private Condition compare(Expr left, Operator operator, Expr right) {
     if (operator == Operator.NOT_EQUAL) {
-      return Condition.ANYTHING;
+      return Condition.anything();
     }
     if (left.bare() instanceof Expr.Row a && right.bare() instanceof Expr.Row b) {
       boolean paired = operator == Operator.EQUAL && a.items().size() == b.items().size();
       return Condition.allOf(
-          IntStream.range(0, paired ? a.items().size() : 0).mapToObj(i -> compare(a.items().get(i), operator, b.items().get(i))).toList());
+          IntStream.range(0, paired ? a.items().size() : 0)
+              .mapToObj(i -> compare(a.items().get(i), operator, b.items().get(i)))
+              .toList());
     }
     ColumnRef a = binding.column(left);
     ColumnRef b = binding.column(right);
     if (a != null && b != null) {
-      return operator == Operator.EQUAL && binding.sameFamily(a, b) ? new Condition.Same(a, b) : Condition.ANYTHING;
+      return operator == Operator.EQUAL && binding.sameFamily(a, b)
+          ? new Condition.Same(a, b)
+          : Condition.anything();
     }
     return isConstant(right)
         ? withValues(left, operator, List.of(right), false)
@@ -95,18 +111,25 @@ final class Conditions {
   private Condition withValues(Expr operand, Operator operator, List<Expr> values, boolean array) {
     Expr dated = dateOperand(operand.bare());
     ColumnRef column = binding.column(dated == null ? operand : dated);
-    if (column == null || binding.origin(column) == null || values.isEmpty() || !values.stream().allMatch(this::isConstant)) {
-      return Condition.ANYTHING;
+    if (column == null
+        || binding.origin(column) == null
+        || values.isEmpty()
+        || !values.stream().allMatch(this::isConstant)) {
+      return Condition.anything();
     }
     return new Condition.Compare(column, dated != null, operator, values, array);
   }
 
   private @Nullable Expr dateOperand(Expr expr) {
-    if (expr instanceof Expr.Call call && call.name().equals("date") && call.arguments().size() == 1) {
+    if (expr instanceof Expr.Call call
+        && call.name().equals("date")
+        && call.arguments().size() == 1) {
       return call.arguments().get(0);
     }
     boolean realDates = !binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES);
-    return realDates && expr instanceof Expr.Cast cast && cast.type().equalsIgnoreCase("date") ? cast.operand() : null;
+    return realDates && expr instanceof Expr.Cast cast && cast.type().equalsIgnoreCase("date")
+        ? cast.operand()
+        : null;
   }
 
   /** Whether the expression is one value, the same for every row, that brings no collation. */
@@ -120,7 +143,10 @@ final class Conditions {
         || part instanceof Expr.Subquery
         || part instanceof Expr.Variable
         || part instanceof Expr.Collate
-        || (part instanceof Expr.Other other && Set.of("ANY", "SOME", "ALL", "ROW").contains(other.operator()))
-        || (part instanceof Expr.Call call && (call.window() != null || binding.dialect().functionKind(call) != FunctionKind.PURE));
+        || (part instanceof Expr.Other other
+            && Set.of("ANY", "SOME", "ALL", "ROW").contains(other.operator()))
+        || (part instanceof Expr.Call call
+            && (call.window() != null
+                || binding.dialect().functionKind(call) != FunctionKind.PURE));
   }
 }

@@ -13,9 +13,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gives each source the facts that its rows must meet to affect the result.
  *
- * <p>Facts flow down: from WHERE to every table of the block, from an inner join's ON to both sides,
- * from an outer join's ON to the side that it does not keep, and from a block into its subqueries.
- * Leaving out a row that fails them can only add rows of NULLs, which fail the same facts.
+ * <p>Facts flow down: from WHERE to every table of the block, from an inner join's ON to both
+ * sides, from an outer join's ON to the side that it does not keep, and from a block into its
+ * subqueries. Leaving out a row that fails them can only add rows of NULLs, which fail the same
+ * facts.
  */
 final class FactFinder {
   private final Binding binding;
@@ -71,12 +72,15 @@ final class FactFinder {
       from(group.inner(), facts);
     } else if (from instanceof From.Join join) {
       From.Kind kind = join.kind();
-      List<Condition> matched = kind == From.Kind.INNER || kind == From.Kind.FULL ? facts : plus(facts, ofJoin(join));
+      List<Condition> matched =
+          kind == From.Kind.INNER || kind == From.Kind.FULL ? facts : plus(facts, ofJoin(join));
       List<Condition> left = kind.keepsRight() ? plus(matched, ofEveryRow(join.left())) : facts;
       List<Condition> right = kind.keepsLeft() ? plus(matched, ofEveryRow(join.right())) : facts;
       from(join.left(), left);
       from(join.right(), right);
-      condition(join.on(), kind == From.Kind.INNER ? facts : kind == From.Kind.FULL ? List.of() : matched);
+      condition(
+          join.on(),
+          kind == From.Kind.INNER ? facts : kind == From.Kind.FULL ? List.of() : matched);
     } else {
       Source source = binding.source(from);
       source.facts = facts;
@@ -97,7 +101,9 @@ final class FactFinder {
     }
   }
 
-  /** The column behind a result column, if filtering by it before the query equals doing so after. */
+  /**
+   * The column behind a result column, if filtering by it before the query equals doing so after.
+   */
   private @Nullable ColumnRef filterable(Query query, int position) {
     Block block = binding.block(query);
     if (block == null || block.outputs == null || position >= block.outputs.size()) {
@@ -105,14 +111,20 @@ final class FactFinder {
     }
     ColumnRef column = block.outputs.get(position).column();
     boolean own = column != null && column.source().block.equals(block);
-    return column != null && own && !block.limits() && new Grouping(binding, block).keepsApart(List.of(Set.of(column))) ? column : null;
+    return column != null
+            && own
+            && !block.limits()
+            && new Grouping(binding, block).keepsApart(List.of(Set.of(column)))
+        ? column
+        : null;
   }
 
   /** Visits the subqueries of a condition. In {@code x IN (SELECT y ...)} only y = x matters. */
   private void condition(@Nullable Expr condition, List<Condition> facts) {
     for (Expr conjunct : Expr.conjuncts(condition)) {
       if (conjunct.bare() instanceof Expr.In in && in.set() instanceof Expr.Subquery subquery) {
-        List<Expr> operands = in.operand().bare() instanceof Expr.Row row ? row.items() : List.of(in.operand());
+        List<Expr> operands =
+            in.operand().bare() instanceof Expr.Row row ? row.items() : List.of(in.operand());
         List<Condition> equal = new ArrayList<>();
         for (int i = 0; i < operands.size(); i++) {
           ColumnRef outer = binding.column(operands.get(i));
@@ -130,12 +142,13 @@ final class FactFinder {
   }
 
   private void subqueries(Expr expr, List<Condition> facts) {
-    expr.walk(part -> {
-      if (part instanceof Expr.Subquery subquery) {
-        query(subquery.query().body(), facts);
-      }
-      return true;
-    });
+    expr.walk(
+        part -> {
+          if (part instanceof Expr.Subquery subquery) {
+            query(subquery.query().body(), facts);
+          }
+          return true;
+        });
   }
 
   private List<Condition> ofEveryRow(From from) {
@@ -152,7 +165,9 @@ final class FactFinder {
 
   private List<Condition> ofJoin(From.Join join) {
     List<Condition> facts = new ArrayList<>(of(join.on()));
-    binding.usingPairs(join).stream().filter(pair -> binding.sameFamily(pair.left(), pair.right())).forEach(facts::add);
+    binding.usingPairs(join).stream()
+        .filter(pair -> binding.sameFamily(pair.left(), pair.right()))
+        .forEach(facts::add);
     return facts;
   }
 

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Tells whether a block ever brings together rows that differ in some key. A key is given as one set
- * of equal columns for each of its parts.
+ * Tells whether a block ever brings together rows that differ in some key. A key is given as one
+ * set of equal columns for each of its parts.
  */
 public record Grouping(Binding binding, Block block) {
   /** Whether rows with different keys never share a group, a window or a DISTINCT. */
@@ -25,7 +25,13 @@ public record Grouping(Binding binding, Block block) {
 
   public boolean windowsKeepApart(List<Set<ColumnRef>> key) {
     return block.laterExpressions.stream()
-        .noneMatch(expr -> expr.anyMatch(part -> part instanceof Expr.Call call && call.window() != null && !covers(call.window().partition(), key)));
+        .noneMatch(
+            expr ->
+                expr.anyMatch(
+                    part ->
+                        part instanceof Expr.Call call
+                            && call.window() != null
+                            && !covers(call.window().partition(), key)));
   }
 
   public boolean distinctKeepsApart(List<Set<ColumnRef>> key) {
@@ -37,10 +43,20 @@ public record Grouping(Binding binding, Block block) {
       return covers(select.distinctOn(), key);
     }
     List<Output> outputs = block.outputs == null ? List.of() : block.outputs;
-    return key.stream().allMatch(equal -> outputs.stream().map(Output::column).anyMatch(column -> column != null && equal.contains(column)));
+    return key.stream()
+        .allMatch(
+            equal ->
+                outputs.stream()
+                    .map(Output::column)
+                    .anyMatch(column -> column != null && equal.contains(column)));
   }
 
   public boolean covers(List<Expr> terms, List<Set<ColumnRef>> key) {
-    return key.stream().allMatch(equal -> terms.stream().map(binding::column).anyMatch(column -> column != null && equal.contains(column)));
+    return key.stream()
+        .allMatch(
+            equal ->
+                terms.stream()
+                    .map(binding::column)
+                    .anyMatch(column -> column != null && equal.contains(column)));
   }
 }

@@ -27,7 +27,8 @@ final class NameResolver {
     this.syntax = binding.syntax();
   }
 
-  void resolveAll(List<? extends Expr> expressions, Scope scope, @Nullable Block block) throws SQLException {
+  void resolveAll(List<? extends Expr> expressions, Scope scope, @Nullable Block block)
+      throws SQLException {
     for (Expr expr : expressions) {
       resolve(expr, scope, block);
     }
@@ -58,13 +59,14 @@ final class NameResolver {
       return;
     }
     Set<Block> owners = new HashSet<>();
-    binding.references.forEach((expr, reference) -> {
-      if (call.span().contains(expr.span())) {
-        reference.columns().stream()
-            .filter(column -> !call.span().contains(column.source().node.span()))
-            .forEach(column -> owners.add(column.source().block));
-      }
-    });
+    binding.references.forEach(
+        (expr, reference) -> {
+          if (call.span().contains(expr.span())) {
+            reference.columns().stream()
+                .filter(column -> !call.span().contains(column.source().node.span()))
+                .forEach(column -> owners.add(column.source().block));
+          }
+        });
     if (!owners.contains(block)) {
       owners.forEach(owner -> owner.opaque = true);
     }
@@ -72,7 +74,10 @@ final class NameResolver {
 
   private Reference name(Expr.Name name, Scope scope) throws SQLException {
     List<String> qualifier = name.parts().subList(0, name.parts().size() - 1);
-    Reference reference = qualifier.isEmpty() ? scope.resolve(name.last(), syntax) : scope.resolve(qualifier, name.last(), syntax);
+    Reference reference =
+        qualifier.isEmpty()
+            ? scope.resolve(name.last(), syntax)
+            : scope.resolve(qualifier, name.last(), syntax);
     Source named = qualifier.isEmpty() ? null : qualifier(name, qualifier, scope);
     if (reference instanceof Reference.ToColumn column && named != null) {
       binding.qualifiers.put(name, column.column().source());
@@ -83,16 +88,23 @@ final class NameResolver {
     if (binding.dialect().systemColumns().contains(Syntax.lowerAscii(name.last()))) {
       refuseSystemColumn(name, named, scope);
     }
-    Source row = qualifier.isEmpty() && syntax.has(Feature.CUSTOM_OPERATORS) ? scope.source(name.parts(), syntax) : null;
+    Source row =
+        qualifier.isEmpty() && syntax.has(Feature.CUSTOM_OPERATORS)
+            ? scope.source(name.parts(), syntax)
+            : null;
     return row == null || !reference.columns().isEmpty() ? reference : wholeRow(row);
   }
 
-  private static void refuseSystemColumn(Expr.Name name, @Nullable Source named, @Nullable Scope scope) throws SQLException {
+  private static void refuseSystemColumn(
+      Expr.Name name, @Nullable Source named, @Nullable Scope scope) throws SQLException {
     for (; scope != null; scope = scope.outer()) {
       for (Source source : named == null ? scope.sources() : List.of(named)) {
         if (source.table != null && source.table.hasStandIn()) {
           throw SqlState.REFUSED.error(
-              name.last() + " means nothing across the shards of " + source + ". Use its primary key.");
+              name.last()
+                  + " means nothing across the shards of "
+                  + source
+                  + ". Use its primary key.");
         }
       }
     }
@@ -112,14 +124,15 @@ final class NameResolver {
     }
     List<String> names = source.columns == null ? List.of("") : source.columns;
     if (source.table != null && names.contains(Column.AUTO_ID)) {
-      throw SqlState.REFUSED.error("A whole row of " + source + " would show its hidden key. List its columns.");
+      throw SqlState.REFUSED.error(
+          "A whole row of " + source + " would show its hidden key. List its columns.");
     }
-    return new Reference.Uncertain(names.stream().map(name -> new ColumnRef(source, name)).toList());
+    return new Reference.Uncertain(
+        names.stream().map(name -> new ColumnRef(source, name)).toList());
   }
 
   private void record(Expr expr, Reference reference) {
     binding.references.put(expr, reference);
-    
   }
 
   /** A term of GROUP BY or ORDER BY, which may be a result column's position or name. */
@@ -130,15 +143,26 @@ final class NameResolver {
       core = collate.operand().bare();
     }
     // SQLite reads +1 as a position too.
-    Expr number = looksThrough && core instanceof Expr.Other sign && sign.operator().equals("+") && sign.children().size() == 1 ? sign.children().get(0).bare() : core;
+    Expr number =
+        looksThrough
+                && core instanceof Expr.Other sign
+                && sign.operator().equals("+")
+                && sign.children().size() == 1
+            ? sign.children().get(0).bare()
+            : core;
     if (number instanceof Expr.Constant constant && constant.literal().text().matches("\\d{1,9}")) {
       int position = Integer.parseInt(constant.literal().text()) - 1;
       boolean known = block.outputs != null && position >= 0 && position < block.outputs.size();
-      record(core, known ? new Reference.ToOutput(block, position) : new Reference.Uncertain(List.of()));
+      record(
+          core,
+          known ? new Reference.ToOutput(block, position) : new Reference.Uncertain(List.of()));
     } else if (core instanceof Expr.Name name && name.parts().size() == 1) {
       Reference.ToOutput alias = scope.withAliases(block).alias(name.last(), syntax);
-      boolean written = alias != null && (alias.output().item().alias() != null || alias.output().fromStar());
-      if (alias != null && ((aliasFirst && (written || !looksThrough)) || scope.named(name.last(), syntax).isEmpty())) {
+      boolean written =
+          alias != null && (alias.output().item().alias() != null || alias.output().fromStar());
+      if (alias != null
+          && ((aliasFirst && (written || !looksThrough))
+              || scope.named(name.last(), syntax).isEmpty())) {
         record(core, alias);
       }
     }
@@ -148,16 +172,23 @@ final class NameResolver {
   void having(@Nullable Expr having, Scope scope, Block block) throws SQLException {
     if (having != null && syntax.has(Feature.HAVING_PREFERS_ALIASES)) {
       List<Expr> groups = block.select == null ? List.of() : block.select.groupBy();
-      having.walk(part -> {
-        if (part instanceof Expr.Name name && name.parts().size() == 1) {
-          Reference alias = scope.alias(name.last(), syntax);
-          List<ColumnRef> columns = scope.resolve(name.last(), syntax).columns();
-          if (alias != null && groups.stream().noneMatch(group -> columns.stream().anyMatch(column -> column.equals(binding.column(group))))) {
-            record(name, alias);
-          }
-        }
-        return !(part instanceof Expr.Call call && binding.dialect().functionKind(call) == FunctionKind.AGGREGATE);
-      });
+      having.walk(
+          part -> {
+            if (part instanceof Expr.Name name && name.parts().size() == 1) {
+              Reference alias = scope.alias(name.last(), syntax);
+              List<ColumnRef> columns = scope.resolve(name.last(), syntax).columns();
+              if (alias != null
+                  && groups.stream()
+                      .noneMatch(
+                          group ->
+                              columns.stream()
+                                  .anyMatch(column -> column.equals(binding.column(group))))) {
+                record(name, alias);
+              }
+            }
+            return !(part instanceof Expr.Call call
+                && binding.dialect().functionKind(call) == FunctionKind.AGGREGATE);
+          });
     }
     resolve(having, scope, block);
   }
@@ -189,10 +220,16 @@ final class NameResolver {
     for (Scope.Visible visible : covered.visible()) {
       if (!isHidden(visible)) {
         columns.addAll(visible.columns());
-        outputs.add(new Output(visible.name(), item, visible.columns().size() == 1 ? visible.columns().get(0) : null));
+        outputs.add(
+            new Output(
+                visible.name(),
+                item,
+                visible.columns().size() == 1 ? visible.columns().get(0) : null));
       }
     }
-    covered.sources().stream().filter(source -> source.columns == null).forEach(source -> columns.add(new ColumnRef(source, "")));
+    covered.sources().stream()
+        .filter(source -> source.columns == null)
+        .forEach(source -> columns.add(new ColumnRef(source, "")));
     record(star, new Reference.Uncertain(columns));
     return covered.complete();
   }
@@ -221,17 +258,22 @@ final class NameResolver {
     List<String> names = new ArrayList<>(join.using());
     if (join.natural() >= 0) {
       if (!left.complete() || !right.complete()) {
-        throw SqlState.REFUSED.error("The columns of this NATURAL JOIN are not known. Write it with USING.");
+        throw SqlState.REFUSED.error(
+            "The columns of this NATURAL JOIN are not known. Write it with USING.");
       }
       left.visible().stream()
-          .filter(column -> !isHidden(column) && !column.name().isEmpty() && !right.named(column.name(), syntax).isEmpty())
+          .filter(
+              column ->
+                  !isHidden(column)
+                      && !column.name().isEmpty()
+                      && !right.named(column.name(), syntax).isEmpty())
           .forEach(column -> names.add(column.name()));
     }
     List<Condition.Same> pairs = new ArrayList<>();
     for (String name : names) {
       List<ColumnRef> a = left.inside(null).resolve(name, syntax).columns();
       List<ColumnRef> b = right.inside(null).resolve(name, syntax).columns();
-      
+
       if (a.size() == 1 && b.size() == 1) {
         pairs.add(new Condition.Same(a.get(0), b.get(0)));
       }

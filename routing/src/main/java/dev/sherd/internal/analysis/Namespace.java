@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param searchPath the schemas in which an unqualified name is sought; never empty
  */
-public record Namespace(Catalog catalog, Dialect dialect, List<String> searchPath, Describer describer) {
+public record Namespace(
+    Catalog catalog, Dialect dialect, List<String> searchPath, Describer describer) {
   public Syntax syntax() {
     return dialect.syntax();
   }

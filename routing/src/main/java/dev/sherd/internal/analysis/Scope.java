@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param visible in the order of {@code *}
  * @param aliases the block whose result columns can be named here
  */
-record Scope(@Nullable Scope outer, List<Source> sources, List<Visible> visible, @Nullable Block aliases) {
+record Scope(
+    @Nullable Scope outer, List<Source> sources, List<Visible> visible, @Nullable Block aliases) {
   /**
    * A column that an unqualified name can mean.
    *
@@ -23,7 +24,9 @@ record Scope(@Nullable Scope outer, List<Source> sources, List<Visible> visible,
    */
   record Visible(String name, List<ColumnRef> columns) {
     Reference reference() {
-      return columns.size() == 1 ? new Reference.ToColumn(columns.get(0)) : new Reference.Uncertain(columns);
+      return columns.size() == 1
+          ? new Reference.ToColumn(columns.get(0))
+          : new Reference.Uncertain(columns);
     }
   }
 
@@ -34,8 +37,12 @@ record Scope(@Nullable Scope outer, List<Source> sources, List<Visible> visible,
   static Scope of(@Nullable Scope outer, Source source) {
     List<String> names = source.columns == null ? List.of() : source.columns;
     return new Scope(
-        outer, List.of(source),
-        names.stream().map(name -> new Visible(name, List.of(new ColumnRef(source, name)))).toList(), null);
+        outer,
+        List.of(source),
+        names.stream()
+            .map(name -> new Visible(name, List.of(new ColumnRef(source, name))))
+            .toList(),
+        null);
   }
 
   Scope withAliases(@Nullable Block block) {
@@ -52,7 +59,11 @@ record Scope(@Nullable Scope outer, List<Source> sources, List<Visible> visible,
 
   List<Visible> named(String name, Syntax syntax) {
     String key = syntax.columnKey(name);
-    return visible.stream().filter(column -> column.name.length() == name.length() && syntax.columnKey(column.name).equals(key)).toList();
+    return visible.stream()
+        .filter(
+            column ->
+                column.name.length() == name.length() && syntax.columnKey(column.name).equals(key))
+        .toList();
   }
 
   /** Joins two scopes, merging the columns of the given names. */
@@ -66,11 +77,14 @@ record Scope(@Nullable Scope outer, List<Source> sources, List<Visible> visible,
       if (a.isEmpty() || b.isEmpty() || !columns.contains(a.get(0))) {
         continue;
       }
-      List<ColumnRef> both = new ArrayList<>(kind == From.Kind.RIGHT ? List.of() : a.get(0).columns);
+      List<ColumnRef> both =
+          new ArrayList<>(kind == From.Kind.RIGHT ? List.of() : a.get(0).columns);
       both.addAll(kind.keepsRight() ? b.get(0).columns : List.of());
       int place = columns.indexOf(a.get(0));
       columns.remove(place);
-      columns.add(syntax.has(Feature.USING_COLUMNS_FIRST) ? merged++ : place, new Visible(a.get(0).name, both));
+      columns.add(
+          syntax.has(Feature.USING_COLUMNS_FIRST) ? merged++ : place,
+          new Visible(a.get(0).name, both));
       rightColumns.remove(b.get(0));
     }
     columns.addAll(rightColumns);
@@ -90,7 +104,9 @@ record Scope(@Nullable Scope outer, List<Source> sources, List<Visible> visible,
     return outer == null ? null : outer.source(qualifier, syntax);
   }
 
-  /** A qualified name. SQLite goes on outward if the nearest source of that name lacks the column. */
+  /**
+   * A qualified name. SQLite goes on outward if the nearest source of that name lacks the column.
+   */
   Reference resolve(List<String> qualifier, String name, Syntax syntax) {
     Source source = source(qualifier, syntax);
     if (source != null && source.columns == null) {
@@ -100,7 +116,9 @@ record Scope(@Nullable Scope outer, List<Source> sources, List<Visible> visible,
     if (!found.isEmpty()) {
       return found.get(0).reference();
     }
-    return outer == null || source == null ? new Reference.Uncertain(List.of()) : outer.resolve(qualifier, name, syntax);
+    return outer == null || source == null
+        ? new Reference.Uncertain(List.of())
+        : outer.resolve(qualifier, name, syntax);
   }
 
   Reference resolve(String name, Syntax syntax) {
@@ -117,7 +135,9 @@ record Scope(@Nullable Scope outer, List<Source> sources, List<Visible> visible,
         return further;
       }
       candidates.addAll(further == null ? List.of() : further.columns());
-      sources.stream().filter(source -> source.columns == null).forEach(source -> candidates.add(new ColumnRef(source, name)));
+      sources.stream()
+          .filter(source -> source.columns == null)
+          .forEach(source -> candidates.add(new ColumnRef(source, name)));
     }
     return new Reference.Uncertain(candidates);
   }

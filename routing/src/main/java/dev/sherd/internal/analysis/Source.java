@@ -21,7 +21,6 @@ public final class Source {
   @Nullable List<String> columns;
   boolean nullable;
   List<Condition> facts = List.of();
-  
 
   Source(From node, String name, Block block) {
     this.node = node;
@@ -94,12 +93,15 @@ public final class Source {
   /** One of the table's columns, by its name in the table. */
   public ColumnRef ref(String tableColumn) {
     Table known = requireNonNull(table);
-    return new ColumnRef(this, requireNonNull(columns).get(known.columns().indexOf(known.column(tableColumn))));
+    return new ColumnRef(
+        this, requireNonNull(columns).get(known.columns().indexOf(known.column(tableColumn))));
   }
 
   /** The columns of its hash key. */
   public List<ColumnRef> key() {
-    return table == null ? List.of() : table.distribution().columns().stream().map(this::ref).toList();
+    return table == null
+        ? List.of()
+        : table.distribution().columns().stream().map(this::ref).toList();
   }
 
   @Override

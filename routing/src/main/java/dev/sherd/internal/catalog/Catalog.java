@@ -15,7 +15,14 @@ import org.jspecify.annotations.Nullable;
 /** One version of all that Sherd records about a cluster's schema. Immutable. */
 public final class Catalog {
   private static final Set<String> BOOKKEEPING =
-      Set.of("sherd_shard", "sherd_catalog", "sherd_partition", "sherd_partition_use", "sherd_window", "sherd_counter", "sherd_ddl_log");
+      Set.of(
+          "sherd_shard",
+          "sherd_catalog",
+          "sherd_partition",
+          "sherd_partition_use",
+          "sherd_window",
+          "sherd_counter",
+          "sherd_ddl_log");
 
   private final long version;
   private final Syntax syntax;
@@ -79,8 +86,13 @@ public final class Catalog {
   public String toLogical(String text) {
     return PhysicalNames.toLogical(
         text,
-        () -> tables.stream().flatMap(
-            table -> Stream.concat(Stream.of(table.name().name()), table.indexes().stream().map(Index::name))));
+        () ->
+            tables.stream()
+                .flatMap(
+                    table ->
+                        Stream.concat(
+                            Stream.of(table.name().name()),
+                            table.indexes().stream().map(Index::name))));
   }
 
   /** The next version, in which these entries replace those of the same names. */

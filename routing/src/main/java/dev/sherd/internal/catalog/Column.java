@@ -45,17 +45,28 @@ public record Column(
   }
 
   public Column withIdentity(@Nullable Identity other) {
-    return new Column(name, type, collation, nullable, defaultSql, computed, filled, other, comment);
+    return new Column(
+        name, type, collation, nullable, defaultSql, computed, filled, other, comment);
   }
 
   /** With a default for Sherd to evaluate, or without one. */
   public Column withFilledDefault(@Nullable String sql) {
     String kept = filled ? null : defaultSql;
-    return new Column(name, type, collation, nullable, sql == null ? kept : sql, computed, sql != null, identity, comment);
+    return new Column(
+        name,
+        type,
+        collation,
+        nullable,
+        sql == null ? kept : sql,
+        computed,
+        sql != null,
+        identity,
+        comment);
   }
 
   public Column withComment(@Nullable String text) {
-    return new Column(name, type, collation, nullable, defaultSql, computed, filled, identity, text);
+    return new Column(
+        name, type, collation, nullable, defaultSql, computed, filled, identity, text);
   }
 
   /** This column, with all that only Sherd knows taken from another. */

@@ -17,7 +17,10 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a catalog entry as the text of a Java properties file, and reads it back. A storage format. */
+/**
+ * Writes a catalog entry as the text of a Java properties file, and reads it back. A storage
+ * format.
+ */
 public final class EntryCodec {
   private final Properties properties = new Properties();
 
@@ -32,10 +35,16 @@ public final class EntryCodec {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return text.toString().lines().filter(line -> !line.startsWith("#")).sorted().collect(Collectors.joining("\n"));
+    return text.toString()
+        .lines()
+        .filter(line -> !line.startsWith("#"))
+        .sorted()
+        .collect(Collectors.joining("\n"));
   }
 
   /**
+   * Reads what {@link #encode} wrote.
+   *
    * @throws IllegalArgumentException if the text is damaged
    */
   public static Entry decode(String text) {
@@ -94,18 +103,24 @@ public final class EntryCodec {
       put("partition.floor", partitioning.floor() == null ? null : partitioning.floor().stored());
     }
     putEach("column", table.columns(), this::writeColumn);
-    putEach("index", table.indexes(), (at, index) -> {
-      put(at + "name", index.name());
-      put(at + "kind", index.kind());
-      putList(at + "columns", index.columns());
-    });
-    putEach("foreignKey", table.foreignKeys(), (at, key) -> {
-      put(at + "name", key.name());
-      putList(at + "columns", key.columns());
-      putName(at + "parent.", key.parent());
-      putList(at + "parent.columns", key.parentColumns());
-      put(at + "enforced", key.enforced());
-    });
+    putEach(
+        "index",
+        table.indexes(),
+        (at, index) -> {
+          put(at + "name", index.name());
+          put(at + "kind", index.kind());
+          putList(at + "columns", index.columns());
+        });
+    putEach(
+        "foreignKey",
+        table.foreignKeys(),
+        (at, key) -> {
+          put(at + "name", key.name());
+          putList(at + "columns", key.columns());
+          putName(at + "parent.", key.parent());
+          putList(at + "parent.columns", key.parentColumns());
+          put(at + "enforced", key.enforced());
+        });
   }
 
   private Table readTable(ObjectName name) {
@@ -116,8 +131,22 @@ public final class EntryCodec {
         new Distribution(Distribution.Kind.valueOf(text("distribution")), list("distribution")),
         properties.containsKey("partition.form") ? readPartitioning() : null,
         each("column", at -> readColumn(at, name)),
-        each("index", at -> new Index(text(at + "name"), Index.Kind.valueOf(text(at + "kind")), list(at + "columns"))),
-        each("foreignKey", at -> new ForeignKey(text(at + "name"), list(at + "columns"), name(at + "parent."), list(at + "parent.columns"), flag(at + "enforced"))),
+        each(
+            "index",
+            at ->
+                new Index(
+                    text(at + "name"),
+                    Index.Kind.valueOf(text(at + "kind")),
+                    list(at + "columns"))),
+        each(
+            "foreignKey",
+            at ->
+                new ForeignKey(
+                    text(at + "name"),
+                    list(at + "columns"),
+                    name(at + "parent."),
+                    list(at + "parent.columns"),
+                    flag(at + "enforced"))),
         properties.getProperty("comment"));
   }
 
@@ -181,7 +210,11 @@ public final class EntryCodec {
   private Sequence readSequence(String at, ObjectName name) {
     KeyOrder order =
         properties.containsKey(at + "bits")
-            ? new BitReversed((int) number(at + "bits"), number(at + "firstCounter"), number(at + "skipMin"), number(at + "skipMax"))
+            ? new BitReversed(
+                (int) number(at + "bits"),
+                number(at + "firstCounter"),
+                number(at + "skipMin"),
+                number(at + "skipMax"))
             : new Ordered(number(at + "start"), number(at + "increment"), number(at + "limit"));
     return new Sequence(name, text(at + "counter"), order, (int) number(at + "cache"));
   }

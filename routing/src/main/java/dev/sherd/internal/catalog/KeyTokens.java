@@ -72,7 +72,10 @@ public final class KeyTokens {
       return bytes;
     }
     if (key instanceof UUID uuid) {
-      return ByteBuffer.allocate(16).putLong(uuid.getMostSignificantBits()).putLong(uuid.getLeastSignificantBits()).array();
+      return ByteBuffer.allocate(16)
+          .putLong(uuid.getMostSignificantBits())
+          .putLong(uuid.getLeastSignificantBits())
+          .array();
     }
     return ByteBuffer.allocate(8).putLong(eightBytes(key)).array();
   }
@@ -88,7 +91,8 @@ public final class KeyTokens {
       return eightBytes(time.toInstant(ZoneOffset.UTC));
     }
     if (key instanceof Instant instant) {
-      return instant.getEpochSecond() * 1_000_000 + instant.getLong(java.time.temporal.ChronoField.MICRO_OF_SECOND);
+      return instant.getEpochSecond() * 1_000_000
+          + instant.getLong(java.time.temporal.ChronoField.MICRO_OF_SECOND);
     }
     return (Long) key;
   }

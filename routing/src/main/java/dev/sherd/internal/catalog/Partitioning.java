@@ -14,7 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param floor the window's edge when this epoch began
  */
 public record Partitioning(
-    Form form, String column, @Nullable Grain grain, int keep, int epoch, @Nullable PartitionId floor) {
+    Form form,
+    String column,
+    @Nullable Grain grain,
+    int keep,
+    int epoch,
+    @Nullable PartitionId floor) {
 
   /** What stands inside {@code PARTITION BY VALUE(...)}. */
   public enum Form {

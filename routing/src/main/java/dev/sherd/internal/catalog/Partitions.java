@@ -12,13 +12,16 @@ import org.jspecify.annotations.Nullable;
  * @param all by value
  * @param epoch the lifecycle's epoch in which the edge was stored
  */
-public record Partitions(NavigableMap<PartitionId, Partition> all, int epoch, @Nullable PartitionId edge) {
+public record Partitions(
+    NavigableMap<PartitionId, Partition> all, int epoch, @Nullable PartitionId edge) {
   public static final Partitions NONE = new Partitions(Collections.emptyNavigableMap(), 0, null);
 
   /** The bit of {@link Partition#kinds} for a date, a text, or any value of a typed column. */
   public static final int ORDINARY = 1;
 
-  /** The bit for a date that is stored as a number, and so sorts before every date stored as text. */
+  /**
+   * The bit for a date that is stored as a number, and so sorts before every date stored as text.
+   */
   public static final int EPOCH_NUMBER = 2;
 
   /**

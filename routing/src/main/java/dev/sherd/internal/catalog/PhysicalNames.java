@@ -29,7 +29,8 @@ public final class PhysicalNames {
 
   public static String of(String logical, long generation, @Nullable PartitionId partition) {
     String suffix = "__g" + generation + (partition == null ? "" : "__p" + label(partition));
-    if (logical.length() * 3 + suffix.length() <= LONGEST || bytes(logical) + suffix.length() <= LONGEST) {
+    if (logical.length() * 3 + suffix.length() <= LONGEST
+        || bytes(logical) + suffix.length() <= LONGEST) {
       return logical + suffix;
     }
     String tail = "_" + hash(logical, NAME_HASH_DIGITS) + suffix;
@@ -56,7 +57,10 @@ public final class PhysicalNames {
       suffix.appendReplacement(out, "");
       if (hash != null) {
         Optional<String> whole =
-            logicalNames.get().filter(name -> hash.endsWith(hash(name, NAME_HASH_DIGITS))).findFirst();
+            logicalNames
+                .get()
+                .filter(name -> hash.endsWith(hash(name, NAME_HASH_DIGITS)))
+                .findFirst();
         out.append(whole.map(name -> remainder(name, out.toString())).orElse(hash));
       }
     }
@@ -71,7 +75,8 @@ public final class PhysicalNames {
     return name.substring(length);
   }
 
-  private static String label(PartitionId partition) {
+  /** What stands for a partition in names and keys: its value if that is short and plain. */
+  public static String label(PartitionId partition) {
     String text = partition.text();
     if (text == null) {
       return Long.toString(partition.number()).replace('-', 'm');

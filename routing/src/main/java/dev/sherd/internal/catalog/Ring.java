@@ -30,7 +30,11 @@ public final class Ring {
     short[] owners = new short[BUCKETS];
     for (String run : stored.split(" ", -1)) {
       int colon = run.indexOf(':');
-      Arrays.fill(owners, Integer.parseInt(run.substring(0, colon)), BUCKETS, Short.parseShort(run.substring(colon + 1)));
+      Arrays.fill(
+          owners,
+          Integer.parseInt(run.substring(0, colon)),
+          BUCKETS,
+          Short.parseShort(run.substring(colon + 1)));
     }
     return new Ring(owners, shardCount);
   }

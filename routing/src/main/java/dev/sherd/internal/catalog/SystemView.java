@@ -7,26 +7,17 @@ import org.jspecify.annotations.Nullable;
 
 /** The views that Sherd adds to {@code information_schema}. */
 public enum SystemView {
-  SHERD_PARTITIONS(
-      List.of("schema_name", "table_name"),
-      List.of("partition_id", "row_count", "local_data_size", "index_size", "pk_size", "remote_data_size"));
+  SHERD_PARTITIONS;
 
   private static final String SCHEMA = "information_schema";
-
-  private final List<String> texts;
-  private final List<String> numbers;
-
-  SystemView(List<String> texts, List<String> numbers) {
-    this.texts = texts;
-    this.numbers = numbers;
-  }
 
   public static @Nullable SystemView named(List<String> name) {
     return name.size() == 2 && name.get(0).equalsIgnoreCase(SCHEMA) ? named(name.get(1)) : null;
   }
 
   public static @Nullable SystemView named(String name) {
-    boolean partitions = name.equalsIgnoreCase("sherd_partitions") || name.equalsIgnoreCase("kepler_partitions");
+    boolean partitions =
+        name.equalsIgnoreCase("sherd_partitions") || name.equalsIgnoreCase("kepler_partitions");
     return partitions ? SHERD_PARTITIONS : null;
   }
 
@@ -36,8 +27,16 @@ public enum SystemView {
 
   public Table table() {
     List<Column> columns = new ArrayList<>();
-    texts.forEach(name -> columns.add(Column.of(name, "text", "")));
-    numbers.forEach(name -> columns.add(Column.of(name, "bigint", "")));
-    return Table.unlisted(new ObjectName(SCHEMA, name().toLowerCase(Locale.ROOT)), columns, List.of());
+    List.of("schema_name", "table_name").forEach(name -> columns.add(Column.of(name, "text", "")));
+    List.of(
+            "partition_id",
+            "row_count",
+            "local_data_size",
+            "index_size",
+            "pk_size",
+            "remote_data_size")
+        .forEach(name -> columns.add(Column.of(name, "bigint", "")));
+    return Table.unlisted(
+        new ObjectName(SCHEMA, name().toLowerCase(Locale.ROOT)), columns, List.of());
   }
 }

@@ -49,7 +49,10 @@ public record Table(
 
   /** By the exact stored name. */
   public Column column(String columnName) {
-    return columns.stream().filter(column -> column.name().equals(columnName)).findFirst().orElseThrow();
+    return columns.stream()
+        .filter(column -> column.name().equals(columnName))
+        .findFirst()
+        .orElseThrow();
   }
 
   /** By a name as a statement spells it. */
@@ -78,7 +81,10 @@ public record Table(
 
   /** Why a statement needs several of its shards. */
   public String unfiltered() {
-    return "no filter narrows " + name + " to one shard by " + String.join(" and ", distribution.columns());
+    return "no filter narrows "
+        + name
+        + " to one shard by "
+        + String.join(" and ", distribution.columns());
   }
 
   /** Empty if there is none. */
@@ -105,27 +111,59 @@ public record Table(
   }
 
   public Table withName(ObjectName other, int otherGeneration) {
-    return new Table(id, other, otherGeneration, distribution, partitioning, columns, indexes, foreignKeys, comment);
+    return new Table(
+        id,
+        other,
+        otherGeneration,
+        distribution,
+        partitioning,
+        columns,
+        indexes,
+        foreignKeys,
+        comment);
   }
 
   public Table withLayout(Distribution other, @Nullable Partitioning otherPartitioning) {
-    return new Table(id, name, generation, other, otherPartitioning, columns, indexes, foreignKeys, comment);
+    return new Table(
+        id, name, generation, other, otherPartitioning, columns, indexes, foreignKeys, comment);
   }
 
   public Table withColumns(List<Column> other) {
-    return new Table(id, name, generation, distribution, partitioning, List.copyOf(other), indexes, foreignKeys, comment);
+    return new Table(
+        id,
+        name,
+        generation,
+        distribution,
+        partitioning,
+        List.copyOf(other),
+        indexes,
+        foreignKeys,
+        comment);
   }
 
   /** Replaces the column of the same name. */
   public Table withColumn(Column other) {
-    return withColumns(columns.stream().map(column -> column.name().equals(other.name()) ? other : column).toList());
+    return withColumns(
+        columns.stream()
+            .map(column -> column.name().equals(other.name()) ? other : column)
+            .toList());
   }
 
   public Table withKeys(List<Index> otherIndexes, List<ForeignKey> otherForeignKeys) {
-    return new Table(id, name, generation, distribution, partitioning, columns, List.copyOf(otherIndexes), List.copyOf(otherForeignKeys), comment);
+    return new Table(
+        id,
+        name,
+        generation,
+        distribution,
+        partitioning,
+        columns,
+        List.copyOf(otherIndexes),
+        List.copyOf(otherForeignKeys),
+        comment);
   }
 
   public Table withComment(@Nullable String text) {
-    return new Table(id, name, generation, distribution, partitioning, columns, indexes, foreignKeys, text);
+    return new Table(
+        id, name, generation, distribution, partitioning, columns, indexes, foreignKeys, text);
   }
 }

@@ -24,7 +24,18 @@ import org.jspecify.annotations.Nullable;
 final class AlterActions {
   /** Actions that mean the same for a physical table, and nothing to Sherd. */
   private static final Set<String> HARMLESS =
-      Set.of("OWNER", "RESET", "ENGINE", "ALGORITHM", "LOCK", "ROW_FORMAT", "FORCE", "DEFAULT", "CHARACTER", "CHARSET", "COLLATE");
+      Set.of(
+          "OWNER",
+          "RESET",
+          "ENGINE",
+          "ALGORITHM",
+          "LOCK",
+          "ROW_FORMAT",
+          "FORCE",
+          "DEFAULT",
+          "CHARACTER",
+          "CHARSET",
+          "COLLATE");
 
   final Elements elements;
 
@@ -68,7 +79,13 @@ final class AlterActions {
 
   static SQLException placesRows(Table table, String column, String what) {
     return SqlState.REFUSED.error(
-        "The column " + column + " decides where the rows of " + table.name() + " lie, so it cannot " + what + ". Create a new table and copy the rows.");
+        "The column "
+            + column
+            + " decides where the rows of "
+            + table.name()
+            + " lie, so it cannot "
+            + what
+            + ". Create a new table and copy the rows.");
   }
 
   /** Returns whether the backend has anything to do. */
@@ -98,7 +115,11 @@ final class AlterActions {
       return context.has(Trait.INLINE_COMMENTS);
     } else if (table.hasStandIn() && !in.seesAny(HARMLESS) && !in.sees("SET", "(")) {
       throw SqlState.REFUSED.error(
-          "ALTER TABLE ... " + in.peek().text() + " is not supported for the distributed table " + table.name() + ". Create a new table and copy the rows.");
+          "ALTER TABLE ... "
+              + in.peek().text()
+              + " is not supported for the distributed table "
+              + table.name()
+              + ". Create a new table and copy the rows.");
     }
     return true;
   }
@@ -110,22 +131,32 @@ final class AlterActions {
       if (constraint.kind() == Constraint.Kind.CLUSTERED) {
         throw SqlState.REFUSED.error("A CLUSTERED KEY belongs in CREATE TABLE. Use CREATE INDEX.");
       }
-      if (constraint.kind() == Constraint.Kind.PRIMARY && table.primaryKey().equals(List.of(Column.AUTO_ID))) {
-        throw SqlState.REFUSED.error(table.name() + " was created without a primary key and is hashed by one that Sherd added. Declare the key in CREATE TABLE.");
+      if (constraint.kind() == Constraint.Kind.PRIMARY
+          && table.primaryKey().equals(List.of(Column.AUTO_ID))) {
+        throw SqlState.REFUSED.error(
+            table.name()
+                + " was created without a primary key and is hashed by one that Sherd added."
+                + " Declare the key in CREATE TABLE.");
       }
       return true;
     }
     in.accept("COLUMN");
-    if (in.accept("IF", "NOT", "EXISTS") && table.find(in.tokens().name(in.position()), context.syntax()) != null) {
+    if (in.accept("IF", "NOT", "EXISTS")
+        && table.find(in.tokens().name(in.position()), context.syntax()) != null) {
       return false;
     }
     boolean several = in.accept("(");
     do {
       ColumnDefinition column = elements.readColumn(in);
       added.add(column);
-      if (elements.isFilled(column) || (column.identity != null && (table.id() != 0 || elements.needSherd()))) {
+      if (elements.isFilled(column)
+          || (column.identity != null && (table.id() != 0 || elements.needSherd()))) {
         throw SqlState.REFUSED.error(
-            "Sherd cannot fill the new column " + column.name + " in the rows that " + table.name() + " has. Add it without a default, then UPDATE it and set the default.");
+            "Sherd cannot fill the new column "
+                + column.name
+                + " in the rows that "
+                + table.name()
+                + " has. Add it without a default, then UPDATE it and set the default.");
       }
     } while (several && in.accept(","));
     if (several) {
@@ -141,7 +172,8 @@ final class AlterActions {
     }
     boolean byName = in.accept("CONSTRAINT");
     boolean index = !byName && context.has(Trait.INLINE_INDEXES) && in.acceptAny("INDEX", "KEY");
-    boolean constraint = byName || in.accept("FOREIGN", "KEY") || (in.peek(1).isName() && in.accept("CHECK"));
+    boolean constraint =
+        byName || in.accept("FOREIGN", "KEY") || (in.peek(1).isName() && in.accept("CHECK"));
     in.accept("COLUMN");
     in.accept("IF", "EXISTS");
     int token = in.position();
@@ -152,9 +184,16 @@ final class AlterActions {
     }
     if (constraint) {
       in.skipElement();
-      table.foreignKeys().stream().filter(key -> key.name().equalsIgnoreCase(name)).forEach(key -> droppedKeys.put(in.since(start), key));
-      boolean indexed = table.indexes().stream().anyMatch(each -> each.name().equalsIgnoreCase(name) && each.kind() != Index.Kind.PLAIN) && !droppedKeys.containsKey(in.since(start));
-      if (ConstraintNames.isSchemaWide(indexed ? Constraint.Kind.UNIQUE : Constraint.Kind.CHECK, context)) {
+      table.foreignKeys().stream()
+          .filter(key -> key.name().equalsIgnoreCase(name))
+          .forEach(key -> droppedKeys.put(in.since(start), key));
+      boolean indexed =
+          table.indexes().stream()
+                  .anyMatch(
+                      each -> each.name().equalsIgnoreCase(name) && each.kind() != Index.Kind.PLAIN)
+              && !droppedKeys.containsKey(in.since(start));
+      if (ConstraintNames.isSchemaWide(
+          indexed ? Constraint.Kind.UNIQUE : Constraint.Kind.CHECK, context)) {
         physicalNames.add(token);
       }
     }
@@ -175,10 +214,12 @@ final class AlterActions {
     boolean renames = in.next().is("CHANGE");
     in.accept("COLUMN");
     in.accept("IF", "EXISTS");
-    Column old = table.find(renames ? in.name() : in.tokens().name(in.position()), context.syntax());
+    Column old =
+        table.find(renames ? in.name() : in.tokens().name(in.position()), context.syntax());
     ColumnDefinition column = elements.readColumn(in);
     if (old == null) {
-      throw SqlState.UNKNOWN_COLUMN.error("The table " + table.name() + " has no column to redefine as " + column.name + ".");
+      throw SqlState.UNKNOWN_COLUMN.error(
+          "The table " + table.name() + " has no column to redefine as " + column.name + ".");
     }
     rename(old, column.name);
     if (column.identity != null && old.identity() == null && table.id() != 0) {
@@ -196,19 +237,26 @@ final class AlterActions {
       in.skipElement();
       String value = in.tokens().text(in.since(start + 2));
       boolean filled = !value.isEmpty() && Planner.callsSherd(value, context.namespace());
-      catalogChanges.add(altered -> altered.withColumn(altered.column(column.name()).withFilledDefault(filled ? value : null)));
-      replacements.put(in.since(start), filled ? "DROP DEFAULT" : in.tokens().text(in.since(start)));
+      catalogChanges.add(
+          altered ->
+              altered.withColumn(
+                  altered.column(column.name()).withFilledDefault(filled ? value : null)));
+      replacements.put(
+          in.since(start), filled ? "DROP DEFAULT" : in.tokens().text(in.since(start)));
       return !context.has(Trait.DYNAMIC_TYPES) || !(filled || (value.isEmpty() && column.filled()));
     }
     if (in.accept("DROP", "IDENTITY") && column.identity() != null) {
-      catalogChanges.add(altered -> altered.withColumn(altered.column(column.name()).withIdentity(null)));
+      catalogChanges.add(
+          altered -> altered.withColumn(altered.column(column.name()).withIdentity(null)));
       return false;
     }
-    if (table.id() != 0 && (in.peek(1).is("GENERATED") || in.sees("RESTART") || in.sees("SET", "INCREMENT"))) {
+    if (table.id() != 0
+        && (in.peek(1).is("GENERATED") || in.sees("RESTART") || in.sees("SET", "INCREMENT"))) {
       return alterIdentity(column);
     }
     in.skipElement();
-    boolean computes = IntStream.range(start, in.position()).anyMatch(i -> in.tokens().get(i).is("USING"));
+    boolean computes =
+        IntStream.range(start, in.position()).anyMatch(i -> in.tokens().get(i).is("USING"));
     if (computes && table.placementColumns().contains(column.name())) {
       throw placesRows(table, column.name(), "be computed anew");
     }
@@ -222,17 +270,27 @@ final class AlterActions {
     }
     in.acceptAny("SET", "ADD");
     boolean always = in.sees("GENERATED") ? in.peek(1).is("ALWAYS") : old.always();
-    KeyOptions options = ColumnDefinition.seesIdentity(in) ? ColumnDefinition.readIdentity(in) : in.sees("GENERATED") ? new KeyOptions() : KeyOptions.read(in);
-    if (options.reversed != null && options.reversed != old.sequence().order() instanceof BitReversed) {
+    KeyOptions options =
+        ColumnDefinition.seesIdentity(in)
+            ? ColumnDefinition.readIdentity(in)
+            : in.sees("GENERATED") ? new KeyOptions() : KeyOptions.read(in);
+    if (options.reversed != null
+        && options.reversed != old.sequence().order() instanceof BitReversed) {
       throw newIdentity(column);
     }
-    Column.Identity identity = new Column.Identity(SequenceDdl.altered(old.sequence(), options, context), always);
-    catalogChanges.add(altered -> altered.withColumn(altered.column(column.name()).withIdentity(identity)));
+    Column.Identity identity =
+        new Column.Identity(SequenceDdl.altered(old.sequence(), options, context), always);
+    catalogChanges.add(
+        altered -> altered.withColumn(altered.column(column.name()).withIdentity(identity)));
     return false;
   }
 
   private SQLException newIdentity(Column column) {
     return SqlState.REFUSED.error(
-        "New keys of another kind for " + column.name() + " could collide with those that " + table.name() + " has. Choose the kind in CREATE TABLE or in the rules file.");
+        "New keys of another kind for "
+            + column.name()
+            + " could collide with those that "
+            + table.name()
+            + " has. Choose the kind in CREATE TABLE or in the rules file.");
   }
 }

@@ -30,7 +30,10 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
       in.expectEnd();
       partitioning();
       PartitionId edge = context.edge(table);
-      return dropPartitions(context.partitions(table, false).stream().filter(id -> Lifecycle.isExpired(id, edge)).toList());
+      return dropPartitions(
+          context.partitions(table, false).stream()
+              .filter(id -> Lifecycle.isExpired(id, edge))
+              .toList());
     }
     if (table.hasStandIn() && in.accept("DROP", "PARTITION")) {
       return dropPartitions(partitionList());
@@ -44,7 +47,10 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
   private Partitioning partitioning() throws SQLException {
     Partitioning partitioning = table.partitioning();
     if (partitioning == null) {
-      throw SqlState.BAD_DEFINITION.error("The table " + table.name() + " has no partitions. They come from PARTITION BY VALUE in CREATE TABLE.");
+      throw SqlState.BAD_DEFINITION.error(
+          "The table "
+              + table.name()
+              + " has no partitions. They come from PARTITION BY VALUE in CREATE TABLE.");
     }
     return partitioning;
   }
@@ -52,10 +58,14 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
   private SchemaChange lifecycle(int keep) throws SQLException {
     in.expectEnd();
     Partitioning old = partitioning();
-    PartitionId called = new Lifecycle(keep, old.grain()).edgeFor(context.partitions(table, true), context.today());
+    PartitionId called =
+        new Lifecycle(keep, old.grain()).edgeFor(context.partitions(table, true), context.today());
     PartitionId current = context.edge(table);
     boolean widens = old.keep() != 0 && keep > old.keep();
-    PartitionId edge = !widens ? Lifecycle.higher(current, called) : current != null && called != null && called.compareTo(current) > 0 ? current : called;
+    PartitionId edge =
+        !widens
+            ? Lifecycle.higher(current, called)
+            : current != null && called != null && called.compareTo(current) > 0 ? current : called;
     return SchemaChange.of(
         widens ? List.of(Step.everywhere(context.forgetExpiry(table))) : List.of(),
         List.of(table.withLayout(table.distribution(), old.withLifecycle(keep, edge))));
@@ -76,11 +86,19 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
       }
       String literal = in.tokens().text(in.since(start));
       String digits = literal.replaceAll("['\"-]", "");
-      PartitionId id = grain == null ? context.partitionOf(table, new Argument.Literal(literal)) : digits.matches("\\d{1,8}") ? PartitionId.of(Long.parseLong(digits)) : null;
+      PartitionId id =
+          grain == null
+              ? context.partitionOf(table, new Argument.Literal(literal))
+              : digits.matches("\\d{1,8}") ? PartitionId.of(Long.parseLong(digits)) : null;
       if (id != null && existing.contains(id)) {
         partitions.add(id);
       } else if (!ifPresent) {
-        throw SqlState.UNKNOWN_OBJECT.error("The table " + table.name() + " has no partition " + literal + ". information_schema.sherd_partitions lists them.");
+        throw SqlState.UNKNOWN_OBJECT.error(
+            "The table "
+                + table.name()
+                + " has no partition "
+                + literal
+                + ". information_schema.sherd_partitions lists them.");
       }
     } while (in.accept(","));
     if (listed) {
@@ -93,7 +111,11 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
   private SchemaChange dropPartitions(List<PartitionId> partitions) {
     List<Step> steps = new ArrayList<>();
     context.forgetPartitions(table, partitions).forEach(sql -> steps.add(Step.everywhere(sql)));
-    partitions.forEach(id -> steps.add(Step.everywhere("DROP TABLE IF EXISTS " + table.physical(id).quoted(context.syntax()))));
+    partitions.forEach(
+        id ->
+            steps.add(
+                Step.everywhere(
+                    "DROP TABLE IF EXISTS " + table.physical(id).quoted(context.syntax()))));
     return partitions.isEmpty() ? SchemaChange.NOTHING : SchemaChange.of(steps, List.of());
   }
 
@@ -104,21 +126,44 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
     ObjectName name = table.name().sibling(written.get(written.size() - 1));
     Ddl.requireFree(name, context);
     ViewDdl.requireNoViewOn(table, context);
-    String standIn = "ALTER TABLE " + table.name().quoted(syntax) + " RENAME TO " + syntax.quoteName(name.name());
-    Table renamed = table.withName(name, table.hasStandIn() ? DropTable.nextGeneration(name, catalog) : 0);
+    String standIn =
+        "ALTER TABLE "
+            + table.name().quoted(syntax)
+            + " RENAME TO "
+            + syntax.quoteName(name.name());
+    Table renamed =
+        table.withName(name, table.hasStandIn() ? DropTable.nextGeneration(name, catalog) : 0);
     List<Entry> entries = new ArrayList<>(List.of(DropTable.vacate(table, catalog)));
     for (Table other : catalog.tables()) {
       Table kept = other.id() == table.id() ? renamed : other;
-      List<ForeignKey> keys = kept.foreignKeys().stream()
-          .map(key -> key.parent().equals(table.name()) ? new ForeignKey(key.name(), key.columns(), name, key.parentColumns(), key.enforced()) : key).toList();
+      List<ForeignKey> keys =
+          kept.foreignKeys().stream()
+              .map(
+                  key ->
+                      key.parent().equals(table.name())
+                          ? new ForeignKey(
+                              key.name(), key.columns(), name, key.parentColumns(), key.enforced())
+                          : key)
+              .toList();
       if (other.id() == table.id() || !keys.equals(kept.foreignKeys())) {
         entries.add(kept.withKeys(kept.indexes(), keys));
       }
     }
-    List<Step> steps = !table.hasStandIn() ? List.of() : List.of(
-        Step.onEachPhysical(table, "ALTER TABLE " + Step.physicalName(table, syntax) + " RENAME TO " + Step.physicalName(name.name(), renamed.generation())),
-        Step.onOthers(standIn));
-    return new SchemaChange(List.of(standIn), table.hasStandIn() ? List.of(name, table.name()) : List.of(), () -> new SchemaChange.Effects(steps, entries));
+    List<Step> steps =
+        !table.hasStandIn()
+            ? List.of()
+            : List.of(
+                Step.onEachPhysical(
+                    table,
+                    "ALTER TABLE "
+                        + Step.physicalName(table, syntax)
+                        + " RENAME TO "
+                        + Step.physicalName(name.name(), renamed.generation())),
+                Step.onOthers(standIn));
+    return new SchemaChange(
+        List.of(standIn),
+        table.hasStandIn() ? List.of(name, table.name()) : List.of(),
+        () -> new SchemaChange.Effects(steps, entries));
   }
 
   private SchemaChange layout() throws SQLException {
@@ -128,10 +173,15 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
     }
     if (!layout.agreesWith(table)) {
       throw SqlState.REFUSED.error(
-          "Sherd cannot move the rows of " + table.name() + " into another layout. Create a new table with that layout, and copy them with INSERT ... SELECT.");
+          "Sherd cannot move the rows of "
+              + table.name()
+              + " into another layout. Create a new table with that layout, and copy them with"
+              + " INSERT ... SELECT.");
     }
     Partitioning given = layout.partitioning();
     in.expectEnd();
-    return given == null || given.keep() == 0 || given.keep() == partitioning().keep() ? SchemaChange.NOTHING : lifecycle(given.keep());
+    return given == null || given.keep() == 0 || given.keep() == partitioning().keep()
+        ? SchemaChange.NOTHING
+        : lifecycle(given.keep());
   }
 }

@@ -52,19 +52,27 @@ final class AlterTable {
       elements.deriveNames(table);
     }
     Edits first = edits(null);
-    Map<Constraint, ForeignKey> early = table.hasStandIn() ? Map.of() : new ConstraintCheck(context).all(table, elements, tokens);
-    List<String> trial = new ArrayList<>(statement(table.name().quoted(syntax), first, enforce(early, table, first)));
+    Map<Constraint, ForeignKey> early =
+        table.hasStandIn() ? Map.of() : new ConstraintCheck(context).all(table, elements, tokens);
+    List<String> trial =
+        new ArrayList<>(
+            statement(table.name().quoted(syntax), first, enforce(early, table, first)));
     trial.addAll(elements.commentStatements(table.name()));
-    return new SchemaChange(trial, table.hasStandIn() ? List.of(table.name()) : List.of(), () -> effects(early));
+    return new SchemaChange(
+        trial, table.hasStandIn() ? List.of(table.name()) : List.of(), () -> effects(early));
   }
 
   private SchemaChange.Effects effects(Map<Constraint, ForeignKey> early) throws SQLException {
-    Table altered = actions.elements.annotate(redescribed(table, actions.renamed, context), table.id() != 0);
+    Table altered =
+        actions.elements.annotate(redescribed(table, actions.renamed, context), table.id() != 0);
     for (UnaryOperator<Table> change : actions.catalogChanges) {
       altered = change.apply(altered);
     }
     requirePlacementKept(altered);
-    Map<Constraint, ForeignKey> added = table.hasStandIn() ? new ConstraintCheck(context).all(altered, actions.elements, tokens) : early;
+    Map<Constraint, ForeignKey> added =
+        table.hasStandIn()
+            ? new ConstraintCheck(context).all(altered, actions.elements, tokens)
+            : early;
     List<ForeignKey> keys = new ArrayList<>(altered.foreignKeys());
     keys.removeIf(key -> actions.droppedKeys.containsValue(key));
     keys.addAll(added.values());
@@ -76,13 +84,16 @@ final class AlterTable {
     List<Step> steps = new ArrayList<>();
     Edits physical = edits(table);
     Set<Span> skipped = enforce(added, altered, physical);
-    actions.droppedKeys.forEach((action, key) -> skipped.addAll(key.enforced() ? Set.of() : Set.of(action)));
-    statement(Step.physicalName(table, syntax), physical, skipped).forEach(sql -> steps.add(Step.onEachPhysical(table, sql)));
+    actions.droppedKeys.forEach(
+        (action, key) -> skipped.addAll(key.enforced() ? Set.of() : Set.of(action)));
+    statement(Step.physicalName(table, syntax), physical, skipped)
+        .forEach(sql -> steps.add(Step.onEachPhysical(table, sql)));
     // Only shard 0's stand-in has foreign keys, since only it has every parent.
     Edits standIn = edits(null);
     Set<Span> keyActions = new HashSet<>(actions.droppedKeys.keySet());
     added.keySet().forEach(constraint -> leaveOut(constraint, standIn, keyActions));
-    statement(table.name().quoted(syntax), standIn, keyActions).forEach(sql -> steps.add(Step.onOthers(sql)));
+    statement(table.name().quoted(syntax), standIn, keyActions)
+        .forEach(sql -> steps.add(Step.onOthers(sql)));
     return new SchemaChange.Effects(steps, undo(altered), List.of(altered));
   }
 
@@ -92,28 +103,54 @@ final class AlterTable {
       return List.of(altered);
     }
     Catalog catalog = context.namespace().catalog();
-    boolean needed = altered.columns().stream().anyMatch(Column::generated) || altered.foreignKeys().stream().anyMatch(key -> catalog.table(key.parent()) != null);
+    boolean needed =
+        altered.columns().stream().anyMatch(Column::generated)
+            || altered.foreignKeys().stream().anyMatch(key -> catalog.table(key.parent()) != null);
     return needed
-        ? List.of(new Table(catalog.version() + 1, altered.name(), 0, altered.distribution(), null, altered.columns(), altered.indexes(), altered.foreignKeys(), altered.comment()))
+        ? List.of(
+            new Table(
+                catalog.version() + 1,
+                altered.name(),
+                0,
+                altered.distribution(),
+                null,
+                altered.columns(),
+                altered.indexes(),
+                altered.foreignKeys(),
+                altered.comment()))
         : List.of();
   }
 
   /** The table as shard 0 now describes it, with all that only Sherd knows carried over. */
-  static Table redescribed(Table table, Map<String, String> renamed, DdlContext context) throws SQLException {
+  static Table redescribed(Table table, Map<String, String> renamed, DdlContext context)
+      throws SQLException {
     Table described = context.describe(table.name());
     UnaryOperator<String> rename = name -> renamed.getOrDefault(name, name);
     List<Column> columns = new ArrayList<>();
     for (Column column : described.columns()) {
-      columns.add(table.columns().stream().filter(old -> rename.apply(old.name()).equals(column.name())).findFirst().map(column::withAdditionsOf).orElse(column));
+      columns.add(
+          table.columns().stream()
+              .filter(old -> rename.apply(old.name()).equals(column.name()))
+              .findFirst()
+              .map(column::withAdditionsOf)
+              .orElse(column));
     }
     table.columns().stream().filter(Column::hidden).forEach(columns::add);
     List<Index> indexes = new ArrayList<>(described.indexes());
-    table.indexes().stream().filter(index -> index.columns().equals(List.of(Column.AUTO_ID))).forEach(indexes::add);
+    table.indexes().stream()
+        .filter(index -> index.columns().equals(List.of(Column.AUTO_ID)))
+        .forEach(indexes::add);
     Partitioning partitioning = table.partitioning();
-    return table.withColumns(columns).withKeys(indexes, table.foreignKeys())
+    return table
+        .withColumns(columns)
+        .withKeys(indexes, table.foreignKeys())
         .withLayout(
-            new Distribution(table.distribution().kind(), table.distribution().columns().stream().map(rename).toList()),
-            partitioning == null ? null : partitioning.on(rename.apply(partitioning.column()), partitioning.grain()));
+            new Distribution(
+                table.distribution().kind(),
+                table.distribution().columns().stream().map(rename).toList()),
+            partitioning == null
+                ? null
+                : partitioning.on(rename.apply(partitioning.column()), partitioning.grain()));
   }
 
   private void requirePlacementKept(Table altered) throws SQLException {
@@ -122,12 +159,24 @@ final class AlterTable {
       Column before = table.column(name);
       Column after = altered.column(actions.renamed.getOrDefault(name, name));
       ValueType type = dialect.valueType(after);
-      boolean same = before.type().equals(after.type()) && before.collation().equals(after.collation());
-      boolean widened = type.family().equals(dialect.valueType(before).family()) && (type.category() == ValueType.Category.INTEGER || type.category() == ValueType.Category.TEXT);
-      if (!same && !widened) {
+      boolean same =
+          before.type().equals(after.type()) && before.collation().equals(after.collation());
+      boolean widened =
+          type.family().equals(dialect.valueType(before).family())
+              && (type.category() == ValueType.Category.INTEGER
+                  || type.category() == ValueType.Category.TEXT);
+      // A shorter text may lose its trailing spaces without an error.
+      if (!same && (!widened || length(after) < length(before))) {
         throw AlterActions.placesRows(table, name, "take another type or collation");
       }
     }
+  }
+
+  private long length(Column column) {
+    String digits = column.type().replaceAll("\\D", "");
+    boolean text =
+        context.namespace().dialect().valueType(column).category() == ValueType.Category.TEXT;
+    return !text || digits.isEmpty() ? Long.MAX_VALUE : Long.parseLong(digits);
   }
 
   private void requireEqualCopies(Table altered) throws SQLException {
@@ -135,8 +184,12 @@ final class AlterTable {
       String value = requireNonNull(altered.find(definition.name, syntax)).defaultSql();
       if (table.broadcast() && value != null && !Planner.isConstant(value, context.namespace())) {
         throw SqlState.REFUSED.error(
-            "The default of " + definition.name + " would give the copies of the broadcast table " + table.name()
-                + " different values. Add the column without it, then UPDATE it and set the default.");
+            "The default of "
+                + definition.name
+                + " would give the copies of the broadcast table "
+                + table.name()
+                + " different values. Add the column without it, then UPDATE it and set the"
+                + " default.");
       }
     }
   }
@@ -147,7 +200,9 @@ final class AlterTable {
     actions.elements.writeNames(edits, physical);
     actions.replacements.forEach(edits::replace);
     if (physical != null) {
-      actions.physicalNames.forEach(token -> edits.replace(Span.at(token), Step.physicalName(tokens.name(token), table.id())));
+      actions.physicalNames.forEach(
+          token ->
+              edits.replace(Span.at(token), Step.physicalName(tokens.name(token), table.id())));
     }
     return edits;
   }
@@ -155,13 +210,14 @@ final class AlterTable {
   /** Returns the actions that have nothing left to do. */
   private Set<Span> enforce(Map<Constraint, ForeignKey> keys, Table child, Edits edits) {
     Set<Span> skipped = new HashSet<>();
-    keys.forEach((constraint, key) -> {
-      if (key.enforced()) {
-        new ConstraintCheck(context).pointAtRows(constraint, key, child, edits);
-      } else {
-        leaveOut(constraint, edits, skipped);
-      }
-    });
+    keys.forEach(
+        (constraint, key) -> {
+          if (key.enforced()) {
+            new ConstraintCheck(context).pointAtRows(constraint, key, child, edits);
+          } else {
+            leaveOut(constraint, edits, skipped);
+          }
+        });
     return skipped;
   }
 
@@ -169,12 +225,18 @@ final class AlterTable {
     if (constraint.isInline()) {
       actions.elements.remove(constraint, edits);
     } else {
-      actions.spans.stream().filter(action -> action.contains(constraint.span())).forEach(skipped::add);
+      actions.spans.stream()
+          .filter(action -> action.contains(constraint.span()))
+          .forEach(skipped::add);
     }
   }
 
   private List<String> statement(String name, Edits edits, Set<Span> skipped) {
-    String text = actions.spans.stream().filter(action -> !skipped.contains(action)).map(edits::render).collect(Collectors.joining(", "));
+    String text =
+        actions.spans.stream()
+            .filter(action -> !skipped.contains(action))
+            .map(edits::render)
+            .collect(Collectors.joining(", "));
     return text.isEmpty() ? List.of() : List.of("ALTER TABLE " + name + " " + text);
   }
 
@@ -187,18 +249,30 @@ final class AlterTable {
     for (Constraint constraint : actions.elements.constraints) {
       String name = actions.elements.name(constraint);
       if (ConstraintNames.isSchemaWide(constraint.kind(), context) && !name.isEmpty()) {
-        undo.add((constraint.kind() == Constraint.Kind.FOREIGN ? "DROP FOREIGN KEY " : "DROP CONSTRAINT ") + Step.physicalName(name, table.id()));
+        undo.add(
+            (constraint.kind() == Constraint.Kind.FOREIGN
+                    ? "DROP FOREIGN KEY "
+                    : "DROP CONSTRAINT ")
+                + Step.physicalName(name, table.id()));
       }
     }
     altered.indexes().stream()
         .filter(index -> table.indexes().stream().noneMatch(old -> old.name().equals(index.name())))
         .forEach(index -> undo.add("DROP INDEX " + syntax.quoteName(index.name())));
     actions.added.forEach(column -> undo.add("DROP COLUMN " + syntax.quoteName(column.name)));
-    actions.formerDefinitions.forEach((name, definition) -> undo.add("CHANGE COLUMN " + syntax.quoteName(name) + " " + definition));
+    actions.formerDefinitions.forEach(
+        (name, definition) ->
+            undo.add("CHANGE COLUMN " + syntax.quoteName(name) + " " + definition));
     if (actions.destroys && !undo.isEmpty()) {
       throw SqlState.REFUSED.error(
-          "If a shard's rows made this ALTER TABLE fail, what it dropped on other shards could not be put back. Drop in a statement of its own.");
+          "If a shard's rows made this ALTER TABLE fail, what it dropped on other shards could not"
+              + " be put back. Drop in a statement of its own.");
     }
-    return undo.stream().map(action -> Step.onEachPhysical(table, "ALTER TABLE " + Step.physicalName(table, syntax) + " " + action)).toList();
+    return undo.stream()
+        .map(
+            action ->
+                Step.onEachPhysical(
+                    table, "ALTER TABLE " + Step.physicalName(table, syntax) + " " + action))
+        .toList();
   }
 }

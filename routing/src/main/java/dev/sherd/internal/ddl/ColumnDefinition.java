@@ -12,13 +12,46 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One column in CREATE TABLE or ALTER TABLE, with the places of what Sherd may have to translate. */
+/**
+ * One column in CREATE TABLE or ALTER TABLE, with the places of what Sherd may have to translate.
+ */
 final class ColumnDefinition {
   private static final Set<String> AFTER_TYPE =
-      Set.of("CONSTRAINT", "PRIMARY", "NOT", "NULL", "UNIQUE", "CHECK", "DEFAULT", "COLLATE", "REFERENCES", "GENERATED", "AS",
-          "AUTO_INCREMENT", "AUTOINCREMENT", "COMMENT", "ON", "KEY", "FIRST", "AFTER", ",", ")");
+      Set.of(
+          "CONSTRAINT",
+          "PRIMARY",
+          "NOT",
+          "NULL",
+          "UNIQUE",
+          "CHECK",
+          "DEFAULT",
+          "COLLATE",
+          "REFERENCES",
+          "GENERATED",
+          "AS",
+          "AUTO_INCREMENT",
+          "AUTOINCREMENT",
+          "COMMENT",
+          "ON",
+          "KEY",
+          "FIRST",
+          "AFTER",
+          ",",
+          ")");
   private static final Map<String, String> SERIALS =
-      Map.of("serial", "integer", "serial4", "integer", "bigserial", "bigint", "serial8", "bigint", "smallserial", "smallint", "serial2", "smallint");
+      Map.of(
+          "serial",
+          "integer",
+          "serial4",
+          "integer",
+          "bigserial",
+          "bigint",
+          "serial8",
+          "bigint",
+          "smallserial",
+          "smallint",
+          "serial2",
+          "smallint");
 
   final String name;
   final Span type;
@@ -52,7 +85,11 @@ final class ColumnDefinition {
     if (serialType(in.tokens()) != null) {
       identity = new KeyOptions();
     }
-    while (!in.atEnd() && !in.sees(",") && !in.sees(")") && !in.sees("FIRST") && !in.sees("AFTER")) {
+    while (!in.atEnd()
+        && !in.sees(",")
+        && !in.sees(")")
+        && !in.sees("FIRST")
+        && !in.sees("AFTER")) {
       option(in);
     }
     span = in.since(start);
@@ -65,7 +102,8 @@ final class ColumnDefinition {
   }
 
   boolean isPrimaryKey() {
-    return constraints.stream().anyMatch(constraint -> constraint.kind() == Constraint.Kind.PRIMARY);
+    return constraints.stream()
+        .anyMatch(constraint -> constraint.kind() == Constraint.Kind.PRIMARY);
   }
 
   private void option(TokenReader in) throws SQLException {
@@ -77,10 +115,12 @@ final class ColumnDefinition {
     }
     if (in.accept("PRIMARY", "KEY") || in.accept("KEY")) {
       descendingKey = in.sees("DESC");
-      constraints.add(Constraint.ofColumn(in.since(start), Constraint.Kind.PRIMARY, nameToken, name));
+      constraints.add(
+          Constraint.ofColumn(in.since(start), Constraint.Kind.PRIMARY, nameToken, name));
     } else if (in.accept("UNIQUE")) {
       in.accept("KEY");
-      constraints.add(Constraint.ofColumn(in.since(start), Constraint.Kind.UNIQUE, nameToken, name));
+      constraints.add(
+          Constraint.ofColumn(in.since(start), Constraint.Kind.UNIQUE, nameToken, name));
     } else if (in.accept("CHECK")) {
       in.skip();
       constraints.add(Constraint.ofColumn(in.since(start), Constraint.Kind.CHECK, nameToken, name));
@@ -107,7 +147,8 @@ final class ColumnDefinition {
   }
 
   static boolean seesIdentity(TokenReader in) {
-    return in.sees("GENERATED", "ALWAYS", "AS", "IDENTITY") || in.sees("GENERATED", "BY", "DEFAULT", "AS", "IDENTITY");
+    return in.sees("GENERATED", "ALWAYS", "AS", "IDENTITY")
+        || in.sees("GENERATED", "BY", "DEFAULT", "AS", "IDENTITY");
   }
 
   static KeyOptions readIdentity(TokenReader in) throws SQLException {

@@ -21,11 +21,20 @@ import java.util.stream.IntStream;
  * @param parts the parenthesised list of all its parts; empty for a column's own constraint
  */
 record Constraint(
-    Span span, Kind kind, int nameToken, List<String> columns, Span parts, List<String> parent, Span parentSpan, List<String> parentColumns) {
+    Span span,
+    Kind kind,
+    int nameToken,
+    List<String> columns,
+    Span parts,
+    List<String> parent,
+    Span parentSpan,
+    List<String> parentColumns) {
 
-  private static final Set<String> STARTS = Set.of("CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN");
+  private static final Set<String> STARTS =
+      Set.of("CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN");
   private static final Set<String> INDEX_STARTS = Set.of("KEY", "INDEX", "FULLTEXT", "SPATIAL");
-  private static final Set<String> SORT_WORDS = Set.of("ASC", "DESC", "NULLS", "AUTOINCREMENT", ",", ")");
+  private static final Set<String> SORT_WORDS =
+      Set.of("ASC", "DESC", "NULLS", "AUTOINCREMENT", ",", ")");
 
   enum Kind {
     PRIMARY,
@@ -55,11 +64,20 @@ record Constraint(
       in.name();
     }
     Token word = in.next();
-    Kind kind = INDEX_STARTS.contains(word.word()) ? Kind.INDEX : Arrays.stream(Kind.values()).filter(each -> word.is(each.name())).findFirst()
-        .orElseThrow(() -> in.unexpected("PRIMARY KEY, UNIQUE, CHECK or FOREIGN KEY before this"));
+    Kind kind =
+        INDEX_STARTS.contains(word.word())
+            ? Kind.INDEX
+            : Arrays.stream(Kind.values())
+                .filter(each -> word.is(each.name()))
+                .findFirst()
+                .orElseThrow(
+                    () -> in.unexpected("PRIMARY KEY, UNIQUE, CHECK or FOREIGN KEY before this"));
     in.acceptAny("KEY", "INDEX");
     in.accept("IF", "NOT", "EXISTS");
-    if (in.peek().isName() && !in.sees("USING") && !in.sees("NULLS") && (nameToken < 0 || kind != Kind.FOREIGN)) {
+    if (in.peek().isName()
+        && !in.sees("USING")
+        && !in.sees("NULLS")
+        && (nameToken < 0 || kind != Kind.FOREIGN)) {
       nameToken = in.position();
     }
     while (!in.sees("(")) {
@@ -68,14 +86,24 @@ record Constraint(
     int partsStart = in.position();
     List<String> columns = plainColumns(in);
     Span parts = in.since(partsStart);
-    Constraint reference = kind == Kind.FOREIGN ? readReference(in, start, nameToken, columns) : null;
+    Constraint reference =
+        kind == Kind.FOREIGN ? readReference(in, start, nameToken, columns) : null;
     // SQLite needs no comma between two of them.
     while (!in.atEnd() && !in.sees(",") && !in.sees(")") && !in.seesAny(STARTS)) {
       in.skip();
     }
     return reference == null
-        ? new Constraint(in.since(start), kind, nameToken, columns, parts, List.of(), parts, List.of())
-        : new Constraint(in.since(start), kind, nameToken, columns, parts, reference.parent, reference.parentSpan, reference.parentColumns);
+        ? new Constraint(
+            in.since(start), kind, nameToken, columns, parts, List.of(), parts, List.of())
+        : new Constraint(
+            in.since(start),
+            kind,
+            nameToken,
+            columns,
+            parts,
+            reference.parent,
+            reference.parentSpan,
+            reference.parentColumns);
   }
 
   static Constraint ofColumn(Span span, Kind kind, int nameToken, String column) {
@@ -84,7 +112,8 @@ record Constraint(
   }
 
   /** Reads from REFERENCES to the end of its actions. */
-  static Constraint readReference(TokenReader in, int start, int nameToken, List<String> columns) throws SQLException {
+  static Constraint readReference(TokenReader in, int start, int nameToken, List<String> columns)
+      throws SQLException {
     in.expect("REFERENCES");
     int parentStart = in.position();
     List<String> parent = in.qualifiedName();
@@ -97,7 +126,15 @@ record Constraint(
       } else if (in.acceptAny("MATCH", "INITIALLY")) {
         in.next();
       } else if (!in.accept("DEFERRABLE") && !in.accept("NOT", "DEFERRABLE")) {
-        return new Constraint(in.since(start), Kind.FOREIGN, nameToken, columns, new Span(start, start), parent, parentSpan, parentColumns);
+        return new Constraint(
+            in.since(start),
+            Kind.FOREIGN,
+            nameToken,
+            columns,
+            new Span(start, start),
+            parent,
+            parentSpan,
+            parentColumns);
       }
     }
   }
@@ -107,7 +144,8 @@ record Constraint(
     List<String> columns = new ArrayList<>();
     in.expect("(");
     do {
-      if ((in.peek().isName() || in.peek().kind() == Token.Kind.STRING) && SORT_WORDS.contains(in.peek(1).word())) {
+      if ((in.peek().isName() || in.peek().kind() == Token.Kind.STRING)
+          && SORT_WORDS.contains(in.peek(1).word())) {
         columns.add(in.tokens().name(in.position()));
       }
       in.skipElement();
@@ -127,6 +165,9 @@ record Constraint(
   /** Whether its actions rewrite the columns of the rows that refer. */
   boolean rewritesColumns(Tokens tokens) {
     return IntStream.range(parentSpan.to(), span.to())
-        .anyMatch(i -> tokens.get(i).is("SET") || (tokens.get(i).is("UPDATE") && tokens.get(i + 1).is("CASCADE")));
+        .anyMatch(
+            i ->
+                tokens.get(i).is("SET")
+                    || (tokens.get(i).is("UPDATE") && tokens.get(i + 1).is("CASCADE")));
   }
 }

@@ -30,11 +30,19 @@ final class ConstraintNames {
    *
    * @param numbered whether it counts, as MySQL does, instead of naming the columns
    */
-  static String derive(String table, Constraint constraint, Tokens tokens, Set<String> taken, boolean numbered) {
+  static String derive(
+      String table, Constraint constraint, Tokens tokens, Set<String> taken, boolean numbered) {
     if (numbered) {
-      return IntStream.iterate(1, n -> n + 1).mapToObj(n -> shorten(table) + "_ibfk_" + n).filter(name -> !taken.contains(name)).findFirst().orElseThrow();
+      return IntStream.iterate(1, n -> n + 1)
+          .mapToObj(n -> shorten(table) + "_ibfk_" + n)
+          .filter(name -> !taken.contains(name))
+          .findFirst()
+          .orElseThrow();
     }
-    List<String> columns = constraint.kind() == Constraint.Kind.CHECK && !constraint.isInline() ? onlyName(constraint.parts(), tokens) : constraint.columns();
+    List<String> columns =
+        constraint.kind() == Constraint.Kind.CHECK && !constraint.isInline()
+            ? onlyName(constraint.parts(), tokens)
+            : constraint.columns();
     return switch (constraint.kind()) {
       case PRIMARY -> derive(table, List.of(), "pkey", taken);
       case UNIQUE -> derive(table, columns, "key", taken);
@@ -45,20 +53,41 @@ final class ConstraintNames {
   }
 
   static String derive(String table, List<String> columns, String suffix, Set<String> taken) {
-    String name = shorten(table + columns.stream().map(column -> "_" + column).collect(Collectors.joining())) + "_" + suffix;
-    return IntStream.iterate(0, n -> n + 1).mapToObj(n -> n == 0 ? name : name + n).filter(each -> !taken.contains(each)).findFirst().orElseThrow();
+    String name =
+        shorten(table + columns.stream().map(column -> "_" + column).collect(Collectors.joining()))
+            + "_"
+            + suffix;
+    return IntStream.iterate(0, n -> n + 1)
+        .mapToObj(n -> n == 0 ? name : name + n)
+        .filter(each -> !taken.contains(each))
+        .findFirst()
+        .orElseThrow();
   }
 
   /** A check is named after its column if it has just one. */
   private static List<String> onlyName(Span check, Tokens tokens) {
-    List<String> names = IntStream.range(check.from(), check.to())
-        .filter(i -> tokens.get(i).isName() && !tokens.get(i + 1).is("(") && !Set.of("AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "LIKE").contains(tokens.get(i).word()))
-        .mapToObj(tokens::name).distinct().toList();
+    List<String> names =
+        IntStream.range(check.from(), check.to())
+            .filter(
+                i ->
+                    tokens.get(i).isName()
+                        && !tokens.get(i + 1).is("(")
+                        && !Set.of("AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "LIKE")
+                            .contains(tokens.get(i).word()))
+            .mapToObj(tokens::name)
+            .distinct()
+            .toList();
     return names.size() == 1 ? names : List.of();
   }
 
   private static String shorten(String stem) {
     boolean fits = stem.getBytes(UTF_8).length <= LONGEST_STEM;
-    return fits ? stem : stem.replaceAll("[^\\x00-\\x7f]", "").concat("_".repeat(LONGEST_STEM)).substring(0, LONGEST_STEM - 9) + "_" + Integer.toHexString(stem.hashCode());
+    return fits
+        ? stem
+        : stem.replaceAll("[^\\x00-\\x7f]", "")
+                .concat("_".repeat(LONGEST_STEM))
+                .substring(0, LONGEST_STEM - 9)
+            + "_"
+            + Integer.toHexString(stem.hashCode());
   }
 }

@@ -40,7 +40,8 @@ final class CreateTable {
   private boolean nativeLayout;
 
   /** The reader stands after the table's name. */
-  CreateTable(TokenReader in, ObjectName name, Span nameSpan, DdlContext context) throws SQLException {
+  CreateTable(TokenReader in, ObjectName name, Span nameSpan, DdlContext context)
+      throws SQLException {
     this.tokens = in.tokens();
     this.context = context;
     this.syntax = context.syntax();
@@ -87,7 +88,8 @@ final class CreateTable {
     Edits first = text(sherdFills, null);
     ConstraintCheck check = new ConstraintCheck(context);
     // A table that is its own stand-in is made by the trial, so its keys are settled before.
-    Map<Constraint, ForeignKey> early = planned.hasStandIn() ? Map.of() : check.all(planned, elements, tokens);
+    Map<Constraint, ForeignKey> early =
+        planned.hasStandIn() ? Map.of() : check.all(planned, elements, tokens);
     enforce(early, planned, first);
     List<String> trial = new ArrayList<>(List.of(first.render()));
     trial.addAll(indexes(null));
@@ -96,12 +98,22 @@ final class CreateTable {
     return new SchemaChange(trial, List.of(name), () -> effects(planned, sherdFills, early));
   }
 
-  private SchemaChange.Effects effects(Table planned, boolean sherdFills, Map<Constraint, ForeignKey> early) throws SQLException {
+  private SchemaChange.Effects effects(
+      Table planned, boolean sherdFills, Map<Constraint, ForeignKey> early) throws SQLException {
     Table described = context.describe(name);
-    Table table = elements.annotate(planned.withColumns(described.columns()).withKeys(described.indexes(), List.copyOf(early.values())), sherdFills);
+    Table table =
+        elements.annotate(
+            planned
+                .withColumns(described.columns())
+                .withKeys(described.indexes(), List.copyOf(early.values())),
+            sherdFills);
     if (!table.hasStandIn()) {
-      boolean listed = sherdFills || (comment != null || elements.columns.stream().anyMatch(column -> column.comment != null))
-          || early.values().stream().anyMatch(key -> context.namespace().catalog().table(key.parent()) != null);
+      boolean listed =
+          sherdFills
+              || (comment != null
+                  || elements.columns.stream().anyMatch(column -> column.comment != null))
+              || early.values().stream()
+                  .anyMatch(key -> context.namespace().catalog().table(key.parent()) != null);
       return new SchemaChange.Effects(List.of(), listed ? List.of(table) : List.of());
     }
     table = LayoutCheck.resolve(hasHiddenKey(table) ? withHiddenKey(table) : table, context);
@@ -126,18 +138,35 @@ final class CreateTable {
     layout = layout.isEmpty() && rule != null ? rule.layout() : layout;
     List<String> key = primaryKey();
     for (ColumnDefinition column : elements.columns) {
-      boolean rowid = context.has(Trait.ROWID_ALIAS) && !withoutRowid && !column.descendingKey && key.size() == 1
-          && key.get(0).equalsIgnoreCase(column.name) && tokens.text(column.type).equalsIgnoreCase("integer");
+      boolean rowid =
+          context.has(Trait.ROWID_ALIAS)
+              && !withoutRowid
+              && !column.descendingKey
+              && key.size() == 1
+              && key.get(0).equalsIgnoreCase(column.name)
+              && tokens.text(column.type).equalsIgnoreCase("integer");
       if (rowid && column.identity == null && !elements.isFilled(column)) {
         column.identity = new KeyOptions();
       }
-      if (column.identity != null && firstKey != null && !column.identity.reverses(context.reversesByDefault())) {
+      if (column.identity != null
+          && firstKey != null
+          && !column.identity.reverses(context.reversesByDefault())) {
         column.identity.start = firstKey;
       }
     }
     for (Rules.KeyRule keyRule : rule == null ? List.<Rules.KeyRule>of() : rule.keys()) {
-      ColumnDefinition column = elements.columns.stream().filter(each -> each.name.equalsIgnoreCase(keyRule.column())).findFirst()
-          .orElseThrow(() -> SqlState.UNKNOWN_COLUMN.error("The rule for " + name + " names the column " + keyRule.column() + ", which the table does not have."));
+      ColumnDefinition column =
+          elements.columns.stream()
+              .filter(each -> each.name.equalsIgnoreCase(keyRule.column()))
+              .findFirst()
+              .orElseThrow(
+                  () ->
+                      SqlState.UNKNOWN_COLUMN.error(
+                          "The rule for "
+                              + name
+                              + " names the column "
+                              + keyRule.column()
+                              + ", which the table does not have."));
       if (column.identity == null || !column.identity.isSherds()) {
         column.identity = keyRule.options();
         column.always = keyRule.always();
@@ -146,7 +175,11 @@ final class CreateTable {
   }
 
   private List<String> primaryKey() {
-    return elements.constraints.stream().filter(each -> each.kind() == Constraint.Kind.PRIMARY).map(Constraint::columns).findFirst().orElse(List.of());
+    return elements.constraints.stream()
+        .filter(each -> each.kind() == Constraint.Kind.PRIMARY)
+        .map(Constraint::columns)
+        .findFirst()
+        .orElse(List.of());
   }
 
   /** The table's name and layout, before the backend has described its columns. */
@@ -154,21 +187,41 @@ final class CreateTable {
     Distribution distribution = layout.distribution();
     if (distribution == null) {
       List<String> key = primaryKey();
-      distribution = !nativeLayout && context.hashesByDefault() ? Distribution.hash(key.isEmpty() ? List.of(Column.AUTO_ID) : key) : Distribution.SINGLE;
+      distribution =
+          !nativeLayout && context.hashesByDefault()
+              ? Distribution.hash(key.isEmpty() ? List.of(Column.AUTO_ID) : key)
+              : Distribution.SINGLE;
     }
-    boolean standIn = distribution.kind() != Distribution.Kind.SINGLE || layout.partitioning() != null;
+    boolean standIn =
+        distribution.kind() != Distribution.Kind.SINGLE || layout.partitioning() != null;
     if (standIn && nativeLayout) {
-      throw SqlState.REFUSED.error("The backend's own partitioning or inheritance cannot be used in the distributed table " + name + ". Use PARTITION BY VALUE.");
+      throw SqlState.REFUSED.error(
+          "The backend's own partitioning or inheritance cannot be used in the distributed table "
+              + name
+              + ". Use PARTITION BY VALUE.");
     }
     Catalog catalog = context.namespace().catalog();
-    return new Table(catalog.version() + 1, name, standIn ? DropTable.nextGeneration(name, catalog) : 0, distribution, layout.partitioning(), List.of(), List.of(), List.of(), comment);
+    return new Table(
+        catalog.version() + 1,
+        name,
+        standIn ? DropTable.nextGeneration(name, catalog) : 0,
+        distribution,
+        layout.partitioning(),
+        List.of(),
+        List.of(),
+        List.of(),
+        comment);
   }
 
   private void requireUnread() throws SQLException {
     String reader = context.mentioner(name.name());
     if (reader != null) {
       throw SqlState.REFUSED.error(
-          reader + " names " + name + " and would see only its empty stand-in. Drop it first, or create the table DISTRIBUTED BY SINGLE.");
+          reader
+              + " names "
+              + name
+              + " and would see only its empty stand-in. Drop it first, or create the table"
+              + " DISTRIBUTED BY SINGLE.");
     }
   }
 
@@ -181,12 +234,17 @@ final class CreateTable {
   }
 
   private Table withHiddenKey(Table table) throws SQLException {
-    Column key = new Column(Column.AUTO_ID, hiddenKeyType(), "", false, null, false, false, null, null);
+    Column key =
+        new Column(Column.AUTO_ID, hiddenKeyType(), "", false, null, false, false, null, null);
     List<Column> columns = new ArrayList<>(table.columns());
     columns.add(key.withIdentity(Elements.identity(name, key, new KeyOptions(), false, context)));
     List<Index> indexes = new ArrayList<>(table.indexes());
     if (table.primaryKey().isEmpty()) {
-      indexes.add(new Index(context.has(Trait.DERIVED_CONSTRAINT_NAMES) ? hiddenKeyName() : "", Index.Kind.PRIMARY, List.of(Column.AUTO_ID)));
+      indexes.add(
+          new Index(
+              context.has(Trait.DERIVED_CONSTRAINT_NAMES) ? hiddenKeyName() : "",
+              Index.Kind.PRIMARY,
+              List.of(Column.AUTO_ID)));
     }
     return table.withColumns(columns).withKeys(indexes, table.foreignKeys());
   }
@@ -205,27 +263,42 @@ final class CreateTable {
     removed.forEach(span -> edits.replace(span, ""));
     elements.translate(edits, sherdFills);
     elements.writeNames(edits, physical);
-    edits.replace(nameSpan, physical == null ? name.quoted(syntax) : Step.physicalName(physical, syntax));
+    edits.replace(
+        nameSpan, physical == null ? name.quoted(syntax) : Step.physicalName(physical, syntax));
     for (int i = nameSpan.to(); i < tokens.size(); i++) {
-      if (tokens.get(i).isName() && tokens.get(i + 1).is(".") && !tokens.get(i - 1).is("REFERENCES") && syntax.tableKey(tokens.name(i)).equals(syntax.tableKey(name.name()))) {
+      if (tokens.get(i).isName()
+          && tokens.get(i + 1).is(".")
+          && !tokens.get(i - 1).is("REFERENCES")
+          && syntax.tableKey(tokens.name(i)).equals(syntax.tableKey(name.name()))) {
         edits.replace(new Span(i, i + 2), "");
       }
     }
     if (physical != null && hasHiddenKey(physical)) {
-      String named = context.has(Trait.DERIVED_CONSTRAINT_NAMES) ? " CONSTRAINT " + Step.physicalName(hiddenKeyName(), physical.id()) : "";
-      edits.append(elements.columns.get(elements.columns.size() - 1).span, ", " + Column.AUTO_ID + " " + hiddenKeyType() + " NOT NULL" + (primaryKey().isEmpty() ? named + " PRIMARY KEY" : ""));
+      String named =
+          context.has(Trait.DERIVED_CONSTRAINT_NAMES)
+              ? " CONSTRAINT " + Step.physicalName(hiddenKeyName(), physical.id())
+              : "";
+      edits.append(
+          elements.columns.get(elements.columns.size() - 1).span,
+          ", "
+              + Column.AUTO_ID
+              + " "
+              + hiddenKeyType()
+              + " NOT NULL"
+              + (primaryKey().isEmpty() ? named + " PRIMARY KEY" : ""));
     }
     return edits;
   }
 
   private void enforce(Map<Constraint, ForeignKey> keys, Table table, Edits edits) {
-    keys.forEach((constraint, key) -> {
-      if (key.enforced()) {
-        new ConstraintCheck(context).pointAtRows(constraint, key, table, edits);
-      } else {
-        elements.remove(constraint, edits);
-      }
-    });
+    keys.forEach(
+        (constraint, key) -> {
+          if (key.enforced()) {
+            new ConstraintCheck(context).pointAtRows(constraint, key, table, edits);
+          } else {
+            elements.remove(constraint, edits);
+          }
+        });
   }
 
   /** A CLUSTERED KEY is an index. */
@@ -233,8 +306,16 @@ final class CreateTable {
     List<String> statements = new ArrayList<>();
     for (Constraint key : elements.constraints) {
       if (key.kind() == Constraint.Kind.CLUSTERED) {
-        String index = key.nameToken() >= 0 ? tokens.name(key.nameToken()) : ConstraintNames.derive(name.name(), List.of(), "clustered", Set.of());
-        String on = physical == null ? syntax.quoteName(index) + " ON " + name.quoted(syntax) : IndexDdl.physicalIndex(physical, index, context) + " ON " + Step.physicalName(physical, syntax);
+        String index =
+            key.nameToken() >= 0
+                ? tokens.name(key.nameToken())
+                : ConstraintNames.derive(name.name(), List.of(), "clustered", Set.of());
+        String on =
+            physical == null
+                ? syntax.quoteName(index) + " ON " + name.quoted(syntax)
+                : IndexDdl.physicalIndex(physical, index, context)
+                    + " ON "
+                    + Step.physicalName(physical, syntax);
         statements.add("CREATE INDEX " + on + " " + tokens.text(key.parts()));
       }
     }
@@ -244,7 +325,8 @@ final class CreateTable {
   private List<String> comments() {
     List<String> statements = elements.commentStatements(name);
     if (comment != null && context.has(Trait.COMMENT_STATEMENTS)) {
-      statements.add("COMMENT ON TABLE " + name.quoted(syntax) + " IS " + syntax.quoteString(comment));
+      statements.add(
+          "COMMENT ON TABLE " + name.quoted(syntax) + " IS " + syntax.quoteString(comment));
     }
     return statements;
   }

@@ -19,7 +19,14 @@ import org.jspecify.annotations.Nullable;
  * @param withData false for WITH NO DATA
  */
 public record CreateTableAs(
-    List<String> nameParts, String name, boolean ifAbsent, boolean temporary, List<String> columns, String layout, String query, boolean withData) {
+    List<String> nameParts,
+    String name,
+    boolean ifAbsent,
+    boolean temporary,
+    List<String> columns,
+    String layout,
+    String query,
+    boolean withData) {
 
   /** Null for any other statement. */
   public static @Nullable CreateTableAs read(Tokens tokens) throws SQLException {
@@ -42,7 +49,11 @@ public record CreateTableAs(
     }
     in.accept("AS");
     int queryStart = in.position();
-    while (!in.atEnd() && !in.sees("DISTRIBUTED", "BY") && !in.sees("PARTITION", "BY", "VALUE") && !in.sees("WITH", "DATA") && !in.sees("WITH", "NO", "DATA")) {
+    while (!in.atEnd()
+        && !in.sees("DISTRIBUTED", "BY")
+        && !in.sees("PARTITION", "BY", "VALUE")
+        && !in.sees("WITH", "DATA")
+        && !in.sees("WITH", "NO", "DATA")) {
       in.skip();
     }
     String query = tokens.text(in.since(queryStart));
@@ -52,7 +63,15 @@ public record CreateTableAs(
       skipOrCopyLayout(in, layout);
     }
     in.moveTo(listStart);
-    return new CreateTableAs(parts, name, ifAbsent, temporary, in.sees("(") ? in.nameList() : List.of(), layout.toString(), query, withData);
+    return new CreateTableAs(
+        parts,
+        name,
+        ifAbsent,
+        temporary,
+        in.sees("(") ? in.nameList() : List.of(),
+        layout.toString(),
+        query,
+        withData);
   }
 
   private static void skipOrCopyLayout(TokenReader in, StringBuilder layout) throws SQLException {
@@ -72,7 +91,9 @@ public record CreateTableAs(
     ObjectName created = context.namespace().forCreation(nameParts);
     return layout.isBlank()
         && Planner.listedName(context.namespace().lex(query), context.namespace()) == null
-        && (temporary || created == null || (!context.hashesByDefault() && context.rules().forTable(created) == null));
+        && (temporary
+            || created == null
+            || (!context.hashesByDefault() && context.rules().forTable(created) == null));
   }
 
   public boolean hasNothingToDo(DdlContext context) throws SQLException {
@@ -81,12 +102,20 @@ public record CreateTableAs(
 
   /** The CREATE TABLE for columns as the backend describes them. */
   public String create(List<Column> described, Syntax syntax) {
-    StringJoiner list = new StringJoiner(", ", "CREATE " + (temporary ? "TEMPORARY " : "") + "TABLE " + name + " (", ")" + layout);
+    StringJoiner list =
+        new StringJoiner(
+            ", ",
+            "CREATE " + (temporary ? "TEMPORARY " : "") + "TABLE " + name + " (",
+            ")" + layout);
     for (int i = 0; i < described.size(); i++) {
       Column column = described.get(i);
       boolean collated = !column.collation().isEmpty() && !column.collation().equals("default");
-      list.add(syntax.quoteName(i < columns.size() ? columns.get(i) : column.name()) + " " + column.type()
-          + (collated ? " COLLATE " + syntax.quoteName(column.collation()) : "") + (column.nullable() ? "" : " NOT NULL"));
+      list.add(
+          syntax.quoteName(i < columns.size() ? columns.get(i) : column.name())
+              + " "
+              + column.type()
+              + (collated ? " COLLATE " + syntax.quoteName(column.collation()) : "")
+              + (column.nullable() ? "" : " NOT NULL"));
     }
     return list.toString();
   }

@@ -27,14 +27,42 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans a statement that changes the schema. */
 public final class Ddl {
-  private static final Set<String> VERBS = Set.of("CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE", "RENAME");
+  private static final Set<String> VERBS =
+      Set.of("CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE", "RENAME");
   private static final Set<String> KINDS =
-      Set.of("TABLE", "INDEX", "VIEW", "SEQUENCE", "TRIGGER", "FUNCTION", "PROCEDURE", "EVENT", "RULE", "CLUSTER", "TYPE", "DOMAIN",
-          "EXTENSION", "SCHEMA", "COLLATION", "AGGREGATE", "OPERATOR", "CAST", "DATABASE");
+      Set.of(
+          "TABLE",
+          "INDEX",
+          "VIEW",
+          "SEQUENCE",
+          "TRIGGER",
+          "FUNCTION",
+          "PROCEDURE",
+          "EVENT",
+          "RULE",
+          "CLUSTER",
+          "TYPE",
+          "DOMAIN",
+          "EXTENSION",
+          "SCHEMA",
+          "COLLATION",
+          "AGGREGATE",
+          "OPERATOR",
+          "CAST",
+          "DATABASE");
 
   /** What a column or a pushed-down expression may need on any shard. */
   private static final Set<String> ON_EVERY_SHARD =
-      Set.of("FUNCTION", "TYPE", "DOMAIN", "EXTENSION", "SCHEMA", "COLLATION", "AGGREGATE", "OPERATOR", "CAST");
+      Set.of(
+          "FUNCTION",
+          "TYPE",
+          "DOMAIN",
+          "EXTENSION",
+          "SCHEMA",
+          "COLLATION",
+          "AGGREGATE",
+          "OPERATOR",
+          "CAST");
 
   private Ddl() {}
 
@@ -45,7 +73,8 @@ public final class Ddl {
   /** Whether the statement makes something that only its connection sees, and no catalog needs. */
   public static boolean createsTemporary(Tokens tokens) {
     int at = tokens.get(1).is("GLOBAL") || tokens.get(1).is("LOCAL") ? 2 : 1;
-    return tokens.get(0).is("CREATE") && (tokens.get(at).is("TEMP") || tokens.get(at).is("TEMPORARY"));
+    return tokens.get(0).is("CREATE")
+        && (tokens.get(at).is("TEMP") || tokens.get(at).is("TEMPORARY"));
   }
 
   public static SchemaChange plan(Tokens tokens, DdlContext context) throws SQLException {
@@ -74,68 +103,125 @@ public final class Ddl {
           case "CREATE SEQUENCE" -> SequenceDdl.create(in, context);
           case "ALTER SEQUENCE" -> SequenceDdl.alter(in, context);
           case "DROP SEQUENCE" -> SequenceDdl.drop(in, context);
-          case "ALTER CLUSTER" -> throw SqlState.REFUSED.error("ALTER CLUSTER is not supported: a cluster keeps the shards that it was created with.");
-          default -> verb.equals("COMMENT") ? comment(tokens, context) : verb.equals("GRANT") || verb.equals("REVOKE") ? privileges(tokens, context) : null;
+          case "ALTER CLUSTER" ->
+              throw SqlState.REFUSED.error(
+                  "ALTER CLUSTER is not supported: a cluster keeps the shards that it was created"
+                      + " with.");
+          default ->
+              verb.equals("COMMENT")
+                  ? comment(tokens, context)
+                  : verb.equals("GRANT") || verb.equals("REVOKE")
+                      ? privileges(tokens, context)
+                      : null;
         };
     return change != null ? change : plain(tokens, verb, kind, context);
   }
 
   /** A statement in which Sherd has no part. */
-  private static SchemaChange plain(Tokens tokens, String verb, String kind, DdlContext context) throws SQLException {
+  private static SchemaChange plain(Tokens tokens, String verb, String kind, DdlContext context)
+      throws SQLException {
     requireNoListedName(tokens, context.namespace());
     if (!verb.equals("CREATE") && (kind.equals("SCHEMA") || kind.equals("DATABASE"))) {
       for (Table table : context.namespace().catalog().tables()) {
-        if (kind.equals("DATABASE") ? verb.equals("DROP") : mentions(tokens.text(), table.name().schema())) {
-          throw SqlState.REFUSED.error("That " + kind.toLowerCase(Locale.ROOT) + " holds the distributed table " + table.name() + ". Drop its tables first.");
+        if (kind.equals("DATABASE")
+            ? verb.equals("DROP")
+            : mentions(tokens.text(), table.name().schema())) {
+          throw SqlState.REFUSED.error(
+              "That "
+                  + kind.toLowerCase(Locale.ROOT)
+                  + " holds the distributed table "
+                  + table.name()
+                  + ". Drop its tables first.");
         }
       }
     }
-    boolean everywhere = ON_EVERY_SHARD.contains(kind) && !(kind.equals("SCHEMA") && !context.has(Dialect.Trait.SCHEMAS));
-    return SchemaChange.afterTrial(tokens.text(), everywhere ? List.of(new Step(Step.Target.OTHER_SHARDS_IF_POSSIBLE, 0, tokens.text())) : List.of(), List.of());
+    if (kind.equals("TYPE")
+        && tokens.text().toUpperCase(Locale.ROOT).matches("(?s).*RENAME\\s+VALUE.*")) {
+      requireNoKeyOfType(tokens.name(tokens.get(3).is(".") ? 4 : 2), context);
+    }
+    boolean everywhere =
+        ON_EVERY_SHARD.contains(kind)
+            && !(kind.equals("SCHEMA") && !context.has(Dialect.Trait.SCHEMAS));
+    return SchemaChange.afterTrial(
+        tokens.text(),
+        everywhere
+            ? List.of(new Step(Step.Target.OTHER_SHARDS_IF_POSSIBLE, 0, tokens.text()))
+            : List.of(),
+        List.of());
+  }
+
+  private static void requireNoKeyOfType(String type, DdlContext context) throws SQLException {
+    for (Table table : context.namespace().catalog().tables()) {
+      for (String column : table.placementColumns()) {
+        if (mentions(table.column(column).type(), type)) {
+          throw AlterActions.placesRows(table, column, "have its values renamed");
+        }
+      }
+    }
   }
 
   /** Refuses code for shard 0 that names a listed table or sequence, in a quoted body too. */
   public static void requireNoListedName(Tokens tokens, Namespace namespace) throws SQLException {
-    boolean routine = tokens.get(0).is("DO") || IntStream.range(0, 5).anyMatch(i -> tokens.get(i).is("FUNCTION") || tokens.get(i).is("PROCEDURE"));
+    boolean routine =
+        tokens.get(0).is("DO")
+            || IntStream.range(0, 5)
+                .anyMatch(i -> tokens.get(i).is("FUNCTION") || tokens.get(i).is("PROCEDURE"));
     for (Entry entry : namespace.catalog().entries()) {
-      boolean ours = !(entry instanceof Entry.Vacated) && !(entry instanceof Table table && !table.hasStandIn());
+      boolean ours =
+          !(entry instanceof Entry.Vacated)
+              && !(entry instanceof Table table && !table.hasStandIn());
       for (int i = 0; ours && i < tokens.size(); i++) {
         Token token = tokens.get(i);
-        boolean column = tokens.get(i - 1).is(".") && Set.of("NEW", "OLD").contains(tokens.get(i - 2).word());
-        if (token.isName() ? !column && tokens.name(i).equalsIgnoreCase(entry.name().name()) : routine && token.isLiteral() && mentions(token.text(), entry.name().name())) {
+        boolean column =
+            tokens.get(i - 1).is(".") && Set.of("NEW", "OLD").contains(tokens.get(i - 2).word());
+        if (token.isName()
+            ? !column && tokens.name(i).equalsIgnoreCase(entry.name().name())
+            : routine && token.isLiteral() && mentions(token.text(), entry.name().name())) {
           throw SqlState.REFUSED.error(
-              "This statement would run on one shard, where " + entry.name() + " is only an empty stand-in. Do that work in the application, or make the table SINGLE.");
+              "This statement would run on one shard, where "
+                  + entry.name()
+                  + " is only an empty stand-in. Do that work in the application, or make the table"
+                  + " SINGLE.");
         }
       }
     }
   }
 
-  private static @Nullable SchemaChange createTable(TokenReader in, Set<String> modifiers, DdlContext context) throws SQLException {
+  private static @Nullable SchemaChange createTable(
+      TokenReader in, Set<String> modifiers, DdlContext context) throws SQLException {
     boolean ifAbsent = in.accept("IF", "NOT", "EXISTS");
     int start = in.position();
     ObjectName name = context.namespace().forCreation(in.qualifiedName());
     Span nameSpan = in.since(start);
-    if (name == null || createsTemporary(in.tokens()) || modifiers.contains("VIRTUAL") || modifiers.contains("FOREIGN") || !in.sees("(") || in.sees("(", "LIKE") || in.sees("(", ")")) {
+    if (name == null
+        || createsTemporary(in.tokens())
+        || modifiers.contains("VIRTUAL")
+        || modifiers.contains("FOREIGN")
+        || !in.sees("(")
+        || in.sees("(", "LIKE")
+        || in.sees("(", ")")) {
       return null;
     }
     if (ifAbsent && exists(name, context)) {
       return SchemaChange.NOTHING;
     }
     if (modifiers.contains("REPLACE") && exists(name, context)) {
-      throw SqlState.REFUSED.error("CREATE OR REPLACE TABLE is not supported. Drop " + name + " first.");
+      throw SqlState.REFUSED.error(
+          "CREATE OR REPLACE TABLE is not supported. Drop " + name + " first.");
     }
     requireFree(name, context);
     return new CreateTable(in, name, nameSpan, context).plan();
   }
 
-  private static @Nullable SchemaChange alterTable(TokenReader in, DdlContext context) throws SQLException {
+  private static @Nullable SchemaChange alterTable(TokenReader in, DdlContext context)
+      throws SQLException {
     boolean ifPresent = in.accept("IF", "EXISTS");
     in.accept("ONLY");
     List<String> name = in.qualifiedName();
     Table table = context.namespace().table(name);
     if (table == null) {
       if (!ifPresent && (Layout.startsAt(in) || in.sees("PURGE") || in.sees("DROP", "PARTITION"))) {
-        throw SqlState.UNKNOWN_OBJECT.error("There is no table " + String.join(".", name) + ".");
+        throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
       }
       return SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of());
     }
@@ -143,21 +229,30 @@ public final class Ddl {
     return whole != null ? whole : new AlterTable(in, table, context).plan();
   }
 
-  private static @Nullable SchemaChange renameTable(TokenReader in, DdlContext context) throws SQLException {
+  private static @Nullable SchemaChange renameTable(TokenReader in, DdlContext context)
+      throws SQLException {
     int start = in.position();
     in.qualifiedName();
     String from = in.tokens().text(in.since(start));
     in.expect("TO");
     in.qualifiedName();
-    return in.atEnd() ? plan(context.namespace().lex("ALTER TABLE " + from + " RENAME TO " + in.peek(-1).text()), context) : null;
+    return in.atEnd()
+        ? plan(
+            context.namespace().lex("ALTER TABLE " + from + " RENAME TO " + in.peek(-1).text()),
+            context)
+        : null;
   }
 
-  private static @Nullable SchemaChange createIndex(TokenReader in, Set<String> modifiers, DdlContext context) throws SQLException {
+  private static @Nullable SchemaChange createIndex(
+      TokenReader in, Set<String> modifiers, DdlContext context) throws SQLException {
     if (modifiers.contains("GLOBAL")) {
-      throw SqlState.REFUSED.error("Global indexes are not supported. CREATE INDEX makes one on each shard.");
+      throw SqlState.REFUSED.error(
+          "Global indexes are not supported. CREATE INDEX makes one on each shard.");
     }
     SchemaChange change = IndexDdl.create(in, modifiers.contains("UNIQUE"), context);
-    return change != null ? change : SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of());
+    return change != null
+        ? change
+        : SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of());
   }
 
   /** COMMENT ON changes only shard 0's stand-in, and the catalog. */
@@ -168,17 +263,23 @@ public final class Ddl {
     if (ofColumn || in.accept("COMMENT", "ON", "TABLE")) {
       List<String> name = in.qualifiedName();
       in.expect("IS");
-      String text = in.peek().kind() == Token.Kind.STRING ? context.syntax().stringValue(in.peek().text()) : null;
-      List<String> tableName = ofColumn && name.size() > 1 ? name.subList(0, name.size() - 1) : name;
+      String text =
+          in.peek().kind() == Token.Kind.STRING
+              ? context.syntax().stringValue(in.peek().text())
+              : null;
+      List<String> tableName =
+          ofColumn && name.size() > 1 ? name.subList(0, name.size() - 1) : name;
       if (context.namespace().listed(tableName) instanceof Table table) {
         Column column = ofColumn ? table.find(name.get(name.size() - 1), context.syntax()) : null;
-        entries.add(column == null ? table.withComment(text) : table.withColumn(column.withComment(text)));
+        entries.add(
+            column == null ? table.withComment(text) : table.withColumn(column.withComment(text)));
       }
     }
     return SchemaChange.afterTrial(tokens.text(), List.of(), entries);
   }
 
-  private static @Nullable SchemaChange privileges(Tokens tokens, DdlContext context) throws SQLException {
+  private static @Nullable SchemaChange privileges(Tokens tokens, DdlContext context)
+      throws SQLException {
     TokenReader in = new TokenReader(tokens);
     while (!in.atEnd() && !in.accept("ON")) {
       in.skip();
@@ -188,50 +289,75 @@ public final class Ddl {
     Entry entry = in.peek().isName() ? context.namespace().listed(in.qualifiedName()) : null;
     if (!(entry instanceof Table table) || !table.hasStandIn() || in.sees(",")) {
       requireNoListedName(tokens, context.namespace());
-      return SchemaChange.afterTrial(tokens.text(), List.of(new Step(Step.Target.OTHER_SHARDS_IF_POSSIBLE, 0, tokens.text())), List.of());
+      return SchemaChange.afterTrial(
+          tokens.text(),
+          List.of(new Step(Step.Target.OTHER_SHARDS_IF_POSSIBLE, 0, tokens.text())),
+          List.of());
     }
-    String physical = new Edits(tokens).replace(in.since(start), Step.physicalName(table, context.syntax())).render();
-    return SchemaChange.afterTrial(tokens.text(), List.of(Step.onEachPhysical(table, physical), Step.onOthers(tokens.text())), List.of());
+    String physical =
+        new Edits(tokens)
+            .replace(in.since(start), Step.physicalName(table, context.syntax()))
+            .render();
+    return SchemaChange.afterTrial(
+        tokens.text(),
+        List.of(Step.onEachPhysical(table, physical), Step.onOthers(tokens.text())),
+        List.of());
   }
 
   static ObjectName nameFor(List<String> written, DdlContext context) throws SQLException {
     ObjectName name = context.namespace().forCreation(written);
     if (name == null) {
-      throw SqlState.REFUSED.error(String.join(".", written) + " lies outside this cluster's database. Leave out the qualifier.");
+      throw SqlState.REFUSED.error(
+          String.join(".", written)
+              + " lies outside this cluster's database. Leave out the qualifier.");
     }
     return name;
   }
 
   static boolean exists(ObjectName name, DdlContext context) throws SQLException {
     Entry entry = context.namespace().catalog().entry(name);
-    return (entry != null && !(entry instanceof Entry.Vacated)) || context.namespace().describer().describe(name) != null;
+    return (entry != null && !(entry instanceof Entry.Vacated))
+        || context.namespace().describer().describe(name) != null;
   }
 
   /** Refuses a name that Sherd needs. The trial finds one that the backend has. */
   static void requireFree(ObjectName name, DdlContext context) throws SQLException {
     if (Catalog.isInternalName(name.name())) {
-      throw SqlState.BAD_DEFINITION.error("The name " + name + " is like those of Sherd's own tables. Choose another.");
+      throw SqlState.BAD_DEFINITION.error(
+          "The name " + name + " is like those of Sherd's own tables. Choose another.");
     }
     Entry entry = context.namespace().catalog().entry(name);
-    if (entry instanceof Sequence || (entry != null && !(entry instanceof Entry.Vacated) && context.namespace().describer().describe(name) == null)) {
+    if (entry instanceof Sequence
+        || (entry != null
+            && !(entry instanceof Entry.Vacated)
+            && context.namespace().describer().describe(name) == null)) {
       throw SqlState.DUPLICATE_OBJECT.error("The name " + name + " already exists.");
     }
   }
 
   /** Whether stored code has the name where a table could stand. */
   public static boolean mayRead(String code, String name) {
-    String table = "(FROM|JOIN|INTO|UPDATE|TABLE|TRUNCATE)[\\s(]++(\\S+\\.)?[\"`'\\[]?|FROM\\s[^;()]*,\\s*+[\"`\\[]?";
-    return Pattern.compile("(" + table + ")" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE).matcher(code).find();
+    String table =
+        "(FROM|JOIN|INTO|UPDATE|TABLE|TRUNCATE)[\\s(]++(\\S+\\.)?[\"`'\\[]?|FROM\\s[^;()]*,\\s*+[\"`\\[]?";
+    return Pattern.compile(
+            "(" + table + ")" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE)
+        .matcher(code)
+        .find();
   }
 
   /** Whether the statement names a listed table or one of its indexes. */
   public static boolean touchesCatalog(Tokens tokens, Namespace namespace) throws SQLException {
     String text = tokens.text();
     return Planner.listedName(tokens, namespace) != null
-        || namespace.catalog().tables().stream().flatMap(table -> table.indexes().stream()).anyMatch(index -> !index.name().isEmpty() && mentions(text, index.name()));
+        || namespace.catalog().tables().stream()
+            .flatMap(table -> table.indexes().stream())
+            .anyMatch(index -> !index.name().isEmpty() && mentions(text, index.name()));
   }
 
   static boolean mentions(String text, String name) {
-    return Pattern.compile("(?<![\\w$])" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE).matcher(text).find();
+    return Pattern.compile(
+            "(?<![\\w$])" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE)
+        .matcher(text)
+        .find();
   }
 }

@@ -75,7 +75,7 @@ public interface DdlContext {
   default Table describe(ObjectName name) throws SQLException {
     Table table = namespace().describer().describe(name);
     if (table == null) {
-      throw SqlState.UNKNOWN_OBJECT.error("There is no table " + name + " on shard 0.");
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + name + " on shard 0.");
     }
     return table;
   }

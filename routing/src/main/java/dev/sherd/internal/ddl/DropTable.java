@@ -36,29 +36,38 @@ final class DropTable {
       }
     } while (in.accept(","));
     boolean cascade = in.sees("CASCADE");
-    List<Table> tables = dropped.stream().filter(Table.class::isInstance).map(Table.class::cast).toList();
+    List<Table> tables =
+        dropped.stream().filter(Table.class::isInstance).map(Table.class::cast).toList();
     List<Step> steps = new ArrayList<>();
     // Children first, since their rows and constraints hold on to their parents.
     for (Table table : childrenFirst(tables)) {
       steps.addAll(steps(table, cascade ? " CASCADE" : "", context));
     }
     List<ObjectName> standIns = tables.stream().filter(Table::hasStandIn).map(Table::name).toList();
-    return new SchemaChange(List.of(in.tokens().text()), standIns, () -> {
-      List<Entry> entries = new ArrayList<>();
-      dropped.forEach(entry -> entries.add(vacate(entry, namespace.catalog())));
-      entries.addAll(cascade ? cascaded(dropped, context) : List.of());
-      return new SchemaChange.Effects(steps, entries);
-    });
+    return new SchemaChange(
+        List.of(in.tokens().text()),
+        standIns,
+        () -> {
+          List<Entry> entries = new ArrayList<>();
+          dropped.forEach(entry -> entries.add(vacate(entry, namespace.catalog())));
+          entries.addAll(cascade ? cascaded(dropped, context) : List.of());
+          return new SchemaChange.Effects(steps, entries);
+        });
   }
 
   private static List<Table> childrenFirst(List<Table> tables) {
-    return tables.stream().filter(Table::hasStandIn).sorted(Comparator.comparingLong(Table::id).reversed()).toList();
+    return tables.stream()
+        .filter(Table::hasStandIn)
+        .sorted(Comparator.comparingLong(Table::id).reversed())
+        .toList();
   }
 
   /** All that a distributed table has outside shard 0's stand-in. */
   static List<Step> steps(Table table, String cascade, DdlContext context) {
     List<Step> steps = new ArrayList<>();
-    steps.add(Step.onEachPhysical(table, "DROP TABLE IF EXISTS " + Step.physicalName(table, context.syntax()) + cascade));
+    steps.add(
+        Step.onEachPhysical(
+            table, "DROP TABLE IF EXISTS " + Step.physicalName(table, context.syntax()) + cascade));
     steps.add(Step.onOthers("DROP TABLE IF EXISTS " + table.name().quoted(context.syntax())));
     context.forgetPartitions(table, null).forEach(sql -> steps.add(Step.everywhere(sql)));
     return steps;
@@ -70,10 +79,18 @@ final class DropTable {
     Set<ObjectName> names = dropped.stream().map(Entry::name).collect(Collectors.toSet());
     List<Entry> entries = new ArrayList<>();
     for (Entry entry : catalog.entries()) {
-      if (entry instanceof Entry.View && context.namespace().describer().describe(entry.name()) == null) {
+      if (entry instanceof Entry.View
+          && context.namespace().describer().describe(entry.name()) == null) {
         entries.add(vacate(entry, catalog));
-      } else if (entry instanceof Table table && !names.contains(table.name()) && table.foreignKeys().stream().anyMatch(key -> names.contains(key.parent()))) {
-        entries.add(table.withKeys(table.indexes(), table.foreignKeys().stream().filter(key -> !names.contains(key.parent())).toList()));
+      } else if (entry instanceof Table table
+          && !names.contains(table.name())
+          && table.foreignKeys().stream().anyMatch(key -> names.contains(key.parent()))) {
+        entries.add(
+            table.withKeys(
+                table.indexes(),
+                table.foreignKeys().stream()
+                    .filter(key -> !names.contains(key.parent()))
+                    .toList()));
       }
     }
     return entries;
@@ -81,7 +98,10 @@ final class DropTable {
 
   static Entry.Vacated vacate(Entry entry, Catalog catalog) {
     boolean standIn = !(entry instanceof Table table) || table.hasStandIn();
-    int generation = entry instanceof Table table && table.hasStandIn() ? table.generation() : nextGeneration(entry.name(), catalog) - 1;
+    int generation =
+        entry instanceof Table table && table.hasStandIn()
+            ? table.generation()
+            : nextGeneration(entry.name(), catalog) - 1;
     return new Entry.Vacated(entry.name(), generation, !standIn);
   }
 
@@ -97,13 +117,22 @@ final class DropTable {
       List<String> name = in.qualifiedName();
       Table table = context.namespace().table(name);
       if (table == null) {
-        return SchemaChange.afterTrial(context.truncate(String.join(".", name.stream().map(context.syntax()::quoteName).toList())), List.of(), List.of());
+        return SchemaChange.afterTrial(
+            context.truncate(
+                String.join(".", name.stream().map(context.syntax()::quoteName).toList())),
+            List.of(),
+            List.of());
       }
       tables.add(table);
     } while (in.accept(","));
     boolean own = !in.atEnd() || tables.size() > 1;
     if (tables.stream().allMatch(table -> table.id() == 0)) {
-      return SchemaChange.afterTrial(own ? in.tokens().text() : context.truncate(tables.get(0).name().quoted(context.syntax())), List.of(), List.of());
+      return SchemaChange.afterTrial(
+          own
+              ? in.tokens().text()
+              : context.truncate(tables.get(0).name().quoted(context.syntax())),
+          List.of(),
+          List.of());
     }
     boolean restart = in.accept("RESTART", "IDENTITY");
     in.accept("CONTINUE", "IDENTITY");
@@ -113,16 +142,24 @@ final class DropTable {
     return truncate(withChildren(tables, cascade, context), restart, context);
   }
 
-  private static List<Table> withChildren(List<Table> given, boolean cascade, DdlContext context) throws SQLException {
+  private static List<Table> withChildren(List<Table> given, boolean cascade, DdlContext context)
+      throws SQLException {
     List<Table> tables = new ArrayList<>(given);
     for (int i = 0; i < tables.size(); i++) {
       ObjectName parent = tables.get(i).name();
       for (Table child : context.namespace().catalog().tables()) {
-        boolean refers = !tables.contains(child) && child.foreignKeys().stream().anyMatch(key -> key.parent().equals(parent));
+        boolean refers =
+            !tables.contains(child)
+                && child.foreignKeys().stream().anyMatch(key -> key.parent().equals(parent));
         if (refers && cascade) {
           tables.add(child);
         } else if (refers && !context.has(Dialect.Trait.DYNAMIC_TYPES)) {
-          throw SqlState.REFUSED.error("Cannot truncate " + parent + ", to which " + child.name() + " has a foreign key. Truncate both together, or use DELETE.");
+          throw SqlState.REFUSED.error(
+              "Cannot truncate "
+                  + parent
+                  + ", to which "
+                  + child.name()
+                  + " has a foreign key. Truncate both together, or use DELETE.");
         }
       }
     }
@@ -137,7 +174,9 @@ final class DropTable {
     List<Entry> entries = new ArrayList<>();
     for (Table table : tables) {
       if (table.hasStandIn()) {
-        steps.add(Step.onEachPhysical(table, context.truncate(Step.physicalName(table, syntax)) + suffix));
+        steps.add(
+            Step.onEachPhysical(
+                table, context.truncate(Step.physicalName(table, syntax)) + suffix));
       } else {
         trial.add(context.truncate(table.name().quoted(syntax)) + suffix);
       }
@@ -154,6 +193,9 @@ final class DropTable {
       return column;
     }
     Sequence old = identity.sequence();
-    return column.withIdentity(new Column.Identity(new Sequence(old.name(), Sequence.newCounter(), old.order(), old.cache()), identity.always()));
+    return column.withIdentity(
+        new Column.Identity(
+            new Sequence(old.name(), Sequence.newCounter(), old.order(), old.cache()),
+            identity.always()));
   }
 }

@@ -55,12 +55,14 @@ final class Elements {
   ColumnDefinition readColumn(TokenReader in) throws SQLException {
     ColumnDefinition column = new ColumnDefinition(in);
     if (column.name.equalsIgnoreCase(Column.AUTO_ID)) {
-      throw SqlState.BAD_DEFINITION.error("The name " + Column.AUTO_ID + " is kept for the key that Sherd adds. Choose another.");
+      throw SqlState.BAD_DEFINITION.error(
+          "The name " + Column.AUTO_ID + " is kept for the key that Sherd adds. Choose another.");
     }
     columns.add(column);
     constraints.addAll(column.constraints);
     Span declared = column.defaultSpan;
-    String expression = declared == null ? null : tokens.text(new Span(declared.from() + 1, declared.to()));
+    String expression =
+        declared == null ? null : tokens.text(new Span(declared.from() + 1, declared.to()));
     if (expression != null && Planner.callsSherd(expression, context.namespace())) {
       filledDefaults.put(column, expression);
     }
@@ -82,9 +84,13 @@ final class Elements {
       return false;
     }
     String word = column.identitySpan == null ? "" : tokens.get(column.identitySpan.from()).word();
-    boolean known = context.has(Trait.ROWID_ALIAS)
-        ? column.serialType(tokens) == null && (word.isEmpty() || word.equals("AUTOINCREMENT"))
-        : context.has(Trait.AUTO_INCREMENT) ? word.equals("AUTO_INCREMENT") || (word.isEmpty() && tokens.text(column.type).equalsIgnoreCase("serial")) : !word.startsWith("AUTO");
+    boolean known =
+        context.has(Trait.ROWID_ALIAS)
+            ? column.serialType(tokens) == null && (word.isEmpty() || word.equals("AUTOINCREMENT"))
+            : context.has(Trait.AUTO_INCREMENT)
+                ? word.equals("AUTO_INCREMENT")
+                    || (word.isEmpty() && tokens.text(column.type).equalsIgnoreCase("serial"))
+                : !word.startsWith("AUTO");
     return !known || identity.isSherds() || identity.reverses(context.reversesByDefault());
   }
 
@@ -95,7 +101,9 @@ final class Elements {
    */
   void translate(Edits edits, boolean sherdFills) {
     for (ColumnDefinition column : columns) {
-      if (context.has(Trait.VARCHAR_NEEDS_LENGTH) && tokens.get(column.type.from()).is("VARCHAR") && !tokens.get(column.type.from() + 1).is("(")) {
+      if (context.has(Trait.VARCHAR_NEEDS_LENGTH)
+          && tokens.get(column.type.from()).is("VARCHAR")
+          && !tokens.get(column.type.from() + 1).is("(")) {
         edits.replace(Span.at(column.type.from()), "varchar(255)");
       }
       if (column.commentSpan != null && !context.has(Trait.INLINE_COMMENTS)) {
@@ -108,15 +116,25 @@ final class Elements {
         makePlain(column, edits);
       }
     }
-    constraints.stream().filter(constraint -> constraint.kind() == Constraint.Kind.CLUSTERED).forEach(key -> remove(key, edits));
+    constraints.stream()
+        .filter(constraint -> constraint.kind() == Constraint.Kind.CLUSTERED)
+        .forEach(key -> remove(key, edits));
   }
 
   private void makePlain(ColumnDefinition column, Edits edits) {
     String serial = column.serialType(tokens);
     boolean declared = serial != null || column.identitySpan != null;
-    String notNull = column.notNull || !declared || (context.has(Trait.ROWID_ALIAS) && column.isPrimaryKey()) ? "" : " NOT NULL";
+    String notNull =
+        column.notNull || !declared || (context.has(Trait.ROWID_ALIAS) && column.isPrimaryKey())
+            ? ""
+            : " NOT NULL";
     if (serial != null) {
-      edits.replace(column.type, (context.has(Trait.ZERO_ASKS_FOR_KEY) && tokens.get(column.type.from()).is("SERIAL") ? "bigint unsigned" : serial) + notNull);
+      edits.replace(
+          column.type,
+          (context.has(Trait.ZERO_ASKS_FOR_KEY) && tokens.get(column.type.from()).is("SERIAL")
+                  ? "bigint unsigned"
+                  : serial)
+              + notNull);
     }
     if (column.identitySpan != null) {
       edits.replace(column.identitySpan, serial == null ? notNull : "");
@@ -131,21 +149,29 @@ final class Elements {
 
   /** The constraint's name; empty if the backend keeps none. */
   String name(Constraint constraint) {
-    return constraint.nameToken() >= 0 ? tokens.name(constraint.nameToken()) : derivedNames.getOrDefault(constraint, "");
+    return constraint.nameToken() >= 0
+        ? tokens.name(constraint.nameToken())
+        : derivedNames.getOrDefault(constraint, "");
   }
 
   /**
-   * Names unnamed constraints as the backend would name them in the logical table. It would otherwise
-   * name them after each physical one.
+   * Names unnamed constraints as the backend would name them in the logical table. It would
+   * otherwise name them after each physical one.
    */
   void deriveNames(Table table) {
     Set<String> taken = new HashSet<>();
     table.indexes().forEach(index -> taken.add(index.name()));
     table.foreignKeys().forEach(key -> taken.add(key.name()));
     for (Constraint constraint : constraints) {
-      boolean derived = context.has(Trait.DERIVED_CONSTRAINT_NAMES) || (context.has(Trait.INLINE_INDEXES) && constraint.kind() == Constraint.Kind.FOREIGN && !constraint.isInline());
+      boolean derived =
+          context.has(Trait.DERIVED_CONSTRAINT_NAMES)
+              || (context.has(Trait.INLINE_INDEXES)
+                  && constraint.kind() == Constraint.Kind.FOREIGN
+                  && !constraint.isInline());
       if (derived && constraint.nameToken() < 0 && constraint.kind() != Constraint.Kind.CLUSTERED) {
-        String name = ConstraintNames.derive(table.name().name(), constraint, tokens, taken, context.has(Trait.INLINE_INDEXES));
+        String name =
+            ConstraintNames.derive(
+                table.name().name(), constraint, tokens, taken, context.has(Trait.INLINE_INDEXES));
         taken.add(name);
         derivedNames.put(constraint, name);
       }
@@ -163,11 +189,16 @@ final class Elements {
       if (name.isEmpty() || constraint.kind() == Constraint.Kind.CLUSTERED) {
         continue;
       }
-      String written = physical != null && ConstraintNames.isSchemaWide(constraint.kind(), context) ? Step.physicalName(name, physical.id()) : context.syntax().quoteName(name);
+      String written =
+          physical != null && ConstraintNames.isSchemaWide(constraint.kind(), context)
+              ? Step.physicalName(name, physical.id())
+              : context.syntax().quoteName(name);
       if (constraint.nameToken() >= 0) {
         edits.replace(Span.at(constraint.nameToken()), written);
       } else {
-        edits.replace(Span.at(constraint.span().from()), "CONSTRAINT " + written + " " + tokens.get(constraint.span().from()).text());
+        edits.replace(
+            Span.at(constraint.span().from()),
+            "CONSTRAINT " + written + " " + tokens.get(constraint.span().from()).text());
       }
     }
   }
@@ -181,19 +212,35 @@ final class Elements {
       if (options != null && sherdFills && identity == null) {
         identity = identity(table.name(), column, options, definition.always, context);
       }
-      table = table.withColumn(column.withIdentity(identity).withFilledDefault(filledDefaults.get(definition)).withComment(definition.comment));
+      table =
+          table.withColumn(
+              column
+                  .withIdentity(identity)
+                  .withFilledDefault(filledDefaults.get(definition))
+                  .withComment(definition.comment));
     }
     return table;
   }
 
-  static Column.Identity identity(ObjectName table, Column column, KeyOptions options, boolean always, DdlContext context) throws SQLException {
+  static Column.Identity identity(
+      ObjectName table, Column column, KeyOptions options, boolean always, DdlContext context)
+      throws SQLException {
     Dialect dialect = context.namespace().dialect();
     if (dialect.valueType(column).category() != ValueType.Category.INTEGER) {
-      throw SqlState.BAD_DEFINITION.error("The identity column " + column.name() + " of " + table + " must have an integer type, not '" + column.type() + "'.");
+      throw SqlState.BAD_DEFINITION.error(
+          "The identity column "
+              + column.name()
+              + " of "
+              + table
+              + " must have an integer type, not '"
+              + column.type()
+              + "'.");
     }
     boolean reverses = options.reverses(context.reversesByDefault());
-    int bits = !reverses && context.has(Trait.DYNAMIC_TYPES) ? 63 : dialect.positiveBits(column.type());
-    return new Column.Identity(options.sequence(table, reverses, bits, Sequence.DEFAULT_CACHE), always);
+    int bits =
+        !reverses && context.has(Trait.DYNAMIC_TYPES) ? 63 : dialect.positiveBits(column.type());
+    return new Column.Identity(
+        options.sequence(table, reverses, bits, Sequence.DEFAULT_CACHE), always);
   }
 
   /** COMMENT ON for each commented column, where that is how the backend takes comments. */
@@ -202,7 +249,13 @@ final class Elements {
     List<String> statements = new ArrayList<>();
     for (ColumnDefinition column : columns) {
       if (column.comment != null && context.has(Trait.COMMENT_STATEMENTS)) {
-        statements.add("COMMENT ON COLUMN " + table.quoted(syntax) + "." + syntax.quoteName(column.name) + " IS " + syntax.quoteString(column.comment));
+        statements.add(
+            "COMMENT ON COLUMN "
+                + table.quoted(syntax)
+                + "."
+                + syntax.quoteName(column.name)
+                + " IS "
+                + syntax.quoteString(column.comment));
       }
     }
     return statements;

@@ -25,7 +25,8 @@ final class IndexDdl {
   private IndexDdl() {}
 
   /** The reader stands after INDEX. Null if the table is not listed. */
-  static @Nullable SchemaChange create(TokenReader in, boolean unique, DdlContext context) throws SQLException {
+  static @Nullable SchemaChange create(TokenReader in, boolean unique, DdlContext context)
+      throws SQLException {
     Tokens tokens = in.tokens();
     Syntax syntax = context.syntax();
     int afterIndex = in.position();
@@ -47,21 +48,46 @@ final class IndexDdl {
     }
     List<String> columns = Constraint.plainColumns(in);
     Set<String> taken = table.indexes().stream().map(Index::name).collect(Collectors.toSet());
-    String name = written.isEmpty() ? ConstraintNames.derive(table.name().name(), columns, "idx", taken) : written.get(written.size() - 1);
-    if (ifAbsent && owner(name, context.has(Trait.SCHEMA_WIDE_INDEX_NAMES) ? tablesOf(table.name().schema(), context) : List.of(table), syntax) != null) {
+    String name =
+        written.isEmpty()
+            ? ConstraintNames.derive(table.name().name(), columns, "idx", taken)
+            : written.get(written.size() - 1);
+    if (ifAbsent
+        && owner(
+                name,
+                context.has(Trait.SCHEMA_WIDE_INDEX_NAMES)
+                    ? tablesOf(table.name().schema(), context)
+                    : List.of(table),
+                syntax)
+            != null) {
       return SchemaChange.NOTHING;
     }
-    BiFunction<String, String, String> text = (index, on) ->
-        tokens.text(new Span(0, afterIndex)) + " " + index + " " + new Edits(tokens).replace(tableSpan, on).render(new Span(naming.to(), tokens.size()));
+    BiFunction<String, String, String> text =
+        (index, on) ->
+            tokens.text(new Span(0, afterIndex))
+                + " "
+                + index
+                + " "
+                + new Edits(tokens)
+                    .replace(tableSpan, on)
+                    .render(new Span(naming.to(), tokens.size()));
     String standIn = text.apply(syntax.quoteName(name), table.name().quoted(syntax));
-    return new SchemaChange(List.of(standIn), table.hasStandIn() ? List.of(table.name()) : List.of(), () -> {
-      if (unique) {
-        new ConstraintCheck(context).unique(table, "The unique index " + name, columns);
-      }
-      String physical = physicalIndex(table, name, context);
-      String on = Step.physicalName(table, syntax);
-      return effects(table, standIn, text.apply(physical, on), List.of(Step.onEachPhysical(table, "DROP INDEX " + physical + " ON " + on)), context);
-    });
+    return new SchemaChange(
+        List.of(standIn),
+        table.hasStandIn() ? List.of(table.name()) : List.of(),
+        () -> {
+          if (unique) {
+            new ConstraintCheck(context).unique(table, "The unique index " + name, columns);
+          }
+          String physical = physicalIndex(table, name, context);
+          String on = Step.physicalName(table, syntax);
+          return effects(
+              table,
+              standIn,
+              text.apply(physical, on),
+              List.of(Step.onEachPhysical(table, "DROP INDEX " + physical + " ON " + on)),
+              context);
+        });
   }
 
   /** The reader stands after INDEX. Null if no listed table has the index. */
@@ -72,7 +98,16 @@ final class IndexDdl {
     List<String> written = in.qualifiedName();
     String name = written.get(written.size() - 1);
     if (in.sees(",")) {
-      boolean listed = IntStream.range(0, in.tokens().size()).anyMatch(i -> in.tokens().get(i).isName() && owner(in.tokens().name(i), context.namespace().catalog().tables(), syntax) != null);
+      boolean listed =
+          IntStream.range(0, in.tokens().size())
+              .anyMatch(
+                  i ->
+                      in.tokens().get(i).isName()
+                          && owner(
+                                  in.tokens().name(i),
+                                  context.namespace().catalog().tables(),
+                                  syntax)
+                              != null);
       if (listed) {
         throw SqlState.REFUSED.error("Drop the indexes of distributed tables one at a time.");
       }
@@ -80,38 +115,58 @@ final class IndexDdl {
     List<Table> candidates = new ArrayList<>();
     boolean perTable = in.accept("ON");
     if (!perTable) {
-      context.namespace().candidates(written).forEach(candidate -> candidates.addAll(tablesOf(candidate.schema(), context)));
+      context
+          .namespace()
+          .candidates(written)
+          .forEach(candidate -> candidates.addAll(tablesOf(candidate.schema(), context)));
     } else if (context.namespace().listed(in.qualifiedName()) instanceof Table listed) {
       candidates.add(listed);
     }
     Map.Entry<Table, Index> found = owner(name, candidates, syntax);
     if (found == null) {
-      return perTable && !candidates.isEmpty() ? SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of()) : null;
+      return perTable && !candidates.isEmpty()
+          ? SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of())
+          : null;
     }
     Table table = found.getKey();
     String index = found.getValue().name();
     String prefix = "DROP INDEX " + Step.schemaPrefix(table, syntax);
-    String standIn = prefix + syntax.quoteName(index) + (perTable ? " ON " + table.name().quoted(syntax) : "");
-    String physical = prefix + physicalIndex(table, index, context) + (perTable ? " ON " + Step.physicalName(table, syntax) : "");
-    return new SchemaChange(List.of(standIn), table.hasStandIn() ? List.of(table.name()) : List.of(), () -> effects(table, standIn, physical, List.of(), context));
+    String standIn =
+        prefix + syntax.quoteName(index) + (perTable ? " ON " + table.name().quoted(syntax) : "");
+    String physical =
+        prefix
+            + physicalIndex(table, index, context)
+            + (perTable ? " ON " + Step.physicalName(table, syntax) : "");
+    return new SchemaChange(
+        List.of(standIn),
+        table.hasStandIn() ? List.of(table.name()) : List.of(),
+        () -> effects(table, standIn, physical, List.of(), context));
   }
 
-  private static SchemaChange.Effects effects(Table table, String standIn, String physical, List<Step> undo, DdlContext context) throws SQLException {
+  private static SchemaChange.Effects effects(
+      Table table, String standIn, String physical, List<Step> undo, DdlContext context)
+      throws SQLException {
     List<Entry> entries = List.of(AlterTable.redescribed(table, Map.of(), context));
     return table.hasStandIn()
-        ? new SchemaChange.Effects(List.of(Step.onEachPhysical(table, physical), Step.onOthers(standIn)), undo, entries)
+        ? new SchemaChange.Effects(
+            List.of(Step.onEachPhysical(table, physical), Step.onOthers(standIn)), undo, entries)
         : new SchemaChange.Effects(List.of(), entries);
   }
 
   static String physicalIndex(Table table, String index, DdlContext context) {
-    return context.has(Trait.SCHEMA_WIDE_INDEX_NAMES) ? Step.physicalName(index, table.id()) : context.syntax().quoteName(index);
+    return context.has(Trait.SCHEMA_WIDE_INDEX_NAMES)
+        ? Step.physicalName(index, table.id())
+        : context.syntax().quoteName(index);
   }
 
   private static List<Table> tablesOf(String schema, DdlContext context) {
-    return context.namespace().catalog().tables().stream().filter(table -> table.name().schema().equals(schema)).toList();
+    return context.namespace().catalog().tables().stream()
+        .filter(table -> table.name().schema().equals(schema))
+        .toList();
   }
 
-  private static Map.@Nullable Entry<Table, Index> owner(String name, List<Table> tables, Syntax syntax) {
+  private static Map.@Nullable Entry<Table, Index> owner(
+      String name, List<Table> tables, Syntax syntax) {
     for (Table table : tables) {
       for (Index index : table.indexes()) {
         if (syntax.columnKey(index.name()).equals(syntax.columnKey(name))) {

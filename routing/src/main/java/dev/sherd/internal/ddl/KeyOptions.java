@@ -31,7 +31,8 @@ final class KeyOptions {
     KeyOptions options = new KeyOptions();
     while (!in.atEnd() && !in.sees(")")) {
       if (!options.readSpanner(in) && !options.readStandard(in)) {
-        throw in.unexpected("a sequence option, such as BIT_REVERSED_POSITIVE, SKIP RANGE or START WITH");
+        throw in.unexpected(
+            "a sequence option, such as BIT_REVERSED_POSITIVE, SKIP RANGE or START WITH");
       }
       in.accept(",");
     }
@@ -66,7 +67,8 @@ final class KeyOptions {
     if (in.accept("SEQUENCE_KIND", "=")) {
       String kind = in.peek().kind() == Token.Kind.STRING ? in.string() : in.name();
       if (!kind.equalsIgnoreCase("bit_reversed_positive")) {
-        throw SqlState.BAD_DEFINITION.error("The sequence_kind '" + kind + "' is not known. Use 'bit_reversed_positive'.");
+        throw SqlState.BAD_DEFINITION.error(
+            "The sequence_kind '" + kind + "' is not known. Use 'bit_reversed_positive'.");
       }
       reversed = true;
     } else if (in.accept("SKIP_RANGE_MIN", "=")) {
@@ -85,7 +87,10 @@ final class KeyOptions {
       start = number(in, "WITH");
     } else if (in.accept("RESTART")) {
       restarts = true;
-      start = in.sees("WITH") || in.sees("=") || in.peek().isLiteral() ? (Long) number(in, "WITH") : start;
+      start =
+          in.sees("WITH") || in.sees("=") || in.peek().isLiteral()
+              ? (Long) number(in, "WITH")
+              : start;
     } else if (in.accept("INCREMENT")) {
       increment = number(in, "BY");
     } else if (in.accept("MINVALUE")) {
@@ -98,12 +103,16 @@ final class KeyOptions {
       cache = 1L;
     } else if (in.accept("AS")) {
       type = in.name();
-    } else if (in.accept("OWNED", "BY") || in.accept("ENGINE", "=") || in.accept("SEQUENCE", "NAME")) {
+    } else if (in.accept("OWNED", "BY")
+        || in.accept("ENGINE", "=")
+        || in.accept("SEQUENCE", "NAME")) {
       in.qualifiedName();
     } else if (in.sees("CYCLE")) {
-      throw SqlState.REFUSED.error("A sequence with CYCLE would issue values twice. Leave CYCLE out.");
+      throw SqlState.REFUSED.error(
+          "A sequence with CYCLE would issue values twice. Leave CYCLE out.");
     } else {
-      return in.acceptAny("NOMINVALUE", "NOMAXVALUE", "NOCYCLE") || (in.accept("NO") && in.acceptAny("MINVALUE", "MAXVALUE", "CYCLE"));
+      return in.acceptAny("NOMINVALUE", "NOMAXVALUE", "NOCYCLE")
+          || (in.accept("NO") && in.acceptAny("MINVALUE", "MAXVALUE", "CYCLE"));
     }
     return true;
   }
@@ -127,7 +136,9 @@ final class KeyOptions {
   }
 
   boolean reverses(boolean byDefault) {
-    return reversed != null ? reversed : hasReversedOptions() || (byDefault && !hasOrderedOptions());
+    return reversed != null
+        ? reversed
+        : hasReversedOptions() || (byDefault && !hasOrderedOptions());
   }
 
   /**
@@ -135,7 +146,8 @@ final class KeyOptions {
    *
    * @param bits those of a positive value of its type
    */
-  Sequence sequence(ObjectName name, boolean reverses, int bits, int defaultCache) throws SQLException {
+  Sequence sequence(ObjectName name, boolean reverses, int bits, int defaultCache)
+      throws SQLException {
     long largest = -1L >>> (64 - bits);
     try {
       KeyOrder order;
@@ -161,20 +173,30 @@ final class KeyOptions {
   KeyOrder alter(KeyOrder order) {
     if (order instanceof BitReversed old) {
       if (hasOrderedOptions() || Boolean.FALSE.equals(reversed)) {
-        throw new IllegalArgumentException("bit-reversed keys have no order, so they take only SKIP RANGE and START COUNTER WITH");
+        throw new IllegalArgumentException(
+            "bit-reversed keys have no order, so they take only SKIP RANGE and START COUNTER WITH");
       }
       if ((skipMin == null) != (skipMax == null)) {
-        throw new IllegalArgumentException("skip_range_min and skip_range_max must be given together");
+        throw new IllegalArgumentException(
+            "skip_range_min and skip_range_max must be given together");
       }
-      return new BitReversed(old.bits(), Objects.requireNonNullElse(counter, old.firstCounter()),
-          Objects.requireNonNullElse(skipMin, old.skipMin()), Objects.requireNonNullElse(skipMax, old.skipMax()));
+      return new BitReversed(
+          old.bits(),
+          Objects.requireNonNullElse(counter, old.firstCounter()),
+          Objects.requireNonNullElse(skipMin, old.skipMin()),
+          Objects.requireNonNullElse(skipMax, old.skipMax()));
     }
     if (hasReversedOptions() || Boolean.TRUE.equals(reversed)) {
-      throw new IllegalArgumentException("SKIP RANGE and COUNTER are for BIT_REVERSED_POSITIVE sequences, and this one is ordered");
+      throw new IllegalArgumentException(
+          "SKIP RANGE and COUNTER are for BIT_REVERSED_POSITIVE sequences, and this one is"
+              + " ordered");
     }
     Ordered old = (Ordered) order;
     long step = Objects.requireNonNullElse(increment, old.increment());
-    return new Ordered(Objects.requireNonNullElse(start, old.start()), step, Objects.requireNonNullElse(step > 0 ? max : min, old.limit()));
+    return new Ordered(
+        Objects.requireNonNullElse(start, old.start()),
+        step,
+        Objects.requireNonNullElse(step > 0 ? max : min, old.limit()));
   }
 
   int cache(int otherwise) {
@@ -182,6 +204,7 @@ final class KeyOptions {
   }
 
   static SQLException invalid(ObjectName name, IllegalArgumentException cause) {
-    return SqlState.BAD_DEFINITION.error("The key options of " + name + " do not fit: " + cause.getMessage() + ".", cause);
+    return SqlState.BAD_DEFINITION.error(
+        "The key options of " + name + " do not fit: " + cause.getMessage() + ".", cause);
   }
 }

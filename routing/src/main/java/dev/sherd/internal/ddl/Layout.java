@@ -17,7 +17,10 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
   static final Layout NONE = new Layout(null, null);
 
   static boolean startsAt(TokenReader in) {
-    return in.sees("DISTRIBUTED") || in.sees("DISTRIBUTE", "BY") || in.sees("PARTITION", "BY", "VALUE") || in.sees("LIFECYCLE");
+    return in.sees("DISTRIBUTED")
+        || in.sees("DISTRIBUTE", "BY")
+        || in.sees("PARTITION", "BY", "VALUE")
+        || in.sees("LIFECYCLE");
   }
 
   /** Reads one clause, and returns this layout with it. */
@@ -25,9 +28,13 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
     int start = in.position();
     if (in.accept("LIFECYCLE")) {
       if (partitioning == null) {
-        throw invalid(in, start, "LIFECYCLE counts partitions, so PARTITION BY VALUE must come before it");
+        throw invalid(
+            in, start, "LIFECYCLE counts partitions, so PARTITION BY VALUE must come before it");
       }
-      return new Layout(distribution, new Partitioning(partitioning.form(), partitioning.column(), partitioning.grain(), keep(in), 0, null));
+      return new Layout(
+          distribution,
+          new Partitioning(
+              partitioning.form(), partitioning.column(), partitioning.grain(), keep(in), 0, null));
     }
     boolean partitions = in.sees("PARTITION");
     if (partitions ? partitioning != null : distribution != null) {
@@ -35,7 +42,9 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
     }
     in.next();
     in.expect("BY");
-    return partitions ? new Layout(distribution, partitioning(in)) : new Layout(distribution(in), partitioning);
+    return partitions
+        ? new Layout(distribution, partitioning(in))
+        : new Layout(distribution(in), partitioning);
   }
 
   static int keep(TokenReader in) throws SQLException {
@@ -43,7 +52,11 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
     in.accept("=");
     long keep = in.integer();
     if (keep > Limits.LIVE_PARTITIONS) {
-      throw SqlState.PAST_LIMIT.error("LIFECYCLE " + keep + " is past the limit of 4,096 live partitions. Use a coarser format, such as '%Y%m'.");
+      throw SqlState.PAST_LIMIT.error(
+          "LIFECYCLE "
+              + keep
+              + " is past the limit of 4,096 live partitions. Use a coarser format, such as"
+              + " '%Y%m'.");
     }
     if (keep < 1) {
       throw invalid(in, start, "LIFECYCLE must keep at least 1 partition");
@@ -62,7 +75,8 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
       return Distribution.SINGLE;
     }
     if (in.sees("RANGE")) {
-      throw SqlState.REFUSED.error("DISTRIBUTED BY RANGE is not supported. Use HASH, BROADCAST or SINGLE.");
+      throw SqlState.REFUSED.error(
+          "DISTRIBUTED BY RANGE is not supported. Use HASH, BROADCAST or SINGLE.");
     }
     throw in.unexpected("HASH(columns), BROADCAST or SINGLE");
   }
@@ -83,7 +97,12 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
       in.expect(",");
       int at = in.position();
       String format = in.peek().kind() == Token.Kind.QUOTED_NAME ? in.name() : in.string();
-      grain = Grain.ofFormat(format).orElseThrow(() -> invalid(in, at, "The format '" + format + "' must be '%Y%m%d', '%Y%m' or '%Y'"));
+      grain =
+          Grain.ofFormat(format)
+              .orElseThrow(
+                  () ->
+                      invalid(
+                          in, at, "The format '" + format + "' must be '%Y%m%d', '%Y%m' or '%Y'"));
       in.expect(")");
     }
     in.expect(")");
@@ -101,18 +120,26 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
   /** Whether the clauses that are given here are the table's, apart from the lifecycle. */
   public boolean agreesWith(Table table) {
     Partitioning actual = table.partitioning();
-    return (distribution == null || distribution.toString().equalsIgnoreCase(table.distribution().toString()))
-        && (partitioning == null || (actual != null && partitioning.toString().equalsIgnoreCase(actual.toString())));
+    return (distribution == null
+            || distribution.toString().equalsIgnoreCase(table.distribution().toString()))
+        && (partitioning == null
+            || (actual != null && partitioning.toString().equalsIgnoreCase(actual.toString())));
   }
 
   /** The clauses that give a table its layout. */
   static String clauses(Table table, Syntax syntax) {
-    String text = "DISTRIBUTED BY " + (table.hashed() ? "HASH(" + syntax.quoteNames(table.distribution().columns()) + ")" : table.distribution());
+    String text =
+        "DISTRIBUTED BY "
+            + (table.hashed()
+                ? "HASH(" + syntax.quoteNames(table.distribution().columns()) + ")"
+                : table.distribution());
     Partitioning partitioning = table.partitioning();
     if (partitioning == null) {
       return text;
     }
-    return text + " PARTITION BY " + partitioning.on(syntax.quoteName(partitioning.column()), partitioning.grain())
+    return text
+        + " PARTITION BY "
+        + partitioning.on(syntax.quoteName(partitioning.column()), partitioning.grain())
         + (partitioning.keep() == 0 ? "" : " LIFECYCLE " + partitioning.keep());
   }
 }

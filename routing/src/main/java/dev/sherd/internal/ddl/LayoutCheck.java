@@ -14,7 +14,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Checks that a new table's columns can place its rows, now that the backend has told their types. */
+/**
+ * Checks that a new table's columns can place its rows, now that the backend has told their types.
+ */
 final class LayoutCheck {
   private LayoutCheck() {}
 
@@ -25,35 +27,70 @@ final class LayoutCheck {
       Column column = column(table, name, "distribution key");
       Category category = category(column, context);
       if (key.contains(column.name())) {
-        throw SqlState.BAD_DEFINITION.error("The distribution key of " + table.name() + " lists " + name + " twice.");
+        throw SqlState.BAD_DEFINITION.error(
+            "The distribution key of " + table.name() + " lists " + name + " twice.");
       }
       if (category == Category.UNHASHABLE) {
         throw SqlState.REFUSED.error(
-            "The column " + describe(column) + " cannot be the distribution key of " + table.name()
-                + ", since values that are equal there may hash apart. Use another column, or an exact type and a binary collation.");
+            "The column "
+                + describe(column)
+                + " cannot be the distribution key of "
+                + table.name()
+                + ", since values that are equal there may hash apart. Use another column, or an"
+                + " exact type and a binary collation.");
       }
       if (category == Category.DATE || category == Category.TIMESTAMP) {
-        context.warn("The distribution key " + name + " of " + table.name() + " is a date or time, which invites skew: rows of one moment share a shard. Hash an id, and partition by the date.");
+        context.warn(
+            "The distribution key "
+                + name
+                + " of "
+                + table.name()
+                + " is a date or time, which invites skew: rows of one moment share a shard. Hash"
+                + " an id, and partition by the date.");
       }
       key.add(column.name());
     }
     Partitioning partitioning = table.partitioning();
-    return table.withLayout(new Distribution(table.distribution().kind(), key), partitioning == null ? null : resolve(table, partitioning, context));
+    return table.withLayout(
+        new Distribution(table.distribution().kind(), key),
+        partitioning == null ? null : resolve(table, partitioning, context));
   }
 
-  private static Partitioning resolve(Table table, Partitioning partitioning, DdlContext context) throws SQLException {
+  private static Partitioning resolve(Table table, Partitioning partitioning, DdlContext context)
+      throws SQLException {
     Column column = column(table, partitioning.column(), "partition column");
     Category category = category(column, context);
     boolean number = category == Category.INTEGER || category == Category.NUMBER;
     boolean dynamic = context.has(Dialect.Trait.DYNAMIC_TYPES) && category != Category.UNHASHABLE;
     String needs =
         switch (partitioning.form()) {
-          case COLUMN -> number || category == Category.TEXT || category == Category.DATE ? null : "an integer, text or date column. For a timestamp use VALUE(DATE_FORMAT(column, '%Y%m%d'))";
-          case DATE_FORMAT -> dynamic || category == Category.DATE || category == Category.TIMESTAMP || category == Category.TEXT ? null : "a date or timestamp column. For seconds since 1970 use FROM_UNIXTIME";
-          case FROM_UNIXTIME -> number || (dynamic && category != Category.TEXT) ? null : "a number of seconds. For a date use DATE_FORMAT";
+          case COLUMN ->
+              number || category == Category.TEXT || category == Category.DATE
+                  ? null
+                  : "an integer, text or date column. For a timestamp use VALUE(DATE_FORMAT(column,"
+                      + " '%Y%m%d'))";
+          case DATE_FORMAT ->
+              dynamic
+                      || category == Category.DATE
+                      || category == Category.TIMESTAMP
+                      || category == Category.TEXT
+                  ? null
+                  : "a date or timestamp column. For seconds since 1970 use FROM_UNIXTIME";
+          case FROM_UNIXTIME ->
+              number || (dynamic && category != Category.TEXT)
+                  ? null
+                  : "a number of seconds. For a date use DATE_FORMAT";
         };
     if (needs != null) {
-      throw SqlState.BAD_DEFINITION.error(table.name() + " cannot be partitioned by " + describe(column) + ": " + partitioning + " needs " + needs + ".");
+      throw SqlState.BAD_DEFINITION.error(
+          table.name()
+              + " cannot be partitioned by "
+              + describe(column)
+              + ": "
+              + partitioning
+              + " needs "
+              + needs
+              + ".");
     }
     boolean days = partitioning.form() == Partitioning.Form.COLUMN && category == Category.DATE;
     return partitioning.on(column.name(), days ? Grain.DAY : partitioning.grain());
@@ -61,14 +98,33 @@ final class LayoutCheck {
 
   /** A rules file may spell a name in any case. */
   private static Column column(Table table, String name, String role) throws SQLException {
-    Column column = table.columns().stream()
-        .filter(each -> each.name().equalsIgnoreCase(name))
-        .min(Comparator.comparing((Column each) -> !each.name().equals(name)))
-        .orElseThrow(() -> SqlState.UNKNOWN_COLUMN.error(
-            "The " + role + " " + name + " is not a column of " + table.name() + ". Use one of: "
-                + table.visibleColumns().stream().map(Column::name).collect(Collectors.joining(", ")) + "."));
+    Column column =
+        table.columns().stream()
+            .filter(each -> each.name().equalsIgnoreCase(name))
+            .min(Comparator.comparing((Column each) -> !each.name().equals(name)))
+            .orElseThrow(
+                () ->
+                    SqlState.UNKNOWN_COLUMN.error(
+                        "The "
+                            + role
+                            + " "
+                            + name
+                            + " is not a column of "
+                            + table.name()
+                            + ". Use one of: "
+                            + table.visibleColumns().stream()
+                                .map(Column::name)
+                                .collect(Collectors.joining(", "))
+                            + "."));
     if (column.computed()) {
-      throw SqlState.REFUSED.error("The " + role + " " + name + " of " + table.name() + " is a generated column, whose value Sherd does not see. Use a plain column.");
+      throw SqlState.REFUSED.error(
+          "The "
+              + role
+              + " "
+              + name
+              + " of "
+              + table.name()
+              + " is a generated column, whose value Sherd does not see. Use a plain column.");
     }
     return column;
   }
@@ -78,6 +134,10 @@ final class LayoutCheck {
   }
 
   private static String describe(Column column) {
-    return column.name() + " (" + column.type() + (column.collation().isEmpty() ? "" : " COLLATE " + column.collation()) + ")";
+    return column.name()
+        + " ("
+        + column.type()
+        + (column.collation().isEmpty() ? "" : " COLLATE " + column.collation())
+        + ")";
   }
 }

@@ -21,7 +21,8 @@ public final class Rules {
   public static final Rules NONE = new Rules(List.of());
 
   /** One file serves every backend, so it takes every kind of quotes. */
-  private static final Syntax SYNTAX = new Syntax(Syntax.Feature.BACKTICK_NAMES, Syntax.Feature.BRACKET_NAMES);
+  private static final Syntax SYNTAX =
+      new Syntax(Syntax.Feature.BACKTICK_NAMES, Syntax.Feature.BRACKET_NAMES);
 
   private final List<Rule> rules;
 
@@ -55,7 +56,8 @@ public final class Rules {
         rules.put(key, read(in, rules.getOrDefault(key, new Rule(table, Layout.NONE, List.of()))));
       }
     } catch (SQLException e) {
-      throw SqlState.exception("In the rules file " + location + ": " + e.getMessage(), e.getSQLState(), 0, e);
+      throw SqlState.exception(
+          "In the rules file " + location + ": " + e.getMessage(), e.getSQLState(), 0, e);
     }
     return new Rules(List.copyOf(rules.values()));
   }
@@ -69,7 +71,10 @@ public final class Rules {
       } else if (in.sees("ALTER") && !in.peek(1).is("TABLE")) {
         keys.add(keyRule(in));
       } else {
-        throw in.unexpected(in.sees("ALTER") ? "a semicolon" : "DISTRIBUTED BY, PARTITION BY VALUE or ALTER COLUMN");
+        throw in.unexpected(
+            in.sees("ALTER")
+                ? "a semicolon"
+                : "DISTRIBUTED BY, PARTITION BY VALUE or ALTER COLUMN");
       }
       in.accept(",");
     } while (!in.atEnd());
@@ -92,7 +97,11 @@ public final class Rules {
   @Nullable Rule forTable(ObjectName name) {
     return rules.stream()
         .filter(rule -> rule.table.get(rule.table.size() - 1).equalsIgnoreCase(name.name()))
-        .filter(rule -> rule.table.size() == 1 || name.schema().isEmpty() || rule.table.get(rule.table.size() - 2).equalsIgnoreCase(name.schema()))
+        .filter(
+            rule ->
+                rule.table.size() == 1
+                    || name.schema().isEmpty()
+                    || rule.table.get(rule.table.size() - 2).equalsIgnoreCase(name.schema()))
         .max(Comparator.comparingInt(rule -> rule.table.size()))
         .orElse(null);
   }
@@ -103,7 +112,10 @@ public final class Rules {
       Rule rule = forTable(table.name());
       if (rule != null && !rule.layout.agreesWith(table)) {
         throw SqlState.CANNOT_CONNECT.error(
-            "The rule for " + table.name() + " disagrees with the table, which is " + Layout.clauses(table, syntax)
+            "The rule for "
+                + table.name()
+                + " disagrees with the table, which is "
+                + Layout.clauses(table, syntax)
                 + ". Change the rule to match, or copy the rows into a new table.");
       }
     }

@@ -14,7 +14,8 @@ import java.util.List;
  */
 public record SchemaChange(List<String> trial, List<ObjectName> standIns, Rest rest) {
   /** The statement has nothing to do. */
-  public static final SchemaChange NOTHING = new SchemaChange(List.of(), List.of(), () -> Effects.NONE);
+  public static final SchemaChange NOTHING =
+      new SchemaChange(List.of(), List.of(), () -> Effects.NONE);
 
   /** Works out the rest. */
   @FunctionalInterface

@@ -35,7 +35,8 @@ final class SequenceDdl {
     }
     boolean reverses = options.reverses(false);
     int bits = options.type == null ? 63 : context.namespace().dialect().positiveBits(options.type);
-    Sequence sequence = options.sequence(name, reverses, bits, reverses ? Sequence.DEFAULT_CACHE : 1);
+    Sequence sequence =
+        options.sequence(name, reverses, bits, reverses ? Sequence.DEFAULT_CACHE : 1);
     return withStandIn("CREATE", sequence, context);
   }
 
@@ -51,26 +52,44 @@ final class SequenceDdl {
     return withStandIn("ALTER", altered(sequence, options, context), context);
   }
 
-  static Sequence altered(Sequence old, KeyOptions options, DdlContext context) throws SQLException {
+  static Sequence altered(Sequence old, KeyOptions options, DdlContext context)
+      throws SQLException {
     try {
-      boolean newSteps = old.order() instanceof Ordered && (options.restarts || options.increment != null);
+      boolean newSteps =
+          old.order() instanceof Ordered && (options.restarts || options.increment != null);
       if (!options.restarts) {
         // START WITH alone names only where a later RESTART would begin.
-        options.start = newSteps && old.order() instanceof Ordered ordered ? nextAfterChange(old, ordered, options, context) : null;
+        options.start =
+            newSteps && old.order() instanceof Ordered ordered
+                ? nextAfterChange(old, ordered, options, context)
+                : null;
       }
       if (options.counter != null && options.counter < context.nextCounter(old)) {
         throw SqlState.REFUSED.error(
-            "Restarting " + old.name() + " at counter " + options.counter + " could issue values twice. Use " + context.nextCounter(old) + " or more.");
+            "Restarting "
+                + old.name()
+                + " at counter "
+                + options.counter
+                + " could issue values twice. Use "
+                + context.nextCounter(old)
+                + " or more.");
       }
-      return new Sequence(old.name(), newSteps ? Sequence.newCounter() : old.counter(), options.alter(old.order()), options.cache(old.cache()));
+      return new Sequence(
+          old.name(),
+          newSteps ? Sequence.newCounter() : old.counter(),
+          options.alter(old.order()),
+          options.cache(old.cache()));
     } catch (IllegalArgumentException | ArithmeticException e) {
       throw KeyOptions.invalid(old.name(), new IllegalArgumentException(e.getMessage(), e));
     }
   }
 
-  private static long nextAfterChange(Sequence old, Ordered order, KeyOptions options, DdlContext context) throws SQLException {
+  private static long nextAfterChange(
+      Sequence old, Ordered order, KeyOptions options, DdlContext context) throws SQLException {
     long next = context.nextCounter(old);
-    return next == 1 ? order.start() : Math.addExact(order.key(next - 1), requireNonNull(options.increment));
+    return next == 1
+        ? order.start()
+        : Math.addExact(order.key(next - 1), requireNonNull(options.increment));
   }
 
   /** Null if none of the sequences is Sherd's. */
@@ -85,22 +104,34 @@ final class SequenceDdl {
       }
     } while (in.accept(","));
     if (context.has(Dialect.Trait.SEQUENCES)) {
-      return entries.isEmpty() ? null : SchemaChange.afterTrial(in.tokens().text(), List.of(), entries);
+      return entries.isEmpty()
+          ? null
+          : SchemaChange.afterTrial(in.tokens().text(), List.of(), entries);
     }
     return entries.isEmpty() ? SchemaChange.NOTHING : SchemaChange.of(List.of(), entries);
   }
 
-  private static @Nullable Sequence find(List<String> name, boolean ifPresent, DdlContext context) throws SQLException {
+  private static @Nullable Sequence find(List<String> name, boolean ifPresent, DdlContext context)
+      throws SQLException {
     boolean mayBeAbsent = ifPresent || context.has(Dialect.Trait.SEQUENCES);
-    return mayBeAbsent && context.namespace().listed(name) == null ? null : context.namespace().sequence(name);
+    return mayBeAbsent && context.namespace().listed(name) == null
+        ? null
+        : context.namespace().sequence(name);
   }
 
   private static void requireUnused(Sequence sequence, DdlContext context) throws SQLException {
     for (Table table : context.namespace().catalog().tables()) {
       for (Column column : table.columns()) {
-        if (column.filled() && Ddl.mentions(requireNonNull(column.defaultSql()), sequence.name().name())) {
+        if (column.filled()
+            && Ddl.mentions(requireNonNull(column.defaultSql()), sequence.name().name())) {
           throw SqlState.BAD_DEFINITION.error(
-              "The default of " + table.name() + "." + column.name() + " uses the sequence " + sequence.name() + ". Drop that default or table first.");
+              "The default of "
+                  + table.name()
+                  + "."
+                  + column.name()
+                  + " uses the sequence "
+                  + sequence.name()
+                  + ". Drop that default or table first.");
         }
       }
     }
@@ -112,8 +143,13 @@ final class SequenceDdl {
       return SchemaChange.of(List.of(), List.of(sequence));
     }
     String sql = verb + " SEQUENCE " + sequence.name().quoted(context.syntax());
-    if (sequence.order() instanceof Ordered ordered && ordered.increment() > 0 && ordered.start() > 0) {
-      return SchemaChange.afterTrial(sql + " START WITH " + ordered.start() + " INCREMENT BY " + ordered.increment(), List.of(), List.of(sequence));
+    if (sequence.order() instanceof Ordered ordered
+        && ordered.increment() > 0
+        && ordered.start() > 0) {
+      return SchemaChange.afterTrial(
+          sql + " START WITH " + ordered.start() + " INCREMENT BY " + ordered.increment(),
+          List.of(),
+          List.of(sequence));
     }
     return SchemaChange.afterTrial(sql + " INCREMENT BY 1", List.of(), List.of(sequence));
   }

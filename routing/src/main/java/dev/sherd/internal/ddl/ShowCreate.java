@@ -27,18 +27,25 @@ public final class ShowCreate {
     Tokens tokens = context.namespace().lex(statements.get(0));
     Edits edits = new Edits(tokens);
     boolean comments = !context.has(Dialect.Trait.INLINE_COMMENTS);
-    for (ColumnDefinition definition : table.id() == 0 ? List.<ColumnDefinition>of() : columns(tokens, context)) {
+    for (ColumnDefinition definition :
+        table.id() == 0 ? List.<ColumnDefinition>of() : columns(tokens, context)) {
       Column column = requireNonNull(table.find(definition.name, syntax));
       Column.Identity identity = column.identity();
       if (column.filled() && definition.defaultSpan != null) {
         edits.replace(definition.defaultSpan, "");
       }
-      edits.append(definition.span,
+      edits.append(
+          definition.span,
           (identity == null ? "" : identity(identity))
               + (column.filled() ? " DEFAULT " + column.defaultSql() : "")
-              + (comments && column.comment() != null ? " COMMENT " + syntax.quoteString(column.comment()) : ""));
+              + (comments && column.comment() != null
+                  ? " COMMENT " + syntax.quoteString(column.comment())
+                  : ""));
     }
-    String comment = comments && table.comment() != null ? "\nCOMMENT " + syntax.quoteString(table.comment()) : "";
+    String comment =
+        comments && table.comment() != null
+            ? "\nCOMMENT " + syntax.quoteString(table.comment())
+            : "";
     statements.set(0, edits.render() + "\n" + Layout.clauses(table, syntax) + comment);
     return String.join(";\n", statements);
   }
@@ -46,10 +53,15 @@ public final class ShowCreate {
   /** The text that now defines a column. */
   static String columnText(Table table, Column column, DdlContext context) throws SQLException {
     Tokens tokens = context.namespace().lex(context.definition(table.name()).get(0));
-    return columns(tokens, context).stream().filter(each -> each.name.equals(column.name())).map(each -> tokens.text(each.span)).findFirst().orElseThrow();
+    return columns(tokens, context).stream()
+        .filter(each -> each.name.equals(column.name()))
+        .map(each -> tokens.text(each.span))
+        .findFirst()
+        .orElseThrow();
   }
 
-  private static List<ColumnDefinition> columns(Tokens tokens, DdlContext context) throws SQLException {
+  private static List<ColumnDefinition> columns(Tokens tokens, DdlContext context)
+      throws SQLException {
     TokenReader in = new TokenReader(tokens);
     while (!in.accept("(")) {
       in.next();
@@ -70,14 +82,22 @@ public final class ShowCreate {
     StringBuilder options = new StringBuilder();
     if (sequence.order() instanceof BitReversed reversed) {
       options.append("BIT_REVERSED_POSITIVE");
-      options.append(reversed.skipMax() == 0 ? "" : " SKIP RANGE " + reversed.skipMin() + ", " + reversed.skipMax());
-      options.append(reversed.firstCounter() == 1 ? "" : " START COUNTER WITH " + reversed.firstCounter());
+      options.append(
+          reversed.skipMax() == 0
+              ? ""
+              : " SKIP RANGE " + reversed.skipMin() + ", " + reversed.skipMax());
+      options.append(
+          reversed.firstCounter() == 1 ? "" : " START COUNTER WITH " + reversed.firstCounter());
     } else if (sequence.order() instanceof Ordered ordered) {
       options.append("ORDERED");
       options.append(ordered.start() == 1 ? "" : " START WITH " + ordered.start());
       options.append(ordered.increment() == 1 ? "" : " INCREMENT BY " + ordered.increment());
     }
     options.append(sequence.cache() == Sequence.DEFAULT_CACHE ? "" : " CACHE " + sequence.cache());
-    return " GENERATED " + (identity.always() ? "ALWAYS" : "BY DEFAULT") + " AS IDENTITY (" + options + ")";
+    return " GENERATED "
+        + (identity.always() ? "ALWAYS" : "BY DEFAULT")
+        + " AS IDENTITY ("
+        + options
+        + ")";
   }
 }

@@ -60,7 +60,12 @@ public record Step(Target target, long table, String sql) {
     String[] parts = sql.split(MARK, -1);
     for (int i = 1; i < parts.length; i += 2) {
       int colon = parts[i].indexOf(':');
-      parts[i] = syntax.quoteName(PhysicalNames.of(parts[i].substring(colon + 1), Long.parseLong(parts[i].substring(0, colon)), partition));
+      parts[i] =
+          syntax.quoteName(
+              PhysicalNames.of(
+                  parts[i].substring(colon + 1),
+                  Long.parseLong(parts[i].substring(0, colon)),
+                  partition));
     }
     return String.join("", parts);
   }
@@ -72,6 +77,7 @@ public record Step(Target target, long table, String sql) {
 
   public static Step fromStored(String line) {
     String[] parts = line.split(" ", 3);
-    return new Step(Target.valueOf(parts[0]), Long.parseLong(parts[1]), URLDecoder.decode(parts[2], UTF_8));
+    return new Step(
+        Target.valueOf(parts[0]), Long.parseLong(parts[1]), URLDecoder.decode(parts[2], UTF_8));
   }
 }

@@ -20,7 +20,9 @@ final class ViewDdl {
   /** The reader stands after VIEW. */
   static SchemaChange create(TokenReader in, DdlContext context) throws SQLException {
     Tokens tokens = in.tokens();
-    boolean temporary = IntStream.range(0, in.position()).anyMatch(i -> tokens.get(i).word().matches("TEMP|TEMPORARY|MATERIALIZED|RECURSIVE"));
+    boolean temporary =
+        IntStream.range(0, in.position())
+            .anyMatch(i -> tokens.get(i).word().matches("TEMP|TEMPORARY|MATERIALIZED|RECURSIVE"));
     boolean ifAbsent = in.accept("IF", "NOT", "EXISTS");
     ObjectName name = Ddl.nameFor(in.qualifiedName(), context);
     List<String> columns = in.sees("(") ? in.nameList() : List.of();
@@ -34,16 +36,23 @@ final class ViewDdl {
       return SchemaChange.NOTHING;
     }
     if (Planner.listedName(query, context.namespace()) == null) {
-      return SchemaChange.afterTrial(tokens.text(), List.of(), old instanceof Entry.View ? List.of(DropTable.vacate(old, catalog)) : List.of());
+      return SchemaChange.afterTrial(
+          tokens.text(),
+          List.of(),
+          old instanceof Entry.View ? List.of(DropTable.vacate(old, catalog)) : List.of());
     }
     if (temporary) {
-      throw SqlState.REFUSED.error("Only a plain view can read distributed tables. Use CREATE VIEW, or CREATE TABLE ... AS.");
+      throw SqlState.REFUSED.error(
+          "Only a plain view can read distributed tables. Use CREATE VIEW, or CREATE TABLE ..."
+              + " AS.");
     }
     String reader = old instanceof Entry.View ? null : context.mentioner(name.name());
     if (reader != null && !reader.endsWith(" " + name.name())) {
-      throw SqlState.REFUSED.error(reader + " names " + name + " and would see no rows in it. Drop it first.");
+      throw SqlState.REFUSED.error(
+          reader + " names " + name + " and would see no rows in it. Drop it first.");
     }
-    Entry view = new Entry.View(name, columns, Planner.viewQuery(query.text(), context.namespace()));
+    Entry view =
+        new Entry.View(name, columns, Planner.viewQuery(query.text(), context.namespace()));
     return SchemaChange.afterTrial(tokens.text(), List.of(), List.of(view));
   }
 
@@ -51,7 +60,12 @@ final class ViewDdl {
   static void requireNoViewOn(Table table, DdlContext context) throws SQLException {
     for (Entry entry : context.namespace().catalog().entries()) {
       if (entry instanceof Entry.View view && Ddl.mentions(view.query(), table.name().name())) {
-        throw SqlState.REFUSED.error("The view " + view.name() + " reads " + table.name() + ". Drop it, rename, and create it again.");
+        throw SqlState.REFUSED.error(
+            "The view "
+                + view.name()
+                + " reads "
+                + table.name()
+                + ". Drop it, rename, and create it again.");
       }
     }
   }

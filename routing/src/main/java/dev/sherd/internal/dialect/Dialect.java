@@ -75,6 +75,8 @@ public interface Dialect {
   @FunctionalInterface
   interface AggregateCall {
     /**
+     * The text of one call.
+     *
      * @param suffix text to follow the argument, which is then put in parentheses; may be empty
      */
     String write(String function, String suffix);

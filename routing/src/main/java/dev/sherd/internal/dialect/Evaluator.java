@@ -7,6 +7,8 @@ import java.sql.SQLException;
 @FunctionalInterface
 public interface Evaluator {
   /**
+   * The expression's value.
+   *
    * @param expression SQL in which {@code ?1} stands for the argument
    */
   Argument.Fetched evaluate(String expression, Argument argument) throws SQLException;

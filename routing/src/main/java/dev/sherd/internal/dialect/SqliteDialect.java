@@ -5,22 +5,33 @@ import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.syntax.Expr;
+import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** SQLite, through sqlite-jdbc. */
 public final class SqliteDialect implements Dialect {
   private static final Syntax SYNTAX =
       new Syntax(
-          Feature.BRACKET_NAMES, Feature.BACKTICK_NAMES, Feature.NAMED_PARAMETERS,
-          Feature.STRINGS_AS_NAMES, Feature.FLAT_JOINS, Feature.ALIASES_IN_EXPRESSIONS);
+          Feature.BRACKET_NAMES,
+          Feature.BACKTICK_NAMES,
+          Feature.NAMED_PARAMETERS,
+          Feature.STRINGS_AS_NAMES,
+          Feature.FLAT_JOINS,
+          Feature.ALIASES_IN_EXPRESSIONS);
   private static final Set<Trait> TRAITS =
       EnumSet.of(
-          Trait.DYNAMIC_TYPES, Trait.BARE_COLUMNS, Trait.AUTO_INCREMENT, Trait.INSERT_RETURNING,
-          Trait.LABELS_ARE_TEXT, Trait.SCHEMA_WIDE_INDEX_NAMES, Trait.ROWID_ALIAS);
+          Trait.DYNAMIC_TYPES,
+          Trait.BARE_COLUMNS,
+          Trait.AUTO_INCREMENT,
+          Trait.INSERT_RETURNING,
+          Trait.LABELS_ARE_TEXT,
+          Trait.SCHEMA_WIDE_INDEX_NAMES,
+          Trait.ROWID_ALIAS);
   private static final Set<String> PURE =
       Words.of(
           """
@@ -43,7 +54,9 @@ public final class SqliteDialect implements Dialect {
           upper_quartile percentile percentile_cont percentile_disc
           """);
   private static final Set<String> DATE_FUNCTIONS =
-      Words.of("date time datetime julianday unixepoch strftime timediff current_date current_time current_timestamp");
+      Words.of(
+          "date time datetime julianday unixepoch strftime timediff current_date current_time"
+              + " current_timestamp");
 
   private final DateStorage dates;
 
@@ -81,13 +94,21 @@ public final class SqliteDialect implements Dialect {
 
   @Override
   public @Nullable Object canonical(Argument argument, Evaluator backend) throws SQLException {
-    return dateType().stored(argument, backend);
+    // sqlite-jdbc binds these as text, which a column of their type would turn back.
+    Object given = argument instanceof Argument.Bound bound ? bound.value() : null;
+    return valueType(
+            Column.of(
+                "",
+                given instanceof BigDecimal ? "numeric" : given instanceof UUID ? "uuid" : "",
+                ""))
+        .stored(argument, backend);
   }
 
   @Override
   public FunctionKind functionKind(Expr.Call call) {
     String name = call.name();
-    if (AGGREGATES.contains(name) || ((name.equals("min") || name.equals("max")) && call.arguments().size() == 1)) {
+    if (AGGREGATES.contains(name)
+        || ((name.equals("min") || name.equals("max")) && call.arguments().size() == 1)) {
       return FunctionKind.AGGREGATE;
     }
     if (DATE_FUNCTIONS.contains(name)) {
@@ -102,11 +123,19 @@ public final class SqliteDialect implements Dialect {
   /** Any argument may be the text 'now', which a parameter would hide. */
   private static FunctionKind dateFunctionKind(Expr.Call call) {
     boolean constant =
-        !call.anyMatch(part -> part instanceof Expr.Name || part instanceof Expr.Subquery
-            || (part instanceof Expr.Call inner && !DATE_FUNCTIONS.contains(inner.name()) && (!PURE.contains(inner.name()) || inner.name().matches("min|max"))));
+        !call.anyMatch(
+            part ->
+                part instanceof Expr.Name
+                    || part instanceof Expr.Subquery
+                    || (part instanceof Expr.Call inner
+                        && !DATE_FUNCTIONS.contains(inner.name())
+                        && (!PURE.contains(inner.name()) || inner.name().matches("min|max"))));
     boolean now =
         call.arguments().stream()
-            .anyMatch(part -> part instanceof Expr.Constant text && text.literal().text().equalsIgnoreCase("'now'"));
+            .anyMatch(
+                part ->
+                    part instanceof Expr.Constant text
+                        && text.literal().text().equalsIgnoreCase("'now'"));
     return constant ? FunctionKind.CLOCK : now ? FunctionKind.VOLATILE : FunctionKind.PURE;
   }
 
@@ -114,9 +143,12 @@ public final class SqliteDialect implements Dialect {
   public @Nullable AggregateSplit split(String function, AggregateCall call) {
     return switch (function) {
       case "count" -> new AggregateSplit(List.of(call.write("count", "")), "coalesce(sum({0}), 0)");
-      case "sum", "total", "min", "max" -> new AggregateSplit(List.of(call.write(function, "")), function + "({0})");
+      case "sum", "total", "min", "max" ->
+          new AggregateSplit(List.of(call.write(function, "")), function + "({0})");
       // Unlike sum, total cannot overflow, and avg does not either.
-      case "avg" -> new AggregateSplit(List.of(call.write("total", ""), call.write("count", "")), "(total({0}) / sum({1}))");
+      case "avg" ->
+          new AggregateSplit(
+              List.of(call.write("total", ""), call.write("count", "")), "(total({0}) / sum({1}))");
       default -> null;
     };
   }
@@ -130,7 +162,13 @@ public final class SqliteDialect implements Dialect {
 
   @Override
   public String deleteOne(String table, String condition) {
-    return "DELETE FROM " + table + " WHERE _rowid_ = (SELECT _rowid_ FROM " + table + " WHERE " + condition + " LIMIT 1)";
+    return "DELETE FROM "
+        + table
+        + " WHERE _rowid_ = (SELECT _rowid_ FROM "
+        + table
+        + " WHERE "
+        + condition
+        + " LIMIT 1)";
   }
 
   @Override

@@ -53,7 +53,9 @@ final class SqliteValueType implements ValueType {
     if (type.contains("blob") || type.isEmpty()) {
       return Affinity.NONE;
     }
-    return type.contains("real") || type.contains("floa") || type.contains("doub") ? Affinity.REAL : Affinity.NUMERIC;
+    return type.contains("real") || type.contains("floa") || type.contains("doub")
+        ? Affinity.REAL
+        : Affinity.NUMERIC;
   }
 
   @Override
@@ -69,7 +71,10 @@ final class SqliteValueType implements ValueType {
       case TEXT -> Category.TEXT;
       case NONE -> Category.OTHER;
       case REAL -> Category.NUMBER;
-      case NUMERIC -> type.equals("date") ? Category.DATE : type.contains("time") ? Category.TIMESTAMP : Category.NUMBER;
+      case NUMERIC ->
+          type.equals("date")
+              ? Category.DATE
+              : type.contains("time") ? Category.TIMESTAMP : Category.NUMBER;
     };
   }
 
@@ -89,7 +94,10 @@ final class SqliteValueType implements ValueType {
   public @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException {
     Object value = numbered(raw(argument, backend), backend);
     if (affinity == Affinity.TEXT && value instanceof Number) {
-      value = value instanceof Long ? value.toString() : backend.evaluate("CAST(?1 AS TEXT)", argument).value();
+      value =
+          value instanceof Long
+              ? value.toString()
+              : backend.evaluate("CAST(?1 AS TEXT)", argument).value();
     } else if (affinity == Affinity.REAL && value instanceof Long number) {
       value = (double) number;
     } else if (type.equals("uuid") && value instanceof String text && Uuids.isCanonical(text)) {
@@ -102,7 +110,10 @@ final class SqliteValueType implements ValueType {
   public @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException {
     Object value = numbered(raw(argument, backend), backend);
     // A CAST in a fetched expression would have lent its affinity to a column that has none.
-    boolean lent = affinity == Affinity.NONE && argument instanceof Argument.Fetched && !(value instanceof String);
+    boolean lent =
+        affinity == Affinity.NONE
+            && argument instanceof Argument.Fetched
+            && !(value instanceof String);
     if (lent || (affinity == Affinity.TEXT && value instanceof Number)) {
       return UNKNOWN;
     }
@@ -146,12 +157,19 @@ final class SqliteValueType implements ValueType {
         return Texts.epochMillis(date) / (dates == DateStorage.SECONDS ? 1000 : 1);
       }
       boolean simple =
-          value == null || value instanceof Long || value instanceof Integer || value instanceof String
-              || value instanceof Double || value instanceof Boolean || value instanceof byte[];
+          value == null
+              || value instanceof Long
+              || value instanceof Integer
+              || value instanceof String
+              || value instanceof Double
+              || value instanceof Boolean
+              || value instanceof byte[];
       if (simple) {
         return plain(value);
       }
-      if (value instanceof BigDecimal || value instanceof UUID || value instanceof java.time.temporal.Temporal) {
+      if (value instanceof BigDecimal
+          || value instanceof UUID
+          || value instanceof java.time.temporal.Temporal) {
         return value.toString();
       }
     } else if (argument instanceof Argument.Fetched fetched) {

@@ -13,7 +13,8 @@ public final class Texts {
     int nul = text.indexOf('\0');
     return nul < 0
         ? Syntax.lowerAscii(text)
-        : Syntax.lowerAscii(text.substring(0, nul)) + "\0".repeat(text.substring(nul).getBytes(UTF_8).length);
+        : Syntax.lowerAscii(text.substring(0, nul))
+            + "\0".repeat(text.substring(nul).getBytes(UTF_8).length);
   }
 
   public static String withoutTrailingSpaces(String text) {

@@ -4,7 +4,8 @@ import java.util.regex.Pattern;
 
 /** Recognises UUIDs in text. */
 final class Uuids {
-  private static final Pattern CANONICAL = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+  private static final Pattern CANONICAL =
+      Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
   private Uuids() {}
 

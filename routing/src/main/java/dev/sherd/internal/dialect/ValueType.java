@@ -35,7 +35,9 @@ public interface ValueType {
   /** The value that the column would hold after an assignment of the argument. */
   @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException;
 
-  /** The value with which a comparison sets the column's values side by side, or {@link #UNKNOWN}. */
+  /**
+   * The value with which a comparison sets the column's values side by side, or {@link #UNKNOWN}.
+   */
   @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException;
 
   /** This type with text kept readable, where hashing would use its collation's weights. */

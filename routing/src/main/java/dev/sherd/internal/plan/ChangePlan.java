@@ -49,7 +49,8 @@ public record ChangePlan(
     }
     List<ShardSql> statements = query.on(shards, context);
     boolean several = statements.size() > 1;
-    boolean severalOnAShard = several && statements.stream().map(ShardSql::shard).distinct().count() < statements.size();
+    boolean severalOnAShard =
+        several && statements.stream().map(ShardSql::shard).distinct().count() < statements.size();
     return (limited && several) || (readsItself && severalOnAShard) ? null : statements;
   }
 }

@@ -25,7 +25,12 @@ public final class Context {
     this(services, null, 0, List.of(), given);
   }
 
-  private Context(Services services, @Nullable Context outer, int first, List<Value> values, @Nullable Argument[] arguments) {
+  private Context(
+      Services services,
+      @Nullable Context outer,
+      int first,
+      List<Value> values,
+      @Nullable Argument[] arguments) {
     this.services = services;
     this.outer = outer;
     this.first = first;
@@ -35,7 +40,9 @@ public final class Context {
 
   /** Adds computed arguments, from the given index on. */
   public Context computing(int from, List<Value> more) {
-    return more.isEmpty() ? this : new Context(services, this, from, more, new Argument[more.size()]);
+    return more.isEmpty()
+        ? this
+        : new Context(services, this, from, more, new Argument[more.size()]);
   }
 
   /** Adds known arguments, from the given index on. */
@@ -73,7 +80,8 @@ public final class Context {
   }
 
   private Argument remembered(Value value) throws SQLException {
-    IdentityHashMap<Value, Argument> known = evaluated == null ? new IdentityHashMap<>() : evaluated;
+    IdentityHashMap<Value, Argument> known =
+        evaluated == null ? new IdentityHashMap<>() : evaluated;
     evaluated = known;
     Argument argument = known.get(value);
     if (argument == null) {
@@ -109,18 +117,25 @@ public final class Context {
   }
 
   /**
+   * Calls one of Sherd's functions.
+   *
    * @param types those of the operands that are columns, so that they hash as they are placed
    */
-  public Argument call(Value.Call call, List<Argument> operands, List<Optional<ValueType>> types) throws SQLException {
+  public Argument call(Value.Call call, List<Argument> operands, List<Optional<ValueType>> types)
+      throws SQLException {
     if (!call.function().hashes()) {
       return services.call(call.function(), call.sequence(), operands);
     }
     List<@Nullable Object> key = new ArrayList<>();
     for (int i = 0; i < operands.size(); i++) {
       ValueType type = i < types.size() ? types.get(i).orElse(null) : null;
-      key.add(type == null ? dialect().canonical(operands.get(i), services) : type.stored(operands.get(i), services));
+      key.add(
+          type == null
+              ? dialect().canonical(operands.get(i), services)
+              : type.stored(operands.get(i), services));
     }
     long token = KeyTokens.ofColumns(key);
-    return Argument.Bound.of(call.function() == SherdFunction.TOKEN ? token : (long) Ring.bucketOf(token));
+    return Argument.Bound.of(
+        call.function() == SherdFunction.TOKEN ? token : (long) Ring.bucketOf(token));
   }
 }

@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a statement demands of a table's key or partition column. */
 public sealed interface Filter {
-  Filter ANYTHING = new And(List.of());
 
   /** All of the parts. */
   record And(List<Filter> parts) implements Filter {}
@@ -24,7 +23,8 @@ public sealed interface Filter {
    * @param ofDate whether it is {@code date(column)} that is compared
    * @param array whether the one value is an array of them
    */
-  record Test(int column, boolean ofDate, Operator operator, List<Value> values, boolean array) implements Filter {
+  record Test(int column, boolean ofDate, Operator operator, List<Value> values, boolean array)
+      implements Filter {
     /** Null if they cannot be read. */
     @Nullable List<Argument> arguments(Context context) throws SQLException {
       List<Argument> arguments = new ArrayList<>(values.size());

@@ -6,5 +6,6 @@ package dev.sherd.internal.plan;
  * @param row inserts one of them, given as the arguments from {@code firstColumn} on
  * @param readsTarget whether the query must finish before the first row is written
  */
-public record InsertFrom(ReadPlan query, InsertPlan row, int firstColumn, int width, boolean readsTarget)
+public record InsertFrom(
+    ReadPlan query, InsertPlan row, int firstColumn, int width, boolean readsTarget)
     implements Plan.Step {}

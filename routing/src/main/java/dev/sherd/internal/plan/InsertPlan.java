@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param placement which cells hold {@link Table#placementColumns}
  * @param keyCell the cell of the column that Sherd generates, or -1
  * @param readsTables whether a value comes from a query
+ * @param relocation moves a row that an upsert may leave misplaced, and that the tail then returns
  * @param wantsHiddenKey whether the application asked by name for the key that Sherd added
  */
 public record InsertPlan(
@@ -38,7 +39,8 @@ public record InsertPlan(
     Insert.Conflict conflict,
     Returns returns,
     boolean readsTables,
-    boolean wantsHiddenKey)
+    boolean wantsHiddenKey,
+    @Nullable RowByRow relocation)
     implements Plan.Step {
 
   /** One value of one row. */
@@ -64,7 +66,13 @@ public record InsertPlan(
    * @param key the generated column's value, whoever chose it
    * @param generated whether Sherd chose it
    */
-  public record Row(List<Cell> cells, List<@Nullable Argument> values, Context context, Place place, @Nullable Object key, boolean generated) {}
+  public record Row(
+      List<Cell> cells,
+      List<@Nullable Argument> values,
+      Context context,
+      Place place,
+      @Nullable Object key,
+      boolean generated) {}
 
   /** Whether a row may turn out not to be inserted, without an error. */
   public boolean mayKeepOldRow() {
@@ -76,7 +84,10 @@ public record InsertPlan(
     List<String> slots = List.of(table.base().quoted(context.dialect().syntax()));
     SqlWriter out = new SqlWriter(context.dialect());
     head.write(out, context, slots);
-    out.text("SELECT " + String.join(", ", Collections.nCopies(rows.get(0).size(), "NULL")) + " WHERE 1 = 0");
+    out.text(
+        "SELECT "
+            + String.join(", ", Collections.nCopies(rows.get(0).size(), "NULL"))
+            + " WHERE 1 = 0");
     tail.write(out, context, slots);
     return out.finish(table.hasStandIn() ? context.services().anyShard() : 0, List.of());
   }
@@ -96,7 +107,10 @@ public record InsertPlan(
     boolean generated = false;
     for (Cell cell : cells) {
       Argument value = cell instanceof Cell.Known known ? context.compute(known.value()) : null;
-      Object chosen = value instanceof Argument.Bound bound ? bound.value() : value instanceof Argument.Fetched fetched ? fetched.value() : null;
+      Object chosen =
+          value instanceof Argument.Bound bound
+              ? bound.value()
+              : value instanceof Argument.Fetched fetched ? fetched.value() : null;
       boolean fresh = true;
       if (cell instanceof Cell.Identity identity) {
         value = identity.given() == null ? null : context.compute(identity.given());
@@ -105,7 +119,8 @@ public record InsertPlan(
         if (fresh) {
           value = context.services().call(SherdFunction.NEXT_VALUE, identity.sequence(), List.of());
           chosen = ((Argument.Bound) value).value();
-        } else if (chosen instanceof Long number && context.dialect().has(Dialect.Trait.AUTO_INCREMENT)) {
+        } else if (chosen instanceof Long number
+            && context.dialect().has(Dialect.Trait.AUTO_INCREMENT)) {
           context.services().advancePast(identity.sequence(), number);
         }
       }
@@ -123,10 +138,14 @@ public record InsertPlan(
   }
 
   private static boolean asksForKey(@Nullable Object given, Dialect dialect) {
-    return given == null ? dialect.has(Dialect.Trait.AUTO_INCREMENT) : given.equals(0L) && dialect.has(Dialect.Trait.ZERO_ASKS_FOR_KEY);
+    return given == null
+        ? dialect.has(Dialect.Trait.AUTO_INCREMENT)
+        : given.equals(0L) && dialect.has(Dialect.Trait.ZERO_ASKS_FOR_KEY);
   }
 
-  /** The statements that put rows of one partition on one shard: one, unless it would be too large. */
+  /**
+   * The statements that put rows of one partition on one shard: one, unless it would be too large.
+   */
   public List<ShardSql> write(int shard, List<Row> together) throws SQLException {
     Context context = together.get(0).context();
     ObjectName name = table.physical(together.get(0).place().partition());

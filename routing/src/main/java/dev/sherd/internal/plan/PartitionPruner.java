@@ -43,7 +43,10 @@ public record PartitionPruner(Partitioning partitioning, ValueType type, Filter 
         return PartitionSelection.ALL;
       }
       for (Argument argument : arguments) {
-        ValueType comparedAs = test.ofDate() ? context.dialect().dateType() : type.forPartitions();
+        // In a list, one value's type can change how the backend reads the others.
+        boolean inList = arguments.size() > 1 && type.category() != ValueType.Category.TEXT;
+        ValueType comparedAs =
+            test.ofDate() ? context.dialect().dateType() : inList ? type : type.forPartitions();
         Object value = comparedAs.compared(argument, context.services());
         alternatives.add(value == null ? PartitionSelection.NONE : select(test, value, context));
       }
@@ -63,14 +66,20 @@ public record PartitionPruner(Partitioning partitioning, ValueType type, Filter 
           ? PartitionSelection.ordinary(instants(operator, seconds, 1, grain, zone))
           : PartitionSelection.ALL;
     }
-    boolean mixed = context.dialect().has(Dialect.Trait.DYNAMIC_TYPES) && type.category() != ValueType.Category.TEXT;
+    boolean mixed =
+        context.dialect().has(Dialect.Trait.DYNAMIC_TYPES)
+            && type.category() != ValueType.Category.TEXT;
     LocalDate day = StoredDates.dayOf(value);
     if (day != null) {
       // Every number sorts before all text, and date() reads a number as a Julian day.
       boolean numbersMatch = mixed && (test.ofDate() || !boundsBelow(operator));
       int slack = test.ofDate() ? type.dateSlack() : 0;
-      LocalDate low = operator == Operator.GREATER && value instanceof LocalDate && holdsWholeDays(test) ? day.plusDays(1) : day;
-      LocalDate high = operator == Operator.LESS && StoredDates.startsItsDay(value) ? day.minusDays(1) : day;
+      LocalDate low =
+          operator == Operator.GREATER && value instanceof LocalDate && holdsWholeDays(test)
+              ? day.plusDays(1)
+              : day;
+      LocalDate high =
+          operator == Operator.LESS && StoredDates.startsItsDay(value) ? day.minusDays(1) : day;
       return new PartitionSelection(
           range(operator, grain.idOf(low.minusDays(slack)), grain.idOf(high.plusDays(slack))),
           numbersMatch ? PartitionRanges.ALL : PartitionRanges.NONE);
@@ -79,8 +88,11 @@ public record PartitionPruner(Partitioning partitioning, ValueType type, Filter 
       return PartitionSelection.ALL;
     }
     if (value instanceof Instant instant) {
-      BigDecimal seconds = BigDecimal.valueOf(instant.getEpochSecond()).add(BigDecimal.valueOf(instant.getNano(), 9));
-      return PartitionSelection.ordinary(instants(operator, (Number) KeyTokens.canonical(seconds), 1, grain, zone));
+      BigDecimal seconds =
+          BigDecimal.valueOf(instant.getEpochSecond())
+              .add(BigDecimal.valueOf(instant.getNano(), 9));
+      return PartitionSelection.ordinary(
+          instants(operator, (Number) KeyTokens.canonical(seconds), 1, grain, zone));
     }
     if (value instanceof Number ticks && mixed) {
       return new PartitionSelection(
@@ -96,7 +108,8 @@ public record PartitionPruner(Partitioning partitioning, ValueType type, Filter 
 
   private PartitionSelection plain(Operator operator, Object value) {
     if (value instanceof String text && type.category() == ValueType.Category.TEXT) {
-      return PartitionSelection.ordinary(range(operator, PartitionId.of(text), PartitionId.of(text)));
+      return PartitionSelection.ordinary(
+          range(operator, PartitionId.of(text), PartitionId.of(text)));
     }
     if (!(value instanceof Number number)) {
       return PartitionSelection.ALL;
@@ -108,7 +121,8 @@ public record PartitionPruner(Partitioning partitioning, ValueType type, Filter 
     return PartitionSelection.ordinary(range(operator, PartitionId.of(low), PartitionId.of(high)));
   }
 
-  private static PartitionRanges instants(Operator operator, Number ticks, int ticksPerSecond, Grain grain, ZoneId zone) {
+  private static PartitionRanges instants(
+      Operator operator, Number ticks, int ticksPerSecond, Grain grain, ZoneId zone) {
     long floor = StoredDates.floor(ticks);
     long second = Math.floorDiv(floor, ticksPerSecond);
     if (operator == Operator.EQUAL) {
@@ -118,11 +132,13 @@ public record PartitionPruner(Partitioning partitioning, ValueType type, Filter 
     return range(
         operator,
         grain.idOf(ZonedDays.earliestFrom(second, zone)),
-        grain.idOf(ZonedDays.latestUpTo(below ? Math.floorDiv(floor - 1, ticksPerSecond) : second, zone)));
+        grain.idOf(
+            ZonedDays.latestUpTo(below ? Math.floorDiv(floor - 1, ticksPerSecond) : second, zone)));
   }
 
   private static PartitionRanges range(Operator operator, PartitionId low, PartitionId high) {
-    return PartitionRanges.between(boundsBelow(operator) ? low : null, boundsAbove(operator) ? high : null);
+    return PartitionRanges.between(
+        boundsBelow(operator) ? low : null, boundsAbove(operator) ? high : null);
   }
 
   private static boolean boundsBelow(Operator operator) {

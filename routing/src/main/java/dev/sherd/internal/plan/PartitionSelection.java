@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param numbers where rows with a date stored as a number can match
  */
 record PartitionSelection(PartitionRanges ordinary, PartitionRanges numbers) {
-  static final PartitionSelection ALL = new PartitionSelection(PartitionRanges.ALL, PartitionRanges.ALL);
+  static final PartitionSelection ALL =
+      new PartitionSelection(PartitionRanges.ALL, PartitionRanges.ALL);
   static final PartitionSelection NONE = ordinary(PartitionRanges.NONE);
 
   static PartitionSelection ordinary(PartitionRanges ranges) {
@@ -39,10 +40,13 @@ record PartitionSelection(PartitionRanges ordinary, PartitionRanges numbers) {
   }
 
   PartitionSelection intersect(PartitionSelection other) {
-    return new PartitionSelection(ordinary.intersect(other.ordinary), numbers.intersect(other.numbers));
+    return new PartitionSelection(
+        ordinary.intersect(other.ordinary), numbers.intersect(other.numbers));
   }
 
-  /** The live partitions on a shard. Unless all that could match are known, the shard is checked. */
+  /**
+   * The live partitions on a shard. Unless all that could match are known, the shard is checked.
+   */
   Collection<PartitionId> on(int shard, Table table, Context context) throws SQLException {
     Services services = context.services();
     Partitions known = services.partitions(table, shard);
@@ -51,7 +55,8 @@ record PartitionSelection(PartitionRanges ordinary, PartitionRanges numbers) {
     // Without dynamic types a partition is read even if it is not known to have a row.
     boolean byKind = context.dialect().has(Dialect.Trait.DYNAMIC_TYPES);
     SortedSet<PartitionId> found = new TreeSet<>();
-    boolean complete = collect(ordinary.intersect(live), byKind ? Partitions.ORDINARY : 0, known, grain, found);
+    boolean complete =
+        collect(ordinary.intersect(live), byKind ? Partitions.ORDINARY : 0, known, grain, found);
     if (byKind && !numbers.ranges().isEmpty()) {
       complete &= collect(numbers.intersect(live), Partitions.EPOCH_NUMBER, known, grain, found);
     }
@@ -61,7 +66,12 @@ record PartitionSelection(PartitionRanges ordinary, PartitionRanges numbers) {
     return found;
   }
 
-  private static boolean collect(PartitionRanges ranges, int kind, Partitions known, @Nullable Grain grain, Set<PartitionId> found) {
+  private static boolean collect(
+      PartitionRanges ranges,
+      int kind,
+      Partitions known,
+      @Nullable Grain grain,
+      Set<PartitionId> found) {
     long count = 0;
     for (PartitionRanges.Range range : ranges.ranges()) {
       NavigableMap<PartitionId, Partitions.Partition> inRange = known.all();

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds where a row of one table belongs. Placement is a storage format. */
 public final class Placer {
-  private static final int LONGEST_TEXT = 180;
 
   private final Table table;
   private final List<ValueType> keyTypes;
@@ -34,13 +33,22 @@ public final class Placer {
 
   public Placer(Table table, Dialect dialect) {
     this.table = table;
-    this.keyTypes = table.distribution().columns().stream().map(name -> dialect.valueType(table.column(name))).toList();
+    this.keyTypes =
+        table.distribution().columns().stream()
+            .map(name -> dialect.valueType(table.column(name)))
+            .toList();
     Partitioning partitioning = table.partitioning();
-    this.partitionType = partitioning == null ? null : dialect.valueType(table.column(partitioning.column())).forPartitions();
-    this.partitionPosition = partitioning == null ? -1 : table.placementColumns().indexOf(partitioning.column());
+    this.partitionType =
+        partitioning == null
+            ? null
+            : dialect.valueType(table.column(partitioning.column())).forPartitions();
+    this.partitionPosition =
+        partitioning == null ? -1 : table.placementColumns().indexOf(partitioning.column());
   }
 
   /**
+   * The place of one row.
+   *
    * @param values those of {@link Table#placementColumns}
    */
   public Place place(List<Argument> values, Context context) throws SQLException {
@@ -62,26 +70,45 @@ public final class Placer {
     Object value = partitionType.stored(values.get(partitionPosition), context.services());
     if (value == null) {
       throw SqlState.NULL_VALUE.error(
-          "The partition column " + partitioning.column() + " of " + table.name() + " is NULL. Give it a value.");
+          "The partition column "
+              + partitioning.column()
+              + " of "
+              + table.name()
+              + " is NULL. Give it a value.");
     }
-    boolean epochNumber = value instanceof Long && partitioning.grain() != null && partitioning.form() != Partitioning.Form.FROM_UNIXTIME;
-    return new Place(shard, partition(partitioning, value, context), epochNumber ? Partitions.EPOCH_NUMBER : Partitions.ORDINARY);
+    boolean epochNumber =
+        value instanceof Long
+            && partitioning.grain() != null
+            && partitioning.form() != Partitioning.Form.FROM_UNIXTIME;
+    return new Place(
+        shard,
+        partition(partitioning, value, context),
+        epochNumber ? Partitions.EPOCH_NUMBER : Partitions.ORDINARY);
   }
 
   /** Under OR REPLACE the shard would store the default instead, and the row would be misplaced. */
   private void requireNullStays(Column column) throws SQLException {
     if (!column.nullable() && column.defaultSql() != null) {
-      throw SqlState.NULL_VALUE.error("The key column " + column.name() + " of " + table.name() + " is NULL. Give it a value, or leave it out.");
+      throw SqlState.NULL_VALUE.error(
+          "The key column "
+              + column.name()
+              + " of "
+              + table.name()
+              + " is NULL. Give it a value, or leave it out.");
     }
   }
 
-  /** The partition that a value in DROP PARTITION names, for a table partitioned by a plain value. */
+  /**
+   * The partition that a value in DROP PARTITION names, for a table partitioned by a plain value.
+   */
   public PartitionId partitionOf(Argument value, Context context) throws SQLException {
     Object stored = requireNonNull(partitionType).stored(value, context.services());
-    return partition(requireNonNull(table.partitioning()), stored == null ? "NULL" : stored, context);
+    return partition(
+        requireNonNull(table.partitioning()), stored == null ? "NULL" : stored, context);
   }
 
-  private PartitionId partition(Partitioning partitioning, Object value, Context context) throws SQLException {
+  private PartitionId partition(Partitioning partitioning, Object value, Context context)
+      throws SQLException {
     Grain grain = partitioning.grain();
     if (grain == null) {
       if (value instanceof Long number) {
@@ -90,23 +117,36 @@ public final class Placer {
       if (requireNonNull(partitionType).category() != ValueType.Category.TEXT) {
         throw unreadable(SqlState.BAD_VALUE, value, "a whole number of at most 64 bits");
       }
-      if (value instanceof String text && text.length() <= LONGEST_TEXT && text.indexOf('\0') < 0) {
+      if (value instanceof String text) {
         return PartitionId.of(text);
       }
-      throw unreadable(SqlState.BAD_VALUE, value, "a text of at most " + LONGEST_TEXT + " characters with no NUL");
+      throw unreadable(SqlState.BAD_VALUE, value, "a text");
     }
     boolean unixTime = partitioning.form() == Partitioning.Form.FROM_UNIXTIME;
     ZoneId zone = context.services().zone();
     LocalDate day;
     if (unixTime) {
-      day = value instanceof Number seconds ? ZonedDays.dayOf(StoredDates.floor(seconds), zone) : null;
+      day =
+          value instanceof Number seconds
+              ? ZonedDays.dayOf(StoredDates.floor(seconds), zone)
+              : null;
     } else if (value instanceof Long ticks) {
-      day = ZonedDays.dayOf(Math.floorDiv(ticks, StoredDates.ticksPerSecond(context.dialect())), zone);
+      day =
+          ZonedDays.dayOf(
+              Math.floorDiv(ticks, StoredDates.ticksPerSecond(context.dialect())), zone);
     } else {
-      day = value instanceof Instant instant ? ZonedDays.dayOf(instant.getEpochSecond(), zone) : StoredDates.dayOf(value);
+      day =
+          value instanceof Instant instant
+              ? ZonedDays.dayOf(instant.getEpochSecond(), zone)
+              : StoredDates.dayOf(value);
     }
     if (day == null || !Grain.covers(day)) {
-      throw unreadable(SqlState.BAD_DATE, value, unixTime ? "seconds since 1970, up to the year 9999" : "a date such as 2026-03-28, with or without a time");
+      throw unreadable(
+          SqlState.BAD_DATE,
+          value,
+          unixTime
+              ? "seconds since 1970, up to the year 9999"
+              : "a date such as 2026-03-28, with or without a time");
     }
     return grain.idOf(day);
   }
@@ -114,7 +154,14 @@ public final class Placer {
   private SQLException unreadable(SqlState state, Object value, String expected) {
     String text = value instanceof ByteBuffer ? "binary data" : value.toString();
     return state.error(
-        "The value '" + (text.length() > 60 ? text.substring(0, 60) + "..." : text) + "' of the partition column "
-            + requireNonNull(table.partitioning()).column() + " of " + table.name() + " names no partition. Give " + expected + ".");
+        "The value '"
+            + (text.length() > 60 ? text.substring(0, 60) + "..." : text)
+            + "' of the partition column "
+            + requireNonNull(table.partitioning()).column()
+            + " of "
+            + table.name()
+            + " names no partition. Give "
+            + expected
+            + ".");
   }
 }

@@ -16,6 +16,7 @@ public record Plan(Step step, int firstComputed, List<Value> computed, Stars sta
     MAY_BE_EXPANDED,
     EXPANDED
   }
+
   /** What the statement does. */
   public sealed interface Step permits ReadPlan, InsertPlan, InsertFrom, ChangePlan, Untouched {}
 

@@ -35,7 +35,8 @@ public sealed interface ReadPlan extends Plan.Step {
    * @param original the statement over empty tables, which gives the labels and finds its faults
    * @param partial whether the one input holds partial results, not a table's rows
    */
-  record Gather(List<GatherInput> inputs, Template finish, Template original, boolean partial, String reason)
+  record Gather(
+      List<GatherInput> inputs, Template finish, Template original, boolean partial, String reason)
       implements ReadPlan {}
 
   /** A query with more computed arguments, from {@code first} on. */
@@ -52,18 +53,24 @@ public sealed interface ReadPlan extends Plan.Step {
   record ViewRows(SystemView view) implements ReadPlan {}
 
   /**
+   * One term of the order in which results are merged.
+   *
    * @param column counted from 1
    * @param collation null if it is not known
    */
   record SortKey(int column, boolean descending, boolean nullsFirst, @Nullable String collation) {}
 
   /**
+   * A LIMIT and an OFFSET.
+   *
    * @param shardLimit the argument that tells each shard how many rows could be needed
    * @param skips false if a later step applies the limit and the offset
    */
   record Paging(@Nullable Value limit, @Nullable Value offset, int shardLimit, boolean skips) {}
 
   /**
+   * A result column that Sherd computes.
+   *
    * @param column counted from 1
    * @param types one for each of its operands, which come next among the hidden columns
    */

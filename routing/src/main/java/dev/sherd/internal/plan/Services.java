@@ -33,7 +33,8 @@ public interface Services extends Evaluator {
   Argument scalar(ReadPlan query, Context context) throws SQLException;
 
   /** Any of Sherd's functions but those that hash. */
-  Argument call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands) throws SQLException;
+  Argument call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands)
+      throws SQLException;
 
   /** Makes a sequence's later keys lie beyond this one. */
   void advancePast(Sequence sequence, long key) throws SQLException;

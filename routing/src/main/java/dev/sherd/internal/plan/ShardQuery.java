@@ -40,7 +40,13 @@ public final class ShardQuery {
    * @param fixedTables the physical names that are in the text already
    * @param leading the slot of the table without whose rows there is no result, or -1
    */
-  public ShardQuery(Template template, List<TableAccess> slots, List<TableAccess> deciding, List<String> fixedTables, int leading, Mode mode) {
+  public ShardQuery(
+      Template template,
+      List<TableAccess> slots,
+      List<TableAccess> deciding,
+      List<String> fixedTables,
+      int leading,
+      Mode mode) {
     this.template = template;
     this.slots = slots;
     this.deciding = deciding;
@@ -83,10 +89,13 @@ public final class ShardQuery {
         statements.add(fill(shard, chosen, context));
       }
     }
-    return statements.isEmpty() ? List.of(fill(first, choose(first, selections, context), context)) : statements;
+    return statements.isEmpty()
+        ? List.of(fill(first, choose(first, selections, context), context))
+        : statements;
   }
 
-  private List<Collection<PartitionId>> choose(int shard, List<PartitionSelection> selections, Context context) throws SQLException {
+  private List<Collection<PartitionId>> choose(
+      int shard, List<PartitionSelection> selections, Context context) throws SQLException {
     List<Collection<PartitionId>> chosen = new ArrayList<>();
     for (int slot = 0; slot < slots.size(); slot++) {
       chosen.add(selections.get(slot).on(shard, slots.get(slot).table(), context));
@@ -94,7 +103,8 @@ public final class ShardQuery {
     return chosen;
   }
 
-  private ShardSql fill(int shard, List<Collection<PartitionId>> chosen, Context context) throws SQLException {
+  private ShardSql fill(int shard, List<Collection<PartitionId>> chosen, Context context)
+      throws SQLException {
     List<String> tables = new ArrayList<>(fixedTables);
     List<String> texts = new ArrayList<>();
     for (int slot = 0; slot < slots.size(); slot++) {
@@ -106,7 +116,8 @@ public final class ShardQuery {
       }
       if (names.size() > 1 && mode == Mode.LOCK) {
         throw SqlState.REFUSED.error(
-            "This locking read cannot lock rows in several partitions of " + table.name()
+            "This locking read cannot lock rows in several partitions of "
+                + table.name()
                 + ". Filter on its partition column, or lock it in a statement of its own.");
       }
       texts.add(union(names));
@@ -115,7 +126,9 @@ public final class ShardQuery {
   }
 
   private static List<ObjectName> physical(Table table, Collection<PartitionId> partitions) {
-    return partitions.isEmpty() ? List.of(table.base()) : partitions.stream().map(table::physical).toList();
+    return partitions.isEmpty()
+        ? List.of(table.base())
+        : partitions.stream().map(table::physical).toList();
   }
 
   private static String union(List<String> sources) {
@@ -127,7 +140,9 @@ public final class ShardQuery {
     }
     List<String> groups = new ArrayList<>();
     for (int from = 0; from < sources.size(); from += MOST_ARMS) {
-      groups.add(union(sources.subList(from, Math.min(sources.size(), from + MOST_ARMS))) + " AS sherd_partitions");
+      groups.add(
+          union(sources.subList(from, Math.min(sources.size(), from + MOST_ARMS)))
+              + " AS sherd_partitions");
     }
     return union(groups);
   }

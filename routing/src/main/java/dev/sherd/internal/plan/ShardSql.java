@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param tables the physical tables that it names
  * @param reusable whether the same text is likely to come again
  */
-public record ShardSql(int shard, String sql, List<Argument> arguments, List<String> tables, boolean reusable) {
+public record ShardSql(
+    int shard, String sql, List<Argument> arguments, List<String> tables, boolean reusable) {
   /** A statement of Sherd's own. */
   public static ShardSql of(int shard, String sql, @Nullable Object... values) {
     List<Argument> arguments = new ArrayList<>();

@@ -31,7 +31,8 @@ final class SqlWriter {
         argument(many.values().get(i));
       }
     } else {
-      text.append(argument instanceof Argument.Fetched fetched ? dialect.placeholder(fetched) : "?");
+      text.append(
+          argument instanceof Argument.Fetched fetched ? dialect.placeholder(fetched) : "?");
       arguments.add(argument);
     }
   }
@@ -42,6 +43,7 @@ final class SqlWriter {
   }
 
   ShardSql finish(int shard, List<String> tables) {
-    return new ShardSql(shard, text.toString(), arguments, tables, reusable && arguments.size() <= 2000);
+    return new ShardSql(
+        shard, text.toString(), arguments, tables, reusable && arguments.size() <= 2000);
   }
 }

@@ -16,7 +16,9 @@ final class StoredDates {
 
   private StoredDates() {}
 
-  /** The day of a value that needs no zone: a date, a wall time, or a text that starts with a date. */
+  /**
+   * The day of a value that needs no zone: a date, a wall time, or a text that starts with a date.
+   */
   static @Nullable LocalDate dayOf(Object value) {
     if (value instanceof LocalDate day) {
       return Grain.covers(day) ? day : null;
@@ -29,12 +31,15 @@ final class StoredDates {
     }
     for (int i = 0; i < DATE_LENGTH; i++) {
       char c = text.charAt(i);
-      if (i == 4 || i == 7 ? c != '-' : c < '0' || c > '9') {
+      if ((i == 4 || i == 7) ? c != '-' : (c < '0' || c > '9')) {
         return null;
       }
     }
     try {
-      return LocalDate.of(Integer.parseInt(text, 0, 4, 10), Integer.parseInt(text, 5, 7, 10), Integer.parseInt(text, 8, 10, 10));
+      return LocalDate.of(
+          Integer.parseInt(text, 0, 4, 10),
+          Integer.parseInt(text, 5, 7, 10),
+          Integer.parseInt(text, 8, 10, 10));
     } catch (DateTimeException e) {
       return null;
     }
@@ -56,7 +61,10 @@ final class StoredDates {
   static long floor(Number number) {
     if (number instanceof BigDecimal decimal && Math.abs(decimal.doubleValue()) < 1e19) {
       BigDecimal whole = decimal.setScale(0, RoundingMode.FLOOR);
-      return whole.max(BigDecimal.valueOf(Long.MIN_VALUE)).min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue();
+      return whole
+          .max(BigDecimal.valueOf(Long.MIN_VALUE))
+          .min(BigDecimal.valueOf(Long.MAX_VALUE))
+          .longValue();
     }
     return number instanceof Long whole ? whole : (long) Math.floor(number.doubleValue());
   }

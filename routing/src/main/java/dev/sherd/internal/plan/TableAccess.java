@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param key null unless the table is hashed
  * @param partitions null unless it is partitioned
  */
-public record TableAccess(Table table, @Nullable KeyFilter key, @Nullable PartitionPruner partitions) {
+public record TableAccess(
+    Table table, @Nullable KeyFilter key, @Nullable PartitionPruner partitions) {
   /** Adds the shards that have rows which matter. A broadcast table adds none, as any will do. */
   void addShards(BitSet shards, Context context) throws SQLException {
     if (key != null) {

@@ -24,7 +24,8 @@ public final class Template {
   private Template(String[] texts, int[] holes) {
     this.texts = texts;
     this.holes = holes;
-    this.prepared = Arrays.stream(holes).anyMatch(hole -> hole < 0) ? null : String.join("?", texts);
+    this.prepared =
+        Arrays.stream(holes).anyMatch(hole -> hole < 0) ? null : String.join("?", texts);
   }
 
   /** Reads the numbered markers and the slots in rewritten SQL. */
@@ -50,10 +51,13 @@ public final class Template {
     return fill(shard, context, tables, List.of());
   }
 
-  public ShardSql fill(int shard, Context context, List<String> tables, List<String> slots) throws SQLException {
+  public ShardSql fill(int shard, Context context, List<String> tables, List<String> slots)
+      throws SQLException {
     if (prepared != null) {
       List<Argument> arguments = new ArrayList<>(holes.length);
-      for (int i = 0; i < holes.length && context.argument(holes[i]) instanceof Argument.Bound bound; i++) {
+      for (int i = 0;
+          i < holes.length && context.argument(holes[i]) instanceof Argument.Bound bound;
+          i++) {
         arguments.add(bound);
       }
       if (arguments.size() == holes.length) {

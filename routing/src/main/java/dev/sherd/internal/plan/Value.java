@@ -23,5 +23,6 @@ public sealed interface Value {
   record Once(Value inner) implements Value {}
 
   /** One of Sherd's functions. */
-  record Call(SherdFunction function, @Nullable Sequence sequence, List<Value> operands) implements Value {}
+  record Call(SherdFunction function, @Nullable Sequence sequence, List<Value> operands)
+      implements Value {}
 }

@@ -27,7 +27,8 @@ import java.util.function.Predicate;
 
 /** Turns the facts about a source into filters on its key and its partition column. */
 final class Accesses {
-  static final TableAccess SHARD_ZERO = new TableAccess(Table.unlisted(new ObjectName("", ""), List.of(), List.of()), null, null);
+  static final TableAccess SHARD_ZERO =
+      new TableAccess(Table.unlisted(new ObjectName("", ""), List.of(), List.of()), null, null);
 
   private final Draft draft;
   private final IdentityHashMap<Expr, Value> values = new IdentityHashMap<>();
@@ -45,8 +46,15 @@ final class Accesses {
       PartitionPruner pruner =
           partitioning == null
               ? null
-              : new PartitionPruner(partitioning, type(table, partitioning.column()), filter(source, List.of(partitioning.column()), compare -> true));
-      access = new TableAccess(table, table.hashed() ? equalities(source, table.distribution().columns()) : null, pruner);
+              : new PartitionPruner(
+                  partitioning,
+                  type(table, partitioning.column()),
+                  filter(source, List.of(partitioning.column()), compare -> true));
+      access =
+          new TableAccess(
+              table,
+              table.hashed() ? equalities(source, table.distribution().columns()) : null,
+              pruner);
       made.put(source, access);
     }
     return requireNonNull(access);
@@ -57,17 +65,26 @@ final class Accesses {
     Table table = requireNonNull(source.table());
     return new KeyFilter(
         columns.stream().map(column -> type(table, column)).toList(),
-        filter(source, columns, compare -> compare.operator() == Operator.EQUAL && !compare.ofDate()));
+        filter(
+            source, columns, compare -> compare.operator() == Operator.EQUAL && !compare.ofDate()));
   }
 
   private ValueType type(Table table, String column) {
     return draft.binding().dialect().valueType(table.column(column));
   }
 
-  private Filter filter(Source source, List<String> columns, Predicate<Condition.Compare> usable) throws SQLException {
-    List<Set<ColumnRef>> equal = columns.stream().map(column -> draft.binding().equalTo(source.ref(column), source)).toList();
+  private Filter filter(Source source, List<String> columns, Predicate<Condition.Compare> usable)
+      throws SQLException {
+    List<Set<ColumnRef>> equal =
+        columns.stream()
+            .map(column -> draft.binding().equalTo(source.ref(column), source))
+            .toList();
     Condition relevant =
-        Condition.allOf(source.facts()).about(compare -> usable.test(compare) && equal.stream().anyMatch(set -> set.contains(compare.column())));
+        Condition.allOf(source.facts())
+            .about(
+                compare ->
+                    usable.test(compare)
+                        && equal.stream().anyMatch(set -> set.contains(compare.column())));
     return filter(relevant, equal);
   }
 
@@ -83,14 +100,19 @@ final class Accesses {
       }
       for (int column = 0; column < equal.size(); column++) {
         if (equal.get(column).contains(compare.column())) {
-          parts.add(new Filter.Test(column, compare.ofDate(), compare.operator(), operands, compare.array()));
+          parts.add(
+              new Filter.Test(
+                  column, compare.ofDate(), compare.operator(), operands, compare.array()));
         }
       }
     } else {
-      for (Condition part : condition instanceof Condition.Or or ? or.parts() : ((Condition.And) condition).parts()) {
+      for (Condition part :
+          condition instanceof Condition.Or or ? or.parts() : ((Condition.And) condition).parts()) {
         parts.add(filter(part, equal));
       }
     }
-    return parts.size() == 1 ? parts.get(0) : condition instanceof Condition.Or ? new Filter.Or(parts) : new Filter.And(parts);
+    return parts.size() == 1
+        ? parts.get(0)
+        : condition instanceof Condition.Or ? new Filter.Or(parts) : new Filter.And(parts);
   }
 }

@@ -24,17 +24,22 @@ final class Aliases {
 
   private static String text(Output output, Binding binding, Edits edits) {
     ColumnRef column = output.column();
-    return column != null && output.fromStar() ? column.quoted(binding.syntax()) : "(" + edits.render(output.item().expr().span()) + ")";
+    return column != null && output.fromStar()
+        ? column.quoted(binding.syntax())
+        : "(" + edits.render(output.item().expr().span()) + ")";
   }
 
   /** Leaves out those of a subquery that name its own result columns. */
   private static Map<Span, Output> in(Span span, Binding binding) {
     Map<Span, Output> found = new HashMap<>();
-    binding.forEachReference((expr, reference) -> {
-      if (span.contains(expr.span()) && reference instanceof Reference.ToOutput alias && !span.contains(alias.output().item().span())) {
-        found.put(expr.span(), alias.output());
-      }
-    });
+    binding.forEachReference(
+        (expr, reference) -> {
+          if (span.contains(expr.span())
+              && reference instanceof Reference.ToOutput alias
+              && !span.contains(alias.output().item().span())) {
+            found.put(expr.span(), alias.output());
+          }
+        });
     return found;
   }
 }

@@ -40,35 +40,65 @@ final class ChangePlanner {
   }
 
   ChangePlan plan() throws SQLException {
-    if (!keys.wanted() || !draft.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS) || !change.returning().isEmpty()) {
+    if (!keys.wanted()
+        || !draft.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
+        || !change.returning().isEmpty()) {
       return plan(change.returning().isEmpty() ? Returns.NOTHING : Returns.ROWS);
     }
     List<Column> named = Writes.namedKeys(table, keys, binding.syntax());
-    String columns = (named.isEmpty() ? table.visibleColumns() : named).stream()
-        .map(column -> target.ref(column.name()).quoted(binding.syntax())).collect(Collectors.joining(", "));
-    Binding returning = Binding.of(draft.tokens().text() + " RETURNING " + columns, draft.namespace());
-    return new ChangePlanner(new Draft(returning, draft.arguments(), List.of()), (Change) returning.statement(), keys).plan(Returns.KEYS);
+    String columns =
+        (named.isEmpty() ? table.visibleColumns() : named)
+            .stream()
+                .map(column -> target.ref(column.name()).quoted(binding.syntax()))
+                .collect(Collectors.joining(", "));
+    Binding returning =
+        Binding.of(draft.tokens().text() + " RETURNING " + columns, draft.namespace());
+    return new ChangePlanner(
+            new Draft(returning, draft.arguments(), List.of()),
+            (Change) returning.statement(),
+            keys)
+        .plan(Returns.KEYS);
   }
 
   private ChangePlan plan(Returns returns) throws SQLException {
     List<ChangePlan.KeptKey> keptKeys = new ArrayList<>();
-    boolean pushable = keepsKeys(keptKeys) && SherdCalls.remaining(binding).isEmpty() && !ReadPlanner.readsSystemView(binding);
-    List<Source> others = binding.sources().stream().filter(source -> source.stored() && !source.equals(target)).toList();
+    boolean pushable =
+        keepsKeys(keptKeys)
+            && SherdCalls.remaining(binding).isEmpty()
+            && !ReadPlanner.readsSystemView(binding);
+    List<Source> others =
+        binding.sources().stream()
+            .filter(source -> source.stored() && !source.equals(target))
+            .toList();
     if (table.broadcast()) {
-      pushable &= others.stream().allMatch(source -> source.table() != null && source.table().broadcast())
-          && binding.isRepeatable(draft.tokens().all())
-          && binding.queries().stream().noneMatch(query -> query.paging().limits());
+      pushable &=
+          others.stream().allMatch(source -> source.table() != null && source.table().broadcast())
+              && binding.isRepeatable(draft.tokens().all())
+              && binding.queries().stream().noneMatch(query -> query.paging().limits());
     }
     // A table of which an outer join makes NULLs does not choose the shard of each joined row.
-    Colocation colocation = table.hashed() && !target.nullable() ? Colocation.around(binding, target) : new Colocation(null, Set.of(), "");
+    Colocation colocation =
+        table.hashed() && !target.nullable()
+            ? Colocation.around(binding, target)
+            : new Colocation(null, Set.of(), "");
     ShardQuery query = null;
     if (pushable) {
       PhysicalText text = PhysicalText.routed(binding);
       query = text.query(text.edits().render(), draft, colocation, target, ShardQuery.Mode.WRITE);
     }
-    boolean readsItself = others.stream().anyMatch(source -> source.table() != null && source.table().name().equals(table.name()));
+    boolean readsItself =
+        others.stream()
+            .anyMatch(
+                source -> source.table() != null && source.table().name().equals(table.name()));
     return new ChangePlan(
-        table, query, colocation.obstacle() == null, keptKeys, change.paging().limits(), readsItself, others.isEmpty(), returns,
+        table,
+        query,
+        colocation.obstacle() == null,
+        keptKeys,
+        change.paging().limits(),
+        readsItself,
+        others.isEmpty(),
+        returns,
         draft.later(later -> new RowByRowPlanner(later).plan()));
   }
 
@@ -79,9 +109,13 @@ final class ChangePlanner {
       for (Expr.Name name : assignment.columns()) {
         Column column = Writes.column(table, name.last(), binding.syntax());
         boolean counted = column.identity() != null && draft.has(Dialect.Trait.AUTO_INCREMENT);
-        if ((counted || table.placementColumns().contains(column.name())) && !target.ref(column.name()).equals(binding.column(assignment.value()))) {
+        if ((counted || table.placementColumns().contains(column.name()))
+            && !target.ref(column.name()).equals(binding.column(assignment.value()))) {
           if (Writes.isValue(assignment.value())) {
-            keptKeys.add(new ChangePlan.KeptKey(new Accesses(draft).equalities(target, List.of(column.name())), draft.value(assignment.value())));
+            keptKeys.add(
+                new ChangePlan.KeptKey(
+                    new Accesses(draft).equalities(target, List.of(column.name())),
+                    draft.value(assignment.value())));
           } else {
             keeps = false;
           }

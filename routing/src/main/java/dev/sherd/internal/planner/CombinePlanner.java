@@ -70,11 +70,13 @@ final class CombinePlanner {
   }
 
   /** Null if a later clause needs more than the shards could send. */
-  static @Nullable ReadPlan plan(Draft draft, Block block, Colocation colocation) throws SQLException {
+  static @Nullable ReadPlan plan(Draft draft, Block block, Colocation colocation)
+      throws SQLException {
     if (Stars.any(block)) {
       return null;
     }
-    boolean splits = block.aggregated() && !block.opaque() && !requireNonNull(block.select()).groupingSets();
+    boolean splits =
+        block.aggregated() && !block.opaque() && !requireNonNull(block.select()).groupingSets();
     ReadPlan plan = splits ? new CombinePlanner(draft, block, colocation, true).plan() : null;
     return plan != null ? plan : new CombinePlanner(draft, block, colocation, false).plan();
   }
@@ -91,13 +93,17 @@ final class CombinePlanner {
     terms.addAll(select.distinctOn());
     query.paging().order().forEach(order -> terms.add(order.expr()));
     for (Expr expr : block.laterExpressions()) {
-      if (terms.contains(expr) && binding.reference(expr.bare()) instanceof Reference.ToOutput output) {
+      if (terms.contains(expr)
+          && binding.reference(expr.bare()) instanceof Reference.ToOutput output) {
         finish.replace(expr.span(), Integer.toString(output.position() + 1));
-      } else if (!select.itemsSpan().contains(expr.span()) && !(partial && select.groupSpan().contains(expr.span()))) {
+      } else if (!select.itemsSpan().contains(expr.span())
+          && !(partial && select.groupSpan().contains(expr.span()))) {
         rewrite(expr, false);
       }
     }
-    if (!possible || binding.sources().stream().anyMatch(source -> query.paging().limitSpan().contains(source.node().span()))) {
+    if (!possible
+        || binding.sources().stream()
+            .anyMatch(source -> query.paging().limitSpan().contains(source.node().span()))) {
       return null;
     }
     if (shipped.isEmpty()) {
@@ -105,14 +111,36 @@ final class CombinePlanner {
     }
     PhysicalText text = PhysicalText.routed(binding);
     String sql = shardText(text.edits()) + " " + draft.tokens().text(query.lock());
-    ReadPlan rows = new ReadPlan.Scatter(ReadPlanner.shardQuery(text, sql.strip(), draft, colocation), List.of(), 0, null, null, ScatterPlanner.reason(colocation));
-    GatherInput input = columns.input(requireNonNull(colocation.anchor()).toString(), rows, shardText(PhysicalText.emptied(binding)));
-    String why = partial ? "its groups have rows on several shards" : "its aggregates or windows need all their rows in one place";
-    return new ReadPlan.Gather(List.of(input), draft.template(finishText()), PhysicalText.overEmptyTables(binding), partial, why);
+    ReadPlan rows =
+        new ReadPlan.Scatter(
+            ReadPlanner.shardQuery(text, sql.strip(), draft, colocation),
+            List.of(),
+            0,
+            null,
+            null,
+            ScatterPlanner.reason(colocation));
+    GatherInput input =
+        columns.input(
+            requireNonNull(colocation.anchor()).toString(),
+            rows,
+            shardText(PhysicalText.emptied(binding)));
+    String why =
+        partial
+            ? "its groups have rows on several shards"
+            : "its aggregates or windows need all their rows in one place";
+    return new ReadPlan.Gather(
+        List.of(input),
+        draft.template(finishText()),
+        PhysicalText.overEmptyTables(binding),
+        partial,
+        why);
   }
 
   private String finishText() {
-    finish.replace(query.with().span(), "").replace(query.lock(), "").replace(select.source(), " FROM " + Tokens.slot(0) + " ");
+    finish
+        .replace(query.with().span(), "")
+        .replace(query.lock(), "")
+        .replace(select.source(), " FROM " + Tokens.slot(0) + " ");
     String groups = finalGroups.stream().map(columns::read).collect(Collectors.joining(", "));
     if (partial) {
       finish.replace(select.groupSpan(), "GROUP BY " + groups);
@@ -124,11 +152,16 @@ final class CombinePlanner {
 
   private String shardText(Edits physical) {
     Edits edits = withAliasesInlined(physical);
-    String items = shipped.stream().map(item -> item.apply(edits)).collect(Collectors.joining(", "));
+    String items =
+        shipped.stream().map(item -> item.apply(edits)).collect(Collectors.joining(", "));
     String with = query.with().span().isEmpty() ? "" : edits.render(query.with().span()) + " ";
-    String groups = shardGroups.stream().map(column -> Integer.toString(column + 1)).collect(Collectors.joining(", "));
+    String groups =
+        shardGroups.stream()
+            .map(column -> Integer.toString(column + 1))
+            .collect(Collectors.joining(", "));
     // A shard with no rows must not send a row of NULLs for the columns outside aggregates.
-    String grouping = !partial ? "" : groups.isEmpty() ? " HAVING count(*) > 0" : " GROUP BY " + groups;
+    String grouping =
+        !partial ? "" : groups.isEmpty() ? " HAVING count(*) > 0" : " GROUP BY " + groups;
     return with + "SELECT " + items + " " + edits.render(select.source()) + grouping;
   }
 
@@ -139,7 +172,8 @@ final class CombinePlanner {
 
   private void rewrite(Expr expr, boolean inAggregate) {
     Reference reference = binding.reference(expr);
-    Integer group = partial && !draft.has(Dialect.Trait.BARE_COLUMNS) ? positions.get(key(expr)) : null;
+    Integer group =
+        partial && !draft.has(Dialect.Trait.BARE_COLUMNS) ? positions.get(key(expr)) : null;
     if (group != null && finalGroups.contains(group)) {
       finish.replace(expr.span(), columns.read(group));
     } else if (reference instanceof Reference.ToOutput alias) {
@@ -151,12 +185,18 @@ final class CombinePlanner {
       possible &= reference.columns().isEmpty() && !(expr instanceof Expr.Constant);
     } else if (partial && expr instanceof Expr.Call call && binding.isAggregate(call)) {
       split(call);
-    } else if (expr instanceof Expr.Subquery || (expr instanceof Expr.Other other && other.operator().equals("EXISTS"))) {
+    } else if (expr instanceof Expr.Subquery
+        || (expr instanceof Expr.Other other && other.operator().equals("EXISTS"))) {
       subquery(expr, inAggregate);
     } else {
       // A set of rows cannot be sent as one value.
-      boolean takesSet = expr instanceof Expr.In || (expr instanceof Expr.Other other && Set.of("ANY", "ALL", "SOME", "ARRAY", "IN").contains(other.operator()));
-      possible &= !takesSet || expr.children().stream().noneMatch(child -> child.bare() instanceof Expr.Subquery);
+      boolean takesSet =
+          expr instanceof Expr.In
+              || (expr instanceof Expr.Other other
+                  && Set.of("ANY", "ALL", "SOME", "ARRAY", "IN").contains(other.operator()));
+      possible &=
+          !takesSet
+              || expr.children().stream().noneMatch(child -> child.bare() instanceof Expr.Subquery);
       expr.children().forEach(child -> rewrite(child, inAggregate || binding.isAggregate(expr)));
     }
   }
@@ -164,10 +204,14 @@ final class CombinePlanner {
   /** The shards evaluate it for each row or group, so without a row it would have no value. */
   private void subquery(Expr expr, boolean inAggregate) {
     boolean perGroup = block.aggregated() && !inAggregate;
-    Block inner = expr instanceof Expr.Subquery scalar ? binding.firstBlock(scalar.query().body()) : null;
-    possible &= !block.opaque() && !Aliases.occurIn(expr.span(), binding) && binding.isRepeatable(expr.span())
-        && !(perGroup && (select.groupBy().isEmpty() || select.groupingSets()))
-        && (inner == null || (inner.outputs() != null && inner.outputs().size() == 1));
+    Block inner =
+        expr instanceof Expr.Subquery scalar ? binding.firstBlock(scalar.query().body()) : null;
+    possible &=
+        !block.opaque()
+            && !Aliases.occurIn(expr.span(), binding)
+            && binding.isRepeatable(expr.span())
+            && !(perGroup && (select.groupBy().isEmpty() || select.groupingSets()))
+            && (inner == null || (inner.outputs() != null && inner.outputs().size() == 1));
     int column = ship(expr);
     if (perGroup && !draft.has(Dialect.Trait.BARE_COLUMNS)) {
       finalGroups.add(column);
@@ -179,8 +223,13 @@ final class CombinePlanner {
     List<Expr> arguments = call.arguments();
     boolean extreme = call.name().equals("min") || call.name().equals("max");
     // Equal keys lie on one shard, so no shard's distinct keys repeat on another.
-    boolean disjoint = !ReadPlanner.locks(binding) && new Grouping(binding, block).covers(arguments, colocation.key(binding)) && select.groupBy().size() == shardGroups.size() && !hasOtherDistinct(call);
-    if (!call.ordering().isEmpty() || (call.distinct() && !extreme && !disjoint && call.filter() != null)) {
+    boolean disjoint =
+        !ReadPlanner.locks(binding)
+            && new Grouping(binding, block).covers(arguments, colocation.key(binding))
+            && select.groupBy().size() == shardGroups.size()
+            && !hasOtherDistinct(call);
+    if (!call.ordering().isEmpty()
+        || (call.distinct() && !extreme && !disjoint && call.filter() != null)) {
       possible = false;
     } else if (call.distinct() && !extreme && !disjoint) {
       for (Expr argument : arguments) {
@@ -196,13 +245,19 @@ final class CombinePlanner {
   }
 
   private boolean hasOtherDistinct(Expr.Call call) {
-    return binding.calls().stream().anyMatch(other -> other.distinct() && !other.span().equals(call.span()));
+    return binding.calls().stream()
+        .anyMatch(other -> other.distinct() && !other.span().equals(call.span()));
   }
 
   private void partials(Expr.Call call, boolean extreme) {
-    Function<Edits, @Nullable AggregateSplit> splitter = edits -> binding.dialect().split(call.name(), (function, suffix) -> write(call, function, suffix, edits));
+    Function<Edits, @Nullable AggregateSplit> splitter =
+        edits ->
+            binding
+                .dialect()
+                .split(call.name(), (function, suffix) -> write(call, function, suffix, edits));
     AggregateSplit split = call.arguments().size() > 1 ? null : splitter.apply(logical);
-    ExprType argument = extreme && split != null ? ExprType.of(call.arguments().get(0), binding) : ExprType.NONE;
+    ExprType argument =
+        extreme && split != null ? ExprType.of(call.arguments().get(0), binding) : ExprType.NONE;
     if (split == null || argument == null) {
       possible = false;
       return;
@@ -210,16 +265,28 @@ final class CombinePlanner {
     String whole = split.finish();
     for (int i = 0; i < split.partials().size(); i++) {
       int part = i;
-      int column = add(edits -> requireNonNull(splitter.apply(edits)).partials().get(part), new ExprType("", false, argument.sortCollation(binding.dialect()), argument.explicit()));
-      whole = whole.replace("{" + i + "}", columns.read(column)).replace("{type}", Tokens.slot(1 + column) + " ");
+      int column =
+          add(
+              edits -> requireNonNull(splitter.apply(edits)).partials().get(part),
+              new ExprType(
+                  "", false, argument.sortCollation(binding.dialect()), argument.explicit()));
+      whole =
+          whole
+              .replace("{" + i + "}", columns.read(column))
+              .replace("{type}", Tokens.slot(1 + column) + " ");
     }
     finish.replace(call.span(), whole);
   }
 
   private static String write(Expr.Call call, String function, String suffix, Edits edits) {
-    String argument = call.arguments().isEmpty() ? "*" : edits.render(call.arguments().get(0).span());
+    String argument =
+        call.arguments().isEmpty() ? "*" : edits.render(call.arguments().get(0).span());
     Expr filter = call.filter();
-    return function + "(" + (call.distinct() ? "DISTINCT " : "") + (suffix.isEmpty() ? argument : "(" + argument + ")" + suffix) + ")"
+    return function
+        + "("
+        + (call.distinct() ? "DISTINCT " : "")
+        + (suffix.isEmpty() ? argument : "(" + argument + ")" + suffix)
+        + ")"
         + (filter == null ? "" : " FILTER (WHERE " + edits.render(filter.span()) + ")");
   }
 
@@ -237,10 +304,12 @@ final class CombinePlanner {
   }
 
   private int add(Function<Edits, String> item, ExprType type) {
-    return positions.computeIfAbsent("=" + item.apply(logical), text -> {
-      shipped.add(item);
-      return columns.add(type);
-    });
+    return positions.computeIfAbsent(
+        "=" + item.apply(logical),
+        text -> {
+          shipped.add(item);
+          return columns.add(type);
+        });
   }
 
   /** The same for two spellings of one expression, as far as names and parentheses go. */
@@ -250,13 +319,14 @@ final class CombinePlanner {
       return key(alias.output().item().expr());
     }
     Edits spelled = new Edits(draft.tokens());
-    bare.walk(part -> {
-      ColumnRef column = part instanceof Expr.Name ? binding.column(part) : null;
-      if (column != null) {
-        spelled.replace(part.span(), column.quoted(binding.syntax()));
-      }
-      return true;
-    });
+    bare.walk(
+        part -> {
+          ColumnRef column = part instanceof Expr.Name ? binding.column(part) : null;
+          if (column != null) {
+            spelled.replace(part.span(), column.quoted(binding.syntax()));
+          }
+          return true;
+        });
     return spelled.render(bare.span());
   }
 }

@@ -15,14 +15,20 @@ import java.sql.SQLException;
 final class Defaults {
   private Defaults() {}
 
-  /** Whether the default reads the clock or, if {@code volatileToo}, differs in any way between calls. */
-  static boolean varies(Column column, boolean volatileToo, Namespace namespace) throws SQLException {
+  /**
+   * Whether the default reads the clock or, if {@code volatileToo}, differs in any way between
+   * calls.
+   */
+  static boolean varies(Column column, boolean volatileToo, Namespace namespace)
+      throws SQLException {
     String sql = requireNonNull(column.defaultSql());
     if (!sql.contains("(") && !Syntax.lowerAscii(sql).matches("(current_|local).*")) {
       return false;
     }
     Binding binding = Binding.of("SELECT " + sql, namespace);
-    return binding.calls().stream().map(binding::kind).anyMatch(kind -> kind == FunctionKind.CLOCK || (volatileToo && kind != FunctionKind.PURE));
+    return binding.calls().stream()
+        .map(binding::kind)
+        .anyMatch(kind -> kind == FunctionKind.CLOCK || (volatileToo && kind != FunctionKind.PURE));
   }
 
   static Value value(Column column, Namespace namespace) throws SQLException {
@@ -36,6 +42,8 @@ final class Defaults {
       return value;
     }
     Value scoped = new Value.Scoped(value, draft.computed());
-    return column.filled() || !written.isRepeatable(written.tokens().all()) ? scoped : new Value.Once(scoped);
+    return column.filled() || !written.isRepeatable(written.tokens().all())
+        ? scoped
+        : new Value.Once(scoped);
   }
 }

@@ -51,7 +51,8 @@ record Draft(Binding binding, int arguments, List<Value> computed) {
       return new Value.Fixed(constant.literal());
     }
     boolean needsWith = !binding.isSelfContained(expr.span());
-    return new Value.Evaluated(read((needsWith ? with() : "") + "SELECT " + tokens().text(expr.span())));
+    return new Value.Evaluated(
+        read((needsWith ? with() : "") + "SELECT " + tokens().text(expr.span())));
   }
 
   /** The statement's WITH clause and a space, or nothing. */
@@ -62,14 +63,17 @@ record Draft(Binding binding, int arguments, List<Value> computed) {
 
   /** A plan for this statement, with its computed arguments in place. */
   ReadPlan computing(ReadPlan plan) {
-    return computed.isEmpty() ? plan : new ReadPlan.Computing(plan, arguments - computed.size(), computed);
+    return computed.isEmpty()
+        ? plan
+        : new ReadPlan.Computing(plan, arguments - computed.size(), computed);
   }
 
   /** Plans later from the text, so that a cached plan does not keep the tree. */
   <T> Deferred<T> later(Step<T> step) {
     String text = tokens().text();
     int count = arguments;
-    return new Deferred<>(namespace -> step.plan(new Draft(Binding.of(text, namespace), count, List.of())));
+    return new Deferred<>(
+        namespace -> step.plan(new Draft(Binding.of(text, namespace), count, List.of())));
   }
 
   /** Makes part of a plan. */

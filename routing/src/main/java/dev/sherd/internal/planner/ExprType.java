@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param collation empty for a column's default; null if the expression has none at all
  * @param explicit whether the collation comes from COLLATE, and so wins over a column's
  */
-record ExprType(@Nullable String affinity, boolean cast, @Nullable String collation, boolean explicit) {
+record ExprType(
+    @Nullable String affinity, boolean cast, @Nullable String collation, boolean explicit) {
   static final ExprType NONE = new ExprType(null, false, null, false);
   private static final ExprType AS_STORED = new ExprType("", false, "", false);
 
@@ -40,7 +41,9 @@ record ExprType(@Nullable String affinity, boolean cast, @Nullable String collat
     if (output.column() != null && output.fromStar()) {
       return of(output.column(), binding);
     }
-    return output.fromStar() && binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES) ? null : of(output.item().expr(), binding);
+    return output.fromStar() && binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)
+        ? null
+        : of(output.item().expr(), binding);
   }
 
   static @Nullable ExprType of(ColumnRef column, Binding binding) {
@@ -56,7 +59,8 @@ record ExprType(@Nullable String affinity, boolean cast, @Nullable String collat
     if (inner == null) {
       return column.source().node() instanceof From.Function ? AS_STORED : null;
     }
-    return new ExprType(inner.affinity, inner.cast, Objects.requireNonNullElse(inner.collation, ""), false);
+    return new ExprType(
+        inner.affinity, inner.cast, Objects.requireNonNullElse(inner.collation, ""), false);
   }
 
   private static @Nullable ExprType derive(Expr written, Binding binding) {
@@ -75,7 +79,10 @@ record ExprType(@Nullable String affinity, boolean cast, @Nullable String collat
       ExprType first = outputs == null ? null : of(outputs.get(0), binding);
       return first == null ? null : new ExprType(first.affinity, first.cast, null, false);
     }
-    boolean plus = expr instanceof Expr.Other other && other.operator().equals("+") && other.children().size() == 1;
+    boolean plus =
+        expr instanceof Expr.Other other
+            && other.operator().equals("+")
+            && other.children().size() == 1;
     if (!plus && !(expr instanceof Expr.Collate) && !(expr instanceof Expr.Cast)) {
       return expr.anyMatch(Expr.Collate.class::isInstance) ? explicitCollation(expr) : NONE;
     }
@@ -86,13 +93,21 @@ record ExprType(@Nullable String affinity, boolean cast, @Nullable String collat
     if (expr instanceof Expr.Collate collate) {
       return new ExprType(inner.affinity, inner.cast, collate.collation(), true);
     }
-    return new ExprType(expr instanceof Expr.Cast cast ? cast.type() : null, !plus, inner.collation, inner.explicit);
+    return new ExprType(
+        expr instanceof Expr.Cast cast ? cast.type() : null,
+        !plus,
+        inner.collation,
+        inner.explicit);
   }
 
   /** The leftmost COLLATE anywhere in an expression is that of the whole. */
   private static ExprType explicitCollation(Expr expr) {
     while (!(expr instanceof Expr.Collate)) {
-      expr = expr.children().stream().filter(child -> child.anyMatch(Expr.Collate.class::isInstance)).findFirst().orElseThrow();
+      expr =
+          expr.children().stream()
+              .filter(child -> child.anyMatch(Expr.Collate.class::isInstance))
+              .findFirst()
+              .orElseThrow();
     }
     return new ExprType(null, false, ((Expr.Collate) expr).collation(), true);
   }
@@ -103,7 +118,8 @@ record ExprType(@Nullable String affinity, boolean cast, @Nullable String collat
   }
 
   Column scratchColumn(String name) {
-    return Column.of(name, affinity == null || cast ? "" : affinity, collation == null ? "" : collation);
+    return Column.of(
+        name, affinity == null || cast ? "" : affinity, collation == null ? "" : collation);
   }
 
   /** An expression over the scratch column that has this type again. */
@@ -114,11 +130,14 @@ record ExprType(@Nullable String affinity, boolean cast, @Nullable String collat
     String value = column;
     if (collation == null) {
       // A subquery keeps an affinity and drops a collation; a function drops both.
-      value = affinity == null || cast ? "coalesce(" + column + ", NULL)" : "(SELECT " + column + ")";
+      value =
+          affinity == null || cast ? "coalesce(" + column + ", NULL)" : "(SELECT " + column + ")";
     } else if (affinity == null) {
       value = "(+" + column + ")";
     }
     value = cast ? "CAST(" + value + " AS " + affinity + ")" : value;
-    return explicit ? "(" + value + " COLLATE " + dialect.syntax().quoteName(requireNonNull(collation)) + ")" : value;
+    return explicit
+        ? "(" + value + " COLLATE " + dialect.syntax().quoteName(requireNonNull(collation)) + ")"
+        : value;
   }
 }

@@ -47,7 +47,12 @@ final class GatherPlanner {
       finish.replace(piece.replaced(), piece.replacement().apply(Tokens.slot(inputs.size())));
       inputs.add(input(piece, pieces.subList(0, inputs.size())));
     }
-    return new ReadPlan.Gather(inputs, draft.template(finish.render()), PhysicalText.overEmptyTables(binding), false, reason);
+    return new ReadPlan.Gather(
+        inputs,
+        draft.template(finish.render()),
+        PhysicalText.overEmptyTables(binding),
+        false,
+        reason);
   }
 
   /** Likely small pieces first, then those that the fetched ones can narrow. */
@@ -55,8 +60,18 @@ final class GatherPlanner {
     List<Piece> left = new ArrayList<>(pieces);
     List<Piece> ordered = new ArrayList<>();
     while (!left.isEmpty()) {
-      List<Piece> selective = ordered.stream().filter(piece -> piece.rank() < 3 || !matches(piece, ordered).isEmpty()).toList();
-      Piece next = Collections.min(left, Comparator.comparingInt((Piece piece) -> piece.rank() > 2 && !matches(piece, selective).isEmpty() ? 5 : piece.rank() * 2));
+      List<Piece> selective =
+          ordered.stream()
+              .filter(piece -> piece.rank() < 3 || !matches(piece, ordered).isEmpty())
+              .toList();
+      Piece next =
+          Collections.min(
+              left,
+              Comparator.comparingInt(
+                  (Piece piece) ->
+                      piece.rank() > 2 && !matches(piece, selective).isEmpty()
+                          ? 5
+                          : piece.rank() * 2));
       left.remove(next);
       ordered.add(next);
     }
@@ -67,17 +82,37 @@ final class GatherPlanner {
     String sql = piece.sql(List.of());
     Binding fetch = Binding.of(sql, draft.namespace());
     SystemView view = SystemView.of(fetch.sources().get(0).table());
-    Template empty = ScratchColumns.empty(piece.columns(), PhysicalText.emptied(fetch).render(), binding.syntax());
+    Template empty =
+        ScratchColumns.empty(
+            piece.columns(), PhysicalText.emptied(fetch).render(), binding.syntax());
     List<GatherInput.Reduction> reductions = new ArrayList<>();
     int argument = draft.arguments();
     for (Match match : matches(piece, earlier)) {
-      String reduced = piece.sql(List.of(match.column().quoted(binding.syntax()) + " IN (" + Tokens.marker(argument) + ")"));
-      reductions.add(new GatherInput.Reduction(
-          match.input(), match.position() + 1, argument, new Deferred<>(namespace -> ReadPlanner.plan(reduced, argument + 1, namespace))));
+      String reduced =
+          piece.sql(
+              List.of(
+                  match.column().quoted(binding.syntax())
+                      + " IN ("
+                      + Tokens.marker(argument)
+                      + ")"));
+      reductions.add(
+          new GatherInput.Reduction(
+              match.input(),
+              match.position() + 1,
+              argument,
+              new Deferred<>(namespace -> ReadPlanner.plan(reduced, argument + 1, namespace))));
     }
-    boolean exists = draft.tokens().get(piece.replaced().from() - 2).is("EXISTS") && draft.tokens().get(piece.replaced().to()).is(")");
+    boolean exists =
+        draft.tokens().get(piece.replaced().from() - 2).is("EXISTS")
+            && draft.tokens().get(piece.replaced().to()).is(")");
     return new GatherInput(
-        piece.label(), piece.columns(), view != null ? new ReadPlan.ViewRows(view) : draft.read(sql), empty, joinColumns(piece), reductions, exists);
+        piece.label(),
+        piece.columns(),
+        view != null ? new ReadPlan.ViewRows(view) : draft.read(sql),
+        empty,
+        joinColumns(piece),
+        reductions,
+        exists);
   }
 
   /** A column of a piece whose rows matter only if it equals a column of another piece. */
@@ -91,7 +126,12 @@ final class GatherPlanner {
       Set<ColumnRef> equal = binding.equalTo(column, source);
       for (int input = 0; input < others.size(); input++) {
         Piece other = others.get(input);
-        Optional<Integer> position = equal.stream().filter(each -> !each.source().equals(source)).map(other.exposes()::get).filter(Objects::nonNull).findFirst();
+        Optional<Integer> position =
+            equal.stream()
+                .filter(each -> !each.source().equals(source))
+                .map(other.exposes()::get)
+                .filter(Objects::nonNull)
+                .findFirst();
         if (position.isPresent() || isInSubquery(column, other)) {
           matches.add(new Match(column, input, position.orElse(0)));
         }
@@ -103,9 +143,14 @@ final class GatherPlanner {
   /** Whether the source's rows must pass {@code column IN (piece)}. */
   private boolean isInSubquery(ColumnRef column, Piece piece) {
     for (Expr conjunct : new SourceFilters(binding, column.source()).applicable()) {
-      if (conjunct.bare() instanceof Expr.In in && column.equals(binding.column(in.operand()))
-          && in.set() instanceof Expr.Subquery subquery && subquery.query().span().equals(piece.replaced())) {
-        ColumnRef selected = requireNonNull(requireNonNull(binding.block(subquery.query())).outputs()).get(0).column();
+      if (conjunct.bare() instanceof Expr.In in
+          && column.equals(binding.column(in.operand()))
+          && in.set() instanceof Expr.Subquery subquery
+          && subquery.query().span().equals(piece.replaced())) {
+        ColumnRef selected =
+            requireNonNull(requireNonNull(binding.block(subquery.query())).outputs())
+                .get(0)
+                .column();
         return selected != null && binding.sameFamily(column, selected);
       }
     }
@@ -115,7 +160,11 @@ final class GatherPlanner {
   private List<String> joinColumns(Piece piece) {
     return binding.sources().stream()
         .flatMap(source -> source.facts().stream())
-        .flatMap(fact -> fact instanceof Condition.Same same ? Stream.of(same.left(), same.right()) : Stream.empty())
+        .flatMap(
+            fact ->
+                fact instanceof Condition.Same same
+                    ? Stream.of(same.left(), same.right())
+                    : Stream.empty())
         .map(piece.exposes()::get)
         .filter(Objects::nonNull)
         .distinct()

@@ -14,6 +14,7 @@ import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Placer;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.Returns;
+import dev.sherd.internal.plan.RowByRow;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
@@ -69,29 +70,59 @@ final class InsertPlanner {
       }
     }
     if (columns.isEmpty()) {
-      columns.add(table.columns().stream().filter(column -> !column.computed()).findFirst().orElseThrow());
+      columns.add(
+          table.columns().stream().filter(column -> !column.computed()).findFirst().orElseThrow());
     }
     List<List<Cell>> rows = new ArrayList<>();
     for (List<Expr> values : insert.rows()) {
       if (values.size() != given.size()) {
-        throw SqlState.SYNTAX.error(values.size() + " values were given for " + given.size() + " columns of " + table.name() + ".");
+        throw SqlState.SYNTAX.error(
+            values.size()
+                + " values were given for "
+                + given.size()
+                + " columns of "
+                + table.name()
+                + ".");
       }
       List<Cell> cells = new ArrayList<>(columns.size());
       for (int i = 0; i < columns.size(); i++) {
-        cells.add(i < values.size() ? cell(columns.get(i), values.get(i)) : omitted(columns.get(i)));
+        cells.add(
+            i < values.size() ? cell(columns.get(i), values.get(i)) : omitted(columns.get(i)));
       }
       rows.add(cells);
     }
     Column keyColumn = keyColumn();
     List<Column> returned = returnedKeys(keyColumn, given);
-    Returns returns = !insert.returning().isEmpty() ? Returns.ROWS : returned.isEmpty() ? Returns.NOTHING : Returns.KEYS;
-    String head = physical.render(new Span(insert.verb().from(), insert.target().span().to()))
-        + " (" + syntax.quoteNames(columns.stream().map(Column::name).toList()) + ") ";
-    String tail = new UpsertClause(draft, insert, table).render(physical) + (returns == Returns.KEYS ? Writes.returning(returned, syntax) : "");
+    Returns returns =
+        !insert.returning().isEmpty()
+            ? Returns.ROWS
+            : returned.isEmpty() ? Returns.NOTHING : Returns.KEYS;
+    String head =
+        physical.render(new Span(insert.verb().from(), insert.target().span().to()))
+            + " ("
+            + syntax.quoteNames(columns.stream().map(Column::name).toList())
+            + ") ";
+    UpsertClause upsert = new UpsertClause(draft, insert, table);
+    RowByRow relocation = upsert.relocation(returns);
+    String tail =
+        upsert.render(physical)
+            + (relocation != null
+                ? Writes.returning(table.columns(), syntax)
+                : returns == Returns.KEYS ? Writes.returning(returned, syntax) : "");
     return new InsertPlan(
-        table, draft.template(head), rows, draft.template(tail), new Placer(table, binding.dialect()),
+        table,
+        draft.template(head),
+        rows,
+        draft.template(tail),
+        new Placer(table, binding.dialect()),
         table.placementColumns().stream().map(name -> columns.indexOf(table.column(name))).toList(),
-        columns.indexOf(keyColumn), keyColumn, insert.conflict(), returns, readsTables, keys.names().contains(Column.AUTO_ID));
+        columns.indexOf(keyColumn),
+        keyColumn,
+        insert.conflict(),
+        returns,
+        readsTables,
+        keys.names().contains(Column.AUTO_ID),
+        relocation);
   }
 
   private List<Column> givenColumns(int width) throws SQLException {
@@ -106,8 +137,12 @@ final class InsertPlanner {
       }
       return columns;
     }
-    table.visibleColumns().stream().filter(column -> !column.computed() || !draft.has(Trait.DYNAMIC_TYPES)).forEach(columns::add);
-    return width == 0 || (width < columns.size() && draft.has(Trait.SHORT_ROWS)) ? columns.subList(0, width) : columns;
+    table.visibleColumns().stream()
+        .filter(column -> !column.computed() || !draft.has(Trait.DYNAMIC_TYPES))
+        .forEach(columns::add);
+    return width == 0 || (width < columns.size() && draft.has(Trait.SHORT_ROWS))
+        ? columns.subList(0, width)
+        : columns;
   }
 
   private boolean mustSupply(Column column) throws SQLException {
@@ -115,7 +150,9 @@ final class InsertPlanner {
       return true;
     }
     // Copies must be equal, and the rows of one statement share one reading of the clock.
-    return column.defaultSql() != null && !column.computed() && table.hasStandIn()
+    return column.defaultSql() != null
+        && !column.computed()
+        && table.hasStandIn()
         && (table.broadcast() || insert.rows().size() > 1)
         && Defaults.varies(column, table.broadcast(), draft.namespace());
   }
@@ -124,48 +161,65 @@ final class InsertPlanner {
     Cell cell = defaults.get(column);
     if (cell == null) {
       Column.Identity identity = column.identity();
-      cell = identity == null
-          ? new Cell.Known(Defaults.value(column, draft.namespace()))
-          : new Cell.Identity(identity.sequence(), binding.dialect().valueType(column), null);
+      cell =
+          identity == null
+              ? new Cell.Known(Defaults.value(column, draft.namespace()))
+              : new Cell.Identity(identity.sequence(), binding.dialect().valueType(column), null);
       defaults.put(column, cell);
     }
     return cell;
   }
 
   private Cell cell(Column column, Expr expr) throws SQLException {
-    if (expr instanceof Expr.Constant constant && constant.literal().equals(Argument.Literal.DEFAULT) && mustSupply(column)) {
+    if (expr instanceof Expr.Constant constant
+        && constant.literal().equals(Argument.Literal.DEFAULT)
+        && mustSupply(column)) {
       return omitted(column);
     }
     Column.Identity identity = column.identity();
     if (identity != null && identity.always() && !insert.overriding()) {
       throw SqlState.GENERATED_ALWAYS.error(
-          "The column " + column.name() + " of " + table.name() + " is GENERATED ALWAYS. Leave it out, or say OVERRIDING SYSTEM VALUE.");
+          "The column "
+              + column.name()
+              + " of "
+              + table.name()
+              + " is GENERATED ALWAYS. Leave it out, or say OVERRIDING SYSTEM VALUE.");
     }
     if (!Writes.isValue(expr) && identity == null && !mustKnow(column, expr)) {
       return new Cell.Text(draft.template(physical.render(expr.span())));
     }
     readsTables |= expr.anyMatch(Expr.Subquery.class::isInstance);
     Value value = draft.value(expr);
-    return identity == null ? new Cell.Known(value) : new Cell.Identity(identity.sequence(), binding.dialect().valueType(column), value);
+    return identity == null
+        ? new Cell.Known(value)
+        : new Cell.Identity(identity.sequence(), binding.dialect().valueType(column), value);
   }
 
   private boolean mustKnow(Column column, Expr expr) {
     return table.placementColumns().contains(column.name())
-        || expr.anyMatch(part -> part instanceof Expr.Subquery
-            || (part instanceof Expr.Call call && binding.kind(call) != FunctionKind.PURE
-                // A function that is not built in may use what only shard 0 has.
-                && (table.broadcast() || binding.dialect().functionKind(call) == FunctionKind.UNKNOWN || call.name().endsWith("val"))));
+        || expr.anyMatch(
+            part ->
+                part instanceof Expr.Subquery
+                    || (part instanceof Expr.Call call
+                        && binding.kind(call) != FunctionKind.PURE
+                        // A function that is not built in may use what only shard 0 has.
+                        && (table.broadcast()
+                            || binding.dialect().functionKind(call) == FunctionKind.UNKNOWN
+                            || call.name().endsWith("val"))));
   }
 
   private @Nullable Column keyColumn() {
     return table.columns().stream()
         .filter(Column::generated)
-        .min(Comparator.comparingInt((Column column) -> column.hidden() ? 2 : column.identity() != null ? 0 : 1))
+        .min(
+            Comparator.comparingInt(
+                (Column column) -> column.hidden() ? 2 : column.identity() != null ? 0 : 1))
         .orElse(null);
   }
 
   /** The columns to fetch with RETURNING; none if the keys that Sherd knows are the answer. */
-  private List<Column> returnedKeys(@Nullable Column keyColumn, List<Column> given) throws SQLException {
+  private List<Column> returnedKeys(@Nullable Column keyColumn, List<Column> given)
+      throws SQLException {
     List<Column> named = Writes.namedKeys(table, keys, syntax);
     if (!draft.has(Trait.INSERT_RETURNING)) {
       return List.of();
@@ -177,8 +231,13 @@ final class InsertPlanner {
       return named;
     }
     // An upsert may keep the row's old key, and only an identity's given value is read by Sherd.
-    boolean unsure = keyColumn != null && (insert.conflict() == Insert.Conflict.UPDATE || (keyColumn.identity() == null && given.contains(keyColumn)));
-    return keyColumn != null && unsure && keys.wanted() && draft.has(Trait.DYNAMIC_TYPES) ? List.of(keyColumn) : List.of();
+    boolean unsure =
+        keyColumn != null
+            && (insert.conflict() == Insert.Conflict.UPDATE
+                || (keyColumn.identity() == null && given.contains(keyColumn)));
+    return keyColumn != null && unsure && keys.wanted() && draft.has(Trait.DYNAMIC_TYPES)
+        ? List.of(keyColumn)
+        : List.of();
   }
 
   private Plan.Step fromQuery(Query query) throws SQLException {
@@ -188,17 +247,43 @@ final class InsertPlanner {
     StringJoiner values = new StringJoiner(", ", " VALUES (", ") ");
     for (int i = 0; i < width; i++) {
       // A constant takes its type from the column, which a selected one would not.
-      Expr item = outputs == null || binding.block(query) == null ? null : outputs.get(i).item().expr();
-      values.add(item != null && Writes.isValue(item) ? draft.tokens().text(item.span()) : Tokens.marker(draft.arguments() + i));
+      Expr item =
+          outputs == null || binding.block(query) == null ? null : outputs.get(i).item().expr();
+      values.add(
+          item != null && Writes.isValue(item)
+              ? draft.tokens().text(item.span())
+              : Tokens.marker(draft.arguments() + i));
     }
-    Edits oneRow = new Edits(draft.tokens()).replace(insert.with().span(), "").replace(query.span(), values.toString());
-    Writes.requireLocal(new Span(insert.tail().from(), insert.span().to()), "An upsert or RETURNING", binding);
+    Edits oneRow =
+        new Edits(draft.tokens())
+            .replace(insert.with().span(), "")
+            .replace(query.span(), values.toString());
+    Writes.requireLocal(
+        new Span(insert.tail().from(), insert.span().to()), "An upsert or RETURNING", binding);
     Binding row = Binding.of(oneRow.render(), draft.namespace());
-    InsertPlan rowPlan = new InsertPlanner(new Draft(row, draft.arguments() + width, List.of()), (Insert) row.statement(), keys).rows();
+    InsertPlan rowPlan =
+        new InsertPlanner(
+                new Draft(row, draft.arguments() + width, List.of()),
+                (Insert) row.statement(),
+                keys)
+            .rows();
     String select = draft.tokens().text(query.span());
     boolean twoWiths = !draft.with().isEmpty() && !query.with().span().isEmpty();
-    boolean readsTarget = binding.sources().stream().filter(source -> source.table() != null && (source.table().name().equals(table.name()) || (source.single() && table.single()))).count() > 1;
+    boolean readsTarget =
+        binding.sources().stream()
+                .filter(
+                    source ->
+                        source.table() != null
+                            && (source.table().name().equals(table.name())
+                                || (source.single() && table.single())))
+                .count()
+            > 1;
     return new InsertFrom(
-        draft.read(draft.with() + (twoWiths ? "SELECT * FROM (" + select + ") AS sherd_rows" : select)), rowPlan, draft.arguments(), width, readsTarget);
+        draft.read(
+            draft.with() + (twoWiths ? "SELECT * FROM (" + select + ") AS sherd_rows" : select)),
+        rowPlan,
+        draft.arguments(),
+        width,
+        readsTarget);
   }
 }

@@ -48,18 +48,26 @@ final class JoinGroups {
   static @Nullable ReadPlan joinedFirst(Draft draft) throws SQLException {
     for (Block block : draft.binding().blocks()) {
       Query.Select select = block.select();
-      String sql = select == null || block.sources().size() < 3 ? null : new JoinGroups(draft, block, select).rewrite();
+      String sql =
+          select == null || block.sources().size() < 3
+              ? null
+              : new JoinGroups(draft, block, select).rewrite();
       if (sql != null) {
         Draft grouped = new Draft(Binding.of(sql, draft.namespace()), draft.arguments(), List.of());
         ReadPlan again = joinedFirst(grouped);
-        return again != null ? again : new GatherPlanner(grouped, "not all its tables are joined by their distribution keys").plan();
+        return again != null
+            ? again
+            : new GatherPlanner(grouped, "not all its tables are joined by their distribution keys")
+                .plan();
       }
     }
     return null;
   }
 
   private @Nullable String rewrite() throws SQLException {
-    if (Stars.any(block) || !block.from().stream().allMatch(this::collectInnerJoins) || Aliases.occurIn(select.source(), binding)) {
+    if (Stars.any(block)
+        || !block.from().stream().allMatch(this::collectInnerJoins)
+        || Aliases.occurIn(select.source(), binding)) {
       return null;
     }
     conjuncts.addAll(Expr.conjuncts(block.where()));
@@ -75,14 +83,25 @@ final class JoinGroups {
       return null;
     }
     Syntax syntax = binding.syntax();
-    String items = exposed.entrySet().stream().map(entry -> entry.getKey().quoted(syntax) + " AS " + entry.getValue()).collect(Collectors.joining(", "));
-    String joined = "SELECT " + (items.isEmpty() ? "1 AS c0" : items) + " FROM " + list(group, edits) + where(inside, edits);
+    String items =
+        exposed.entrySet().stream()
+            .map(entry -> entry.getKey().quoted(syntax) + " AS " + entry.getValue())
+            .collect(Collectors.joining(", "));
+    String joined =
+        "SELECT "
+            + (items.isEmpty() ? "1 AS c0" : items)
+            + " FROM "
+            + list(group, edits)
+            + where(inside, edits);
     if (!ReadPlanner.runsAlone(joined, draft.namespace())) {
       return null;
     }
-    List<Source> others = block.sources().stream().filter(source -> !group.contains(source)).toList();
+    List<Source> others =
+        block.sources().stream().filter(source -> !group.contains(source)).toList();
     List<Expr> outside = conjuncts.stream().filter(conjunct -> !isWithin(conjunct, group)).toList();
-    edits.replace(select.source(), "FROM (" + joined + ") AS " + name + ", " + list(others, edits) + where(outside, edits));
+    edits.replace(
+        select.source(),
+        "FROM (" + joined + ") AS " + name + ", " + list(others, edits) + where(outside, edits));
     for (Dml.Item item : block.items()) {
       if (item.alias() == null && item.expr().bare() instanceof Expr.Name column) {
         edits.append(item.span(), " AS " + syntax.quoteName(column.last()));
@@ -95,19 +114,37 @@ final class JoinGroups {
   private boolean collectInnerJoins(From from) {
     if (from instanceof From.Join join) {
       conjuncts.addAll(Expr.conjuncts(join.on()));
-      return join.kind() == From.Kind.INNER && join.using().isEmpty() && join.natural() < 0
-          && collectInnerJoins(join.left()) && collectInnerJoins(join.right());
+      return join.kind() == From.Kind.INNER
+          && join.using().isEmpty()
+          && join.natural() < 0
+          && collectInnerJoins(join.left())
+          && collectInnerJoins(join.right());
     }
     return from instanceof From.Parenthesised group ? collectInnerJoins(group.inner()) : true;
   }
 
-  /** The first hashed table that has a partner, its partners, and the broadcast tables joined to them by key. */
+  /**
+   * The first hashed table that has a partner, its partners, and the broadcast tables joined to
+   * them by key.
+   */
   private List<Source> group() {
     for (Source anchor : block.sources()) {
-      List<Source> group = new ArrayList<>(block.sources().stream().filter(source -> anchor.hashed() && source.hashed() && Colocation.isTied(binding, source, anchor)).toList());
+      List<Source> group =
+          new ArrayList<>(
+              block.sources().stream()
+                  .filter(
+                      source ->
+                          anchor.hashed()
+                              && source.hashed()
+                              && Colocation.isTied(binding, source, anchor))
+                  .toList());
       boolean grew = !group.isEmpty();
       while (grew) {
-        grew = group.addAll(block.sources().stream().filter(source -> !group.contains(source) && isLookedUp(source, group)).toList());
+        grew =
+            group.addAll(
+                block.sources().stream()
+                    .filter(source -> !group.contains(source) && isLookedUp(source, group))
+                    .toList());
       }
       if (group.size() > 1) {
         return group;
@@ -119,12 +156,19 @@ final class JoinGroups {
   /** A join by a primary key cannot add rows. */
   private boolean isLookedUp(Source source, List<Source> group) {
     Table table = source.table();
-    return table != null && table.broadcast() && !table.primaryKey().isEmpty()
-        && table.primaryKey().stream().allMatch(column -> conjuncts.stream().anyMatch(conjunct -> equates(conjunct, source.ref(column), group)));
+    return table != null
+        && table.broadcast()
+        && !table.primaryKey().isEmpty()
+        && table.primaryKey().stream()
+            .allMatch(
+                column ->
+                    conjuncts.stream()
+                        .anyMatch(conjunct -> equates(conjunct, source.ref(column), group)));
   }
 
   private boolean equates(Expr conjunct, ColumnRef column, List<Source> group) {
-    if (!(conjunct.bare() instanceof Expr.Comparison comparison) || comparison.operator() != Operator.EQUAL) {
+    if (!(conjunct.bare() instanceof Expr.Comparison comparison)
+        || comparison.operator() != Operator.EQUAL) {
       return false;
     }
     ColumnRef left = binding.column(comparison.left());
@@ -136,29 +180,43 @@ final class JoinGroups {
   private boolean isWithin(Expr conjunct, List<Source> group) {
     return binding.isRepeatable(conjunct.span())
         && !conjunct.anyMatch(Expr.Subquery.class::isInstance)
-        && binding.columnsIn(conjunct.span()).stream().allMatch(column -> group.contains(column.source()));
+        && binding.columnsIn(conjunct.span()).stream()
+            .allMatch(column -> group.contains(column.source()));
   }
 
   /** Renames the group's columns wherever they are used outside it; null if one is uncertain. */
-  private @Nullable Map<ColumnRef, String> expose(List<Source> group, List<Expr> inside, String name, Edits edits) {
+  private @Nullable Map<ColumnRef, String> expose(
+      List<Source> group, List<Expr> inside, String name, Edits edits) {
     Map<ColumnRef, String> exposed = new LinkedHashMap<>();
     for (Map.Entry<Expr, Reference> use : binding.referencesIn(draft.tokens().all())) {
       Span span = use.getKey().span();
-      if (use.getValue().columns().stream().anyMatch(column -> group.contains(column.source())) && inside.stream().noneMatch(conjunct -> conjunct.span().contains(span))) {
+      if (use.getValue().columns().stream().anyMatch(column -> group.contains(column.source()))
+          && inside.stream().noneMatch(conjunct -> conjunct.span().contains(span))) {
         if (!(use.getValue() instanceof Reference.ToColumn column)) {
           return null;
         }
-        edits.replace(span, name + "." + exposed.computeIfAbsent(column.column(), added -> name + "_" + (exposed.size() + 1)));
+        edits.replace(
+            span,
+            name
+                + "."
+                + exposed.computeIfAbsent(
+                    column.column(), added -> name + "_" + (exposed.size() + 1)));
       }
     }
     return exposed;
   }
 
   private static String list(List<Source> sources, Edits edits) {
-    return sources.stream().map(source -> edits.render(source.node().span())).collect(Collectors.joining(", "));
+    return sources.stream()
+        .map(source -> edits.render(source.node().span()))
+        .collect(Collectors.joining(", "));
   }
 
   private static String where(List<Expr> conditions, Edits edits) {
-    return conditions.isEmpty() ? "" : conditions.stream().map(part -> "(" + edits.render(part.span()) + ")").collect(Collectors.joining(" AND ", " WHERE ", ""));
+    return conditions.isEmpty()
+        ? ""
+        : conditions.stream()
+            .map(part -> "(" + edits.render(part.span()) + ")")
+            .collect(Collectors.joining(" AND ", " WHERE ", ""));
   }
 }

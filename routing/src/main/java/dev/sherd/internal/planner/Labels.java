@@ -22,16 +22,21 @@ final class Labels {
     if (edits.isEmpty()) {
       return;
     }
-    Block outermost = binding.statement() instanceof Query query ? binding.firstBlock(query.body()) : null;
+    Block outermost =
+        binding.statement() instanceof Query query ? binding.firstBlock(query.body()) : null;
     for (Block block : binding.blocks()) {
       for (Dml.Item item : block.items()) {
         Expr expr = item.expr().bare();
-        if (item.alias() == null && !(expr instanceof Expr.Star) && !(expr instanceof Expr.Name) && edits.changes(item.span())) {
+        if (item.alias() == null
+            && !(expr instanceof Expr.Star)
+            && !(expr instanceof Expr.Name)
+            && edits.changes(item.span())) {
           String label = of(item, binding);
           boolean anyLength = binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES);
           boolean inner = block.select() != null && !block.equals(outermost);
           if (!label.isEmpty() && (anyLength || !inner || label.length() <= LONGEST_INNER)) {
-            String fitting = anyLength ? label : label.substring(0, Math.min(LONGEST, label.length()));
+            String fitting =
+                anyLength ? label : label.substring(0, Math.min(LONGEST, label.length()));
             edits.append(item.span(), " AS " + binding.syntax().quoteName(fitting));
           }
         }
@@ -54,6 +59,8 @@ final class Labels {
     while (expr instanceof Expr.Cast cast) {
       expr = cast.operand().bare();
     }
-    return expr instanceof Expr.Call call ? call.name().substring(call.name().lastIndexOf('.') + 1) : "";
+    return expr instanceof Expr.Call call
+        ? call.name().substring(call.name().lastIndexOf('.') + 1)
+        : "";
   }
 }

@@ -35,17 +35,21 @@ final class PerRowPlanner {
       throw SherdCalls.refusal(calls.get(0));
     }
     Set<Integer> referenced = new HashSet<>();
-    binding.forEachReference((expr, reference) -> {
-      if (reference instanceof Reference.ToOutput output && output.block().equals(block)) {
-        referenced.add(output.position());
-      }
-    });
+    binding.forEachReference(
+        (expr, reference) -> {
+          if (reference instanceof Reference.ToOutput output && output.block().equals(block)) {
+            referenced.add(output.position());
+          }
+        });
     Edits edits = new Edits(draft.tokens());
     List<ReadPlan.RowCall> rowCalls = new ArrayList<>();
     StringBuilder hidden = new StringBuilder();
     for (Expr.Call call : calls) {
-      int position = IntStream.range(0, outputs.size())
-          .filter(i -> outputs.get(i).item().expr().bare().span().equals(call.span())).findFirst().orElse(-1);
+      int position =
+          IntStream.range(0, outputs.size())
+              .filter(i -> outputs.get(i).item().expr().bare().span().equals(call.span()))
+              .findFirst()
+              .orElse(-1);
       if (position < 0 || referenced.contains(position)) {
         throw SherdCalls.refusal(call);
       }
@@ -53,13 +57,23 @@ final class PerRowPlanner {
       List<Optional<ValueType>> types = new ArrayList<>();
       for (Expr operand : found.operands()) {
         hidden.append(", ").append(draft.tokens().text(operand.span()));
-        types.add(Optional.ofNullable(binding.column(operand)).map(binding::origin).map(binding.dialect()::valueType));
+        types.add(
+            Optional.ofNullable(binding.column(operand))
+                .map(binding::origin)
+                .map(binding.dialect()::valueType));
       }
-      rowCalls.add(new ReadPlan.RowCall(position + 1, new Value.Call(found.function(), found.sequence(), List.of()), types));
+      rowCalls.add(
+          new ReadPlan.RowCall(
+              position + 1, new Value.Call(found.function(), found.sequence(), List.of()), types));
     }
     SherdCalls.replaceByNulls(binding, edits);
     Labels.keep(binding, edits);
-    String sql = edits.render(new Span(0, select.source().from())) + hidden + " " + edits.render(new Span(select.source().from(), draft.tokens().size()));
-    return new ReadPlan.PerRow(draft.read(sql), rowCalls, rowCalls.stream().mapToInt(call -> call.types().size()).sum());
+    String sql =
+        edits.render(new Span(0, select.source().from()))
+            + hidden
+            + " "
+            + edits.render(new Span(select.source().from(), draft.tokens().size()));
+    return new ReadPlan.PerRow(
+        draft.read(sql), rowCalls, rowCalls.stream().mapToInt(call -> call.types().size()).sum());
   }
 }

@@ -51,11 +51,14 @@ final class PhysicalText {
       if (table == null || !(source.node() instanceof From.Named named)) {
         continue;
       }
-      if (!table.hasStandIn() && SystemView.of(table) == null && !(target && naming == Naming.TARGET_SLOT)) {
+      if (!table.hasStandIn()
+          && SystemView.of(table) == null
+          && !(target && naming == Naming.TARGET_SLOT)) {
         fixedTables.add(table.name().name());
         continue;
       }
-      String name = target && naming == Naming.TARGET_SLOT ? Tokens.slot(0) : name(source, table, naming);
+      String name =
+          target && naming == Naming.TARGET_SLOT ? Tokens.slot(0) : name(source, table, naming);
       // Not every backend lets the table of a one-table write have an alias.
       boolean aliased = !named.alias().span().isEmpty();
       if (!aliased && target && isOnlyTable(named)) {
@@ -64,11 +67,13 @@ final class PhysicalText {
         name += " AS " + binding.tokens().text(Span.at(named.nameSpan().to() - 1));
       }
       edits.replace(named.nameSpan(), name);
-      if (table.partitioning() != null || binding.dialect().has(Dialect.Trait.SCHEMA_WIDE_INDEX_NAMES)) {
+      if (table.partitioning() != null
+          || binding.dialect().has(Dialect.Trait.SCHEMA_WIDE_INDEX_NAMES)) {
         edits.replace(named.hints(), "");
       }
     }
-    dropSchemaQualifiers(binding, edits, source -> source.table() != null && source.table().hasStandIn());
+    dropSchemaQualifiers(
+        binding, edits, source -> source.table() != null && source.table().hasStandIn());
     requalify(unaliased);
     Labels.keep(binding, edits);
   }
@@ -95,28 +100,33 @@ final class PhysicalText {
 
   /** An alias cannot take a schema, so {@code main.t.c} becomes {@code t.c}. */
   static void dropSchemaQualifiers(Binding binding, Edits edits, Predicate<Source> aliased) {
-    binding.forEachQualified((expr, source) -> {
-      if (aliased.test(source)) {
-        edits.replace(new Span(expr.span().from(), expr.span().to() - 3), "");
-      }
-    });
+    binding.forEachQualified(
+        (expr, source) -> {
+          if (aliased.test(source)) {
+            edits.replace(new Span(expr.span().from(), expr.span().to() - 3), "");
+          }
+        });
   }
 
   private void requalify(Map<Source, String> unaliased) {
     boolean returnsUnqualified = binding.syntax().has(Syntax.Feature.FLAT_JOINS);
-    binding.forEachQualified((expr, source) -> {
-      String name = unaliased.get(source);
-      if (name != null) {
-        edits.replace(new Span(expr.span().from(), expr.span().to() - 2), name);
-      } else if (returnsUnqualified && source.equals(binding.target()) && source.table() != null) {
-        requalifyReturning(expr, source);
-      }
-    });
+    binding.forEachQualified(
+        (expr, source) -> {
+          String name = unaliased.get(source);
+          if (name != null) {
+            edits.replace(new Span(expr.span().from(), expr.span().to() - 2), name);
+          } else if (returnsUnqualified
+              && source.equals(binding.target())
+              && source.table() != null) {
+            requalifyReturning(expr, source);
+          }
+        });
   }
 
   /** SQLite's RETURNING knows the table only by its own name, which is now a physical one. */
   private void requalifyReturning(Expr expr, Source target) {
-    if (target.block().items().stream().anyMatch(item -> item.expr().anyMatch(part -> part.span().equals(expr.span())))) {
+    if (target.block().items().stream()
+        .anyMatch(item -> item.expr().anyMatch(part -> part.span().equals(expr.span())))) {
       edits.replace(new Span(expr.span().from(), expr.span().to() - 1), "");
     }
   }
@@ -130,7 +140,11 @@ final class PhysicalText {
     Syntax syntax = binding.syntax();
     if (SystemView.of(table) != null) {
       return table.columns().stream()
-          .map(column -> binding.dialect().nullOf(column.type()) + " AS " + syntax.quoteName(column.name()))
+          .map(
+              column ->
+                  binding.dialect().nullOf(column.type())
+                      + " AS "
+                      + syntax.quoteName(column.name()))
           .collect(Collectors.joining(", ", "(SELECT ", ")"));
     }
     if (table.partitioning() != null && naming == Naming.ROUTED) {
@@ -151,7 +165,13 @@ final class PhysicalText {
    *
    * @param leading the table without whose rows there is no result
    */
-  ShardQuery query(String text, Draft draft, Colocation colocation, @Nullable Source leading, ShardQuery.Mode mode) throws SQLException {
+  ShardQuery query(
+      String text,
+      Draft draft,
+      Colocation colocation,
+      @Nullable Source leading,
+      ShardQuery.Mode mode)
+      throws SQLException {
     Accesses accesses = new Accesses(draft);
     List<TableAccess> slotted = new ArrayList<>();
     for (Source source : slots) {
@@ -167,6 +187,7 @@ final class PhysicalText {
       // An unknown function may use a sequence or a table that only shard 0 has.
       deciding.add(Accesses.SHARD_ZERO);
     }
-    return new ShardQuery(draft.template(text), slotted, deciding, fixedTables, slots.indexOf(leading), mode);
+    return new ShardQuery(
+        draft.template(text), slotted, deciding, fixedTables, slots.indexOf(leading), mode);
   }
 }

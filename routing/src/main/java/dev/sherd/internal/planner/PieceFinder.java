@@ -49,7 +49,9 @@ final class PieceFinder {
     this.binding = draft.binding();
     this.syntax = binding.syntax();
     List<Block> outerFirst = new ArrayList<>(binding.blocks());
-    outerFirst.sort(Comparator.comparingInt((Block block) -> span(block).from()).thenComparingInt(block -> -span(block).to()));
+    outerFirst.sort(
+        Comparator.comparingInt((Block block) -> span(block).from())
+            .thenComparingInt(block -> -span(block).to()));
     for (Block block : outerFirst) {
       if (!isTaken(span(block)) && !takeWhole(block)) {
         for (Source source : block.sources()) {
@@ -69,22 +71,32 @@ final class PieceFinder {
 
   private Span span(Block block) {
     Query.Select select = requireNonNull(block.select());
-    return binding.queries().stream().filter(query -> query.body().span().equals(select.span())).map(Query::span).findFirst().orElse(select.span());
+    return binding.queries().stream()
+        .filter(query -> query.body().span().equals(select.span()))
+        .map(Query::span)
+        .findFirst()
+        .orElse(select.span());
   }
 
   private boolean isTaken(Span span) {
-    return moved.stream().anyMatch(other -> other.contains(span)) || pieces.stream().anyMatch(piece -> piece.replaced().contains(span));
+    return moved.stream().anyMatch(other -> other.contains(span))
+        || pieces.stream().anyMatch(piece -> piece.replaced().contains(span));
   }
 
   private boolean canFetch(Span span) {
-    return binding.isSelfContained(span) && binding.sources().stream().anyMatch(source -> source.stored() && span.contains(source.node().span()));
+    return binding.isSelfContained(span)
+        && binding.sources().stream()
+            .anyMatch(source -> source.stored() && span.contains(source.node().span()));
   }
 
   private boolean takeWhole(Block block) throws SQLException {
     Span span = span(block);
     List<Output> outputs = block.outputs();
     String sql = draft.tokens().text(span);
-    if (span.equals(binding.statement().span()) || outputs == null || !canFetch(span) || !ReadPlanner.runsAlone(sql, draft.namespace())) {
+    if (span.equals(binding.statement().span())
+        || outputs == null
+        || !canFetch(span)
+        || !ReadPlanner.runsAlone(sql, draft.namespace())) {
       return false;
     }
     ScratchColumns columns = new ScratchColumns(binding.dialect());
@@ -98,18 +110,36 @@ final class PieceFinder {
       // A constant takes its type from the other arms of a UNION, which a stored one would not.
       Expr expr = output.item().expr();
       boolean constant = expr.bare() instanceof Expr.Constant || expr.bare() instanceof Expr.Marker;
-      items.add((constant ? draft.tokens().text(expr.span()) : read) + (output.name().isEmpty() ? "" : " AS " + syntax.quoteName(output.name())));
+      items.add(
+          (constant ? draft.tokens().text(expr.span()) : read)
+              + (output.name().isEmpty() ? "" : " AS " + syntax.quoteName(output.name())));
     }
     Map<ColumnRef, Integer> exposes = new HashMap<>();
     for (Source user : binding.sources()) {
-      List<String> names = user.query() != null && user.query().span().equals(span) ? user.columns() : null;
+      List<String> names =
+          user.query() != null && user.query().span().equals(span) ? user.columns() : null;
       for (int i = 0; names != null && i < names.size(); i++) {
         exposes.put(new ColumnRef(user, names.get(i)), i);
       }
     }
-    String label = "a subquery on " + binding.sources().stream().filter(source -> source.stored() && span.contains(source.node().span())).findFirst().orElseThrow();
+    String label =
+        "a subquery on "
+            + binding.sources().stream()
+                .filter(source -> source.stored() && span.contains(source.node().span()))
+                .findFirst()
+                .orElseThrow();
     int rank = block.aggregated() || block.limits() || block.where() != null ? 0 : 3;
-    pieces.add(new Piece(label, span, table -> "SELECT " + items + " FROM " + table, columns.columns(), sql, List.of(), exposes, null, rank));
+    pieces.add(
+        new Piece(
+            label,
+            span,
+            table -> "SELECT " + items + " FROM " + table,
+            columns.columns(),
+            sql,
+            List.of(),
+            exposes,
+            null,
+            rank));
     return true;
   }
 
@@ -117,7 +147,7 @@ final class PieceFinder {
     Span span = source.node().span();
     String from = draft.tokens().text(span);
     if (source.stored() && source.table() == null) {
-      throw SqlState.UNKNOWN_OBJECT.error("There is no table " + from + ".");
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + from + ".");
     }
     if (!source.stored() && !isPlainSubquery(source, from)) {
       return;
@@ -132,7 +162,11 @@ final class PieceFinder {
         moved.add(conjunct.span());
       }
     }
-    List<String> conditions = new ArrayList<>(pushed.stream().map(conjunct -> "(" + draft.tokens().text(conjunct.span()) + ")").toList());
+    List<String> conditions =
+        new ArrayList<>(
+            pushed.stream()
+                .map(conjunct -> "(" + draft.tokens().text(conjunct.span()) + ")")
+                .toList());
     conditions.addAll(view == null ? filters.implied(pushed) : List.of());
     List<ColumnRef> needed = needed(source, view != null);
     List<Column> columns = new ArrayList<>();
@@ -147,46 +181,82 @@ final class PieceFinder {
       reads.add(type.read(name, binding.dialect()) + " AS " + name);
       plain &= type.read(name, binding.dialect()).equals(name);
     }
-    String items = needed.isEmpty() ? "1" : needed.stream().map(column -> column.quoted(syntax)).collect(Collectors.joining(", "));
+    String items =
+        needed.isEmpty()
+            ? "1"
+            : needed.stream()
+                .map(column -> column.quoted(syntax))
+                .collect(Collectors.joining(", "));
     String alias = source.name().isEmpty() ? "" : " AS " + syntax.quoteName(source.name());
-    UnaryOperator<String> replacement = plain ? table -> table + alias : table -> "(SELECT " + reads + " FROM " + table + ")" + alias;
-    boolean equality = source.facts().stream().anyMatch(fact -> fact instanceof Condition.Compare compare && compare.operator() == Operator.EQUAL && !conditions.isEmpty());
+    UnaryOperator<String> replacement =
+        plain
+            ? table -> table + alias
+            : table -> "(SELECT " + reads + " FROM " + table + ")" + alias;
+    boolean equality =
+        source.facts().stream()
+            .anyMatch(
+                fact ->
+                    fact instanceof Condition.Compare compare
+                        && compare.operator() == Operator.EQUAL
+                        && !conditions.isEmpty());
     Table table = source.table();
     int rank = equality ? 1 : !conditions.isEmpty() ? 2 : table != null && !table.hashed() ? 3 : 4;
-    pieces.add(new Piece(
-        source.stored() ? source.toString() : "a subquery", span, replacement, needed.isEmpty() ? List.of(Column.of("sherd_row", "", "")) : columns,
-        "SELECT " + items + " FROM " + from, conditions, exposes, view == null ? source : null, rank));
+    pieces.add(
+        new Piece(
+            source.stored() ? source.toString() : "a subquery",
+            span,
+            replacement,
+            needed.isEmpty() ? List.of(Column.of("sherd_row", "", "")) : columns,
+            "SELECT " + items + " FROM " + from,
+            conditions,
+            exposes,
+            view == null ? source : null,
+            rank));
   }
 
   /** A subquery in FROM that takes filters as a table does. */
   private boolean isPlainSubquery(Source source, String from) throws SQLException {
     List<String> names = source.columns();
     Query query = source.query();
-    return source.node() instanceof From.Derived && query != null && names != null && !names.contains("")
+    return source.node() instanceof From.Derived
+        && query != null
+        && names != null
+        && !names.contains("")
         // By itself the piece would be this very statement again.
-        && !(source.block().sources().size() == 1 && span(source.block()).equals(binding.statement().span()) && source.block().where() == null)
+        && !(source.block().sources().size() == 1
+            && span(source.block()).equals(binding.statement().span())
+            && source.block().where() == null)
         && query.paging().order().isEmpty()
         && canFetch(source.node().span())
-        && names.stream().allMatch(name -> ExprType.of(new ColumnRef(source, name), binding) != null)
+        && names.stream()
+            .allMatch(name -> ExprType.of(new ColumnRef(source, name), binding) != null)
         && ReadPlanner.runsAlone("SELECT 1 FROM " + from, draft.namespace());
   }
 
   private boolean staysAlone(String from, Expr conjunct) throws SQLException {
-    return ReadPlanner.runsAlone("SELECT 1 FROM " + from + " WHERE " + draft.tokens().text(conjunct.span()), draft.namespace());
+    return ReadPlanner.runsAlone(
+        "SELECT 1 FROM " + from + " WHERE " + draft.tokens().text(conjunct.span()),
+        draft.namespace());
   }
 
   private List<ColumnRef> needed(Source source, boolean all) {
     Set<String> names = new HashSet<>();
     for (Map.Entry<Expr, Reference> use : binding.referencesIn(draft.tokens().all())) {
       if (moved.stream().noneMatch(span -> span.contains(use.getKey().span()))) {
-        use.getValue().columns().stream().filter(column -> column.source().equals(source)).forEach(column -> names.add(syntax.columnKey(column.name())));
+        use.getValue().columns().stream()
+            .filter(column -> column.source().equals(source))
+            .forEach(column -> names.add(syntax.columnKey(column.name())));
       }
     }
-    binding.forEachJoin((join, using) -> {
-      if (join.span().contains(source.node().span())) {
-        using.forEach(name -> names.add(syntax.columnKey(name)));
-      }
-    });
-    return requireNonNull(source.columns()).stream().filter(name -> all || names.contains(syntax.columnKey(name))).map(name -> new ColumnRef(source, name)).toList();
+    binding.forEachJoin(
+        (join, using) -> {
+          if (join.span().contains(source.node().span())) {
+            using.forEach(name -> names.add(syntax.columnKey(name)));
+          }
+        });
+    return requireNonNull(source.columns()).stream()
+        .filter(name -> all || names.contains(syntax.columnKey(name)))
+        .map(name -> new ColumnRef(source, name))
+        .toList();
   }
 }

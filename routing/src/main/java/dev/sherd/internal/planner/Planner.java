@@ -27,9 +27,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans a statement that is not DDL. */
 public final class Planner {
-  private static final Set<String> READS = Set.of("SELECT", "VALUES", "(", "WITH", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN");
-  private static final Set<String> WRITES = Set.of("INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE");
-  private static final Set<String> BEFORE_A_TABLE = Set.of("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "IN", "ON", "TRUNCATE");
+  private static final Set<String> READS =
+      Set.of("SELECT", "VALUES", "(", "WITH", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN");
+  private static final Set<String> WRITES =
+      Set.of("INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE");
+  private static final Set<String> BEFORE_A_TABLE =
+      Set.of("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "IN", "ON", "TRUNCATE");
 
   private Planner() {}
 
@@ -54,13 +57,22 @@ public final class Planner {
       return new Plan(untouched(tokens), 0, List.of(), Plan.Stars.NONE);
     }
     Draft draft = Rewrites.apply(Views.inline(binding), shape.argumentCount());
-    Plan.Stars stars = binding.sources().stream().anyMatch(Stars::hasHiddenKey) ? Plan.Stars.EXPANDED : Plan.Stars.MAY_BE_EXPANDED;
-    return new Plan(step(draft, keys), shape.argumentCount(), draft.computed(), Stars.any(binding) ? stars : Plan.Stars.NONE);
+    Plan.Stars stars =
+        binding.sources().stream().anyMatch(Stars::hasHiddenKey)
+            ? Plan.Stars.EXPANDED
+            : Plan.Stars.MAY_BE_EXPANDED;
+    return new Plan(
+        step(draft, keys),
+        shape.argumentCount(),
+        draft.computed(),
+        Stars.any(binding) ? stars : Plan.Stars.NONE);
   }
 
   private static Plan.Step step(Draft draft, KeyRequest keys) throws SQLException {
     Binding binding = draft.binding();
-    if (binding.sources().stream().noneMatch(Planner::isOurs) && SherdCalls.remaining(binding).isEmpty() && binding.sources().stream().anyMatch(Source::stored)) {
+    if (binding.sources().stream().noneMatch(Planner::isOurs)
+        && SherdCalls.remaining(binding).isEmpty()
+        && binding.sources().stream().anyMatch(Source::stored)) {
       return untouched(binding.tokens());
     }
     if (binding.statement() instanceof Insert insert) {
@@ -78,19 +90,27 @@ public final class Planner {
   }
 
   /** The first name in the text that the catalog lists, or that is one of Sherd's views. */
-  public static @Nullable String listedName(Tokens tokens, Namespace namespace) throws SQLException {
+  public static @Nullable String listedName(Tokens tokens, Namespace namespace)
+      throws SQLException {
     boolean stringsAsNames = tokens.syntax().has(Syntax.Feature.STRINGS_AS_NAMES);
     String found = null;
     for (int i = 0; i < tokens.size(); i++) {
       Token token = tokens.get(i);
-      boolean tablePosition = BEFORE_A_TABLE.contains(tokens.get(i - 1).word()) || tokens.get(i - 1).is(".");
-      boolean string = stringsAsNames && token.text().startsWith("'") && (tablePosition || tokens.get(i - 1).is(","));
+      boolean tablePosition =
+          BEFORE_A_TABLE.contains(tokens.get(i - 1).word()) || tokens.get(i - 1).is(".");
+      boolean string =
+          stringsAsNames
+              && token.text().startsWith("'")
+              && (tablePosition || tokens.get(i - 1).is(","));
       if (token.isName() || string) {
         String name = tokens.name(i);
         if (tablePosition && Catalog.isInternalName(name)) {
-          throw SqlState.REFUSED.error(name + " is one of Sherd's own tables. Use the logical table's name.");
+          throw SqlState.REFUSED.error(
+              name + " is one of Sherd's own tables. Use the logical table's name.");
         }
-        if (found == null && (namespace.catalog().lists(name) || (tokens.get(i - 1).is(".") && SystemView.named(name) != null))) {
+        if (found == null
+            && (namespace.catalog().lists(name)
+                || (tokens.get(i - 1).is(".") && SystemView.named(name) != null))) {
           found = name;
         }
       }
@@ -101,7 +121,9 @@ public final class Planner {
   private static Plan.Untouched untouched(Tokens tokens) throws SQLException {
     Set<String> verbs = new HashSet<>();
     for (int i = 0; i < (tokens.get(0).is("WITH") ? tokens.size() : 1); i++) {
-      if (WRITES.contains(tokens.get(i).word()) && !tokens.get(i - 1).is("FOR") && !tokens.get(i + 1).is("(")) {
+      if (WRITES.contains(tokens.get(i).word())
+          && !tokens.get(i - 1).is("FOR")
+          && !tokens.get(i + 1).is("(")) {
         verbs.add(tokens.get(i).word());
       }
     }
@@ -135,6 +157,7 @@ public final class Planner {
   /** Whether an expression calls one of Sherd's functions, so that a shard cannot evaluate it. */
   public static boolean callsSherd(String expression, Namespace namespace) throws SQLException {
     Tokens tokens = namespace.lex("SELECT " + expression);
-    return SherdCalls.mentioned(tokens) && !SherdCalls.remaining(Binding.of(tokens.text(), namespace)).isEmpty();
+    return SherdCalls.mentioned(tokens)
+        && !SherdCalls.remaining(Binding.of(tokens.text(), namespace)).isEmpty();
   }
 }

@@ -37,7 +37,9 @@ final class ReadPlanner {
     }
     Colocation colocation = Colocation.of(binding, binding.block(query));
     PhysicalText text = PhysicalText.routed(binding);
-    return new ReadPlan.Route(shardQuery(text, text.edits().render(), draft, colocation), draft.later(ReadPlanner::acrossShards));
+    return new ReadPlan.Route(
+        shardQuery(text, text.edits().render(), draft, colocation),
+        draft.later(ReadPlanner::acrossShards));
   }
 
   static boolean readsSystemView(Binding binding) {
@@ -48,7 +50,8 @@ final class ReadPlanner {
     return binding.queries().stream().anyMatch(query -> !query.lock().isEmpty());
   }
 
-  static ShardQuery shardQuery(PhysicalText text, String sql, Draft draft, Colocation colocation) throws SQLException {
+  static ShardQuery shardQuery(PhysicalText text, String sql, Draft draft, Colocation colocation)
+      throws SQLException {
     Binding binding = draft.binding();
     Source anchor = colocation.anchor();
     if (!locks(binding)) {
@@ -84,16 +87,23 @@ final class ReadPlanner {
     }
     if (locks(binding)) {
       throw SqlState.REFUSED.error(
-          "This locking read would lock copies, not the real rows, because " + obstacle + ". Lock each table in a statement of its own.");
+          "This locking read would lock copies, not the real rows, because "
+              + obstacle
+              + ". Lock each table in a statement of its own.");
     }
     ReadPlan grouped = JoinGroups.joinedFirst(draft);
     return grouped != null ? grouped : new GatherPlanner(draft, requireNonNull(obstacle)).plan();
   }
 
   /** Null if there is no star, if the result needs no known columns, or if they are not known. */
-  private static @Nullable Draft withoutStars(Draft draft, Block block, Query query) throws SQLException {
+  private static @Nullable Draft withoutStars(Draft draft, Block block, Query query)
+      throws SQLException {
     Edits edits = new Edits(draft.tokens());
-    boolean concatenates = query.paging().order().isEmpty() && !block.aggregated() && !block.hasWindows() && !requireNonNull(block.select()).distinct();
+    boolean concatenates =
+        query.paging().order().isEmpty()
+            && !block.aggregated()
+            && !block.hasWindows()
+            && !requireNonNull(block.select()).distinct();
     if (concatenates || !Stars.any(block) || !Stars.expand(block, draft.binding(), edits)) {
       return null;
     }

@@ -64,23 +64,43 @@ final class Rewrites {
     Source target = binding.target();
     Table table = target == null ? null : target.table();
     List<Dml.Assignment> assignments =
-        binding.statement() instanceof Change change ? change.assignments() : binding.statement() instanceof Insert insert ? insert.assignments() : List.of();
+        binding.statement() instanceof Change change
+            ? change.assignments()
+            : binding.statement() instanceof Insert insert ? insert.assignments() : List.of();
     Edits edits = new Edits(binding.tokens());
     for (Dml.Assignment assignment : assignments) {
-      Column column = table == null ? null : table.find(assignment.columns().get(0).last(), binding.syntax());
-      boolean isDefault = assignment.value() instanceof Expr.Constant value && value.literal().equals(Argument.Literal.DEFAULT);
+      Column column =
+          table == null ? null : table.find(assignment.columns().get(0).last(), binding.syntax());
+      boolean isDefault =
+          assignment.value() instanceof Expr.Constant value
+              && value.literal().equals(Argument.Literal.DEFAULT);
       if (table == null || column == null) {
         continue;
       }
       Column.Identity identity = column.identity();
       if (identity != null && isDefault) {
-        throw SqlState.REFUSED.error("An UPDATE cannot give the identity column " + column.name() + " of " + table.name() + " a new key. Insert the row again.");
+        throw SqlState.REFUSED.error(
+            "An UPDATE cannot give the identity column "
+                + column.name()
+                + " of "
+                + table.name()
+                + " a new key. Insert the row again.");
       }
       if (identity != null && identity.always()) {
-        throw SqlState.GENERATED_ALWAYS.error("The column " + column.name() + " of " + table.name() + " is GENERATED ALWAYS, so it cannot be assigned.");
+        throw SqlState.GENERATED_ALWAYS.error(
+            "The column "
+                + column.name()
+                + " of "
+                + table.name()
+                + " is GENERATED ALWAYS, so it cannot be assigned.");
       }
-      if (isDefault && (column.filled() || table.broadcast() || table.placementColumns().contains(column.name()))) {
-        edits.replace(assignment.value().span(), "(" + Objects.requireNonNullElse(column.defaultSql(), "NULL") + ")");
+      if (isDefault
+          && (column.filled()
+              || table.broadcast()
+              || table.placementColumns().contains(column.name()))) {
+        edits.replace(
+            assignment.value().span(),
+            "(" + Objects.requireNonNullElse(column.defaultSql(), "NULL") + ")");
       }
     }
     return edits.isEmpty() ? binding : Binding.of(edits.render(), binding.namespace());
@@ -88,19 +108,29 @@ final class Rewrites {
 
   /** Replaces by an argument each call that has one value in the statement, inner calls first. */
   private void hoistCalls() throws SQLException {
-    boolean distributed = binding.sources().stream().anyMatch(source -> source.table() != null && source.table().hasStandIn());
+    boolean distributed =
+        binding.sources().stream()
+            .anyMatch(source -> source.table() != null && source.table().hasStandIn());
     List<Expr.Call> calls = new ArrayList<>(binding.calls());
     calls.sort(Comparator.comparingInt((Expr.Call call) -> call.span().to()));
     for (Expr.Call call : calls) {
       SherdCalls.Found found = SherdCalls.find(call, binding);
-      boolean constant = call.arguments().stream().noneMatch(argument -> argument.anyMatch(this::variesByRow));
-      if (found != null && constant && (!found.function().generates() || SherdCalls.runsOnce(call, binding))) {
+      boolean constant =
+          (found == null ? call.arguments() : found.operands())
+              .stream().noneMatch(argument -> argument.anyMatch(this::variesByRow));
+      if (found != null
+          && constant
+          && (!found.function().generates() || SherdCalls.runsOnce(call, binding))) {
         List<Value> operands = new ArrayList<>();
         for (Expr operand : found.operands()) {
           operands.add(value(operand));
         }
-        edits.replace(call.span(), add(new Value.Call(found.function(), found.sequence(), operands)));
-      } else if (found == null && distributed && constant && binding.kind(call) == FunctionKind.CLOCK) {
+        edits.replace(
+            call.span(), add(new Value.Call(found.function(), found.sequence(), operands)));
+      } else if (found == null
+          && distributed
+          && constant
+          && binding.kind(call) == FunctionKind.CLOCK) {
         // Each shard has a clock of its own.
         String text = edits.render(call.span());
         String marker = clockMarkers.get(text);
@@ -127,7 +157,9 @@ final class Rewrites {
       return draft.value(expr);
     }
     String text = edits.render(expr.span());
-    return text.matches("\\?\\d+") ? new Value.Given(Integer.parseInt(text.substring(1)) - 1) : new Value.Evaluated(draft.read("SELECT " + text));
+    return text.matches("\\?\\d+")
+        ? new Value.Given(Integer.parseInt(text.substring(1)) - 1)
+        : new Value.Evaluated(draft.read("SELECT " + text));
   }
 
   private String add(Value value) {
@@ -148,7 +180,8 @@ final class Rewrites {
       if (!key.isEmpty() && key.stream().map(source::ref).allMatch(grouped::contains)) {
         outsideAggregates(block).stream()
             .filter(column -> column.source().equals(source) && !grouped.contains(column))
-            .forEach(column -> edits.append(select.groupSpan(), ", " + column.quoted(binding.syntax())));
+            .forEach(
+                column -> edits.append(select.groupSpan(), ", " + column.quoted(binding.syntax())));
       }
     }
   }
@@ -158,12 +191,13 @@ final class Rewrites {
     List<Expr> roots = new ArrayList<>(block.laterExpressions());
     block.items().forEach(item -> roots.add(item.expr()));
     for (Expr root : roots) {
-      root.walk(part -> {
-        if (part.children().isEmpty()) {
-          columns.addAll(binding.columnsIn(part.span()));
-        }
-        return !binding.isAggregate(part);
-      });
+      root.walk(
+          part -> {
+            if (part.children().isEmpty()) {
+              columns.addAll(binding.columnsIn(part.span()));
+            }
+            return !binding.isAggregate(part);
+          });
     }
     return columns;
   }

@@ -34,7 +34,9 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans an UPDATE or DELETE that the shards cannot run apart as a query and a write for each row. */
+/**
+ * Plans an UPDATE or DELETE that the shards cannot run apart as a query and a write for each row.
+ */
 final class RowByRowPlanner {
   private final Draft draft;
   private final Binding binding;
@@ -66,16 +68,31 @@ final class RowByRowPlanner {
       assign(assignment);
     }
     String query = query();
-    boolean locked = draft.has(Trait.ROW_LOCKS) && binding.sources().size() == 1 && !table.broadcast();
+    boolean locked =
+        draft.has(Trait.ROW_LOCKS) && binding.sources().size() == 1 && !table.broadcast();
     boolean guarded = draft.has(Trait.ROW_LOCKS) && !locked;
     List<Column> key = table.primaryKey().stream().map(table::column).toList();
-    String everyColumn = condition(table.columns().stream().filter(column -> !column.computed()).toList(), true);
-    String row = key.isEmpty() ? everyColumn : condition(key, false) + (guarded ? " AND " + everyColumn : "");
+    String everyColumn =
+        condition(table.columns().stream().filter(column -> !column.computed()).toList(), true);
+    String row =
+        key.isEmpty()
+            ? everyColumn
+            : condition(key, false) + (guarded ? " AND " + everyColumn : "");
     String returning = returning();
     String deleted = change.isDelete() ? returning : "";
-    String sets = assigned.entrySet().stream().map(set -> syntax.quoteName(set.getKey().name()) + " = " + set.getValue()).collect(Collectors.joining(", "));
-    String byKey = change.isDelete() ? "DELETE FROM " + name : draft.tokens().text(change.verb()) + " " + name + " SET " + sets;
-    Column identity = assigned.keySet().stream().filter(column -> column.identity() != null && draft.has(Trait.AUTO_INCREMENT)).findFirst().orElse(null);
+    String sets =
+        assigned.entrySet().stream()
+            .map(set -> syntax.quoteName(set.getKey().name()) + " = " + set.getValue())
+            .collect(Collectors.joining(", "));
+    String byKey =
+        change.isDelete()
+            ? "DELETE FROM " + name
+            : draft.tokens().text(change.verb()) + " " + name + " SET " + sets;
+    Column identity =
+        assigned.keySet().stream()
+            .filter(column -> column.identity() != null && draft.has(Trait.AUTO_INCREMENT))
+            .findFirst()
+            .orElse(null);
     return new RowByRow(
         draft.read(query + (locked ? " FOR UPDATE" : "")),
         draft.arguments(),
@@ -83,12 +100,21 @@ final class RowByRowPlanner {
         key.stream().map(table.columns()::indexOf).toList(),
         new Placer(table, binding.dialect()),
         table.placementColumns().stream().map(column -> oldValue(table.column(column))).toList(),
-        table.placementColumns().stream().map(table::column).map(column -> newValues.getOrDefault(column, oldValue(column))).toList(),
+        table.placementColumns().stream()
+            .map(table::column)
+            .map(column -> newValues.getOrDefault(column, oldValue(column)))
+            .toList(),
         physical(byKey + " WHERE " + row + returning),
         physical("DELETE FROM " + name + " WHERE " + row),
-        draft.template(binding.dialect().deleteOne(Tokens.slot(0), everyColumn) + physicalReturning(deleted)),
+        draft.template(
+            binding.dialect().deleteOne(Tokens.slot(0), everyColumn) + physicalReturning(deleted)),
         change.isDelete() ? null : insert(returning),
-        identity == null ? null : new InsertPlan.Cell.Identity(requireNonNull(identity.identity()).sequence(), binding.dialect().valueType(identity), newValues.get(identity)),
+        identity == null
+            ? null
+            : new InsertPlan.Cell.Identity(
+                requireNonNull(identity.identity()).sequence(),
+                binding.dialect().valueType(identity),
+                newValues.get(identity)),
         moveRefusal(),
         guarded);
   }
@@ -96,23 +122,50 @@ final class RowByRowPlanner {
   private void assign(Dml.Assignment assignment) throws SQLException {
     Expr value = assignment.value();
     String text = draft.tokens().text(value.span());
-    boolean seesEarlier = draft.has(Trait.SEQUENTIAL_ASSIGNMENTS) && binding.columnsIn(value.span()).stream().anyMatch(used -> assigned.keySet().stream().anyMatch(column -> target.ref(column.name()).equals(used)));
+    boolean seesEarlier =
+        draft.has(Trait.SEQUENTIAL_ASSIGNMENTS)
+            && binding.columnsIn(value.span()).stream()
+                .anyMatch(
+                    used ->
+                        assigned.keySet().stream()
+                            .anyMatch(column -> target.ref(column.name()).equals(used)));
     List<Expr.Name> names = assignment.columns();
-    if (seesEarlier || draft.tokens().get(names.get(0).span().to()).is("[") || (names.size() > 1 && !(value.bare() instanceof Expr.Subquery && binding.isRepeatable(value.span())))) {
+    if (seesEarlier
+        || draft.tokens().get(names.get(0).span().to()).is("[")
+        || (names.size() > 1
+            && !(value.bare() instanceof Expr.Subquery && binding.isRepeatable(value.span())))) {
       throw SqlState.REFUSED.error(
-          "This UPDATE must change " + table.name() + " row by row, and there the assignment to " + names.get(0).last()
+          "This UPDATE must change "
+              + table.name()
+              + " row by row, and there the assignment to "
+              + names.get(0).last()
               + " is not supported. Assign whole columns, each from the row's old values.");
     }
     for (int i = 0; i < names.size(); i++) {
       Column column = Writes.column(table, names.get(i).last(), syntax);
-      if (Writes.isValue(value)) {
+      if (target.ref(column.name()).equals(binding.column(value))) {
+        assigned.put(column, oldMarker(column));
+        newValues.put(column, oldValue(column));
+      } else if (Writes.isValue(value)) {
         assigned.put(column, text);
         newValues.put(column, draft.value(value));
       } else {
-        String columns = IntStream.range(0, names.size()).mapToObj(each -> "sherd_c" + each).collect(Collectors.joining(", "));
+        String columns =
+            IntStream.range(0, names.size())
+                .mapToObj(each -> "sherd_c" + each)
+                .collect(Collectors.joining(", "));
         assigned.put(column, Tokens.marker(draft.arguments() + selected.size()));
         newValues.put(column, new Value.Given(draft.arguments() + selected.size()));
-        selected.add(names.size() == 1 ? text : "(WITH sherd_row (" + columns + ") AS " + text + " SELECT sherd_c" + i + " FROM sherd_row)");
+        selected.add(
+            names.size() == 1
+                ? text
+                : "(WITH sherd_row ("
+                    + columns
+                    + ") AS "
+                    + text
+                    + " SELECT sherd_c"
+                    + i
+                    + " FROM sherd_row)");
       }
     }
   }
@@ -127,11 +180,21 @@ final class RowByRowPlanner {
       from.add(apart ? "(" + tokens.text(source.span()) + ")" : tokens.text(source.span()));
     }
     if (target.nullable()) {
-      throw SqlState.REFUSED.error("The written table " + table.name() + " is on the optional side of an outer join. Use an inner join.");
+      throw SqlState.REFUSED.error(
+          "The written table "
+              + table.name()
+              + " is on the optional side of an outer join. Use an inner join.");
     }
     Expr where = change.where();
-    return draft.with() + "SELECT " + String.join(", ", selected) + " FROM " + from + (where == null ? "" : " WHERE " + tokens.text(where.span()))
-        + " " + tokens.text(new Span(change.paging().orderSpan().from(), change.paging().limitSpan().to()));
+    return draft.with()
+        + "SELECT "
+        + String.join(", ", selected)
+        + " FROM "
+        + from
+        + (where == null ? "" : " WHERE " + tokens.text(where.span()))
+        + " "
+        + tokens.text(
+            new Span(change.paging().orderSpan().from(), change.paging().limitSpan().to()));
   }
 
   private Value oldValue(Column column) {
@@ -144,7 +207,11 @@ final class RowByRowPlanner {
 
   private String condition(List<Column> columns, boolean exactly) {
     return columns.stream()
-        .map(column -> exactly ? binding.dialect().sameValue(column, oldMarker(column), true) : syntax.quoteName(column.name()) + " = " + oldMarker(column))
+        .map(
+            column ->
+                exactly
+                    ? binding.dialect().sameValue(column, oldMarker(column), true)
+                    : syntax.quoteName(column.name()) + " = " + oldMarker(column))
         .collect(Collectors.joining(" AND "));
   }
 
@@ -152,15 +219,24 @@ final class RowByRowPlanner {
   private String returning() throws SQLException {
     Span span = change.returningSpan();
     Writes.requireLocal(span, "RETURNING", binding);
-    if (binding.columnsIn(span).stream().anyMatch(column -> !column.source().equals(target) && !span.contains(column.source().node().span()))) {
-      throw SqlState.REFUSED.error("This statement must change " + table.name() + " row by row, so RETURNING can name only its columns.");
+    if (binding.columnsIn(span).stream()
+        .anyMatch(
+            column ->
+                !column.source().equals(target) && !span.contains(column.source().node().span()))) {
+      throw SqlState.REFUSED.error(
+          "This statement must change "
+              + table.name()
+              + " row by row, so RETURNING can name only its columns.");
     }
     Edits edits = new Edits(draft.tokens());
-    binding.forEachQualified((expr, source) -> {
-      if (source.equals(target)) {
-        edits.replace(new Span(expr.span().from(), expr.span().to() - 2), syntax.quoteName(table.name().name()));
-      }
-    });
+    binding.forEachQualified(
+        (expr, source) -> {
+          if (source.equals(target)) {
+            edits.replace(
+                new Span(expr.span().from(), expr.span().to() - 2),
+                syntax.quoteName(table.name().name()));
+          }
+        });
     Labels.keep(binding, edits);
     return span.isEmpty() ? "" : " " + edits.render(new Span(span.from(), span.to()));
   }
@@ -171,15 +247,31 @@ final class RowByRowPlanner {
 
   private String physicalReturning(String returning) throws SQLException {
     Binding delete = Binding.of("DELETE FROM " + name + returning, draft.namespace());
-    return " " + PhysicalText.withTargetSlot(delete).render(((Change) delete.statement()).returningSpan());
+    return " "
+        + PhysicalText.withTargetSlot(delete).render(((Change) delete.statement()).returningSpan());
   }
 
   private InsertPlan insert(String returning) throws SQLException {
     List<Column> stored = table.columns().stream().filter(column -> !column.computed()).toList();
-    String values = stored.stream().map(column -> assigned.getOrDefault(column, oldMarker(column))).collect(Collectors.joining(", "));
-    String sql = "INSERT INTO " + name + " (" + syntax.quoteNames(stored.stream().map(Column::name).toList()) + ") OVERRIDING SYSTEM VALUE VALUES (" + values + ")" + returning;
+    String values =
+        stored.stream()
+            .map(column -> assigned.getOrDefault(column, oldMarker(column)))
+            .collect(Collectors.joining(", "));
+    String sql =
+        "INSERT INTO "
+            + name
+            + " ("
+            + syntax.quoteNames(stored.stream().map(Column::name).toList())
+            + ") OVERRIDING SYSTEM VALUE VALUES ("
+            + values
+            + ")"
+            + returning;
     Binding insert = Binding.of(sql, draft.namespace());
-    return new InsertPlanner(new Draft(insert, draft.arguments() + selected.size(), List.of()), (Insert) insert.statement(), KeyRequest.NONE).rows();
+    return new InsertPlanner(
+            new Draft(insert, draft.arguments() + selected.size(), List.of()),
+            (Insert) insert.statement(),
+            KeyRequest.NONE)
+        .rows();
   }
 
   private @Nullable String moveRefusal() {
@@ -190,8 +282,11 @@ final class RowByRowPlanner {
       return "the table has no primary key, and its triggers would see a delete. Give it one.";
     }
     for (Table child : draft.namespace().catalog().tables()) {
-      if (child.foreignKeys().stream().anyMatch(key -> key.enforced() && key.parent().equals(table.name()))) {
-        return "rows of " + child.name() + " may refer to it. Insert the new row, update those, and delete the old one.";
+      if (child.foreignKeys().stream()
+          .anyMatch(key -> key.enforced() && key.parent().equals(table.name()))) {
+        return "rows of "
+            + child.name()
+            + " may refer to it. Insert the new row, update those, and delete the old one.";
       }
     }
     return null;

@@ -33,7 +33,12 @@ final class ScalarSubqueries {
     Edits edits = new Edits(draft.tokens());
     List<Value> values = new ArrayList<>();
     for (Expr.Subquery subquery : found) {
-      boolean nested = found.stream().anyMatch(other -> !other.span().equals(subquery.span()) && other.span().contains(subquery.span()));
+      boolean nested =
+          found.stream()
+              .anyMatch(
+                  other ->
+                      !other.span().equals(subquery.span())
+                          && other.span().contains(subquery.span()));
       if (!nested) {
         edits.replace(subquery.span(), Tokens.marker(draft.arguments() + values.size()));
         values.add(new Value.Evaluated(draft.read(draft.tokens().text(subquery.query().span()))));
@@ -43,29 +48,38 @@ final class ScalarSubqueries {
       return null;
     }
     Labels.keep(binding, edits);
-    return new ReadPlan.Computing(ReadPlanner.plan(edits.render(), draft.arguments() + values.size(), draft.namespace()), draft.arguments(), values);
+    return new ReadPlan.Computing(
+        ReadPlanner.plan(edits.render(), draft.arguments() + values.size(), draft.namespace()),
+        draft.arguments(),
+        values);
   }
 
   /** Only a side of a comparison, where a value's type does not show in the result. */
   private static void collect(Expr root, Binding binding, List<Expr.Subquery> found) {
-    root.walk(part -> {
-      if (part instanceof Expr.Comparison) {
-        for (Expr side : part.children()) {
-          if (side.bare() instanceof Expr.Subquery subquery && isOneNumber(subquery, binding)) {
-            found.add(subquery);
+    root.walk(
+        part -> {
+          if (part instanceof Expr.Comparison) {
+            for (Expr side : part.children()) {
+              if (side.bare() instanceof Expr.Subquery subquery && isOneNumber(subquery, binding)) {
+                found.add(subquery);
+              }
+            }
           }
-        }
-      }
-      return true;
-    });
+          return true;
+        });
   }
 
   /** An argument has neither a collation nor an affinity, so the subquery must not have them. */
   private static boolean isOneNumber(Expr.Subquery subquery, Binding binding) {
     Block block = binding.block(subquery.query());
     Query.Select select = block == null ? null : block.select();
-    if (block == null || select == null || !block.aggregated() || !select.groupSpan().isEmpty() || select.items().size() != 1
-        || !binding.isSelfContained(subquery.span()) || block.sources().isEmpty()) {
+    if (block == null
+        || select == null
+        || !block.aggregated()
+        || !select.groupSpan().isEmpty()
+        || select.items().size() != 1
+        || !binding.isSelfContained(subquery.span())
+        || block.sources().isEmpty()) {
       return false;
     }
     Expr item = select.items().get(0).expr();
@@ -73,6 +87,8 @@ final class ScalarSubqueries {
       return ExprType.NONE.equals(ExprType.of(item, binding));
     }
     return !item.anyMatch(part -> part instanceof Expr.Collate || part instanceof Expr.Subquery)
-        && binding.columnsIn(item.span()).stream().map(binding::origin).allMatch(column -> column != null && column.collation().isEmpty());
+        && binding.columnsIn(item.span()).stream()
+            .map(binding::origin)
+            .allMatch(column -> column != null && column.collation().isEmpty());
   }
 }

@@ -70,10 +70,15 @@ final class ScatterPlanner {
   @Nullable ReadPlan plan() throws SQLException {
     Grouping grouping = new Grouping(binding, block);
     // A locking read runs once for each partition, and those share keys.
-    List<Set<ColumnRef>> key = ReadPlanner.locks(binding) ? List.of(Set.of()) : colocation.key(binding);
+    List<Set<ColumnRef>> key =
+        ReadPlanner.locks(binding) ? List.of(Set.of()) : colocation.key(binding);
     boolean sorts = !sortColumns.isEmpty();
-    boolean finished = grouping.distinctKeepsApart(key) && (hidden.isEmpty() || !select.distinct() || !select.distinctOn().isEmpty());
-    if (!grouping.groupsKeepApart(key) || !grouping.windowsKeepApart(key) || !query.paging().plain()
+    boolean finished =
+        grouping.distinctKeepsApart(key)
+            && (hidden.isEmpty() || !select.distinct() || !select.distinctOn().isEmpty());
+    if (!grouping.groupsKeepApart(key)
+        || !grouping.windowsKeepApart(key)
+        || !query.paging().plain()
         || ((sorts || !finished) && (Stars.any(block) || hasUnknownPosition()))
         || (!finished && !select.distinctOn().isEmpty())) {
       return null;
@@ -88,24 +93,47 @@ final class ScatterPlanner {
       if (type == null) {
         return null;
       }
-      boolean nullsFirst = Objects.requireNonNullElse(order.nullsFirst(), order.descending() == draft.has(Dialect.Trait.NULLS_SORT_LAST));
-      keys.add(new ReadPlan.SortKey(sortColumns.get(i) + 1, order.descending(), nullsFirst, type.sortCollation(binding.dialect())));
+      boolean nullsFirst =
+          Objects.requireNonNullElse(
+              order.nullsFirst(), order.descending() == draft.has(Dialect.Trait.NULLS_SORT_LAST));
+      keys.add(
+          new ReadPlan.SortKey(
+              sortColumns.get(i) + 1,
+              order.descending(),
+              nullsFirst,
+              type.sortCollation(binding.dialect())));
     }
     return new ReadPlan.Scatter(
-        shardQuery(true), keys, hidden.size(), paging(true), sorts ? draft.later(ScatterPlanner::sortedElsewhere) : null, reason(colocation));
+        shardQuery(true),
+        keys,
+        hidden.size(),
+        paging(true),
+        sorts ? draft.later(ScatterPlanner::sortedElsewhere) : null,
+        reason(colocation));
   }
 
   private static ReadPlan sortedElsewhere(Draft draft) throws SQLException {
     Block block = requireNonNull(draft.binding().block((Query) draft.binding().statement()));
-    ReadPlan plan = new ScatterPlanner(draft, block, Colocation.of(draft.binding(), block)).finishedElsewhere("only the backend can compare its sort keys");
+    ReadPlan plan =
+        new ScatterPlanner(draft, block, Colocation.of(draft.binding(), block))
+            .finishedElsewhere("only the backend can compare its sort keys");
     if (plan == null) {
-      throw SqlState.REFUSED.error("Sherd cannot tell how to sort this result. Give each ORDER BY term a COLLATE.");
+      throw SqlState.REFUSED.error(
+          "Sherd cannot tell how to sort this result. Give each ORDER BY term a COLLATE.");
     }
     return plan;
   }
 
   private boolean hasUnknownPosition() {
-    return hidden.stream().anyMatch(order -> order.expr().anyMatch(part -> part instanceof Expr.Constant && binding.reference(part) instanceof Reference.Uncertain));
+    return hidden.stream()
+        .anyMatch(
+            order ->
+                order
+                    .expr()
+                    .anyMatch(
+                        part ->
+                            part instanceof Expr.Constant
+                                && binding.reference(part) instanceof Reference.Uncertain));
   }
 
   private int outputOf(Expr term) {
@@ -116,7 +144,11 @@ final class ScatterPlanner {
     String text = draft.tokens().text(term.span());
     for (int i = 0; i < outputs.size(); i++) {
       Output output = outputs.get(i);
-      if (column != null ? column.equals(output.column()) : text.equals(draft.tokens().text(output.item().expr().span())) && !Aliases.occurIn(term.span(), binding) && binding.isRepeatable(term.span())) {
+      if (column != null
+          ? column.equals(output.column())
+          : text.equals(draft.tokens().text(output.item().expr().span()))
+              && !Aliases.occurIn(term.span(), binding)
+              && binding.isRepeatable(term.span())) {
         return i;
       }
     }
@@ -126,7 +158,10 @@ final class ScatterPlanner {
   private @Nullable ReadPlan finishedElsewhere(String why) throws SQLException {
     ScratchColumns columns = new ScratchColumns(binding.dialect());
     for (int i = 0; i < outputs.size() + hidden.size(); i++) {
-      ExprType type = i < outputs.size() ? ExprType.of(outputs.get(i), binding) : ExprType.of(hidden.get(i - outputs.size()).expr(), binding);
+      ExprType type =
+          i < outputs.size()
+              ? ExprType.of(outputs.get(i), binding)
+              : ExprType.of(hidden.get(i - outputs.size()).expr(), binding);
       if (type == null) {
         return null;
       }
@@ -136,27 +171,51 @@ final class ScatterPlanner {
     StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
     for (int i = 0; i < sortColumns.size(); i++) {
       Dml.Order term = query.paging().order().get(i);
-      String nulls = term.nullsFirst() == null ? "" : term.nullsFirst() ? " NULLS FIRST" : " NULLS LAST";
+      String nulls =
+          term.nullsFirst() == null ? "" : term.nullsFirst() ? " NULLS FIRST" : " NULLS LAST";
       order.add(columns.read(sortColumns.get(i)) + (term.descending() ? " DESC" : "") + nulls);
     }
     String finish =
-        IntStream.range(0, outputs.size()).mapToObj(columns::read).collect(Collectors.joining(", ", distinct ? "SELECT DISTINCT " : "SELECT ", " FROM "))
-            + Tokens.slot(0) + order + " " + draft.tokens().text(query.paging().limitSpan());
-    if (binding.sources().stream().anyMatch(source -> query.paging().limitSpan().contains(source.node().span()))) {
+        IntStream.range(0, outputs.size())
+                .mapToObj(columns::read)
+                .collect(
+                    Collectors.joining(", ", distinct ? "SELECT DISTINCT " : "SELECT ", " FROM "))
+            + Tokens.slot(0)
+            + order
+            + " "
+            + draft.tokens().text(query.paging().limitSpan());
+    if (binding.sources().stream()
+        .anyMatch(source -> query.paging().limitSpan().contains(source.node().span()))) {
       return null;
     }
     // A hidden column makes more rows distinct, so a shard's first rows would not be enough.
     boolean limited = !distinct || hidden.isEmpty();
-    ReadPlan rows = new ReadPlan.Scatter(shardQuery(limited), List.of(), 0, limited ? paging(false) : null, null, reason(colocation));
-    GatherInput input = columns.input(requireNonNull(colocation.anchor()).toString(), rows, shardText(PhysicalText.emptied(binding), false));
-    return new ReadPlan.Gather(List.of(input), draft.template(finish), PhysicalText.overEmptyTables(binding), true, why);
+    ReadPlan rows =
+        new ReadPlan.Scatter(
+            shardQuery(limited),
+            List.of(),
+            0,
+            limited ? paging(false) : null,
+            null,
+            reason(colocation));
+    GatherInput input =
+        columns.input(
+            requireNonNull(colocation.anchor()).toString(),
+            rows,
+            shardText(PhysicalText.emptied(binding), false));
+    return new ReadPlan.Gather(
+        List.of(input), draft.template(finish), PhysicalText.overEmptyTables(binding), true, why);
   }
 
   private ReadPlan.@Nullable Paging paging(boolean skips) throws SQLException {
     Expr limit = query.paging().limit();
     Expr offset = query.paging().offset();
     return query.paging().limits()
-        ? new ReadPlan.Paging(limit == null ? null : draft.value(limit), offset == null ? null : draft.value(offset), draft.arguments(), skips)
+        ? new ReadPlan.Paging(
+            limit == null ? null : draft.value(limit),
+            offset == null ? null : draft.value(offset),
+            draft.arguments(),
+            skips)
         : null;
   }
 
@@ -174,8 +233,12 @@ final class ScatterPlanner {
       // By position, so that a volatile term sorts by the very value that is sent.
       edits.replace(term, Integer.toString(outputs.size() + i + 1));
     }
-    edits.replace(query.paging().limitSpan(), limited ? "LIMIT " + Tokens.marker(draft.arguments()) : "");
+    edits.replace(
+        query.paging().limitSpan(), limited ? "LIMIT " + Tokens.marker(draft.arguments()) : "");
     int from = select.source().from();
-    return edits.render(new Span(0, from)) + extra + " " + edits.render(new Span(from, draft.tokens().size()));
+    return edits.render(new Span(0, from))
+        + extra
+        + " "
+        + edits.render(new Span(from, draft.tokens().size()));
   }
 }

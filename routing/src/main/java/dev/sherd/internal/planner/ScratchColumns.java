@@ -42,12 +42,26 @@ final class ScratchColumns {
   }
 
   /** Names the columns of a query over empty tables, and keeps it from running. */
-  static Template empty(List<Column> columns, String overEmptyTables, Syntax syntax) throws SQLException {
+  static Template empty(List<Column> columns, String overEmptyTables, Syntax syntax)
+      throws SQLException {
     String names = syntax.quoteNames(columns.stream().map(Column::name).toList());
-    return Template.of("WITH sherd_rows (" + names + ") AS (" + overEmptyTables + ") SELECT * FROM sherd_rows LIMIT 0", syntax);
+    return Template.of(
+        "WITH sherd_rows ("
+            + names
+            + ") AS ("
+            + overEmptyTables
+            + ") SELECT * FROM sherd_rows LIMIT 0",
+        syntax);
   }
 
   GatherInput input(String label, ReadPlan plan, String overEmptyTables) throws SQLException {
-    return new GatherInput(label, columns, plan, empty(columns, overEmptyTables, dialect.syntax()), List.of(), List.of(), false);
+    return new GatherInput(
+        label,
+        columns,
+        plan,
+        empty(columns, overEmptyTables, dialect.syntax()),
+        List.of(),
+        List.of(),
+        false);
   }
 }

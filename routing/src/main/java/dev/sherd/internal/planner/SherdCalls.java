@@ -2,7 +2,9 @@ package dev.sherd.internal.planner;
 
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.sql.Edits;
@@ -41,7 +43,13 @@ final class SherdCalls {
           Map.entry("row_count", SherdFunction.CHANGED_ROWS),
           Map.entry("total_changes", SherdFunction.TOTAL_CHANGED_ROWS));
   private static final Set<SherdFunction> ON_SEQUENCES =
-      EnumSet.of(SherdFunction.NEXT_VALUE, SherdFunction.CURRENT_VALUE, SherdFunction.SET_VALUE, SherdFunction.SEQUENCE_STATE);
+      EnumSet.of(
+          SherdFunction.NEXT_VALUE,
+          SherdFunction.CURRENT_VALUE,
+          SherdFunction.SET_VALUE,
+          SherdFunction.SEQUENCE_STATE);
+
+  private static final String SERIAL_SEQUENCE = "pg_get_serial_sequence";
 
   /** A call, without the operand that names its sequence. */
   record Found(SherdFunction function, @Nullable Sequence sequence, List<Expr> operands) {}
@@ -68,24 +76,74 @@ final class SherdCalls {
       function = SherdFunction.CURRENT_VALUE;
     }
     if (function == null || !ON_SEQUENCES.contains(function)) {
-      return function != null && function.hashes() != arguments.isEmpty() ? new Found(function, null, arguments) : null;
+      return function != null && function.hashes() != arguments.isEmpty()
+          ? new Found(function, null, arguments)
+          : null;
     }
     List<String> name = arguments.isEmpty() ? null : sequenceName(arguments.get(0), binding);
-    boolean backendHasThem = binding.dialect().has(Dialect.Trait.SEQUENCES) && !call.name().startsWith("get_");
+    Sequence ofColumn =
+        arguments.isEmpty() ? null : identitySequence(arguments.get(0), name, binding);
+    if (ofColumn != null) {
+      return new Found(function, ofColumn, arguments.subList(1, arguments.size()));
+    }
+    boolean backendHasThem =
+        binding.dialect().has(Dialect.Trait.SEQUENCES) && !call.name().startsWith("get_");
     if (name == null) {
-      boolean anyListed = binding.namespace().catalog().entries().stream().anyMatch(Sequence.class::isInstance);
-      if (backendHasThem && !anyListed) {
+      boolean anyListed =
+          binding.namespace().catalog().entries().stream().anyMatch(Sequence.class::isInstance);
+      boolean ofUnlistedColumn =
+          !arguments.isEmpty()
+              && arguments
+                  .get(0)
+                  .anyMatch(
+                      part ->
+                          part instanceof Expr.Call inner && inner.name().equals(SERIAL_SEQUENCE));
+      if (backendHasThem && (!anyListed || ofUnlistedColumn)) {
         return null;
       }
-      throw SqlState.REFUSED.error("The sequence in " + call.name() + " must be named by a constant, such as nextval('s').");
+      throw SqlState.REFUSED.error(
+          "The sequence in " + call.name() + " must be named by a constant, such as nextval('s').");
     }
     if (backendHasThem && binding.namespace().listed(name) == null) {
       return null;
     }
-    return new Found(function, binding.namespace().sequence(name), arguments.subList(1, arguments.size()));
+    return new Found(
+        function, binding.namespace().sequence(name), arguments.subList(1, arguments.size()));
   }
 
-  private static @Nullable List<String> sequenceName(Expr argument, Binding binding) throws SQLException {
+  /**
+   * PostgreSQL calls an identity column's sequence {@code table_column_seq}, and can look that up.
+   */
+  private static @Nullable Sequence identitySequence(
+      Expr argument, @Nullable List<String> name, Binding binding) throws SQLException {
+    Expr bare = argument.bare() instanceof Expr.Cast cast ? cast.operand().bare() : argument.bare();
+    String sought = name == null ? null : name.get(name.size() - 1);
+    List<Table> tables = binding.namespace().catalog().tables();
+    if (bare instanceof Expr.Call lookUp
+        && lookUp.name().equals(SERIAL_SEQUENCE)
+        && lookUp.arguments().size() == 2) {
+      List<String> owner = sequenceName(lookUp.arguments().get(0), binding);
+      if (owner != null
+          && binding.namespace().listed(owner) instanceof Table table
+          && lookUp.arguments().get(1) instanceof Expr.Constant column) {
+        sought =
+            table.name() + "_" + binding.syntax().stringValue(column.literal().text()) + "_seq";
+        tables = List.of(table);
+      }
+    }
+    for (Table table : binding.dialect().has(Dialect.Trait.SCHEMAS) ? tables : List.<Table>of()) {
+      for (Column column : table.columns()) {
+        if (column.identity() != null
+            && (table.name() + "_" + column.name() + "_seq").equals(sought)) {
+          return column.identity().sequence();
+        }
+      }
+    }
+    return null;
+  }
+
+  private static @Nullable List<String> sequenceName(Expr argument, Binding binding)
+      throws SQLException {
     Expr bare = argument.bare() instanceof Expr.Cast cast ? cast.operand().bare() : argument.bare();
     String text = null;
     if (bare instanceof Expr.Constant constant) {
@@ -98,8 +156,10 @@ final class SherdCalls {
 
   /** Whether the call is evaluated once: in a row of VALUES, or in a SELECT of no table. */
   static boolean runsOnce(Expr.Call call, Binding binding) {
-    List<Block> around = binding.blocks().stream()
-        .filter(block -> block.select() != null && block.select().span().contains(call.span())).toList();
+    List<Block> around =
+        binding.blocks().stream()
+            .filter(block -> block.select() != null && block.select().span().contains(call.span()))
+            .toList();
     if (binding.statement() instanceof Insert insert) {
       if (call.span().from() >= insert.tail().from()) {
         return insert.rows().size() == 1 && around.isEmpty() && insert.tail().contains(call.span());
@@ -107,7 +167,11 @@ final class SherdCalls {
     } else if (binding.statement() instanceof Change) {
       return false;
     }
-    boolean recursive = binding.sources().stream().anyMatch(source -> source.cte() != null && source.cte().span().contains(source.node().span()));
+    boolean recursive =
+        binding.sources().stream()
+            .anyMatch(
+                source ->
+                    source.cte() != null && source.cte().span().contains(source.node().span()));
     return !recursive && around.stream().allMatch(block -> block.sources().isEmpty());
   }
 
@@ -130,13 +194,17 @@ final class SherdCalls {
 
   static SQLException refusal(Expr.Call call) {
     return SqlState.REFUSED.error(
-        "Sherd computes " + call.name() + " for each row only as a whole result column or assigned value, and cannot"
+        "Sherd computes "
+            + call.name()
+            + " for each row only as a whole result column or assigned value, and cannot"
             + " filter, group or sort by it. Select it by itself.");
   }
 
   static void replaceByNulls(Binding binding, Edits edits) throws SQLException {
     for (Expr.Call call : remaining(binding)) {
-      edits.replace(call.span(), BY_NAME.get(call.name()) == SherdFunction.UUID ? "''" : "(" + Long.MAX_VALUE + ")");
+      edits.replace(
+          call.span(),
+          BY_NAME.get(call.name()) == SherdFunction.UUID ? "''" : "(" + Long.MAX_VALUE + ")");
     }
   }
 }

@@ -47,15 +47,25 @@ record SourceFilters(Binding binding, Source source) {
   /** Whether a condition needs this source and nothing else from around it. */
   boolean needsOnlySource(Expr conjunct) {
     Span span = conjunct.span();
-    List<ColumnRef> outer = binding.columnsIn(span).stream().filter(column -> !span.contains(column.source().node().span())).toList();
+    List<ColumnRef> outer =
+        binding.columnsIn(span).stream()
+            .filter(column -> !span.contains(column.source().node().span()))
+            .toList();
     return !outer.isEmpty()
         && outer.stream().allMatch(column -> column.source().equals(source))
         && binding.isRepeatable(span)
         && !Aliases.occurIn(span, binding)
-        && binding.sources().stream().noneMatch(other -> other.cte() != null && span.contains(other.node().span()) && !span.contains(other.cte().span()));
+        && binding.sources().stream()
+            .noneMatch(
+                other ->
+                    other.cte() != null
+                        && span.contains(other.node().span())
+                        && !span.contains(other.cte().span()));
   }
 
-  /** What follows from the other conditions: through equal columns, and out of each side of an OR. */
+  /**
+   * What follows from the other conditions: through equal columns, and out of each side of an OR.
+   */
   List<String> implied(List<Expr> pushed) {
     Map<ColumnRef, ColumnRef> own = new HashMap<>();
     for (String name : requireNonNull(source.columns())) {
@@ -64,8 +74,9 @@ record SourceFilters(Binding binding, Source source) {
     }
     List<String> filters = new ArrayList<>();
     for (Condition fact : source.facts()) {
-      Condition about = fact.about(compare -> own.containsKey(compare.column()) && isNew(compare, pushed));
-      if (!about.equals(Condition.ANYTHING)) {
+      Condition about =
+          fact.about(compare -> own.containsKey(compare.column()) && isNew(compare, pushed));
+      if (!about.equals(Condition.anything())) {
         filters.add(render(about, own));
       }
     }
@@ -76,18 +87,30 @@ record SourceFilters(Binding binding, Source source) {
   private boolean isNew(Condition.Compare compare, List<Expr> pushed) {
     Expr value = compare.values().get(0);
     return pushed.stream().noneMatch(conjunct -> conjunct.span().contains(value.span()))
-        && !(binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES) && value.bare() instanceof Expr.Cast);
+        && !(binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)
+            && value.bare() instanceof Expr.Cast);
   }
 
   private String render(Condition condition, Map<ColumnRef, ColumnRef> own) {
     if (!(condition instanceof Condition.Compare compare)) {
       boolean or = condition instanceof Condition.Or;
-      List<Condition> parts = condition instanceof Condition.Or any ? any.parts() : ((Condition.And) condition).parts();
-      return parts.isEmpty() ? "1 = 0" : parts.stream().map(part -> render(part, own)).collect(Collectors.joining(or ? " OR " : " AND ", "(", ")"));
+      List<Condition> parts =
+          condition instanceof Condition.Or any ? any.parts() : ((Condition.And) condition).parts();
+      return parts.isEmpty()
+          ? "1 = 0"
+          : parts.stream()
+              .map(part -> render(part, own))
+              .collect(Collectors.joining(or ? " OR " : " AND ", "(", ")"));
     }
     String column = requireNonNull(own.get(compare.column())).quoted(binding.syntax());
-    String values = compare.values().stream().map(value -> binding.tokens().text(value.span())).collect(Collectors.joining(", ", "(", ")"));
-    String operator = compare.array() ? "= ANY" : compare.values().size() > 1 ? "IN" : compare.operator().symbol();
+    String values =
+        compare.values().stream()
+            .map(value -> binding.tokens().text(value.span()))
+            .collect(Collectors.joining(", ", "(", ")"));
+    String operator =
+        compare.array()
+            ? "= ANY"
+            : compare.values().size() > 1 ? "IN" : compare.operator().symbol();
     return (compare.ofDate() ? "date(" + column + ")" : column) + " " + operator + " " + values;
   }
 }

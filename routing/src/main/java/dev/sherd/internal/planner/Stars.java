@@ -42,34 +42,46 @@ final class Stars {
       return;
     }
     for (Block block : binding.blocks()) {
-      if (block.sources().stream().anyMatch(Stars::hasHiddenKey) && !expand(block, binding, edits)) {
+      if (block.sources().stream().anyMatch(Stars::hasHiddenKey)
+          && !expand(block, binding, edits)) {
         expandBySource(block, binding, edits);
       }
     }
     boolean flat = binding.syntax().has(Syntax.Feature.FLAT_JOINS);
-    binding.forEachJoin((join, names) -> {
-      if (join.natural() >= 0) {
-        edits.replace(Span.at(join.natural()), "");
-        edits.append(join.right().span(), names.isEmpty() ? (flat ? "" : " ON 1 = 1") : " USING (" + binding.syntax().quoteNames(names) + ")");
-      }
-    });
+    binding.forEachJoin(
+        (join, names) -> {
+          if (join.natural() >= 0) {
+            edits.replace(Span.at(join.natural()), "");
+            edits.append(
+                join.right().span(),
+                names.isEmpty()
+                    ? (flat ? "" : " ON 1 = 1")
+                    : " USING (" + binding.syntax().quoteNames(names) + ")");
+          }
+        });
   }
 
   /** Returns false, and changes nothing, if a column is unknown or has no name. */
   static boolean expand(Block block, Binding binding, Edits edits) {
     List<Output> outputs = block.outputs();
-    if (outputs == null || outputs.stream().anyMatch(output -> output.fromStar() && output.name().isEmpty())) {
+    if (outputs == null
+        || outputs.stream().anyMatch(output -> output.fromStar() && output.name().isEmpty())) {
       return false;
     }
     Syntax syntax = binding.syntax();
-    boolean qualify = block.select() != null || (block.sources().size() > 1 && !syntax.has(Syntax.Feature.FLAT_JOINS));
+    boolean qualify =
+        block.select() != null
+            || (block.sources().size() > 1 && !syntax.has(Syntax.Feature.FLAT_JOINS));
     for (Dml.Item item : block.items()) {
       if (item.expr() instanceof Expr.Star) {
         StringJoiner list = new StringJoiner(", ");
         for (Output output : outputs) {
           if (output.item().span().equals(item.span())) {
             String name = syntax.quoteName(output.name());
-            list.add(output.column() == null || !qualify ? name : output.column().quoted(syntax) + " AS " + name);
+            list.add(
+                output.column() == null || !qualify
+                    ? name
+                    : output.column().quoted(syntax) + " AS " + name);
           }
         }
         edits.replace(item.span(), list.toString());
@@ -78,30 +90,39 @@ final class Stars {
     return true;
   }
 
-  private static void expandBySource(Block block, Binding binding, Edits edits) throws SQLException {
+  private static void expandBySource(Block block, Binding binding, Edits edits)
+      throws SQLException {
     Syntax syntax = binding.syntax();
     Set<String> merged = new HashSet<>();
-    binding.forEachJoin((join, names) -> {
-      if (block.from().stream().anyMatch(from -> from.span().contains(join.span()))) {
-        merged.addAll(names);
-      }
-    });
+    binding.forEachJoin(
+        (join, names) -> {
+          if (block.from().stream().anyMatch(from -> from.span().contains(join.span()))) {
+            merged.addAll(names);
+          }
+        });
     for (Dml.Item item : block.items()) {
       if (item.expr() instanceof Expr.Star star) {
         StringJoiner list = new StringJoiner(", ");
         for (Source source : block.sources()) {
           List<String> qualifier = star.qualifier();
           if (qualifier.isEmpty() && (!merged.isEmpty() || source.name().isEmpty())) {
-            throw SqlState.REFUSED.error("Sherd cannot tell which columns * stands for here. List them.");
+            throw SqlState.REFUSED.error(
+                "Sherd cannot tell which columns * stands for here. List them.");
           }
-          if (qualifier.isEmpty() || syntax.tableKey(qualifier.get(qualifier.size() - 1)).equals(syntax.tableKey(source.name()))) {
+          if (qualifier.isEmpty()
+              || syntax
+                  .tableKey(qualifier.get(qualifier.size() - 1))
+                  .equals(syntax.tableKey(source.name()))) {
             list.add(
                 hasHiddenKey(source)
-                    ? requireNonNull(source.table()).visibleColumns().stream().map(column -> source.ref(column.name()).quoted(syntax)).collect(Collectors.joining(", "))
+                    ? requireNonNull(source.table()).visibleColumns().stream()
+                        .map(column -> source.ref(column.name()).quoted(syntax))
+                        .collect(Collectors.joining(", "))
                     : syntax.quoteName(source.name()) + ".*");
           }
         }
-        edits.replace(item.span(), list.length() == 0 ? binding.tokens().text(item.span()) : list.toString());
+        edits.replace(
+            item.span(), list.length() == 0 ? binding.tokens().text(item.span()) : list.toString());
       }
     }
   }

@@ -5,14 +5,20 @@ import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.Returns;
+import dev.sherd.internal.plan.RowByRow;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The part of an INSERT after its rows, which runs on the shard of each row. */
 record UpsertClause(Draft draft, Insert insert, Table table) {
@@ -22,32 +28,67 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
     Writes.requireLocal(span, "An upsert or RETURNING", binding);
     if (table.broadcast() && !binding.isRepeatable(insert.tail())) {
       throw SqlState.REFUSED.error(
-          "This upsert could give the copies of the broadcast table " + table.name() + " different values. Pass them as parameters.");
-    }
-    for (Dml.Assignment assignment : insert.assignments()) {
-      for (Expr.Name name : assignment.columns()) {
-        Column column = Writes.column(table, name.last(), binding.syntax());
-        if (table.placementColumns().contains(column.name()) && !keeps(column, assignment.value().bare())) {
-          throw SqlState.REFUSED.error(
-              "An upsert cannot change " + column.name() + ", which decides where a row of " + table.name() + " lies. Use an UPDATE, which moves the row.");
-        }
-      }
+          "This upsert could give the copies of the broadcast table "
+              + table.name()
+              + " different values. Pass them as parameters.");
     }
     nameConstraintByColumns(physical);
     return span.isEmpty() ? "" : " " + physical.render(span);
   }
 
-  /** Whether the value is the row's own or, where any conflict means that they are equal, the new row's. */
+  /** How to move a row whose key the upsert changes; null if it changes none. */
+  @Nullable RowByRow relocation(Returns returns) throws SQLException {
+    Syntax syntax = draft.binding().syntax();
+    for (Dml.Assignment assignment : insert.assignments()) {
+      for (Expr.Name name : assignment.columns()) {
+        Column column = Writes.column(table, name.last(), syntax);
+        if (table.placementColumns().contains(column.name())
+            && !keeps(column, assignment.value().bare())) {
+          // The updated row is found through RETURNING, which must be free and must show updates.
+          if (returns != Returns.NOTHING || draft.has(Dialect.Trait.SEQUENTIAL_ASSIGNMENTS)) {
+            throw SqlState.REFUSED.error(
+                "This upsert cannot change "
+                    + column.name()
+                    + ", which decides where a row of "
+                    + table.name()
+                    + " lies. Use an UPDATE, which moves the row.");
+          }
+          Binding update =
+              Binding.of(
+                  "UPDATE "
+                      + table.name().quoted(syntax)
+                      + " SET "
+                      + syntax.quoteName(column.name())
+                      + " = "
+                      + syntax.quoteName(column.name()),
+                  draft.namespace());
+          return new RowByRowPlanner(new Draft(update, draft.arguments(), List.of())).plan();
+        }
+      }
+    }
+    return null;
+  }
+
+  /**
+   * Whether the value is the row's own or, where any conflict means that they are equal, the new
+   * row's.
+   */
   private boolean keeps(Column column, Expr value) {
     Binding binding = draft.binding();
-    boolean viaFunction = value instanceof Expr.Call call && call.name().matches("values?") && call.arguments().size() == 1;
+    boolean viaFunction =
+        value instanceof Expr.Call call
+            && call.name().matches("values?")
+            && call.arguments().size() == 1;
     ColumnRef assigned = binding.column(viaFunction ? value.children().get(0) : value);
     if (assigned == null || !assigned.name().equals(column.name())) {
       return false;
     }
     return (!viaFunction && assigned.source().equals(binding.target()))
         || table.distribution().columns().size() == 1
-        || table.indexes().stream().allMatch(index -> index.kind() == Index.Kind.PLAIN || index.columns().contains(column.name()));
+        || table.indexes().stream()
+            .allMatch(
+                index ->
+                    index.kind() == Index.Kind.PLAIN || index.columns().contains(column.name()));
   }
 
   /** Each physical table has its own name for a constraint. */
@@ -59,7 +100,10 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
         Span clause = new Span(i, i + 3);
         table.indexes().stream()
             .filter(index -> index.name().equals(name))
-            .forEach(index -> physical.replace(clause, "(" + tokens.syntax().quoteNames(index.columns()) + ")"));
+            .forEach(
+                index ->
+                    physical.replace(
+                        clause, "(" + tokens.syntax().quoteNames(index.columns()) + ")"));
       }
     }
   }

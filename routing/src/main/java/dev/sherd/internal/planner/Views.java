@@ -21,16 +21,22 @@ final class Views {
     while (true) {
       Edits edits = new Edits(binding.tokens());
       for (Source source : binding.sources()) {
-        if (source.stored() && source.node() instanceof From.Named named && binding.namespace().listed(named.name()) instanceof Entry.View view) {
+        if (source.stored()
+            && source.node() instanceof From.Named named
+            && binding.namespace().listed(named.name()) instanceof Entry.View view) {
           requireReadable(view, source, binding);
-          String alias = named.alias().span().isEmpty() ? " AS " + binding.syntax().quoteName(named.exposedName()) : "";
+          String alias =
+              named.alias().span().isEmpty()
+                  ? " AS " + binding.syntax().quoteName(named.exposedName())
+                  : "";
           edits.replace(named.nameSpan(), subquery(view, binding.syntax()) + alias);
         }
       }
       if (edits.isEmpty()) {
         return binding;
       }
-      PhysicalText.dropSchemaQualifiers(binding, edits, source -> edits.changes(source.node().span()));
+      PhysicalText.dropSchemaQualifiers(
+          binding, edits, source -> edits.changes(source.node().span()));
       Labels.keep(binding, edits);
       // A view that names itself ends at the limit on nesting.
       binding = Binding.of(edits.render(), binding.namespace());
@@ -40,12 +46,20 @@ final class Views {
   private static String subquery(Entry.View view, Syntax syntax) {
     return view.columns().isEmpty()
         ? "(" + view.query() + ")"
-        : "(WITH sherd_view (" + syntax.quoteNames(view.columns()) + ") AS (" + view.query() + ") SELECT * FROM sherd_view)";
+        : "(WITH sherd_view ("
+            + syntax.quoteNames(view.columns())
+            + ") AS ("
+            + view.query()
+            + ") SELECT * FROM sherd_view)";
   }
 
-  private static void requireReadable(Entry.View view, Source source, Binding binding) throws SQLException {
+  private static void requireReadable(Entry.View view, Source source, Binding binding)
+      throws SQLException {
     if (source.equals(binding.target())) {
-      throw SqlState.REFUSED.error("The view " + view.name() + " reads distributed tables, so it cannot be written. Write the table.");
+      throw SqlState.REFUSED.error(
+          "The view "
+              + view.name()
+              + " reads distributed tables, so it cannot be written. Write the table.");
     }
     List<Dml.Cte> ctes = new ArrayList<>(binding.statement().with().tables());
     binding.queries().forEach(query -> ctes.addAll(query.with().tables()));
@@ -53,9 +67,16 @@ final class Views {
       return;
     }
     for (Source inner : Binding.of(view.query(), binding.namespace()).sources()) {
-      if (inner.stored() && inner.node() instanceof From.Named named && named.name().size() == 1
+      if (inner.stored()
+          && inner.node() instanceof From.Named named
+          && named.name().size() == 1
           && ctes.stream().anyMatch(cte -> cte.name().equalsIgnoreCase(named.name().get(0)))) {
-        throw SqlState.REFUSED.error("The WITH table " + named.name().get(0) + " hides a table of the view " + view.name() + ". Rename it.");
+        throw SqlState.REFUSED.error(
+            "The WITH table "
+                + named.name().get(0)
+                + " hides a table of the view "
+                + view.name()
+                + ". Rename it.");
       }
     }
   }

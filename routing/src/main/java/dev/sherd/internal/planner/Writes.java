@@ -24,7 +24,7 @@ final class Writes {
     Source target = requireNonNull(binding.target());
     Table table = target.table();
     if (table == null) {
-      throw SqlState.UNKNOWN_OBJECT.error("There is no table " + target.name() + ".");
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + target.name() + ".");
     }
     if (SystemView.of(table) != null) {
       throw SqlState.REFUSED.error("The view " + table.name() + " cannot be written.");
@@ -35,7 +35,8 @@ final class Writes {
   static Column column(Table table, String name, Syntax syntax) throws SQLException {
     Column column = table.find(name, syntax);
     if (column == null) {
-      throw SqlState.UNKNOWN_COLUMN.error("The table " + table.name() + " has no column " + name + ".");
+      throw SqlState.UNKNOWN_COLUMN.error(
+          "The table " + table.name() + " has no column " + name + ".");
     }
     return column;
   }
@@ -48,7 +49,8 @@ final class Writes {
     }
     for (int position : keys.positions()) {
       if (position < 1 || position > table.visibleColumns().size()) {
-        throw SqlState.BAD_INDEX.error("The table " + table.name() + " has no column " + position + ".");
+        throw SqlState.BAD_INDEX.error(
+            "The table " + table.name() + " has no column " + position + ".");
       }
       columns.add(table.visibleColumns().get(position - 1));
     }
@@ -63,14 +65,28 @@ final class Writes {
     return expr.bare() instanceof Expr.Marker || expr.bare() instanceof Expr.Constant;
   }
 
-  /** Refuses a clause that runs on the shard of each written row, if it needs rows from elsewhere. */
+  /**
+   * Refuses a clause that runs on the shard of each written row, if it needs rows from elsewhere.
+   */
   static void requireLocal(Span clause, String what, Binding binding) throws SQLException {
     Table target = table(binding);
     for (Source source : binding.sources()) {
       Table table = source.table();
-      boolean local = table != null && table.partitioning() == null && SystemView.of(table) == null && (table.broadcast() || (table.single() && target.single()));
-      if (clause.contains(source.node().span()) && (source.cte() != null ? !clause.contains(source.cte().span()) : source.stored() && !local)) {
-        throw SqlState.REFUSED.error(what + " cannot read " + source + ", whose rows may lie on other shards. Read them first, and pass them as parameters.");
+      boolean local =
+          table != null
+              && table.partitioning() == null
+              && SystemView.of(table) == null
+              && (table.broadcast() || (table.single() && target.single()));
+      if (clause.contains(source.node().span())
+          && (source.cte() != null
+              ? !clause.contains(source.cte().span())
+              : source.stored() && !local)) {
+        throw SqlState.REFUSED.error(
+            what
+                + " cannot read "
+                + source
+                + ", whose rows may lie on other shards. Read them first, and pass them as"
+                + " parameters.");
       }
     }
     for (Expr.Call call : SherdCalls.remaining(binding)) {

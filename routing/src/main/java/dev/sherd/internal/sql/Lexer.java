@@ -102,7 +102,8 @@ final class Lexer {
     }
     if (peek(1) == '\'' && isStringPrefix(c)) {
       at++;
-      return quoted('\'', c == 'e' || c == 'E' || syntax.has(Feature.BACKSLASH_ESCAPES), Kind.STRING);
+      return quoted(
+          '\'', c == 'e' || c == 'E' || syntax.has(Feature.BACKSLASH_ESCAPES), Kind.STRING);
     }
     if (c == '$' && syntax.has(Feature.DOLLAR_STRINGS)) {
       return dollar();
@@ -188,7 +189,10 @@ final class Lexer {
     boolean fraction = false;
     while (true) {
       char c = peek(0);
-      if (!hex && (c == 'e' || c == 'E') && (peek(1) == '+' || peek(1) == '-') && isDigit(peek(2))) {
+      if (!hex
+          && (c == 'e' || c == 'E')
+          && (peek(1) == '+' || peek(1) == '-')
+          && isDigit(peek(2))) {
         at += 2;
       } else if (isWordPart(c) || (c == '.' && !fraction && !hex)) {
         fraction |= c == '.';

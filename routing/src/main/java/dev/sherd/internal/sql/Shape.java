@@ -28,8 +28,8 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
       Set.of("WHERE", "VALUES", "SET", "LIMIT", "OFFSET", "FETCH");
   private static final Set<String> BEFORE_A_VALUE =
       Set.of(
-          "(", ",", "=", "==", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", "%", "||", "AND",
-          "OR", "WHERE", "BETWEEN", "LIKE", "LIMIT", "OFFSET", "WHEN", "THEN", "ELSE");
+          "(", ",", "=", "==", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", "%", "||",
+          "AND", "OR", "WHERE", "BETWEEN", "LIKE", "LIMIT", "OFFSET", "WHEN", "THEN", "ELSE");
 
   /** Numbers a prepared statement's parameters as the backend does. */
   public static Shape ofPrepared(Tokens tokens) throws SQLException {
@@ -53,7 +53,9 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
     return new Shape(edits.render(), count, List.of());
   }
 
-  /** Takes the literals out of a plain statement, so that those differing only there share a plan. */
+  /**
+   * Takes the literals out of a plain statement, so that those differing only there share a plan.
+   */
   public static Shape ofPlain(Tokens tokens) throws SQLException {
     StringBuilder text = new StringBuilder();
     List<Argument> literals = new ArrayList<>();
@@ -68,7 +70,8 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
         String sign = length == 2 ? "-" : "";
         i += length - 1;
         text.append(Tokens.marker(literals.size()));
-        text.append(tokens.get(i + 1).kind() == Kind.WORD && tokens.gapBefore(i + 1).isEmpty() ? " " : "");
+        text.append(
+            tokens.get(i + 1).kind() == Kind.WORD && tokens.gapBefore(i + 1).isEmpty() ? " " : "");
         literals.add(new Argument.Literal(sign + tokens.get(i).text()));
       } else if (token.kind() == Kind.MARKER) {
         text.append(plainQuestionMark(tokens, i));
@@ -83,7 +86,10 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
         keepingLevels -= free ? 0 : 1;
       } else if (token.kind() == Kind.WORD && !tokens.get(i - 1).is(".")) {
         boolean from = token.is("FROM") && !tokens.get(i - 1).is("DISTINCT");
-        free = from || FREES_LITERALS.contains(token.word()) || (free && !KEEPS_LITERALS.contains(token.word()));
+        free =
+            from
+                || FREES_LITERALS.contains(token.word())
+                || (free && !KEEPS_LITERALS.contains(token.word()));
       }
     }
     return new Shape(text.toString(), literals.size(), literals);
@@ -93,13 +99,20 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
   private static int valueLength(Tokens tokens, int index) {
     Token token = tokens.get(index);
     boolean negative = token.is("-") && tokens.get(index + 1).kind() == Kind.NUMBER;
-    if ((!negative && !token.isLiteral()) || !BEFORE_A_VALUE.contains(tokens.get(index - 1).word())) {
+    if ((!negative && !token.isLiteral())
+        || !BEFORE_A_VALUE.contains(tokens.get(index - 1).word())) {
       return 0;
     }
     int length = negative ? 2 : 1;
     Token after = tokens.get(index + length);
-    boolean namesSequence = tokens.get(index - 1).is("(") && tokens.get(index - 2).word().endsWith("VAL");
-    return namesSequence || after.kind() == Kind.STRING || after.is(".") || (negative && after.is("::")) ? 0 : length;
+    boolean namesSequence =
+        tokens.get(index - 1).is("(") && tokens.get(index - 2).word().endsWith("VAL");
+    return namesSequence
+            || after.kind() == Kind.STRING
+            || after.is(".")
+            || (negative && after.is("::"))
+        ? 0
+        : length;
   }
 
   private static String plainQuestionMark(Tokens tokens, int index) throws SQLException {
@@ -114,7 +127,8 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
     Token token = tokens.get(index);
     int number = token.text().length() > 9 ? 0 : token.number();
     if (number < 1 || number > MOST_PARAMETERS) {
-      throw SqlState.SYNTAX.error("The parameter at " + tokens.position(index) + " has a bad number.");
+      throw SqlState.SYNTAX.error(
+          "The parameter at " + tokens.position(index) + " has a bad number.");
     }
     return number;
   }

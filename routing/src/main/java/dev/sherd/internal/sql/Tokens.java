@@ -18,7 +18,8 @@ public final class Tokens {
     this.sql = sql;
     this.syntax = syntax;
     this.tokens = tokens;
-    this.end = new Token(Kind.END, tokens.isEmpty() ? 0 : tokens.get(tokens.size() - 1).end(), "", "");
+    this.end =
+        new Token(Kind.END, tokens.isEmpty() ? 0 : tokens.get(tokens.size() - 1).end(), "", "");
   }
 
   public static Tokens of(String sql, Syntax syntax) throws SQLException {
@@ -142,7 +143,8 @@ public final class Tokens {
     }
     return switch (get(index).word()) {
       case "BEGIN", "CASE" -> 1;
-      case "END" -> Set.of("IF", "LOOP", "WHILE", "REPEAT").contains(get(index + 1).word()) ? 0 : -1;
+      case "END" ->
+          Set.of("IF", "LOOP", "WHILE", "REPEAT").contains(get(index + 1).word()) ? 0 : -1;
       default -> 0;
     };
   }

@@ -18,8 +18,19 @@ import org.jspecify.annotations.Nullable;
 final class ExprParser {
   private static final Set<String> LOOSE_MYSQL_OPERATORS = Set.of("||", "&&", "XOR", ":=");
   private static final Set<String> PATTERN_OPERATORS =
-      Set.of("LIKE", "ILIKE", "GLOB", "REGEXP", "RLIKE", "MATCH", "SIMILAR", "SOUNDS", "MEMBER", "OVERLAPS");
-  private static final Set<String> PUNCTUATION = Set.of("(", ")", ",", ";", ".", "[", "]", "{", "}", ":", "=>");
+      Set.of(
+          "LIKE",
+          "ILIKE",
+          "GLOB",
+          "REGEXP",
+          "RLIKE",
+          "MATCH",
+          "SIMILAR",
+          "SOUNDS",
+          "MEMBER",
+          "OVERLAPS");
+  private static final Set<String> PUNCTUATION =
+      Set.of("(", ")", ",", ";", ".", "[", "]", "{", "}", ":", "=>");
 
   private final TokenReader in;
   private final PrimaryParser primaries;
@@ -158,13 +169,17 @@ final class ExprParser {
     boolean negated = in.accept("NOT");
     in.next();
     Expr positive =
-        word.equals("IN") ? in(start, left) : word.equals("BETWEEN") ? between(start, left) : pattern(start, left);
+        word.equals("IN")
+            ? in(start, left)
+            : word.equals("BETWEEN") ? between(start, left) : pattern(start, left);
     return negated ? new Expr.Not(positive.span(), positive) : positive;
   }
 
   private Expr in(int start, Expr left) throws SQLException {
     Expr set = primaries.seesQuery() ? primaries.subquery() : row();
-    if (set instanceof Expr.Row row && row.items().size() == 1 && row.bare() instanceof Expr.Subquery) {
+    if (set instanceof Expr.Row row
+        && row.items().size() == 1
+        && row.bare() instanceof Expr.Subquery) {
       // Dialects disagree on whether IN ((SELECT ...)) means a set or one value.
       return new Expr.Other(in.since(start), "IN", List.of(left, set));
     }

@@ -43,7 +43,13 @@ public sealed interface From {
    * @param natural the position of the keyword NATURAL, or -1
    */
   record Join(
-      Span span, Kind kind, From left, From right, @Nullable Expr on, List<String> using, int natural)
+      Span span,
+      Kind kind,
+      From left,
+      From right,
+      @Nullable Expr on,
+      List<String> using,
+      int natural)
       implements From {}
 
   /** Which sides of a join keep their rows without a match. */

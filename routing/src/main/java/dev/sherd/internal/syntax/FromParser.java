@@ -12,7 +12,8 @@ import java.util.Set;
 /** Parses tables and their joins. */
 final class FromParser {
   private static final Set<String> JOIN_WORDS =
-      Set.of("NATURAL", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "OUTER", "JOIN", "STRAIGHT_JOIN");
+      Set.of(
+          "NATURAL", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "OUTER", "JOIN", "STRAIGHT_JOIN");
 
   private final TokenReader in;
   private final ExprParser expressions;
@@ -72,7 +73,8 @@ final class FromParser {
     From right = item();
     boolean upsert = in.sees("ON", "CONFLICT") || in.sees("ON", "DUPLICATE", "KEY");
     Expr on = !upsert && in.accept("ON") ? expressions.expression() : null;
-    List<String> using = on == null && in.sees("USING", "(") && in.accept("USING") ? in.nameList() : List.of();
+    List<String> using =
+        on == null && in.sees("USING", "(") && in.accept("USING") ? in.nameList() : List.of();
     return new From.Join(in.since(start), kind, left, right, on, using, natural);
   }
 

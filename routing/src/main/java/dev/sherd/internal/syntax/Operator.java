@@ -25,7 +25,10 @@ public enum Operator {
   }
 
   public String symbol() {
-    return List.of("=", "<>", "<", "<=", ">", ">=").stream().filter(symbol -> of(symbol) == this).findFirst().orElseThrow();
+    return List.of("=", "<>", "<", "<=", ">", ">=").stream()
+        .filter(symbol -> of(symbol) == this)
+        .findFirst()
+        .orElseThrow();
   }
 
   /** The comparison that is true where this one is false. */

@@ -64,10 +64,13 @@ public final class Parser {
 
   /** Reads the verb's modifiers, and returns what they do with a conflicting row. */
   private Insert.Conflict modifiers() throws SQLException {
-    Insert.Conflict conflict = in.next().is("REPLACE") ? Insert.Conflict.REPLACE : Insert.Conflict.FAIL;
+    Insert.Conflict conflict =
+        in.next().is("REPLACE") ? Insert.Conflict.REPLACE : Insert.Conflict.FAIL;
     if (in.accept("OR")) {
       Token action = in.next();
-      return action.is("REPLACE") ? Insert.Conflict.REPLACE : action.is("IGNORE") ? Insert.Conflict.SKIP : conflict;
+      return action.is("REPLACE")
+          ? Insert.Conflict.REPLACE
+          : action.is("IGNORE") ? Insert.Conflict.SKIP : conflict;
     }
     while (in.has(Feature.MYSQL_OPERATORS) && in.seesAny(MYSQL_MODIFIERS)) {
       conflict = in.next().is("IGNORE") ? Insert.Conflict.SKIP : conflict;
@@ -119,8 +122,21 @@ public final class Parser {
     Span tail = in.since(tailStart);
     List<Dml.Item> returning = returning();
     return new Insert(
-        in.since(0), with, verb, target, columns, overriding, rows, query, conflict, tail,
-        assignments, conditions, rowAlias, in.since(tail.to()), returning);
+        in.since(0),
+        with,
+        verb,
+        target,
+        columns,
+        overriding,
+        rows,
+        query,
+        conflict,
+        tail,
+        assignments,
+        conditions,
+        rowAlias,
+        in.since(tail.to()),
+        returning);
   }
 
   private From.Named insertTarget() throws SQLException {
@@ -129,7 +145,10 @@ public final class Parser {
     Span nameSpan = in.since(start);
     String alias = in.accept("AS") ? in.name() : null;
     return new From.Named(
-        in.since(start), nameSpan, name, new From.Alias(in.since(nameSpan.to()), alias, List.of()),
+        in.since(start),
+        nameSpan,
+        name,
+        new From.Alias(in.since(nameSpan.to()), alias, List.of()),
         in.since(in.position()));
   }
 
@@ -177,7 +196,8 @@ public final class Parser {
       Expr value = expressions.expression();
       if (value.bare() instanceof Expr.Row row && several && row.items().size() == columns.size()) {
         for (int i = 0; i < columns.size(); i++) {
-          assignments.add(new Dml.Assignment(in.since(start), List.of(columns.get(i)), row.items().get(i)));
+          assignments.add(
+              new Dml.Assignment(in.since(start), List.of(columns.get(i)), row.items().get(i)));
         }
       } else {
         assignments.add(new Dml.Assignment(in.since(start), columns, value));
@@ -214,12 +234,17 @@ public final class Parser {
       Expr.Name target = new Expr.Name(first.nameSpan(), first.name());
       return change(with, verb, target, List.of(queries.sources().list()), List.of());
     }
-    List<From> sources = in.accept("USING") ? List.of(first, queries.sources().list()) : List.of(first);
+    List<From> sources =
+        in.accept("USING") ? List.of(first, queries.sources().list()) : List.of(first);
     return change(with, verb, null, sources, List.of());
   }
 
   private Change change(
-      Dml.With with, Span verb, Expr.@Nullable Name target, List<From> sources, List<Dml.Assignment> assignments)
+      Dml.With with,
+      Span verb,
+      Expr.@Nullable Name target,
+      List<From> sources,
+      List<Dml.Assignment> assignments)
       throws SQLException {
     Expr where = in.accept("WHERE") ? expressions.expression() : null;
     // SQLite puts RETURNING before ORDER BY, and MariaDB after LIMIT.
@@ -229,7 +254,17 @@ public final class Parser {
     List<Dml.Item> returning = returning();
     Span returningSpan = in.since(returningStart);
     paging = paging == null ? queries.paging() : paging;
-    return new Change(in.since(0), with, verb, target, sources, assignments, where, returningSpan, returning, paging);
+    return new Change(
+        in.since(0),
+        with,
+        verb,
+        target,
+        sources,
+        assignments,
+        where,
+        returningSpan,
+        returning,
+        paging);
   }
 
   private List<Dml.Item> returning() throws SQLException {

@@ -20,21 +20,47 @@ final class PrimaryParser {
   private static final Set<String> CLOCK_KEYWORDS =
       Set.of("CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP");
   private static final Set<String> SERVER_KEYWORDS =
-      Set.of("LOCALTIME", "LOCALTIMESTAMP", "CURRENT_USER", "CURRENT_CATALOG", "UTC_TIMESTAMP", "UTC_DATE", "UTC_TIME");
+      Set.of(
+          "LOCALTIME",
+          "LOCALTIMESTAMP",
+          "CURRENT_USER",
+          "CURRENT_CATALOG",
+          "UTC_TIMESTAMP",
+          "UTC_DATE",
+          "UTC_TIME");
   private static final Set<String> NEVER_OPERANDS =
-      Set.of("SELECT", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "AND", "OR", "THEN", "ELSE", "WHEN", "AS", "ON", "JOIN", "IN", "INTO");
+      Set.of(
+          "SELECT", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "AND", "OR",
+          "THEN", "ELSE", "WHEN", "AS", "ON", "JOIN", "IN", "INTO");
   private static final Set<String> QUERY_STARTS = Set.of("SELECT", "WITH", "VALUES");
   private static final Set<String> QUERY_CONTINUATIONS =
       Set.of("UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT");
   private static final Set<String> LITERAL_TYPES =
-      Set.of("DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "UUID", "NUMERIC", "TEXT", "JSON", "JSONB");
+      Set.of(
+          "DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "UUID", "NUMERIC", "TEXT", "JSON", "JSONB");
   private static final Set<String> TYPE_WORDS = Set.of("PRECISION", "VARYING");
-  private static final Set<String> UNIT_FIRST = Set.of("extract", "timestampadd", "timestampdiff", "get_format");
+  private static final Set<String> UNIT_FIRST =
+      Set.of("extract", "timestampadd", "timestampdiff", "get_format");
   private static final Set<String> ARGUMENT_SEPARATORS =
       Set.of(",", "FROM", "FOR", "PLACING", "SEPARATOR", "=>", ":=", "VALUE", ":");
   private static final Set<String> FRAME_STARTS = Set.of("ROWS", "RANGE", "GROUPS");
   private static final Set<String> FRAME_WORDS =
-      Set.of("ROWS", "RANGE", "GROUPS", "BETWEEN", "AND", "UNBOUNDED", "PRECEDING", "FOLLOWING", "CURRENT", "ROW", "EXCLUDE", "NO", "OTHERS", "GROUP", "TIES");
+      Set.of(
+          "ROWS",
+          "RANGE",
+          "GROUPS",
+          "BETWEEN",
+          "AND",
+          "UNBOUNDED",
+          "PRECEDING",
+          "FOLLOWING",
+          "CURRENT",
+          "ROW",
+          "EXCLUDE",
+          "NO",
+          "OTHERS",
+          "GROUP",
+          "TIES");
   private static final Pattern INTERVAL_UNIT =
       Pattern.compile("(_?(MICROSECOND|SECOND|MINUTE|HOUR|DAY|WEEK|MONTH|QUARTER|YEAR))+");
 
@@ -59,7 +85,8 @@ final class PrimaryParser {
       in.next();
       return new Expr.Variable(in.since(start));
     }
-    if ((token.isLiteral() && !in.peek(1).is(".")) || (in.seesAny(CONSTANTS) && !in.peek(1).is("("))) {
+    if ((token.isLiteral() && !in.peek(1).is("."))
+        || (in.seesAny(CONSTANTS) && !in.peek(1).is("("))) {
       return constant();
     }
     if (token.is("(")) {
@@ -85,7 +112,9 @@ final class PrimaryParser {
   private Expr constant() throws SQLException {
     int start = in.position();
     Token token = in.next();
-    if (token.kind() == Kind.STRING && in.peek().kind() == Kind.STRING && !in.has(Feature.BRACKET_NAMES)) {
+    if (token.kind() == Kind.STRING
+        && in.peek().kind() == Kind.STRING
+        && !in.has(Feature.BRACKET_NAMES)) {
       while (in.peek().kind() == Kind.STRING) {
         in.next();
       }
@@ -111,12 +140,14 @@ final class PrimaryParser {
       in.expect(")");
       return new Expr.Cast(in.since(start), operand, type);
     }
-    if ((word.equals("EXISTS") || (server && Set.of("ANY", "ALL", "SOME", "ROW").contains(word))) && in.peek(1).is("(")) {
+    if ((word.equals("EXISTS") || (server && Set.of("ANY", "ALL", "SOME", "ROW").contains(word)))
+        && in.peek(1).is("(")) {
       in.next();
       Expr operand = primary();
       return new Expr.Other(in.since(start), word, List.of(operand));
     }
-    if ((CLOCK_KEYWORDS.contains(word) || (server && SERVER_KEYWORDS.contains(word))) && !in.peek(1).is("(")) {
+    if ((CLOCK_KEYWORDS.contains(word) || (server && SERVER_KEYWORDS.contains(word)))
+        && !in.peek(1).is("(")) {
       in.next();
       return plainCall(start, Syntax.lowerAscii(word), List.of());
     }
@@ -142,8 +173,11 @@ final class PrimaryParser {
       }
       return new Expr.Other(in.since(start), word, List.of(amount));
     }
-    boolean typed = LITERAL_TYPES.contains(word) || (word.startsWith("_") && in.has(Feature.MYSQL_OPERATORS));
-    if (typed && (second.kind() == Kind.STRING || (in.peek(2).is("TIME") && in.peek(3).is("ZONE") && !second.is("AT")))) {
+    boolean typed =
+        LITERAL_TYPES.contains(word) || (word.startsWith("_") && in.has(Feature.MYSQL_OPERATORS));
+    if (typed
+        && (second.kind() == Kind.STRING
+            || (in.peek(2).is("TIME") && in.peek(3).is("ZONE") && !second.is("AT")))) {
       String type = typeName();
       Expr value = constant();
       return new Expr.Cast(in.since(start), value, type);
@@ -194,7 +228,9 @@ final class PrimaryParser {
     }
   }
 
-  /** Whether the parenthesis ahead holds a query, not an expression or join that starts with one. */
+  /**
+   * Whether the parenthesis ahead holds a query, not an expression or join that starts with one.
+   */
   boolean seesQuery() throws SQLException {
     int start = in.position();
     int open = 0;
@@ -225,7 +261,8 @@ final class PrimaryParser {
   }
 
   Expr.Call call(int start, List<String> qualifiedName) throws SQLException {
-    String name = Syntax.lowerAscii(String.join(".", qualifiedName)).replaceFirst("^pg_catalog\\.", "");
+    String name =
+        Syntax.lowerAscii(String.join(".", qualifiedName)).replaceFirst("^pg_catalog\\.", "");
     in.expect("(");
     boolean distinct = in.accept("DISTINCT");
     in.accept("ALL");
@@ -255,7 +292,8 @@ final class PrimaryParser {
       in.expect(")");
     }
     Expr.Window window = null;
-    if (in.sees("OVER") && (in.peek(1).is("(") || (in.peek(1).isName() && !in.peek(1).is("FROM")))) {
+    if (in.sees("OVER")
+        && (in.peek(1).is("(") || (in.peek(1).isName() && !in.peek(1).is("FROM")))) {
       in.next();
       window = in.sees("(") ? window() : new Expr.Window(List.of(), List.of(objectName()));
     }
@@ -264,8 +302,10 @@ final class PrimaryParser {
 
   private List<Expr> arguments(String function) throws SQLException {
     List<Expr> arguments = new ArrayList<>();
-    boolean sequenceByName = Set.of("nextval", "currval", "lastval").contains(function) && in.peek().isName();
-    if ((in.peek(1).isName() && function.startsWith("get_") && in.accept("SEQUENCE")) || sequenceByName) {
+    boolean sequenceByName =
+        Set.of("nextval", "currval", "lastval").contains(function) && in.peek().isName();
+    if ((in.peek(1).isName() && function.startsWith("get_") && in.accept("SEQUENCE"))
+        || sequenceByName) {
       return List.of(objectName());
     }
     if (function.equals("position") && !in.has(Feature.BRACKET_NAMES)) {

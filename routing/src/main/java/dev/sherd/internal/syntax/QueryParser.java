@@ -16,15 +16,53 @@ final class QueryParser {
   /** Words that end an expression or a table, and so are never an alias without AS. */
   private static final Set<String> CLAUSE_WORDS =
       Set.of(
-          "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "INTERSECT", "EXCEPT", "INTO",
-          "ON", "USING", "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "STRAIGHT_JOIN",
-          "SET", "RETURNING", "VALUES", "SELECT", "DEFAULT", "FOR", "WITH", "INDEXED", "NOT",
-          "TABLESAMPLE", "OVERRIDING", "PARTITION");
+          "FROM",
+          "WHERE",
+          "GROUP",
+          "HAVING",
+          "ORDER",
+          "LIMIT",
+          "UNION",
+          "INTERSECT",
+          "EXCEPT",
+          "INTO",
+          "ON",
+          "USING",
+          "JOIN",
+          "INNER",
+          "LEFT",
+          "RIGHT",
+          "FULL",
+          "CROSS",
+          "NATURAL",
+          "STRAIGHT_JOIN",
+          "SET",
+          "RETURNING",
+          "VALUES",
+          "SELECT",
+          "DEFAULT",
+          "FOR",
+          "WITH",
+          "INDEXED",
+          "NOT",
+          "TABLESAMPLE",
+          "OVERRIDING",
+          "PARTITION");
 
   private static final Set<String> SELECT_OPTIONS =
-      Set.of("ALL", "HIGH_PRIORITY", "STRAIGHT_JOIN", "SQL_SMALL_RESULT", "SQL_BIG_RESULT", "SQL_BUFFER_RESULT", "SQL_CACHE", "SQL_NO_CACHE");
+      Set.of(
+          "ALL",
+          "HIGH_PRIORITY",
+          "STRAIGHT_JOIN",
+          "SQL_SMALL_RESULT",
+          "SQL_BIG_RESULT",
+          "SQL_BUFFER_RESULT",
+          "SQL_CACHE",
+          "SQL_NO_CACHE");
   private static final Set<String> LOCK_WORDS =
-      Set.of("FOR", "UPDATE", "SHARE", "NO", "KEY", "NOWAIT", "SKIP", "LOCKED", "LOCK", "IN", "MODE", "READ", "ONLY");
+      Set.of(
+          "FOR", "UPDATE", "SHARE", "NO", "KEY", "NOWAIT", "SKIP", "LOCKED", "LOCK", "IN", "MODE",
+          "READ", "ONLY");
   private static final Set<String> HINT_VERBS = Set.of("USE", "FORCE", "IGNORE");
 
   private final TokenReader in;
@@ -151,15 +189,28 @@ final class QueryParser {
       } while (in.accept(","));
     }
     return new Query.Select(
-        in.since(start), head, distinct, distinctOn, items, source, from, where, groupSpan, groupBy,
-        groupingSets, having, in.since(windowStart), windows);
+        in.since(start),
+        head,
+        distinct,
+        distinctOn,
+        items,
+        source,
+        from,
+        where,
+        groupSpan,
+        groupBy,
+        groupingSets,
+        having,
+        in.since(windowStart),
+        windows);
   }
 
   /** Returns whether the groups are several sets. */
   private boolean groupBy(List<Expr> terms) throws SQLException {
     boolean sets = false;
     do {
-      boolean named = in.has(Feature.CUSTOM_OPERATORS) && (in.sees("ROLLUP", "(") || in.sees("CUBE", "("));
+      boolean named =
+          in.has(Feature.CUSTOM_OPERATORS) && (in.sees("ROLLUP", "(") || in.sees("CUBE", "("));
       if (named ? in.acceptAny("ROLLUP", "CUBE") : in.accept("GROUPING", "SETS")) {
         sets = true;
       }
@@ -239,7 +290,10 @@ final class QueryParser {
       } else if (in.accept("FETCH")) {
         in.acceptAny("FIRST", "NEXT");
         boolean one = in.sees("ROW") || in.sees("ROWS");
-        limit = one ? new Expr.Constant(in.since(in.position()), Argument.Literal.of(1)) : expressions.operations();
+        limit =
+            one
+                ? new Expr.Constant(in.since(in.position()), Argument.Literal.of(1))
+                : expressions.operations();
         in.acceptAny("ROW", "ROWS");
         plain = !in.accept("WITH", "TIES");
         in.accept("ONLY");

@@ -1,0 +1,226 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Returns;
+import dev.sherd.internal.plan.RowByRow;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Changes rows one by one, inside a transaction. Rows that move are deleted first and inserted
+ * last, so that none meets another's old self.
+ */
+final class RowChanger {
+  private final Execution execution;
+  private final Table table;
+  private final RowByRow steps;
+  private final Written written;
+  private final List<ShardSql> inPlace = new ArrayList<>();
+  private final List<ShardSql> leaving = new ArrayList<>();
+  private final List<InsertPlan.Row> moved = new ArrayList<>();
+
+  RowChanger(Execution execution, Table table, RowByRow steps, Written written) {
+    this.execution = execution;
+    this.table = table;
+    this.steps = steps;
+    this.written = written;
+  }
+
+  /** Returns how many rows the query found. */
+  int change(Context context) throws SQLException {
+    Set<List<Object>> seen = new HashSet<>();
+    List<Argument.Fetched[]> rows = read(context);
+    for (Argument.Fetched[] values : rows) {
+      Context row = context.with(steps.firstColumn(), values);
+      Place from = place(steps.oldPlace(), row);
+      List<Object> key = key(values, from);
+      if (key == null) {
+        changeWithoutKey(from, row);
+      } else if (seen.add(key)) {
+        // A row that a join gives twice changes once, as in one database.
+        changeByKey(from, row);
+      }
+    }
+    write();
+    if (written.returnsRows() && !written.hasColumns()) {
+      Argument[] nulls = new Argument[steps.width()];
+      Arrays.fill(nulls, Argument.Literal.NULL);
+      int shard = table.hasStandIn() ? execution.anyShard() : 0;
+      written.run(
+          List.of(statement(steps.byKey(), shard, null, context.with(steps.firstColumn(), nulls))),
+          Session.Access.READ,
+          false);
+    }
+    return rows.size();
+  }
+
+  /** Moves a row that lies in one place and belongs in another. */
+  void moveIfMisplaced(Argument.Fetched[] values, Place lies, Context context) throws SQLException {
+    Context row = context.with(steps.firstColumn(), values);
+    if (!lies.equals(place(steps.oldPlace(), row))) {
+      if (key(values, lies) == null) {
+        changeWithoutKey(lies, row);
+      } else {
+        changeByKey(lies, row);
+      }
+      write();
+    }
+  }
+
+  private List<Argument.Fetched[]> read(Context context) throws SQLException {
+    long most = execution.cluster.options().maxGatherRows();
+    List<Argument.Fetched[]> rows = new ArrayList<>();
+    try (Rows source =
+        new Querier(execution).open(steps.query(), context, new Runner.Fetch(0, most + 1), false)) {
+      while (source.next()) {
+        if (rows.size() == most) {
+          throw execution.pastGatherLimit(
+              "the rows of " + table.name() + " to be changed one by one", "Change them in parts");
+        }
+        rows.add(source.fetchRow());
+      }
+    }
+    return rows;
+  }
+
+  private void changeByKey(Place from, Context row) throws SQLException {
+    InsertPlan insert = steps.insert();
+    if (insert == null || from.equals(place(steps.newPlace(), row))) {
+      advanceCounter(row);
+      inPlace.addAll(statements(steps.byKey(), from, row));
+    } else {
+      requireMovable();
+      leaving.addAll(statements(steps.deleteByKey(), from, row));
+      moved.addAll(insert.resolve(row));
+    }
+  }
+
+  /**
+   * Equal rows cannot be told apart, so each selected one takes away one of them, while any is
+   * left.
+   */
+  private void changeWithoutKey(Place from, Context row) throws SQLException {
+    List<ShardSql> delete = statements(steps.deleteByValue(), from, row);
+    InsertPlan insert = steps.insert();
+    if (insert == null) {
+      written.run(delete, Session.Access.WRITE, table.broadcast());
+      return;
+    }
+    requireMovable();
+    try (Written unreported = new Written(execution, Returns.NOTHING)) {
+      if (unreported.run(delete, Session.Access.WRITE, table.broadcast()) > 0) {
+        moved.addAll(insert.resolve(row));
+      }
+    }
+  }
+
+  private void write() throws SQLException {
+    try (Written unreported = new Written(execution, Returns.NOTHING)) {
+      writeAll(leaving, unreported, true);
+    }
+    writeAll(inPlace, written, steps.guarded());
+    InsertPlan insert = steps.insert();
+    // A constraint's own ON CONFLICT IGNORE could drop a row whose old self is gone.
+    if (insert != null
+        && new Inserter(execution, insert, written).insert(moved)
+            < (written.returnsRows() ? Math.min(1, moved.size()) : moved.size())) {
+      throw SqlState.REFUSED.error(
+          "A row of "
+              + table.name()
+              + " could not be written in its new place. Nothing was changed.");
+    }
+  }
+
+  private void writeAll(List<ShardSql> statements, Written into, boolean eachFindsItsRow)
+      throws SQLException {
+    int copies = table.broadcast() ? execution.cluster.shardCount() : 1;
+    if (!statements.isEmpty()
+        && into.run(statements, Session.Access.WRITE, table.broadcast())
+            < statements.size() / copies
+        && eachFindsItsRow) {
+      throw SqlState.ROLLED_BACK.error(
+          "A row of "
+              + table.name()
+              + " was changed by another transaction after this statement had read it.");
+    }
+  }
+
+  private void requireMovable() throws SQLException {
+    if (steps.moveRefusal() != null) {
+      throw SqlState.REFUSED.error(
+          "This statement must delete a row of "
+              + table.name()
+              + " and insert it again, but "
+              + steps.moveRefusal());
+    }
+  }
+
+  private void advanceCounter(Context row) throws SQLException {
+    InsertPlan.Cell.Identity identity = steps.newIdentity();
+    if (identity != null
+        && identity.type().stored(row.compute(requireNonNull(identity.given())), execution)
+            instanceof Long key) {
+      execution.advancePast(identity.sequence(), key);
+    }
+  }
+
+  private Place place(List<Value> values, Context row) throws SQLException {
+    List<Argument> arguments = new ArrayList<>();
+    for (Value value : values) {
+      arguments.add(row.compute(value));
+    }
+    return steps.placer().place(arguments, row);
+  }
+
+  /** Null if the row has no primary key, or a NULL in it. */
+  private @Nullable List<Object> key(Argument.Fetched[] values, Place place) {
+    List<Object> key = new ArrayList<>(List.of(place));
+    for (int column : steps.primaryKey()) {
+      Object value = values[column].value();
+      if (value == null) {
+        return null;
+      }
+      key.add(value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value);
+    }
+    return key.size() == 1 ? null : key;
+  }
+
+  private List<ShardSql> statements(Template template, Place place, Context row)
+      throws SQLException {
+    List<ShardSql> statements = new ArrayList<>();
+    for (int shard : place.shards(execution.cluster.shardCount())) {
+      statements.add(statement(template, shard, place.partition(), row));
+    }
+    return statements;
+  }
+
+  private ShardSql statement(
+      Template template, int shard, @Nullable PartitionId partition, Context row)
+      throws SQLException {
+    ObjectName name = table.physical(partition);
+    return template.fill(
+        shard,
+        row,
+        List.of(name.name()),
+        List.of(name.quoted(execution.cluster.dialect().syntax())));
+  }
+}
