@@ -15,6 +15,7 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -94,12 +95,24 @@ final class PostgresValues implements Values {
   @Override
   public void bind(PreparedStatement statement, int index, Argument.Fetched value)
       throws SQLException {
-    if (value.type() == null) {
-      statement.setObject(index, value.value());
-    } else {
-      // With no type of its own, the text is read by the input function of the placeholder's type.
-      statement.setObject(index, value.value(), Types.OTHER);
+    // With no type of its own, the text is read by the input function of the placeholder's type.
+    statement.setObject(index, value.value(), Types.OTHER);
+  }
+
+  @Override
+  public Argument.Fetched made(@Nullable Object value, String type) {
+    String name = type.equals("bigint") ? "int8" : type;
+    return new Argument.Fetched(
+        value == null ? null : value.toString(), name.isEmpty() ? null : name);
+  }
+
+  @Override
+  public List<String> typeNames(ResultSetMetaData columns) throws SQLException {
+    List<String> names = new ArrayList<>();
+    for (int column = 1; column <= columns.getColumnCount(); column++) {
+      names.add(typeName(columns.getColumnTypeName(column)));
     }
+    return names;
   }
 
   @Override

@@ -192,10 +192,7 @@ public final class Cluster {
   private Link link(int shard, boolean scratch) throws SQLException {
     try {
       return new Link(
-          shard,
-          scratch ? backend.connectScratch(shard) : backend.connect(shard),
-          errors,
-          backend.values());
+          shard, scratch ? backend.connectScratch(shard) : backend.connect(shard), errors, backend);
     } catch (SQLException e) {
       throw errors.explain(e, shard, List.of());
     }

@@ -178,7 +178,7 @@ public final class Counters implements AutoCloseable {
     if (link == null || link.isClosed()) {
       Link opened;
       try {
-        opened = new Link(0, backend.connectCounters(false), errors, backend.values());
+        opened = new Link(0, backend.connectCounters(false), errors, backend);
       } catch (SQLException e) {
         throw errors.explain(e, 0, List.of());
       }

@@ -76,7 +76,7 @@ final class Founder implements AutoCloseable {
     for (int shard = 0; shard < links.length; shard++) {
       try {
         if (links[shard] == null && backend.exists(shard)) {
-          links[shard] = new Link(shard, backend.connect(shard), errors, backend.values());
+          links[shard] = new Link(shard, backend.connect(shard), errors, backend);
         }
       } catch (SQLException e) {
         unreachable = errors.explain(e, shard, List.of());

@@ -2,6 +2,7 @@ package dev.sherd.internal.cluster;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Parameters;
 import dev.sherd.internal.backend.Values;
@@ -26,7 +27,7 @@ public final class Link implements AutoCloseable {
   private final int shard;
   private final Connection connection;
   private final ShardErrors errors;
-  private final Values values;
+  private final Backend backend;
 
   /** Those not in use, least recently used first. */
   private final Map<String, PreparedStatement> idle = new LinkedHashMap<>();
@@ -52,11 +53,11 @@ public final class Link implements AutoCloseable {
     void on(Connection connection) throws SQLException;
   }
 
-  Link(int shard, Connection connection, ShardErrors errors, Values values) {
+  Link(int shard, Connection connection, ShardErrors errors, Backend backend) {
     this.shard = shard;
     this.connection = connection;
     this.errors = errors;
-    this.values = values;
+    this.backend = backend;
   }
 
   public int shard() {
@@ -130,7 +131,7 @@ public final class Link implements AutoCloseable {
   }
 
   public void bind(PreparedStatement statement, ShardSql sql) throws SQLException {
-    Parameters.bind(statement, sql.arguments(), values);
+    Parameters.bind(statement, sql.arguments(), backend.values());
   }
 
   public void giveBack(ShardSql sql, PreparedStatement statement) throws SQLException {
