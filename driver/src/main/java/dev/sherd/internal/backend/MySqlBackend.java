@@ -1,0 +1,236 @@
+package dev.sherd.internal.backend;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.MySqlDialect;
+import dev.sherd.internal.dialect.MySqlSettings;
+import dev.sherd.internal.dialect.MySqlTimes;
+import dev.sherd.internal.sql.SqlState;
+import java.net.URLDecoder;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Properties;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** MariaDB and MySQL servers, through mariadb-java-client or Connector/J. */
+final class MySqlBackend implements Backend {
+  static final int LOCK_WAIT_TIMEOUT = 1205;
+
+  private static final int DEADLOCK = 1213;
+  private static final int XA_DEADLOCK = 1614;
+  private static final int CHANGED_SINCE_READ = 1020;
+  private static final int LOCK_TABLE_FULL = 1206;
+  private static final int DEFINITION_CHANGED = 1412;
+  private static final int ENGINE_DEFINITION_CHANGED = 159;
+  private static final int CANNOT_REOPEN = 1137;
+  private static final int TOO_MANY_CONNECTIONS = 1040;
+  private static final int TOO_MANY_PREPARED = 1461;
+  private static final String CONNECT_TIMEOUT_MILLIS = "5000";
+
+  /** Drivers quote a URL that they cannot read, or a part of it. */
+  private static final Pattern QUOTES_URL =
+      Pattern.compile("(?i)\\burl\\b|connection string|jdbc:|password=|port value|host:port");
+
+  private final ClusterConfig config;
+  private final boolean mariaDbDriver;
+  private volatile @Nullable Started started;
+
+  private record Started(MySqlSettings settings, MySqlStorage storage, MySqlValues values) {}
+
+  MySqlBackend(ClusterConfig config) {
+    this.config = config;
+    this.mariaDbDriver = config.scheme().equals("mariadb");
+  }
+
+  @Override
+  public boolean has(Trait trait) {
+    return trait == Trait.SERVER;
+  }
+
+  @Override
+  public Dialect start(Connection connection) throws SQLException {
+    String sql =
+        "SELECT VERSION(), @@sql_mode, @@lower_case_table_names, DATABASE(), @@character_set_client, @@character_set_connection";
+    MySqlTimes times = MySqlTimeProbe.learn(connection, config, mariaDbDriver);
+    MySqlSettings settings =
+        requireNonNull(Jdbc.first(connection, row -> settings(row, times), sql));
+    MySqlDialect dialect = new MySqlDialect(settings);
+    MySqlValues values = new MySqlValues(settings.mariaDb(), mariaDbDriver);
+    started =
+        new Started(
+            settings, new MySqlStorage(settings.mariaDb(), dialect.syntax(), values), values);
+    return dialect;
+  }
+
+  private MySqlSettings settings(ResultSet row, MySqlTimes times) throws SQLException {
+    String current = row.getString(4);
+    if (current == null) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The URL names no database. Put one after each shard's host, as in "
+              + config.scheme()
+              + "://db{0..3}/shop.");
+    }
+    if (!row.getString(5).equals("utf8mb4") || !row.getString(6).equals("utf8mb4")) {
+      throw SqlState.REFUSED.error(
+          "The connection's character set is not utf8mb4, so keys could change on their way to the server. Take characterEncoding and connectionCollation out of the URL; columns can keep their own character sets.");
+    }
+    return new MySqlSettings(
+        row.getString(1).contains("MariaDB"),
+        MySqlSettings.modesOf(row.getString(2)),
+        row.getInt(3) == 0,
+        firstDatabase(current),
+        times,
+        mariaDbDriver);
+  }
+
+  /** The connection at hand may be to another shard. A name given as an option is that of all. */
+  private String firstDatabase(String current) {
+    String location = config.shardName(0);
+    int slash = location.indexOf('/', location.indexOf("//") + 2);
+    String name = slash < 0 ? "" : location.substring(slash + 1);
+    if (name.isEmpty()) {
+      return current;
+    }
+    return mariaDbDriver ? name : URLDecoder.decode(name, UTF_8);
+  }
+
+  private Started started() {
+    return requireNonNull(started, "the backend has not been started");
+  }
+
+  @Override
+  public Connection connect(int shard) throws SQLException {
+    Properties properties = config.backendProperties();
+    if (config.backendOption("connectTimeout") == null) {
+      properties.setProperty("connectTimeout", CONNECT_TIMEOUT_MILLIS);
+    }
+    Connection connection;
+    try {
+      connection =
+          Jdbc.connect(
+              config.shardUrls().get(shard),
+              properties,
+              mariaDbDriver
+                  ? "org.mariadb.jdbc:mariadb-java-client"
+                  : "com.mysql:mysql-connector-j");
+    } catch (SQLException e) {
+      throw e.getErrorCode() <= 0 && quotesUrl(e) ? unreadableUrl(shard) : e;
+    } catch (RuntimeException e) {
+      throw unreadableUrl(shard);
+    }
+    try {
+      connection.setAutoCommit(true);
+      return connection;
+    } catch (SQLException e) {
+      Jdbc.discard(connection);
+      throw e;
+    }
+  }
+
+  private static boolean quotesUrl(@Nullable Throwable error) {
+    return error != null
+        && (QUOTES_URL.matcher(String.valueOf(error.getMessage())).find()
+            || quotesUrl(error.getCause()));
+  }
+
+  private SQLException unreadableUrl(int shard) {
+    return SqlState.CANNOT_CONNECT.error(
+        "The driver cannot read the URL of shard "
+            + shard
+            + " ("
+            + config.shardName(shard)
+            + "). Its message is left out, since it may show a password. Check the options, and give a password with unusual characters as a property.");
+  }
+
+  /** A scratch table has no keys, so the server cannot see that a column depends on a group's. */
+  @Override
+  public Connection connectScratch(int shard) throws SQLException {
+    Connection connection = connect(shard);
+    try {
+      Jdbc.execute(
+          connection, "SET SESSION sql_mode = REPLACE(@@sql_mode, 'ONLY_FULL_GROUP_BY', '')");
+      return connection;
+    } catch (SQLException e) {
+      Jdbc.discard(connection);
+      throw e;
+    }
+  }
+
+  @Override
+  public String databaseName() {
+    return started().settings().database();
+  }
+
+  @Override
+  public Failure classify(SQLException error) {
+    return switch (error.getErrorCode()) {
+      // Unknown table, column, key column, index, view or constraint.
+      case 1051, 1054, 1072, 1091, 1146, 1176, 3821, 3940 -> Failure.MISSING_OBJECT;
+      // Table, column, index, primary key, foreign key or check exists.
+      case 1050, 1060, 1061, 1068, 1826, 3822 -> Failure.DUPLICATE_OBJECT;
+      case 1022, 1062, 1586 -> Failure.DUPLICATE_KEY;
+      case DEADLOCK,
+          XA_DEADLOCK,
+          CHANGED_SINCE_READ,
+          DEFINITION_CHANGED,
+          ENGINE_DEFINITION_CHANGED ->
+          Failure.MUST_RETRY;
+      // With NOWAIT, and a deadlock among named locks, which ends no transaction.
+      case LOCK_WAIT_TIMEOUT, 3572, 3058 -> Failure.BUSY;
+      // Server shutting down, connection killed.
+      case 1053, 1927 -> Failure.CONNECTION_LOST;
+      default ->
+          String.valueOf(error.getSQLState()).startsWith("08")
+              ? Failure.CONNECTION_LOST
+              : Failure.OTHER;
+    };
+  }
+
+  @Override
+  public String advice(SQLException error) {
+    return switch (error.getErrorCode()) {
+      case DEFINITION_CHANGED, ENGINE_DEFINITION_CHANGED ->
+          "A partition is newer than this transaction's snapshot. Retry the transaction, or use READ COMMITTED.";
+      case CANNOT_REOPEN ->
+          "MySQL cannot read gathered rows twice in one statement. Filter by the distribution key, or write the subquery out at each use.";
+      case TOO_MANY_CONNECTIONS ->
+          "Each open connection can hold one to every shard. Raise max_connections, or use a smaller pool.";
+      case TOO_MANY_PREPARED ->
+          "A statement is prepared for each partition. Raise max_prepared_stmt_count, or turn useServerPrepStmts off.";
+      default -> "";
+    };
+  }
+
+  @Override
+  public boolean lostTransaction(Connection connection, SQLException error) {
+    return switch (error.getErrorCode()) {
+      case DEADLOCK, XA_DEADLOCK, CHANGED_SINCE_READ, LOCK_TABLE_FULL -> true;
+      case LOCK_WAIT_TIMEOUT -> rollsBackOnTimeout(connection);
+      default -> classify(error) == Failure.CONNECTION_LOST;
+    };
+  }
+
+  private static boolean rollsBackOnTimeout(Connection connection) {
+    try {
+      return !Boolean.FALSE.equals(
+          Jdbc.first(connection, row -> row.getBoolean(1), "SELECT @@innodb_rollback_on_timeout"));
+    } catch (SQLException unusable) {
+      return true;
+    }
+  }
+
+  @Override
+  public Storage storage() {
+    return started().storage();
+  }
+
+  @Override
+  public Values values() {
+    return started().values();
+  }
+}
