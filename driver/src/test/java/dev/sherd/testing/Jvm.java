@@ -3,6 +3,7 @@ package dev.sherd.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
+import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,18 +23,7 @@ public final class Jvm {
 
   public static List<String> run(
       String classPath, List<String> options, Class<?> main, String... arguments) throws Exception {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                classPath));
-    command.addAll(options);
-    command.add(main.getName());
-    command.addAll(List.of(arguments));
+    List<String> command = command(classPath, options, main, arguments);
     Path log = Files.createTempFile("sherd-test", ".log");
     Process process =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
@@ -46,6 +36,29 @@ public final class Jvm {
       process.destroyForcibly();
       Files.delete(log);
     }
+  }
+
+  /** Starts a test class's main method, to be talked to and killed. */
+  public static RunningJvm start(Class<?> main, String... arguments) throws IOException {
+    return new RunningJvm(
+        command(System.getProperty("java.class.path"), List.of(), main, arguments));
+  }
+
+  private static List<String> command(
+      String classPath, List<String> options, Class<?> main, String... arguments) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                classPath));
+    command.addAll(options);
+    command.add(main.getName());
+    command.addAll(List.of(arguments));
+    return command;
   }
 
   /** The class path entries that hold the given classes. */
