@@ -74,7 +74,7 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
       pool = pool(Map.of());
       defaultPool = pool;
     }
-    return pool.getConnection();
+    return borrow(pool);
   }
 
   /**
@@ -88,7 +88,19 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
     Map<String, @Nullable String> credentials = new HashMap<>();
     credentials.put("user", user);
     credentials.put("password", password);
-    return pool(credentials).getConnection();
+    return borrow(pool(credentials));
+  }
+
+  /** The pool resets what JDBC's setters changed, but not what SET, PRAGMA or BEGIN did. */
+  private static Connection borrow(HikariDataSource pool) throws SQLException {
+    Connection connection = pool.getConnection();
+    try {
+      connection.unwrap(SherdConnection.class).endRequest();
+      return connection;
+    } catch (SQLException e) {
+      pool.evictConnection(connection);
+      throw e;
+    }
   }
 
   private HikariDataSource pool(Map<String, ? extends @Nullable String> credentials)

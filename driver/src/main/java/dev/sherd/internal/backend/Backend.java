@@ -3,7 +3,6 @@ package dev.sherd.internal.backend;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Argument;
-import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -31,8 +30,7 @@ public interface Backend {
     return switch (config.scheme()) {
       case "sqlite" -> new SqliteBackend(config);
       case "postgresql" -> new PostgresBackend(config);
-      default ->
-          throw SqlState.REFUSED.error("The backend " + config.scheme() + " is not supported.");
+      default -> new MySqlBackend(config);
     };
   }
 

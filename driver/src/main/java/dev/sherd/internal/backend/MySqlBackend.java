@@ -55,7 +55,8 @@ final class MySqlBackend implements Backend {
   @Override
   public Dialect start(Connection connection) throws SQLException {
     String sql =
-        "SELECT VERSION(), @@sql_mode, @@lower_case_table_names, DATABASE(), @@character_set_client, @@character_set_connection";
+        "SELECT VERSION(), @@sql_mode, @@lower_case_table_names, DATABASE(),"
+            + " @@character_set_client, @@character_set_connection";
     MySqlTimes times = MySqlTimeProbe.learn(connection, config, mariaDbDriver);
     MySqlSettings settings =
         requireNonNull(Jdbc.first(connection, row -> settings(row, times), sql));
@@ -77,7 +78,9 @@ final class MySqlBackend implements Backend {
     }
     if (!row.getString(5).equals("utf8mb4") || !row.getString(6).equals("utf8mb4")) {
       throw SqlState.REFUSED.error(
-          "The connection's character set is not utf8mb4, so keys could change on their way to the server. Take characterEncoding and connectionCollation out of the URL; columns can keep their own character sets.");
+          "The connection's character set is not utf8mb4, so keys could change on their way to the"
+              + " server. Take characterEncoding and connectionCollation out of the URL; columns"
+              + " can keep their own character sets.");
     }
     return new MySqlSettings(
         row.getString(1).contains("MariaDB"),
@@ -144,7 +147,8 @@ final class MySqlBackend implements Backend {
             + shard
             + " ("
             + config.shardName(shard)
-            + "). Its message is left out, since it may show a password. Check the options, and give a password with unusual characters as a property.");
+            + "). Its message is left out, since it may show a password. Check the options, and"
+            + " give a password with unusual characters as a property.");
   }
 
   /** A scratch table has no keys, so the server cannot see that a column depends on a group's. */
@@ -195,13 +199,17 @@ final class MySqlBackend implements Backend {
   public String advice(SQLException error) {
     return switch (error.getErrorCode()) {
       case DEFINITION_CHANGED, ENGINE_DEFINITION_CHANGED ->
-          "A partition is newer than this transaction's snapshot. Retry the transaction, or use READ COMMITTED.";
+          "A partition is newer than this transaction's snapshot. Retry the transaction, or use"
+              + " READ COMMITTED.";
       case CANNOT_REOPEN ->
-          "MySQL cannot read gathered rows twice in one statement. Filter by the distribution key, or write the subquery out at each use.";
+          "MySQL cannot read gathered rows twice in one statement. Filter by the distribution key,"
+              + " or write the subquery out at each use.";
       case TOO_MANY_CONNECTIONS ->
-          "Each open connection can hold one to every shard. Raise max_connections, or use a smaller pool.";
+          "Each open connection can hold one to every shard. Raise max_connections, or use a"
+              + " smaller pool.";
       case TOO_MANY_PREPARED ->
-          "A statement is prepared for each partition. Raise max_prepared_stmt_count, or turn useServerPrepStmts off.";
+          "A statement is prepared for each partition. Raise max_prepared_stmt_count, or turn"
+              + " useServerPrepStmts off.";
       default -> "";
     };
   }
@@ -222,6 +230,12 @@ final class MySqlBackend implements Backend {
     } catch (SQLException unusable) {
       return true;
     }
+  }
+
+  /** Connector/J reads a whole result at once unless it is asked for one row at a time. */
+  @Override
+  public int streamingFetchSize(int wanted) {
+    return config.scheme().equals("mysql") ? Integer.MIN_VALUE : wanted;
   }
 
   @Override

@@ -19,6 +19,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -78,7 +79,8 @@ final class MySqlStorage implements Storage {
   @Override
   public List<ObjectName> userTables(Connection connection) throws SQLException {
     String sql =
-        "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED', 'VIEW')";
+        "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND"
+            + " table_type IN ('BASE TABLE', 'SYSTEM VERSIONED', 'VIEW')";
     return Jdbc.list(connection, row -> new ObjectName("", row.getString(1)), sql).stream()
         .filter(name -> !Catalog.isInternalName(name.name()))
         .toList();
@@ -218,6 +220,33 @@ final class MySqlStorage implements Storage {
   }
 
   @Override
+  public List<String> withoutForeignKeyChecks(List<String> statements) {
+    List<String> all =
+        new ArrayList<>(
+            List.of("SET @sherd_checks = @@foreign_key_checks, foreign_key_checks = 0"));
+    all.addAll(statements);
+    all.add("SET foreign_key_checks = @sherd_checks");
+    return all;
+  }
+
+  @Override
+  public Map<String, String> storedCode(Connection connection) throws SQLException {
+    Map<String, String> code = new HashMap<>();
+    Jdbc.forEach(
+        connection,
+        "SELECT 'view', table_name, view_definition FROM information_schema.views WHERE"
+            + " table_schema = DATABASE() UNION ALL SELECT 'trigger', trigger_name,"
+            + " action_statement FROM information_schema.triggers WHERE trigger_schema = DATABASE()"
+            + " UNION ALL SELECT 'routine', routine_name, routine_definition FROM"
+            + " information_schema.routines WHERE routine_schema = DATABASE()",
+        row ->
+            code.put(
+                "The " + row.getString(1) + " " + row.getString(2),
+                String.valueOf(row.getString(3))));
+    return code;
+  }
+
+  @Override
   public boolean isTemporary(Connection connection, ObjectName name) throws SQLException {
     String create = createText(connection, name);
     return create != null && create.startsWith("CREATE TEMPORARY");
@@ -229,8 +258,9 @@ final class MySqlStorage implements Storage {
         Jdbc.first(
             connection,
             row -> row.getBoolean(1) ? FunctionKind.PURE : FunctionKind.VOLATILE,
-            "SELECT is_deterministic = 'YES' AND sql_data_access IN ('NO SQL', 'CONTAINS SQL') FROM information_schema.routines"
-                + " WHERE routine_schema = DATABASE() AND routine_type = 'FUNCTION' AND routine_name = ?",
+            "SELECT is_deterministic = 'YES' AND sql_data_access IN ('NO SQL', 'CONTAINS SQL') FROM"
+                + " information_schema.routines WHERE routine_schema = DATABASE() AND routine_type"
+                + " = 'FUNCTION' AND routine_name = ?",
             name);
     if (kind == null || !mariaDb) {
       return kind == null ? FunctionKind.UNKNOWN : kind;
@@ -281,7 +311,8 @@ final class MySqlStorage implements Storage {
             row -> row.getBoolean(1),
             "SELECT GET_LOCK(" + SCHEMA_LOCK + ", @@lock_wait_timeout)"))) {
       throw new SQLException(
-          "Another connection is changing this shard's schema, and did not finish in time. Try again.",
+          "Another connection is changing this shard's schema, and did not finish in time. Try"
+              + " again.",
           "HY000",
           MySqlBackend.LOCK_WAIT_TIMEOUT);
     }
@@ -324,7 +355,8 @@ final class MySqlStorage implements Storage {
         Jdbc.first(
             connection,
             row -> new Sizes(row.getLong(1), row.getLong(2), null),
-            "SELECT data_length, index_length FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?",
+            "SELECT data_length, index_length FROM information_schema.tables WHERE table_schema ="
+                + " DATABASE() AND table_name = ?",
             table.name());
     return sizes == null ? new Sizes(null, null, null) : sizes;
   }

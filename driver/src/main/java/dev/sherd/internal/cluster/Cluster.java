@@ -194,7 +194,7 @@ public final class Cluster {
       return new Link(
           shard, scratch ? backend.connectScratch(shard) : backend.connect(shard), errors, backend);
     } catch (SQLException e) {
-      throw errors.explain(e, shard, List.of());
+      throw errors.explain(e, shard);
     }
   }
 

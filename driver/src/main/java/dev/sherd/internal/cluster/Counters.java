@@ -12,7 +12,6 @@ import dev.sherd.keygen.KeyGenerator;
 import dev.sherd.keygen.KeyOrder;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
@@ -180,7 +179,7 @@ public final class Counters implements AutoCloseable {
       try {
         opened = new Link(0, backend.connectCounters(false), errors, backend);
       } catch (SQLException e) {
-        throw errors.explain(e, 0, List.of());
+        throw errors.explain(e, 0);
       }
       try {
         opened.run(connection -> Cluster.readCommitted(connection, backend));

@@ -79,7 +79,7 @@ final class Founder implements AutoCloseable {
           links[shard] = new Link(shard, backend.connect(shard), errors, backend);
         }
       } catch (SQLException e) {
-        unreachable = errors.explain(e, shard, List.of());
+        unreachable = errors.explain(e, shard);
         if (!backend.has(Backend.Trait.SERVER) || backend.classify(e) != Failure.CONNECTION_LOST) {
           throw unreachable;
         }
@@ -91,7 +91,7 @@ final class Founder implements AutoCloseable {
     try {
       backend.create(shard);
     } catch (SQLException e) {
-      throw errors.explain(e, shard, List.of());
+      throw errors.explain(e, shard);
     }
   }
 

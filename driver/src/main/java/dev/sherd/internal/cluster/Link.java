@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class Link implements AutoCloseable {
   private static final int MOST_STATEMENTS = 512;
 
+  private static final long IDLE_NANOS = 1_000_000_000;
+
   private final int shard;
   private final Connection connection;
   private final ShardErrors errors;
@@ -33,6 +35,7 @@ public final class Link implements AutoCloseable {
   private final Map<String, PreparedStatement> idle = new LinkedHashMap<>();
 
   private boolean autoCommit = true;
+  private long lastUsed = System.nanoTime();
   private volatile boolean closed;
 
   /** Works on a physical connection. */
@@ -104,6 +107,13 @@ public final class Link implements AutoCloseable {
     }
   }
 
+  /** Whether it has been unused for long enough that its server may have gone away meanwhile. */
+  public boolean wakes(long now) {
+    boolean slept = now - lastUsed > IDLE_NANOS;
+    lastUsed = now;
+    return slept;
+  }
+
   /** Runs work in a transaction of its own, on a link that is in none. */
   public <T> T inTransaction(Call<T> work) throws SQLException {
     setAutoCommit(false);
@@ -170,10 +180,11 @@ public final class Link implements AutoCloseable {
 
   /** A backend's error as the application should see it. A lost connection closes this link. */
   public SQLException explain(SQLException error, List<String> tables) {
-    if (errors.losesConnection(error)) {
+    boolean lost = errors.losesConnection(error);
+    if (lost) {
       close();
     }
-    return errors.explain(error, shard, tables);
+    return errors.explain(error, shard, tables, lost);
   }
 
   /** Closing the connection closes its statements. */

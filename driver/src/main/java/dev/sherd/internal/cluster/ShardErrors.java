@@ -7,6 +7,7 @@ import dev.sherd.internal.sql.SqlState;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -23,9 +24,12 @@ public final class ShardErrors {
 
     final int shard;
 
-    Origin(int shard) {
+    final boolean brokeLink;
+
+    Origin(int shard, boolean brokeLink) {
       super("on shard " + shard, null, false, false);
       this.shard = shard;
+      this.brokeLink = brokeLink;
     }
   }
 
@@ -45,11 +49,22 @@ public final class ShardErrors {
     return -1;
   }
 
+  /** Whether a connection that had been working was lost, so that a new one may well succeed. */
+  public static boolean brokeLink(SQLException error) {
+    return Arrays.stream(error.getSuppressed())
+        .anyMatch(each -> each instanceof Origin origin && origin.brokeLink);
+  }
+
   boolean losesConnection(SQLException error) {
     return shardOf(error) < 0 && backend.classify(error) == Failure.CONNECTION_LOST;
   }
 
-  SQLException explain(SQLException raised, int shard, List<String> tables) {
+  /** An error of connecting. */
+  SQLException explain(SQLException raised, int shard) {
+    return explain(raised, shard, List.of(), false);
+  }
+
+  SQLException explain(SQLException raised, int shard, List<String> tables, boolean brokeLink) {
     if (shardOf(raised) >= 0) {
       return raised;
     }
@@ -74,7 +89,7 @@ public final class ShardErrors {
         error instanceof SQLTimeoutException
             ? new SQLTimeoutException(message, error.getSQLState(), error.getErrorCode(), error)
             : SqlState.exception(message, error.getSQLState(), error.getErrorCode(), error);
-    explained.addSuppressed(new Origin(shard));
+    explained.addSuppressed(new Origin(shard, brokeLink));
     return explained;
   }
 }

@@ -2,7 +2,6 @@ package dev.sherd.internal.exec;
 
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Backend;
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.session.Session;
@@ -15,6 +14,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Statements about the connection, sent as text. They apply to every shard. */
 final class ConnectionCommands {
@@ -40,13 +40,26 @@ final class ConnectionCommands {
   /** Whether SAVEPOINT began the transaction, as it can in SQLite, so that RELEASE ends it. */
   private boolean openedBySavepoint;
 
+  /** MySQL's SET TRANSACTION, which waits for the next one. */
+  private @Nullable String nextTransaction;
+
   ConnectionCommands(Session session) {
     this.session = session;
     this.dialect = session.cluster().dialect();
   }
 
   static boolean handles(Tokens tokens) {
-    return STARTS.contains(tokens.get(0).word());
+    // A user variable lives on shard 0, from where a statement that reads it gets its value.
+    boolean variable =
+        tokens.get(0).is("SET")
+            && tokens.get(1).isUserVariable()
+            && IntStream.range(0, tokens.size())
+                .noneMatch(
+                    i ->
+                        tokens.get(i).is(",")
+                            && tokens.get(i + 2).is("=")
+                            && !tokens.get(i + 1).isUserVariable());
+    return STARTS.contains(tokens.get(0).word()) && !variable;
   }
 
   void run(Tokens tokens, Namespace namespace) throws SQLException {
@@ -58,7 +71,7 @@ final class ConnectionCommands {
       case "SAVEPOINT" -> savepoint(name(in));
       case "RELEASE" -> release(in);
       case "SET", "RESET" -> set(in, namespace);
-      case "USE" -> use(in.name());
+      case "USE" -> session.useDatabase(in.name());
       default ->
           throw SqlState.REFUSED.error(
               tokens.get(0).word()
@@ -88,8 +101,12 @@ final class ConnectionCommands {
       session.link(0, Session.Access.READ_FOR_WRITE);
     }
     if (!in.atEnd() && !in.sees("WITH") && backend.has(Backend.Trait.SERVER)) {
-      session.configureTransaction(
-          "SET TRANSACTION " + in.tokens().text(new Span(in.position(), in.tokens().size())));
+      session.set(
+          "SET TRANSACTION " + in.tokens().text(new Span(in.position(), in.tokens().size())), null);
+    }
+    if (nextTransaction != null) {
+      session.set(nextTransaction, null);
+      nextTransaction = null;
     }
   }
 
@@ -133,17 +150,6 @@ final class ConnectionCommands {
     return name;
   }
 
-  private void use(String database) throws SQLException {
-    if (!dialect.isOwnDatabase(database)) {
-      throw SqlState.REFUSED.error(
-          "A cluster is one database, "
-              + session.cluster().backend().databaseName()
-              + ". Open another connection for "
-              + database
-              + ".");
-    }
-  }
-
   private void set(TokenReader in, Namespace namespace) throws SQLException {
     Tokens tokens = in.tokens();
     String text = tokens.text();
@@ -155,13 +161,14 @@ final class ConnectionCommands {
             .toUpperCase(Locale.ROOT);
     if (words.matches("SET (SESSION |@@(SESSION\\.)?)?AUTOCOMMIT = .*")) {
       session.setAutoCommit(words.matches(".* (1|ON|TRUE)"));
-    } else if (words.matches(
-            ".*SQL_MODE.*(ANSI|NO_BACKSLASH_ESCAPES|HIGH_NOT_PRECEDENCE|ORACLE|NO_AUTO_VALUE|TIME_).*")
+    } else if (words.contains("SQL_MODE")
+        || (words.matches(".*(NAMES |CHARACTER[ _]SET).*") && !words.contains("UTF8MB4"))
         || words.matches(".*STANDARD_CONFORMING_STRINGS .*OFF.*")) {
       throw SqlState.REFUSED.error(
           "This setting changes how SQL is read, which Sherd learns when it opens the cluster. Set"
               + " it in the URL or on the servers.");
-    } else if (words.contains("SELECT") || words.matches("SET STATEMENT .*|SET @[^@].*\\(.*")) {
+    } else if (words.contains("SELECT")
+        || words.matches("SET STATEMENT .*|.* @[^@ ]++(?! =).*|.* @[^@].*\\(.*")) {
       throw SqlState.REFUSED.error(
           "Each shard would compute its own value for this SET. Select the value first, and set it"
               + " as a constant.");
@@ -169,7 +176,9 @@ final class ConnectionCommands {
         || in.sees("CONSTRAINTS")
         || in.sees("TRANSACTION")) {
       if (session.inTransaction()) {
-        session.configureTransaction(text);
+        session.set(text, null);
+      } else if (!dialect.has(Dialect.Trait.SCHEMAS)) {
+        nextTransaction = text;
       }
     } else {
       in.acceptAny("SESSION", "LOCAL");
@@ -182,7 +191,7 @@ final class ConnectionCommands {
               && words.indexOf('@') == words.lastIndexOf('@');
       String key =
           simple ? "set " + in.peek().text() + (in.peek(1).is(".") ? in.peek(2).text() : "") : text;
-      session.configure(key.toLowerCase(Locale.ROOT), connection -> Jdbc.execute(connection, text));
+      session.set(text, key.toLowerCase(Locale.ROOT));
     }
   }
 }

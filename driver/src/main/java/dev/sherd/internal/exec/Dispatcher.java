@@ -65,6 +65,7 @@ final class Dispatcher {
           explain(explain.prefix(), planned.plan().step(), execution.start(planned, arguments)));
     }
     Tokens tokens = ((Command.Other) statement.command).tokens();
+    execution.freshness.settle();
     if (Utilities.handles(tokens)) {
       return new Utilities(execution, tokens, expected).run();
     }

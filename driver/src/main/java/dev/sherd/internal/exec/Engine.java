@@ -37,6 +37,8 @@ import org.jspecify.annotations.Nullable;
 public final class Engine {
   private static final int MOST_ATTEMPTS = 12;
 
+  private static final int RECONNECTS = 4;
+
   private final Session session;
   private final Cluster cluster;
   private final SessionValues remembered;
@@ -271,6 +273,14 @@ public final class Engine {
         execution = new Execution(session, remembered, control, attempts);
         return attempt.run(execution);
       } catch (SQLException e) {
+        boolean repeatable =
+            execution != null && !execution.freshness.isSettled() && !session.inTransaction();
+        if (ShardErrors.brokeLink(e)
+            && repeatable
+            && attempts.count < RECONNECTS
+            && !isTimeout(e)) {
+          continue;
+        }
         // Without a savepoint to go back to, what the try did or broke cannot be taken back.
         boolean spoiled =
             cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION)
@@ -291,6 +301,11 @@ public final class Engine {
         throw control.explain(retry ? session.retryable(e) : session.failed(e));
       }
     }
+  }
+
+  private static boolean isTimeout(@Nullable Throwable error) {
+    return error != null
+        && (error instanceof java.net.SocketTimeoutException || isTimeout(error.getCause()));
   }
 
   /** Whether the error came from a catalog or partitions that another connection has changed. */

@@ -43,6 +43,7 @@ final class Execution implements Services {
 
   private final Namespace namespace;
   private Schema.@Nullable Planned planned;
+  private @Nullable Map<List<Object>, Argument.Fetched> evaluated;
   private Session.Access readAccess = Session.Access.READ;
 
   /** The keys that an explanation has pretended to take; null when the statement really runs. */
@@ -156,6 +157,17 @@ final class Execution implements Services {
 
   @Override
   public Argument.Fetched evaluate(String expression, Argument argument) throws SQLException {
+    evaluated = evaluated == null ? new HashMap<>() : evaluated;
+    List<Object> key = List.of(expression, argument);
+    Argument.Fetched value = evaluated.get(key);
+    if (value == null) {
+      value = ask(expression, argument);
+      evaluated.put(key, value);
+    }
+    return value;
+  }
+
+  private Argument.Fetched ask(String expression, Argument argument) throws SQLException {
     ShardSql sql =
         Template.of("SELECT " + expression, namespace.syntax())
             .fill(anyShard(), new Context(this, new Argument[] {argument}), List.of());
@@ -171,6 +183,9 @@ final class Execution implements Services {
     if (pretended != null && sequence != null && function.generates()) {
       return Argument.Bound.of(
           cluster.counters().peek(sequence, pretended.merge(sequence, 1, Integer::sum) - 1));
+    }
+    if (pretended != null && function == SherdFunction.SET_CONFIG) {
+      return Argument.Bound.of("");
     }
     if (function == SherdFunction.LAST_VALUE && !remembered.hasLastValue()) {
       ShardSql own = ShardSql.of(0, "SELECT lastval()");

@@ -62,6 +62,10 @@ final class Freshness {
     settled = true;
   }
 
+  boolean isSettled() {
+    return settled;
+  }
+
   /** Call it before the statements are sent. */
   void checkLeases(List<ShardSql> statements) throws SQLException {
     long now = shared.now();

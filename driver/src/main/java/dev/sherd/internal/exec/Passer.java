@@ -63,6 +63,9 @@ final class Passer {
             ? send(link, sql, plan.inserts(), keys, expected)
             : sendForKeys(link, returning);
     execution.planned().prove();
+    if (sql.sql().regionMatches(true, 0, "SET", 0, 3)) {
+      execution.session.links().markAltered();
+    }
     if (plan.writes() && outcome.rows() == null) {
       execution.remembered.changed(outcome.count());
     }
@@ -75,6 +78,9 @@ final class Passer {
     }
     execution.freshness.checkLeases(List.of(sql));
     execution.freshness.checkAbsences();
+    if (plan.writes()) {
+      execution.freshness.settle();
+    }
     return execution.session.link(0, plan.writes() ? Session.Access.WRITE : Session.Access.READ);
   }
 

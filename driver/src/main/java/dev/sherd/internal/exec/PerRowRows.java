@@ -70,7 +70,7 @@ final class PerRowRows extends ForwardingRows {
     SherdFunction function = functions[column - 1];
     return function == null
         ? inner.fetch(column)
-        : values.made(computed[column - 1], function == SherdFunction.UUID ? "" : "bigint");
+        : values.made(computed[column - 1], function.givesText() ? "" : "bigint");
   }
 
   @Override
@@ -88,7 +88,7 @@ final class PerRowRows extends ForwardingRows {
           String label = all.getColumnLabel(column);
           return function == null
               ? ColumnInfo.read(all, column)
-              : function == SherdFunction.UUID ? ColumnInfo.text(label) : ColumnInfo.bigint(label);
+              : function.givesText() ? ColumnInfo.text(label) : ColumnInfo.bigint(label);
         });
   }
 }

@@ -60,7 +60,8 @@ final class ScratchSpace implements AutoCloseable {
 
   /** Creates a table, which the rows added next go to, and returns its name. */
   String create(List<Column> columns, ShardSql empty) throws SQLException {
-    String name = "sherd_scratch_" + (borrowed ? tables.size() : NUMBERS.incrementAndGet());
+    // A driver may keep a server's plan by its text, so no two tables share a name.
+    String name = "sherd_scratch_" + NUMBERS.incrementAndGet();
     link.run(connection -> storage.createScratch(connection, name, columns, empty));
     tables.add(name);
     return name;

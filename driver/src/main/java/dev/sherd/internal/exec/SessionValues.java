@@ -2,17 +2,20 @@ package dev.sherd.internal.exec;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.cluster.Counters;
 import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
 import dev.sherd.keygen.Ordered;
 import dev.sherd.keygen.UuidKeys;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -68,11 +71,38 @@ final class SessionValues {
       case LAST_VALUE -> lastValue;
       case SEQUENCE_STATE -> state(requireNonNull(sequence));
       case UUID -> UuidKeys.next();
+      case SET_CONFIG ->
+          setConfig(
+              operands.stream().map(operand -> Numbers.text(operand, session.cluster())).toList());
       case LAST_INSERTED_KEY -> lastInserted;
       case CHANGED_ROWS -> changed;
       case TOTAL_CHANGED_ROWS -> totalChanged;
       case TOKEN, BUCKET -> throw new IllegalArgumentException(function + " needs no connection");
     };
+  }
+
+  private @Nullable String setConfig(List<String> operands) throws SQLException {
+    if (operands.size() != 3) {
+      throw SqlState.BAD_VALUE.error("set_config takes a name, a value and whether it is local.");
+    }
+    Syntax syntax = session.cluster().dialect().syntax();
+    boolean local = !operands.get(2).matches("(?i)false|f|0");
+    String value =
+        operands.get(1).equalsIgnoreCase("null") ? "NULL" : syntax.quoteString(operands.get(1));
+    String sql =
+        "SELECT set_config("
+            + syntax.quoteString(operands.get(0))
+            + ", "
+            + value
+            + ", "
+            + local
+            + ")";
+    String result =
+        session
+            .link(session.anyShard(), Session.Access.READ)
+            .find(connection -> Jdbc.first(connection, row -> row.getString(1), sql));
+    session.set(sql, local ? null : "set " + operands.get(0).toLowerCase(Locale.ROOT));
+    return result;
   }
 
   private long next(Sequence sequence) throws SQLException {

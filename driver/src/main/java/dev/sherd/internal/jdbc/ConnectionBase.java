@@ -1,9 +1,11 @@
 package dev.sherd.internal.jdbc;
 
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.result.SelfWrapper;
 import dev.sherd.internal.result.Unsupported;
 import dev.sherd.internal.session.ConnectionSetting;
+import dev.sherd.internal.session.Links;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Array;
@@ -179,7 +181,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public void setCatalog(String catalog) throws SQLException {
-    session().configure("catalog", shard -> shard.setCatalog(catalog));
+    session().useDatabase(catalog);
   }
 
   @Override
@@ -189,7 +191,9 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public void setSchema(String schema) throws SQLException {
-    session().configure("schema", shard -> shard.setSchema(schema));
+    if (session().cluster().dialect().has(Dialect.Trait.SCHEMAS)) {
+      session().configure("schema", shard -> shard.setSchema(schema));
+    }
   }
 
   @Override
@@ -261,7 +265,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
   @Override
   public void setNetworkTimeout(Executor executor, int millis) throws SQLException {
     StatementBase.checkNotNegative(millis, "time-out");
-    session().configure("networkTimeout", shard -> shard.setNetworkTimeout(executor, millis));
+    session().configure(Links.NETWORK_TIMEOUT, shard -> shard.setNetworkTimeout(executor, millis));
   }
 
   @Override

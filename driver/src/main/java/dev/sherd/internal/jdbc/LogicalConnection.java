@@ -119,6 +119,12 @@ public class LogicalConnection extends ConnectionBase {
     return !isClosed() && engine.session().isValid(seconds);
   }
 
+  /** Takes back what SQL changed, which a pool cannot know of. */
+  @Override
+  public void endRequest() throws SQLException {
+    session().reset();
+  }
+
   @Override
   public boolean isClosed() {
     return closed.get();

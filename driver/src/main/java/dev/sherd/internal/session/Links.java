@@ -25,8 +25,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A logical connection's physical ones, opened on first use and given all its settings. */
 public final class Links {
+  public static final String NETWORK_TIMEOUT = "network timeout";
+  static final String ISOLATION = "transaction isolation";
+  static final String READ_ONLY = "read only";
+
   /** What would keep a scratch connection from making its tables. */
-  private static final Pattern READ_ONLY =
+  private static final Pattern FORBIDS_SCRATCH =
       Pattern.compile("read[ _]?only|query_only|characteristics|transaction");
 
   private static final long DOWN_NANOS = 2_000_000_000;
@@ -42,6 +46,7 @@ public final class Links {
   private final Set<Link> lent = ConcurrentHashMap.newKeySet();
   private final Set<Link> outdated = new HashSet<>();
   private final long[] downUntil;
+  private boolean altered;
   private volatile boolean closed;
 
   Links(Cluster cluster) {
@@ -96,7 +101,7 @@ public final class Links {
     Link link = scratch ? cluster.connectScratch(shard) : cluster.connect(shard);
     try {
       for (Map.Entry<String, ConnectionSetting> setting : settings.entrySet()) {
-        if (!scratch || !READ_ONLY.matcher(setting.getKey()).find()) {
+        if (!scratch || !FORBIDS_SCRATCH.matcher(setting.getKey()).find()) {
           link.run(setting.getValue()::applyTo);
         }
       }
@@ -118,8 +123,21 @@ public final class Links {
     outdated.addAll(lent);
   }
 
-  Map<String, ConnectionSetting> settings() {
-    return settings;
+  /** Notes that shard 0's connection has state of its own, such as a variable. */
+  public void markAltered() {
+    altered = true;
+  }
+
+  /**
+   * Keeps only the settings that a pool resets itself. Nothing undoes a SET as surely as
+   * reconnecting.
+   */
+  void forgetSettings() {
+    if (settings.keySet().retainAll(Set.of(NETWORK_TIMEOUT, ISOLATION, READ_ONLY)) || altered) {
+      altered = false;
+      closeIdle();
+      open().forEach(Link::close);
+    }
   }
 
   /** A connection in a transaction of its own, until {@link #giveBack}. */

@@ -10,15 +10,19 @@ import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.config.Options;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** One logical connection: which physical one a statement gets, and in what transaction. */
 public final class Session {
+  private static final int VALIDATION_SECONDS = 3;
+
   private final Cluster cluster;
   private final Backend backend;
   private final Links links;
@@ -103,6 +107,15 @@ public final class Session {
       requireWritable();
     }
     Link link = links.get(shard);
+    // A read on a dead connection is simply run again, but a write or a transaction cannot be.
+    boolean risky =
+        backend.has(Backend.Trait.SERVER)
+            && link.wakes(System.nanoTime())
+            && (transaction == null ? writes || !autoCommit : !transaction.has(link));
+    if (risky && !link.call(connection -> connection.isValid(VALIDATION_SECONDS))) {
+      link.close();
+      link = links.get(shard);
+    }
     if (!inTransaction()) {
       link.setAutoCommit(true);
       return link;
@@ -292,6 +305,7 @@ public final class Session {
     if (transaction != null) {
       transaction.rollback();
       transaction = null;
+      view.forgetSearchPath();
     }
     String state =
         String.valueOf(cause.getSQLState()).startsWith("40")
@@ -331,7 +345,7 @@ public final class Session {
   public void end(boolean commit) throws SQLException {
     Transaction ending = transaction;
     transaction = null;
-    if (ending != null && !ending.localSettings().isEmpty()) {
+    if (ending != null && !ending.settings().isEmpty()) {
       view.forgetSearchPath();
     }
     if (ending != null && commit) {
@@ -341,6 +355,11 @@ public final class Session {
         throw failed(e);
       }
       view.committed();
+      for (Transaction.Setting setting : ending.settings()) {
+        if (setting.key() != null) {
+          configure(setting.key(), connection -> Jdbc.execute(connection, setting.sql()));
+        }
+      }
     } else if (ending != null) {
       ending.rollback();
     }
@@ -366,6 +385,7 @@ public final class Session {
       current.requireUsable();
     }
     current.rollbackTo(current.find(name));
+    view.forgetSearchPath();
   }
 
   /** Returns whether it was the outermost savepoint. */
@@ -385,7 +405,7 @@ public final class Session {
   }
 
   public void setIsolation(int level) throws SQLException {
-    configure("transaction isolation", connection -> connection.setTransactionIsolation(level));
+    configure(Links.ISOLATION, connection -> connection.setTransactionIsolation(level));
   }
 
   public boolean readOnly() {
@@ -395,7 +415,7 @@ public final class Session {
   /** Sherd refuses writes itself, since sqlite-jdbc cannot switch an open connection. */
   public void setReadOnly(boolean on) throws SQLException {
     if (on != readOnly && backend.has(Backend.Trait.SERVER)) {
-      configure("read only", connection -> connection.setReadOnly(on));
+      configure(Links.READ_ONLY, connection -> connection.setReadOnly(on));
     }
     readOnly = on;
   }
@@ -417,18 +437,60 @@ public final class Session {
     isolation = -1;
   }
 
-  /** Runs a statement that holds until the transaction ends, on each shard that it has or gets. */
-  public void configureTransaction(String sql) throws SQLException {
+  /** Ends an open transaction and takes back the settings that SQL made. */
+  public void reset() throws SQLException {
+    end(false);
+    links.forgetSettings();
+    view.forgetSearchPath();
+    isolation = -1;
+  }
+
+  /** Each shard's database has a name of its own, so there is nothing to switch to. */
+  public void useDatabase(String name) throws SQLException {
+    boolean switches =
+        !cluster.dialect().has(Dialect.Trait.SCHEMAS) && backend.has(Backend.Trait.SERVER);
+    if (switches && !cluster.dialect().isOwnDatabase(name)) {
+      throw SqlState.REFUSED.error(
+          "A cluster is one database, "
+              + backend.databaseName()
+              + ". Open another connection for "
+              + name
+              + ".");
+    }
+  }
+
+  private void configureTransaction(String sql, @Nullable String key) throws SQLException {
     Transaction current = begin();
+    current.requireUsable();
+    if (!hasJoined() && !sql.toUpperCase(Locale.ROOT).contains("TRANSACTION")) {
+      // Some shard must judge it now, or its error would come with a later statement.
+      link(anyShard(), Access.READ);
+    }
     for (Link link : List.copyOf(current.links())) {
       link(link.shard(), Access.READ).execute(sql);
     }
-    current.localSettings().add(sql);
+    current.settings().add(new Transaction.Setting(sql, key));
     view.forgetSearchPath();
   }
 
+  /**
+   * Runs a SET on every shard.
+   *
+   * @param key tells which earlier one it replaces; null if it holds for the transaction only
+   */
+  public void set(String sql, @Nullable String key) throws SQLException {
+    // PostgreSQL takes any SET back with its transaction.
+    if (inTransaction() && (key == null || cluster.dialect().has(Dialect.Trait.SCHEMAS))) {
+      configureTransaction(sql, key);
+    } else if (key != null) {
+      configure(key, connection -> Jdbc.execute(connection, sql));
+    }
+  }
+
   public List<String> transactionSettings() {
-    return transaction == null ? List.of() : transaction.localSettings();
+    return transaction == null
+        ? List.of()
+        : transaction.settings().stream().map(Transaction.Setting::sql).toList();
   }
 
   public void forgetStatements() {

@@ -29,8 +29,7 @@ final class Transaction {
   private final Map<Link, Member> members = new LinkedHashMap<>();
   private final List<Mark> marks = new ArrayList<>();
 
-  /** Statements such as SET LOCAL, which a shard is sent as it joins. */
-  private final List<String> localSettings = new ArrayList<>();
+  private final List<Setting> settings = new ArrayList<>();
 
   private Storage.@Nullable Unlock writerLock;
   private @Nullable SQLException failure;
@@ -45,8 +44,15 @@ final class Transaction {
     boolean writes;
   }
 
+  /**
+   * A SET that a shard is sent as it joins.
+   *
+   * @param key null unless it outlasts a commit
+   */
+  record Setting(String sql, @Nullable String key) {}
+
   /** A savepoint. */
-  private record Mark(String name, SessionView.Uncommitted view, int localSettings) {}
+  private record Mark(String name, SessionView.Uncommitted view, int settings) {}
 
   Transaction(Cluster cluster, SessionView view) {
     this.cluster = cluster;
@@ -61,8 +67,8 @@ final class Transaction {
     return members.keySet();
   }
 
-  List<String> localSettings() {
-    return localSettings;
+  List<Setting> settings() {
+    return settings;
   }
 
   /** Refuses to go on after a failure that the application has not yet rolled back. */
@@ -90,12 +96,23 @@ final class Transaction {
       link.setAutoCommit(false);
       member = new Member();
       members.put(link, member);
-      for (String sql : localSettings) {
-        link.execute(sql);
-      }
+      catchUp(link, member, settings);
+    } else {
+      catchUp(link, member, List.of());
     }
+  }
+
+  /** Sends savepoints and settings in their order, so that a rollback takes back the right ones. */
+  private void catchUp(Link link, Member member, List<Setting> missed) throws SQLException {
+    int sent = 0;
     for (; member.savepoints < marks.size(); member.savepoints++) {
+      for (; sent < Math.min(missed.size(), marks.get(member.savepoints).settings); sent++) {
+        link.execute(missed.get(sent).sql);
+      }
       link.execute("SAVEPOINT sherd_" + member.savepoints);
+    }
+    for (; sent < missed.size(); sent++) {
+      link.execute(missed.get(sent).sql);
     }
   }
 
@@ -119,8 +136,8 @@ final class Transaction {
 
   /** Whether one of its statements asked for SERIALIZABLE. */
   boolean isSerializable() {
-    return localSettings.stream()
-        .anyMatch(sql -> sql.toUpperCase(Locale.ROOT).contains("SERIALIZABLE"));
+    return settings.stream()
+        .anyMatch(setting -> setting.sql.toUpperCase(Locale.ROOT).contains("SERIALIZABLE"));
   }
 
   /** Notes a write on a link that has joined. */
@@ -163,7 +180,7 @@ final class Transaction {
   }
 
   void savepoint(String name) {
-    marks.add(new Mark(name, view.uncommitted(), localSettings.size()));
+    marks.add(new Mark(name, view.uncommitted(), settings.size()));
   }
 
   /** The position of the latest savepoint of this name. */
@@ -186,7 +203,7 @@ final class Transaction {
     }
     Mark mark = marks.get(position);
     marks.subList(position + 1, marks.size()).clear();
-    localSettings.subList(mark.localSettings, localSettings.size()).clear();
+    settings.subList(mark.settings, settings.size()).clear();
     view.restore(mark.view);
     failure = null;
   }
@@ -277,6 +294,7 @@ final class Transaction {
   /** Never fails: a connection that cannot roll back is closed, which does. */
   void rollback() {
     end();
+    settings.clear();
     view.restore(SessionView.Uncommitted.NONE);
   }
 

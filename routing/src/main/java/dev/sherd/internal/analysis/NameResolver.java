@@ -8,6 +8,7 @@ import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.From;
+import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -85,7 +86,12 @@ final class NameResolver {
     if (!(reference instanceof Reference.Uncertain)) {
       return reference;
     }
-    if (binding.dialect().systemColumns().contains(Syntax.lowerAscii(name.last()))) {
+    // RETURNING xmax = 0 tells of one row whether an upsert inserted it, which its shard knows.
+    boolean ofUpsert =
+        name.last().equals("xmax")
+            && binding.statement instanceof Insert insert
+            && insert.returningSpan().contains(name.span());
+    if (!ofUpsert && binding.dialect().systemColumns().contains(Syntax.lowerAscii(name.last()))) {
       refuseSystemColumn(name, named, scope);
     }
     Source row =

@@ -97,7 +97,12 @@ record Scope(
   @Nullable Source source(List<String> qualifier, Syntax syntax) {
     String key = syntax.tableKey(qualifier.get(qualifier.size() - 1));
     for (Source source : sources) {
-      if (syntax.tableKey(source.name).equals(key)) {
+      String schema = source.table == null ? "" : source.table.name().schema();
+      boolean inSchema =
+          qualifier.size() == 1
+              || schema.isEmpty()
+              || schema.equals(qualifier.get(qualifier.size() - 2));
+      if (inSchema && syntax.tableKey(source.name).equals(key)) {
         return source;
       }
     }

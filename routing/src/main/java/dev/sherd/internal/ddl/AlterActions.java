@@ -56,6 +56,7 @@ final class AlterActions {
   final Map<String, String> formerDefinitions = new HashMap<>();
 
   boolean destroys;
+  boolean dropsColumn;
 
   private final TokenReader in;
   private final Table table;
@@ -182,6 +183,7 @@ final class AlterActions {
     if (column != null && table.placementColumns().contains(column.name())) {
       throw placesRows(table, column.name(), "be dropped");
     }
+    dropsColumn |= column != null;
     if (constraint) {
       in.skipElement();
       table.foreignKeys().stream()

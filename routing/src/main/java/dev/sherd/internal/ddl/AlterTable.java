@@ -58,6 +58,7 @@ final class AlterTable {
         new ArrayList<>(
             statement(table.name().quoted(syntax), first, enforce(early, table, first)));
     trial.addAll(elements.commentStatements(table.name()));
+    trial.addAll(guardAgain());
     return new SchemaChange(
         trial, table.hasStandIn() ? List.of(table.name()) : List.of(), () -> effects(early));
   }
@@ -94,7 +95,15 @@ final class AlterTable {
     added.keySet().forEach(constraint -> leaveOut(constraint, standIn, keyActions));
     statement(table.name().quoted(syntax), standIn, keyActions)
         .forEach(sql -> steps.add(Step.onOthers(sql)));
+    guardAgain().forEach(sql -> steps.add(Step.onOthers(sql)));
     return new SchemaChange.Effects(steps, undo(altered), List.of(altered));
+  }
+
+  /** MariaDB and MySQL drop a check that names no column along with any column. */
+  private List<String> guardAgain() {
+    return actions.dropsColumn && table.hasStandIn() && context.has(Trait.INLINE_INDEXES)
+        ? context.guard(table.name())
+        : List.of();
   }
 
   /** A table of shard 0 enters the catalog once Sherd has something to know of it. */
@@ -165,7 +174,7 @@ final class AlterTable {
           type.family().equals(dialect.valueType(before).family())
               && (type.category() == ValueType.Category.INTEGER
                   || type.category() == ValueType.Category.TEXT);
-      // A shorter text may lose its trailing spaces without an error.
+      // A narrower type may cut a value without an error.
       if (!same && (!widened || length(after) < length(before))) {
         throw AlterActions.placesRows(table, name, "take another type or collation");
       }
@@ -176,7 +185,10 @@ final class AlterTable {
     String digits = column.type().replaceAll("\\D", "");
     boolean text =
         context.namespace().dialect().valueType(column).category() == ValueType.Category.TEXT;
-    return !text || digits.isEmpty() ? Long.MAX_VALUE : Long.parseLong(digits);
+    if (!text) {
+      return context.namespace().dialect().positiveBits(column.type());
+    }
+    return digits.isEmpty() ? Long.MAX_VALUE : Long.parseLong(digits);
   }
 
   private void requireEqualCopies(Table altered) throws SQLException {

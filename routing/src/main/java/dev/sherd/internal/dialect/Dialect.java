@@ -95,7 +95,7 @@ public interface Dialect {
   String sameValue(Column column, String value, boolean exactly);
 
   /** A NULL of the type {@code text} or {@code bigint}. */
-  default String nullOf(String type) {
+  default String sampleOf(String type) {
     return "CAST(NULL AS " + type + ")";
   }
 

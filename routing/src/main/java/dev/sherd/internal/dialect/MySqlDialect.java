@@ -155,6 +155,7 @@ public final class MySqlDialect implements Dialect {
    * What to select for a column whose value will be stored again. The server sends a FLOAT as text
    * of six digits, which is not enough to tell it from its neighbours.
    */
+  @Override
   public String lossless(Column column, String reference) {
     return MySqlTypeName.of(column.type()).name().equals("float")
         ? "CAST(" + reference + " AS DOUBLE)"
@@ -178,7 +179,7 @@ public final class MySqlDialect implements Dialect {
 
   /** A table made from a plain cast of NULL would have no room in that column. */
   @Override
-  public String nullOf(String type) {
+  public String sampleOf(String type) {
     return type.equals("bigint")
         ? "NULLIF(" + Long.MAX_VALUE + ", " + Long.MAX_VALUE + ")"
         : "CAST(NULL AS CHAR(65535))";
@@ -190,6 +191,13 @@ public final class MySqlDialect implements Dialect {
   }
 
   /** {@code _rowid} is another name for an integer primary key, which planning would not see. */
+  @Override
+  public String sampleOf(String type) {
+    return type.equals("text")
+        ? "CAST(NULL AS CHAR(255))"
+        : "CAST(" + Long.MAX_VALUE + " AS SIGNED)";
+  }
+
   @Override
   public Set<String> systemColumns() {
     return Set.of("_rowid");

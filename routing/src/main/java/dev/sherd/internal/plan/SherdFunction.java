@@ -11,15 +11,21 @@ public enum SherdFunction {
   LAST_VALUE,
   SEQUENCE_STATE,
   UUID,
+  /** PostgreSQL's way to SET with parameters, which must reach every shard. */
+  SET_CONFIG,
   TOKEN,
   BUCKET,
   LAST_INSERTED_KEY,
   CHANGED_ROWS,
   TOTAL_CHANGED_ROWS;
 
-  /** Whether each call gives a new value. */
+  /** Whether each call counts: it gives a new value, or changes something. */
   public boolean generates() {
-    return this == NEXT_VALUE || this == UUID || this == SET_VALUE;
+    return this == NEXT_VALUE || this == UUID || this == SET_VALUE || this == SET_CONFIG;
+  }
+
+  public boolean givesText() {
+    return this == UUID || this == SET_CONFIG;
   }
 
   public boolean hashes() {

@@ -56,6 +56,9 @@ final class CombinePlanner {
   private final Set<Integer> finalGroups = new LinkedHashSet<>();
   private boolean possible = true;
 
+  /** Whether the shards' query is being written for the types of its columns, not their values. */
+  private boolean typesOnly;
+
   private CombinePlanner(Draft draft, Block block, Colocation colocation, boolean partial) {
     this.draft = draft;
     this.binding = draft.binding();
@@ -119,6 +122,7 @@ final class CombinePlanner {
             null,
             null,
             ScatterPlanner.reason(colocation));
+    typesOnly = true;
     GatherInput input =
         columns.input(
             requireNonNull(colocation.anchor()).toString(),
@@ -298,7 +302,13 @@ final class CombinePlanner {
     if (known != null) {
       return known;
     }
-    int column = add(edits -> edits.render(expr.span()), type == null ? ExprType.NONE : type);
+    int column =
+        add(
+            edits ->
+                typesOnly
+                    ? edits.render(expr.span())
+                    : Lossless.column(binding.column(expr), edits.render(expr.span()), binding),
+            type == null ? ExprType.NONE : type);
     positions.put(key(expr), column);
     return column;
   }

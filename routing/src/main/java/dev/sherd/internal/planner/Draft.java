@@ -41,6 +41,11 @@ record Draft(Binding binding, int arguments, List<Value> computed) {
     return ReadPlanner.plan(sql, arguments, namespace());
   }
 
+  /** Plans a query whose rows are to be stored again. */
+  ReadPlan fetch(String sql) throws SQLException {
+    return read(Lossless.query(sql, namespace()));
+  }
+
   /** An expression with no column, as a value. */
   Value value(Expr expr) throws SQLException {
     Expr bare = expr.bare();

@@ -100,7 +100,10 @@ final class GatherPlanner {
               match.input(),
               match.position() + 1,
               argument,
-              new Deferred<>(namespace -> ReadPlanner.plan(reduced, argument + 1, namespace))));
+              new Deferred<>(
+                  namespace ->
+                      ReadPlanner.plan(
+                          Lossless.query(reduced, namespace), argument + 1, namespace))));
     }
     boolean exists =
         draft.tokens().get(piece.replaced().from() - 2).is("EXISTS")
@@ -108,7 +111,7 @@ final class GatherPlanner {
     return new GatherInput(
         piece.label(),
         piece.columns(),
-        view != null ? new ReadPlan.ViewRows(view) : draft.read(sql),
+        view != null ? new ReadPlan.ViewRows(view) : draft.fetch(sql),
         empty,
         joinColumns(piece),
         reductions,

@@ -279,7 +279,7 @@ final class InsertPlanner {
                 .count()
             > 1;
     return new InsertFrom(
-        draft.read(
+        draft.fetch(
             draft.with() + (twoWiths ? "SELECT * FROM (" + select + ") AS sherd_rows" : select)),
         rowPlan,
         draft.arguments(),

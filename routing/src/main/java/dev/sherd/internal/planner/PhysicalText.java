@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A statement's text with physical names in place of logical ones. */
@@ -142,7 +143,7 @@ final class PhysicalText {
       return table.columns().stream()
           .map(
               column ->
-                  binding.dialect().nullOf(column.type())
+                  binding.dialect().sampleOf(column.type())
                       + " AS "
                       + syntax.quoteName(column.name()))
           .collect(Collectors.joining(", ", "(SELECT ", ")"));
@@ -183,8 +184,11 @@ final class PhysicalText {
         deciding.add(accesses.of(source));
       }
     }
-    if (deciding.isEmpty() && !binding.isRepeatable(binding.tokens().all())) {
-      // An unknown function may use a sequence or a table that only shard 0 has.
+    Tokens tokens = binding.tokens();
+    if (deciding.isEmpty()
+        && (!binding.isRepeatable(tokens.all())
+            || IntStream.range(0, tokens.size()).anyMatch(i -> tokens.get(i).isUserVariable()))) {
+      // An unknown function may use a sequence or a table that, like a variable, only shard 0 has.
       deciding.add(Accesses.SHARD_ZERO);
     }
     return new ShardQuery(

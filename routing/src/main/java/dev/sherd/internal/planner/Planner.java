@@ -10,16 +10,19 @@ import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
+import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Parser;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -28,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 /** Plans a statement that is not DDL. */
 public final class Planner {
   private static final Set<String> READS =
-      Set.of("SELECT", "VALUES", "(", "WITH", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN");
+      Set.of(
+          "SELECT", "VALUES", "(", "WITH", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "SET");
   private static final Set<String> WRITES =
       Set.of("INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE");
   private static final Set<String> BEFORE_A_TABLE =
@@ -47,6 +51,9 @@ public final class Planner {
     if (!namesOurs && !(SherdCalls.mentioned(tokens) && Parser.handles(tokens))) {
       return new Plan(untouched(tokens), 0, List.of(), Plan.Stars.NONE);
     }
+    if (tokens.get(0).is("SET")) {
+      return assignment(tokens, shape.argumentCount(), namespace);
+    }
     Binding binding;
     try {
       binding = Binding.of(shape.text(), namespace);
@@ -56,7 +63,7 @@ public final class Planner {
       }
       return new Plan(untouched(tokens), 0, List.of(), Plan.Stars.NONE);
     }
-    Draft draft = Rewrites.apply(Views.inline(binding), shape.argumentCount());
+    Draft draft = Rewrites.apply(Namesakes.apart(Views.inline(binding)), shape.argumentCount());
     Plan.Stars stars =
         binding.sources().stream().anyMatch(Stars::hasHiddenKey)
             ? Plan.Stars.EXPANDED
@@ -66,6 +73,29 @@ public final class Planner {
         shape.argumentCount(),
         draft.computed(),
         Stars.any(binding) ? stars : Plan.Stars.NONE);
+  }
+
+  /** MySQL's SET of a user variable, whose subqueries Sherd evaluates first. */
+  private static Plan assignment(Tokens tokens, int arguments, Namespace namespace)
+      throws SQLException {
+    Edits edits = new Edits(tokens);
+    List<Value> values = new ArrayList<>();
+    TokenReader in = new TokenReader(tokens);
+    while (!in.atEnd()) {
+      int start = in.position();
+      if (in.sees("(", "SELECT")) {
+        in.skip();
+        String query =
+            Views.inline(Binding.of("SELECT " + tokens.text(in.since(start)), namespace))
+                .tokens()
+                .text();
+        edits.replace(in.since(start), Tokens.marker(arguments + values.size()));
+        values.add(new Value.Evaluated(ReadPlanner.plan(query, arguments, namespace)));
+      } else {
+        in.next();
+      }
+    }
+    return new Plan(untouched(namespace.lex(edits.render())), arguments, values, Plan.Stars.NONE);
   }
 
   private static Plan.Step step(Draft draft, KeyRequest keys) throws SQLException {
@@ -135,7 +165,7 @@ public final class Planner {
 
   /** The statement over empty tables: it has the same columns and faults, and touches no row. */
   public static Template overEmptyTables(Shape shape, Namespace namespace) throws SQLException {
-    Binding binding = Views.inline(Binding.of(shape.text(), namespace));
+    Binding binding = Namesakes.apart(Views.inline(Binding.of(shape.text(), namespace)));
     Edits edits = new Edits(binding.tokens());
     Stars.hideKeys(binding, edits);
     SherdCalls.replaceByNulls(binding, edits);

@@ -11,6 +11,7 @@ import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Change;
@@ -49,7 +50,13 @@ final class Rewrites {
   }
 
   private Draft apply() throws SQLException {
-    hoistCalls();
+    boolean distributed =
+        binding.sources().stream()
+            .anyMatch(source -> source.table() != null && source.table().hasStandIn());
+    if (distributed) {
+      hoistVariables();
+    }
+    hoistCalls(distributed);
     Stars.hideKeys(binding, edits);
     if (!binding.dialect().has(Dialect.Trait.BARE_COLUMNS)) {
       binding.blocks().forEach(this::groupByDependents);
@@ -106,15 +113,29 @@ final class Rewrites {
     return edits.isEmpty() ? binding : Binding.of(edits.render(), binding.namespace());
   }
 
+  /** User variables live on shard 0. */
+  private void hoistVariables() throws SQLException {
+    Tokens tokens = binding.tokens();
+    for (int i = 0; i < tokens.size(); i++) {
+      if (tokens.get(i).isUserVariable()) {
+        if (tokens.get(i + 1).is(":=")) {
+          throw SqlState.REFUSED.error(
+              "Each shard would assign "
+                  + tokens.get(i).text()
+                  + " by itself. Use a window function, or SET it beforehand.");
+        }
+        edits.replace(Span.at(i), add(value(new Expr.Variable(Span.at(i)))));
+      }
+    }
+  }
+
   /** Replaces by an argument each call that has one value in the statement, inner calls first. */
-  private void hoistCalls() throws SQLException {
-    boolean distributed =
-        binding.sources().stream()
-            .anyMatch(source -> source.table() != null && source.table().hasStandIn());
+  private void hoistCalls(boolean distributed) throws SQLException {
     List<Expr.Call> calls = new ArrayList<>(binding.calls());
     calls.sort(Comparator.comparingInt((Expr.Call call) -> call.span().to()));
     for (Expr.Call call : calls) {
       SherdCalls.Found found = SherdCalls.find(call, binding);
+      String serialSequence = SherdCalls.serialSequenceName(call, binding);
       boolean constant =
           (found == null ? call.arguments() : found.operands())
               .stream().noneMatch(argument -> argument.anyMatch(this::variesByRow));
@@ -127,6 +148,9 @@ final class Rewrites {
         }
         edits.replace(
             call.span(), add(new Value.Call(found.function(), found.sequence(), operands)));
+      } else if (serialSequence != null) {
+        edits.replace(
+            call.span(), "CAST(" + binding.syntax().quoteString(serialSequence) + " AS text)");
       } else if (found == null
           && distributed
           && constant

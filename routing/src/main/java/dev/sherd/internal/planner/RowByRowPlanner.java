@@ -94,7 +94,7 @@ final class RowByRowPlanner {
             .findFirst()
             .orElse(null);
     return new RowByRow(
-        draft.read(query + (locked ? " FOR UPDATE" : "")),
+        draft.fetch(query + (locked ? " FOR UPDATE" : "")),
         draft.arguments(),
         selected.size(),
         key.stream().map(table.columns()::indexOf).toList(),

@@ -1,5 +1,7 @@
 package dev.sherd.internal.planner;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.catalog.Column;
@@ -22,6 +24,8 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Recognises calls of the functions that Sherd answers itself. */
@@ -35,6 +39,7 @@ final class SherdCalls {
           Map.entry("setval", SherdFunction.SET_VALUE),
           Map.entry("get_internal_sequence_state", SherdFunction.SEQUENCE_STATE),
           Map.entry("generate_uuid", SherdFunction.UUID),
+          Map.entry("set_config", SherdFunction.SET_CONFIG),
           Map.entry("sherd_token", SherdFunction.TOKEN),
           Map.entry("sherd_bucket", SherdFunction.BUCKET),
           Map.entry("last_insert_rowid", SherdFunction.LAST_INSERTED_KEY),
@@ -61,6 +66,7 @@ final class SherdCalls {
     for (int i = 0; i < tokens.size(); i++) {
       Token token = tokens.get(i);
       if ((tokens.get(i + 1).is("(") && BY_NAME.containsKey(Syntax.lowerAscii(token.word())))
+          || token.is("PG_GET_SERIAL_SEQUENCE")
           || (token.is("VALUE") && tokens.get(i + 1).is("FOR"))) {
         return true;
       }
@@ -76,7 +82,8 @@ final class SherdCalls {
       function = SherdFunction.CURRENT_VALUE;
     }
     if (function == null || !ON_SEQUENCES.contains(function)) {
-      return function != null && function.hashes() != arguments.isEmpty()
+      return function != null
+              && (function.hashes() || function == SherdFunction.SET_CONFIG) != arguments.isEmpty()
           ? new Found(function, null, arguments)
           : null;
     }
@@ -142,6 +149,20 @@ final class SherdCalls {
     return null;
   }
 
+  /** What pg_get_serial_sequence gives for a column that Sherd fills; null for any other call. */
+  static @Nullable String serialSequenceName(Expr.Call call, Binding binding) throws SQLException {
+    Sequence sequence =
+        call.name().equals(SERIAL_SEQUENCE) ? identitySequence(call, null, binding) : null;
+    if (sequence == null) {
+      return null;
+    }
+    String column =
+        binding.syntax().stringValue(((Expr.Constant) call.arguments().get(1)).literal().text());
+    return Stream.of(sequence.name().schema(), sequence.name() + "_" + column + "_seq")
+        .map(part -> part.matches("[a-z_][a-z0-9_]*") ? part : binding.syntax().quoteName(part))
+        .collect(Collectors.joining("."));
+  }
+
   private static @Nullable List<String> sequenceName(Expr argument, Binding binding)
       throws SQLException {
     Expr bare = argument.bare() instanceof Expr.Cast cast ? cast.operand().bare() : argument.bare();
@@ -204,7 +225,7 @@ final class SherdCalls {
     for (Expr.Call call : remaining(binding)) {
       edits.replace(
           call.span(),
-          BY_NAME.get(call.name()) == SherdFunction.UUID ? "''" : "(" + Long.MAX_VALUE + ")");
+          requireNonNull(BY_NAME.get(call.name())).givesText() ? "''" : "(" + Long.MAX_VALUE + ")");
     }
   }
 }

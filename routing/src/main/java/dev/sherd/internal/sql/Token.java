@@ -34,6 +34,11 @@ public record Token(Kind kind, int start, String text, String word) {
     return kind == Kind.WORD || kind == Kind.QUOTED_NAME;
   }
 
+  /** Whether it is {@code @a}, and not the server's own {@code @@a}. */
+  public boolean isUserVariable() {
+    return kind == Kind.VARIABLE && text.startsWith("@") && !text.startsWith("@@");
+  }
+
   public boolean isLiteral() {
     return kind == Kind.STRING || kind == Kind.NUMBER;
   }
