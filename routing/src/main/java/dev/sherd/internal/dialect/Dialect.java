@@ -94,7 +94,19 @@ public interface Dialect {
    */
   String sameValue(Column column, String value, boolean exactly);
 
-  /** A NULL of the type {@code text} or {@code bigint}. */
+  /** An expression that fetches a stored column with all its digits. */
+  default String lossless(Column column, String reference) {
+    return reference;
+  }
+
+  /**
+   * What keeps a subquery apart, where an aggregate would stop a join from entering a UNION ALL.
+   */
+  default String unionFence() {
+    return "";
+  }
+
+  /** Some value, from which a column takes the type {@code text} or {@code bigint}. */
   default String sampleOf(String type) {
     return "CAST(NULL AS " + type + ")";
   }

@@ -172,6 +172,11 @@ public final class SqliteDialect implements Dialect {
   }
 
   @Override
+  public String unionFence() {
+    return "LIMIT -1 OFFSET 0";
+  }
+
+  @Override
   public Set<String> systemColumns() {
     return Set.of("rowid", "_rowid_", "oid");
   }

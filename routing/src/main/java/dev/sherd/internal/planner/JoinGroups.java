@@ -11,7 +11,6 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;
-import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.From;
 import dev.sherd.internal.syntax.Operator;
@@ -102,11 +101,6 @@ final class JoinGroups {
     edits.replace(
         select.source(),
         "FROM (" + joined + ") AS " + name + ", " + list(others, edits) + where(outside, edits));
-    for (Dml.Item item : block.items()) {
-      if (item.alias() == null && item.expr().bare() instanceof Expr.Name column) {
-        edits.append(item.span(), " AS " + syntax.quoteName(column.last()));
-      }
-    }
     Labels.keep(binding, edits);
     return edits.render();
   }

@@ -2,6 +2,7 @@ package dev.sherd.internal.planner;
 
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
+import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
@@ -29,9 +30,10 @@ final class Labels {
         Expr expr = item.expr().bare();
         if (item.alias() == null
             && !(expr instanceof Expr.Star)
-            && !(expr instanceof Expr.Name)
-            && edits.changes(item.span())) {
-          String label = of(item, binding);
+            && edits.changes(item.span())
+            && !keepsName(expr, binding, edits)) {
+          String label =
+              expr instanceof Expr.Name name ? storedName(name, binding) : of(item, binding);
           boolean anyLength = binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES);
           boolean inner = block.select() != null && !block.equals(outermost);
           if (!label.isEmpty() && (anyLength || !inner || label.length() <= LONGEST_INNER)) {
@@ -42,6 +44,18 @@ final class Labels {
         }
       }
     }
+  }
+
+  /** Whether it is a column of which only the qualifier changes. */
+  private static boolean keepsName(Expr expr, Binding binding, Edits edits) {
+    String last = binding.tokens().get(expr.span().to() - 1).text();
+    String now = edits.render(expr.span());
+    return expr instanceof Expr.Name && (now.equals(last) || now.endsWith("." + last));
+  }
+
+  private static String storedName(Expr.Name name, Binding binding) {
+    ColumnRef column = binding.column(name);
+    return column == null ? name.last() : column.name();
   }
 
   /** Empty where the label does not depend on the text. */

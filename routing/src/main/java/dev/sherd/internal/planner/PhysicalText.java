@@ -76,7 +76,7 @@ final class PhysicalText {
     dropSchemaQualifiers(
         binding, edits, source -> source.table() != null && source.table().hasStandIn());
     requalify(unaliased);
-    Labels.keep(binding, edits);
+    UnionFences.add(binding, edits, naming == Naming.ROUTED ? binding.dialect().unionFence() : "");
   }
 
   static PhysicalText routed(Binding binding) throws SQLException {

@@ -239,10 +239,26 @@ final class PieceFinder {
         draft.namespace());
   }
 
+  /** {@code EXISTS (SELECT * ...)} reads no column. */
+  private boolean isStarOfExists(Expr expr) {
+    int at = expr.span().from();
+    return expr instanceof Expr.Star
+        && draft.tokens().get(at - 1).is("SELECT")
+        && draft.tokens().get(at - 3).is("EXISTS")
+        && binding.queries().stream()
+            .anyMatch(
+                query ->
+                    query.span().from() == at - 1
+                        && query.body() instanceof Query.Select select
+                        && select.groupBy().isEmpty()
+                        && query.paging().order().isEmpty());
+  }
+
   private List<ColumnRef> needed(Source source, boolean all) {
     Set<String> names = new HashSet<>();
     for (Map.Entry<Expr, Reference> use : binding.referencesIn(draft.tokens().all())) {
-      if (moved.stream().noneMatch(span -> span.contains(use.getKey().span()))) {
+      if (!isStarOfExists(use.getKey())
+          && moved.stream().noneMatch(span -> span.contains(use.getKey().span()))) {
         use.getValue().columns().stream()
             .filter(column -> column.source().equals(source))
             .forEach(column -> names.add(syntax.columnKey(column.name())));
