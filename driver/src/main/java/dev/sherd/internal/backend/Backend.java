@@ -3,6 +3,7 @@ package dev.sherd.internal.backend;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Tokens;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -100,6 +101,15 @@ public interface Backend {
   /** The elements of an array parameter, or null if they cannot be read. */
   default @Nullable List<Argument> elements(Argument array) throws SQLException {
     return null;
+  }
+
+  /**
+   * Whether a plain Statement may go on past a semicolon.
+   *
+   * @param forCount whether it was given to executeUpdate
+   */
+  default boolean runsSeveralStatements(Tokens first, boolean forCount) {
+    return true;
   }
 
   /** The fetch size that makes a result stream on a connection that does nothing else meanwhile. */

@@ -9,6 +9,7 @@ import dev.sherd.internal.dialect.MySqlDialect;
 import dev.sherd.internal.dialect.MySqlSettings;
 import dev.sherd.internal.dialect.MySqlTimes;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Tokens;
 import java.net.URLDecoder;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -236,6 +237,11 @@ final class MySqlBackend implements Backend {
   @Override
   public int streamingFetchSize(int wanted) {
     return config.scheme().equals("mysql") ? Integer.MIN_VALUE : wanted;
+  }
+
+  @Override
+  public boolean runsSeveralStatements(Tokens first, boolean forCount) {
+    return Boolean.parseBoolean(config.backendOption("allowMultiQueries"));
   }
 
   @Override

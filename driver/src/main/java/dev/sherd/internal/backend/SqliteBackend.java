@@ -9,6 +9,8 @@ import dev.sherd.internal.dialect.SqliteDialect;
 import dev.sherd.internal.dialect.SqliteDialect.DateStorage;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Parser;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.nio.file.Files;
@@ -264,6 +266,14 @@ final class SqliteBackend implements Backend {
     } catch (SQLException stillOpen) {
       return stillOpen.getErrorCode() != ERROR;
     }
+  }
+
+  /**
+   * sqlite-jdbc's execute silently stops after one. A script that starts with DDL is surely meant.
+   */
+  @Override
+  public boolean runsSeveralStatements(Tokens first, boolean forCount) {
+    return forCount || !Parser.handles(first);
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
@@ -107,6 +108,9 @@ public final class Engine {
     control.begin(cluster.workers());
     try {
       List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
+      if (statements.size() > 1) {
+        requireStackable(statements, expected);
+      }
       for (Tokens statement : statements) {
         outcomes.add(
             executeOne(statement, keys, outcomes.isEmpty() ? expected : Expected.EITHER, control));
@@ -117,6 +121,22 @@ public final class Engine {
       throw e;
     } finally {
       control.end();
+    }
+  }
+
+  /** Text after a semicolon must not come alive where the backend's own driver would not run it. */
+  private void requireStackable(List<Tokens> statements, Expected expected) throws SQLException {
+    boolean script = statements.stream().allMatch(Ddl::handles);
+    if (expected == Expected.ROWS
+        || !(script
+            || cluster
+                .backend()
+                .runsSeveralStatements(statements.get(0), expected == Expected.COUNT))) {
+      throw SqlState.REFUSED.error(
+          "The text holds "
+              + statements.size()
+              + " statements, and the backend's driver would not run them all here. Send them one"
+              + " by one.");
     }
   }
 

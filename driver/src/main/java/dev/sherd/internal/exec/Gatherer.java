@@ -59,7 +59,10 @@ final class Gatherer {
       }
       slots.addAll(partialTypes);
       return scratch.finish(
-          plan.finish().fill(scratch.shard(), context, List.of(), slots), fetch, described);
+          plan.finish().fill(scratch.shard(), context, List.of(), slots),
+          fetch,
+          described,
+          column -> false);
     } catch (SQLException | RuntimeException e) {
       scratch.close();
       throw e;

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Temporary tables on a connection of their own, gone when this is closed. */
@@ -99,14 +100,19 @@ final class ScratchSpace implements AutoCloseable {
    * Runs the last query. Closing its rows closes this.
    *
    * @param described the columns' labels and origins; null to keep the query's own
+   * @param keepsType picks the described columns whose types hold too
    */
-  Rows finish(ShardSql sql, Runner.Fetch fetch, @Nullable List<ColumnInfo> described)
+  Rows finish(
+      ShardSql sql,
+      Runner.Fetch fetch,
+      @Nullable List<ColumnInfo> described,
+      Predicate<ColumnInfo> keepsType)
       throws SQLException {
     ShardRows rows =
         execution.runner.query(
             link, new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false), fetch);
     rows.onClose(this::close);
-    return described == null ? rows : new Relabelled(rows, described);
+    return described == null ? rows : new Relabelled(rows, described, keepsType);
   }
 
   @Override
@@ -134,7 +140,10 @@ final class ScratchSpace implements AutoCloseable {
     private final Rows inner;
     private final List<ColumnInfo> described;
 
-    Relabelled(Rows inner, List<ColumnInfo> described) {
+    private final Predicate<ColumnInfo> keepsType;
+
+    Relabelled(Rows inner, List<ColumnInfo> described, Predicate<ColumnInfo> keepsType) {
+      this.keepsType = keepsType;
       this.inner = inner;
       this.described = described;
     }
@@ -149,7 +158,10 @@ final class ScratchSpace implements AutoCloseable {
       ResultSetMetaData live = inner.metaData();
       return new ColumnsMetaData(
           described.size(),
-          column -> described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)),
+          column -> {
+            ColumnInfo known = described.get(column - 1);
+            return keepsType.test(known) ? known : known.withTypeOf(ColumnInfo.read(live, column));
+          },
           ColumnsMetaData.of(described));
     }
   }

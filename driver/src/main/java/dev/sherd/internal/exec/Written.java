@@ -2,6 +2,7 @@ package dev.sherd.internal.exec;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.plan.Returns;
@@ -15,6 +16,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What the statements of one write add up to: its count, its RETURNING rows and its keys. */
@@ -106,27 +108,21 @@ final class Written implements AutoCloseable {
   /** The rows are copied, so that their statements can end and their transaction commit. */
   private ScratchSpace scratch(List<ColumnInfo> described) throws SQLException {
     if (scratch == null) {
-      List<Column> declared = new ArrayList<>();
-      for (ColumnInfo column : described) {
-        String size =
-            column.precision() == 0
-                ? ""
-                : "("
-                    + column.precision()
-                    + (column.scale() == 0 ? "" : ", " + column.scale())
-                    + ")";
-        declared.add(
-            Column.of(
-                "c" + declared.size(),
-                column.table().isEmpty() || column.typeName().equals("ANY")
-                    ? ""
-                    : column.typeName() + size,
-                ""));
-      }
+      // With no type, a column changes no value.
+      List<Column> declared =
+          IntStream.range(0, described.size()).mapToObj(i -> Column.of("c" + i, "", "")).toList();
       scratch = new ScratchSpace(execution);
       scratchTable = scratch.create(declared, ShardSql.of(0, ""));
     }
     return scratch;
+  }
+
+  /** Whether a result column has its table column's type, and not that of each value. */
+  private boolean isDeclared(ColumnInfo column) {
+    Table table = execution.schema.catalog().table(new ObjectName("", column.table()));
+    Column stored =
+        table == null ? null : table.find(column.name(), execution.namespace().syntax());
+    return table != null && (stored == null || !stored.type().isEmpty());
   }
 
   /** Adds a key that Sherd knows without asking. */
@@ -158,7 +154,10 @@ final class Written implements AutoCloseable {
       outcome =
           Outcome.ofRows(
               scratch.finish(
-                  ShardSql.of(0, "SELECT * FROM " + scratchTable), Runner.Fetch.ALL, columns));
+                  ShardSql.of(0, "SELECT * FROM " + scratchTable),
+                  Runner.Fetch.ALL,
+                  columns,
+                  this::isDeclared));
     } else {
       outcome = Outcome.ofRows(new ConcatRows(results));
     }

@@ -2,6 +2,7 @@ package dev.sherd.internal.analysis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Query;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -71,13 +72,41 @@ public record Colocation(
           source.query != null && binding.ownsQuery(source) ? binding.block(source.query) : null;
       if (source.hashed() && !source.nullable) {
         anchors.add(source);
-      } else if (inner != null && !source.nullable && !inner.limits()) {
+      } else if (inner != null
+          && !source.nullable
+          && !inner.limits()
+          && !showsOrder(binding, inner, block)) {
         anchors(binding, inner).stream()
             .filter(anchor -> new Grouping(binding, inner).keepsApart(key(binding, anchor)))
             .forEach(anchors::add);
       }
     }
     return anchors;
+  }
+
+  /**
+   * SQL does not promise that a subquery's order lasts, but backends keep it and programs rely on
+   * that.
+   */
+  private static boolean showsOrder(Binding binding, Block inner, Block outer) {
+    if (inner.paging == null || inner.paging.order().isEmpty()) {
+      return false;
+    }
+    boolean listsRows =
+        outer.hasWindows()
+            || outer.laterExpressions.stream()
+                .anyMatch(
+                    expr ->
+                        expr.anyMatch(
+                            part ->
+                                binding.isAggregate(part)
+                                    && !((Expr.Call) part)
+                                        .name()
+                                        .matches("count|sum|total|avg|min|max")));
+    boolean grouped = outer.select != null && !outer.select.groupBy().isEmpty();
+    return listsRows
+        || grouped
+        || (!outer.aggregated && (outer.paging == null || outer.paging.order().isEmpty()));
   }
 
   /** Whether each row of the source that matters has the other's key. */

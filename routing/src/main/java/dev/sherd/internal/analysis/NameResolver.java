@@ -1,6 +1,8 @@
 package dev.sherd.internal.analysis;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -14,10 +16,13 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Resolves the names in expressions, and expands stars. */
 final class NameResolver {
+  private static final Pattern POSITION = Pattern.compile("\\d[\\d_]{0,8}|0[xX]\\p{XDigit}{1,7}");
+
   private final Binding binding;
   private final Binder binder;
   private final Syntax syntax;
@@ -92,6 +97,10 @@ final class NameResolver {
             && binding.statement instanceof Insert insert
             && insert.returningSpan().contains(name.span());
     if (!ofUpsert && binding.dialect().systemColumns().contains(Syntax.lowerAscii(name.last()))) {
+      ColumnRef alias = rowidAlias(named == null ? scope.sources() : List.of(named));
+      if (alias != null) {
+        return new Reference.ToColumn(alias);
+      }
       refuseSystemColumn(name, named, scope);
     }
     Source row =
@@ -99,6 +108,21 @@ final class NameResolver {
             ? scope.source(name.parts(), syntax)
             : null;
     return row == null || !reference.columns().isEmpty() ? reference : wholeRow(row);
+  }
+
+  /** The INTEGER PRIMARY KEY of the one table, for which rowid is another name. */
+  private @Nullable ColumnRef rowidAlias(List<Source> sources) {
+    Table table =
+        sources.size() == 1 && binding.dialect().has(Dialect.Trait.ROWID_ALIAS)
+            ? sources.get(0).table
+            : null;
+    Column key =
+        table == null || table.primaryKey().size() != 1
+            ? null
+            : table.column(table.primaryKey().get(0));
+    return key != null && key.type().equalsIgnoreCase("integer")
+        ? sources.get(0).ref(key.name())
+        : null;
   }
 
   private static void refuseSystemColumn(
@@ -156,8 +180,15 @@ final class NameResolver {
                 && sign.children().size() == 1
             ? sign.children().get(0).bare()
             : core;
-    if (number instanceof Expr.Constant constant && constant.literal().text().matches("\\d{1,9}")) {
-      int position = Integer.parseInt(constant.literal().text()) - 1;
+    if (number instanceof Expr.Constant constant
+        && POSITION.matcher(constant.literal().text()).matches()
+        && (looksThrough || !constant.literal().text().contains("x"))) {
+      String digits = Syntax.lowerAscii(constant.literal().text()).replace("_", "");
+      int position =
+          (digits.startsWith("0x")
+                  ? Integer.parseInt(digits.substring(2), 16)
+                  : Integer.parseInt(digits))
+              - 1;
       boolean known = block.outputs != null && position >= 0 && position < block.outputs.size();
       record(
           core,

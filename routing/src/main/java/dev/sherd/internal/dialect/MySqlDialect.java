@@ -192,13 +192,6 @@ public final class MySqlDialect implements Dialect {
 
   /** {@code _rowid} is another name for an integer primary key, which planning would not see. */
   @Override
-  public String sampleOf(String type) {
-    return type.equals("text")
-        ? "CAST(NULL AS CHAR(255))"
-        : "CAST(" + Long.MAX_VALUE + " AS SIGNED)";
-  }
-
-  @Override
   public Set<String> systemColumns() {
     return Set.of("_rowid");
   }

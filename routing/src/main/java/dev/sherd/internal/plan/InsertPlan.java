@@ -9,6 +9,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -55,8 +56,10 @@ public record InsertPlan(
      * The value of an identity column.
      *
      * @param given null if the statement has none
+     * @param exact whether even NULL or 0 is meant as it is, as in a row that moves
      */
-    record Identity(Sequence sequence, ValueType type, @Nullable Value given) implements Cell {}
+    record Identity(Sequence sequence, ValueType type, @Nullable Value given, boolean exact)
+        implements Cell {}
   }
 
   /**
@@ -115,7 +118,11 @@ public record InsertPlan(
       if (cell instanceof Cell.Identity identity) {
         value = identity.given() == null ? null : context.compute(identity.given());
         chosen = value == null ? null : identity.type().stored(value, context.services());
-        fresh = value == null || asksForKey(chosen, context.dialect());
+        if (identity.exact() && chosen == null) {
+          throw SqlState.NULL_VALUE.error(
+              "The identity column of " + table.name() + " cannot be set to NULL.");
+        }
+        fresh = value == null || (!identity.exact() && asksForKey(chosen, context.dialect()));
         if (fresh) {
           value = context.services().call(SherdFunction.NEXT_VALUE, identity.sequence(), List.of());
           chosen = ((Argument.Bound) value).value();

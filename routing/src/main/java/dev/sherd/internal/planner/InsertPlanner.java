@@ -164,7 +164,8 @@ final class InsertPlanner {
       cell =
           identity == null
               ? new Cell.Known(Defaults.value(column, draft.namespace()))
-              : new Cell.Identity(identity.sequence(), binding.dialect().valueType(column), null);
+              : new Cell.Identity(
+                  identity.sequence(), binding.dialect().valueType(column), null, false);
       defaults.put(column, cell);
     }
     return cell;
@@ -192,7 +193,8 @@ final class InsertPlanner {
     Value value = draft.value(expr);
     return identity == null
         ? new Cell.Known(value)
-        : new Cell.Identity(identity.sequence(), binding.dialect().valueType(column), value);
+        : new Cell.Identity(
+            identity.sequence(), binding.dialect().valueType(column), value, insert.overriding());
   }
 
   private boolean mustKnow(Column column, Expr expr) {

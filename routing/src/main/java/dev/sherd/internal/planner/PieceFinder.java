@@ -12,6 +12,7 @@ import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -89,12 +90,28 @@ final class PieceFinder {
             .anyMatch(source -> source.stored() && span.contains(source.node().span()));
   }
 
+  /**
+   * The ORDER BY of a set operation may repeat an arm's expression, which must then stay as it is.
+   */
+  private boolean isSortedByItsText(Span arm) {
+    return binding.queries().stream()
+        .filter(
+            query ->
+                query.body() instanceof Query.SetOperation operation
+                    && operation.arms().stream().anyMatch(each -> each.span().equals(arm)))
+        .flatMap(query -> query.paging().order().stream())
+        .anyMatch(
+            order ->
+                !(order.expr() instanceof Expr.Constant) && draft.has(Dialect.Trait.DYNAMIC_TYPES));
+  }
+
   private boolean takeWhole(Block block) throws SQLException {
     Span span = span(block);
     List<Output> outputs = block.outputs();
     String sql = draft.tokens().text(span);
     if (span.equals(binding.statement().span())
         || outputs == null
+        || isSortedByItsText(span)
         || !canFetch(span)
         || !ReadPlanner.runsAlone(sql, draft.namespace())) {
       return false;

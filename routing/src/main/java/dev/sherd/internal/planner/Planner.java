@@ -134,6 +134,10 @@ public final class Planner {
               && (tablePosition || tokens.get(i - 1).is(","));
       if (token.isName() || string) {
         String name = tokens.name(i);
+        if (name.startsWith("sherd_c") && name.matches("sherd_c\\d+")) {
+          throw SqlState.REFUSED.error(
+              "The name " + name + " is one that Sherd gives to scratch columns. Choose another.");
+        }
         if (tablePosition && Catalog.isInternalName(name)) {
           throw SqlState.REFUSED.error(
               name + " is one of Sherd's own tables. Use the logical table's name.");

@@ -3,6 +3,7 @@ package dev.sherd.internal.planner;
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
@@ -57,6 +58,7 @@ final class Rewrites {
       hoistVariables();
     }
     hoistCalls(distributed);
+    binding.forEachReference(this::spellOutRowid);
     Stars.hideKeys(binding, edits);
     if (!binding.dialect().has(Dialect.Trait.BARE_COLUMNS)) {
       binding.blocks().forEach(this::groupByDependents);
@@ -111,6 +113,15 @@ final class Rewrites {
       }
     }
     return edits.isEmpty() ? binding : Binding.of(edits.render(), binding.namespace());
+  }
+
+  /** A union of partitions and a scratch table have no rowid, or another. */
+  private void spellOutRowid(Expr expr, Reference reference) {
+    if (expr instanceof Expr.Name name
+        && reference instanceof Reference.ToColumn to
+        && !to.column().name().equalsIgnoreCase(name.last())) {
+      edits.replace(Span.at(name.span().to() - 1), binding.syntax().quoteName(to.column().name()));
+    }
   }
 
   /** User variables live on shard 0. */

@@ -114,7 +114,8 @@ final class RowByRowPlanner {
             : new InsertPlan.Cell.Identity(
                 requireNonNull(identity.identity()).sequence(),
                 binding.dialect().valueType(identity),
-                newValues.get(identity)),
+                newValues.get(identity),
+                true),
         moveRefusal(),
         guarded);
   }
@@ -178,6 +179,11 @@ final class RowByRowPlanner {
       // Where a comma binds as tightly as JOIN, the written table would become part of the join.
       boolean apart = flat && source instanceof From.Join;
       from.add(apart ? "(" + tokens.text(source.span()) + ")" : tokens.text(source.span()));
+    }
+    if (change.with().tables().stream()
+        .anyMatch(cte -> cte.name().equalsIgnoreCase(table.name().name()))) {
+      throw SqlState.REFUSED.error(
+          "A WITH table has the name of the written table " + table.name() + ". Rename it.");
     }
     if (target.nullable()) {
       throw SqlState.REFUSED.error(
