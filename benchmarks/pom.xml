@@ -18,6 +18,14 @@
     <jmh.version>1.37</jmh.version>
     <!-- JMH's own options, such as -Djmh.options="-prof gc". -->
     <jmh.options/>
+    <!-- Options of the other commands. Each main class says which it takes. -->
+    <folder/>
+    <listed>3</listed>
+    <scale>0.1</scale>
+    <layout>broadcast</layout>
+    <runs>3</runs>
+    <cluster.url/>
+    <plain.url/>
   </properties>
 
   <dependencies>
@@ -35,6 +43,21 @@
       <version>${jmh.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.trino.tpch</groupId>
+      <artifactId>tpch</artifactId>
+      <version>1.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
       <scope>runtime</scope>
@@ -42,6 +65,28 @@
   </dependencies>
 
   <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.6.4</version>
+          <executions>
+            <execution>
+              <phase>compile</phase>
+              <goals>
+                <goal>exec</goal>
+              </goals>
+            </execution>
+          </executions>
+          <configuration>
+            <executable>${java.home}/bin/java</executable>
+            <workingDirectory>${session.executionRootDirectory}</workingDirectory>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
@@ -68,6 +113,24 @@
   </build>
 
   <profiles>
+    <!-- The driver's throw-away servers. Any profile below turns this one off, since a build that
+         stops at compile has no test classes to offer. -->
+    <profile>
+      <id>test-servers</id>
+      <activation>
+        <activeByDefault>true</activeByDefault>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.sherd</groupId>
+          <artifactId>sherd-driver</artifactId>
+          <version>${project.version}</version>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+
     <!-- mvn -q -Dquick -Pbenchmark -pl benchmarks -am compile -->
     <profile>
       <id>benchmark</id>
@@ -76,19 +139,78 @@
           <plugin>
             <groupId>org.codehaus.mojo</groupId>
             <artifactId>exec-maven-plugin</artifactId>
-            <version>3.6.4</version>
-            <executions>
-              <execution>
-                <phase>compile</phase>
-                <goals>
-                  <goal>exec</goal>
-                </goals>
-                <configuration>
-                  <executable>${java.home}/bin/java</executable>
-                  <commandlineArgs>-classpath %classpath dev.sherd.benchmarks.Benchmarks ${jmh.options}</commandlineArgs>
-                </configuration>
-              </execution>
-            </executions>
+            <configuration>
+              <commandlineArgs>-classpath %classpath dev.sherd.benchmarks.Benchmarks ${jmh.options}</commandlineArgs>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- mvn -q -Dquick -Psqllogictest -pl benchmarks -am compile -Dfolder=DIR -->
+    <profile>
+      <id>sqllogictest</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Dfolder=${folder}</argument>
+                <argument>-Dlisted=${listed}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.logictest.LogicTests</argument>
+              </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- mvn -q -Dquick -Ptpch -pl benchmarks -am compile -->
+    <profile>
+      <id>tpch</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Dscale=${scale}</argument>
+                <argument>-Dlayout=${layout}</argument>
+                <argument>-Druns=${runs}</argument>
+                <argument>-Dcluster.url=${cluster.url}</argument>
+                <argument>-Dplain.url=${plain.url}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.tpch.Tpch</argument>
+              </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- mvn -q -Dquick -Popening -pl benchmarks -am compile -->
+    <profile>
+      <id>opening</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Druns=${runs}</argument>
+                <argument>-Dcluster.url=${cluster.url}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.opening.Opening</argument>
+              </arguments>
+            </configuration>
           </plugin>
         </plugins>
       </build>

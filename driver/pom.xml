@@ -61,6 +61,22 @@
 
   <build>
     <plugins>
+      <!-- The benchmarks' tests use the throw-away servers too. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>dev/sherd/testing/**</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- Writes sherd-all.jar beside the ordinary jar, which stays as it is. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

@@ -1,4 +1,4 @@
-/** JMH benchmarks of Sherd beside the raw driver. They use JDBC and Sherd's public API only. */
+/** Benchmarks of Sherd beside the raw driver. They use JDBC and Sherd's public API only. */
 @NullMarked
 package dev.sherd.benchmarks;
 

@@ -1,0 +1,33 @@
+package dev.sherd.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.stream.Stream;
+
+/** A folder for SQLite databases, removed on close. */
+public final class TempFolder implements AutoCloseable {
+  private final Path path;
+
+  public TempFolder() throws IOException {
+    path = Files.createTempDirectory("sherd-benchmark");
+  }
+
+  public String clusterUrl(int shards) {
+    return "jdbc:sherd:sqlite:" + path.resolve("shard") + "{0.." + (shards - 1) + "}.db";
+  }
+
+  public String plainUrl() {
+    return "jdbc:sqlite:" + path.resolve("plain.db") + "?journal_mode=WAL";
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (Stream<Path> files = Files.walk(path)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.deleteIfExists(file);
+      }
+    }
+  }
+}
