@@ -218,9 +218,9 @@ class MySqlValuesTest {
       shard.scratch(
           "s",
           "SELECT "
-              + shard.dialect.nullOf("bigint")
+              + shard.dialect.sampleOf("bigint")
               + " a, "
-              + shard.dialect.nullOf("text")
+              + shard.dialect.sampleOf("text")
               + " b");
       List<Fetched[]> rows =
           IntStream.range(0, 10_001)
