@@ -18,7 +18,7 @@ import java.util.concurrent.Future;
 
 /** A scatter waits on all shards at once, and whatever stops it stops it on all. */
 class BlockedShardsTest {
-  private static final String SCATTER = "SELECT SUM(n) FROM t";
+  private static final String TOTAL = "SELECT SUM(n) FROM t";
 
   private static Client create(Cluster cluster) throws SQLException {
     Client sherd = cluster.sherd();
@@ -45,36 +45,47 @@ class BlockedShardsTest {
     }
   }
 
-  private static void awaitWaiters(Cluster cluster, int count) throws Exception {
+  private static long waiters(Cluster cluster) throws SQLException {
     String sql =
         cluster.backend().isPostgres()
             ? "SELECT COUNT(*) FROM pg_locks WHERE NOT granted"
             : "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE 'Waiting for"
-                  + " table%'";
+                + " table%'";
     try (Client observer = cluster.open(cluster.databases().url(0), new Properties())) {
-      Await.untilPasses(
-          () -> assertThat(observer.number(sql)).as("shards that wait").isEqualTo(count));
+      return observer.number(sql);
     }
   }
 
   @OnEachBackend(except = SQLITE)
-  void oneCancelEndsTheStatementOnEveryServer(Cluster cluster) throws Exception {
+  void oneCancelEndsAScatterOnEveryServer(Cluster cluster) throws Exception {
+    assertCancels(cluster, "SELECT n FROM t ORDER BY id", 4);
+  }
+
+  @OnEachBackend(except = SQLITE)
+  void cancelReachesAnAggregateThatWaitsForItsFirstShard(Cluster cluster) throws Exception {
+    assertCancels(cluster, TOTAL, 1);
+  }
+
+  private static void assertCancels(Cluster cluster, String sql, int waiters) throws Exception {
     Client sherd = create(cluster);
     block(cluster, 0);
     ExecutorService thread = Executors.newSingleThreadExecutor();
     try (Statement statement = sherd.connection().createStatement()) {
       Future<SQLException> outcome =
-          thread.submit(() -> assertRefused(() -> statement.executeQuery(SCATTER)));
-      awaitWaiters(cluster, 4);
-      statement.cancel();
-      awaitWaiters(cluster, 0);
+          thread.submit(() -> assertRefused(() -> statement.executeQuery(sql)));
+      try {
+        Await.untilPasses(() -> assertThat(waiters(cluster)).isGreaterThanOrEqualTo(waiters));
+        statement.cancel();
+        Await.untilPasses(() -> assertThat(waiters(cluster)).as("waits after cancel").isZero());
+      } finally {
+        unblock(cluster, 0);
+      }
       assertThat(outcome.get().getSQLState())
           .isEqualTo(cluster.backend().isPostgres() ? "57014" : "70100");
     } finally {
       thread.shutdownNow();
-      unblock(cluster, 0);
     }
-    assertThat(sherd.number(SCATTER)).isEqualTo(20);
+    assertThat(sherd.number(TOTAL)).isEqualTo(20);
   }
 
   @OnEachBackend(except = SQLITE)
@@ -84,10 +95,10 @@ class BlockedShardsTest {
     try (Statement statement = sherd.connection().createStatement()) {
       statement.setQueryTimeout(1);
       assertRefused(() -> statement.executeUpdate("UPDATE t SET n = 2"));
-      awaitWaiters(cluster, 0);
+      Await.untilPasses(() -> assertThat(waiters(cluster)).isZero());
     }
     unblock(cluster, 2);
-    assertThat(sherd.number(SCATTER)).isEqualTo(20);
+    assertThat(sherd.number(TOTAL)).isEqualTo(20);
   }
 
   @OnEachBackend(except = SQLITE)
@@ -99,7 +110,7 @@ class BlockedShardsTest {
     Client byNetwork = cluster.connect();
     byNetwork.connection().setNetworkTimeout(Runnable::run, 1000);
     block(cluster, 3);
-    assertRefused(() -> bySetting.rows(SCATTER), "shard 3", "lock");
+    assertRefused(() -> bySetting.rows(TOTAL), "shard 3", "lock");
     assertRefused(() -> byNetwork.rows("SELECT n FROM t WHERE id = ?", cluster.keyOn(3)), "shard");
     unblock(cluster, 3);
   }

@@ -98,9 +98,23 @@ class ConnectionStateTest {
   void aUserVariableHasOneValueOnAllShards(Cluster cluster) throws SQLException {
     createTable(cluster);
     Client client = cluster.connect();
-    client.script("SET @a = 5\nSET @a = @a + 1, @b = UUID()\nSET @c = (SELECT COUNT(*) FROM t)");
-    assertThat(onShards(client, "@a, @c")).containsExactly("6|20");
-    assertThat(onShards(client, "@b")).hasSize(1);
+    client.script("SET @a = 5\nSET @a = 6, @b = 'x'");
+    assertThat(onShards(client, "@a, @b")).containsExactly("6|x");
+    for (String computed :
+        List.of(
+            "SET @a = UUID()",
+            "SET @a = (SELECT COUNT(*) FROM t)",
+            "SELECT @a := 7",
+            "SELECT 8 INTO @a",
+            "SELECT MAX(id) INTO @a FROM t",
+            "SELECT @a := id FROM t WHERE id = 9")) {
+      try {
+        client.execute(computed);
+      } catch (SQLException refusal) {
+        assertThat(refusal.getSQLState()).as(computed).isEqualTo("0A000");
+      }
+      assertThat(onShards(client, "@a")).as("after %s", computed).hasSize(1);
+    }
   }
 
   @OnEachBackend(except = SQLITE)

@@ -42,7 +42,6 @@ class MySqlDialectTest {
         SELECT id FROM item WHERE id = 5 # OR id = 6
         SELECT id FROM item WHERE id = 5 || id = 6
         SELECT id FROM item WHERE id = 5 && n = 0 XOR kind = 'k2'
-        SELECT id FROM item WHERE id = 5 /*! OR id = 6 */
         SELECT id FROM item WHERE id <=> 9
         SELECT id FROM item FORCE INDEX (PRIMARY) WHERE id < 4
         SELECT SUM(n) 'total', MAX(n) AS "most" FROM item
@@ -52,9 +51,16 @@ class MySqlDialectTest {
             new Client(twin.backend(), connection)
                 .number(
                     "SELECT SUM(%s.item.n) FROM `%1$s`.item".formatted(connection.getCatalog())));
-    twin.execute("SET sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES'");
-    twin.query("SELECT \"kind\" || '\\' AS k FROM \"item\" WHERE \"id\" = 1 || 2");
-    twin.execute("SET sql_mode = DEFAULT");
+    twin.cluster().refusesWith("0A000", "DELETE FROM item WHERE id = 5 /*! OR id = 6 */");
+  }
+
+  @OnEachBackend(only = {MARIADB, MYSQL})
+  void theSqlModeOfTheUrlDecidesHowTextIsRead(Twin twin) throws SQLException {
+    twin.cluster().with("sessionVariables", "sql_mode=ANSI");
+    twin.plain().execute("SET sql_mode = ANSI");
+    createItems(twin);
+    twin.query("SELECT \"kind\" || 'x' AS k FROM \"item\" WHERE \"id\" = 1 || 2");
+    twin.cluster().refusesWith("0A000", "SET sql_mode = 'NO_BACKSLASH_ESCAPES'", "URL");
   }
 
   @OnEachBackend(only = {MARIADB, MYSQL})

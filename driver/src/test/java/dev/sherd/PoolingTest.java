@@ -153,8 +153,7 @@ class PoolingTest {
       }
     }
     Client sherd = cluster.sherd();
-    List<String> shown =
-        new ArrayList<>(sherd.lines("SELECT * FROM information_schema.sherd_shards"));
+    List<String> shown = new ArrayList<>(sherd.lines("EXPLAIN ROUTE SELECT * FROM t"));
     shown.add(sherd.connection().toString());
     shown.add(sherd.connection().getMetaData().getURL());
     for (String table : cluster.shard(0).tables()) {

@@ -1,6 +1,7 @@
 package dev.sherd;
 
 import static dev.sherd.testing.Backend.POSTGRESQL;
+import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sherd.testing.Client;
@@ -86,8 +87,9 @@ class PostgresDialectTest {
     twin.execute("SET search_path = shop");
     twin.rollback();
     twin.query("SELECT * FROM t");
-    twin.fails("DROP SCHEMA shop");
-    twin.execute("DROP SCHEMA shop CASCADE");
+    assertRefused(() -> twin.sherd().execute("DROP SCHEMA shop"));
+    twin.execute("DROP TABLE shop.t");
+    twin.execute("DROP SCHEMA shop");
     twin.fails("SELECT * FROM shop.t");
   }
 

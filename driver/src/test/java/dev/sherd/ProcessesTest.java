@@ -3,6 +3,7 @@ package dev.sherd;
 import static dev.sherd.testing.Backend.SQLITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.RunningJvm;
@@ -71,27 +72,27 @@ class ProcessesTest {
 
   @OnEachBackend
   void aMillionKeysFromFourJvmsThatAreKilledHoldNoDuplicate(Cluster cluster) throws Exception {
-    cluster
-        .withShards(2)
-        .sherd()
-        .script(
-            "CREATE SEQUENCE rising CACHE 1000\nCREATE SEQUENCE reversed BIT_REVERSED_POSITIVE");
-    String take =
-        "SELECT "
-            + "nextval('rising'), nextval('reversed'), ".repeat(124)
-            + "nextval('rising'), nextval('reversed')";
+    Client sherd = cluster.withShards(2).sherd();
+    sherd.script(
+        """
+        CREATE SEQUENCE rising CACHE 1000
+        CREATE SEQUENCE reversed BIT_REVERSED_POSITIVE
+        CREATE TABLE many (i int) DISTRIBUTED BY SINGLE
+        """);
+    sherd.execute("INSERT INTO many" + Sql.values(1, 625, Integer::toString));
+    String take = "SELECT nextval('rising'), nextval('reversed') FROM many";
     List<LongStream> taken =
         Threads.run(
             4,
             thread ->
                 () -> {
                   LongStream.Builder keys = LongStream.builder();
-                  int statements = KEYS / 250 / 4;
-                  int beforeKill = 111 + 233 * thread;
+                  int statements = KEYS / 1250 / 4;
+                  int beforeKill = 23 + 47 * thread;
                   for (int life : new int[] {beforeKill, statements - beforeKill}) {
                     try (RunningJvm jvm = SqlShell.start(url(cluster))) {
                       for (int i = 0; i < life; i++) {
-                        Stream.of(jvm.ask(take).split("\\|"))
+                        Stream.of(jvm.ask(take).split("[|,]"))
                             .mapToLong(Long::parseLong)
                             .forEach(keys);
                       }
