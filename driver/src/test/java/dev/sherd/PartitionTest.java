@@ -3,6 +3,7 @@ package dev.sherd;
 import static dev.sherd.testing.Backend.SQLITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.OnEachBackend;
@@ -96,8 +97,12 @@ class PartitionTest {
 
   @OnEachBackend
   void anyTextIsSafeAsAPartitionValue(Twin twin) throws SQLException {
+    Backend backend = twin.cluster().backend();
+    String exact =
+        backend == Backend.MARIADB || backend == Backend.MYSQL ? " COLLATE utf8mb4_bin" : "";
     twin.create(
-        "CREATE TABLE t (id int, p varchar(300))", "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(p)");
+        "CREATE TABLE t (id int, p varchar(300)" + exact + ")",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(p)");
     for (String value :
         List.of(
             "a'; DROP TABLE t",

@@ -89,8 +89,8 @@ class QueryTest {
   @OnEachBackend
   void parametersKeepTheirPlaceAndType(Shop shop) throws SQLException {
     shop.ordered(
-        "SELECT status, SUM(qty * ?) FROM orders WHERE qty > ? GROUP BY status HAVING COUNT(*) > ?"
-            + " ORDER BY status LIMIT ?",
+        "SELECT status, SUM(qty * ?) AS q FROM orders WHERE qty > ? GROUP BY status HAVING COUNT(*)"
+            + " > ? ORDER BY status LIMIT ?",
         2,
         1,
         3,

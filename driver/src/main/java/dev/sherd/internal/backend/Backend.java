@@ -98,6 +98,9 @@ public interface Backend {
     return false;
   }
 
+  /** Raises now what a deferred constraint would raise at the commit. */
+  default void checkDeferred(Connection connection) throws SQLException {}
+
   /** The elements of an array parameter, or null if they cannot be read. */
   default @Nullable List<Argument> elements(Argument array) throws SQLException {
     return null;

@@ -113,6 +113,10 @@ final class MySqlBackend implements Backend {
     if (config.backendOption("connectTimeout") == null) {
       properties.setProperty("connectTimeout", CONNECT_TIMEOUT_MILLIS);
     }
+    if (mariaDbDriver) {
+      // So that a table of shard 0, too, tells the key of every row.
+      properties.putIfAbsent("returnMultiValuesGeneratedIds", "true");
+    }
     Connection connection;
     try {
       connection =

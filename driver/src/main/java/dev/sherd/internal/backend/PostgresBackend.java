@@ -81,7 +81,8 @@ final class PostgresBackend implements Backend {
                 SETTINGS));
     if (!settings.standardStrings()) {
       throw SqlState.REFUSED.error(
-          "standard_conforming_strings is off, so Sherd and the server would end strings at different places. Turn it on.");
+          "standard_conforming_strings is off, so Sherd and the server would end strings at"
+              + " different places. Turn it on.");
     }
     PostgresDialect dialect = new PostgresDialect(database, settings.collation(), settings.utf8());
     PostgresValues values = new PostgresValues(dialect);
@@ -148,7 +149,8 @@ final class PostgresBackend implements Backend {
             row -> row.getString(1),
             "SELECT current_setting('max_prepared_transactions')");
     return "0".equals(most)
-        ? "PostgreSQL's max_prepared_transactions is 0. Set it to max_connections on every shard's server, and restart them."
+        ? "PostgreSQL's max_prepared_transactions is 0. Set it to max_connections on every shard's"
+              + " server, and restart them."
         : null;
   }
 
@@ -172,10 +174,12 @@ final class PostgresBackend implements Backend {
   public String advice(SQLException error) {
     return switch (String.valueOf(error.getSQLState())) {
       case "53200" ->
-          "Each partition that a transaction touches takes locks: raise max_locks_per_transaction, or read fewer partitions."
-              + " If prepared transactions ran out, raise max_prepared_transactions.";
+          "Each partition that a transaction touches takes locks: raise max_locks_per_transaction,"
+              + " or read fewer partitions. If prepared transactions ran out, raise"
+              + " max_prepared_transactions.";
       case "53300" ->
-          "Each open connection can hold one to every shard: raise max_connections, or use a smaller pool.";
+          "Each open connection can hold one to every shard: raise max_connections, or use a"
+              + " smaller pool.";
       default -> "";
     };
   }
@@ -183,6 +187,11 @@ final class PostgresBackend implements Backend {
   @Override
   public @Nullable List<Argument> elements(Argument array) throws SQLException {
     return PostgresArrays.elements(array);
+  }
+
+  @Override
+  public void checkDeferred(Connection connection) throws SQLException {
+    Jdbc.execute(connection, "SET CONSTRAINTS ALL IMMEDIATE");
   }
 
   @Override

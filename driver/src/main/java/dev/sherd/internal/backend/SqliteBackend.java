@@ -32,6 +32,7 @@ final class SqliteBackend implements Backend {
 
   private static final int ERROR = 1;
   private static final int LOCKED = 6;
+  private static final int CONSTRAINT = 19;
   private static final int OPEN_READ_WRITE = 2;
   private static final int OPEN_CREATE = 4;
   private static final int OPEN_URI = 64;
@@ -274,6 +275,28 @@ final class SqliteBackend implements Backend {
   @Override
   public boolean runsSeveralStatements(Tokens first, boolean forCount) {
     return forCount || !Parser.handles(first);
+  }
+
+  /**
+   * JDBC cannot read SQLite's count of pending violations, so the tables that may have one are
+   * checked.
+   */
+  @Override
+  public void checkDeferred(Connection connection) throws SQLException {
+    String violation =
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND (SELECT * FROM"
+            + " pragma_defer_foreign_keys) + (sql LIKE '%DEFERRED%') AND EXISTS (SELECT 1 FROM"
+            + " pragma_foreign_key_check(name))";
+    boolean enforced =
+        Boolean.TRUE.equals(
+            Jdbc.first(connection, row -> row.getBoolean(1), "PRAGMA foreign_keys"));
+    String table = enforced ? Jdbc.first(connection, row -> row.getString(1), violation) : null;
+    if (table != null) {
+      throw new SQLException(
+          "[SQLITE_CONSTRAINT_FOREIGNKEY] FOREIGN KEY constraint failed in " + table,
+          null,
+          CONSTRAINT);
+    }
   }
 
   @Override

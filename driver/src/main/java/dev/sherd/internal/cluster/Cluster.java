@@ -88,11 +88,15 @@ public final class Cluster {
               bookkeeping.versions(first).catalog(),
               Ring.fromStored(stamp.ring(), stamp.shardCount()));
       atomicCommitObstacle = obstacle(founder.links(), backend);
+      rules.requireAgreement(catalog, dialect.syntax());
+      for (Link link : founder.links()) {
+        link.run(connection -> readCommitted(connection, backend));
+      }
+      sides = new SidePool(this, stamp.shardCount());
+      founder.takeLinks().forEach(sides::giveBack);
     }
-    rules.requireAgreement(catalog, dialect.syntax());
     workers = new Workers(backend.has(Backend.Trait.SERVER));
     counters = new Counters(backend, errors, stamp.cluster());
-    sides = new SidePool(this, stamp.shardCount());
     log = new SchemaLog(this);
     maintenance = new Maintenance(this);
     view = new SharedView(catalog, bookkeeping, config.options().clock(), maintenance::reconsider);

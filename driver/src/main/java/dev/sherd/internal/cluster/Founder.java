@@ -60,6 +60,13 @@ final class Founder implements AutoCloseable {
     return Arrays.stream(links).filter(Objects::nonNull).toList();
   }
 
+  /** Gives the links away, so that closing this leaves them open. */
+  List<Link> takeLinks() {
+    List<Link> taken = links();
+    Arrays.fill(links, null);
+    return taken;
+  }
+
   private Link firstLink() throws SQLException {
     if (IntStream.range(0, links.length).noneMatch(backend::exists)) {
       create(0);

@@ -76,6 +76,7 @@ public final class Maintenance {
   private void tick() {
     if ((troubled || now() >= dueAt || Math.abs(now() - lastRun) >= ROUND_MILLIS)
         && !lock.isLocked()) {
+      cluster.log().recover();
       run();
     }
   }

@@ -85,7 +85,7 @@ public final class SidePool implements AutoCloseable {
     }
   }
 
-  private void giveBack(Link link) {
+  void giveBack(Link link) {
     Deque<Link> links = idle.get(link.shard());
     if (link.isClosed() || links.size() >= MOST_IDLE) {
       link.close();

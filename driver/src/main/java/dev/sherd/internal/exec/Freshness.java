@@ -99,7 +99,8 @@ final class Freshness {
 
   /** After an error that a stale cache could explain: whether it was stale. */
   boolean wasStale(int shard) throws SQLException {
-    return isStale(shard);
+    // A transaction's snapshot can also be older than the catalog that the JVM has since read.
+    return isStale(shard) || view.refresh(shard).catalog() != schema.catalog().version();
   }
 
   private boolean isStale(int shard) throws SQLException {

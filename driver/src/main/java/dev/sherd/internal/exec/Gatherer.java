@@ -51,18 +51,16 @@ final class Gatherer {
   }
 
   Rows open(Runner.Fetch fetch, boolean outermost) throws SQLException {
-    List<ColumnInfo> described = outermost ? describe() : null;
+
     ScratchSpace scratch = new ScratchSpace(execution);
     try {
       for (GatherInput input : plan.inputs()) {
         load(input, scratch);
       }
+      List<ColumnInfo> described = outermost ? describe() : null;
       slots.addAll(partialTypes);
       return scratch.finish(
-          plan.finish().fill(scratch.shard(), context, List.of(), slots),
-          fetch,
-          described,
-          column -> false);
+          plan.finish().fill(scratch.shard(), context, List.of(), slots), fetch, described);
     } catch (SQLException | RuntimeException e) {
       scratch.close();
       throw e;
@@ -84,9 +82,6 @@ final class Gatherer {
 
   private void load(GatherInput input, ScratchSpace scratch) throws SQLException {
     int position = slots.size();
-    String table =
-        scratch.create(input.columns(), input.empty().fill(scratch.shard(), context, List.of()));
-    slots.add(table);
     long most = execution.cluster.options().maxGatherRows();
     long before = gathered;
     // One row past the limit is enough to know that it is passed.
@@ -99,7 +94,10 @@ final class Gatherer {
             .filter(key -> key.get(0) == position)
             .map(key -> key.get(1))
             .toList();
+    // The shards' queries come first: they can be cancelled while they wait for a lock.
     try (Rows rows = narrowest(input, fetch)) {
+      slots.add(
+          scratch.create(input.columns(), input.empty().fill(scratch.shard(), context, List.of())));
       if (plan.partial() && rows != null) {
         partialTypes.addAll(rows.typeNames());
       }
@@ -116,7 +114,7 @@ final class Gatherer {
     }
     scratch.flush();
     if (gathered - before > WORTH_AN_INDEX && !plan.partial()) {
-      scratch.index(table, input.indexes());
+      scratch.index(slots.get(position), input.indexes());
     }
   }
 

@@ -8,7 +8,7 @@ import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.InsertFrom;
 import dev.sherd.internal.plan.InsertPlan;
-import dev.sherd.internal.plan.RowByRow;
+import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
@@ -117,7 +117,19 @@ final class Inserter {
       throws SQLException {
     partitions.prepare(access);
     long count = 0;
-    RowByRow relocation = plan.relocation();
+    Relocation relocation = plan.relocation();
+    if (relocation != null && relocation.findUpdated() != null) {
+      for (InsertPlan.Row row : rows) {
+        long touched = written.run(statements(List.of(row)), access, table.broadcast());
+        // MySQL counts an inserted row once, and a changed one twice.
+        if (touched == 2) {
+          new Relocator(execution, plan, relocation).moveUpdated(row);
+        }
+        noteKeys(List.of(row), touched == 1 ? 1 : 0);
+        count += touched;
+      }
+      return count;
+    }
     if (relocation != null) {
       for (InsertPlan.Row row : rows) {
         count += new Relocator(execution, plan, relocation).upsert(row);

@@ -130,6 +130,9 @@ final class Querier {
         execution.runner.queries(statements, execution.readAccess(), each, each.fetchSize() > 0);
     try {
       execution.freshness.checkAbsences();
+      if (execution.planned().plan().stars() != Plan.Stars.NONE) {
+        requireSameColumns(parts);
+      }
       parts.forEach(part -> part.hideLast(plan.hidden()));
       Rows rows =
           elsewhere == null || parts.size() == 1
@@ -144,6 +147,17 @@ final class Querier {
     }
     Rows.closeAll(parts);
     return open(requireNonNull(elsewhere).get(context), context, fetch, outermost);
+  }
+
+  /** They differ while DDL has reached only some shards. Recovery waits for it, or finishes it. */
+  private void requireSameColumns(List<ShardRows> parts) throws SQLException {
+    for (ShardRows part : parts) {
+      if (part.width() != parts.get(0).width()) {
+        Rows.closeAll(parts);
+        execution.cluster.log().recover();
+        throw new StaleView();
+      }
+    }
   }
 
   static List<ShardSql> statements(ReadPlan.Scatter plan, BitSet shards, Page page, Context context)

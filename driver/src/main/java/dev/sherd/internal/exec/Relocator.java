@@ -1,21 +1,26 @@
 package dev.sherd.internal.exec;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.RowByRow;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs an upsert that may change where a row belongs. The shard does the upsert in place, since the
- * row that it conflicts with lies there, and a row that comes back misplaced is then moved.
+ * row that it conflicts with lies there, and a row that ends up misplaced is then moved.
  */
-record Relocator(Execution execution, InsertPlan plan, RowByRow move) {
-  /** Call it inside a transaction. Returns how many rows it inserted or updated. */
+record Relocator(Execution execution, InsertPlan plan, Relocation relocation) {
+  /** Runs an upsert that returns its row. Returns how many rows it inserted or updated. */
   long upsert(InsertPlan.Row row) throws SQLException {
     List<ShardSql> statements =
         Inserter.statements(plan, List.of(row), execution.cluster.shardCount());
@@ -23,18 +28,42 @@ record Relocator(Execution execution, InsertPlan plan, RowByRow move) {
     execution.freshness.settle();
     Argument.Fetched[] stored = null;
     for (int i = 0; i < statements.size(); i++) {
-      try (Rows result =
-          execution.runner.query(links.get(i), statements.get(i), Runner.Fetch.ALL)) {
-        stored = result.next() ? result.fetchRow() : null;
+      stored = firstRow(links.get(i), statements.get(i));
+    }
+    move(stored, row);
+    return stored == null ? 0 : 1;
+  }
+
+  /** Call it after an upsert that updated a row without returning it. */
+  void moveUpdated(InsertPlan.Row row) throws SQLException {
+    int shard = Math.max(0, row.place().shard());
+    ObjectName table = plan.table().physical(row.place().partition());
+    List<String> slots = List.of(table.quoted(execution.cluster.dialect().syntax()));
+    ShardSql find =
+        requireNonNull(relocation.findUpdated())
+            .fill(shard, row.context(), List.of(table.name()), slots);
+    Argument.Fetched[] stored = firstRow(execution.session.link(shard, Session.Access.WRITE), find);
+    if (stored == null) {
+      throw SqlState.REFUSED.error(
+          "The row that this upsert changed in "
+              + plan.table().name()
+              + " could not be found again. Use an UPDATE.");
+    }
+    move(stored, row);
+  }
+
+  private Argument.Fetched @Nullable [] firstRow(Link link, ShardSql sql) throws SQLException {
+    try (Rows result = execution.runner.query(link, sql, Runner.Fetch.ALL)) {
+      return result.next() ? result.fetchRow() : null;
+    }
+  }
+
+  private void move(Argument.Fetched @Nullable [] stored, InsertPlan.Row row) throws SQLException {
+    try (Written unreported = new Written(execution, Returns.NOTHING)) {
+      if (stored != null) {
+        new RowChanger(execution, plan.table(), relocation.move(), unreported)
+            .moveIfMisplaced(stored, row.place(), row.context());
       }
     }
-    if (stored == null) {
-      return 0;
-    }
-    try (Written unreported = new Written(execution, Returns.NOTHING)) {
-      new RowChanger(execution, plan.table(), move, unreported)
-          .moveIfMisplaced(stored, row.place(), row.context());
-    }
-    return 1;
   }
 }

@@ -142,7 +142,7 @@ final class RowChanger {
     // A constraint's own ON CONFLICT IGNORE could drop a row whose old self is gone.
     if (insert != null
         && new Inserter(execution, insert, written).insert(moved)
-            < (written.returnsRows() ? Math.min(1, moved.size()) : moved.size())) {
+            < (written.countsExactly() ? moved.size() : Math.min(1, moved.size()))) {
       throw SqlState.REFUSED.error(
           "A row of "
               + table.name()

@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Temporary tables on a connection of their own, gone when this is closed. */
@@ -100,19 +99,14 @@ final class ScratchSpace implements AutoCloseable {
    * Runs the last query. Closing its rows closes this.
    *
    * @param described the columns' labels and origins; null to keep the query's own
-   * @param keepsType picks the described columns whose types hold too
    */
-  Rows finish(
-      ShardSql sql,
-      Runner.Fetch fetch,
-      @Nullable List<ColumnInfo> described,
-      Predicate<ColumnInfo> keepsType)
+  Rows finish(ShardSql sql, Runner.Fetch fetch, @Nullable List<ColumnInfo> described)
       throws SQLException {
     ShardRows rows =
         execution.runner.query(
             link, new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false), fetch);
     rows.onClose(this::close);
-    return described == null ? rows : new Relabelled(rows, described, keepsType);
+    return described == null ? rows : new Relabelled(rows, described);
   }
 
   @Override
@@ -140,10 +134,7 @@ final class ScratchSpace implements AutoCloseable {
     private final Rows inner;
     private final List<ColumnInfo> described;
 
-    private final Predicate<ColumnInfo> keepsType;
-
-    Relabelled(Rows inner, List<ColumnInfo> described, Predicate<ColumnInfo> keepsType) {
-      this.keepsType = keepsType;
+    Relabelled(Rows inner, List<ColumnInfo> described) {
       this.inner = inner;
       this.described = described;
     }
@@ -158,10 +149,7 @@ final class ScratchSpace implements AutoCloseable {
       ResultSetMetaData live = inner.metaData();
       return new ColumnsMetaData(
           described.size(),
-          column -> {
-            ColumnInfo known = described.get(column - 1);
-            return keepsType.test(known) ? known : known.withTypeOf(ColumnInfo.read(live, column));
-          },
+          column -> described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)),
           ColumnsMetaData.of(described));
     }
   }

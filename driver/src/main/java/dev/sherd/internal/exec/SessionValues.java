@@ -149,7 +149,8 @@ final class SessionValues {
       throw SqlState.REFUSED.error(
           "setval can only move an ordered sequence forward, or "
               + sequence.name()
-              + " could issue a value twice. Use ALTER SEQUENCE ... RESTART.");
+              + " could issue a value twice. Use ALTER SEQUENCE ... RESTART, or RESTART COUNTER"
+              + " WITH.");
     }
     counters.advancePast(sequence, used ? value : value - order.increment());
     return used ? remember(sequence, value) : value;

@@ -220,7 +220,7 @@ final class Utilities {
     List<String> statements(int shard) throws SQLException;
   }
 
-  /** Equal rows, such as each shard's "ok", are given once. */
+  /** Equal rows are given once, and "ok" only if every shard says so. */
   private Outcome onEveryShard(ByShard byShard) throws SQLException {
     List<ColumnInfo> columns = null;
     Set<List<@Nullable Object>> rows = new LinkedHashSet<>();
@@ -243,6 +243,9 @@ final class Utilities {
           }
         }
       }
+    }
+    if (rows.size() > 1) {
+      rows.remove(List.of("ok"));
     }
     return columns == null || expected == Expected.COUNT
         ? Outcome.ofCount(0)

@@ -40,6 +40,11 @@ final class Written implements AutoCloseable {
     return returns != Returns.NOTHING;
   }
 
+  /** False where returned rows are left unread, and so uncounted. */
+  boolean countsExactly() {
+    return returns != Returns.ROWS || execution.runner.values().resultsHoldWrites();
+  }
+
   void count(long rows) {
     count = count < 0 || rows < 0 ? Statement.SUCCESS_NO_INFO : count + rows;
   }
@@ -77,7 +82,7 @@ final class Written implements AutoCloseable {
   }
 
   private long take(ShardRows result) throws SQLException {
-    if (returns == Returns.ROWS && !execution.runner.values().resultsHoldWrites()) {
+    if (!countsExactly()) {
       results.add(result);
       return result.hasNext() ? 1 : 0;
     }
@@ -108,21 +113,28 @@ final class Written implements AutoCloseable {
   /** The rows are copied, so that their statements can end and their transaction commit. */
   private ScratchSpace scratch(List<ColumnInfo> described) throws SQLException {
     if (scratch == null) {
-      // With no type, a column changes no value.
       List<Column> declared =
-          IntStream.range(0, described.size()).mapToObj(i -> Column.of("c" + i, "", "")).toList();
+          IntStream.range(0, described.size())
+              .mapToObj(i -> Column.of("c" + i, declaredType(described.get(i)), ""))
+              .toList();
       scratch = new ScratchSpace(execution);
       scratchTable = scratch.create(declared, ShardSql.of(0, ""));
     }
     return scratch;
   }
 
-  /** Whether a result column has its table column's type, and not that of each value. */
-  private boolean isDeclared(ColumnInfo column) {
+  /**
+   * Empty where the driver may have taken the type from a value, since it would then convert
+   * others.
+   */
+  private String declaredType(ColumnInfo column) {
     Table table = execution.schema.catalog().table(new ObjectName("", column.table()));
-    Column stored =
-        table == null ? null : table.find(column.name(), execution.namespace().syntax());
-    return table != null && (stored == null || !stored.type().isEmpty());
+    if (table == null || table.columns().stream().anyMatch(stored -> stored.type().isEmpty())) {
+      return "";
+    }
+    String scale = column.scale() == 0 ? "" : ", " + column.scale();
+    return column.typeName()
+        + (column.precision() == 0 ? "" : "(" + column.precision() + scale + ")");
   }
 
   /** Adds a key that Sherd knows without asking. */
@@ -154,10 +166,7 @@ final class Written implements AutoCloseable {
       outcome =
           Outcome.ofRows(
               scratch.finish(
-                  ShardSql.of(0, "SELECT * FROM " + scratchTable),
-                  Runner.Fetch.ALL,
-                  columns,
-                  this::isDeclared));
+                  ShardSql.of(0, "SELECT * FROM " + scratchTable), Runner.Fetch.ALL, columns));
     } else {
       outcome = Outcome.ofRows(new ConcatRows(results));
     }

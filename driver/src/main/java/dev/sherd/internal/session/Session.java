@@ -507,7 +507,11 @@ public final class Session {
         link.close();
       }
     }
-    return valid;
+    try {
+      return valid || (!hasJoined() && links.firstReachable() >= 0);
+    } catch (SQLException unreachable) {
+      return false;
+    }
   }
 
   public void abort() {

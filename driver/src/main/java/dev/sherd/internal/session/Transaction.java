@@ -121,6 +121,10 @@ final class Transaction {
     WriterLock lock = cluster.backend().writerLock();
     if (lock != null && writerLock == null) {
       writerLock = lock.acquire();
+      // As in one file, what has been read must still be current when the writing starts.
+      for (Link link : members.keySet()) {
+        link.run(cluster.backend().storage()::lockSchema);
+      }
     }
   }
 
@@ -251,6 +255,8 @@ final class Transaction {
     order.sort(
         Comparator.comparing((Link link) -> !requireNonNull(members.get(link)).writes)
             .thenComparingInt(Link::shard));
+    checkDeferred(
+        order.stream().filter(link -> requireNonNull(members.get(link)).wroteRows).toList());
     List<Integer> committed = new ArrayList<>();
     for (Link link : order) {
       boolean wrote = requireNonNull(members.get(link)).writes;
@@ -268,6 +274,20 @@ final class Transaction {
     }
     // Only readers whose commit failed are left, and they have nothing to lose.
     end();
+  }
+
+  /**
+   * A constraint must not fail on one shard after another has committed. The first judges itself.
+   */
+  private void checkDeferred(List<Link> writers) throws SQLException {
+    try {
+      for (int i = 1; i < writers.size(); i++) {
+        writers.get(i).run(cluster.backend()::checkDeferred);
+      }
+    } catch (SQLException e) {
+      rollback();
+      throw e;
+    }
   }
 
   private static SQLException commitFailure(

@@ -142,6 +142,9 @@ final class Binder {
     }
     for (List<Expr> row : insert.rows()) {
       names.resolveAll(row, Scope.empty(null), null);
+      for (Expr value : row) {
+        requireOneRow(value);
+      }
     }
     Block block = new Block(null, null, null, List.of(insert.target()), null);
     binding.blocks.add(block);
@@ -201,12 +204,23 @@ final class Binder {
       throws SQLException {
     for (Dml.Assignment assignment : assignments) {
       names.resolve(assignment.value(), scope, block);
+      requireOneRow(assignment.value());
       block.laterExpressions.add(assignment.value());
       for (Expr.Name column : assignment.columns()) {
         if (column.parts().size() > 1 && syntax.has(Feature.MYSQL_OPERATORS)) {
           names.resolve(column, scope, block);
         }
       }
+    }
+  }
+
+  /** Such a value may be moved into a select list, where an aggregate would be no error. */
+  private void requireOneRow(Expr value) throws SQLException {
+    if (value.anyMatch(
+        part ->
+            binding.isAggregate(part)
+                || (part instanceof Expr.Call call && call.window() != null))) {
+      throw SqlState.SYNTAX.error("A written value cannot be an aggregate or a window function.");
     }
   }
 

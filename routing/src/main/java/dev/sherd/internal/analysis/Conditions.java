@@ -46,7 +46,7 @@ final class Conditions {
     if (expr instanceof Expr.Logic logic) {
       List<Condition> parts =
           logic.operands().stream().map(operand -> read(operand, negated)).toList();
-      return logic.and() != negated ? Condition.allOf(parts) : Condition.anyOf(parts);
+      return logic.and() != negated ? Condition.allOf(parts) : withCommonFacts(parts);
     }
     if (expr instanceof Expr.Comparison comparison) {
       return comparison(comparison, negated);
@@ -69,6 +69,20 @@ final class Conditions {
           : withValues(in.operand(), Operator.EQUAL, values.items(), false);
     }
     return Condition.anything();
+  }
+
+  /** An OR, and beside it the equalities of columns that all its sides share. */
+  private static Condition withCommonFacts(List<Condition> sides) {
+    List<Condition> common = new ArrayList<>();
+    flatten(sides.get(0), common);
+    common.removeIf(fact -> !(fact instanceof Condition.Same));
+    for (int i = 1; i < sides.size() && !common.isEmpty(); i++) {
+      List<Condition> facts = new ArrayList<>();
+      flatten(sides.get(i), facts);
+      common.retainAll(facts);
+    }
+    common.add(Condition.anyOf(sides));
+    return Condition.allOf(common);
   }
 
   private Condition comparison(Expr.Comparison comparison, boolean negated) {

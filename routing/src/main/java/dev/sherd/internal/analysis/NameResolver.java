@@ -127,15 +127,17 @@ final class NameResolver {
 
   private static void refuseSystemColumn(
       Expr.Name name, @Nullable Source named, @Nullable Scope scope) throws SQLException {
-    for (; scope != null; scope = scope.outer()) {
-      for (Source source : named == null ? scope.sources() : List.of(named)) {
-        if (source.table != null && source.table.hasStandIn()) {
-          throw SqlState.REFUSED.error(
-              name.last()
-                  + " means nothing across the shards of "
-                  + source
-                  + ". Use its primary key.");
-        }
+    while (scope != null && scope.sources().isEmpty()) {
+      scope = scope.outer();
+    }
+    for (Source source :
+        named != null ? List.of(named) : scope == null ? List.<Source>of() : scope.sources()) {
+      if (source.table != null && source.table.hasStandIn()) {
+        throw SqlState.REFUSED.error(
+            name.last()
+                + " means nothing across the shards of "
+                + source
+                + ". Use its primary key.");
       }
     }
   }

@@ -259,20 +259,12 @@ final class CreateTable {
    * @param physical the table, if the text is for its physical tables
    */
   private Edits text(boolean sherdFills, @Nullable Table physical) {
-    Edits edits = new Edits(tokens);
+    Edits edits = withoutQualifier(name, nameSpan.to(), tokens);
     removed.forEach(span -> edits.replace(span, ""));
     elements.translate(edits, sherdFills);
     elements.writeNames(edits, physical);
     edits.replace(
         nameSpan, physical == null ? name.quoted(syntax) : Step.physicalName(physical, syntax));
-    for (int i = nameSpan.to(); i < tokens.size(); i++) {
-      if (tokens.get(i).isName()
-          && tokens.get(i + 1).is(".")
-          && !tokens.get(i - 1).is("REFERENCES")
-          && syntax.tableKey(tokens.name(i)).equals(syntax.tableKey(name.name()))) {
-        edits.replace(new Span(i, i + 2), "");
-      }
-    }
     if (physical != null && hasHiddenKey(physical)) {
       String named =
           context.has(Trait.DERIVED_CONSTRAINT_NAMES)
@@ -286,6 +278,24 @@ final class CreateTable {
               + hiddenKeyType()
               + " NOT NULL"
               + (primaryKey().isEmpty() ? named + " PRIMARY KEY" : ""));
+    }
+    return edits;
+  }
+
+  /**
+   * Takes the table's name off its columns, from a position on, as physical tables have other
+   * names.
+   */
+  static Edits withoutQualifier(ObjectName table, int from, Tokens tokens) {
+    Syntax syntax = tokens.syntax();
+    Edits edits = new Edits(tokens);
+    for (int i = from; i < tokens.size(); i++) {
+      if (tokens.get(i).isName()
+          && tokens.get(i + 1).is(".")
+          && !tokens.get(i - 1).is("REFERENCES")
+          && syntax.tableKey(tokens.name(i)).equals(syntax.tableKey(table.name()))) {
+        edits.replace(new Span(i, i + 2), "");
+      }
     }
     return edits;
   }

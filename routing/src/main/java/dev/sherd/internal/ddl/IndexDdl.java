@@ -4,7 +4,6 @@ import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect.Trait;
-import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -68,7 +67,7 @@ final class IndexDdl {
                 + " "
                 + index
                 + " "
-                + new Edits(tokens)
+                + CreateTable.withoutQualifier(table.name(), tableSpan.to(), tokens)
                     .replace(tableSpan, on)
                     .render(new Span(naming.to(), tokens.size()));
     String standIn = text.apply(syntax.quoteName(name), table.name().quoted(syntax));

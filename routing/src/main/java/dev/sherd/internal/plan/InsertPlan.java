@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param placement which cells hold {@link Table#placementColumns}
  * @param keyCell the cell of the column that Sherd generates, or -1
  * @param readsTables whether a value comes from a query
- * @param relocation moves a row that an upsert may leave misplaced, and that the tail then returns
+ * @param relocation set if an upsert may change where its row belongs
  * @param wantsHiddenKey whether the application asked by name for the key that Sherd added
  */
 public record InsertPlan(
@@ -41,7 +41,7 @@ public record InsertPlan(
     Returns returns,
     boolean readsTables,
     boolean wantsHiddenKey,
-    @Nullable RowByRow relocation)
+    @Nullable Relocation relocation)
     implements Plan.Step {
 
   /** One value of one row. */

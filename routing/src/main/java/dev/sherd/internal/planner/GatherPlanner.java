@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Condition;
+import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.plan.Deferred;
@@ -12,6 +13,8 @@ import dev.sherd.internal.plan.GatherInput;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
 import java.sql.SQLException;
@@ -19,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -39,6 +43,7 @@ final class GatherPlanner {
   ReadPlan plan() throws SQLException {
     PieceFinder finder = new PieceFinder(draft);
     List<Piece> pieces = inFetchOrder(finder.pieces());
+    requireNoSystemColumn(pieces);
     Edits finish = new Edits(draft.tokens());
     finder.moved().forEach(condition -> finish.replace(condition, "1 = 1"));
     PhysicalText.dropSchemaQualifiers(binding, finish, source -> true);
@@ -53,6 +58,20 @@ final class GatherPlanner {
         PhysicalText.overEmptyTables(binding),
         false,
         reason);
+  }
+
+  /** A scratch table has a rowid too, but not the one that is meant. */
+  private void requireNoSystemColumn(List<Piece> pieces) throws SQLException {
+    for (Map.Entry<Expr, Reference> use : binding.referencesIn(draft.tokens().all())) {
+      if (use.getKey() instanceof Expr.Name name
+          && use.getValue() instanceof Reference.Uncertain
+          && binding.dialect().systemColumns().contains(Syntax.lowerAscii(name.last()))
+          && pieces.stream().noneMatch(piece -> piece.replaced().contains(name.span()))) {
+        throw SqlState.REFUSED.error(
+            name.last()
+                + " cannot be gathered as it stands. Select it under another name in a subquery.");
+      }
+    }
   }
 
   /** Likely small pieces first, then those that the fetched ones can narrow. */

@@ -13,8 +13,8 @@ import dev.sherd.internal.plan.InsertPlan.Cell;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Placer;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.RowByRow;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
@@ -103,11 +103,11 @@ final class InsertPlanner {
             + syntax.quoteNames(columns.stream().map(Column::name).toList())
             + ") ";
     UpsertClause upsert = new UpsertClause(draft, insert, table);
-    RowByRow relocation = upsert.relocation(returns);
+    Relocation relocation = upsert.relocation(returns);
     String tail =
         upsert.render(physical)
             + (relocation != null
-                ? Writes.returning(table.columns(), syntax)
+                ? upsert.tracking(relocation)
                 : returns == Returns.KEYS ? Writes.returning(returned, syntax) : "");
     return new InsertPlan(
         table,

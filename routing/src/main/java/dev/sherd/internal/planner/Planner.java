@@ -13,6 +13,7 @@ import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Shape;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
@@ -56,7 +57,7 @@ public final class Planner {
     }
     Binding binding;
     try {
-      binding = Binding.of(shape.text(), namespace);
+      binding = Binding.of(withTablesAsSubqueries(tokens), namespace);
     } catch (SQLException e) {
       if (namesOurs || !SqlState.SYNTAX.matches(e)) {
         throw e;
@@ -73,6 +74,21 @@ public final class Planner {
         shape.argumentCount(),
         draft.computed(),
         Stars.any(binding) ? stars : Plan.Stars.NONE);
+  }
+
+  /** SQLite lets {@code x IN t} stand for {@code x IN (SELECT * FROM t)}. */
+  private static String withTablesAsSubqueries(Tokens tokens) {
+    Edits edits = new Edits(tokens);
+    for (int i = 1; i < tokens.size() && tokens.syntax().has(Syntax.Feature.FLAT_JOINS); i++) {
+      Span name = new Span(i, tokens.get(i + 1).is(".") ? i + 3 : i + 1);
+      if (tokens.get(i - 1).is("IN")
+          && tokens.get(i).isName()
+          && name.to() <= tokens.size()
+          && !tokens.get(name.to()).is("(")) {
+        edits.replace(name, "(SELECT * FROM " + tokens.text(name) + ")");
+      }
+    }
+    return edits.isEmpty() ? tokens.text() : edits.render();
   }
 
   /** MySQL's SET of a user variable, whose subqueries Sherd evaluates first. */
@@ -134,6 +150,12 @@ public final class Planner {
               && (tablePosition || tokens.get(i - 1).is(","));
       if (token.isName() || string) {
         String name = tokens.name(i);
+        if (tablePosition && token.word().matches("PRAGMA_\\w+_CHECK")) {
+          throw SqlState.REFUSED.error(
+              name
+                  + " would check one shard only. Use the PRAGMA statement, which checks them"
+                  + " all.");
+        }
         if (name.startsWith("sherd_c") && name.matches("sherd_c\\d+")) {
           throw SqlState.REFUSED.error(
               "The name " + name + " is one that Sherd gives to scratch columns. Choose another.");

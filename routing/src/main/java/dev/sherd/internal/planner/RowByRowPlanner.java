@@ -67,6 +67,19 @@ final class RowByRowPlanner {
     for (Dml.Assignment assignment : change.assignments()) {
       assign(assignment);
     }
+    if (hasModifier()
+        && assigned.keySet().stream()
+            .anyMatch(
+                column ->
+                    table.primaryKey().contains(column.name())
+                        && !oldValue(column).equals(newValues.get(column)))
+        && draft.has(Trait.DYNAMIC_TYPES)) {
+      throw SqlState.REFUSED.error(
+          "This UPDATE must change "
+              + table.name()
+              + " row by row, and there IGNORE or REPLACE cannot change a primary key. Use a plain"
+              + " UPDATE.");
+    }
     String query = query();
     boolean locked =
         draft.has(Trait.ROW_LOCKS) && binding.sources().size() == 1 && !table.broadcast();
@@ -280,8 +293,12 @@ final class RowByRowPlanner {
         .rows();
   }
 
+  private boolean hasModifier() {
+    return !change.isDelete() && change.verb().to() - change.verb().from() > 1;
+  }
+
   private @Nullable String moveRefusal() {
-    if (change.verb().to() - change.verb().from() > 1) {
+    if (hasModifier()) {
       return "a modifier such as IGNORE or REPLACE could lose it on the way. Use a plain UPDATE.";
     }
     if (table.id() == 0) {

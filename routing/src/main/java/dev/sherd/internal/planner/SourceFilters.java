@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Condition;
+import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Span;
@@ -53,6 +54,11 @@ record SourceFilters(Binding binding, Source source) {
             .toList();
     return !outer.isEmpty()
         && outer.stream().allMatch(column -> column.source().equals(source))
+        && binding.referencesIn(span).stream()
+            .noneMatch(
+                use ->
+                    use.getKey() instanceof Expr.Name
+                        && use.getValue() instanceof Reference.Uncertain)
         && binding.isRepeatable(span)
         && !Aliases.occurIn(span, binding)
         && binding.sources().stream()

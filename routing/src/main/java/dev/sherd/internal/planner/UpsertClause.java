@@ -6,8 +6,9 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.RowByRow;
+import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -18,6 +19,9 @@ import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.BinaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of an INSERT after its rows, which runs on the shard of each row. */
@@ -37,15 +41,17 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
   }
 
   /** How to move a row whose key the upsert changes; null if it changes none. */
-  @Nullable RowByRow relocation(Returns returns) throws SQLException {
+  @Nullable Relocation relocation(Returns returns) throws SQLException {
     Syntax syntax = draft.binding().syntax();
     for (Dml.Assignment assignment : insert.assignments()) {
       for (Expr.Name name : assignment.columns()) {
         Column column = Writes.column(table, name.last(), syntax);
         if (table.placementColumns().contains(column.name())
             && !keeps(column, assignment.value().bare())) {
-          // The updated row is found through RETURNING, which must be free and must show updates.
-          if (returns != Returns.NOTHING || draft.has(Dialect.Trait.SEQUENTIAL_ASSIGNMENTS)) {
+          // The updated row is found through RETURNING or, where that is lacking, by its primary
+          // key.
+          boolean byKey = draft.has(Dialect.Trait.SEQUENTIAL_ASSIGNMENTS);
+          if (returns != Returns.NOTHING || (byKey && table.primaryKey().isEmpty())) {
             throw SqlState.REFUSED.error(
                 "This upsert cannot change "
                     + column.name()
@@ -62,11 +68,62 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
                       + " = "
                       + syntax.quoteName(column.name()),
                   draft.namespace());
-          return new RowByRowPlanner(new Draft(update, draft.arguments(), List.of())).plan();
+          return new Relocation(
+              new RowByRowPlanner(new Draft(update, draft.arguments(), List.of())).plan(),
+              byKey ? findUpdated() : null);
         }
       }
     }
     return null;
+  }
+
+  /**
+   * What follows the clause so that the updated row can be found: MySQL's later assignments see its
+   * new key.
+   */
+  String tracking(Relocation relocation) {
+    Syntax syntax = draft.binding().syntax();
+    if (relocation.findUpdated() == null) {
+      return Writes.returning(table.columns(), syntax);
+    }
+    return eachKeyColumn(
+        (column, variable) ->
+            ", "
+                + column
+                + " = IF(("
+                + variable
+                + " := "
+                + Tokens.slot(0)
+                + "."
+                + column
+                + ") IS NULL, NULL, "
+                + Tokens.slot(0)
+                + "."
+                + column
+                + ")",
+        "");
+  }
+
+  private Template findUpdated() throws SQLException {
+    Dialect dialect = draft.binding().dialect();
+    String columns =
+        table.columns().stream()
+            .map(column -> dialect.lossless(column, dialect.syntax().quoteName(column.name())))
+            .collect(Collectors.joining(", "));
+    return draft.template(
+        "SELECT "
+            + columns
+            + " FROM "
+            + Tokens.slot(0)
+            + " WHERE "
+            + eachKeyColumn((column, variable) -> column + " = " + variable, " AND "));
+  }
+
+  private String eachKeyColumn(BinaryOperator<String> text, String separator) {
+    List<String> key = table.primaryKey();
+    return IntStream.range(0, key.size())
+        .mapToObj(i -> text.apply(draft.binding().syntax().quoteName(key.get(i)), "@sherd_key" + i))
+        .collect(Collectors.joining(separator));
   }
 
   /**

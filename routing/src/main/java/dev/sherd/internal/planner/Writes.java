@@ -3,14 +3,17 @@ package dev.sherd.internal.planner;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -29,7 +32,34 @@ final class Writes {
     if (SystemView.of(table) != null) {
       throw SqlState.REFUSED.error("The view " + table.name() + " cannot be written.");
     }
+    Tokens tokens = binding.tokens();
+    int verb = binding.statement().with().span().to();
+    if (table.broadcast()
+        && (tokens.get(verb).is("REPLACE") || tokens.get(verb + 2).is("REPLACE"))
+        && binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)) {
+      requireNoSubstitute(table, binding.namespace());
+    }
     return table;
+  }
+
+  /**
+   * Under REPLACE, SQLite puts a column's default in the place of a NULL, and each copy would
+   * compute its own.
+   */
+  private static void requireNoSubstitute(Table table, Namespace namespace) throws SQLException {
+    for (Column column : table.columns()) {
+      if (!column.nullable()
+          && !column.filled()
+          && column.defaultSql() != null
+          && Defaults.varies(column, true, namespace)) {
+        throw SqlState.REFUSED.error(
+            "REPLACE could give the copies of the broadcast table "
+                + table.name()
+                + " different defaults for "
+                + column.name()
+                + ". Use an upsert.");
+      }
+    }
   }
 
   static Column column(Table table, String name, Syntax syntax) throws SQLException {

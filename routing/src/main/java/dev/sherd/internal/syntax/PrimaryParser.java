@@ -78,6 +78,9 @@ final class PrimaryParser {
     int start = in.position();
     Token token = in.peek();
     if (token.kind() == Kind.MARKER) {
+      if (!token.text().matches("\\?\\d{1,9}")) {
+        throw in.unexpected("a value");
+      }
       in.next();
       return new Expr.Marker(in.since(start), token.number() - 1);
     }
@@ -174,7 +177,11 @@ final class PrimaryParser {
       return new Expr.Other(in.since(start), word, List.of(amount));
     }
     boolean typed =
-        LITERAL_TYPES.contains(word) || (word.startsWith("_") && in.has(Feature.MYSQL_OPERATORS));
+        LITERAL_TYPES.contains(word)
+            || (in.has(Feature.CUSTOM_OPERATORS)
+                && second.kind() == Kind.STRING
+                && !NEVER_OPERANDS.contains(word))
+            || (word.startsWith("_") && in.has(Feature.MYSQL_OPERATORS));
     if (typed
         && (second.kind() == Kind.STRING
             || (in.peek(2).is("TIME") && in.peek(3).is("ZONE") && !second.is("AT")))) {
