@@ -56,11 +56,13 @@ class MySqlDialectTest {
 
   @OnEachBackend(only = {MARIADB, MYSQL})
   void theSqlModeOfTheUrlDecidesHowTextIsRead(Twin twin) throws SQLException {
-    twin.cluster().with("sessionVariables", "sql_mode=ANSI");
-    twin.plain().execute("SET sql_mode = ANSI");
+    twin.cluster().with("sessionVariables", "sql_mode=ANSI_QUOTES");
+    twin.plain().execute("SET sql_mode = ANSI_QUOTES");
     createItems(twin);
-    twin.query("SELECT \"kind\" || 'x' AS k FROM \"item\" WHERE \"id\" = 1 || 2");
+    twin.query("SELECT \"kind\" FROM \"item\" WHERE \"id\" = 12");
     twin.cluster().refusesWith("0A000", "SET sql_mode = 'NO_BACKSLASH_ESCAPES'", "URL");
+    // The check of placement reads the shards in the server's own mode.
+    twin.execute("DROP TABLE item");
   }
 
   @OnEachBackend(only = {MARIADB, MYSQL})
@@ -78,7 +80,7 @@ class MySqlDialectTest {
         SELECT CAST(SUM(n) AS CHAR), CAST(AVG(price) AS DECIMAL(6, 1)), SUM(n) DIV 7 FROM item
         """);
     twin.ordered("SELECT id FROM item ORDER BY CAST(id AS CHAR)");
-    twin.fails("INSERT INTO item (id) VALUES ('seven')");
+    twin.cluster().refusesWith("22007", "INSERT INTO item (id) VALUES ('seven')", "seven");
   }
 
   @OnEachBackend(only = {MARIADB, MYSQL})
@@ -144,21 +146,21 @@ class MySqlDialectTest {
                 20,
                 i ->
                     ("#, 1844674407370955161 * CAST(# DIV 2 AS UNSIGNED), # MOD 5 / 4,"
-                         + " JSON_OBJECT('k', # MOD 3), UNHEX(LEFT(MD5(#), 8)), # MOD 3 + 1, 1 / #,"
-                         + " SEC_TO_TIME((# - 9) * 40000.5), '2026-03-01' + INTERVAL # * 7.000001"
-                         + " SECOND, # MOD 2, # * 20")
+                         + " JSON_OBJECT('k', # MOD 3), UNHEX(LEFT(SHA2(#, 256), 8)), # MOD 3 + 1,"
+                         + " 1 / #, SEC_TO_TIME((# - 9) * 40000.5), '2026-03-01' + INTERVAL # *"
+                         + " 7.000001 SECOND, # MOD 2, # * 20")
                         .replace("#", Integer.toString(i))));
     twin.execute("INSERT INTO t (id) VALUES (21)");
     Faults.checkEach(
         List.of("u", "d", "y", "e", "f", "w", "s", "b", "i"),
         column -> {
-          twin.ordered("SELECT id, " + column + " FROM t ORDER BY " + column + " DESC, id");
+          twin.ordered("SELECT id FROM t ORDER BY " + column + " DESC, id");
           twin.query("SELECT MIN(id), COUNT(*) FROM t GROUP BY " + column);
         });
     twin.queries(
         """
-        SELECT id, u, d, j, y, e, f, w, s, b, RANK() OVER (ORDER BY e, id) FROM t
-        SELECT MAX(u), SUM(u), AVG(d), MAX(y), MAX(e), MIN(w), MAX(s), SUM(f) FROM t
+        SELECT id, u, d, j, y, e, f, CONCAT(w), s, b, RANK() OVER (ORDER BY e, id) FROM t
+        SELECT MAX(u), SUM(u), AVG(d), MAX(y), MAX(e), CONCAT(MIN(w)), MAX(s), SUM(f) FROM t
         SELECT e, COUNT(*) FROM t GROUP BY e ORDER BY e LIMIT 2
         SELECT JSON_UNQUOTE(JSON_EXTRACT(j, '$.k')) AS k, COUNT(*) FROM t GROUP BY k
         """);

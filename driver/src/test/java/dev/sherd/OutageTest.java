@@ -142,7 +142,6 @@ class OutageTest {
     try (Relays relays = new Relays(cluster);
         Client client = connect(cluster, relays);
         Statement statement = client.connection().createStatement()) {
-      client.connection().setAutoCommit(false);
       statement.setFetchSize(1);
       ResultSet rows = statement.executeQuery(sql);
       assertThat(rows.next()).isTrue();

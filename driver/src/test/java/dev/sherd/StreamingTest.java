@@ -43,13 +43,11 @@ class StreamingTest {
         .containsExactly(ROWS + " in order", ROWS + " in all");
   }
 
-  /** Reads the table in order and then in no order, and prints the counts. */
+  /** Reads the table in order and then, in a transaction, in no order, and prints the counts. */
   static final class Reader {
     public static void main(String[] arguments) throws SQLException {
       try (Connection connection = DriverManager.getConnection(arguments[0]);
           Statement statement = connection.createStatement()) {
-        // PostgreSQL's driver streams only inside a transaction.
-        connection.setAutoCommit(!arguments[0].contains("postgresql:"));
         statement.setFetchSize(500);
         int count = 0;
         try (ResultSet rows = statement.executeQuery("SELECT id, pad FROM t ORDER BY id")) {
@@ -58,6 +56,8 @@ class StreamingTest {
           }
         }
         System.out.println(count + " in order");
+        // Connector/J cannot share a transaction's connection with a stream.
+        connection.setAutoCommit(arguments[0].startsWith("jdbc:sherd:mysql:"));
         count = 0;
         try (ResultSet rows = statement.executeQuery("SELECT pad FROM t")) {
           while (rows.next()) {
