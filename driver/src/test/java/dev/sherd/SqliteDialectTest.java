@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Threads;
 import dev.sherd.testing.Twin;
 import java.sql.SQLException;
 
@@ -60,6 +61,7 @@ class SqliteDialectTest {
         """
         SELECT a.id, sum(v), max(p.day) + a.n FROM a JOIN p ON p.id = a.id GROUP BY a.id
         SELECT day, count(*) FROM a JOIN p USING (id) GROUP BY day HAVING sum(n) > 5
+        SELECT sum(w) FROM (SELECT v * n AS w FROM a JOIN p ON p.id = a.id) AS weighted
         SELECT DISTINCT day FROM a LEFT JOIN p ON p.id = a.id WHERE a.id = 1
         """);
   }
@@ -127,6 +129,23 @@ class SqliteDialectTest {
     assertThatThrownBy(() -> late.execute("INSERT OR REPLACE INTO a VALUES (?, 60)", written))
         .isInstanceOfSatisfying(
             SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("40001"));
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void threadsThatShareAConnectionTakeTurns(Cluster cluster) throws Exception {
+    Client shared = cluster.sherd();
+    shared.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    Threads.run(
+        4,
+        thread ->
+            () -> {
+              for (int id = thread * 300; id < thread * 300 + 90; id += 3) {
+                shared.execute("INSERT INTO t VALUES (?), (?), (?)", id, id + 1, id + 2);
+                shared.count("t");
+              }
+              return thread;
+            });
+    assertThat(cluster.connect().count("t")).isEqualTo(360);
   }
 
   @OnEachBackend(only = SQLITE)

@@ -19,7 +19,7 @@ public enum Backend {
   /** Needs the Maven profile {@code mysql}. */
   MYSQL;
 
-  private static final String DEFAULT = "sqlite";
+  private static final String DEFAULT = "sqlite,postgresql,mariadb";
   private static final Map<Backend, Host> HOSTS = new EnumMap<>(Backend.class);
 
   /** The backends picked for this run, on which every general test runs. */

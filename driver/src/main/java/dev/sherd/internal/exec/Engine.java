@@ -93,11 +93,11 @@ public final class Engine {
       Prepared statement, @Nullable Argument[] parameters, Expected expected, Control control)
       throws SQLException {
     requireAllSet(parameters);
-    control.begin(cluster.workers());
+    control.begin(session);
     try {
       return run(statement, parameters, expected, control);
     } finally {
-      control.end();
+      control.end(session);
     }
   }
 
@@ -105,7 +105,7 @@ public final class Engine {
   public List<Outcome> executeText(String sql, KeyRequest keys, Expected expected, Control control)
       throws SQLException {
     List<Outcome> outcomes = new ArrayList<>();
-    control.begin(cluster.workers());
+    control.begin(session);
     try {
       List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
       if (statements.size() > 1) {
@@ -120,7 +120,7 @@ public final class Engine {
       outcomes.forEach(outcome -> Jdbc.discard(outcome.rows()));
       throw e;
     } finally {
-      control.end();
+      control.end(session);
     }
   }
 
@@ -175,7 +175,7 @@ public final class Engine {
 
   public BatchOutcome executeBatch(
       Prepared statement, List<@Nullable Argument[]> entries, Control control) throws SQLException {
-    control.begin(cluster.workers());
+    control.begin(session);
     List<Long> done = new ArrayList<>();
     boolean keepsEarlier = cluster.backend().has(Backend.Trait.BATCH_KEEPS_EARLIER_ENTRIES);
     try {
@@ -202,7 +202,7 @@ public final class Engine {
       failure.setNextException(e);
       throw failure;
     } finally {
-      control.end();
+      control.end(session);
     }
   }
 

@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** Sends statements to shards for one execution, side by side where there are several. */
@@ -58,6 +59,10 @@ final class Runner {
 
   Control control() {
     return control;
+  }
+
+  ReentrantLock turn() {
+    return session.turn();
   }
 
   Values values() {

@@ -124,6 +124,7 @@ final class ShardRows implements Rows {
     }
     closed = true;
     runner.control().finished(statement);
+    runner.turn().lock();
     try {
       if (!link.isClosed()) {
         rows.close();
@@ -140,6 +141,7 @@ final class ShardRows implements Rows {
       if (onClose != null) {
         onClose.run();
       }
+      runner.turn().unlock();
     }
   }
 }

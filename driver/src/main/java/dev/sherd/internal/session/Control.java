@@ -82,7 +82,10 @@ public final class Control {
     stop(SqlState.CANCELLED);
   }
 
-  public void begin(Workers workers) {
+  /** Waits for the session's turn, which lasts until {@link #end}. */
+  public void begin(Session session) {
+    session.turn().lock();
+    Workers workers = session.cluster().workers();
     warnings = null;
     stopped = null;
     executing = workers;
@@ -91,8 +94,9 @@ public final class Control {
     }
   }
 
-  public void end() {
+  public void end(Session session) {
     executing = null;
+    session.turn().unlock();
     if (alarm.get() != null) {
       disarm(alarm.getAndSet(null));
     }

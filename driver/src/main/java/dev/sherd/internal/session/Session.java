@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** One logical connection: which physical one a statement gets, and in what transaction. */
@@ -28,6 +29,7 @@ public final class Session {
   private final Links links;
   private final SessionView view;
   private final AtomicBoolean closed = new AtomicBoolean();
+  private final ReentrantLock turn = new ReentrantLock();
   private boolean autoCommit = true;
   private boolean readOnly;
   private int isolation = -1;
@@ -62,6 +64,11 @@ public final class Session {
       close();
       throw e;
     }
+  }
+
+  /** Threads that share a connection take turns, as they do with the backends' own drivers. */
+  public ReentrantLock turn() {
+    return turn;
   }
 
   public Cluster cluster() {
@@ -343,6 +350,15 @@ public final class Session {
 
   /** Ends the transaction, if there is one. */
   public void end(boolean commit) throws SQLException {
+    turn.lock();
+    try {
+      endInTurn(commit);
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private void endInTurn(boolean commit) throws SQLException {
     Transaction ending = transaction;
     transaction = null;
     if (ending != null && !ending.settings().isEmpty()) {

@@ -1,6 +1,6 @@
 /**
  * One logical connection's state: its links to the shards, its transaction, and its view of the
- * catalog. Used by one thread at a time, except to cancel or abort.
+ * catalog. Threads take turns at it, except to cancel or abort.
  */
 @NullMarked
 package dev.sherd.internal.session;

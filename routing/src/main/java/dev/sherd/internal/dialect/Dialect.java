@@ -16,6 +16,8 @@ public interface Dialect {
     DYNAMIC_TYPES,
     /** A grouped query may name any column, and takes it from some row of the group. */
     BARE_COLUMNS,
+    /** Inside an expression an average keeps digits that a quotient does not. */
+    AVERAGES_KEEP_DIGITS,
     NULLS_SORT_LAST,
     /** NULL for an identity column asks for a key, and an explicit key advances the counter. */
     AUTO_INCREMENT,

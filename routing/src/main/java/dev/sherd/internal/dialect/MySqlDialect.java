@@ -52,6 +52,8 @@ public final class MySqlDialect implements Dialect {
             Trait.VARCHAR_NEEDS_LENGTH);
     if (settings.mariaDb()) {
       traits.addAll(List.of(Trait.INSERT_RETURNING, Trait.SEQUENCES));
+    } else {
+      traits.add(Trait.AVERAGES_KEEP_DIGITS);
     }
     Map.of(
             "ONLY_FULL_GROUP_BY",

@@ -232,7 +232,15 @@ final class CombinePlanner {
             && new Grouping(binding, block).covers(arguments, colocation.key(binding))
             && select.groupBy().size() == shardGroups.size()
             && !hasOtherDistinct(call);
-    if (!call.ordering().isEmpty()
+    boolean losesDigits =
+        call.name().equals("avg")
+            && draft.has(Dialect.Trait.AVERAGES_KEEP_DIGITS)
+            && (Aliases.occurIn(
+                    select.having() == null ? call.span() : select.having().span(), binding)
+                || select.items().stream()
+                    .noneMatch(item -> item.expr().span().equals(call.span())));
+    if (losesDigits
+        || !call.ordering().isEmpty()
         || (call.distinct() && !extreme && !disjoint && call.filter() != null)) {
       possible = false;
     } else if (call.distinct() && !extreme && !disjoint) {

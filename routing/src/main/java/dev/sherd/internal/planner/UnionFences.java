@@ -6,9 +6,11 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Reference;
+import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.syntax.Expr;
+import dev.sherd.internal.syntax.From;
 import dev.sherd.internal.syntax.Query;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -35,6 +37,21 @@ final class UnionFences {
     Map<Block, Map<ColumnRef, String>> exposed = new HashMap<>();
     blocks.forEach(block -> exposed.put(block, rename(block, binding, edits)));
     Labels.keep(binding, edits);
+    for (Source source : fence.isEmpty() ? List.<Source>of() : binding.sources()) {
+      Query query = source.node() instanceof From.Derived derived ? derived.query() : null;
+      Block inner = query == null ? null : binding.block(query);
+      Block outer = source.block();
+      // Here the join has a subquery already. Keeping it apart would also keep a filter out.
+      if (inner != null
+          && joinsPartitions(inner)
+          && !inner.limits()
+          && !inner.aggregated()
+          && outer.aggregated()
+          && outer.sources().size() == 1
+          && outer.where() == null) {
+        edits.append(requireNonNull(query).span(), " " + fence);
+      }
+    }
     blocks.sort(Comparator.comparingInt((Block block) -> source(block).from()).reversed());
     for (Block block : blocks) {
       Map<ColumnRef, String> columns = requireNonNull(exposed.get(block));
@@ -62,13 +79,17 @@ final class UnionFences {
     Query.Select select = block.select();
     return select != null
         && (block.aggregated() || select.distinct())
-        && block.sources().size() > 1
-        && block.sources().stream()
-            .anyMatch(source -> source.table() != null && source.table().partitioning() != null)
+        && joinsPartitions(block)
         && !Stars.any(block)
         && !Aliases.occurIn(select.source(), binding)
         && usesOutside(block, binding).stream()
             .allMatch(use -> use.getValue() instanceof Reference.ToColumn);
+  }
+
+  private static boolean joinsPartitions(Block block) {
+    return block.sources().size() > 1
+        && block.sources().stream()
+            .anyMatch(source -> source.table() != null && source.table().partitioning() != null);
   }
 
   /** The uses of the block's columns outside its FROM and WHERE. */

@@ -90,13 +90,13 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
         (column, variable) ->
             ", "
                 + column
-                + " = IF(("
+                + " = IF(LENGTH("
                 + variable
                 + " := "
                 + Tokens.slot(0)
                 + "."
                 + column
-                + ") IS NULL, NULL, "
+                + ") < 0, NULL, "
                 + Tokens.slot(0)
                 + "."
                 + column

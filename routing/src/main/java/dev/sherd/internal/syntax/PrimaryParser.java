@@ -310,7 +310,10 @@ final class PrimaryParser {
   private List<Expr> arguments(String function) throws SQLException {
     List<Expr> arguments = new ArrayList<>();
     boolean sequenceByName =
-        Set.of("nextval", "currval", "lastval").contains(function) && in.peek().isName();
+        Set.of("nextval", "currval", "lastval").contains(function)
+            && in.peek().isName()
+            && (in.peek(1).is(")") || in.peek(1).is("."))
+            && in.has(Feature.MYSQL_OPERATORS);
     if ((in.peek(1).isName() && function.startsWith("get_") && in.accept("SEQUENCE"))
         || sequenceByName) {
       return List.of(objectName());
