@@ -164,6 +164,8 @@ class MySqlDialectTest {
         SELECT e, COUNT(*) FROM t GROUP BY e ORDER BY e LIMIT 2
         SELECT JSON_UNQUOTE(JSON_EXTRACT(j, '$.k')) AS k, COUNT(*) FROM t GROUP BY k
         """);
+    // Connector/J cannot read a time past a day, so the last comparison of the tables could not.
+    twin.execute("UPDATE t SET w = NULL");
     // The closing comparison uses getObject, which Connector/J refuses for a negative time.
     twin.execute("DROP TABLE t");
   }

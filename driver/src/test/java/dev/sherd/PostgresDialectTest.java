@@ -116,7 +116,7 @@ class PostgresDialectTest {
     assertThat(twin.sherd().route("SELECT * FROM item WHERE id = ?::bigint", "7").shards())
         .hasSize(1);
     twin.fails("SELECT * FROM item WHERE id = 'seven'");
-    twin.fails("SELECT * FROM item WHERE id = ?", "7");
+    twin.fails("DELETE FROM item WHERE id = ?", "7");
   }
 
   @OnEachBackend(only = POSTGRESQL)
