@@ -115,6 +115,10 @@ class TransactionTest {
     int first = twin.cluster().keyOn(0);
     int second = twin.cluster().keyOn(1);
     strict.connection().setAutoCommit(false);
+    // A refused statement must not leave its first shard counted as written.
+    assertRefused(() -> strict.execute("UPDATE t SET n = 1"), "sherd.commit");
+    strict.execute("UPDATE t SET n = 0 WHERE id = ?", second);
+    strict.connection().rollback();
     strict.execute("UPDATE t SET n = 1 WHERE id = ?", first);
     assertThat(strict.number("SELECT SUM(n) FROM t")).isEqualTo(1);
     assertRefused(() -> strict.execute("UPDATE t SET n = 1 WHERE id = ?", second), "sherd.commit");

@@ -71,7 +71,7 @@ final class ConnectionCommands {
       case "SAVEPOINT" -> savepoint(name(in));
       case "RELEASE" -> release(in);
       case "SET", "RESET" -> set(in, namespace);
-      case "USE" -> session.useDatabase(in.name());
+      case "USE" -> session.settings().useDatabase(in.name());
       default ->
           throw SqlState.REFUSED.error(
               tokens.get(0).word()
@@ -101,11 +101,14 @@ final class ConnectionCommands {
       session.link(0, Session.Access.READ_FOR_WRITE);
     }
     if (!in.atEnd() && !in.sees("WITH") && backend.has(Backend.Trait.SERVER)) {
-      session.set(
-          "SET TRANSACTION " + in.tokens().text(new Span(in.position(), in.tokens().size())), null);
+      session
+          .settings()
+          .set(
+              "SET TRANSACTION " + in.tokens().text(new Span(in.position(), in.tokens().size())),
+              null);
     }
     if (nextTransaction != null) {
-      session.set(nextTransaction, null);
+      session.settings().set(nextTransaction, null);
       nextTransaction = null;
     }
   }
@@ -176,7 +179,7 @@ final class ConnectionCommands {
         || in.sees("CONSTRAINTS")
         || in.sees("TRANSACTION")) {
       if (session.inTransaction()) {
-        session.set(text, null);
+        session.settings().set(text, null);
       } else if (!dialect.has(Dialect.Trait.SCHEMAS)) {
         nextTransaction = text;
       }
@@ -191,7 +194,7 @@ final class ConnectionCommands {
               && words.indexOf('@') == words.lastIndexOf('@');
       String key =
           simple ? "set " + in.peek().text() + (in.peek(1).is(".") ? in.peek(2).text() : "") : text;
-      session.set(text, key.toLowerCase(Locale.ROOT));
+      session.settings().set(text, key.toLowerCase(Locale.ROOT));
     }
   }
 }

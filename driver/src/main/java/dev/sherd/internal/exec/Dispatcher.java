@@ -100,7 +100,7 @@ final class Dispatcher {
             ? Returns.KEYS
             : returns;
     require(returns == Returns.ROWS, expected);
-    execution.session.requireWritable();
+    execution.session.settings().requireWritable();
     try (Written written = new Written(execution, returns)) {
       if (step instanceof ChangePlan change) {
         Changer.run(execution, change, context, written);

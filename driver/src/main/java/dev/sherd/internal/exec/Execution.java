@@ -62,6 +62,7 @@ final class Execution implements Services {
   }
 
   /** The arguments of the plan's run. */
+  @SuppressWarnings("NullAway") // The engine has checked that every parameter is set.
   Context start(Schema.Planned plan, @Nullable Argument[] arguments) {
     planned = plan;
     return new Context(this, arguments)

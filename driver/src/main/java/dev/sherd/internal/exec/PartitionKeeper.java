@@ -115,6 +115,10 @@ final class PartitionKeeper {
 
   /** Call it inside the transaction that inserts the rows. */
   void prepare(Session.Access access) throws SQLException {
+    for (int shard : needed.keySet()) {
+      // Each shard must agree to take its write before anything is made for any.
+      execution.session.link(shard, access);
+    }
     if (!view.usesOwnLinks()) {
       for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
         createAside(shard.getKey(), shard.getValue().keySet());

@@ -43,7 +43,7 @@ final class ScratchSpace implements AutoCloseable {
             ? session.links().borrow(session.homeShard(), true)
             : session.link(0, Session.Access.READ);
     try {
-      for (String sql : borrowed ? session.transactionSettings() : List.<String>of()) {
+      for (String sql : borrowed ? session.settings().ofTransaction() : List.<String>of()) {
         if (!sql.toUpperCase(Locale.ROOT).contains("TRANSACTION")) {
           link.execute(sql);
         }

@@ -101,12 +101,12 @@ final class SessionValues {
         session
             .link(session.anyShard(), Session.Access.READ)
             .find(connection -> Jdbc.first(connection, row -> row.getString(1), sql));
-    session.set(sql, local ? null : "set " + operands.get(0).toLowerCase(Locale.ROOT));
+    session.settings().set(sql, local ? null : "set " + operands.get(0).toLowerCase(Locale.ROOT));
     return result;
   }
 
   private long next(Sequence sequence) throws SQLException {
-    session.requireWritable();
+    session.settings().requireWritable();
     return counters.next(sequence);
   }
 
@@ -139,7 +139,7 @@ final class SessionValues {
     if (value == null) {
       return null;
     }
-    session.requireWritable();
+    session.settings().requireWritable();
     boolean used =
         operands.size() < 2
             || !Numbers.text(operands.get(1), session.cluster()).matches("(?i)false|f|0");

@@ -167,8 +167,10 @@ final class Utilities {
     }
     // One that has been read keeps its old behaviour until it is prepared again.
     session.forgetStatements();
-    session.configure(
-        "pragma " + Syntax.lowerAscii(name), connection -> Jdbc.execute(connection, text));
+    session
+        .settings()
+        .configure(
+            "pragma " + Syntax.lowerAscii(name), connection -> Jdbc.execute(connection, text));
     return new Passer(execution).sendText(session.peek(0), text, expected);
   }
 

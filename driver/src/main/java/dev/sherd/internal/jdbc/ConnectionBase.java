@@ -63,7 +63,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
   private void configureClientInfo(String key, ConnectionSetting setting)
       throws SQLClientInfoException {
     try {
-      session().configure(key, setting);
+      session().settings().configure(key, setting);
     } catch (SQLClientInfoException e) {
       throw e;
     } catch (SQLException e) {
@@ -156,22 +156,22 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public int getTransactionIsolation() throws SQLException {
-    return session().isolation();
+    return session().settings().isolation();
   }
 
   @Override
   public void setTransactionIsolation(int level) throws SQLException {
-    session().setIsolation(level);
+    session().settings().setIsolation(level);
   }
 
   @Override
   public boolean isReadOnly() throws SQLException {
-    return session().readOnly();
+    return session().settings().readOnly();
   }
 
   @Override
   public void setReadOnly(boolean on) throws SQLException {
-    session().setReadOnly(on);
+    session().settings().setReadOnly(on);
   }
 
   @Override
@@ -181,7 +181,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public void setCatalog(String catalog) throws SQLException {
-    session().useDatabase(catalog);
+    session().settings().useDatabase(catalog);
   }
 
   @Override
@@ -192,7 +192,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
   @Override
   public void setSchema(String schema) throws SQLException {
     if (session().cluster().dialect().has(Dialect.Trait.SCHEMAS)) {
-      session().configure("schema", shard -> shard.setSchema(schema));
+      session().settings().configure("schema", shard -> shard.setSchema(schema));
     }
   }
 
@@ -265,7 +265,9 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
   @Override
   public void setNetworkTimeout(Executor executor, int millis) throws SQLException {
     StatementBase.checkNotNegative(millis, "time-out");
-    session().configure(Links.NETWORK_TIMEOUT, shard -> shard.setNetworkTimeout(executor, millis));
+    session()
+        .settings()
+        .configure(Links.NETWORK_TIMEOUT, shard -> shard.setNetworkTimeout(executor, millis));
   }
 
   @Override

@@ -122,7 +122,7 @@ public class LogicalConnection extends ConnectionBase {
   /** Takes back what SQL changed, which a pool cannot know of. */
   @Override
   public void endRequest() throws SQLException {
-    session().reset();
+    session().settings().reset();
   }
 
   @Override

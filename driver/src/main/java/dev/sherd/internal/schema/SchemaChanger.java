@@ -89,7 +89,7 @@ public final class SchemaChanger {
   }
 
   private void stepByStep(Planning planning, List<Storage.Unlock> locks) throws SQLException {
-    session.requireWritable();
+    session.settings().requireWritable();
     List<Link> links = new ArrayList<>();
     for (int shard = 0; shard < cluster.shardCount(); shard++) {
       links.add(session.peek(shard));

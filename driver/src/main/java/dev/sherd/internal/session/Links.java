@@ -28,6 +28,7 @@ public final class Links {
   public static final String NETWORK_TIMEOUT = "network timeout";
   static final String ISOLATION = "transaction isolation";
   static final String READ_ONLY = "read only";
+  private static final Set<String> KEPT_BY_POOLS = Set.of(NETWORK_TIMEOUT, ISOLATION, READ_ONLY);
 
   /** What would keep a scratch connection from making its tables. */
   private static final Pattern FORBIDS_SCRATCH =
@@ -132,12 +133,14 @@ public final class Links {
    * Keeps only the settings that a pool resets itself. Nothing undoes a SET as surely as
    * reconnecting.
    */
-  void forgetSettings() {
-    if (settings.keySet().retainAll(Set.of(NETWORK_TIMEOUT, ISOLATION, READ_ONLY)) || altered) {
+  boolean forgetSettings() {
+    boolean changed = settings.keySet().retainAll(KEPT_BY_POOLS) || altered;
+    if (changed) {
       altered = false;
       closeIdle();
       open().forEach(Link::close);
     }
+    return changed;
   }
 
   /** A connection in a transaction of its own, until {@link #giveBack}. */

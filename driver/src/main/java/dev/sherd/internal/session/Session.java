@@ -10,12 +10,10 @@ import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.config.Options;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -28,11 +26,11 @@ public final class Session {
   private final Backend backend;
   private final Links links;
   private final SessionView view;
+  private final Settings settings;
   private final AtomicBoolean closed = new AtomicBoolean();
   private final ReentrantLock turn = new ReentrantLock();
   private boolean autoCommit = true;
-  private boolean readOnly;
-  private int isolation = -1;
+
   private @Nullable Transaction transaction;
 
   /** Work that changes all that it should or nothing. */
@@ -57,6 +55,7 @@ public final class Session {
     this.backend = cluster.backend();
     this.links = new Links(cluster);
     this.view = new SessionView(this, cluster);
+    this.settings = new Settings(this, cluster, links);
     try {
       // The cluster may have been opened long ago, and these credentials revoked since.
       links.firstReachable();
@@ -77,6 +76,10 @@ public final class Session {
 
   public SessionView view() {
     return view;
+  }
+
+  public Settings settings() {
+    return settings;
   }
 
   public Links links() {
@@ -111,7 +114,7 @@ public final class Session {
   public Link link(int shard, Access access) throws SQLException {
     boolean writes = access != Access.READ && access != Access.READ_FOR_WRITE;
     if (writes) {
-      requireWritable();
+      settings.requireWritable();
     }
     Link link = links.get(shard);
     // A read on a dead connection is simply run again, but a write or a transaction cannot be.
@@ -128,12 +131,12 @@ public final class Session {
       return link;
     }
     Transaction current = begin();
-    WriterLock lock = backend.writerLock();
+    WriterLock lock = settings.readOnly() ? null : backend.writerLock();
     boolean alone =
         access == Access.LONE_WRITE
             || (cluster.options().commit() == Options.CommitMode.SINGLE_SHARD
                 && access != Access.SCHEMA);
-    if (lock != null && !alone && !readOnly && (access != Access.READ || lock.beforeReads())) {
+    if (lock != null && !alone && (access != Access.READ || lock.beforeReads())) {
       current.lockCluster();
     }
     boolean joins = !current.has(link);
@@ -141,7 +144,8 @@ public final class Session {
         && hasJoined()
         && access != Access.SCHEMA
         && backend.has(Backend.Trait.SERVER)
-        && (current.isSerializable() || isolation() == Connection.TRANSACTION_SERIALIZABLE)) {
+        && (current.isSerializable()
+            || settings.isolation() == Connection.TRANSACTION_SERIALIZABLE)) {
       throw SqlState.REFUSED.error(
           "A SERIALIZABLE transaction cannot use a second shard, since no snapshot spans shards."
               + " Keep it to one distribution key, or lower the isolation level.");
@@ -149,20 +153,12 @@ public final class Session {
     current.join(link);
     if (writes) {
       current.noteWrite(link, access != Access.SCHEMA);
-    } else if (joins
-        && lock != null
-        && !readOnly
-        && (access == Access.READ_FOR_WRITE || lock.beforeReads())) {
+    } else if (joins && lock != null && (access == Access.READ_FOR_WRITE || lock.beforeReads())) {
+
       // A file that has been read cannot be written once another connection has committed to it.
       link.run(backend.storage()::lockSchema);
     }
     return link;
-  }
-
-  public void requireWritable() throws SQLException {
-    if (readOnly) {
-      throw SqlState.READ_ONLY.error("The connection is read-only, so it cannot write.");
-    }
   }
 
   /** Rises with each write of the open transaction. */
@@ -221,7 +217,7 @@ public final class Session {
     begin();
   }
 
-  private Transaction begin() {
+  Transaction begin() {
     if (transaction == null) {
       transaction = new Transaction(cluster, view);
     }
@@ -253,6 +249,8 @@ public final class Session {
       } catch (SQLException e) {
         if (current.writes() > before) {
           current.fail(e);
+        } else {
+          current.forgetWritesAfter(before);
         }
         throw e;
       }
@@ -373,7 +371,7 @@ public final class Session {
       view.committed();
       for (Transaction.Setting setting : ending.settings()) {
         if (setting.key() != null) {
-          configure(setting.key(), connection -> Jdbc.execute(connection, setting.sql()));
+          settings.configure(setting.key(), connection -> Jdbc.execute(connection, setting.sql()));
         }
       }
     } else if (ending != null) {
@@ -411,102 +409,6 @@ public final class Session {
     int position = current.find(name);
     current.release(position);
     return position == 0;
-  }
-
-  public int isolation() throws SQLException {
-    if (isolation < 0) {
-      isolation = peek(anyShard()).call(Connection::getTransactionIsolation);
-    }
-    return isolation;
-  }
-
-  public void setIsolation(int level) throws SQLException {
-    configure(Links.ISOLATION, connection -> connection.setTransactionIsolation(level));
-  }
-
-  public boolean readOnly() {
-    return readOnly;
-  }
-
-  /** Sherd refuses writes itself, since sqlite-jdbc cannot switch an open connection. */
-  public void setReadOnly(boolean on) throws SQLException {
-    if (on != readOnly && backend.has(Backend.Trait.SERVER)) {
-      configure(Links.READ_ONLY, connection -> connection.setReadOnly(on));
-    }
-    readOnly = on;
-  }
-
-  /** Applies a setting to the open shards now, and to the others as they are opened. */
-  public void configure(String key, ConnectionSetting setting) throws SQLException {
-    links.firstReachable();
-    for (Link link : links.open()) {
-      try {
-        peek(link.shard()).run(setting::applyTo);
-      } catch (SQLException e) {
-        if (!link.isClosed()) {
-          throw failed(e);
-        }
-      }
-    }
-    links.remember(key, setting);
-    view.forgetSearchPath();
-    isolation = -1;
-  }
-
-  /** Ends an open transaction and takes back the settings that SQL made. */
-  public void reset() throws SQLException {
-    end(false);
-    links.forgetSettings();
-    view.forgetSearchPath();
-    isolation = -1;
-  }
-
-  /** Each shard's database has a name of its own, so there is nothing to switch to. */
-  public void useDatabase(String name) throws SQLException {
-    boolean switches =
-        !cluster.dialect().has(Dialect.Trait.SCHEMAS) && backend.has(Backend.Trait.SERVER);
-    if (switches && !cluster.dialect().isOwnDatabase(name)) {
-      throw SqlState.REFUSED.error(
-          "A cluster is one database, "
-              + backend.databaseName()
-              + ". Open another connection for "
-              + name
-              + ".");
-    }
-  }
-
-  private void configureTransaction(String sql, @Nullable String key) throws SQLException {
-    Transaction current = begin();
-    current.requireUsable();
-    if (!hasJoined() && !sql.toUpperCase(Locale.ROOT).contains("TRANSACTION")) {
-      // Some shard must judge it now, or its error would come with a later statement.
-      link(anyShard(), Access.READ);
-    }
-    for (Link link : List.copyOf(current.links())) {
-      link(link.shard(), Access.READ).execute(sql);
-    }
-    current.settings().add(new Transaction.Setting(sql, key));
-    view.forgetSearchPath();
-  }
-
-  /**
-   * Runs a SET on every shard.
-   *
-   * @param key tells which earlier one it replaces; null if it holds for the transaction only
-   */
-  public void set(String sql, @Nullable String key) throws SQLException {
-    // PostgreSQL takes any SET back with its transaction.
-    if (inTransaction() && (key == null || cluster.dialect().has(Dialect.Trait.SCHEMAS))) {
-      configureTransaction(sql, key);
-    } else if (key != null) {
-      configure(key, connection -> Jdbc.execute(connection, sql));
-    }
-  }
-
-  public List<String> transactionSettings() {
-    return transaction == null
-        ? List.of()
-        : transaction.settings().stream().map(Transaction.Setting::sql).toList();
   }
 
   public void forgetStatements() {

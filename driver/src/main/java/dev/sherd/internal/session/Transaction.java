@@ -40,7 +40,9 @@ final class Transaction {
     /** How many of the savepoints this shard has. It gets one only if it is used after it. */
     int savepoints;
 
-    boolean wroteRows;
+    /** The number of its first write of rows; 0 if it has none. */
+    long firstRows;
+
     boolean writes;
   }
 
@@ -52,7 +54,7 @@ final class Transaction {
   record Setting(String sql, @Nullable String key) {}
 
   /** A savepoint. */
-  private record Mark(String name, SessionView.Uncommitted view, int settings) {}
+  private record Mark(String name, SessionView.Uncommitted view, int settings, long writes) {}
 
   Transaction(Cluster cluster, SessionView view) {
     this.cluster = cluster;
@@ -147,17 +149,24 @@ final class Transaction {
   /** Notes a write on a link that has joined. */
   void noteWrite(Link link, boolean rows) throws SQLException {
     Member member = requireNonNull(members.get(link));
-    if (rows && !member.wroteRows) {
+    if (rows && member.firstRows == 0) {
       Optional<Link> other =
           members.keySet().stream()
-              .filter(each -> requireNonNull(members.get(each)).wroteRows)
+              .filter(each -> requireNonNull(members.get(each)).firstRows > 0)
               .findFirst();
       if (other.isPresent()) {
         requireSecondShard(other.get().shard(), link.shard());
       }
-      member.wroteRows = true;
+      member.firstRows = writes + 1;
     }
     member.writes = true;
+  }
+
+  /** Later writes were undone or never sent, so their shards do not count as written. */
+  void forgetWritesAfter(long kept) {
+    members.values().stream()
+        .filter(member -> member.firstRows > kept)
+        .forEach(member -> member.firstRows = 0);
   }
 
   private void requireSecondShard(int first, int second) throws SQLException {
@@ -184,7 +193,7 @@ final class Transaction {
   }
 
   void savepoint(String name) {
-    marks.add(new Mark(name, view.uncommitted(), settings.size()));
+    marks.add(new Mark(name, view.uncommitted(), settings.size(), writes));
   }
 
   /** The position of the latest savepoint of this name. */
@@ -209,6 +218,7 @@ final class Transaction {
     marks.subList(position + 1, marks.size()).clear();
     settings.subList(mark.settings, settings.size()).clear();
     view.restore(mark.view);
+    forgetWritesAfter(mark.writes);
     failure = null;
   }
 
@@ -256,7 +266,7 @@ final class Transaction {
         Comparator.comparing((Link link) -> !requireNonNull(members.get(link)).writes)
             .thenComparingInt(Link::shard));
     checkDeferred(
-        order.stream().filter(link -> requireNonNull(members.get(link)).wroteRows).toList());
+        order.stream().filter(link -> requireNonNull(members.get(link)).firstRows > 0).toList());
     List<Integer> committed = new ArrayList<>();
     for (Link link : order) {
       boolean wrote = requireNonNull(members.get(link)).writes;

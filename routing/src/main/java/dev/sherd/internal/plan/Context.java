@@ -21,7 +21,7 @@ public final class Context {
   private final @Nullable Argument[] arguments;
   private @Nullable IdentityHashMap<Value, Argument> evaluated;
 
-  public Context(Services services, @Nullable Argument[] given) {
+  public Context(Services services, Argument[] given) {
     this(services, null, 0, List.of(), given);
   }
 
