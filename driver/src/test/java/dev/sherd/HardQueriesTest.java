@@ -1,0 +1,152 @@
+package dev.sherd;
+
+import static dev.sherd.testing.Backend.POSTGRESQL;
+import static dev.sherd.testing.Backend.SQLITE;
+import static dev.sherd.testing.Refusals.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.Faults;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Shop;
+import dev.sherd.testing.Sql;
+import dev.sherd.testing.Twin;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Statements that need rows from several shards in one place. */
+class HardQueriesTest {
+  private static final String GATHER = "SELECT a.id, b.id FROM t a JOIN t b ON b.id = a.n";
+
+  @OnEachBackend
+  void statisticalAggregatesSeeAllRows(Shop shop) {
+    shop.queries(
+        """
+        [postgresql mariadb mysql] SELECT status, ROUND(STDDEV_POP(qty), 3), ROUND(VAR_SAMP(qty), 3) FROM orders GROUP BY status
+        [postgresql] SELECT round(corr(qty, amount)::numeric, 6), regr_count(qty, amount) FROM orders
+        [postgresql] SELECT status, rank(3) WITHIN GROUP (ORDER BY qty), percentile_disc(0.9) WITHIN GROUP (ORDER BY amount) FILTER (WHERE qty > 1) FROM orders GROUP BY status
+        [mariadb] SELECT DISTINCT status, MEDIAN(qty) OVER (PARTITION BY status) FROM orders
+        [sqlite postgresql] SELECT status, COUNT(DISTINCT qty) FILTER (WHERE amount > 100), AVG(qty) FILTER (WHERE qty > 99) FROM orders GROUP BY status
+        """);
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aUserDefinedAggregateSeesAllRows(Twin twin) throws SQLException {
+    createTable(twin);
+    twin.execute("CREATE AGGREGATE product(numeric) (SFUNC = numeric_mul, STYPE = numeric)");
+    twin.queries(
+        """
+        SELECT product(n) FROM t
+        SELECT n, product(id), count(*) FROM t GROUP BY n HAVING product(id) > 50
+        SELECT product(DISTINCT n) FILTER (WHERE id > 2) FROM t
+        SELECT id, product(n) OVER (ORDER BY id) FROM t
+        """);
+  }
+
+  @OnEachBackend
+  void viewsNest(Twin twin) throws SQLException {
+    createTable(twin);
+    twin.execute("CREATE VIEW late AS SELECT id, n FROM t WHERE id > 2");
+    twin.execute("CREATE VIEW counts (k, c) AS SELECT n, COUNT(*) FROM late GROUP BY n");
+    twin.execute("CREATE VIEW paired AS SELECT id, c FROM late JOIN counts ON k = id");
+    twin.queries(
+        """
+        SELECT * FROM counts
+        SELECT * FROM paired
+        SELECT * FROM paired WHERE id = 3
+        SELECT t.id, c FROM t LEFT JOIN paired p ON p.id = t.n
+        SELECT id FROM late WHERE n IN (SELECT k FROM counts WHERE c > 2)
+        """);
+    assertThat(twin.sherd().rows("EXPLAIN ROUTE SELECT * FROM late WHERE id = 3").values())
+        .hasSize(1);
+  }
+
+  @OnEachBackend
+  void aGatherSeesItsTransactionsOwnWrites(Twin twin) throws SQLException {
+    createTable(twin);
+    List<String> committed = twin.query(GATHER).lines();
+    twin.begin();
+    twin.execute("INSERT INTO t VALUES (20, 12), (21, 20)");
+    twin.execute("UPDATE t SET n = 21 WHERE id < 4");
+    twin.execute("DELETE FROM t WHERE id = 4");
+    assertThat(twin.query(GATHER).lines()).contains("21|20", "1|21");
+    twin.query("SELECT n, COUNT(*) FROM t GROUP BY n");
+    twin.rollback();
+    assertThat(twin.query(GATHER).lines()).containsExactlyInAnyOrderElementsOf(committed);
+  }
+
+  @OnEachBackend
+  void createTableAsCopiesBetweenLayouts(Twin twin) throws SQLException {
+    createTable(twin);
+    twin.create("CREATE TABLE rehashed AS SELECT * FROM t", "DISTRIBUTED BY HASH(n)");
+    twin.create("CREATE TABLE everywhere AS SELECT * FROM rehashed", "DISTRIBUTED BY BROADCAST");
+    twin.create(
+        "CREATE TABLE sliced AS SELECT * FROM everywhere",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(n)");
+    twin.create(
+        "CREATE TABLE alone AS SELECT a.id, b.n FROM sliced a JOIN t b ON b.id = a.n",
+        "DISTRIBUTED BY SINGLE");
+    twin.assertSameTables();
+    assertThat(twin.cluster().storedRows("everywhere")).containsOnly(12L);
+    assertThat(twin.sherd().partitions("sliced")).containsExactly("1", "2", "3", "4");
+    assertThat(twin.cluster().shard(0).count("alone")).isEqualTo(12);
+  }
+
+  @OnEachBackend
+  void aJoinFromOneRowGathersOnlyItsMatches(Shop shop) throws SQLException {
+    try (Client small = shop.cluster().connect("sherd.maxGatherRows=5")) {
+      Faults.checkEach(
+          List.of("c.id = o.customer_id", "c.id = o.qty"),
+          on -> {
+            String sql =
+                "SELECT o.id, c.name FROM orders o JOIN customer c ON %s WHERE o.id = ?"
+                    .formatted(on);
+            assertThat(shop.plain().lines(sql, 5)).hasSize(1);
+            small.rows(sql, 5).assertSameAs(shop.plain().rows(sql, 5), sql);
+          });
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aFailedGatherLeavesNoScratchTables(Twin twin) throws SQLException {
+    createTable(twin);
+    Cluster cluster = twin.cluster();
+    Client small = cluster.connect("sherd.maxGatherRows=5");
+    assertRefused(() -> small.rows(GATHER), "sherd.maxGatherRows");
+    twin.fails("SELECT 1 / (a.n - b.id) FROM t a JOIN t b ON b.id = a.n");
+    // A table that is not committed yet shows to other connections by its lock alone.
+    for (int shard = 0; shard < cluster.shards(); shard++) {
+      assertThat(
+              cluster
+                  .shard(shard)
+                  .lines(
+                      """
+                      SELECT oid FROM pg_class WHERE relpersistence = 't'
+                      UNION ALL
+                      SELECT relation FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+                      WHERE datname = current_database() AND mode = 'AccessExclusiveLock'
+                      """))
+          .as("scratch tables on shard %d", shard)
+          .isEmpty();
+    }
+    twin.query(GATHER);
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void aGatherCountsAsAScatter(Shop shop) throws SQLException {
+    String sql = "SELECT c.id, o.id FROM customer c JOIN orders o ON o.qty = c.tier";
+    try (Client warning = shop.cluster().connect("sherd.scatter=warn");
+        Client refusing = shop.cluster().connect("sherd.scatter=refuse")) {
+      assertThat(warning.warnings(sql)).isNotEmpty();
+      assertThat(assertRefused(() -> refusing.rows(sql), "sherd.scatter").getSQLState())
+          .isEqualTo("0A000");
+    }
+  }
+
+  private static void createTable(Twin twin) throws SQLException {
+    twin.cluster().withShards(2);
+    twin.create("CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL)", "DISTRIBUTED BY HASH(id)");
+    twin.execute("INSERT INTO t" + Sql.values(1, 12, i -> i + ", " + (1 + i % 4)));
+  }
+}
