@@ -288,6 +288,19 @@ class PostgresDialectTest {
   }
 
   @OnEachBackend(only = POSTGRESQL)
+  void anUpdateMayJoinItsTableToItselfByCtid(Twin twin) throws SQLException {
+    twin.create("CREATE TABLE t (id int PRIMARY KEY, owner int, v int)", "DISTRIBUTED BY HASH(id)");
+    twin.create("CREATE TABLE owner (id int PRIMARY KEY, name text)", "DISTRIBUTED BY HASH(id)");
+    twin.script(
+        """
+        INSERT INTO t SELECT i, i % 3, 0 FROM generate_series(1, 12) AS i
+        INSERT INTO owner VALUES (1, 'a'), (2, 'b')
+        UPDATE t SET v = p.v + 1 FROM t p JOIN owner o ON o.id = p.owner WHERE o.name = 'a' AND t.ctid = p.ctid
+        """);
+    assertThat(twin.sherd().number("SELECT SUM(v) FROM t")).isEqualTo(4);
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
   void currvalAndSetvalWorkOnASerialColumn(Twin twin) throws SQLException {
     twin.create("CREATE TABLE t (id serial PRIMARY KEY, v int)", "DISTRIBUTED BY HASH(id)");
     twin.fails("SELECT currval('t_id_seq')");

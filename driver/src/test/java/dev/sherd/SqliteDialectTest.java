@@ -149,6 +149,18 @@ class SqliteDialectTest {
   }
 
   @OnEachBackend(only = SQLITE)
+  void aSingleTableKeepsItsOwnRowids(Twin twin) throws SQLException {
+    createTables(twin);
+    twin.create(
+        "CREATE TABLE s (id integer PRIMARY KEY, n int)", "DISTRIBUTED BY SINGLE COMMENT 'Listed'");
+    twin.execute("INSERT INTO s (n) VALUES (1), (2)");
+    twin.query("SELECT last_insert_rowid()");
+    twin.execute("INSERT INTO s (n) SELECT n FROM a ORDER BY id");
+    twin.query("SELECT last_insert_rowid()");
+    twin.cluster().refusesWith("0A000", "SELECT id FROM a ORDER BY GENERATE_UUID()", "sort");
+  }
+
+  @OnEachBackend(only = SQLITE)
   void textThatOneFileWouldIgnoreOrOneShardWouldAnswerIsRefused(Twin twin) throws SQLException {
     createTables(twin);
     twin.cluster().refusesWith("0A000", "SELECT 1; DELETE FROM a", "one by one");

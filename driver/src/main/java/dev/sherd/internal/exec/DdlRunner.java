@@ -54,7 +54,8 @@ final class DdlRunner {
     if (copy != null && !copy.isPlain(context(execution))) {
       return createAs(copy, execution);
     }
-    if (temporary
+    if ((temporary && !tokens.get(2).is("VIEW"))
+        || (temporary && Planner.listedName(tokens, execution.namespace()) == null)
         || (alone && !Ddl.touchesCatalog(tokens, execution.namespace()))
         || dropsTemporary(tokens, execution)) {
       Ddl.requireNoListedName(tokens, execution.namespace());

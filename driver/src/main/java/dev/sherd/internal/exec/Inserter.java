@@ -231,7 +231,12 @@ final class Inserter {
     }
   }
 
-  void finish() {
+  void finish() throws SQLException {
+    if (plan.keyColumn() == null
+        && !table.hasStandIn()
+        && execution.has(Dialect.Trait.ROWID_ALIAS)) {
+      lastKey = Passer.lastRowId(execution.session.peek(0));
+    }
     if (lastKey != null) {
       execution.remembered.inserted(lastKey);
     }

@@ -18,6 +18,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -40,6 +41,7 @@ public final class Binding {
   final IdentityHashMap<Query.Select, Block> blocksBySelect = new IdentityHashMap<>();
   final IdentityHashMap<From.Join, List<Condition.Same>> usingPairs = new IdentityHashMap<>();
   final IdentityHashMap<From.Join, List<String>> usingNames = new IdentityHashMap<>();
+  final Map<Span, List<Source>> sameRows = new HashMap<>();
   final List<Query> queries = new ArrayList<>();
 
   /** A subquery's column is its inner column, wherever a filter on one may move to the other. */
@@ -151,6 +153,11 @@ public final class Binding {
     return expr instanceof Expr.Call call
         && call.window() == null
         && kind(call) == FunctionKind.AGGREGATE;
+  }
+
+  /** Each test, by physical address, of whether two sources of one table are at the same row. */
+  public void forEachSameRow(BiConsumer<Span, List<Source>> action) {
+    sameRows.forEach(action);
   }
 
   /** Each join with the names that it merges, by USING or NATURAL. */

@@ -11,10 +11,12 @@ import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.From;
 import dev.sherd.internal.syntax.Insert;
+import dev.sherd.internal.syntax.Operator;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +47,9 @@ final class NameResolver {
     if (expr == null || binding.references.containsKey(expr)) {
       return;
     }
+    if (expr instanceof Expr.Comparison comparison && notesSameRow(comparison, scope)) {
+      return;
+    }
     if (expr instanceof Expr.Name name) {
       record(name, name(name, scope));
     } else if (expr instanceof Expr.Star star && !star.qualifier().isEmpty()) {
@@ -57,6 +62,35 @@ final class NameResolver {
       binding.calls.put(call, binding.namespace.functionKind(call));
       noteOuterAggregate(call, block);
     }
+  }
+
+  /**
+   * Hibernate joins a table to itself by {@code a.ctid = b.ctid}, which its primary key can say
+   * too.
+   */
+  private boolean notesSameRow(Expr.Comparison comparison, Scope scope) {
+    List<Source> sides = new ArrayList<>();
+    for (Expr side : comparison.children()) {
+      Source source =
+          side instanceof Expr.Name name && name.parts().size() == 2 && name.last().equals("ctid")
+              ? scope.source(name.parts().subList(0, 1), syntax)
+              : null;
+      if (source != null
+          && source.table != null
+          && source.table.hasStandIn()
+          && !source.table.primaryKey().isEmpty()) {
+        sides.add(source);
+      }
+    }
+    boolean same =
+        sides.size() == 2
+            && comparison.operator() == Operator.EQUAL
+            && binding.dialect().systemColumns().contains("ctid")
+            && Objects.equals(sides.get(0).table, sides.get(1).table);
+    if (same) {
+      binding.sameRows.put(comparison.span(), sides);
+    }
+    return same;
   }
 
   /** An aggregate over outer columns only belongs to the outer query. */

@@ -4,6 +4,7 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.FunctionKind;
@@ -132,7 +133,10 @@ public final class Planner {
 
   private static boolean isOurs(Source source) {
     Table table = source.table();
-    return table != null && (table.id() != 0 || SystemView.of(table) != null);
+    return table != null
+        && (table.hasStandIn()
+            || table.columns().stream().anyMatch(Column::generated)
+            || SystemView.of(table) != null);
   }
 
   /** The first name in the text that the catalog lists, or that is one of Sherd's views. */

@@ -1,5 +1,7 @@
 package dev.sherd.internal.planner;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.ColumnRef;
@@ -14,6 +16,7 @@ import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Dml;
@@ -30,6 +33,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Changes that every statement on a listed table needs before it is planned. */
 final class Rewrites {
@@ -59,6 +64,7 @@ final class Rewrites {
     }
     hoistCalls(distributed);
     binding.forEachReference(this::spellOutRowid);
+    binding.forEachSameRow(this::compareKeys);
     Stars.hideKeys(binding, edits);
     if (!binding.dialect().has(Dialect.Trait.BARE_COLUMNS)) {
       binding.blocks().forEach(this::groupByDependents);
@@ -122,6 +128,21 @@ final class Rewrites {
         && !to.column().name().equalsIgnoreCase(name.last())) {
       edits.replace(Span.at(name.span().to() - 1), binding.syntax().quoteName(to.column().name()));
     }
+  }
+
+  private void compareKeys(Span test, List<Source> sides) {
+    Table table = requireNonNull(sides.get(0).table());
+    Syntax syntax = binding.syntax();
+    // Under sherd.constraints=local a primary key tells rows apart only within one physical table.
+    Stream<String> equalities =
+        Stream.concat(table.primaryKey().stream(), table.placementColumns().stream())
+            .distinct()
+            .map(
+                column ->
+                    sides.get(0).ref(column).quoted(syntax)
+                        + (table.column(column).nullable() ? " IS NOT DISTINCT FROM " : " = ")
+                        + sides.get(1).ref(column).quoted(syntax));
+    edits.replace(test, equalities.collect(Collectors.joining(" AND ", "(", ")")));
   }
 
   /** User variables live on shard 0. */

@@ -193,7 +193,10 @@ final class SherdCalls {
             .anyMatch(
                 source ->
                     source.cte() != null && source.cte().span().contains(source.node().span()));
-    return !recursive && around.stream().allMatch(block -> block.sources().isEmpty());
+    boolean sorts =
+        binding.queries().stream()
+            .anyMatch(query -> query.paging().orderSpan().contains(call.span()));
+    return !recursive && !sorts && around.stream().allMatch(block -> block.sources().isEmpty());
   }
 
   static List<Expr.Call> remaining(Binding binding) throws SQLException {

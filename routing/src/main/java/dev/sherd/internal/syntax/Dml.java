@@ -32,7 +32,7 @@ public sealed interface Dml permits Query, Insert, Change {
   /**
    * ORDER BY and the clauses that cut the result short. Absent ones have empty spans.
    *
-   * @param plain false for WITH TIES and ORDER BY ... USING
+   * @param plain false for WITH TIES
    */
   record Paging(
       Span orderSpan,

@@ -259,7 +259,8 @@ final class QueryParser {
     in.expect("ORDER", "BY");
     do {
       Expr expr = expressions.expression();
-      boolean descending = in.sees("DESC");
+      boolean descending = in.sees("DESC") || in.accept("USING", ">");
+      in.accept("USING", "<");
       in.acceptAny("ASC", "DESC");
       Boolean nullsFirst = null;
       if (in.accept("NULLS")) {
