@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The layouts that a rules file gives to tables which are created with plain DDL. Immutable. */
@@ -47,8 +48,11 @@ public final class Rules {
 
   public static Rules parse(String text, String location) throws SQLException {
     Map<String, Rule> rules = new LinkedHashMap<>();
+    // A lone carriage return would not end a comment, and rules pasted from a page hold no-break
+    // spaces.
+    String plain = text.lines().collect(Collectors.joining("\n")).replace('\u00a0', ' ');
     try {
-      for (Tokens statement : Tokens.of(text, SYNTAX).statements()) {
+      for (Tokens statement : Tokens.of(plain, SYNTAX).statements()) {
         TokenReader in = new TokenReader(statement);
         in.expect("ALTER", "TABLE");
         List<String> table = in.qualifiedName();
