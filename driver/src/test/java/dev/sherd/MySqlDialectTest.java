@@ -146,9 +146,9 @@ class MySqlDialectTest {
                 20,
                 i ->
                     ("#, 1844674407370955161 * CAST(# DIV 2 AS UNSIGNED), # MOD 5 / 4,"
-                         + " JSON_OBJECT('k', # MOD 3), UNHEX(LEFT(SHA2(#, 256), 8)), # MOD 3 + 1,"
-                         + " 1 / #, SEC_TO_TIME((# - 9) * 40000.5), '2026-03-01' + INTERVAL # *"
-                         + " 7.000001 SECOND, # MOD 2, # * 20")
+                            + " JSON_OBJECT('k', # MOD 3), UNHEX(LEFT(SHA2(#, 256), 8)), # MOD 3 + 1,"
+                            + " 1 / #, SEC_TO_TIME((# - 9) * 40000.5), '2026-03-01' + INTERVAL # *"
+                            + " 7.000001 SECOND, # MOD 2, # * 20")
                         .replace("#", Integer.toString(i))));
     twin.execute("INSERT INTO t (id) VALUES (21)");
     Faults.checkEach(

@@ -4,6 +4,7 @@ import static dev.sherd.testing.Backend.SQLITE;
 import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Databases;
@@ -223,5 +224,16 @@ class OpeningTest {
     assertThat(driver.getClass().getName()).isEqualTo("dev.sherd.SherdDriver");
     assertThat(driver.acceptsURL("jdbc:sqlite::memory:")).isFalse();
     assertThat(driver.connect("jdbc:sqlite::memory:", new Properties())).isNull();
+  }
+
+  @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})
+  void shardsWithDifferentCollationsAreRefused(Cluster cluster) throws SQLException {
+    String latin = "ALTER DATABASE CHARACTER SET latin1 COLLATE latin1_bin";
+    cluster.shard(2).execute(latin);
+    assertRefused(cluster::connect, "Shard 2", "latin1_bin");
+    for (int shard = 0; shard < cluster.shards(); shard++) {
+      cluster.shard(shard).execute(latin);
+    }
+    assertThat(cluster.connect().number("SELECT 1")).isEqualTo(1);
   }
 }

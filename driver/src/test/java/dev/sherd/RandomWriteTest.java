@@ -23,6 +23,10 @@ class RandomWriteTest {
     for (Backend backend : Backend.available()) {
       try (Twin twin = new Twin(backend)) {
         WriteGenerator.createTables(twin);
+        if (backend.isMySqlFamily()) {
+          // A snapshot that is older than a new partition would rightly end in 40001.
+          twin.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+        }
         WriteGenerator writes = new WriteGenerator(random, backend);
         for (int round = 0; round < 25; round++) {
           boolean inTransaction = random.nextInt(3) == 0;

@@ -86,6 +86,12 @@ public interface Backend {
     return null;
   }
 
+  /**
+   * A query for one text that all shards must share, or they would store and compare values
+   * differently.
+   */
+  String defaultsQuery();
+
   Failure classify(SQLException error);
 
   /** What to do about an error that sharding makes likely, as a sentence; otherwise empty. */

@@ -249,6 +249,12 @@ final class MySqlBackend implements Backend {
   }
 
   @Override
+  public String defaultsQuery() {
+    return "SELECT CONCAT('collation ', @@collation_database, ', time zone ',"
+        + " IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone), ', sql_mode ', @@sql_mode)";
+  }
+
+  @Override
   public Storage storage() {
     return started().storage();
   }

@@ -150,7 +150,7 @@ final class PostgresBackend implements Backend {
             "SELECT current_setting('max_prepared_transactions')");
     return "0".equals(most)
         ? "PostgreSQL's max_prepared_transactions is 0. Set it to max_connections on every shard's"
-              + " server, and restart them."
+            + " server, and restart them."
         : null;
   }
 
@@ -192,6 +192,14 @@ final class PostgresBackend implements Backend {
   @Override
   public void checkDeferred(Connection connection) throws SQLException {
     Jdbc.execute(connection, "SET CONSTRAINTS ALL IMMEDIATE");
+  }
+
+  @Override
+  public String defaultsQuery() {
+    // The column for an ICU locale has had several names.
+    return "SELECT concat_ws(', ', 'encoding ' || pg_encoding_to_char(encoding), 'collation ' || datcollate,"
+        + " to_jsonb(d) ->> 'daticulocale', to_jsonb(d) ->> 'datlocale', 'time zone ' || current_setting('TimeZone'))"
+        + " FROM pg_catalog.pg_database d WHERE datname = current_database()";
   }
 
   @Override

@@ -300,6 +300,11 @@ final class SqliteBackend implements Backend {
   }
 
   @Override
+  public String defaultsQuery() {
+    return "SELECT 'encoding ' || encoding FROM pragma_encoding";
+  }
+
+  @Override
   public Storage storage() {
     return storage;
   }

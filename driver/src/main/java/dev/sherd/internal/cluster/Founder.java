@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Failure;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.config.ClusterConfig;
@@ -105,6 +106,7 @@ final class Founder implements AutoCloseable {
   /** The cluster's stamp, once every shard that can be reached is known to be the right one. */
   Stamp open() throws SQLException {
     Stamp stamp = check();
+    requireSameDefaults();
     if (stamp == null || !stamp.ready()) {
       found(stamp);
       stamp = requireNonNull(check());
@@ -119,6 +121,29 @@ final class Founder implements AutoCloseable {
               + ", which cannot change. Remove the option.");
     }
     return stamp;
+  }
+
+  private void requireSameDefaults() throws SQLException {
+    String expected = null;
+    for (Link link : links()) {
+      String found =
+          link.find(
+              connection ->
+                  Jdbc.first(connection, row -> row.getString(1), backend.defaultsQuery()));
+      if (expected != null && !expected.equals(found)) {
+        throw SqlState.CANNOT_CONNECT.error(
+            "Shard "
+                + link.shard()
+                + ", "
+                + config.shardName(link.shard())
+                + ", has "
+                + found
+                + ", but an earlier shard has "
+                + expected
+                + ". They would store or compare values differently. Make them alike.");
+      }
+      expected = found;
+    }
   }
 
   /** Returns the stamp of the first shard that has one. */
@@ -191,6 +216,7 @@ final class Founder implements AutoCloseable {
     if (unreachable != null) {
       throw unreachable;
     }
+    requireSameDefaults();
     ZoneId zone = Objects.requireNonNullElse(config.options().zone(), ZoneId.of("UTC"));
     Link first = requireNonNull(links[0]);
     first.run(
