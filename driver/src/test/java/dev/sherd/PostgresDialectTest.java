@@ -298,6 +298,7 @@ class PostgresDialectTest {
         UPDATE t SET v = p.v + 1 FROM t p JOIN owner o ON o.id = p.owner WHERE o.name = 'a' AND t.ctid = p.ctid
         """);
     assertThat(twin.sherd().number("SELECT SUM(v) FROM t")).isEqualTo(4);
+    twin.ordered("SELECT name FROM owner ORDER BY name || 'x' DESC LIMIT (SELECT 1)");
   }
 
   @OnEachBackend(only = POSTGRESQL)

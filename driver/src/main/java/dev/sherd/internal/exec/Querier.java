@@ -192,6 +192,9 @@ final class Querier {
         number == null ? Dialect.Trait.NULLS_SORT_LAST : Dialect.Trait.DYNAMIC_TYPES)) {
       return none;
     }
+    // The backend's own error is the one that an application expects.
+    execution.evaluate(
+        (clause.equals("LIMIT") ? "1 " : "1 LIMIT 1 ") + clause + " ?1", context.resolve(value));
     throw SqlState.BAD_VALUE.error(
         "The value of " + clause + " must not be " + (number == null ? "NULL." : "negative."));
   }

@@ -175,6 +175,9 @@ final class AlterTable {
               && (type.category() == ValueType.Category.INTEGER
                   || type.category() == ValueType.Category.TEXT);
       // A narrower type may cut a value without an error.
+      if (after.computed() != before.computed()) {
+        throw AlterActions.placesRows(table, name, "become a generated column");
+      }
       if (!same && (!widened || length(after) < length(before))) {
         throw AlterActions.placesRows(table, name, "take another type or collation");
       }

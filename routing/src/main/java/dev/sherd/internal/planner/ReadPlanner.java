@@ -82,17 +82,18 @@ final class ReadPlanner {
       obstacle = "its result cannot be put together from each shard's part";
     }
     ReadPlan simpler = ScalarSubqueries.evaluatedFirst(draft);
-    if (simpler != null) {
-      return simpler;
-    }
-    if (locks(binding)) {
+    return simpler != null ? simpler : gathered(draft, requireNonNull(obstacle));
+  }
+
+  static ReadPlan gathered(Draft draft, String obstacle) throws SQLException {
+    if (locks(draft.binding())) {
       throw SqlState.REFUSED.error(
           "This locking read would lock copies, not the real rows, because "
               + obstacle
               + ". Lock each table in a statement of its own.");
     }
     ReadPlan grouped = JoinGroups.joinedFirst(draft);
-    return grouped != null ? grouped : new GatherPlanner(draft, requireNonNull(obstacle)).plan();
+    return grouped != null ? grouped : new GatherPlanner(draft, obstacle).plan();
   }
 
   /** Null if there is no star, if the result needs no known columns, or if they are not known. */

@@ -15,7 +15,6 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
-import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
@@ -117,11 +116,9 @@ final class ScatterPlanner {
     ReadPlan plan =
         new ScatterPlanner(draft, block, Colocation.of(draft.binding(), block))
             .finishedElsewhere("only the backend can compare its sort keys");
-    if (plan == null) {
-      throw SqlState.REFUSED.error(
-          "Sherd cannot tell how to sort this result. Give each ORDER BY term a COLLATE.");
-    }
-    return plan;
+    return plan != null
+        ? plan
+        : ReadPlanner.gathered(draft, "only the backend can compare its sort keys");
   }
 
   private boolean hasUnknownPosition() {
