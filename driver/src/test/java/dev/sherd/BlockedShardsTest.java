@@ -11,6 +11,7 @@ import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -81,7 +82,8 @@ class BlockedShardsTest {
         unblock(cluster, 0);
       }
       assertThat(outcome.get().getSQLState())
-          .isEqualTo(cluster.backend().isPostgres() ? "57014" : "70100");
+          // Connector/J gives the server's state, or none if its own cancel is first.
+          .isIn(cluster.backend().isPostgres() ? List.of("57014") : List.of("70100", "57014"));
     } finally {
       thread.shutdownNow();
     }

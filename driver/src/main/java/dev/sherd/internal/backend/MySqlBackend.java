@@ -163,6 +163,9 @@ final class MySqlBackend implements Backend {
     try {
       Jdbc.execute(
           connection, "SET SESSION sql_mode = REPLACE(@@sql_mode, 'ONLY_FULL_GROUP_BY', '')");
+      // Otherwise CREATE TABLE ... SELECT locks what it reads, and waits for the caller's own
+      // writes.
+      connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
       return connection;
     } catch (SQLException e) {
       Jdbc.discard(connection);

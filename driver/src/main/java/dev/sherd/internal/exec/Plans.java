@@ -3,9 +3,11 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.ShardErrors;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.session.ShardZeroDescriber;
@@ -74,11 +76,20 @@ final class Plans {
             execution,
             (shape.literals().isEmpty() ? nulls : shape.literals()).toArray(Argument[]::new));
     try {
-      var unused =
-          Descriptions.of(
-              Template.of(shape.text(), execution.cluster.dialect().syntax())
-                  .fill(execution.session.homeShard(), context, List.of()),
-              execution);
+      ShardSql sql =
+          Template.of(shape.text(), execution.cluster.dialect().syntax())
+              .fill(execution.session.homeShard(), context, List.of());
+      // Connector/J describes a write without asking its server.
+      if (Descriptions.of(sql, execution) == null
+          && execution.has(Dialect.Trait.SEQUENTIAL_ASSIGNMENTS)
+          && sql.sql().matches("(?is)(INSERT|REPLACE|UPDATE|DELETE)\\b.*")) {
+        ShardSql explained =
+            new ShardSql(sql.shard(), "EXPLAIN " + sql.sql(), sql.arguments(), List.of(), false);
+        execution
+            .runner
+            .query(execution.session.peek(sql.shard()), explained, Runner.Fetch.ALL)
+            .close();
+      }
     } catch (SQLException theirs) {
       return theirs;
     }

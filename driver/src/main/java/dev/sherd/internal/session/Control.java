@@ -147,8 +147,18 @@ public final class Control {
     }
   }
 
-  /** An error that the time-out caused becomes an SQLTimeoutException, with its codes kept. */
+  /**
+   * An error that the time-out caused becomes an SQLTimeoutException, with its codes kept. One that
+   * a cancel caused gets a state if it has none.
+   */
   public SQLException explain(SQLException error) {
+    if (stopped == SqlState.CANCELLED && error.getSQLState() == null) {
+      return SqlState.exception(
+          String.valueOf(error.getMessage()),
+          SqlState.CANCELLED.code(),
+          error.getErrorCode(),
+          error);
+    }
     if (stopped != SqlState.TIMED_OUT || error instanceof SQLTimeoutException) {
       return error;
     }

@@ -32,7 +32,7 @@ public final class Links {
 
   /** What would keep a scratch connection from making its tables. */
   private static final Pattern FORBIDS_SCRATCH =
-      Pattern.compile("read[ _]?only|query_only|characteristics|transaction");
+      Pattern.compile("read[ _]?only|query_only|characteristics|transaction|isolation");
 
   private static final long DOWN_NANOS = 2_000_000_000;
 

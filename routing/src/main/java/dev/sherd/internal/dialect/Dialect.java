@@ -18,6 +18,10 @@ public interface Dialect {
     BARE_COLUMNS,
     /** Inside an expression an average keeps digits that a quotient does not. */
     AVERAGES_KEEP_DIGITS,
+    /** A statement can name a temporary table only once. */
+    READS_SCRATCH_ONCE,
+    /** IS NULL also looks for a zero date, which is an error where it is pushed into a union. */
+    NULL_MATCHES_ZERO_DATE,
     NULLS_SORT_LAST,
     /** NULL for an identity column asks for a key, and an explicit key advances the counter. */
     AUTO_INCREMENT,

@@ -53,7 +53,9 @@ public final class MySqlDialect implements Dialect {
     if (settings.mariaDb()) {
       traits.addAll(List.of(Trait.INSERT_RETURNING, Trait.SEQUENCES));
     } else {
-      traits.add(Trait.AVERAGES_KEEP_DIGITS);
+      traits.addAll(
+          List.of(
+              Trait.AVERAGES_KEEP_DIGITS, Trait.READS_SCRATCH_ONCE, Trait.NULL_MATCHES_ZERO_DATE));
     }
     Map.of(
             "ONLY_FULL_GROUP_BY",

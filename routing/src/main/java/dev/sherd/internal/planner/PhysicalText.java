@@ -2,7 +2,9 @@ package dev.sherd.internal.planner;
 
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Colocation;
+import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
@@ -76,6 +78,9 @@ final class PhysicalText {
     dropSchemaQualifiers(
         binding, edits, source -> source.table() != null && source.table().hasStandIn());
     requalify(unaliased);
+    if (binding.dialect().has(Dialect.Trait.NULL_MATCHES_ZERO_DATE)) {
+      binding.forEachReference(this::testForNullOnly);
+    }
     UnionFences.add(binding, edits, naming == Naming.ROUTED ? binding.dialect().unionFence() : "");
   }
 
@@ -107,6 +112,20 @@ final class PhysicalText {
             edits.replace(new Span(expr.span().from(), expr.span().to() - 3), "");
           }
         });
+  }
+
+  /** A partition column never holds a zero date. */
+  private void testForNullOnly(Expr expr, Reference reference) {
+    int next = expr.span().to();
+    if (reference instanceof Reference.ToColumn to
+        && binding.tokens().get(next).is("IS")
+        && binding.tokens().get(next + 1).is("NULL")) {
+      Table table = to.column().source().table();
+      Partitioning partitioning = table == null ? null : table.partitioning();
+      if (partitioning != null && partitioning.column().equals(to.column().name())) {
+        edits.replace(Span.at(next), "<=>");
+      }
+    }
   }
 
   private void requalify(Map<Source, String> unaliased) {

@@ -85,7 +85,8 @@ final class ReadPlanner {
     return simpler != null ? simpler : gathered(draft, requireNonNull(obstacle));
   }
 
-  static ReadPlan gathered(Draft draft, String obstacle) throws SQLException {
+  static ReadPlan gathered(Draft written, String obstacle) throws SQLException {
+    Draft draft = SharedWithTables.copied(written);
     if (locks(draft.binding())) {
       throw SqlState.REFUSED.error(
           "This locking read would lock copies, not the real rows, because "
