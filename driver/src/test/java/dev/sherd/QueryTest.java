@@ -42,6 +42,8 @@ class QueryTest {
         SELECT id AS tier, tier AS id FROM customer ORDER BY id, tier
         SELECT name FROM customer ORDER BY city, balance * -1, id LIMIT 7 OFFSET 5
         SELECT id FROM orders ORDER BY id LIMIT 0
+        SELECT id + 1 FROM orders ORDER BY id LIMIT 0 OFFSET 2
+        SELECT id + 1 FROM orders ORDER BY id LIMIT 5 OFFSET 120
         SELECT id FROM orders ORDER BY id LIMIT 5 OFFSET 500
         SELECT id FROM orders ORDER BY id LIMIT 9223372036854775807 OFFSET 115
         SELECT id FROM orders ORDER BY CASE WHEN status = 'new' THEN 0 ELSE 1 END, id LIMIT 40

@@ -16,6 +16,7 @@ import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Faults;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
+import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
@@ -248,6 +249,7 @@ class RefusalsTest {
     try (PreparedStatement statement =
         connection.prepareStatement("SELECT n FROM hashed WHERE id = ?")) {
       unsupported(() -> statement.setCursorName("c"), "named cursors");
+      unsupported(() -> writeUnicodeStream(statement), "setCharacterStream");
       unsupported(() -> statement.setRef(1, (Ref) null), "REF");
       unsupported(() -> statement.setRowId(1, (RowId) null), "row ids");
       unsupported(() -> statement.setObject(1, 1, new VendorType()), "JDBCType");
@@ -326,6 +328,11 @@ class RefusalsTest {
   @SuppressWarnings("deprecation")
   private static void readUnicodeStream(ResultSet rows) throws SQLException {
     rows.getUnicodeStream(1);
+  }
+
+  @SuppressWarnings("deprecation")
+  private static void writeUnicodeStream(PreparedStatement statement) throws SQLException {
+    statement.setUnicodeStream(1, InputStream.nullInputStream(), 0);
   }
 
   private static final class VendorType implements SQLType {

@@ -12,6 +12,9 @@ final class PagedRows extends ForwardingRows {
   private final Rows inner;
   private long left;
 
+  /** Whether {@code inner} already stands on the page's first row. */
+  private boolean ahead;
+
   /** Its columns, once the limit is reached and the shards' cursors have been let go. */
   private @Nullable ResultSetMetaData finalColumns;
 
@@ -22,6 +25,11 @@ final class PagedRows extends ForwardingRows {
     for (long skipped = 0; skipped < offset && left > 0; skipped++) {
       control.check();
       left = inner.next() ? left : 0;
+    }
+    // SQLite types an expression by the row at hand, which must not be a skipped one.
+    if (offset > 0 && left > 0) {
+      ahead = inner.next();
+      left = ahead ? left : 0;
     }
   }
 
@@ -34,7 +42,9 @@ final class PagedRows extends ForwardingRows {
   public boolean next() throws SQLException {
     if (left > 0) {
       left--;
-      return inner.next();
+      boolean found = ahead || inner.next();
+      ahead = false;
+      return found;
     }
     // A cursor that is left open would keep its shard's snapshot, which one database's would not.
     if (finalColumns == null && inner instanceof ForwardingRows) {

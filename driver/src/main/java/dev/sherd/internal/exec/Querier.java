@@ -32,6 +32,9 @@ final class Querier {
 
     /** The most rows that any one shard could contribute. */
     long end() {
+      if (limit == 0) {
+        return 0;
+      }
       return offset + limit < 0 ? Long.MAX_VALUE : offset + limit;
     }
   }

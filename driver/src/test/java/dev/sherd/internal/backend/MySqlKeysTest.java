@@ -296,6 +296,31 @@ class MySqlKeysTest {
     }
   }
 
+  @OnEachBackend(only = {MARIADB, MYSQL})
+  void uncertainValuesAreRefused(Backend server) throws Exception {
+    try (MySqlShard shard = new MySqlShard(server, "", "UTC")) {
+      Argument lastInstant = new Literal("'2026-03-28 23:59:59.9999999'");
+      shard.run(
+          "SET sql_mode = IF(VERSION() LIKE '%MariaDB%', 'TIME_ROUND_FRACTIONAL', '')",
+          Literal.NULL);
+      assertThatThrownBy(() -> shard.column("date").stored(lastInstant, shard))
+          .hasFieldOrPropertyWithValue("SQLState", "0A000")
+          .hasMessageContaining("without a time");
+      ValueType latin = shard.column("varchar(9) COLLATE latin1_bin");
+      assertThatThrownBy(() -> latin.stored(Bound.of("é".getBytes(UTF_8)), shard))
+          .hasFieldOrPropertyWithValue("SQLState", "0A000")
+          .hasMessageContaining("as bytes");
+      // A server gives NULL for weights that outgrow its packet size.
+      ValueType text = shard.column("varchar(9) COLLATE utf8mb4_turkish_ci");
+      assertThatThrownBy(
+              () ->
+                  text.stored(
+                      Bound.of("é"), (sql, value) -> shard.evaluate("NULLIF(?1, ?1)", value)))
+          .hasFieldOrPropertyWithValue("SQLState", "0A000")
+          .hasMessageContaining("no usable weights");
+    }
+  }
+
   private static List<Argument> arguments(String literals, Object... values) {
     return Stream.concat(
             Arrays.stream(literals.split("\\|", -1)).<Argument>map(Literal::new),
