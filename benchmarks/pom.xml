@@ -215,5 +215,27 @@
         </plugins>
       </build>
     </profile>
+
+    <!-- mvn -q -Dquick -Pcommit -pl benchmarks -am compile -->
+    <profile>
+      <id>commit</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Druns=${runs}</argument>
+                <argument>-Dcluster.url=${cluster.url}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.commit.Commits</argument>
+              </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

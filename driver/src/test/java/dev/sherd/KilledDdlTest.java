@@ -47,10 +47,10 @@ class KilledDdlTest {
       for (int i = 0; i < CHANGES.size(); i++) {
         twin.cluster().disconnect();
         int moment = i + round;
-        Tripwire.Step step = moment % 2 == 0 ? Tripwire.Step.COMMIT : Tripwire.Step.DDL;
+        Tripwire.Step step = moment % 2 == 0 ? Tripwire.Step.DDL_COMMIT : Tripwire.Step.DDL;
         // Three commits and at least six statements make each of these changes.
         int number =
-            step == Tripwire.Step.COMMIT ? 1 + (1 + moment / 2) % SHARDS : 1 + moment * 3 % 5;
+            step == Tripwire.Step.DDL_COMMIT ? 1 + (1 + moment / 2) % SHARDS : 1 + moment * 3 % 5;
         kill(twin, CHANGES.get(i), step, number);
         assertSettled(twin, CHANGES.get(i));
       }
@@ -67,7 +67,7 @@ class KilledDdlTest {
     kill(
         twin,
         CHANGES.get(0),
-        transactional ? Tripwire.Step.COMMIT : Tripwire.Step.DDL,
+        transactional ? Tripwire.Step.DDL_COMMIT : Tripwire.Step.DDL,
         transactional ? 2 : 4);
     assertSettled(twin, CHANGES.get(0));
   }

@@ -1,5 +1,11 @@
 package dev.sherd.testing;
 
+import static dev.sherd.testing.Backend.MARIADB;
+import static dev.sherd.testing.Backend.MYSQL;
+import static dev.sherd.testing.Backend.POSTGRESQL;
+import static dev.sherd.testing.Backend.POSTGRESQL_AS_INSTALLED;
+import static dev.sherd.testing.Backend.SQLITE;
+
 import java.time.LocalDateTime;
 import java.util.EnumMap;
 import java.util.List;
@@ -72,6 +78,11 @@ public enum Backend {
     return mark + identifier.replace(mark, mark + mark) + mark;
   }
 
+  /** A query with a row for each prepared branch on a server. */
+  public String preparedBranches() {
+    return pick("SELECT 1 WHERE 0", "SELECT gid FROM pg_prepared_xacts", "XA RECOVER");
+  }
+
   /** Creates empty databases, or skips the test if the backend is not installed. */
   public Databases createDatabases(int count) throws Exception {
     Assumptions.assumeTrue(host().isAvailable(), this + " is not installed");
@@ -81,15 +92,18 @@ public enum Backend {
   private Host host() {
     synchronized (HOSTS) {
       return HOSTS.computeIfAbsent(
-          this,
-          backend ->
-              switch (backend) {
-                case SQLITE -> new SqliteFiles();
-                case POSTGRESQL -> new PostgresServer(100);
-                case POSTGRESQL_AS_INSTALLED -> new PostgresServer(0);
-                case MARIADB -> new MariaDbServer();
-                case MYSQL -> new MySqlServer();
-              });
+          this, backend -> backend == SQLITE ? new SqliteFiles() : newServer());
     }
+  }
+
+  /** A server that no other test shares. It starts when it is first asked for databases. */
+  public Server newServer() {
+    return switch (this) {
+      case SQLITE -> throw new IllegalStateException("SQLite has no server");
+      case POSTGRESQL -> new PostgresServer(100);
+      case POSTGRESQL_AS_INSTALLED -> new PostgresServer(0);
+      case MARIADB -> new MariaDbServer();
+      case MYSQL -> new MySqlServer();
+    };
   }
 }

@@ -34,6 +34,6 @@ final class MariaDbServer extends MySqlFamilyServer {
   @Override
   String url(String database) {
     return "mariadb://%s:%d/%s?user=%s&password=%s&sslMode=disable"
-        .formatted(ADDRESS, port, database, USER, password);
+        .formatted(ADDRESS, port, database, USER, PASSWORD);
   }
 }

@@ -17,7 +17,7 @@ abstract class MySqlFamilyServer extends Server {
                 "--no-defaults",
                 "--datadir=" + data(),
                 "--tmpdir=" + directory,
-                "--innodb-flush-log-at-trx-commit=0",
+                "--innodb-flush-log-at-trx-commit=2",
                 "--innodb-doublewrite=0",
                 "--innodb-file-per-table=0",
                 "--innodb-use-native-aio=0"));
@@ -52,7 +52,7 @@ abstract class MySqlFamilyServer extends Server {
     Files.write(
         directory.resolve("init.sql"),
         List.of(
-            "CREATE USER " + account + " IDENTIFIED BY '" + password + "';",
+            "CREATE USER IF NOT EXISTS " + account + " IDENTIFIED BY '" + PASSWORD + "';",
             "GRANT ALL ON *.* TO " + account + " WITH GRANT OPTION;"));
   }
 

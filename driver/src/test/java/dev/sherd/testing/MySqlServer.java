@@ -33,6 +33,6 @@ final class MySqlServer extends MySqlFamilyServer {
   @Override
   String url(String database) {
     return "mysql://%s:%d/%s?user=%s&password=%s&sslMode=DISABLED&allowPublicKeyRetrieval=true"
-        .formatted(ADDRESS, port, database, USER, password);
+        .formatted(ADDRESS, port, database, USER, PASSWORD);
   }
 }

@@ -56,13 +56,9 @@ final class PlacementCheck {
         checkCopies(table);
       }
     }
-    if (backend.isPostgres()) {
-      assertThat(cluster.shard(0).lines("SELECT gid FROM pg_prepared_xacts"))
-          .as("prepared branches")
-          .isEmpty();
-    } else if (backend.isMySqlFamily()) {
-      assertThat(cluster.shard(0).lines("XA RECOVER")).as("prepared branches").isEmpty();
-    }
+    assertThat(cluster.shard(0).lines(backend.preparedBranches()))
+        .as("prepared branches")
+        .isEmpty();
   }
 
   private void checkStandIns(String table) throws SQLException {

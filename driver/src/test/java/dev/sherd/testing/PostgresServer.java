@@ -39,7 +39,7 @@ final class PostgresServer extends Server {
 
   @Override
   void initialize(Path program) throws Exception {
-    Path passwordFile = Files.writeString(directory.resolve("password"), password);
+    Path passwordFile = Files.writeString(directory.resolve("password"), PASSWORD);
     if (AS_ROOT) {
       run(List.of("chown", "-R", UNPRIVILEGED, directory.toString()));
     }
@@ -80,7 +80,7 @@ final class PostgresServer extends Server {
   @Override
   String url(String database) {
     return "postgresql://%s:%d/%s?user=%s&password=%s&sslmode=disable"
-        .formatted(ADDRESS, port, database, USER, password);
+        .formatted(ADDRESS, port, database, USER, PASSWORD);
   }
 
   @Override

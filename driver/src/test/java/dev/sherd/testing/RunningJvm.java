@@ -1,6 +1,7 @@
 package dev.sherd.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -8,6 +9,7 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Another JVM, talked to line by line. Closing it is {@code kill -9}. */
 public final class RunningJvm implements AutoCloseable {
@@ -36,6 +38,20 @@ public final class RunningJvm implements AutoCloseable {
       throw new AssertionError("The other JVM ended:\n" + Files.readString(errors));
     }
     return line;
+  }
+
+  /** Hands on each further line that it prints, until it ends. */
+  public void forEachLine(Consumer<String> action) throws IOException {
+    for (String line = output.readLine(); line != null; line = output.readLine()) {
+      action.accept(line);
+    }
+  }
+
+  /** Sends {@code kill -9}, and leaves what it has printed to be read. */
+  public void kill() throws IOException {
+    assertThat(process.isAlive()).as("alive until killed:%n%s", Files.readString(errors)).isTrue();
+    process.toHandle().destroyForcibly();
+    process.onExit().join();
   }
 
   public String ask(String line) throws IOException {

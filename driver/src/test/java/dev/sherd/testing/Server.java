@@ -25,12 +25,12 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A throw-away server on loopback, started on first use and stopped when the JVM exits. */
-abstract class Server implements Host {
+public abstract class Server implements Host, AutoCloseable {
   static final String ADDRESS = "127.0.0.1";
   static final String USER = "tester";
   static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
 
-  final String password = "pw" + UUID.randomUUID().toString().replace("-", "");
+  static final String PASSWORD = "pw" + UUID.randomUUID().toString().replace("-", "");
   Path directory;
   int port;
 
@@ -101,11 +101,25 @@ abstract class Server implements Host {
   private void start() throws Exception {
     Path program = program().orElseThrow();
     directory = Scratch.directory();
-    Runtime.getRuntime().addShutdownHook(new Thread(this::shutDown));
+    Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     initialize(program);
     try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       port = probe.getLocalPort();
     }
+    launchAndWait();
+  }
+
+  /** Stops the server with no chance to clean up, and starts it again. */
+  public final synchronized void crash() throws Exception {
+    stop(process);
+    process.waitFor();
+    admin.close();
+    admin = null;
+    launchAndWait();
+  }
+
+  private void launchAndWait() throws Exception {
+    Path program = program().orElseThrow();
     process = launch(startCommand(program));
     Instant deadline = Instant.now().plusSeconds(120);
     while (admin == null) {
@@ -120,13 +134,16 @@ abstract class Server implements Host {
     }
   }
 
-  private void shutDown() {
+  @Override
+  public final void close() {
     try {
-      if (process != null) {
+      if (process != null && process.isAlive()) {
         stop(process);
         process.waitFor();
       }
-      Scratch.delete(directory);
+      if (directory != null && Files.exists(directory)) {
+        Scratch.delete(directory);
+      }
     } catch (Exception e) {
       throw new IllegalStateException("Could not remove the server in " + directory, e);
     }

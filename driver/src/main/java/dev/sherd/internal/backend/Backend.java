@@ -4,6 +4,7 @@ import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Tokens;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -21,6 +22,8 @@ public interface Backend {
     TRANSACTIONAL_DDL,
     /** Any error fails the whole transaction. */
     ERROR_ABORTS_TRANSACTION,
+    /** A constraint can be checked, and so wait for a lock, in the commit. */
+    DEFERS_CONSTRAINTS,
     /** A result streams only with auto-commit off. */
     STREAMS_IN_TRANSACTION_ONLY,
     /** A batch stops at its first failure, and the entries before it stand. */
@@ -73,6 +76,11 @@ public interface Backend {
     return null;
   }
 
+  /** Where the processes that share a cluster of files tell each other of unfinished commits. */
+  default @Nullable Path commitFlags() {
+    return null;
+  }
+
   /** The name of shard 0's database, which is the cluster's. */
   String databaseName();
 
@@ -81,8 +89,8 @@ public interface Backend {
     return List.of("");
   }
 
-  /** Why commits cannot be atomic across shards, naming the setting to change; null if they can. */
-  default @Nullable String atomicCommitObstacle(Connection connection) throws SQLException {
+  /** Null for files, which cannot prepare a transaction. */
+  default @Nullable ServerCommits serverCommits() {
     return null;
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.MySqlDialect;
 import dev.sherd.internal.dialect.MySqlSettings;
 import dev.sherd.internal.dialect.MySqlTimes;
@@ -39,6 +40,7 @@ final class MySqlBackend implements Backend {
 
   private final ClusterConfig config;
   private final boolean mariaDbDriver;
+  private final MySqlCommits commits = new MySqlCommits();
   private volatile @Nullable Started started;
 
   private record Started(MySqlSettings settings, MySqlStorage storage, MySqlValues values) {}
@@ -133,6 +135,10 @@ final class MySqlBackend implements Backend {
     }
     try {
       connection.setAutoCommit(true);
+      if (!connection.getMetaData().getDatabaseProductVersion().contains("MariaDB")) {
+        // A branch that leaves its connection when prepared may not use temporary tables.
+        Jdbc.execute(connection, "/*!80029 SET SESSION xa_detach_on_prepare = OFF */");
+      }
       return connection;
     } catch (SQLException e) {
       Jdbc.discard(connection);
@@ -179,6 +185,11 @@ final class MySqlBackend implements Backend {
   }
 
   @Override
+  public ServerCommits serverCommits() {
+    return commits;
+  }
+
+  @Override
   public Failure classify(SQLException error) {
     return switch (error.getErrorCode()) {
       // Unknown table, column, key column, index, view or constraint.
@@ -194,6 +205,12 @@ final class MySqlBackend implements Backend {
           Failure.MUST_RETRY;
       // With NOWAIT, and a deadlock among named locks, which ends no transaction.
       case LOCK_WAIT_TIMEOUT, 3572, 3058 -> Failure.BUSY;
+      case 0 -> {
+        String state = String.valueOf(error.getSQLState());
+        yield state.equals("40001")
+            ? Failure.MUST_RETRY
+            : state.startsWith("08") ? Failure.CONNECTION_LOST : Failure.OTHER;
+      }
       // Server shutting down, connection killed.
       case 1053, 1927 -> Failure.CONNECTION_LOST;
       default ->

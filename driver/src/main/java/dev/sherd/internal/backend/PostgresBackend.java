@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.PostgresDialect;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -28,6 +29,7 @@ final class PostgresBackend implements Backend {
           Trait.SERVER,
           Trait.TRANSACTIONAL_DDL,
           Trait.ERROR_ABORTS_TRANSACTION,
+          Trait.DEFERS_CONSTRAINTS,
           Trait.STREAMS_IN_TRANSACTION_ONLY);
 
   /** Read through JSON, since the columns of pg_database differ between versions. */
@@ -45,11 +47,13 @@ final class PostgresBackend implements Backend {
 
   private final ClusterConfig config;
   private final String database;
+  private final PostgresCommits commits;
   private volatile @Nullable Started started;
 
   PostgresBackend(ClusterConfig config) throws SQLException {
     this.config = config;
     this.database = databaseOf(config);
+    this.commits = new PostgresCommits(config.options().deadlockTimeout());
   }
 
   private static String databaseOf(ClusterConfig config) throws SQLException {
@@ -142,16 +146,8 @@ final class PostgresBackend implements Backend {
   }
 
   @Override
-  public @Nullable String atomicCommitObstacle(Connection connection) throws SQLException {
-    String most =
-        Jdbc.first(
-            connection,
-            row -> row.getString(1),
-            "SELECT current_setting('max_prepared_transactions')");
-    return "0".equals(most)
-        ? "PostgreSQL's max_prepared_transactions is 0. Set it to max_connections on every shard's"
-            + " server, and restart them."
-        : null;
+  public ServerCommits serverCommits() {
+    return commits;
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.SqliteDialect;
 import dev.sherd.internal.dialect.SqliteDialect.DateStorage;
 import dev.sherd.internal.sql.SqlState;
@@ -128,7 +129,18 @@ final class SqliteBackend implements Backend {
     if (!exists(shard)) {
       throw lost(files.get(shard));
     }
-    return open(config.shardUrls().get(shard), properties(), false);
+    Connection connection = open(config.shardUrls().get(shard), properties(), false);
+    try {
+      if (shard > 0) {
+        // Otherwise the triggers that journal a transaction would miss the rows that REPLACE
+        // deletes.
+        Jdbc.execute(connection, "PRAGMA recursive_triggers = ON");
+      }
+      return connection;
+    } catch (SQLException e) {
+      Jdbc.discard(connection);
+      throw e;
+    }
   }
 
   @Override
@@ -227,6 +239,11 @@ final class SqliteBackend implements Backend {
   @Override
   public WriterLock writerLock() {
     return writerLock;
+  }
+
+  @Override
+  public Path commitFlags() {
+    return beside("-sherd-commit");
   }
 
   @Override

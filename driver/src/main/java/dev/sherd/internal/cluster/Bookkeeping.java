@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
@@ -14,6 +15,7 @@ import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.PhysicalNames;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.redo.RedoProtocol;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.sql.SqlState;
@@ -83,6 +85,16 @@ public final class Bookkeeping {
           "sherd_ddl_log",
           "version bigint NOT NULL PRIMARY KEY, definition LONGTEXT NOT NULL");
     }
+    if (backend.serverCommits() != null) {
+      storage.createBookkeeping(
+          connection,
+          "sherd_commit",
+          "id KEYTEXT NOT NULL PRIMARY KEY, shards LONGTEXT NOT NULL, recoveries bigint NOT NULL");
+      storage.createBookkeeping(
+          connection,
+          "sherd_broadcast",
+          "table_id bigint NOT NULL PRIMARY KEY, writes bigint NOT NULL");
+    }
     storage.createBookkeeping(
         connection,
         "sherd_shard",
@@ -90,6 +102,9 @@ public final class Bookkeeping {
             + " bigint NOT NULL, shard_count bigint NOT NULL, zone KEYTEXT NOT NULL, ready bigint"
             + " NOT NULL, ring LONGTEXT NOT NULL, catalog_version bigint NOT NULL,"
             + " partition_version bigint NOT NULL");
+    if (backend.serverCommits() == null) {
+      RedoProtocol.found(connection, stamp.shard());
+    }
     try {
       Jdbc.update(
           connection,
@@ -270,6 +285,20 @@ public final class Bookkeeping {
   public void raisePartitionVersion(Connection connection) throws SQLException {
     Jdbc.update(
         connection, "UPDATE " + shardTable + " SET partition_version = partition_version + 1");
+  }
+
+  /**
+   * Takes a broadcast table's turn on one server, until the transaction ends. It is a write, so a
+   * snapshot that is older than the last turn fails where the backend has such a rule.
+   */
+  public void lockCopy(Link link, long table, ServerCommits commits) throws SQLException {
+    link.update(
+        "INSERT INTO "
+            + storage.bookkeeping("sherd_broadcast")
+            + " VALUES (?, 1) "
+            + commits.onDuplicate("table_id")
+            + " writes = sherd_broadcast.writes + 1",
+        table);
   }
 
   void storeEdge(Connection connection, Table table, int epoch, PartitionId edge)

@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Ring;
+import dev.sherd.internal.cluster.redo.RedoProtocol;
+import dev.sherd.internal.cluster.twophase.TwoPhaseProtocol;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.config.RulesFile;
@@ -47,6 +50,7 @@ public final class Cluster {
   private final Workers workers;
   private final Maintenance maintenance;
   private final SchemaLog log;
+  private final CommitProtocol commits;
   private final Cache<String, Object> statements =
       Caffeine.newBuilder()
           .executor(Runnable::run)
@@ -92,6 +96,7 @@ public final class Cluster {
       for (Link link : founder.links()) {
         link.run(connection -> readCommitted(connection, backend));
       }
+      commits = protocol(founder.links().stream().map(Link::shard).toList());
       sides = new SidePool(this, stamp.shardCount());
       founder.takeLinks().forEach(sides::giveBack);
     }
@@ -103,9 +108,17 @@ public final class Cluster {
     opened.set(view);
   }
 
+  private CommitProtocol protocol(List<Integer> reached) throws SQLException {
+    ServerCommits server = backend.serverCommits();
+    return server == null
+        ? new RedoProtocol(this, requireNonNull(backend.commitFlags()))
+        : new TwoPhaseProtocol(this, server, reached);
+  }
+
   private static @Nullable String obstacle(List<Link> links, Backend backend) throws SQLException {
+    ServerCommits server = backend.serverCommits();
     for (Link link : links) {
-      String obstacle = link.find(backend::atomicCommitObstacle);
+      String obstacle = server == null ? null : link.find(server::obstacle);
       if (obstacle != null) {
         return obstacle;
       }
@@ -161,6 +174,7 @@ public final class Cluster {
             "Tables with no DISTRIBUTED BY clause and no rule stay on shard 0, because {}",
             atomicCommitObstacle);
       }
+      commits.start();
       log.recover();
       maintenance.reconsider();
       return this;
@@ -171,6 +185,7 @@ public final class Cluster {
   }
 
   private void close() {
+    commits.close();
     workers.close();
     counters.close();
     sides.close();
@@ -226,6 +241,14 @@ public final class Cluster {
 
   public Options options() {
     return config.options();
+  }
+
+  public String id() {
+    return stamp.cluster();
+  }
+
+  public CommitProtocol commits() {
+    return commits;
   }
 
   public String shardName(int shard) {

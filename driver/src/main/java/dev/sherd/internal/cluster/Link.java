@@ -3,14 +3,17 @@ package dev.sherd.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Parameters;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,6 +39,8 @@ public final class Link implements AutoCloseable {
 
   private boolean autoCommit = true;
   private long lastUsed = System.nanoTime();
+  private @Nullable Duration deadlockAfter;
+  private long suspectedSince;
   private volatile boolean closed;
 
   /** Works on a physical connection. */
@@ -162,14 +167,49 @@ public final class Link implements AutoCloseable {
 
   /** The first row of a query that runs often, or null if there is none. */
   public <T> @Nullable T first(ShardSql sql, Values.Reader<T> reader) throws SQLException {
+    return this.<@Nullable T>use(
+        sql,
+        statement -> {
+          try (ResultSet rows = statement.executeQuery()) {
+            return rows.next() ? reader.read(rows) : null;
+          }
+        });
+  }
+
+  /** Visits the rows of a query that runs often. */
+  public void forEach(ShardSql sql, Jdbc.Visitor visitor) throws SQLException {
+    use(
+        sql,
+        statement -> {
+          try (ResultSet rows = statement.executeQuery()) {
+            while (rows.next()) {
+              visitor.visit(rows);
+            }
+            return true;
+          }
+        });
+  }
+
+  /** Runs a write that runs often. Any rows that it returns are ignored. */
+  public void update(ShardSql sql) throws SQLException {
+    use(sql, PreparedStatement::execute);
+  }
+
+  public void update(String sql, Object... values) throws SQLException {
+    update(ShardSql.of(shard, sql, values));
+  }
+
+  @FunctionalInterface
+  private interface Use<T extends @Nullable Object> {
+    T of(PreparedStatement statement) throws SQLException;
+  }
+
+  private <T extends @Nullable Object> T use(ShardSql sql, Use<T> use) throws SQLException {
     PreparedStatement statement = null;
     try {
       statement = borrow(sql);
       bind(statement, sql);
-      T result;
-      try (ResultSet rows = statement.executeQuery()) {
-        result = rows.next() ? reader.read(rows) : null;
-      }
+      T result = use.of(statement);
       giveBack(sql, statement);
       return result;
     } catch (SQLException e) {
@@ -178,11 +218,37 @@ public final class Link implements AutoCloseable {
     }
   }
 
+  /**
+   * From now on, a lock wait that fails after this long counts as a deadlock across shards. One
+   * that fails sooner met the application's own time-out or NOWAIT.
+   *
+   * @param limit null if none does
+   */
+  public void suspectDeadlockAfter(@Nullable Duration limit) {
+    deadlockAfter = limit;
+    suspectedSince = System.nanoTime();
+  }
+
   /** A backend's error as the application should see it. A lost connection closes this link. */
   public SQLException explain(SQLException error, List<String> tables) {
     boolean lost = errors.losesConnection(error);
     if (lost) {
       close();
+    }
+    Duration limit = deadlockAfter;
+    if (limit != null
+        && System.nanoTime() - suspectedSince >= limit.toNanos()
+        && backend.classify(error) == Failure.BUSY) {
+      return errors.explain(
+          SqlState.ROLLED_BACK.error(
+              "A transaction that holds locks on another shard waited "
+                  + limit.toMillis()
+                  + " ms for one here, which may be a deadlock. Lock rows in one order, or raise"
+                  + " sherd.deadlockTimeout.",
+              error),
+          shard,
+          tables,
+          false);
     }
     return errors.explain(error, shard, tables, lost);
   }

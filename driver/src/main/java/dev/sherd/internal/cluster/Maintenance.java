@@ -90,7 +90,8 @@ public final class Maintenance {
       List<Integer> reached = new ArrayList<>();
       for (int shard = 0; shard < cluster.shardCount(); shard++) {
         int each = shard;
-        if (attempt(() -> cluster.sides().use(each, this::refresh))) {
+        if (attempt(() -> cluster.commits().catchUp(each))
+            && attempt(() -> cluster.sides().use(each, this::refresh))) {
           reached.add(shard);
         }
       }

@@ -29,6 +29,7 @@ public record PartitionMaker(Cluster cluster) {
                 "DROP TABLE IF EXISTS " + table.physical(id).quoted(cluster.dialect().syntax()));
           }
           storage.createPartition(connection, table, id);
+          cluster.commits().created(link, table.physical(id));
           cluster.bookkeeping().addPartition(connection, table, id);
         });
   }

@@ -99,12 +99,14 @@ public final class SchemaLog {
     List<Link> links = new ArrayList<>();
     try {
       for (int shard = 0; shard < cluster.shardCount(); shard++) {
+        cluster.commits().catchUp(shard);
         Link link = cluster.connect(shard);
         links.add(link);
         link.run(connection -> Cluster.readCommitted(connection, cluster.backend()));
         link.run(connection -> storage.limitLockWait(connection, PATIENCE));
         link.setAutoCommit(!transactional());
         link.run(storage::lockSchema);
+        cluster.commits().requireCurrent(link);
       }
       finish(links);
       for (Link link : links) {
@@ -203,6 +205,7 @@ public final class SchemaLog {
       }
     }
     for (Link link : links) {
+      cluster.commits().defined(link);
       Link.Call<Boolean> record =
           connection -> {
             cluster
@@ -235,7 +238,7 @@ public final class SchemaLog {
       link.execute("SAVEPOINT sherd_step");
     }
     try {
-      link.execute(sql);
+      cluster.commits().define(link, sql);
     } catch (SQLException e) {
       Failure kind = cluster.backend().classify(e);
       if (!tolerant || (kind != Failure.MISSING_OBJECT && kind != Failure.DUPLICATE_OBJECT)) {

@@ -51,21 +51,31 @@ public final class SidePool implements AutoCloseable {
   }
 
   /**
-   * Runs work in a transaction that holds the shard's schema lock.
+   * As {@link #use}.
    *
    * @param patience how long to wait for any lock
    */
-  public <T> T locked(int shard, Duration patience, Work<T> work) throws SQLException {
-    Storage storage = cluster.backend().storage();
+  public <T> T patiently(int shard, Duration patience, Work<T> work) throws SQLException {
     return use(
         shard,
         link -> {
-          link.run(connection -> storage.limitLockWait(connection, patience));
+          link.run(connection -> cluster.backend().storage().limitLockWait(connection, patience));
+          return work.on(link);
+        });
+  }
+
+  /** Runs work in a transaction that holds the shard's schema lock. */
+  public <T> T locked(int shard, Duration patience, Work<T> work) throws SQLException {
+    return patiently(
+        shard,
+        patience,
+        link -> {
           List<Storage.Unlock> held = new ArrayList<>();
           try {
             return link.inTransaction(
                 connection -> {
-                  held.add(storage.lockSchema(connection));
+                  held.add(cluster.backend().storage().lockSchema(connection));
+                  cluster.commits().requireCurrent(link);
                   return work.on(link);
                 });
           } finally {

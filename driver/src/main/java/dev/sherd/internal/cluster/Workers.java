@@ -98,6 +98,11 @@ public final class Workers implements AutoCloseable {
         () -> pool.execute(task), after.toMillis(), every.toMillis(), TimeUnit.MILLISECONDS);
   }
 
+  /** Starts a task for which {@link #close} waits a while, so that it cannot hang the caller. */
+  public void last(Runnable task) {
+    pool.execute(task);
+  }
+
   /** Repeats a task that must run even when every worker is busy. */
   public ScheduledFuture<?> alarm(Runnable task, Duration after, Duration every) {
     return timer.scheduleWithFixedDelay(

@@ -41,6 +41,16 @@ enum Option {
       "strict",
       "Whether a constraint must hold across the cluster or only in each physical table"),
   COMMIT("commit", CommitMode.class, "atomic", "How a write to several shards commits"),
+  DEADLOCK_TIMEOUT(
+      "deadlockTimeout",
+      Duration.class,
+      "PT3S",
+      "How long a lock wait that could be a deadlock across shards may last"),
+  RECOVERY_INTERVAL(
+      "recoveryInterval",
+      Duration.class,
+      "PT1S",
+      "How often to look for commits that another JVM left unfinished"),
   ZONE(
       "zone",
       ZoneId.class,
@@ -113,12 +123,19 @@ enum Option {
     }
     if (value == null
         || text.isEmpty()
-        || (value instanceof Duration duration && duration.isNegative())
+        || (value instanceof Duration duration && !allows(duration))
         || (value instanceof Long count && count < 1)) {
       throw SqlState.CANNOT_CONNECT.error(
           "Option " + key + " cannot be " + Secrets.quote(text) + ". Give " + expectation() + ".");
     }
     return value;
+  }
+
+  private boolean allows(Duration duration) {
+    return this == DROP_AFTER
+        ? !duration.isNegative()
+        : duration.compareTo(Duration.ofMillis(1)) >= 0
+            && duration.compareTo(Duration.ofDays(1)) <= 0;
   }
 
   /** Describes the options that a tool can ask for as text. */
@@ -143,7 +160,7 @@ enum Option {
     return switch (this) {
       case RULES -> text;
       case ZONE -> ZoneId.of(text);
-      case DROP_AFTER -> Duration.parse(text);
+      case DROP_AFTER, DEADLOCK_TIMEOUT, RECOVERY_INTERVAL -> Duration.parse(text);
       case MAX_GATHER_ROWS -> Long.valueOf(text);
       default ->
           choices().stream()
@@ -158,6 +175,8 @@ enum Option {
       case RULES -> "a file path or a classpath: location";
       case ZONE -> "a zone such as UTC, Europe/Oslo or +02:00";
       case DROP_AFTER -> "an ISO-8601 duration of zero or more, such as PT24H or P7D";
+      case DEADLOCK_TIMEOUT, RECOVERY_INTERVAL ->
+          "an ISO-8601 duration from a millisecond to a day, such as PT2S or PT0.5S";
       case MAX_GATHER_ROWS -> "a whole number of 1 or more";
       case CLOCK -> "a java.time.Clock object in the Properties";
       default ->

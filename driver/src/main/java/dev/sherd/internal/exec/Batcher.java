@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,12 +53,14 @@ final class Batcher {
         && !insert.readsTables()
         && insert.relocation() == null
         && !(keys.wanted() && insert.mayKeepOldRow())) {
-      return inserts(insert, entries);
+      return execution.inTurn(planned, () -> inserts(insert, entries));
     }
     if (step instanceof ChangePlan change
         && change.returns() == Returns.NOTHING
         && change.independent()) {
-      return changes(change, entries);
+      return execution
+          .inTurn(planned, () -> Optional.ofNullable(changes(change, entries)))
+          .orElse(null);
     }
     if (step instanceof Plan.Untouched untouched
         && untouched.writes()
@@ -92,7 +95,7 @@ final class Batcher {
         execution.session.atomically(
             false,
             () -> {
-              partitions.prepare(Session.Access.WRITE);
+              partitions.prepare();
               return counts(plan.table().broadcast());
             });
     try (Written written = new Written(execution, Returns.NOTHING)) {
@@ -127,7 +130,7 @@ final class Batcher {
 
   private List<Long> counts(boolean copies) throws SQLException {
     execution.freshness.settle();
-    long[] done = execution.runner.updates(statements, Session.Access.WRITE, copies);
+    long[] done = execution.runner.updates(statements, Session.Access.WRITE);
     List<Long> counts = new ArrayList<>(ends.size());
     int next = 0;
     for (int end : ends) {

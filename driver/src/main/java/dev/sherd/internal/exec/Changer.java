@@ -28,19 +28,14 @@ final class Changer {
     }
     execution.freshness.checkLeases(statements);
     execution.freshness.checkAbsences();
+    Session.Work<Long> write =
+        () -> written.run(statements, Session.Access.WRITE, plan.table().broadcast());
     if (statements.size() == 1) {
-      written.run(statements, Session.Access.WRITE, false);
+      execution.session.writeOnce(statements.get(0).shard(), write);
+    } else if (statements.get(0).shard() == statements.get(statements.size() - 1).shard()) {
+      execution.session.atomicallyOnOneShard(write);
     } else {
-      boolean lone =
-          !execution.session.inTransaction()
-              && statements.get(0).shard() == statements.get(statements.size() - 1).shard();
-      execution.session.atomically(
-          false,
-          () ->
-              written.run(
-                  statements,
-                  lone ? Session.Access.LONE_WRITE : Session.Access.WRITE,
-                  plan.table().broadcast()));
+      execution.session.atomically(false, write);
     }
   }
 

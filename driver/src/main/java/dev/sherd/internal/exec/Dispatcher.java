@@ -102,15 +102,20 @@ final class Dispatcher {
     require(returns == Returns.ROWS, expected);
     execution.session.settings().requireWritable();
     try (Written written = new Written(execution, returns)) {
-      if (step instanceof ChangePlan change) {
-        Changer.run(execution, change, context, written);
-      } else if (step instanceof InsertFrom from) {
-        new Inserter(execution, from.row(), written).selected(from, context);
-      } else if (step instanceof InsertPlan insert) {
-        new Inserter(execution, insert, written).values(context);
-      }
+      execution.inTurn(execution.planned(), () -> write(step, context, written));
       return written.outcome();
     }
+  }
+
+  private Written write(Plan.Step step, Context context, Written written) throws SQLException {
+    if (step instanceof ChangePlan change) {
+      Changer.run(execution, change, context, written);
+    } else if (step instanceof InsertFrom from) {
+      new Inserter(execution, from.row(), written).selected(from, context);
+    } else if (step instanceof InsertPlan insert) {
+      new Inserter(execution, insert, written).values(context);
+    }
+    return written;
   }
 
   private Cursor explain(String prefix, Plan.Step step, Context context) throws SQLException {

@@ -6,6 +6,7 @@ import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.ShardErrors;
+import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.plan.Context;

@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -65,12 +66,30 @@ final class Execution implements Services {
   @SuppressWarnings("NullAway") // The engine has checked that every parameter is set.
   Context start(Schema.Planned plan, @Nullable Argument[] arguments) {
     planned = plan;
+    session.expect(plan.plan().footprint());
     return new Context(this, arguments)
         .computing(plan.plan().firstComputed(), plan.plan().computed());
   }
 
   Schema.Planned planned() {
     return requireNonNull(planned);
+  }
+
+  /**
+   * Runs a write. One to a broadcast table takes its turn first, so that it is routed in that turn.
+   */
+  <T> T inTurn(Schema.Planned plan, Session.Work<T> write) throws SQLException {
+    List<Long> copies = plan.plan().footprint().copies();
+    ServerCommits server = cluster.backend().serverCommits();
+    if (copies.isEmpty() || server == null || cluster.shardCount() == 1) {
+      return write.run();
+    }
+    return session.atomically(
+        false,
+        () -> {
+          session.lockCopies(copies, server);
+          return write.run();
+        });
   }
 
   /** From now on no key is taken. */

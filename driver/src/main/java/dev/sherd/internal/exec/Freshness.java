@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.ShardState;
 import dev.sherd.internal.cluster.SharedView;
+import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionView;

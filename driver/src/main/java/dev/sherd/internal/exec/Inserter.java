@@ -49,18 +49,12 @@ final class Inserter {
       PartitionKeeper partitions = new PartitionKeeper(execution, table, rows);
       List<ShardSql> only = rows.size() == 1 && !table.broadcast() ? statements(rows) : null;
       if (only != null && !partitions.hasWork()) {
-        noteKeys(rows, runWatching(only, Session.Access.WRITE));
+        noteKeys(rows, execution.session.writeOnce(only.get(0).shard(), () -> runWatching(only)));
+      } else if (!table.broadcast()
+          && rows.stream().allMatch(row -> row.place().shard() == rows.get(0).place().shard())) {
+        execution.session.atomicallyOnOneShard(() -> insert(rows, partitions));
       } else {
-        // One shard needs no turn among the writers of several.
-        boolean lone =
-            !execution.session.inTransaction()
-                && !table.broadcast()
-                && rows.stream()
-                    .allMatch(row -> row.place().shard() == rows.get(0).place().shard());
-        execution.session.atomically(
-            false,
-            () ->
-                insert(rows, partitions, lone ? Session.Access.LONE_WRITE : Session.Access.WRITE));
+        execution.session.atomically(false, () -> insert(rows, partitions));
       }
     }
     finish();
@@ -108,19 +102,17 @@ final class Inserter {
 
   /** Call it inside a transaction. Returns how many rows were written, or at least one if any. */
   long insert(List<InsertPlan.Row> rows) throws SQLException {
-    return rows.isEmpty()
-        ? 0
-        : insert(rows, new PartitionKeeper(execution, table, rows), Session.Access.WRITE);
+    return rows.isEmpty() ? 0 : insert(rows, new PartitionKeeper(execution, table, rows));
   }
 
-  private long insert(List<InsertPlan.Row> rows, PartitionKeeper partitions, Session.Access access)
-      throws SQLException {
-    partitions.prepare(access);
+  private long insert(List<InsertPlan.Row> rows, PartitionKeeper partitions) throws SQLException {
+    partitions.prepare();
     long count = 0;
     Relocation relocation = plan.relocation();
     if (relocation != null && relocation.findUpdated() != null) {
       for (InsertPlan.Row row : rows) {
-        long touched = written.run(statements(List.of(row)), access, table.broadcast());
+        long touched =
+            written.run(statements(List.of(row)), Session.Access.WRITE, table.broadcast());
         // MySQL counts an inserted row once, and a changed one twice.
         if (touched == 2) {
           new Relocator(execution, plan, relocation).moveUpdated(row);
@@ -145,7 +137,7 @@ final class Inserter {
     for (int from = 0; from < rows.size(); ) {
       int to = oneByOne ? from + 1 : written.returnsRows() ? endOfRun(rows, from) : rows.size();
       List<InsertPlan.Row> together = rows.subList(from, to);
-      long touched = runWatching(statements(together), access);
+      long touched = runWatching(statements(together));
       noteKeys(together, touched);
       count += Math.abs(touched);
       from = to;
@@ -163,19 +155,19 @@ final class Inserter {
   }
 
   /** Returns the count, negated if an upsert updated its row instead of inserting it. */
-  private long runWatching(List<ShardSql> statements, Session.Access access) throws SQLException {
+  private long runWatching(List<ShardSql> statements) throws SQLException {
     if (plan.conflict() != Insert.Conflict.UPDATE
         || plan.keyColumn() == null
         || !execution.has(Dialect.Trait.AUTO_INCREMENT)) {
-      return written.run(statements, access, table.broadcast());
+      return written.run(statements, Session.Access.WRITE, table.broadcast());
     }
     if (!execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
-      long count = written.run(statements, access, table.broadcast());
+      long count = written.run(statements, Session.Access.WRITE, table.broadcast());
       return count == 1 ? 1 : -count;
     }
-    Link link = execution.session.link(statements.get(0).shard(), access);
+    Link link = execution.session.link(statements.get(0).shard(), Session.Access.WRITE);
     long before = Passer.lastRowId(link);
-    long count = written.run(statements, access, table.broadcast());
+    long count = written.run(statements, Session.Access.WRITE, table.broadcast());
     return Passer.lastRowId(link) == before ? -count : count;
   }
 

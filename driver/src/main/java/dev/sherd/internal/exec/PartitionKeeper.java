@@ -8,6 +8,7 @@ import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.PartitionMaker;
 import dev.sherd.internal.cluster.ShardState;
+import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.cluster.Versions;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.Lifecycle;
@@ -114,10 +115,10 @@ final class PartitionKeeper {
   }
 
   /** Call it inside the transaction that inserts the rows. */
-  void prepare(Session.Access access) throws SQLException {
+  void prepare() throws SQLException {
     for (int shard : needed.keySet()) {
       // Each shard must agree to take its write before anything is made for any.
-      execution.session.link(shard, access);
+      execution.session.link(shard, Session.Access.WRITE);
     }
     if (!view.usesOwnLinks()) {
       for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
@@ -125,7 +126,7 @@ final class PartitionKeeper {
       }
     }
     for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
-      Link link = execution.session.link(shard.getKey(), access);
+      Link link = execution.session.link(shard.getKey(), Session.Access.WRITE);
       if (view.usesOwnLinks()) {
         createInTransaction(link, shard.getValue());
       }

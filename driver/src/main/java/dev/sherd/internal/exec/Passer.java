@@ -30,11 +30,16 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Runs on shard 0 a statement that needs nothing of Sherd, as the backend's driver would. */
 final class Passer {
   private static final ShardSql LAST_ROW_ID = ShardSql.of(0, "SELECT last_insert_rowid()");
+
+  /** Before these, MariaDB and MySQL commit by themselves, which would be shard 0 alone. */
+  private static final Pattern COMMITS_FIRST =
+      Pattern.compile("(?i)(LOCK|FLUSH|CHECK|REPAIR|CACHE)\\b");
 
   private final Execution execution;
   private final Control control;
@@ -53,6 +58,12 @@ final class Passer {
   Outcome run(Plan.Untouched plan, Context context, KeyRequest keys, Expected expected)
       throws SQLException {
     ShardSql sql = plan.sql().fill(0, context, List.of());
+    if (plan.writes()
+        && execution.session.hasJoined()
+        && !execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)
+        && COMMITS_FIRST.matcher(sql.sql()).lookingAt()) {
+      execution.session.end(true);
+    }
     Link link = link(plan, sql);
     ShardSql returning =
         !server && plan.inserts() && keys.wanted() && expected != Expected.ROWS

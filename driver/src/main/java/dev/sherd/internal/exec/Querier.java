@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.Deferred;

@@ -17,10 +17,14 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Sends statements to shards for one execution, side by side where there are several. */
@@ -44,10 +48,10 @@ final class Runner {
     }
   }
 
-  /** Does something with one statement, on whichever thread. */
+  /** Does something with one link's statements, on whichever thread. */
   @FunctionalInterface
   private interface Job {
-    void run(int index, Link link) throws SQLException;
+    void run(Link link, List<Integer> indexes) throws SQLException;
   }
 
   Runner(Session session, Control control, Catalog catalog) {
@@ -125,13 +129,23 @@ final class Runner {
     @Nullable ShardRows[] results = new ShardRows[statements.size()];
     List<Link> links = new ArrayList<>();
     try {
-      for (ShardSql sql : statements) {
-        links.add(
-            spare ? session.links().borrow(sql.shard(), false) : session.link(sql.shard(), access));
+      if (spare) {
+        for (ShardSql sql : statements) {
+          links.add(session.links().borrow(sql.shard(), false));
+        }
+      } else {
+        // A result that streams locks its rows as they are fetched.
+        links.addAll(links(statements, access, !session.locksInOrder() || fetch.fetchSize == 0));
       }
       Fetch chosen =
           spare ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
-      byLink(links, (index, link) -> results[index] = query(link, statements.get(index), chosen));
+      byLink(
+          links,
+          (link, indexes) -> {
+            for (int index : indexes) {
+              results[index] = query(link, statements.get(index), chosen);
+            }
+          });
     } catch (SQLException | RuntimeException e) {
       Rows.closeAll(Arrays.asList(results));
       if (spare) {
@@ -167,40 +181,45 @@ final class Runner {
 
   /** The links for writes. Every shard must agree to take its write before the first is sent. */
   List<Link> linksForWriting(List<ShardSql> statements, Session.Access access) throws SQLException {
-    List<Link> links = new ArrayList<>(statements.size());
-    for (ShardSql sql : statements) {
-      links.add(session.link(sql.shard(), access));
-    }
+    boolean rising =
+        IntStream.range(1, statements.size())
+            .allMatch(i -> statements.get(i - 1).shard() <= statements.get(i).shard());
+    List<Link> links = links(statements, access, rising);
     session.countWrite();
     return links;
   }
 
   /**
-   * Runs writes, in order on each shard, and returns their counts.
+   * One link for each statement.
    *
-   * @param copies whether they are for the copies of a broadcast table. Shard 0 then goes first, so
-   *     that its row locks put concurrent writers in one order
+   * @param inOrder whether each shard will be done with before a higher one is begun
    */
-  long[] updates(List<ShardSql> statements, Session.Access access, boolean copies)
+  private List<Link> links(List<ShardSql> statements, Session.Access access, boolean inOrder)
       throws SQLException {
-    List<Link> links = linksForWriting(statements, access);
+    if (statements.size() == 1) {
+      return List.of(session.link(statements.get(0).shard(), access));
+    }
+    int[] shards = statements.stream().mapToInt(ShardSql::shard).distinct().sorted().toArray();
+    Map<Integer, Link> links = new HashMap<>();
+    // Asked for again, a link knows that higher shards may be locked while it waits.
+    for (int pass = inOrder ? 1 : 2; pass > 0; pass--) {
+      for (int shard : shards) {
+        links.put(shard, session.link(shard, access));
+      }
+    }
+    return statements.stream().map(sql -> requireNonNull(links.get(sql.shard()))).toList();
+  }
+
+  /** Runs writes, in order on each shard, and returns their counts. */
+  long[] updates(List<ShardSql> statements, Session.Access access) throws SQLException {
+    List<Link> links = links(statements, access, session.locksInOrder());
+    session.countWrite();
     long[] counts = new long[statements.size()];
     if (counts.length == 1) {
       counts[0] = update(links.get(0), statements.get(0));
-      return counts;
+    } else {
+      byLink(links, (link, indexes) -> inBatches(link, indexes, statements, counts));
     }
-    Map<Link, List<Integer>> groups = group(links);
-    List<Integer> first = copies ? groups.remove(links.get(0)) : null;
-    if (first != null) {
-      inBatches(links.get(0), first, statements, counts);
-    }
-    List<Map.Entry<Link, List<Integer>>> rest = List.copyOf(groups.entrySet());
-    session
-        .cluster()
-        .workers()
-        .runAll(
-            rest.size(),
-            i -> inBatches(rest.get(i).getKey(), rest.get(i).getValue(), statements, counts));
     return counts;
   }
 
@@ -269,24 +288,20 @@ final class Runner {
   }
 
   private void byLink(List<Link> links, Job job) throws SQLException {
-    List<Map.Entry<Link, List<Integer>>> groups = List.copyOf(group(links).entrySet());
-    session
-        .cluster()
-        .workers()
-        .runAll(
-            groups.size(),
-            i -> {
-              for (int index : groups.get(i).getValue()) {
-                job.run(index, groups.get(i).getKey());
-              }
-            });
-  }
-
-  private static Map<Link, List<Integer>> group(List<Link> links) {
-    Map<Link, List<Integer>> groups = new LinkedHashMap<>();
+    Map<Link, List<Integer>> byLink = new TreeMap<>(Comparator.comparingInt(Link::shard));
     for (int i = 0; i < links.size(); i++) {
-      groups.computeIfAbsent(links.get(i), link -> new ArrayList<>()).add(i);
+      byLink.computeIfAbsent(links.get(i), link -> new ArrayList<>()).add(i);
     }
-    return groups;
+    List<Map.Entry<Link, List<Integer>>> groups = List.copyOf(byLink.entrySet());
+    if (session.locksInOrder()) {
+      for (Map.Entry<Link, List<Integer>> group : groups) {
+        job.run(group.getKey(), group.getValue());
+      }
+    } else {
+      session
+          .cluster()
+          .workers()
+          .runAll(groups.size(), i -> job.run(groups.get(i).getKey(), groups.get(i).getValue()));
+    }
   }
 }

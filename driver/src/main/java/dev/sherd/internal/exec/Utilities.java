@@ -2,7 +2,10 @@ package dev.sherd.internal.exec;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.backend.WriterLock;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.SystemView;
@@ -159,8 +162,18 @@ final class Utilities {
     in.qualifiedName();
     String name = in.peek(-1).word();
     String text = tokens.text();
-    if (ON_EACH_FILE.contains(name) || (STORED_IN_FILE.contains(name) && !in.atEnd())) {
-      return onEveryShard(shard -> statementsFor(shard));
+    if (STORED_IN_FILE.contains(name) && !in.atEnd()) {
+      // It is read from shard 0, which so must commit it with the transaction's other writes.
+      session.link(0, Session.Access.SCHEMA);
+      return onEveryShard(this::statementsFor);
+    }
+    if (ON_EACH_FILE.contains(name)) {
+      return onEveryShard(this::statementsFor);
+    }
+    if (name.equals("RECURSIVE_TRIGGERS")) {
+      // The application's triggers are on shard 0, and Sherd's on the others need it on.
+      session.links().markAltered();
+      return onFirst();
     }
     if (in.atEnd() || DESCRIBING.contains(name)) {
       return onFirst();
@@ -183,7 +196,21 @@ final class Utilities {
       Ddl.requireNoListedName(tokens, execution.namespace());
       return onFirst();
     }
-    return onEveryShard(this::statementsFor);
+    if (!execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
+      return session.afterCommit(() -> onEveryShard(this::statementsFor));
+    }
+    // VACUUM renumbers rowids, by which an unfinished commit would name its rows.
+    WriterLock lock = execution.cluster.backend().writerLock();
+    if (lock == null || !tokens.get(0).is("VACUUM") || session.inTransaction()) {
+      return onEveryShard(this::statementsFor);
+    }
+    Storage.Unlock held = lock.acquire();
+    try {
+      execution.cluster.commits().catchUpAll();
+      return onEveryShard(this::statementsFor);
+    } finally {
+      held.close();
+    }
   }
 
   /**

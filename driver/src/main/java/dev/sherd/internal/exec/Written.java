@@ -59,7 +59,7 @@ final class Written implements AutoCloseable {
     execution.freshness.settle();
     long rows = 0;
     if (returns == Returns.NOTHING) {
-      long[] counts = execution.runner.updates(statements, access, copies);
+      long[] counts = execution.runner.updates(statements, access);
       for (int i = 0; i < counts.length; i++) {
         if (!copies || statements.get(i).shard() == 0) {
           count(counts[i]);

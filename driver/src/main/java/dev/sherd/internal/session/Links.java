@@ -145,6 +145,9 @@ public final class Links {
 
   /** A connection in a transaction of its own, until {@link #giveBack}. */
   public Link borrow(int shard, boolean scratch) throws SQLException {
+    if (!scratch) {
+      cluster.commits().catchUp(shard);
+    }
     List<Link> idle = scratch ? idleScratch : idleSpares;
     Link link = idle.stream().filter(each -> each.shard() == shard).findFirst().orElse(null);
     idle.remove(link);

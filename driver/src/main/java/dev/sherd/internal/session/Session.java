@@ -3,17 +3,21 @@ package dev.sherd.internal.session;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.WriterLock;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.ShardErrors;
+import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.config.Options;
+import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +36,14 @@ public final class Session {
   private boolean autoCommit = true;
 
   private @Nullable Transaction transaction;
+  private Footprint footprint = Footprint.NONE;
+  private boolean calledUserCode;
+
+  /**
+   * Whether the transaction is one statement's, which needs no turn among the writers of several
+   * shards.
+   */
+  private boolean lone;
 
   /** Work that changes all that it should or nothing. */
   @FunctionalInterface
@@ -45,8 +57,7 @@ public final class Session {
     /** A read on which the statement's own writes depend. */
     READ_FOR_WRITE,
     WRITE,
-    /** A write by a statement that, with its transaction, needs no other shard. */
-    LONE_WRITE,
+
     SCHEMA
   }
 
@@ -104,19 +115,39 @@ public final class Session {
     if (transaction != null) {
       transaction.requireUsable();
     }
+    footprint = Footprint.NONE;
     if (!hasJoined()) {
+      calledUserCode = false;
       view.reset();
       cluster.maintenance().runIfDue();
     }
   }
 
-  /** The shard's connection, inside the transaction if there is one. */
+  /** Says what the statement that has just been planned may do. */
+  public void expect(Footprint planned) {
+    footprint = planned;
+    calledUserCode |= planned.callsUserCode();
+  }
+
+  /**
+   * Whether the statement must visit its shards one by one, in rising order. Two that lock the same
+   * rows on several servers then queue at the first, and cannot deadlock.
+   */
+  public boolean locksInOrder() {
+    return footprint.locksRows() && inTransaction() && backend.has(Backend.Trait.SERVER);
+  }
+
+  /**
+   * The shard's connection, inside the transaction if there is one. Ask again before each
+   * statement, since the shards that were asked for meanwhile decide how long it may wait for a
+   * lock.
+   */
   public Link link(int shard, Access access) throws SQLException {
     boolean writes = access != Access.READ && access != Access.READ_FOR_WRITE;
     if (writes) {
       settings.requireWritable();
     }
-    Link link = links.get(shard);
+    Link link = caughtUp(shard);
     // A read on a dead connection is simply run again, but a write or a transaction cannot be.
     boolean risky =
         backend.has(Backend.Trait.SERVER)
@@ -133,7 +164,7 @@ public final class Session {
     Transaction current = begin();
     WriterLock lock = settings.readOnly() ? null : backend.writerLock();
     boolean alone =
-        access == Access.LONE_WRITE
+        lone
             || (cluster.options().commit() == Options.CommitMode.SINGLE_SHARD
                 && access != Access.SCHEMA);
     if (lock != null && !alone && (access != Access.READ || lock.beforeReads())) {
@@ -151,6 +182,10 @@ public final class Session {
               + " Keep it to one distribution key, or lower the isolation level.");
     }
     current.join(link);
+    if (access == Access.SCHEMA) {
+      current.waits().noteSchemaChange();
+    }
+    current.waits().before(link, writes || footprint.locksRows());
     if (writes) {
       current.noteWrite(link, access != Access.SCHEMA);
     } else if (joins && lock != null && (access == Access.READ_FOR_WRITE || lock.beforeReads())) {
@@ -159,6 +194,30 @@ public final class Session {
       link.run(backend.storage()::lockSchema);
     }
     return link;
+  }
+
+  private Link caughtUp(int shard) throws SQLException {
+    Link link = links.get(shard);
+    if (transaction == null || !transaction.has(link)) {
+      cluster.commits().catchUp(shard);
+    }
+    return link;
+  }
+
+  /**
+   * Takes the turns of broadcast tables, on every server in rising order. Shard 0's would not do:
+   * it is free again while the last writer's rows have yet to show on the other shards.
+   */
+  public void lockCopies(List<Long> tables, ServerCommits server) throws SQLException {
+    Set<Long> held = begin().lockedCopies();
+    List<Long> needed = tables.stream().filter(table -> !held.contains(table)).toList();
+    for (int shard = 0; !needed.isEmpty() && shard < shardCount(); shard++) {
+      Link link = link(shard, Access.WRITE);
+      for (long table : needed) {
+        cluster.bookkeeping().lockCopy(link, table, server);
+      }
+    }
+    held.addAll(needed);
   }
 
   /** Rises with each write of the open transaction. */
@@ -182,7 +241,7 @@ public final class Session {
    * The shard's connection for a look at its catalog, which does not bring it into the transaction.
    */
   public Link peek(int shard) throws SQLException {
-    Link link = links.get(shard);
+    Link link = caughtUp(shard);
     if (transaction == null || !transaction.has(link)) {
       link.setAutoCommit(true);
       return link;
@@ -219,7 +278,7 @@ public final class Session {
 
   Transaction begin() {
     if (transaction == null) {
-      transaction = new Transaction(cluster, view);
+      transaction = new Transaction(cluster, view, !settings.readOnly());
     }
     return transaction;
   }
@@ -231,31 +290,89 @@ public final class Session {
    */
   public <T> T atomically(boolean undoable, Work<T> work) throws SQLException {
     if (!inTransaction()) {
-      begin();
-      try {
-        T result = work.run();
-        end(true);
-        return result;
-      } finally {
-        end(false);
-      }
+      return inOwnTransaction(new Transaction(cluster, view, true), work);
     }
     Transaction current = begin();
     boolean aborts = backend.has(Backend.Trait.ERROR_ABORTS_TRANSACTION);
     if (aborts && !undoable) {
       long before = current.writes();
+      Writers writers = current.writers();
       try {
         return work.run();
       } catch (SQLException e) {
         if (current.writes() > before) {
           current.fail(e);
         } else {
-          current.forgetWritesAfter(before);
+          current.forgetWritersSince(writers);
         }
         throw e;
       }
     }
     return underSavepoint(current, work);
+  }
+
+  /** As {@link #atomically}, for work that writes just one shard. */
+  public <T> T atomicallyOnOneShard(Work<T> work) throws SQLException {
+    if (inTransaction()) {
+      return atomically(false, work);
+    }
+    lone = true;
+    try {
+      return inOwnTransaction(new Transaction(cluster, view, false), work);
+    } finally {
+      lone = false;
+    }
+  }
+
+  /**
+   * Runs work that sends one write to one shard. It keeps what the shard would keep of a failed
+   * write in auto-commit mode, as under SQLite's OR FAIL.
+   */
+  public <T> T writeOnce(int shard, Work<T> work) throws SQLException {
+    if (inTransaction() || !cluster.commits().mayFallBehind(shard)) {
+      return work.run();
+    }
+    return atomicallyOnOneShard(
+        () -> {
+          try {
+            return work.run();
+          } catch (SQLException e) {
+            try {
+              end(true);
+            } catch (StaleView behind) {
+              throw behind;
+            } catch (SQLException nothingLeft) {
+              e.addSuppressed(nothingLeft);
+            }
+            throw e;
+          }
+        });
+  }
+
+  /**
+   * Runs a statement before which the backend commits by itself. Left to that, each shard would
+   * commit alone.
+   */
+  public <T> T afterCommit(Work<T> work) throws SQLException {
+    end(true);
+    boolean before = autoCommit;
+    autoCommit = true;
+    try {
+      return work.run();
+    } finally {
+      autoCommit = before;
+    }
+  }
+
+  private <T> T inOwnTransaction(Transaction own, Work<T> work) throws SQLException {
+    transaction = own;
+    try {
+      T result = work.run();
+      end(true);
+      return result;
+    } finally {
+      end(false);
+    }
   }
 
   private <T> T underSavepoint(Transaction current, Work<T> work) throws SQLException {
@@ -364,7 +481,7 @@ public final class Session {
     }
     if (ending != null && commit) {
       try {
-        ending.commit();
+        ending.commit(calledUserCode);
       } catch (SQLException e) {
         throw failed(e);
       }

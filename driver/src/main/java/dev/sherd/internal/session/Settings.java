@@ -64,7 +64,7 @@ public final class Settings {
     links.firstReachable();
     for (Link link : links.open()) {
       try {
-        session.peek(link.shard()).run(setting::applyTo);
+        unlimited(session.peek(link.shard())).run(setting::applyTo);
       } catch (SQLException e) {
         if (!link.isClosed()) {
           throw session.failed(e);
@@ -97,10 +97,18 @@ public final class Settings {
       session.link(session.anyShard(), Session.Access.READ);
     }
     for (Link link : List.copyOf(current.links())) {
-      session.link(link.shard(), Session.Access.READ).execute(setting.sql());
+      unlimited(session.link(link.shard(), Session.Access.READ)).execute(setting.sql());
     }
     current.settings().add(setting);
     session.view().forgetSearchPath();
+  }
+
+  /** A SET may change a lock time-out, so Sherd's own bound comes off first. */
+  private Link unlimited(Link link) {
+    if (session.hasJoined()) {
+      session.begin().waits().lift();
+    }
+    return link;
   }
 
   /** The SETs of the open transaction. */

@@ -2,23 +2,23 @@ package dev.sherd.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.WriterLock;
 import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.Commit;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.sql.SqlState;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -26,25 +26,21 @@ import org.jspecify.annotations.Nullable;
 final class Transaction {
   private final Cluster cluster;
   private final SessionView view;
-  private final Map<Link, Member> members = new LinkedHashMap<>();
+  private final boolean atomic;
+  private final Commit commit;
+  private final LockWaits waits;
+
+  /** For each, how many of the savepoints it has. It gets one only if it is used after it. */
+  private final Map<Link, Integer> members = new LinkedHashMap<>();
+
   private final List<Mark> marks = new ArrayList<>();
-
   private final List<Setting> settings = new ArrayList<>();
-
+  private final Set<Long> lockedCopies = new HashSet<>();
+  private Writers writers = Writers.NONE;
   private Storage.@Nullable Unlock writerLock;
   private @Nullable SQLException failure;
   private boolean rolledBack;
   private long writes;
-
-  private static final class Member {
-    /** How many of the savepoints this shard has. It gets one only if it is used after it. */
-    int savepoints;
-
-    /** The number of its first write of rows; 0 if it has none. */
-    long firstRows;
-
-    boolean writes;
-  }
 
   /**
    * A SET that a shard is sent as it joins.
@@ -54,11 +50,31 @@ final class Transaction {
   record Setting(String sql, @Nullable String key) {}
 
   /** A savepoint. */
-  private record Mark(String name, SessionView.Uncommitted view, int settings, long writes) {}
+  private record Mark(String name, SessionView.Uncommitted view, int settings, Writers writers) {}
 
-  Transaction(Cluster cluster, SessionView view) {
+  /**
+   * Begins with no shard.
+   *
+   * @param severalWriters whether it may come to write more than one
+   */
+  Transaction(Cluster cluster, SessionView view, boolean severalWriters) {
     this.cluster = cluster;
     this.view = view;
+    this.atomic =
+        severalWriters
+            && cluster.options().commit() == Options.CommitMode.ATOMIC
+            && cluster.atomicCommitObstacle() == null;
+    this.commit = cluster.commits().begin(atomic);
+    this.waits = new LockWaits(cluster);
+  }
+
+  LockWaits waits() {
+    return waits;
+  }
+
+  /** The broadcast tables whose turn it holds. */
+  Set<Long> lockedCopies() {
+    return lockedCopies;
   }
 
   boolean has(Link link) {
@@ -93,28 +109,43 @@ final class Transaction {
   }
 
   void join(Link link) throws SQLException {
-    Member member = members.get(link);
-    if (member == null) {
-      link.setAutoCommit(false);
-      member = new Member();
-      members.put(link, member);
-      catchUp(link, member, settings);
-    } else {
-      catchUp(link, member, List.of());
+    if (has(link)) {
+      sendSavepoints(link, List.of());
+      return;
+    }
+    link.setAutoCommit(false);
+    members.put(link, 0);
+    try {
+      int early = marks.isEmpty() ? settings.size() : marks.get(0).settings;
+      for (Setting setting : settings.subList(0, early)) {
+        link.execute(setting.sql);
+      }
+      commit.joined(link);
+      sendSavepoints(link, settings.subList(early, settings.size()));
+    } catch (SQLException e) {
+      // Otherwise the next statement would find a member that lacks some of this.
+      members.remove(link);
+      abort(link);
+      throw e;
     }
   }
 
-  /** Sends savepoints and settings in their order, so that a rollback takes back the right ones. */
-  private void catchUp(Link link, Member member, List<Setting> missed) throws SQLException {
-    int sent = 0;
-    for (; member.savepoints < marks.size(); member.savepoints++) {
-      for (; sent < Math.min(missed.size(), marks.get(member.savepoints).settings); sent++) {
-        link.execute(missed.get(sent).sql);
+  /**
+   * Sends savepoints and settings in their order, so that a rollback takes back the right ones.
+   *
+   * @param missed the last of the settings
+   */
+  private void sendSavepoints(Link link, List<Setting> missed) throws SQLException {
+    int sent = settings.size() - missed.size();
+    for (int next = requireNonNull(members.get(link)); next < marks.size(); next++) {
+      for (; sent < marks.get(next).settings; sent++) {
+        link.execute(settings.get(sent).sql);
       }
-      link.execute("SAVEPOINT sherd_" + member.savepoints);
+      link.execute("SAVEPOINT sherd_" + next);
+      members.put(link, next + 1);
     }
-    for (; sent < missed.size(); sent++) {
-      link.execute(missed.get(sent).sql);
+    for (; sent < settings.size(); sent++) {
+      link.execute(settings.get(sent).sql);
     }
   }
 
@@ -122,7 +153,13 @@ final class Transaction {
   void lockCluster() throws SQLException {
     WriterLock lock = cluster.backend().writerLock();
     if (lock != null && writerLock == null) {
-      writerLock = lock.acquire();
+      Storage.Unlock acquired = lock.acquire();
+      try {
+        cluster.commits().catchUpAll();
+        writerLock = acquired;
+      } finally {
+        Jdbc.discard(writerLock == null ? acquired : null);
+      }
       // As in one file, what has been read must still be current when the writing starts.
       for (Link link : members.keySet()) {
         link.run(cluster.backend().storage()::lockSchema);
@@ -148,52 +185,23 @@ final class Transaction {
 
   /** Notes a write on a link that has joined. */
   void noteWrite(Link link, boolean rows) throws SQLException {
-    Member member = requireNonNull(members.get(link));
-    if (rows && member.firstRows == 0) {
-      Optional<Link> other =
-          members.keySet().stream()
-              .filter(each -> requireNonNull(members.get(each)).firstRows > 0)
-              .findFirst();
-      if (other.isPresent()) {
-        requireSecondShard(other.get().shard(), link.shard());
-      }
-      member.firstRows = writes + 1;
-    }
-    member.writes = true;
+    Writers more = rows ? writers.withRows(link.shard()) : writers.withSchema(link.shard());
+    more.requireCommittable(cluster, atomic);
+    commit.willWrite(link);
+    writers = more;
   }
 
-  /** Later writes were undone or never sent, so their shards do not count as written. */
-  void forgetWritesAfter(long kept) {
-    members.values().stream()
-        .filter(member -> member.firstRows > kept)
-        .forEach(member -> member.firstRows = 0);
+  Writers writers() {
+    return writers;
   }
 
-  private void requireSecondShard(int first, int second) throws SQLException {
-    Options.CommitMode mode = cluster.options().commit();
-    String problem =
-        "This would write shard "
-            + second
-            + " in a transaction that has written shard "
-            + first
-            + ", ";
-    if (mode == Options.CommitMode.SINGLE_SHARD) {
-      throw SqlState.REFUSED.error(
-          problem
-              + "which sherd.commit=single_shard forbids. Write one distribution key in a"
-              + " transaction.");
-    }
-    if (mode == Options.CommitMode.ATOMIC && cluster.atomicCommitObstacle() != null) {
-      throw SqlState.REFUSED.error(
-          problem
-              + "and "
-              + cluster.atomicCommitObstacle()
-              + " Or set sherd.commit=sequential to commit shard by shard.");
-    }
+  /** Later writes were never sent, so their shards do not count as written. */
+  void forgetWritersSince(Writers earlier) {
+    writers = earlier;
   }
 
   void savepoint(String name) {
-    marks.add(new Mark(name, view.uncommitted(), settings.size(), writes));
+    marks.add(new Mark(name, view.uncommitted(), settings.size(), writers));
   }
 
   /** The position of the latest savepoint of this name. */
@@ -208,25 +216,28 @@ final class Transaction {
   }
 
   void rollbackTo(int position) throws SQLException {
-    for (Map.Entry<Link, Member> entry : members.entrySet()) {
-      if (entry.getValue().savepoints > position) {
-        entry.getKey().execute("ROLLBACK TO SAVEPOINT sherd_" + position);
-        entry.getValue().savepoints = position + 1;
+    waits.lift();
+    lockedCopies.clear();
+    commit.rolledBackToSavepoint();
+    for (Map.Entry<Link, Integer> member : members.entrySet()) {
+      if (member.getValue() > position) {
+        member.getKey().execute("ROLLBACK TO SAVEPOINT sherd_" + position);
+        member.setValue(position + 1);
       }
     }
     Mark mark = marks.get(position);
     marks.subList(position + 1, marks.size()).clear();
     settings.subList(mark.settings, settings.size()).clear();
     view.restore(mark.view);
-    forgetWritesAfter(mark.writes);
+    writers = mark.writers;
     failure = null;
   }
 
   void release(int position) throws SQLException {
-    for (Map.Entry<Link, Member> entry : members.entrySet()) {
-      if (entry.getValue().savepoints > position) {
-        entry.getKey().execute("RELEASE SAVEPOINT sherd_" + position);
-        entry.getValue().savepoints = position;
+    for (Map.Entry<Link, Integer> member : members.entrySet()) {
+      if (member.getValue() > position) {
+        member.getKey().execute("RELEASE SAVEPOINT sherd_" + position);
+        member.setValue(position);
       }
     }
     marks.subList(position, marks.size()).clear();
@@ -249,9 +260,12 @@ final class Transaction {
   }
 
   /**
-   * Commits shard by shard, in rising order, so that shard 0 records DDL before any other has it.
+   * Commits, or rolls back and fails.
+   *
+   * @param calledUserCode whether a query may have written through a function. Only shard 0 has
+   *     tables that a function can name
    */
-  void commit() throws SQLException {
+  void commit(boolean calledUserCode) throws SQLException {
     if (failure != null && !rolledBack && ShardErrors.shardOf(failure) >= 0) {
       // As on one PostgreSQL server, where the application has seen the error that aborted it.
       rollback();
@@ -261,64 +275,30 @@ final class Transaction {
       lose(failure);
     }
     requireUsable();
-    List<Link> order = new ArrayList<>(members.keySet());
-    order.sort(
-        Comparator.comparing((Link link) -> !requireNonNull(members.get(link)).writes)
-            .thenComparingInt(Link::shard));
-    checkDeferred(
-        order.stream().filter(link -> requireNonNull(members.get(link)).firstRows > 0).toList());
-    List<Integer> committed = new ArrayList<>();
-    for (Link link : order) {
-      boolean wrote = requireNonNull(members.get(link)).writes;
-      try {
-        link.run(Connection::commit);
-        committed.addAll(wrote ? List.of(link.shard()) : List.of());
-        members.remove(link);
-      } catch (SQLException e) {
-        // A SELECT can write through a function, so only a lost reader of several is passed over.
-        if (wrote || committed.isEmpty()) {
-          rollback();
-          throw commitFailure(e, link, committed);
+    boolean done = false;
+    try {
+      for (Link link : members.keySet()) {
+        if (link.shard() == 0
+            && calledUserCode
+            && atomic
+            && cluster.backend().has(Backend.Trait.SERVER)) {
+          writers = writers.withRows(0);
+        }
+        if (writers.rows().get(link.shard())
+            && writers.rows().cardinality() == 1
+            && cluster.backend().has(Backend.Trait.DEFERS_CONSTRAINTS)) {
+          waits.before(link, false);
         }
       }
-    }
-    // Only readers whose commit failed are left, and they have nothing to lose.
-    end();
-  }
-
-  /**
-   * A constraint must not fail on one shard after another has committed. The first judges itself.
-   */
-  private void checkDeferred(List<Link> writers) throws SQLException {
-    try {
-      for (int i = 1; i < writers.size(); i++) {
-        writers.get(i).run(cluster.backend()::checkDeferred);
+      new Committer(cluster, commit, writers, members.keySet()).run(atomic);
+      done = true;
+    } finally {
+      if (done) {
+        end();
+      } else {
+        rollback();
       }
-    } catch (SQLException e) {
-      rollback();
-      throw e;
     }
-  }
-
-  private static SQLException commitFailure(
-      SQLException error, Link link, List<Integer> committed) {
-    if (committed.isEmpty() && !link.isClosed()) {
-      return error;
-    }
-    String others =
-        committed.isEmpty()
-            ? "No other shard committed."
-            : "Shards " + committed + " committed, and the others rolled back.";
-    return SqlState.COMMIT_UNKNOWN.error(
-        "The commit "
-            + (link.isClosed() ? "may or may not have reached" : "failed on")
-            + " shard "
-            + link.shard()
-            + ". "
-            + others
-            + " "
-            + error.getMessage(),
-        error);
   }
 
   /** Never fails: a connection that cannot roll back is closed, which does. */
@@ -329,16 +309,19 @@ final class Transaction {
   }
 
   private void end() {
-    for (Link link : members.keySet()) {
-      try {
-        link.run(Connection::rollback);
-      } catch (SQLException e) {
-        link.close();
-      }
-    }
+    members.keySet().forEach(this::abort);
+    waits.lift();
     members.clear();
     marks.clear();
     Jdbc.discard(writerLock);
     writerLock = null;
+  }
+
+  private void abort(Link link) {
+    try {
+      commit.rollback(link);
+    } catch (SQLException e) {
+      link.close();
+    }
   }
 }

@@ -297,7 +297,7 @@ class PostgresStorageTest {
         shard -> {
           assertThat(shard.texts("SELECT current_database()"))
               .containsExactly(shard.backend.databaseName());
-          String obstacle = shard.backend.atomicCommitObstacle(shard.connection);
+          String obstacle = shard.backend.serverCommits().obstacle(shard.connection);
           assertThat(String.valueOf(obstacle))
               .contains(server == POSTGRESQL ? "null" : "max_prepared_transactions");
           assertThat(shard.backend.advice(new SQLException("out of shared memory", "53200")))

@@ -64,6 +64,8 @@ class ClusterConfigTest {
                 Options.KeyKind.ORDERED,
                 Options.ConstraintMode.STRICT,
                 Options.CommitMode.ATOMIC,
+                Duration.ofSeconds(3),
+                Duration.ofSeconds(1),
                 null,
                 Duration.ofHours(24),
                 1_000_000,

@@ -22,7 +22,12 @@ public final class Catalog {
           "sherd_partition_use",
           "sherd_window",
           "sherd_counter",
-          "sherd_ddl_log");
+          "sherd_ddl_log",
+          "sherd_commit",
+          "sherd_broadcast",
+          "sherd_journal",
+          "sherd_redo",
+          "sherd_applied");
 
   private final long version;
   private final Syntax syntax;

@@ -41,7 +41,7 @@ public final class PhysicalNames {
     return stem + tail;
   }
 
-  static boolean isPhysical(String name) {
+  public static boolean isPhysical(String name) {
     return name.contains("__") && PHYSICAL.matcher(name).matches();
   }
 

@@ -8,7 +8,8 @@ import java.util.List;
  * @param computed values that Sherd supplies, as the arguments from {@code firstComputed} on
  * @param stars how far its result depends on the columns that the catalog lists
  */
-public record Plan(Step step, int firstComputed, List<Value> computed, Stars stars) {
+public record Plan(
+    Step step, int firstComputed, List<Value> computed, Stars stars, Footprint footprint) {
   /** Where {@code *} is written out, a stale catalog would silently leave out a new column. */
   public enum Stars {
     NONE,

@@ -51,7 +51,7 @@ public final class Planner {
     Tokens tokens = namespace.lex(shape.text());
     boolean namesOurs = listedName(tokens, namespace) != null;
     if (!namesOurs && !(SherdCalls.mentioned(tokens) && Parser.handles(tokens))) {
-      return new Plan(untouched(tokens), 0, List.of(), Plan.Stars.NONE);
+      return passedOn(tokens, 0, List.of(), namespace);
     }
     if (tokens.get(0).is("SET")) {
       return assignment(tokens, shape.argumentCount(), namespace);
@@ -63,7 +63,7 @@ public final class Planner {
       if (namesOurs || !SqlState.SYNTAX.matches(e)) {
         throw e;
       }
-      return new Plan(untouched(tokens), 0, List.of(), Plan.Stars.NONE);
+      return passedOn(tokens, 0, List.of(), namespace);
     }
     Draft draft = Rewrites.apply(Namesakes.apart(Views.inline(binding)), shape.argumentCount());
     Plan.Stars stars =
@@ -74,7 +74,8 @@ public final class Planner {
         step(draft, keys),
         shape.argumentCount(),
         draft.computed(),
-        Stars.any(binding) ? stars : Plan.Stars.NONE);
+        Stars.any(binding) ? stars : Plan.Stars.NONE,
+        Footprints.of(draft.binding()));
   }
 
   /** SQLite lets {@code x IN t} stand for {@code x IN (SELECT * FROM t)}. */
@@ -112,7 +113,17 @@ public final class Planner {
         in.next();
       }
     }
-    return new Plan(untouched(namespace.lex(edits.render())), arguments, values, Plan.Stars.NONE);
+    return passedOn(namespace.lex(edits.render()), arguments, values, namespace);
+  }
+
+  private static Plan passedOn(
+      Tokens tokens, int arguments, List<Value> computed, Namespace namespace) throws SQLException {
+    return new Plan(
+        untouched(tokens),
+        arguments,
+        computed,
+        Plan.Stars.NONE,
+        Footprints.of(tokens, namespace.dialect()));
   }
 
   private static Plan.Step step(Draft draft, KeyRequest keys) throws SQLException {

@@ -1,0 +1,74 @@
+package dev.sherd.internal.backend;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** PostgreSQL's prepared transactions. */
+final class PostgresBranches implements Branches {
+  private final String prefix;
+  private final Duration patience;
+
+  /**
+   * For one shard.
+   *
+   * @param patience how long a deferred constraint may wait for a lock
+   */
+  PostgresBranches(String cluster, int shard, Duration patience) {
+    this.prefix = "sherd:" + cluster + ":" + shard + ":";
+    this.patience = patience;
+  }
+
+  /** An expression that bounds the transaction's lock waits, unless the user's bound is lower. */
+  static String limitingWaits(Duration longest) {
+    return "pg_catalog.set_config('lock_timeout', least(nullif(1000 * extract(epoch FROM"
+        + " pg_catalog.current_setting('lock_timeout')::interval), 0), "
+        + longest.toMillis()
+        + ")::int::text, true)";
+  }
+
+  /** In an aborted transaction the SELECT fails, where PREPARE alone would quietly roll back. */
+  @Override
+  public void prepare(Connection connection, BranchId id) throws SQLException {
+    Jdbc.execute(
+        connection, "SELECT " + limitingWaits(patience) + "; PREPARE TRANSACTION " + name(id));
+  }
+
+  @Override
+  public boolean finish(Connection connection, BranchId id, boolean commit) throws SQLException {
+    try {
+      Jdbc.execute(connection, (commit ? "COMMIT" : "ROLLBACK") + " PREPARED " + name(id));
+      return true;
+    } catch (SQLException e) {
+      // It does not exist, or it is being finished.
+      if ("42704".equals(e.getSQLState()) || "55000".equals(e.getSQLState())) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** A copy of a shard on the same server has the same prefix, so the database counts too. */
+  @Override
+  public List<BranchId> prepared(Connection connection) throws SQLException {
+    List<BranchId> ids = new ArrayList<>();
+    Jdbc.forEach(
+        connection,
+        "SELECT gid FROM pg_catalog.pg_prepared_xacts WHERE database = current_database()",
+        row -> {
+          String name = row.getString(1);
+          BranchId id =
+              name.startsWith(prefix) ? BranchId.fromStored(name.substring(prefix.length())) : null;
+          if (id != null) {
+            ids.add(id);
+          }
+        });
+    return ids;
+  }
+
+  private String name(BranchId id) {
+    return "'" + (prefix + id.stored()).replace("'", "''") + "'";
+  }
+}

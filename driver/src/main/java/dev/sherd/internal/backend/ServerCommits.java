@@ -1,0 +1,38 @@
+package dev.sherd.internal.backend;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** What a kind of server offers to transactions that span shards. */
+public interface ServerCommits {
+  /** Whether a transaction must be made a branch before its first statement. */
+  boolean startsBranchesEarly();
+
+  /** Why they cannot be atomic, naming the setting to change; null if they can. */
+  @Nullable String obstacle(Connection connection) throws SQLException;
+
+  /** The connection is to that shard. */
+  Branches branches(Connection connection, String cluster, int shard) throws SQLException;
+
+  /**
+   * The text that runs the insert of a decision, and makes the commit that follows safe to rely on:
+   * on disk before anyone sees it, and not waiting for ever for a lock.
+   */
+  default String deciding(String insert) {
+    return insert;
+  }
+
+  /** Between an INSERT's values and its assignments to the row that has the key already. */
+  String onDuplicate(String keyColumn);
+
+  /**
+   * Bounds the lock waits of an application's transaction, unless its own bound is lower. A wait
+   * that runs out is {@link Failure#BUSY}.
+   */
+  void limitWaits(Connection connection, Duration longest) throws SQLException;
+
+  /** Undoes {@link #limitWaits}, where the end of the transaction does not. */
+  default void liftLimit(Connection connection) throws SQLException {}
+}

@@ -1,0 +1,189 @@
+package dev.sherd.internal.cluster.twophase;
+
+import dev.sherd.internal.backend.BranchId;
+import dev.sherd.internal.backend.Branches;
+import dev.sherd.internal.backend.Failure;
+import dev.sherd.internal.cluster.Cluster;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finishes the branches that their coordinators left, and deletes the decisions that no branch
+ * needs any more. Any JVM may do either at any time; time only decides when it is worth trying.
+ */
+final class Recovery {
+  private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
+  private static final Duration PATIENCE = Duration.ofMillis(200);
+
+  private final Cluster cluster;
+  private final Decisions decisions;
+  private final BranchesOf branches;
+  private final List<Watch> watches;
+
+  /** Orders this JVM's looks at the shards. */
+  private final AtomicLong looks = new AtomicLong();
+
+  /** Finds a shard's branches. */
+  @FunctionalInterface
+  interface BranchesOf {
+    Branches shard(int shard) throws SQLException;
+  }
+
+  /**
+   * A shard's prepared branches.
+   *
+   * @param begun the look before which it was not read
+   */
+  private record Listing(long begun, Set<String> transactions) {}
+
+  /** What is known of one shard. */
+  private static final class Watch {
+    /** A shard that hangs holds up one thread, and no other shard. */
+    final ReentrantLock busy = new ReentrantLock();
+
+    volatile Listing listing = new Listing(0, Set.of());
+    List<Decisions.Decision> decisions = List.of();
+    long decisionsRead;
+    boolean warned;
+  }
+
+  Recovery(Cluster cluster, Decisions decisions, BranchesOf branches) {
+    this.cluster = cluster;
+    this.decisions = decisions;
+    this.branches = branches;
+    this.watches = Stream.generate(Watch::new).limit(cluster.shardCount()).toList();
+  }
+
+  /** Leaves a branch to its coordinator until it has been seen twice. */
+  void round() {
+    for (int shard = 0; shard < watches.size(); shard++) {
+      ReentrantLock busy = watches.get(shard).busy;
+      if (busy.tryLock()) {
+        try {
+          visit(shard, false);
+        } finally {
+          busy.unlock();
+        }
+      }
+    }
+  }
+
+  void settleNow(int shard) {
+    watches.get(shard).busy.lock();
+    try {
+      visit(shard, true);
+    } finally {
+      watches.get(shard).busy.unlock();
+    }
+  }
+
+  /**
+   * A decision is read in the first pass, found finished in the second, and deleted by the third.
+   */
+  void cleanUp(List<Integer> shards) {
+    for (int pass = 0; pass < 3; pass++) {
+      shards.forEach(this::settleNow);
+    }
+  }
+
+  private void visit(int shard, boolean atFirstSight) {
+    Watch watch = watches.get(shard);
+    try {
+      Branches server = branches.shard(shard);
+      Listing earlier = watch.listing;
+      long begun = looks.incrementAndGet();
+      List<BranchId> prepared = cluster.sides().use(shard, side -> side.call(server::prepared));
+      watch.listing =
+          new Listing(
+              begun, prepared.stream().map(BranchId::transaction).collect(Collectors.toSet()));
+      Set<Integer> unreachable = new HashSet<>();
+      for (BranchId id : prepared) {
+        if ((atFirstSight || earlier.transactions.contains(id.transaction()))
+            && id.holder() < watches.size()
+            && !unreachable.contains(id.holder())) {
+          try {
+            settle(shard, id);
+          } catch (SQLException e) {
+            if (cluster.backend().classify(e) == Failure.CONNECTION_LOST) {
+              unreachable.add(id.holder());
+            }
+            report(watch, e);
+          }
+        }
+      }
+      forgetFinished(shard, watch);
+    } catch (SQLException e) {
+      report(watch, e);
+    }
+  }
+
+  private void settle(int shard, BranchId id) throws SQLException {
+    boolean commit = isCommitted(id);
+    Branches server = branches.shard(shard);
+    if (cluster
+        .sides()
+        .use(shard, side -> side.call(connection -> server.finish(connection, id, commit)))) {
+      LOG.info(
+          "{} the transaction {} on shard {}, where it was left prepared.",
+          commit ? "Committed" : "Rolled back",
+          id.transaction(),
+          shard);
+    }
+  }
+
+  /** Fails as BUSY while the transaction is open on its holder. */
+  boolean isCommitted(BranchId id) throws SQLException {
+    return cluster
+        .sides()
+        .patiently(id.holder(), PATIENCE, side -> decisions.isCommitted(side, id));
+  }
+
+  /**
+   * Every branch was prepared before its decision could be read. So one that is missing from a
+   * listing begun after that reading has been committed.
+   */
+  private void forgetFinished(int shard, Watch watch) throws SQLException {
+    List<Decisions.Decision> finished =
+        watch.decisions.stream().filter(each -> isFinished(each, watch.decisionsRead)).toList();
+    if (!finished.isEmpty()) {
+      cluster
+          .sides()
+          .patiently(
+              shard,
+              PATIENCE,
+              side -> {
+                decisions.forget(side, finished);
+                return true;
+              });
+    }
+    watch.decisions = cluster.sides().use(shard, decisions::committed);
+    watch.decisionsRead = looks.incrementAndGet();
+  }
+
+  private boolean isFinished(Decisions.Decision decision, long read) {
+    return decision.shards().stream()
+        .map(shard -> watches.get(shard).listing)
+        .allMatch(
+            listing ->
+                listing.begun > read && !listing.transactions.contains(decision.transaction()));
+  }
+
+  /** A shard that is down or busy will mend by itself. Anything else needs a person, once. */
+  private void report(Watch watch, SQLException error) {
+    if (cluster.backend().classify(error) == Failure.OTHER && !watch.warned) {
+      watch.warned = true;
+      LOG.warn("Cannot recover commits, and will keep trying: {}", error.getMessage());
+    } else {
+      LOG.debug("Commit recovery will try again: {}", error.getMessage());
+    }
+  }
+}

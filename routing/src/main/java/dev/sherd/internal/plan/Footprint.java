@@ -1,0 +1,15 @@
+package dev.sherd.internal.plan;
+
+import java.util.List;
+
+/**
+ * What a statement may lock or change, beyond the rows that it plainly inserts.
+ *
+ * @param locksRows whether it may lock rows that are there already
+ * @param callsUserCode whether it calls a function that is not the backend's own, which may write
+ * @param copies for a write to a broadcast table, the ids of the broadcast tables that it writes,
+ *     reads or may cascade to, in rising order
+ */
+public record Footprint(boolean locksRows, boolean callsUserCode, List<Long> copies) {
+  public static final Footprint NONE = new Footprint(false, false, List.of());
+}
