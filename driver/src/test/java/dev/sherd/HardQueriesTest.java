@@ -5,6 +5,7 @@ import static dev.sherd.testing.Backend.SQLITE;
 import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Faults;
@@ -148,5 +149,37 @@ class HardQueriesTest {
     twin.cluster().withShards(2);
     twin.create("CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL)", "DISTRIBUTED BY HASH(id)");
     twin.execute("INSERT INTO t" + Sql.values(1, 12, i -> i + ", " + (1 + i % 4)));
+  }
+
+  @OnEachBackend
+  void aWindowOverAGatheredSubqueryKeepsItsRows(Shop shop) throws SQLException {
+    shop.query(
+        """
+        WITH w AS (SELECT id, COUNT(DISTINCT city) AS cities FROM region GROUP BY id)
+        SELECT RANK() OVER (PARTITION BY c.tier ORDER BY c.tier), c.city, SUM(w.cities) OVER (PARTITION BY w.cities ORDER BY c.tier DESC)
+        FROM customer c JOIN w ON c.id = w.id
+        WHERE c.id = LENGTH(c.city) AND c.id BETWEEN 4 AND 8 AND w.cities IN (SELECT qty FROM orders)
+        """);
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void jsonFromASubqueryStaysJson(Shop shop) {
+    shop.queries(
+        """
+        SELECT json_object('all', (SELECT json_group_array(id ORDER BY id) FROM customer))
+        SELECT json_array(r.id, (SELECT json_object('n', name) FROM customer WHERE id = 3)) FROM region r
+        SELECT json_array((SELECT json_array(1, id) -> '$' FROM customer ORDER BY id LIMIT 1), count(*)) FROM orders
+        SELECT json_array(j) FROM (SELECT json_array(count(*)) AS j FROM customer)
+        SELECT json_object('s', status, 'ids', json_group_array(json_array(id) ORDER BY id)) FROM orders GROUP BY status
+        """);
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void textThatIsNotUtf8IsNeverAltered(Cluster cluster) throws SQLException {
+    cluster.sherd().execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
+    cluster.sherd().execute("INSERT INTO t VALUES (1, CAST(x'41ff' AS text)), (2, char(65533))");
+    cluster.refusesWith("0A000", "UPDATE t SET id = id + 100", "UTF-8");
+    cluster.refusesWith("0A000", "SELECT hex(a.v) FROM t a JOIN t b ON a.v = b.v", "UTF-8");
+    assertThat(cluster.sherd().execute("UPDATE t SET id = id + 100 WHERE id = 2")).isEqualTo(1);
   }
 }

@@ -169,6 +169,11 @@ final class MySqlBackend implements Backend {
     try {
       Jdbc.execute(
           connection, "SET SESSION sql_mode = REPLACE(@@sql_mode, 'ONLY_FULL_GROUP_BY', '')");
+      // MariaDB loses rows when it merges a derived table under a window function and an IN
+      // subquery.
+      if (started().settings().mariaDb()) {
+        Jdbc.execute(connection, "SET SESSION optimizer_switch = 'derived_merge=off'");
+      }
       // Otherwise CREATE TABLE ... SELECT locks what it reads, and waits for the caller's own
       // writes.
       connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);

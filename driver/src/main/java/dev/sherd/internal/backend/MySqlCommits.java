@@ -51,8 +51,8 @@ final class MySqlCommits implements ServerCommits {
     Jdbc.execute(
         connection,
         ("SET @sherd_row_wait = @@innodb_lock_wait_timeout, @sherd_table_wait = @@lock_wait_timeout,"
-                + " SESSION innodb_lock_wait_timeout = LEAST(@@innodb_lock_wait_timeout, #),"
-                + " SESSION lock_wait_timeout = LEAST(@@lock_wait_timeout, #)")
+                + " SESSION innodb_lock_wait_timeout = CAST(LEAST(@@innodb_lock_wait_timeout, #) AS UNSIGNED),"
+                + " SESSION lock_wait_timeout = CAST(LEAST(@@lock_wait_timeout, #) AS UNSIGNED)")
             .replace("#", seconds));
   }
 

@@ -3,7 +3,9 @@ package dev.sherd.internal.backend;
 import dev.sherd.internal.dialect.Texts;
 import dev.sherd.internal.partition.CodePoints;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import java.io.Reader;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
@@ -16,7 +18,15 @@ import org.jspecify.annotations.Nullable;
 final class SqliteValues implements Values {
   @Override
   public Reader<Argument.Fetched> reader(ResultSetMetaData columns, int column) {
-    return row -> new Argument.Fetched(row.getObject(column), null);
+    return row -> {
+      Object value = row.getObject(column);
+      if (value instanceof String text && !SqliteText.isIntact(text, row, column)) {
+        throw SqlState.REFUSED.error(
+            "A text that is not valid UTF-8 would change on its way between shards. Store it as a"
+                + " blob, or select it with CAST(... AS blob).");
+      }
+      return new Argument.Fetched(value, null);
+    };
   }
 
   @Override

@@ -105,6 +105,15 @@ final class PieceFinder {
                 !(order.expr() instanceof Expr.Constant) && draft.has(Dialect.Trait.DYNAMIC_TYPES));
   }
 
+  /**
+   * SQLite marks a JSON function's result for the next such function, and no table keeps the mark.
+   */
+  private boolean mayPassJson(Span subquery) {
+    return draft.has(Dialect.Trait.DYNAMIC_TYPES)
+        && binding.calls().stream()
+            .anyMatch(call -> call.name().startsWith("json") && call.span().contains(subquery));
+  }
+
   private boolean takeWhole(Block block) throws SQLException {
     Span span = span(block);
     List<Output> outputs = block.outputs();
@@ -112,6 +121,7 @@ final class PieceFinder {
     if (span.equals(binding.statement().span())
         || outputs == null
         || isSortedByItsText(span)
+        || mayPassJson(span)
         || !canFetch(span)
         || !ReadPlanner.runsAlone(sql, draft.namespace())) {
       return false;
