@@ -9,15 +9,19 @@ import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Interceptor;
 import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Rows;
 import dev.sherd.testing.Sql;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -231,5 +235,37 @@ class CommitFaultTest {
         .filter(call -> call.connection().equals(connection))
         .map(call -> call.sql().replaceFirst(" .*", ""))
         .toList();
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void aReadOnlyFileIsReadDuringAnothersCommit(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.withShards(2).databases().url(0))) {
+      cluster.sherd().execute("CREATE TABLE t (id int PRIMARY KEY)");
+      Client reader = cluster.connect("open_mode=1");
+      List<Long> counts = new ArrayList<>();
+      AtomicBoolean first = new AtomicBoolean(true);
+      driver.set(
+          (call, proceed) -> {
+            if (call.sql().equals("COMMIT") && first.getAndSet(false)) {
+              counts.add(reader.count("t"));
+            }
+            return proceed.call();
+          });
+      cluster.sherd().execute("INSERT INTO t" + Sql.values(1, 20, Integer::toString));
+      assertThat(counts).containsExactly(0L);
+    }
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void aWriteThatRollsItselfBackLeavesResultsOpen(Cluster cluster) throws Exception {
+    Client client = cluster.sherd();
+    client.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    client.execute("INSERT INTO t" + Sql.values(1, 20, Integer::toString));
+    int key = cluster.keyOn(2);
+    try (Statement statement = client.connection().createStatement();
+        ResultSet rows = statement.executeQuery("SELECT id FROM t")) {
+      assertRefused(() -> client.execute("INSERT OR ROLLBACK INTO t VALUES (?)", key), "UNIQUE");
+      assertThat(Rows.of(rows).values()).hasSize(20);
+    }
   }
 }

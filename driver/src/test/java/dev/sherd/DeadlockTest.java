@@ -149,4 +149,48 @@ class DeadlockTest {
                 });
     assertThat(written).allMatch(count -> count > 20);
   }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aDeferredCheckCannotHangACommit(Cluster cluster) throws Exception {
+    create(cluster)
+        .sherd()
+        .execute(
+            "CREATE TABLE child (id int REFERENCES t DEFERRABLE INITIALLY DEFERRED) DISTRIBUTED BY HASH(id)");
+    for (String mode : List.of("sequential", "atomic")) {
+      Client committer = begin(cluster.with("sherd.commit", mode));
+      Client holder = begin(cluster);
+      committer.execute("INSERT INTO child VALUES (?)", low);
+      committer.execute("UPDATE t SET n = 1 WHERE id = ?", high);
+      holder.rows("SELECT n FROM t WHERE id = ? FOR UPDATE", low);
+      assertThat(assertRefused(committer.connection()::commit).getSQLState()).isEqualTo("40001");
+      holder.connection().rollback();
+      assertThat(cluster.sherd().number("SELECT SUM(n) FROM t")).isZero();
+    }
+  }
+
+  @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})
+  void ignoreCannotSplitTheCopiesOfAParent(Cluster cluster) throws SQLException {
+    cluster
+        .sherd()
+        .script(
+            """
+        CREATE TABLE b (id int PRIMARY KEY) DISTRIBUTED BY BROADCAST
+        CREATE TABLE child (id int PRIMARY KEY, b int, FOREIGN KEY (b) REFERENCES b (id))
+        INSERT INTO b VALUES (1)
+        INSERT INTO child VALUES (1, 1)
+        """);
+    cluster.refusesWith("0A000", "DELETE IGNORE FROM b", "IGNORE");
+    cluster.refusesWith("0A000", "UPDATE IGNORE b SET id = 2", "IGNORE");
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void aWriterKeepsTheFilesThatItHasRead(Cluster cluster) throws Exception {
+    Client writer = begin(create(cluster));
+    writer.execute("UPDATE t SET n = 1 WHERE id = ?", low);
+    writer.rows("SELECT n FROM t WHERE id = ?", high);
+    Client other = cluster.connect("busy_timeout=10");
+    assertRefused(() -> other.execute("UPDATE t SET n = 5 WHERE id = ?", high), "SQLITE_BUSY");
+    writer.execute("UPDATE t SET n = 1 WHERE id = ?", high);
+    writer.connection().commit();
+  }
 }

@@ -59,7 +59,8 @@ class KilledDdlTest {
 
   @OnEachBackend
   void aJvmThatWasOpenAllAlongSeesOneOutcome(Twin twin) throws Exception {
-    twin.cluster().withShards(SHARDS);
+    // With no atomic commit, the log alone must finish the change.
+    twin.cluster().withShards(SHARDS).with("sherd.commit", "sequential");
     twin.create("CREATE TABLE t (id int, p int)", LAYOUT);
     twin.execute("INSERT INTO t" + Sql.values(1, 30, i -> i + ", " + i % 2));
     twin.query("SELECT * FROM t");

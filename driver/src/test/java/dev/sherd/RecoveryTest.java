@@ -1,5 +1,6 @@
 package dev.sherd;
 
+import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sherd.testing.Await;
@@ -12,6 +13,7 @@ import dev.sherd.testing.Sql;
 import dev.sherd.testing.Twin;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Servers' prepared branches and decisions are cleaned up, and only the cluster's own. */
 class RecoveryTest {
@@ -104,7 +106,7 @@ class RecoveryTest {
     int key = cluster.keyOn(2);
     cluster.disconnect();
     leaveBranches(cluster, "ALTER TABLE t ADD m int", "UPDATE t SET m = 7 WHERE id = " + key);
-    assertThat(branches(cluster)).hasSize(1);
+    assertThat(branches(cluster)).hasSize(3);
     assertThat(cluster.sherd().number("SELECT SUM(m) FROM t")).isEqualTo(7);
   }
 
@@ -122,5 +124,58 @@ class RecoveryTest {
       }
       twin.query("SELECT * FROM t");
     }
+  }
+
+  @OnEachBackend(only = {Backend.SQLITE, Backend.POSTGRESQL})
+  void aTruncateThatWasCutOffErasesNoLaterRow(Cluster cluster) throws Exception {
+    create(cluster.withShards(2));
+    int key = cluster.keyOn(1);
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0));
+        Client victim = cluster.connectAsAnotherJvm()) {
+      victim.connection().setAutoCommit(false);
+      victim.execute("TRUNCATE TABLE t");
+      AtomicInteger commits = new AtomicInteger();
+      driver.set(
+          (call, proceed) -> {
+            if (call.sql().startsWith("COMMIT") && commits.incrementAndGet() == 2) {
+              throw new SQLException("injected", "08006");
+            }
+            return proceed.call();
+          });
+      victim.connection().commit();
+    }
+    cluster.sherd().execute("INSERT INTO t VALUES (?, 7)", key);
+    assertThat(cluster.connectAsAnotherJvm().numbers("SELECT n FROM t")).containsExactly(7L);
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aBranchThatAnotherRolePreparedIsFinished(Cluster cluster) throws Exception {
+    create(cluster.withShards(2));
+    cluster
+        .shard(0)
+        .script("CREATE ROLE tenant\nCREATE ROLE gateway LOGIN PASSWORD 'gate' IN ROLE tenant");
+    for (int shard = 0; shard < 2; shard++) {
+      cluster.shard(shard).execute("GRANT ALL ON ALL TABLES IN SCHEMA public TO tenant");
+    }
+    String url =
+        cluster.url().replaceFirst("user=\\w+&password=\\w+", "user=gateway&password=gate");
+    Client client = cluster.open(url, cluster.properties());
+    client.script("BEGIN\nSET LOCAL ROLE tenant\nUPDATE t SET n = 1\nCOMMIT");
+    assertThat(branches(cluster)).isEmpty();
+    assertThat(client.lines("SELECT DISTINCT current_user::text, n FROM t"))
+        .containsExactly("gateway|1");
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aWriteThatLooksLikeAQueryCanFailTheCommit(Cluster cluster) throws Exception {
+    create(cluster.withShards(2));
+    Client client = cluster.sherd();
+    client.execute(
+        "CREATE TABLE s (n int UNIQUE DEFERRABLE INITIALLY DEFERRED) DISTRIBUTED BY SINGLE");
+    client.connection().setAutoCommit(false);
+    client.execute("UPDATE t SET n = 1 WHERE id = ?", cluster.keyOn(1));
+    client.rows("EXPLAIN ANALYZE INSERT INTO s VALUES (1), (1)");
+    assertThat(assertRefused(client.connection()::commit).getSQLState()).isEqualTo("23505");
+    assertThat(client.number("SELECT SUM(n) FROM t")).isZero();
   }
 }

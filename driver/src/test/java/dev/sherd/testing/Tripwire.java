@@ -38,7 +38,10 @@ public final class Tripwire {
     Thread watched = Thread.currentThread();
     driver.set(
         (call, proceed) -> {
-          if (Thread.currentThread().equals(watched) && is(step, call.sql()) && --remaining == 0) {
+          // Branches are committed on other threads.
+          boolean ours =
+              Thread.currentThread().equals(watched) || call.sql().startsWith("COMMIT PREPARED");
+          if (ours && stops(step, call.sql())) {
             System.out.println(STOPPED);
             new CountDownLatch(1).await();
           }
@@ -46,9 +49,11 @@ public final class Tripwire {
         });
   }
 
-  private boolean is(Step step, String sql) {
+  private synchronized boolean stops(Step step, String sql) {
     boolean ddl = CHANGES_SCHEMA.matcher(sql).matches();
     sawDdl |= ddl;
-    return step == Step.DDL ? ddl : sql.equals("COMMIT") && (sawDdl || step == Step.COMMIT);
+    boolean counted =
+        step == Step.DDL ? ddl : sql.startsWith("COMMIT") && (sawDdl || step == Step.COMMIT);
+    return counted && --remaining == 0;
   }
 }

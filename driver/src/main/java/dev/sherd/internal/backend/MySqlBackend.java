@@ -25,6 +25,7 @@ final class MySqlBackend implements Backend {
 
   private static final int DEADLOCK = 1213;
   private static final int XA_DEADLOCK = 1614;
+  private static final int XA_STATE = 1399;
   private static final int CHANGED_SINCE_READ = 1020;
   private static final int LOCK_TABLE_FULL = 1206;
   private static final int DEFINITION_CHANGED = 1412;
@@ -234,6 +235,7 @@ final class MySqlBackend implements Backend {
       case CANNOT_REOPEN ->
           "MySQL cannot read gathered rows twice in one statement. Filter by the distribution key,"
               + " or write the subquery out at each use.";
+      case XA_STATE -> "It cannot commit by itself in a transaction that has used another shard.";
       case TOO_MANY_CONNECTIONS ->
           "Each open connection can hold one to every shard. Raise max_connections, or use a"
               + " smaller pool.";

@@ -38,8 +38,34 @@ final class PostgresBranches implements Branches {
 
   @Override
   public boolean finish(Connection connection, BranchId id, boolean commit) throws SQLException {
+    String sql = (commit ? "COMMIT" : "ROLLBACK") + " PREPARED " + name(id);
     try {
-      Jdbc.execute(connection, (commit ? "COMMIT" : "ROLLBACK") + " PREPARED " + name(id));
+      return finish(connection, sql);
+    } catch (SQLException e) {
+      if (!"42501".equals(e.getSQLState())) {
+        throw e;
+      }
+    }
+    // Only the role that prepared a branch may finish it, and SET ROLE may have chosen that one.
+    String own =
+        Jdbc.first(
+            connection,
+            row -> row.getString(1),
+            "SELECT current_setting('role'), set_config('role', owner::text, false) FROM"
+                + " pg_catalog.pg_prepared_xacts WHERE gid = "
+                + name(id));
+    try {
+      return own != null && finish(connection, sql);
+    } finally {
+      if (own != null) {
+        Jdbc.first(connection, row -> true, "SELECT set_config('role', ?, false)", own);
+      }
+    }
+  }
+
+  private static boolean finish(Connection connection, String sql) throws SQLException {
+    try {
+      Jdbc.execute(connection, sql);
       return true;
     } catch (SQLException e) {
       // It does not exist, or it is being finished.

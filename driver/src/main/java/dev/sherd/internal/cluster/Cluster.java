@@ -17,6 +17,7 @@ import dev.sherd.internal.ddl.Rules;
 import dev.sherd.internal.dialect.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.List;
@@ -176,6 +177,10 @@ public final class Cluster {
       }
       commits.start();
       log.recover();
+      if (backend.has(Backend.Trait.SERVER) && shardCount() > 1) {
+        Duration interval = options().recoveryInterval();
+        var unused = workers.repeat(log::recover, interval, interval);
+      }
       maintenance.reconsider();
       return this;
     } catch (SQLException | RuntimeException e) {

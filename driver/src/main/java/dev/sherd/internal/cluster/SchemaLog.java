@@ -31,6 +31,9 @@ public final class SchemaLog {
 
   private final Cluster cluster;
 
+  /** A version that every shard is known to have reached. */
+  private volatile long reached;
+
   SchemaLog(Cluster cluster) {
     this.cluster = cluster;
   }
@@ -83,12 +86,13 @@ public final class SchemaLog {
           cluster
               .sides()
               .use(0, first -> requireNonNull(first.first(query, row -> row.getLong(1))));
-      for (int shard = 0; latest > 0 && shard < cluster.shardCount(); shard++) {
+      for (int shard = 0; latest > reached && shard < cluster.shardCount(); shard++) {
         if (cluster.sides().use(shard, cluster.bookkeeping()::versions).catalog() < latest) {
           recoverLocked();
           return;
         }
       }
+      reached = Math.max(reached, latest);
     } catch (SQLException e) {
       LOG.debug("Could not look for unfinished DDL: {}", e.getMessage());
     }

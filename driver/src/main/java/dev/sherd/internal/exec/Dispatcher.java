@@ -132,6 +132,8 @@ final class Dispatcher {
       return prefix.equals("ROUTE") ? explainer.route() : explainer.tree();
     }
     // The backend explains the first statement that a shard would be sent.
+    boolean writes =
+        prefix.contains("ANALY") && step instanceof Plan.Untouched untouched && untouched.writes();
     ShardSql first = explainer.statements().get(0);
     ShardSql sql =
         new ShardSql(
@@ -141,6 +143,8 @@ final class Dispatcher {
             first.tables(),
             false);
     return execution.runner.query(
-        execution.session.link(sql.shard(), Session.Access.READ), sql, Runner.Fetch.ALL);
+        execution.session.link(sql.shard(), writes ? Session.Access.WRITE : Session.Access.READ),
+        sql,
+        Runner.Fetch.ALL);
   }
 }

@@ -33,7 +33,7 @@ final class Committer {
 
   /** The caller rolls back what is left open, whether this fails or not. */
   void run(boolean atomic) throws SQLException {
-    BitSet inseparable = writers.inseparable();
+    BitSet inseparable = atomic ? writers.all() : writers.inseparable();
     List<Link> order = new ArrayList<>(open);
     order.sort(
         Comparator.comparing((Link link) -> !inseparable.get(link.shard()))

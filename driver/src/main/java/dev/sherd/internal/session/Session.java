@@ -188,8 +188,9 @@ public final class Session {
     current.waits().before(link, writes || footprint.locksRows());
     if (writes) {
       current.noteWrite(link, access != Access.SCHEMA);
-    } else if (joins && lock != null && (access == Access.READ_FOR_WRITE || lock.beforeReads())) {
-
+    } else if (joins
+        && lock != null
+        && (access == Access.READ_FOR_WRITE || lock.beforeReads() || current.holdsWriterLock())) {
       // A file that has been read cannot be written once another connection has committed to it.
       link.run(backend.storage()::lockSchema);
     }
@@ -338,7 +339,7 @@ public final class Session {
             return work.run();
           } catch (SQLException e) {
             try {
-              end(true);
+              end(!begin().wasEndedBy(e));
             } catch (StaleView behind) {
               throw behind;
             } catch (SQLException nothingLeft) {
@@ -384,7 +385,7 @@ public final class Session {
       return result;
     } catch (SQLException | RuntimeException e) {
       try {
-        if (!current.isLost()) {
+        if (current.equals(transaction) && !current.isLost()) {
           current.rollbackTo(position);
           current.release(position);
         }
@@ -408,11 +409,9 @@ public final class Session {
       return retryable(error);
     }
     if (transaction != null && !transaction.isLost()) {
-      for (Link link : List.copyOf(transaction.links())) {
-        if (link.isClosed() || backend.lostTransaction(link.connection(), error)) {
-          transaction.lose(error);
-          return error;
-        }
+      if (transaction.wasEndedBy(error)) {
+        transaction.lose(error);
+        return error;
       }
       if (backend.has(Backend.Trait.ERROR_ABORTS_TRANSACTION)
           && transaction.links().stream().anyMatch(link -> link.shard() == shard)) {

@@ -167,6 +167,10 @@ final class Transaction {
     }
   }
 
+  boolean holdsWriterLock() {
+    return writerLock != null;
+  }
+
   /** Call it just before a write is sent. */
   void countWrite() {
     writes++;
@@ -243,6 +247,13 @@ final class Transaction {
     marks.subList(position, marks.size()).clear();
   }
 
+  /** Whether some shard's part did not survive the error. */
+  boolean wasEndedBy(SQLException error) {
+    return members.keySet().stream()
+        .anyMatch(
+            link -> link.isClosed() || cluster.backend().lostTransaction(link.connection(), error));
+  }
+
   /** Lets nothing but a rollback follow, to a savepoint too. */
   void fail(SQLException cause) {
     failure = failure == null ? cause : failure;
@@ -285,7 +296,7 @@ final class Transaction {
           writers = writers.withRows(0);
         }
         if (writers.rows().get(link.shard())
-            && writers.rows().cardinality() == 1
+            && (!atomic || writers.rows().cardinality() == 1)
             && cluster.backend().has(Backend.Trait.DEFERS_CONSTRAINTS)) {
           waits.before(link, false);
         }

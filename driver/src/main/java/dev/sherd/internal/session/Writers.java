@@ -33,7 +33,13 @@ record Writers(BitSet rows, BitSet schema) {
     return rows.get(shard) || schema.get(shard);
   }
 
-  /** Those that must commit as one. DDL needs only shard 0, whose log brings the others up. */
+  BitSet all() {
+    BitSet all = (BitSet) rows.clone();
+    all.or(schema);
+    return all;
+  }
+
+  /** Those that cannot commit apart. DDL needs only shard 0, whose log can bring the others up. */
   BitSet inseparable() {
     return schema.isEmpty() ? rows : with(rows, 0);
   }

@@ -12,12 +12,14 @@ import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Returns;
 import dev.sherd.internal.plan.ShardQuery;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -61,6 +63,7 @@ final class ChangePlanner {
   }
 
   private ChangePlan plan(Returns returns) throws SQLException {
+    requireAlikeOnCopies();
     List<ChangePlan.KeptKey> keptKeys = new ArrayList<>();
     boolean pushable =
         keepsKeys(keptKeys)
@@ -100,6 +103,21 @@ final class ChangePlanner {
         others.isEmpty(),
         returns,
         draft.later(later -> new RowByRowPlanner(later).plan()));
+  }
+
+  /** MySQL's IGNORE passes over a row that has children, which only some shards may have. */
+  private void requireAlikeOnCopies() throws SQLException {
+    if (table.broadcast()
+        && !draft.has(Dialect.Trait.DYNAMIC_TYPES)
+        && draft.tokens().text(change.verb()).toUpperCase(Locale.ROOT).contains("IGNORE")
+        && draft.namespace().catalog().tables().stream()
+            .flatMap(child -> child.foreignKeys().stream())
+            .anyMatch(key -> key.parent().equals(table.name()))) {
+      throw SqlState.REFUSED.error(
+          "IGNORE could keep a row in some copies of the broadcast table "
+              + table.name()
+              + " and not in others, since a foreign key refers to it. Leave out IGNORE.");
+    }
   }
 
   /** Returns false if a row may need to move, or its new key must advance a counter. */

@@ -56,6 +56,7 @@ final class Footprints {
       Token token = tokens.get(i);
       Token next = tokens.get(i + 1);
       locks |= token.is("LOCK") || (token.is("FOR") && AFTER_FOR.contains(next.word()));
+      calls |= token.is("INTO") && tokens.get(0).is("SELECT");
       if (token.isName() && next.is("(") && !NOT_A_FUNCTION.matcher(token.word()).matches()) {
         Expr.Call call =
             new Expr.Call(

@@ -24,6 +24,8 @@ import org.slf4j.LoggerFactory;
 public final class RedoProtocol implements CommitProtocol {
   private static final Logger LOG = LoggerFactory.getLogger(RedoProtocol.class);
 
+  private static final int READ_ONLY = 8;
+
   private final Cluster cluster;
   private final Flags flags;
   private final Set<Integer> holders = ConcurrentHashMap.newKeySet();
@@ -101,7 +103,9 @@ public final class RedoProtocol implements CommitProtocol {
         // Getting the lock has requireCurrent clear the flag or mark it as abandoned.
         cluster.sides().locked(shard, Duration.ZERO, side -> true);
       } catch (SQLException e) {
-        if (!SqlState.ROLLED_BACK.matches(e) && cluster.backend().classify(e) != Failure.BUSY) {
+        if (!SqlState.ROLLED_BACK.matches(e)
+            && cluster.backend().classify(e) != Failure.BUSY
+            && e.getErrorCode() != READ_ONLY) {
           throw e;
         }
       }
@@ -169,7 +173,11 @@ public final class RedoProtocol implements CommitProtocol {
   private boolean replay(Link link, Flags.Pending commit) throws SQLException {
     try (Link holder = cluster.connect(commit.holder())) {
       if (!Long.valueOf(commit.id()).equals(Records.held(holder).get(link.shard()))) {
-        fence(holder);
+        Flags.Pending flagged = flags.get(link.shard());
+        // Whoever cleared the flag has fenced, and the holder may be another writer's by now.
+        if (flagged != null && flagged.id() == commit.id()) {
+          fence(holder);
+        }
         return false;
       }
       flags.abandon(link.shard(), commit);
