@@ -133,7 +133,7 @@ class BankTest {
       client.script(
           """
           CREATE TABLE accounts (id int PRIMARY KEY, balance bigint NOT NULL, deposits bigint NOT NULL)
-          CREATE TABLE ledger (transfer bigint, account int, book int, amount int) DISTRIBUTED BY HASH(account) PARTITION BY VALUE(book)
+          CREATE TABLE ledger (transfer bigint, account int, book int, amount int, receipt bigint UNIQUE) DISTRIBUTED BY HASH(account) PARTITION BY VALUE(book)
           CREATE TABLE tally (id int PRIMARY KEY, transfers bigint NOT NULL) DISTRIBUTED BY BROADCAST
           INSERT INTO tally VALUES (1, 0)
           """);
@@ -189,6 +189,7 @@ class BankTest {
             .add(amount);
         balances[((Number) row.get(1)).intValue()] += amount;
       }
+      assertThat(client.lines("CHECK TABLE ledger")).containsExactly("ledger|check|status|OK");
       Set<Long> made = amounts.keySet();
       assertThat(amounts.values())
           .as("both halves, once")

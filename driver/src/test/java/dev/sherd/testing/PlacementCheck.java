@@ -45,8 +45,13 @@ final class PlacementCheck {
   }
 
   void run() throws SQLException {
+    List<String> distributed = new ArrayList<>();
     for (String table : sherd.tables()) {
-      String ddl = sherd.ddl(table);
+      // Global indexes have statements of their own, with layouts too.
+      String ddl = sherd.ddl(table).replaceAll("CREATE (UNIQUE )?GLOBAL INDEX .*", "");
+      if (!ddl.endsWith("DISTRIBUTED BY SINGLE")) {
+        distributed.add(backend.quote(table));
+      }
       Matcher hash = HASH.matcher(ddl);
       if (hash.find()) {
         checkStandIns(table);
@@ -55,6 +60,10 @@ final class PlacementCheck {
         checkStandIns(table);
         checkCopies(table);
       }
+    }
+    if (!distributed.isEmpty()) {
+      assertThat(sherd.lines("CHECK TABLE " + String.join(", ", distributed)))
+          .allMatch(line -> line.endsWith("|status|OK"));
     }
     assertThat(cluster.shard(0).lines(backend.preparedBranches()))
         .as("prepared branches")

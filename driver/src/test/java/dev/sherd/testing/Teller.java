@@ -62,15 +62,17 @@ public final class Teller {
       client.execute(move, -sign * amount, sign > 0 ? from : to);
       client.execute(move, sign * amount, sign > 0 ? to : from);
       client.execute(
-          "INSERT INTO ledger VALUES (?, ?, ?, ?), (?, ?, ?, ?)",
+          "INSERT INTO ledger VALUES (?, ?, ?, ?, ?), (?, ?, ?, ?, ?)",
           id,
           from,
           book,
           -amount,
+          -id,
           id,
           to,
           book,
-          amount);
+          amount,
+          id);
       committing = true;
       client.connection().commit();
       System.out.println("yes " + id);

@@ -144,7 +144,7 @@ public sealed class Twin implements Fixture permits Shop {
     } catch (SQLException failure) {
       assertThat(failure.getMessage())
           .as("a failure that is no broken constraint")
-          .containsPattern("(?i)unique|duplicate");
+          .containsPattern("(?i)unique|duplicate|foreign key");
       sameFailure(sql.toString(), failure, () -> sherd.execute(sql.text(), parameters));
       return false;
     }

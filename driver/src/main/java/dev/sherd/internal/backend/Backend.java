@@ -1,5 +1,7 @@
 package dev.sherd.internal.backend;
 
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Argument;
@@ -24,6 +26,11 @@ public interface Backend {
     ERROR_ABORTS_TRANSACTION,
     /** A constraint can be checked, and so wait for a lock, in the commit. */
     DEFERS_CONSTRAINTS,
+    /**
+     * Under REPEATABLE READ, not even a write or a lock finds a row that is newer than the
+     * snapshot.
+     */
+    WRITES_IN_SNAPSHOT,
     /** A result streams only with auto-commit off. */
     STREAMS_IN_TRANSACTION_ONLY,
     /** A batch stops at its first failure, and the entries before it stand. */
@@ -99,6 +106,16 @@ public interface Backend {
    * differently.
    */
   String defaultsQuery();
+
+  /** A query for whether the connection checks foreign keys. */
+  String foreignKeysQuery();
+
+  /**
+   * The error that the backend would raise for a foreign key, since ORMs read it.
+   *
+   * @param byParent whether a change of the parent broke the key
+   */
+  SQLException violation(Table child, ForeignKey key, boolean byParent);
 
   Failure classify(SQLException error);
 

@@ -3,6 +3,8 @@ package dev.sherd.internal.backend;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
@@ -26,6 +28,8 @@ final class MySqlBackend implements Backend {
   private static final int DEADLOCK = 1213;
   private static final int XA_DEADLOCK = 1614;
   private static final int XA_STATE = 1399;
+  private static final int ROW_IS_REFERENCED = 1451;
+  private static final int NO_REFERENCED_ROW = 1452;
   private static final int CHANGED_SINCE_READ = 1020;
   private static final int LOCK_TABLE_FULL = 1206;
   private static final int DEFINITION_CHANGED = 1412;
@@ -273,6 +277,28 @@ final class MySqlBackend implements Backend {
   @Override
   public boolean runsSeveralStatements(Tokens first, boolean forCount) {
     return Boolean.parseBoolean(config.backendOption("allowMultiQueries"));
+  }
+
+  @Override
+  public String foreignKeysQuery() {
+    return "SELECT @@foreign_key_checks";
+  }
+
+  @Override
+  public SQLException violation(Table child, ForeignKey key, boolean byParent) {
+    return SqlState.exception(
+        "Cannot %s: a foreign key constraint fails (`%s`.`%s`, CONSTRAINT `%s` FOREIGN KEY (`%s`) REFERENCES `%s` (`%s`))"
+            .formatted(
+                byParent ? "delete or update a parent row" : "add or update a child row",
+                databaseName(),
+                child.name(),
+                key.name(),
+                String.join("`, `", key.columns()),
+                key.parent(),
+                String.join("`, `", key.parentColumns())),
+        "23000",
+        byParent ? ROW_IS_REFERENCED : NO_REFERENCED_ROW,
+        null);
   }
 
   @Override

@@ -62,4 +62,10 @@ final class MySqlCommits implements ServerCommits {
         connection,
         "SET SESSION innodb_lock_wait_timeout = @sherd_row_wait, SESSION lock_wait_timeout = @sherd_table_wait");
   }
+
+  /** It needs REPEATABLE READ, which locks the gaps too. */
+  @Override
+  public String blockWriters(String quotedName) {
+    return "SELECT count(*) FROM " + quotedName + " FOR UPDATE";
+  }
 }

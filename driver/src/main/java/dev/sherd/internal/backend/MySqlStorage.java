@@ -183,11 +183,16 @@ final class MySqlStorage implements Storage {
                       ? requireNonNull(indexes.get(name)).columns()
                       : List.of());
           // A unique prefix does not make rows with equal prefixes share a shard.
-          if (row.getString("Column_name") != null
-              && (row.getString("Sub_part") == null || kind == Index.Kind.PLAIN)) {
+          boolean whole =
+              row.getString("Column_name") != null
+                  && (row.getString("Sub_part") == null || kind == Index.Kind.PLAIN);
+          if (whole) {
             columns.add(row.getString("Column_name"));
           }
-          indexes.put(name, new Index(name, kind, List.copyOf(columns)));
+          boolean exact =
+              (whole || kind == Index.Kind.PLAIN)
+                  && (!indexes.containsKey(name) || requireNonNull(indexes.get(name)).exact());
+          indexes.put(name, new Index(name, kind, List.copyOf(columns), exact));
           return name;
         },
         "SHOW INDEX FROM " + table.quoted(syntax));

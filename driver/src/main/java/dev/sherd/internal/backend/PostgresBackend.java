@@ -3,6 +3,8 @@ package dev.sherd.internal.backend;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
@@ -30,6 +32,7 @@ final class PostgresBackend implements Backend {
           Trait.TRANSACTIONAL_DDL,
           Trait.ERROR_ABORTS_TRANSACTION,
           Trait.DEFERS_CONSTRAINTS,
+          Trait.WRITES_IN_SNAPSHOT,
           Trait.STREAMS_IN_TRANSACTION_ONLY);
 
   /** Read through JSON, since the columns of pg_database differ between versions. */
@@ -188,6 +191,22 @@ final class PostgresBackend implements Backend {
   @Override
   public void checkDeferred(Connection connection) throws SQLException {
     Jdbc.execute(connection, "SET CONSTRAINTS ALL IMMEDIATE");
+  }
+
+  @Override
+  public String foreignKeysQuery() {
+    return "SELECT current_setting('session_replication_role') <> 'replica'";
+  }
+
+  @Override
+  public SQLException violation(Table child, ForeignKey key, boolean byParent) {
+    String message =
+        byParent
+            ? "ERROR: update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\""
+                .formatted(key.parent(), key.name(), child.name())
+            : "ERROR: insert or update on table \"%s\" violates foreign key constraint \"%s\""
+                .formatted(child.name(), key.name());
+    return SqlState.exception(message, "23503", 0, null);
   }
 
   @Override

@@ -61,7 +61,8 @@ final class PostgresCatalog {
                    WHERE k.place <= i.indnkeyatts ORDER BY k.place),
              pg_get_indexdef(i.indexrelid),
              (SELECT pg_get_constraintdef(k.oid) FROM pg_constraint k
-              WHERE k.conrelid = i.indrelid AND k.conindid = i.indexrelid AND k.contype IN ('p', 'u', 'x'))
+              WHERE k.conrelid = i.indrelid AND k.conindid = i.indexrelid AND k.contype IN ('p', 'u', 'x')),
+             i.indexprs IS NULL AND i.indpred IS NULL
       FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
       WHERE i.indrelid = CAST(? AS oid) ORDER BY i.indisprimary DESC, c.oid
       """;
@@ -158,7 +159,12 @@ final class PostgresCatalog {
         row.getBoolean(2)
             ? Index.Kind.PRIMARY
             : row.getBoolean(3) ? Index.Kind.UNIQUE : Index.Kind.PLAIN;
-    Index index = new Index(row.getString(1), kind, List.of((String[]) row.getArray(4).getArray()));
+    Index index =
+        new Index(
+            row.getString(1),
+            kind,
+            List.of((String[]) row.getArray(4).getArray()),
+            kind == Index.Kind.PLAIN || row.getBoolean(7));
     String sql = row.getString(5);
     int at = 0;
     for (boolean quoted = false; quoted || !sql.startsWith(" USING ", at); at++) {

@@ -57,4 +57,9 @@ record PostgresCommits(Duration patience) implements ServerCommits {
       statement.execute();
     }
   }
+
+  @Override
+  public String blockWriters(String quotedName) {
+    return "LOCK TABLE " + quotedName + " IN SHARE ROW EXCLUSIVE MODE";
+  }
 }

@@ -33,6 +33,9 @@ public interface ServerCommits {
    */
   void limitWaits(Connection connection, Duration longest) throws SQLException;
 
+  /** A statement that keeps writers out of a table until the transaction ends. */
+  String blockWriters(String quotedName);
+
   /** Undoes {@link #limitWaits}, where the end of the transaction does not. */
   default void liftLimit(Connection connection) throws SQLException {}
 }

@@ -3,6 +3,8 @@ package dev.sherd.internal.backend;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
@@ -314,6 +316,25 @@ final class SqliteBackend implements Backend {
           null,
           CONSTRAINT);
     }
+  }
+
+  @Override
+  public String foreignKeysQuery() {
+    return "PRAGMA foreign_keys";
+  }
+
+  @Override
+  public SQLException violation(Table child, ForeignKey key, boolean byParent) {
+    return new SQLException(
+        "[SQLITE_CONSTRAINT_FOREIGNKEY] A foreign key constraint failed (FOREIGN KEY constraint failed) ["
+            + child.name()
+            + " ("
+            + String.join(", ", key.columns())
+            + ") refers to "
+            + key.parent()
+            + "]",
+        null,
+        CONSTRAINT);
   }
 
   @Override

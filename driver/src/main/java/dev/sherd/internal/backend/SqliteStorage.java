@@ -72,7 +72,9 @@ final class SqliteStorage implements Storage {
             "SELECT name, type, \"notnull\", dflt_value, hidden FROM pragma_table_xinfo(?) WHERE"
                 + " hidden <> 1",
             table);
-    return columns.isEmpty() ? null : Table.unlisted(name, columns, indexes(connection, table));
+    return columns.isEmpty()
+        ? null
+        : Table.unlisted(name, columns, indexes(connection, table, columns));
   }
 
   private Column column(Connection connection, String table, ResultSet row, boolean strict)
@@ -108,7 +110,8 @@ final class SqliteStorage implements Storage {
     };
   }
 
-  private static List<Index> indexes(Connection connection, String table) throws SQLException {
+  private static List<Index> indexes(Connection connection, String table, List<Column> columns)
+      throws SQLException {
     List<Index> indexes = new ArrayList<>();
     List<String> key =
         Jdbc.list(
@@ -130,11 +133,33 @@ final class SqliteStorage implements Storage {
                         connection,
                         part -> part.getString(1),
                         "SELECT name FROM pragma_index_info(?) WHERE name IS NOT NULL",
-                        row.getString(1))),
-            "SELECT name, \"unique\", origin FROM pragma_index_list(?) WHERE origin <> 'pk' ORDER"
+                        row.getString(1)),
+                    !row.getBoolean(2)
+                        || (!row.getBoolean(4)
+                            && comparesAsColumns(connection, row.getString(1), columns))),
+            "SELECT name, \"unique\", origin, partial FROM pragma_index_list(?) WHERE origin <> 'pk' ORDER"
                 + " BY seq DESC",
             table));
     return indexes;
+  }
+
+  private static boolean comparesAsColumns(
+      Connection connection, String index, List<Column> columns) throws SQLException {
+    return !Jdbc.list(
+            connection,
+            part -> {
+              String name = part.getString(1);
+              String collation = part.getString(2);
+              return columns.stream()
+                  .anyMatch(
+                      column ->
+                          column.name().equals(name)
+                              && collation.equalsIgnoreCase(
+                                  column.collation().isEmpty() ? "binary" : column.collation()));
+            },
+            "SELECT name, coll FROM pragma_index_xinfo(?) WHERE key",
+            index)
+        .contains(false);
   }
 
   @Override

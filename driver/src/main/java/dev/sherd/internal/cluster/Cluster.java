@@ -52,6 +52,8 @@ public final class Cluster {
   private final Maintenance maintenance;
   private final SchemaLog log;
   private final CommitProtocol commits;
+  private final Jobs jobs;
+  private volatile boolean closing;
   private final Cache<String, Object> statements =
       Caffeine.newBuilder()
           .executor(Runnable::run)
@@ -103,6 +105,7 @@ public final class Cluster {
     }
     workers = new Workers(backend.has(Backend.Trait.SERVER));
     counters = new Counters(backend, errors, stamp.cluster());
+    jobs = new Jobs(counters, backend.storage());
     log = new SchemaLog(this);
     maintenance = new Maintenance(this);
     view = new SharedView(catalog, bookkeeping, config.options().clock(), maintenance::reconsider);
@@ -190,6 +193,7 @@ public final class Cluster {
   }
 
   private void close() {
+    closing = true;
     commits.close();
     workers.close();
     counters.close();
@@ -254,6 +258,15 @@ public final class Cluster {
 
   public CommitProtocol commits() {
     return commits;
+  }
+
+  public Jobs jobs() {
+    return jobs;
+  }
+
+  /** Whether background work must stop. */
+  public boolean isClosing() {
+    return closing;
   }
 
   public String shardName(int shard) {

@@ -18,6 +18,12 @@ public interface CommitProtocol {
   /** Call it before a shard is used. It is next to free unless a commit is unfinished there. */
   void catchUp(int shard) throws SQLException;
 
+  /**
+   * Waits for the commits that have been prepared on a shard. Whoever has got a lock from one of
+   * them on another shard then sees all of its rows.
+   */
+  default void awaitPrepared(int shard) throws SQLException {}
+
   /** Whether a write must be in a transaction, so that {@link #requireCurrent} can be asked. */
   default boolean mayFallBehind(int shard) {
     return false;

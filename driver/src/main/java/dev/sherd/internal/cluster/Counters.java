@@ -50,6 +50,7 @@ public final class Counters implements AutoCloseable {
               connection,
               "sherd_counter",
               "counter KEYTEXT NOT NULL PRIMARY KEY, next_free bigint NOT NULL");
+      Jobs.found(connection, backend.storage());
       add(connection, backend, clusterId);
     }
   }
@@ -147,7 +148,7 @@ public final class Counters implements AutoCloseable {
   }
 
   @FunctionalInterface
-  private interface Use<T> {
+  interface Use<T> {
     T of(Link link) throws SQLException;
   }
 
@@ -155,7 +156,7 @@ public final class Counters implements AutoCloseable {
    * Tries once more on a new connection if the old one was lost; a lease that is repeated leaves
    * only a gap.
    */
-  private <T> T using(Use<T> use) throws SQLException {
+  <T> T using(Use<T> use) throws SQLException {
     lock.lock();
     try {
       for (boolean retried = false; ; retried = true) {

@@ -45,22 +45,35 @@ public final class Maintenance {
   private final Cluster cluster;
   private final ReentrantLock lock = new ReentrantLock();
   private final AtomicBoolean ticking = new AtomicBoolean();
+  private final AtomicBoolean resuming = new AtomicBoolean();
   private volatile long dueAt = Long.MAX_VALUE;
   private volatile long lastRun;
   private volatile boolean troubled;
+  private volatile @Nullable Chores chores;
 
   Maintenance(Cluster cluster) {
     this.cluster = cluster;
   }
 
+  public void serveWith(Chores runner) {
+    chores = runner;
+  }
+
   /** The catalog has changed, so there may be work. */
   void reconsider() {
-    if (!partitioned(cluster.view().schema().catalog()).isEmpty()) {
+    boolean partitions = !partitioned(cluster.view().schema().catalog()).isEmpty();
+    if (partitions) {
       dueAt = Long.MIN_VALUE;
-      if (!ticking.getAndSet(true)) {
-        var unused = cluster.workers().repeat(this::tick, TICK, TICK);
-      }
     }
+    if ((partitions || isBuilding()) && !ticking.getAndSet(true)) {
+      var unused = cluster.workers().repeat(this::tick, TICK, TICK);
+    }
+  }
+
+  private boolean isBuilding() {
+    return cluster.view().schema().catalog().tables().stream()
+        .flatMap(table -> table.globals().stream())
+        .anyMatch(index -> index.job() != null);
   }
 
   /**
@@ -79,9 +92,21 @@ public final class Maintenance {
       cluster.log().recover();
       run();
     }
+    Chores runner = chores;
+    if (runner != null && isBuilding() && !resuming.getAndSet(true)) {
+      try {
+        attempt(runner::resumeBuilds);
+      } finally {
+        resuming.set(false);
+      }
+    }
   }
 
   public void run() {
+    // A chore's own statements come back here.
+    if (lock.isHeldByCurrentThread()) {
+      return;
+    }
     lock.lock();
     try {
       dueAt = Long.MAX_VALUE;
@@ -206,6 +231,14 @@ public final class Maintenance {
             }
           }
         });
+    if (!table.globals().isEmpty() && !due.isEmpty()) {
+      Chores runner = chores;
+      troubled |= runner == null;
+      if (runner != null) {
+        runner.dropExpired(table, List.copyOf(due), catalogVersion, PATIENCE);
+      }
+      due.clear();
+    }
     for (PartitionId id : due) {
       change(
           shard,

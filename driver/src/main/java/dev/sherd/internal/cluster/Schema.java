@@ -3,10 +3,15 @@ package dev.sherd.internal.cluster;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.result.ColumnInfo;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
@@ -20,6 +25,7 @@ public final class Schema {
   private static final int LEAST_WEIGHT = 200;
 
   private final Catalog catalog;
+  private final ConcurrentMap<String, IndexEntries> entries = new ConcurrentHashMap<>();
   private final Cache<Key, Planned> plans =
       Caffeine.newBuilder()
           .executor(Runnable::run)
@@ -64,6 +70,15 @@ public final class Schema {
 
   public Schema(Catalog catalog) {
     this.catalog = catalog;
+  }
+
+  public IndexEntries entries(Table table, GlobalIndex index, Dialect dialect) throws SQLException {
+    IndexEntries known = entries.get(index.storage());
+    if (known == null) {
+      known = new IndexEntries(table, index, dialect);
+      entries.put(index.storage(), known);
+    }
+    return known;
   }
 
   public Catalog catalog() {

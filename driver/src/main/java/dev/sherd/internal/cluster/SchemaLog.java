@@ -78,6 +78,11 @@ public final class SchemaLog {
                 "SELECT version, definition FROM " + table() + " ORDER BY version"));
   }
 
+  /** Where DDL is not transactional: whether a change is under way, or was cut off. */
+  public boolean isPending() throws SQLException {
+    return !transactional() && !cluster.sides().use(0, this::read).isEmpty();
+  }
+
   /** Finishes what is unfinished, unless a shard is busy or down; then the next caller will. */
   public void recover() {
     try {
@@ -225,6 +230,9 @@ public final class SchemaLog {
     Syntax syntax = cluster.dialect().syntax();
     boolean optional = step.target() == Step.Target.OTHER_SHARDS_IF_POSSIBLE;
     if (link.shard() == 0 && (optional || step.target() == Step.Target.OTHER_SHARDS)) {
+      return;
+    }
+    if (link.shard() > 0 && step.target() == Step.Target.FIRST_SHARD) {
       return;
     }
     if (step.target() == Step.Target.EACH_PHYSICAL) {

@@ -49,6 +49,14 @@ public final class ShardErrors {
     return -1;
   }
 
+  /** The same error in other words. */
+  public static SQLException reworded(SQLException error, String message) {
+    SQLException reworded =
+        SqlState.exception(message, error.getSQLState(), error.getErrorCode(), error.getCause());
+    Arrays.stream(error.getSuppressed()).forEach(reworded::addSuppressed);
+    return reworded;
+  }
+
   /** Whether a connection that had been working was lost, so that a new one may well succeed. */
   public static boolean brokeLink(SQLException error) {
     return Arrays.stream(error.getSuppressed())

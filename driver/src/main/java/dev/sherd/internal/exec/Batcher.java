@@ -52,14 +52,16 @@ final class Batcher {
         && insert.returns() == Returns.NOTHING
         && !insert.readsTables()
         && insert.relocation() == null
+        && insert.upsert() == null
+        && (insert.table().hasStandIn() || !planned.plan().footprint().tied())
         && !(keys.wanted() && insert.mayKeepOldRow())) {
-      return execution.inTurn(planned, () -> inserts(insert, entries));
+      return execution.write(planned, () -> inserts(insert, entries));
     }
     if (step instanceof ChangePlan change
         && change.returns() == Returns.NOTHING
         && change.independent()) {
       return execution
-          .inTurn(planned, () -> Optional.ofNullable(changes(change, entries)))
+          .write(planned, () -> Optional.ofNullable(changes(change, entries)))
           .orElse(null);
     }
     if (step instanceof Plan.Untouched untouched
@@ -88,9 +90,8 @@ final class Batcher {
           Inserter.statements(
               plan, rowsByEntry.get(rowsByEntry.size() - 1), execution.cluster.shardCount()));
     }
-    PartitionKeeper partitions =
-        new PartitionKeeper(
-            execution, plan.table(), rowsByEntry.stream().flatMap(List::stream).toList());
+    List<InsertPlan.Row> rows = rowsByEntry.stream().flatMap(List::stream).toList();
+    PartitionKeeper partitions = new PartitionKeeper(execution, plan.table(), rows);
     List<Long> counts =
         execution.session.atomically(
             false,
@@ -98,6 +99,9 @@ final class Batcher {
               partitions.prepare();
               return counts(plan.table().broadcast());
             });
+    if (planned.plan().footprint().tied()) {
+      execution.changed(plan.table(), RowChange.inserts(plan, rows));
+    }
     try (Written written = new Written(execution, Returns.NOTHING)) {
       for (int i = 0; i < counts.size(); i++) {
         Inserter inserter = new Inserter(execution, plan, written);

@@ -45,7 +45,7 @@ final class Changer {
     List<ShardSql> statements = plan.statements(context);
     Table table = plan.table();
     if (statements != null
-        && table.hashed()
+        && table.keyed()
         && execution.cluster.options().scatter() != Options.ScatterMode.ALLOW) {
       execution.guardScatter(requireNonNull(plan.query()).shards(context), table.unfiltered());
     }

@@ -27,7 +27,10 @@ sealed interface Command {
   record Other(Tokens tokens) implements Command {}
 
   static Command of(Tokens tokens, boolean prepared) throws SQLException {
-    if (Ddl.handles(tokens) || Utilities.handles(tokens) || ConnectionCommands.handles(tokens)) {
+    if (Ddl.handles(tokens)
+        || Utilities.handles(tokens)
+        || TableChecks.handles(tokens)
+        || ConnectionCommands.handles(tokens)) {
       for (int i = 0; i < tokens.size(); i++) {
         Shape.checked(tokens, i);
       }

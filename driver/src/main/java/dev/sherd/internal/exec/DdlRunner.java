@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.ddl.CreateTableAs;
@@ -21,6 +22,7 @@ import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -79,12 +81,52 @@ final class DdlRunner {
                 connection -> execution.cluster.backend().storage().isTemporary(connection, name));
   }
 
+  /**
+   * Only CREATE INDEX in auto-commit mode lets others write while it works, where DDL is
+   * transactional.
+   */
   private void change(Tokens tokens) throws SQLException {
-    new SchemaChanger(session).change(() -> Ddl.plan(tokens, context(engine.execution(control))));
+    if (!NewConstraints.mayCome(tokens)) {
+      apply(tokens);
+    } else if (session.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)
+        && (session.inTransaction() || !NewConstraints.createsIndex(tokens))) {
+      session.atomically(true, () -> applyAndMeet(tokens, true));
+    } else {
+      applyAndMeet(tokens, false);
+    }
   }
 
-  private LiveDdlContext context(Execution execution) {
-    return new LiveDdlContext(session, control, new Context(execution, new Argument[0]));
+  /** Returns the catalog that it was planned from. */
+  private Catalog apply(Tokens tokens) throws SQLException {
+    List<Catalog> planned = new ArrayList<>();
+    new SchemaChanger(session)
+        .change(
+            () -> {
+              Execution execution = engine.execution(control);
+              planned.add(execution.schema.catalog());
+              return Ddl.plan(tokens, context(execution));
+            });
+    return planned.get(0);
+  }
+
+  private boolean applyAndMeet(Tokens tokens, boolean inTransaction) throws SQLException {
+    Catalog before = apply(tokens);
+    NewConstraints.Work work =
+        NewConstraints.workOf(before, session.view().schema().catalog(), tokens);
+    if (!work.keys().isEmpty() && !session.view().enforcesForeignKeys()) {
+      work.keys().clear();
+    }
+    if (!work.isEmpty()) {
+      try (Engine aside = inTransaction ? null : Engine.aside(session.cluster())) {
+        new NewConstraints(aside == null ? engine : aside, control).meet(work);
+      }
+    }
+    return true;
+  }
+
+  static LiveDdlContext context(Execution execution) {
+    return new LiveDdlContext(
+        execution.session, execution.control, new Context(execution, new Argument[0]));
   }
 
   private Outcome createAs(CreateTableAs copy, Execution execution) throws SQLException {

@@ -23,11 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands one try of a statement to what runs its kind. */
 final class Dispatcher {
-  private final Engine engine;
   private final Execution execution;
 
-  Dispatcher(Engine engine, Execution execution) {
-    this.engine = engine;
+  Dispatcher(Execution execution) {
     this.execution = execution;
   }
 
@@ -66,11 +64,14 @@ final class Dispatcher {
     }
     Tokens tokens = ((Command.Other) statement.command).tokens();
     execution.freshness.settle();
+    if (TableChecks.handles(tokens)) {
+      return new TableChecks(execution).run(tokens, expected);
+    }
     if (Utilities.handles(tokens)) {
       return new Utilities(execution, tokens, expected).run();
     }
     require(false, expected);
-    return new DdlRunner(engine, execution.control).run(tokens, execution);
+    return new DdlRunner(execution.engine, execution.control).run(tokens, execution);
   }
 
   private Outcome run(Plan.Step step, Context context, KeyRequest keys, Expected expected)
@@ -79,7 +80,7 @@ final class Dispatcher {
       require(true, expected);
       Control control = execution.control;
       Runner.Fetch fetch =
-          control.fetchSize() == 0 && control.maxRows() == 0
+          execution.isInner() || (control.fetchSize() == 0 && control.maxRows() == 0)
               ? Runner.Fetch.ALL
               : new Runner.Fetch(control.fetchSize(), control.maxRows());
       return Outcome.ofRows(new Querier(execution).open(read, context, fetch, true));
@@ -102,7 +103,7 @@ final class Dispatcher {
     require(returns == Returns.ROWS, expected);
     execution.session.settings().requireWritable();
     try (Written written = new Written(execution, returns)) {
-      execution.inTurn(execution.planned(), () -> write(step, context, written));
+      execution.write(execution.planned(), () -> write(step, context, written));
       return written.outcome();
     }
   }

@@ -24,6 +24,7 @@ import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.BatchUpdateException;
+import java.sql.Connection;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -36,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * Runs one logical connection's statements: lex, look up the plan, bind, route, execute, merge. A
  * statement that was routed by a stale cache is started again here, before it has any effect.
  */
-public final class Engine {
+public final class Engine implements AutoCloseable {
   private static final int MOST_ATTEMPTS = 12;
 
   private static final int RECONNECTS = 4;
@@ -48,7 +49,7 @@ public final class Engine {
 
   /** One try at a statement. */
   @FunctionalInterface
-  private interface Attempt<T extends @Nullable Object> {
+  interface Attempt<T extends @Nullable Object> {
     T run(Execution execution) throws SQLException;
   }
 
@@ -60,13 +61,32 @@ public final class Engine {
   }
 
   public static Engine open(ClusterConfig config) throws SQLException {
-    return new Engine(new Session(config));
+    Session session = new Session(config);
+    session.cluster().maintenance().serveWith(new BackgroundChores(session.cluster()));
+    return new Engine(session);
+  }
+
+  /**
+   * One for Sherd's own work, in auto-commit mode. Each statement sees all that has been committed.
+   */
+  static Engine aside(Cluster cluster) throws SQLException {
+    Engine engine = new Engine(Session.aside(cluster));
+    try {
+      if (cluster.backend().has(Backend.Trait.SERVER)) {
+        engine.session.settings().setIsolation(Connection.TRANSACTION_READ_COMMITTED);
+      }
+      return engine;
+    } catch (SQLException e) {
+      engine.close();
+      throw e;
+    }
   }
 
   public Session session() {
     return session;
   }
 
+  @Override
   public void close() {
     session.close();
   }
@@ -171,7 +191,7 @@ public final class Engine {
       return Outcome.ofCount(0);
     }
     return retrying(
-        control, execution -> new Dispatcher(this, execution).run(statement, arguments, expected));
+        control, execution -> new Dispatcher(execution).run(statement, arguments, expected));
   }
 
   public BatchOutcome executeBatch(
@@ -279,11 +299,10 @@ public final class Engine {
   }
 
   Execution execution(Control control) throws SQLException {
-    return new Execution(session, remembered, control, new Freshness.Attempts());
+    return new Execution(this, remembered, control, new Freshness.Attempts());
   }
 
-  private <T extends @Nullable Object> T retrying(Control control, Attempt<T> attempt)
-      throws SQLException {
+  <T extends @Nullable Object> T retrying(Control control, Attempt<T> attempt) throws SQLException {
     session.startStatement();
     Freshness.Attempts attempts = new Freshness.Attempts();
     while (true) {
@@ -291,7 +310,7 @@ public final class Engine {
       long writes = session.writes();
       Execution execution = null;
       try {
-        execution = new Execution(session, remembered, control, attempts);
+        execution = new Execution(this, remembered, control, attempts);
         return attempt.run(execution);
       } catch (SQLException e) {
         boolean repeatable =

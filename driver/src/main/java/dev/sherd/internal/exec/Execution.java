@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -13,6 +14,8 @@ import dev.sherd.internal.config.Options;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.plan.IndexLookup;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Services;
 import dev.sherd.internal.plan.ShardSql;
@@ -26,6 +29,7 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.time.ZoneId;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +38,7 @@ import org.slf4j.LoggerFactory;
 
 /** One try at running one statement: what its plan may ask for, and what its steps share. */
 final class Execution implements Services {
+  final Engine engine;
   final Session session;
   final Cluster cluster;
   final Control control;
@@ -46,13 +51,17 @@ final class Execution implements Services {
   private Schema.@Nullable Planned planned;
   private @Nullable Map<List<Object>, Argument.Fetched> evaluated;
   private Session.Access readAccess = Session.Access.READ;
+  private @Nullable IndexReader indexReader;
+  private @Nullable Cascades cascades;
+  private boolean inner;
 
   /** The keys that an explanation has pretended to take; null when the statement really runs. */
   private @Nullable Map<Sequence, Integer> pretended;
 
-  Execution(Session session, SessionValues remembered, Control control, Freshness.Attempts attempts)
+  Execution(Engine engine, SessionValues remembered, Control control, Freshness.Attempts attempts)
       throws SQLException {
-    this.session = session;
+    this.engine = engine;
+    this.session = engine.session();
     this.cluster = session.cluster();
     this.control = control;
     this.remembered = remembered;
@@ -75,21 +84,62 @@ final class Execution implements Services {
     return requireNonNull(planned);
   }
 
+  /** One try at a statement that Sherd runs on behalf of this one. */
+  Execution inner(Freshness.Attempts attempts, Session.Access access) throws SQLException {
+    Execution execution = new Execution(engine, new SessionValues(session), control, attempts);
+    execution.cascades = cascades();
+    execution.readAccess = access;
+    execution.inner = true;
+    return execution;
+  }
+
+  boolean isInner() {
+    return inner;
+  }
+
+  Cascades cascades() {
+    if (cascades == null) {
+      cascades = new Cascades(this);
+    }
+    return cascades;
+  }
+
+  IndexReader indexReader() {
+    if (indexReader == null) {
+      indexReader = new IndexReader(this);
+    }
+    return indexReader;
+  }
+
   /**
-   * Runs a write. One to a broadcast table takes its turn first, so that it is routed in that turn.
+   * Runs a write, with all that depends on it. One to a broadcast table takes its turn first, so
+   * that it is routed in that turn.
    */
-  <T> T inTurn(Schema.Planned plan, Session.Work<T> write) throws SQLException {
-    List<Long> copies = plan.plan().footprint().copies();
-    ServerCommits server = cluster.backend().serverCommits();
-    if (copies.isEmpty() || server == null || cluster.shardCount() == 1) {
+  <T> T write(Schema.Planned plan, Session.Work<T> write) throws SQLException {
+    Footprint footprint = plan.plan().footprint();
+    ServerCommits server = cluster.shardCount() == 1 ? null : cluster.backend().serverCommits();
+    session.beginWriting();
+    if ((footprint.copies().isEmpty() || server == null) && !footprint.tied()) {
       return write.run();
     }
-    return session.atomically(
-        false,
+    readForWrite();
+    return session.asOneStatement(
         () -> {
-          session.lockCopies(copies, server);
-          return write.run();
+          if (server != null) {
+            session.lockCopies(footprint.copies(), server);
+          }
+          T result = write.run();
+          if (!inner) {
+            cascades().finish();
+          }
+          return result;
         });
+  }
+
+  /** Tells the global indexes and foreign keys of rows that have been written. */
+  void changed(Table table, List<RowChange> changes) throws SQLException {
+    new IndexWriter(this, table).apply(changes);
+    cascades().changed(table, changes);
   }
 
   /** From now on no key is taken. */
@@ -115,6 +165,7 @@ final class Execution implements Services {
     Options.ScatterMode mode = cluster.options().scatter();
     if (mode != Options.ScatterMode.ALLOW
         && pretended == null
+        && !inner
         && shards.cardinality() == cluster.shardCount()
         && cluster.shardCount() > 1) {
       String problem = "The statement must visit every shard, because " + reason + ". ";
@@ -166,6 +217,17 @@ final class Execution implements Services {
   @Override
   public void reliesOnAbsence(int shard) {
     freshness.reliesOn(shard);
+  }
+
+  @Override
+  public @Nullable Collection<IndexLookup.Lead> lookUp(GlobalIndex index, List<ShardSql> statements)
+      throws SQLException {
+    return indexReader().lookUp(index, statements);
+  }
+
+  @Override
+  public boolean enforcesForeignKeys() throws SQLException {
+    return session.view().enforcesForeignKeys();
   }
 
   @Override

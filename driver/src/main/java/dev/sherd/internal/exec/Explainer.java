@@ -1,5 +1,6 @@
 package dev.sherd.internal.exec;
 
+import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.Context;
@@ -98,8 +99,7 @@ final class Explainer {
         lines.add(
             "Write "
                 + table.name()
-                + " row by row, because its rows may move or depend on other shards, for each row"
-                + " of");
+                + " row by row, because its rows may move, depend on other shards or have index entries or children there, for each row of");
         read(change.otherwise().get(context).query(), context, "  ");
       }
     }
@@ -116,7 +116,12 @@ final class Explainer {
     } else if (plan instanceof ReadPlan.Scatter scatter) {
       ReadPlan.Paging paging = scatter.paging();
       String merge =
-          (scatter.order().isEmpty() ? "" : ", merge in order") + (paging == null ? "" : ", limit");
+          (scatter.order().isEmpty()
+                  ? ""
+                  : scatter.inShardOrder() && paging != null
+                      ? ", shard after shard"
+                      : ", merge in order")
+              + (paging == null ? "" : ", limit");
       Querier.Page page = new Querier(execution).page(paging, context, 0);
       send(
           indent,
@@ -140,7 +145,11 @@ final class Explainer {
       lines.add(indent + "Compute Sherd's functions for each row of");
       read(perRow.inner(), context, indent + "  ");
     } else {
-      lines.add(indent + "Count each partition on every shard");
+      lines.add(
+          indent
+              + (((ReadPlan.ViewRows) plan).view() == SystemView.SHERD_JOBS
+                  ? "Read the record of jobs"
+                  : "Count each partition on every shard"));
     }
   }
 
@@ -173,6 +182,9 @@ final class Explainer {
   }
 
   private void send(String indent, String step, List<ShardSql> sent, String reason) {
+    for (IndexReader.Asked asked : execution.indexReader().takeAsked()) {
+      send(indent, "Look up in the global index " + asked.index(), asked.statements(), "");
+    }
     statements.addAll(sent);
     List<Integer> shards = shards(sent);
     String where =

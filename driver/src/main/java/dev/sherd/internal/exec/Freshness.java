@@ -1,6 +1,7 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.cluster.Schema;
+import dev.sherd.internal.cluster.SchemaLog;
 import dev.sherd.internal.cluster.ShardState;
 import dev.sherd.internal.cluster.SharedView;
 import dev.sherd.internal.cluster.StaleView;
@@ -27,6 +28,7 @@ final class Freshness {
 
   private final SessionView view;
   private final SharedView shared;
+  private final SchemaLog log;
   private final Schema schema;
   private final Attempts attempts;
   private @Nullable Map<Integer, ShardState> used;
@@ -42,6 +44,7 @@ final class Freshness {
   Freshness(Session session, Schema schema, Attempts attempts) {
     this.view = session.view();
     this.shared = session.cluster().view();
+    this.log = session.cluster().log();
     this.schema = schema;
     this.attempts = attempts;
   }
@@ -101,7 +104,27 @@ final class Freshness {
   /** After an error that a stale cache could explain: whether it was stale. */
   boolean wasStale(int shard) throws SQLException {
     // A transaction's snapshot can also be older than the catalog that the JVM has since read.
-    return isStale(shard) || view.refresh(shard).catalog() != schema.catalog().version();
+    return isStale(shard)
+        || view.refresh(shard).catalog() != schema.catalog().version()
+        || isChanging(shard);
+  }
+
+  /** Where DDL is not transactional, a table can be gone before the catalog says so. */
+  private boolean isChanging(int shard) throws SQLException {
+    boolean pending = log.isPending();
+    if (pending) {
+      log.recover();
+    }
+    return isStale(shard) || pending;
+  }
+
+  boolean isFirstTry() {
+    return attempts.count == 1;
+  }
+
+  /** Whether the statement has been tried several times, so that a race is an unlikely cause. */
+  boolean hasBeenTriedOften() {
+    return attempts.count > STRICT_ATTEMPTS;
   }
 
   private boolean isStale(int shard) throws SQLException {

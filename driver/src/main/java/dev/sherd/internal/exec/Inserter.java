@@ -2,6 +2,7 @@ package dev.sherd.internal.exec;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.PartitionId;
@@ -41,9 +42,9 @@ final class Inserter {
 
   /** Inserts the plan's own rows, with no transaction around them if one statement does it. */
   void values(Context context) throws SQLException {
-    if (plan.readsTables() || plan.relocation() != null) {
+    if (plan.readsTables() || plan.relocation() != null || isTied()) {
       execution.readForWrite();
-      execution.session.atomically(false, () -> insert(plan.resolve(context)));
+      execution.session.atomically(false, () -> insertNew(plan.resolve(context)));
     } else {
       List<InsertPlan.Row> rows = plan.resolve(context);
       PartitionKeeper partitions = new PartitionKeeper(execution, table, rows);
@@ -82,8 +83,12 @@ final class Inserter {
             while (source.next()) {
               rows.addAll(plan.resolve(context.with(from.firstColumn(), source.fetchRow())));
               if (!from.readsTarget() && rows.size() == ROWS_AT_ONCE) {
-                insert(rows);
+                insertNew(rows);
                 rows.clear();
+                if (table.foreignKeys().stream()
+                    .noneMatch(key -> key.parent().equals(table.name()))) {
+                  execution.cascades().finish();
+                }
               } else if (from.readsTarget()
                   && rows.size() > execution.cluster.options().maxGatherRows()) {
                 throw execution.pastGatherLimit(
@@ -92,7 +97,7 @@ final class Inserter {
               }
             }
           }
-          return insert(rows);
+          return insertNew(rows);
         });
     if (written.returnsRows() && !written.hasColumns()) {
       written.run(List.of(plan.writeNothing(context)), Session.Access.READ, false);
@@ -100,7 +105,22 @@ final class Inserter {
     finish();
   }
 
-  /** Call it inside a transaction. Returns how many rows were written, or at least one if any. */
+  private boolean isTied() {
+    return execution.planned().plan().footprint().tied();
+  }
+
+  private long insertNew(List<InsertPlan.Row> rows) throws SQLException {
+    long count = insert(rows);
+    if (isTied() && plan.upsert() == null) {
+      execution.changed(table, RowChange.inserts(plan, rows));
+    }
+    return count;
+  }
+
+  /**
+   * Writes rows and tells no index of them. Call it inside a transaction. Returns how many rows
+   * were written, or at least one if any.
+   */
   long insert(List<InsertPlan.Row> rows) throws SQLException {
     return rows.isEmpty() ? 0 : insert(rows, new PartitionKeeper(execution, table, rows));
   }
@@ -108,6 +128,14 @@ final class Inserter {
   private long insert(List<InsertPlan.Row> rows, PartitionKeeper partitions) throws SQLException {
     partitions.prepare();
     long count = 0;
+    if (plan.upsert() != null) {
+      for (InsertPlan.Row row : rows) {
+        boolean inserted = new Upserter(execution, plan, written).run(row);
+        noteKeys(List.of(row), inserted ? 1 : 0);
+        noteBackendsKey(inserted);
+      }
+      return rows.size();
+    }
     Relocation relocation = plan.relocation();
     if (relocation != null && relocation.findUpdated() != null) {
       for (InsertPlan.Row row : rows) {
@@ -131,18 +159,51 @@ final class Inserter {
     }
     // Where a row may be skipped, only its own count tells whether it has a key.
     boolean oneByOne =
-        plan.keyColumn() != null
-            && plan.mayKeepOldRow()
-            && !execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS);
+        backendsKey() != null
+            || (plan.keyColumn() != null
+                && plan.mayKeepOldRow()
+                && !execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS));
     for (int from = 0; from < rows.size(); ) {
       int to = oneByOne ? from + 1 : written.returnsRows() ? endOfRun(rows, from) : rows.size();
       List<InsertPlan.Row> together = rows.subList(from, to);
       long touched = runWatching(statements(together));
       noteKeys(together, touched);
+      noteBackendsKey(touched > 0);
       count += Math.abs(touched);
       from = to;
     }
     return count;
+  }
+
+  /**
+   * The key that shard 0 fills by itself, in a table that only a foreign key has made Sherd's
+   * concern.
+   */
+  private @Nullable Column backendsKey() {
+    List<String> key = table.primaryKey();
+    return plan.keyColumn() == null
+            && !table.hasStandIn()
+            && !Ties.tracked(table).isEmpty()
+            && execution.has(Dialect.Trait.AUTO_INCREMENT)
+            && key.size() == 1
+            && !plan.columns().contains(table.column(key.get(0)))
+        ? table.column(key.get(0))
+        : null;
+  }
+
+  private void noteBackendsKey(boolean inserted) throws SQLException {
+    Column column = inserted ? backendsKey() : null;
+    if (column != null) {
+      String function =
+          execution.has(Dialect.Trait.ROWID_ALIAS) ? "last_insert_rowid" : "last_insert_id";
+      Long key =
+          execution
+              .session
+              .peek(0)
+              .first(ShardSql.of(0, "SELECT " + function + "()"), row -> row.getLong(1));
+      written.key(column, table, key);
+      lastKey = lastKey == null ? key : lastKey;
+    }
   }
 
   /** RETURNING must give the rows in the order of the input, so only neighbours go together. */

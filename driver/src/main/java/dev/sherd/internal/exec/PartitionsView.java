@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitions;
-import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
@@ -14,7 +13,6 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.ShardSql;
-import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.session.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -39,7 +37,7 @@ final class PartitionsView {
     @Nullable Long primaryKey = 0L;
   }
 
-  static Rows rows(Execution execution) throws SQLException {
+  static List<@Nullable Object[]> rows(Execution execution) throws SQLException {
     Cluster cluster = execution.cluster;
     for (int shard = 0; shard < cluster.shardCount(); shard++) {
       execution.freshness.reliesOn(shard);
@@ -88,15 +86,7 @@ final class PartitionsView {
                         null
                       }));
         });
-    List<ColumnInfo> columns =
-        SystemView.SHERD_PARTITIONS.table().columns().stream()
-            .map(
-                column ->
-                    column.type().equals("text")
-                        ? ColumnInfo.text(column.name())
-                        : ColumnInfo.bigint(column.name()))
-            .toList();
-    return new MadeRows(columns, rows, execution.runner.values());
+    return rows;
   }
 
   /** Where a column has one type, a text partition shows its digits, or else its rank from 1. */

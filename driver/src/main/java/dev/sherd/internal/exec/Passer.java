@@ -38,8 +38,7 @@ final class Passer {
   private static final ShardSql LAST_ROW_ID = ShardSql.of(0, "SELECT last_insert_rowid()");
 
   /** Before these, MariaDB and MySQL commit by themselves, which would be shard 0 alone. */
-  private static final Pattern COMMITS_FIRST =
-      Pattern.compile("(?i)(LOCK|FLUSH|CHECK|REPAIR|CACHE)\\b");
+  private static final Pattern COMMITS_FIRST = Pattern.compile("(?i)(LOCK|FLUSH|CACHE)\\b");
 
   private final Execution execution;
   private final Control control;
@@ -92,7 +91,7 @@ final class Passer {
     if (plan.writes()) {
       execution.freshness.settle();
     }
-    return execution.session.link(0, plan.writes() ? Session.Access.WRITE : Session.Access.READ);
+    return execution.session.link(0, plan.writes() ? Session.Access.WRITE : execution.readAccess());
   }
 
   /**

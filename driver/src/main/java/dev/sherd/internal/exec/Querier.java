@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Context;
@@ -11,10 +12,13 @@ import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -82,7 +86,17 @@ final class Querier {
           context,
           execution.runner.values());
     }
-    return PartitionsView.rows(execution);
+    SystemView view = ((ReadPlan.ViewRows) plan).view();
+    return new MadeRows(
+        view.table().columns().stream()
+            .map(
+                column ->
+                    column.type().equals("text")
+                        ? ColumnInfo.text(column.name())
+                        : ColumnInfo.bigint(column.name()))
+            .toList(),
+        view == SystemView.SHERD_JOBS ? JobsView.rows(execution) : PartitionsView.rows(execution),
+        execution.runner.values());
   }
 
   private static boolean expandsStars(ReadPlan plan) {
@@ -125,6 +139,9 @@ final class Querier {
     execution.guardScatter(shards, plan.reason());
     execution.freshness.checkLeases(statements);
     boolean skips = plan.paging() != null && plan.paging().skips();
+    if (plan.inShardOrder() && skips && statements.size() > 1) {
+      return inShardOrder(plan, statements, page);
+    }
     boolean deep = skips && page.offset > DEEP_PAGE;
     Runner.Fetch each =
         new Runner.Fetch(
@@ -151,6 +168,22 @@ final class Querier {
     }
     Rows.closeAll(parts);
     return open(requireNonNull(elsewhere).get(context), context, fetch, outermost);
+  }
+
+  private Rows inShardOrder(ReadPlan.Scatter plan, List<ShardSql> statements, Page page)
+      throws SQLException {
+    execution.freshness.checkAbsences();
+    List<ShardSql> order = new ArrayList<>(statements);
+    if (plan.order().get(0).descending()) {
+      Collections.reverse(order);
+    }
+    Rows rows = new LazyRows(execution, order, plan.hidden());
+    try {
+      return new PagedRows(rows, page.offset, page.limit, execution.control);
+    } catch (SQLException | RuntimeException e) {
+      Jdbc.discard(rows);
+      throw e;
+    }
   }
 
   /** They differ while DDL has reached only some shards. Recovery waits for it, or finishes it. */

@@ -10,6 +10,7 @@ import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.Place;
 import dev.sherd.internal.plan.Returns;
 import dev.sherd.internal.plan.RowByRow;
+import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.plan.Value;
@@ -20,8 +21,11 @@ import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -47,20 +51,30 @@ final class RowChanger {
 
   /** Returns how many rows the query found. */
   int change(Context context) throws SQLException {
+    boolean tied = execution.planned().plan().footprint().tied();
     Set<List<Object>> seen = new HashSet<>();
     List<Argument.Fetched[]> rows = read(context);
+    if (tied && steps.insert() == null) {
+      rows = withoutDoomed(rows, context);
+    }
+    List<RowChange> changes = new ArrayList<>();
     for (Argument.Fetched[] values : rows) {
       Context row = context.with(steps.firstColumn(), values);
       Place from = place(steps.oldPlace(), row);
       List<Object> key = key(values, from);
-      if (key == null) {
-        changeWithoutKey(from, row);
-      } else if (seen.add(key)) {
-        // A row that a join gives twice changes once, as in one database.
+      // A row that a join gives twice changes once, as in one database.
+      boolean changed = key == null ? changeWithoutKey(from, row) : seen.add(key);
+      if (changed && key != null) {
         changeByKey(from, row);
+      }
+      if (changed && tied) {
+        changes.add(describe(values, row));
       }
     }
     write();
+    if (tied) {
+      execution.changed(table, changes);
+    }
     if (written.returnsRows() && !written.hasColumns()) {
       Argument[] nulls = new Argument[steps.width()];
       Arrays.fill(nulls, Argument.Literal.NULL);
@@ -71,6 +85,23 @@ final class RowChanger {
           false);
     }
     return rows.size();
+  }
+
+  private List<Argument.Fetched[]> withoutDoomed(List<Argument.Fetched[]> rows, Context context)
+      throws SQLException {
+    List<RowImage> images =
+        rows.stream().map(values -> RowImage.of(table, values, context)).toList();
+    BitSet own = execution.cascades().beforeDelete(table, images);
+    return own.stream().mapToObj(rows::get).toList();
+  }
+
+  private RowChange describe(Argument.Fetched[] values, Context row) throws SQLException {
+    RowImage before = RowImage.of(table, values, row);
+    Map<String, Argument> assigned = new HashMap<>();
+    for (Map.Entry<String, Value> column : steps.assigned().entrySet()) {
+      assigned.put(column.getKey(), row.compute(column.getValue()));
+    }
+    return new RowChange(before, steps.insert() == null ? null : before.with(assigned));
   }
 
   /** Moves a row that lies in one place and belongs in another. */
@@ -116,20 +147,18 @@ final class RowChanger {
 
   /**
    * Equal rows cannot be told apart, so each selected one takes away one of them, while any is
-   * left.
+   * left. Returns whether one was.
    */
-  private void changeWithoutKey(Place from, Context row) throws SQLException {
+  private boolean changeWithoutKey(Place from, Context row) throws SQLException {
     List<ShardSql> delete = statements(steps.deleteByValue(), from, row);
     InsertPlan insert = steps.insert();
     if (insert == null) {
-      written.run(delete, Session.Access.WRITE, table.broadcast());
-      return;
+      return written.run(delete, Session.Access.WRITE, table.broadcast()) > 0;
     }
     requireMovable();
     try (Written unreported = new Written(execution, Returns.NOTHING)) {
-      if (unreported.run(delete, Session.Access.WRITE, table.broadcast()) > 0) {
-        moved.addAll(insert.resolve(row));
-      }
+      return unreported.run(delete, Session.Access.WRITE, table.broadcast()) > 0
+          && moved.addAll(insert.resolve(row));
     }
   }
 

@@ -24,6 +24,14 @@ interface Rows extends Cursor {
     return row;
   }
 
+  default List<Argument.Fetched[]> fetchAll() throws SQLException {
+    List<Argument.Fetched[]> all = new ArrayList<>();
+    while (next()) {
+      all.add(fetchRow());
+    }
+    return all;
+  }
+
   /** The backend's name for each column's type, where values do not carry their own. */
   default List<String> typeNames() throws SQLException {
     return List.of();

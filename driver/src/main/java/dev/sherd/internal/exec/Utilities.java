@@ -12,13 +12,10 @@ import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.ShowCreate;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
-import dev.sherd.internal.schema.LiveDdlContext;
 import dev.sherd.internal.session.Session;
-import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -134,11 +131,7 @@ final class Utilities {
     if (table == null || SystemView.of(table) != null) {
       throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
     }
-    String ddl =
-        ShowCreate.of(
-            table,
-            new LiveDdlContext(
-                session, execution.control, new Context(execution, new Argument[0])));
+    String ddl = ShowCreate.of(table, DdlRunner.context(execution));
     return Outcome.ofRows(
         new ValuesCursor(
             List.of(ColumnInfo.text("Table"), ColumnInfo.text("Create Table")),

@@ -126,9 +126,24 @@ final class ClusterMetaData implements InvocationHandler {
   private @Nullable Object askShard(Method method, Object[] arguments) throws Throwable {
     try {
       Object answer = method.invoke(connection.session().homeConnection().getMetaData(), arguments);
-      return answer instanceof ResultSet rows ? MetaRows.readVisible(rows).toResultSet() : answer;
+      return answer instanceof ResultSet rows
+          ? withKeys(MetaRows.readVisible(rows), method.getName(), arguments).toResultSet()
+          : answer;
     } catch (InvocationTargetException e) {
       throw Objects.requireNonNullElse(e.getCause(), e);
     }
+  }
+
+  private MetaRows withKeys(MetaRows rows, String method, Object[] arguments) throws SQLException {
+    if (method.matches("get(ImportedKeys|ExportedKeys|CrossReference)")) {
+      Session session = connection.session();
+      boolean imported = method.equals("getImportedKeys");
+      new KeyMetaData(session.freshCatalog(), session.homeConnection().getCatalog())
+          .complete(
+              rows,
+              imported ? null : (String) arguments[2],
+              method.equals("getExportedKeys") ? null : (String) arguments[imported ? 2 : 5]);
+    }
+    return rows;
   }
 }

@@ -51,7 +51,7 @@ final class MetaRows {
       return Objects.requireNonNullElse(text(label), "");
     }
 
-    void set(String label, Object value) {
+    void set(String label, @Nullable Object value) {
       values[indexOf(label)] = value;
     }
   }
@@ -89,6 +89,12 @@ final class MetaRows {
     }
     Matcher index = KEY_INDEX.matcher(name);
     return Catalog.isInternalName(index.matches() ? index.group(1) : name);
+  }
+
+  /** Adds a row of NULLs. */
+  Row add() {
+    rows.add(new Row(new Object[columns.size()]));
+    return rows.get(rows.size() - 1);
   }
 
   /** The live list. Rows that are added must come from a result of the same JDBC method. */

@@ -14,6 +14,7 @@ import dev.sherd.internal.config.Options;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.DdlContext;
 import dev.sherd.internal.ddl.Rules;
+import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Context;
@@ -140,6 +141,21 @@ public final class LiveDdlContext implements DdlContext {
   @Override
   public PartitionId partitionOf(Table table, Argument value) throws SQLException {
     return new Placer(table, cluster.dialect()).partitionOf(value, values);
+  }
+
+  @Override
+  public Evaluator evaluator() {
+    return values.services();
+  }
+
+  @Override
+  public @Nullable String atomicCommitObstacle() {
+    return cluster.shardCount() == 1 ? null : cluster.atomicCommitObstacle();
+  }
+
+  @Override
+  public boolean enforcesForeignKeys() throws SQLException {
+    return values.services().enforcesForeignKeys();
   }
 
   @Override

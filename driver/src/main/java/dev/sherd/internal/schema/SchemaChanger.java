@@ -12,6 +12,7 @@ import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.LoggedChange;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.SchemaLog;
+import dev.sherd.internal.ddl.Fences;
 import dev.sherd.internal.ddl.SchemaChange;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionView;
@@ -82,8 +83,7 @@ public final class SchemaChanger {
         new LoggedChange(catalog.version() + 1, true, tried(change, links.get(0)), List.of());
     log.apply(logged, links, false);
     log.write(links.get(0), logged);
-    view.keep(
-        catalog.with(logged.effects().entries()), takesOverPassedThroughName(logged, catalog));
+    view.keep(catalog.with(logged.effects().entries()), mustOutlastLease(logged, catalog));
     session.forgetStatements();
     return true;
   }
@@ -130,7 +130,7 @@ public final class SchemaChanger {
         .view()
         .publishOwn(
             new Schema(catalog.with(logged.effects().entries())),
-            takesOverPassedThroughName(logged, catalog));
+            mustOutlastLease(logged, catalog));
   }
 
   private static SQLException unfinished(SQLException cause) {
@@ -168,14 +168,18 @@ public final class SchemaChanger {
     return storage.withoutForeignKeyChecks(statements);
   }
 
-  /** Another JVM's plan for the old table would silently read the new one's stand-in. */
-  private static boolean takesOverPassedThroughName(LoggedChange change, Catalog before) {
-    return change.effects().entries().stream()
-        .anyMatch(
-            entry ->
-                !(entry instanceof Entry.Vacated)
-                    && !(entry instanceof Table table && !table.hasStandIn())
-                    && before.entry(entry.name()) instanceof Entry.Vacated vacated
-                    && vacated.passedThrough());
+  /**
+   * Another JVM's plan for the old table would silently read the new one's stand-in, or pass a new
+   * key by.
+   */
+  private static boolean mustOutlastLease(LoggedChange change, Catalog before) {
+    return Fences.needsLeaseToEnd(before, before.with(change.effects().entries()))
+        || change.effects().entries().stream()
+            .anyMatch(
+                entry ->
+                    !(entry instanceof Entry.Vacated)
+                        && !(entry instanceof Table table && !table.hasStandIn())
+                        && before.entry(entry.name()) instanceof Entry.Vacated vacated
+                        && vacated.passedThrough());
   }
 }

@@ -27,6 +27,7 @@ public final class Session {
   private static final int VALIDATION_SECONDS = 3;
 
   private final Cluster cluster;
+  private final boolean keepsCluster;
   private final Backend backend;
   private final Links links;
   private final SessionView view;
@@ -45,6 +46,11 @@ public final class Session {
    */
   private boolean lone;
 
+  /** Whether a failure undoes the whole statement, so that its parts need no savepoints. */
+  private boolean enclosed;
+
+  private @Nullable Runnable beforeNextUse;
+
   /** Work that changes all that it should or nothing. */
   @FunctionalInterface
   public interface Work<T> {
@@ -62,7 +68,17 @@ public final class Session {
   }
 
   public Session(ClusterConfig config) throws SQLException {
-    this.cluster = Cluster.acquire(config);
+    this(Cluster.acquire(config), true);
+  }
+
+  /** One for Sherd's own work, which does not keep the cluster open. */
+  public static Session aside(Cluster cluster) throws SQLException {
+    return new Session(cluster, false);
+  }
+
+  private Session(Cluster cluster, boolean keepsCluster) throws SQLException {
+    this.cluster = cluster;
+    this.keepsCluster = keepsCluster;
     this.backend = cluster.backend();
     this.links = new Links(cluster);
     this.view = new SessionView(this, cluster);
@@ -112,6 +128,7 @@ public final class Session {
 
   /** Call it before each statement. */
   public void startStatement() throws SQLException {
+    finishLazyWork();
     if (transaction != null) {
       transaction.requireUsable();
     }
@@ -121,6 +138,52 @@ public final class Session {
       view.reset();
       cluster.maintenance().runIfDue();
     }
+  }
+
+  /** Keeps work that a result may never need, and that must not see what the session does next. */
+  public void beforeNextUse(Runnable work) {
+    finishLazyWork();
+    beforeNextUse = work;
+  }
+
+  private void finishLazyWork() {
+    Runnable work = beforeNextUse;
+    beforeNextUse = null;
+    if (work != null) {
+      work.run();
+    }
+  }
+
+  /** Whether the transaction has touched this shard. */
+  public boolean hasJoined(int shard) {
+    return transaction != null
+        && transaction.links().stream().anyMatch(link -> link.shard() == shard);
+  }
+
+  /**
+   * Whether rows that others have committed can stay hidden even from this transaction's writes.
+   */
+  public boolean writesInSnapshot() throws SQLException {
+    return backend.has(Backend.Trait.WRITES_IN_SNAPSHOT)
+        && (settings.ofTransaction().stream()
+                .anyMatch(sql -> sql.matches("(?is).*(REPEATABLE|SERIALIZABLE).*"))
+            || settings.isolation() >= Connection.TRANSACTION_REPEATABLE_READ);
+  }
+
+  /** Takes the writers' turn before a write reads anything, as one file would. */
+  public void beginWriting() throws SQLException {
+    if (inTransaction() && !lone && cluster.options().commit() != Options.CommitMode.SINGLE_SHARD) {
+      begin().lockCluster();
+    }
+  }
+
+  /** Runs a check just before the open transaction commits. */
+  public void beforeCommit(Work<?> check) {
+    begin().checks().add(check);
+  }
+
+  public Footprint footprint() {
+    return footprint;
   }
 
   /** Says what the statement that has just been planned may do. */
@@ -290,6 +353,9 @@ public final class Session {
    * @param undoable whether the transaction must survive a refusal even where errors abort it
    */
   public <T> T atomically(boolean undoable, Work<T> work) throws SQLException {
+    if (enclosed) {
+      return work.run();
+    }
     if (!inTransaction()) {
       return inOwnTransaction(new Transaction(cluster, view, true), work);
     }
@@ -310,6 +376,22 @@ public final class Session {
       }
     }
     return underSavepoint(current, work);
+  }
+
+  /** As {@link #atomically}, for work that goes on after no failure of its parts. */
+  public <T> T asOneStatement(Work<T> work) throws SQLException {
+    return enclosed
+        ? work.run()
+        : atomically(
+            false,
+            () -> {
+              enclosed = true;
+              try {
+                return work.run();
+              } finally {
+                enclosed = false;
+              }
+            });
   }
 
   /** As {@link #atomically}, for work that writes just one shard. */
@@ -426,7 +508,7 @@ public final class Session {
     if (transaction != null) {
       transaction.rollback();
       transaction = null;
-      view.forgetSearchPath();
+      view.forgetSettings();
     }
     String state =
         String.valueOf(cause.getSQLState()).startsWith("40")
@@ -472,11 +554,25 @@ public final class Session {
     }
   }
 
+  private void runChecks(Transaction current) throws SQLException {
+    try {
+      while (!current.hasFailed() && !current.checks().isEmpty()) {
+        current.checks().remove().run();
+      }
+    } catch (SQLException | RuntimeException e) {
+      endInTurn(false);
+      throw e;
+    }
+  }
+
   private void endInTurn(boolean commit) throws SQLException {
+    if (commit && transaction != null) {
+      runChecks(transaction);
+    }
     Transaction ending = transaction;
     transaction = null;
     if (ending != null && !ending.settings().isEmpty()) {
-      view.forgetSearchPath();
+      view.forgetSettings();
     }
     if (ending != null && commit) {
       try {
@@ -515,7 +611,7 @@ public final class Session {
       current.requireUsable();
     }
     current.rollbackTo(current.find(name));
-    view.forgetSearchPath();
+    view.forgetSettings();
   }
 
   /** Returns whether it was the outermost savepoint. */
@@ -558,7 +654,9 @@ public final class Session {
         Jdbc.discard(() -> end(false));
         links.close();
       } finally {
-        cluster.release();
+        if (keepsCluster) {
+          cluster.release();
+        }
       }
     }
   }

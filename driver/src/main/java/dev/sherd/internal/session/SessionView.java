@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
@@ -33,6 +34,7 @@ public final class SessionView {
   private final SharedView shared;
   private Uncommitted own = Uncommitted.NONE;
   private @Nullable List<String> searchPath;
+  private @Nullable Boolean foreignKeys;
   private @Nullable Namespace namespace;
   private final ShardZeroDescriber describer;
   private final BitSet checkedInTransaction = new BitSet();
@@ -83,8 +85,21 @@ public final class SessionView {
     return describer;
   }
 
-  void forgetSearchPath() {
+  /** Call it after anything that may have changed a setting. */
+  void forgetSettings() {
     searchPath = null;
+    foreignKeys = null;
+  }
+
+  public boolean enforcesForeignKeys() throws SQLException {
+    if (foreignKeys == null) {
+      String sql = cluster.backend().foreignKeysQuery();
+      foreignKeys =
+          session
+              .peek(session.anyShard())
+              .call(connection -> Jdbc.list(connection, row -> row.getBoolean(1), sql).get(0));
+    }
+    return foreignKeys;
   }
 
   public boolean hasOwnSchema() {

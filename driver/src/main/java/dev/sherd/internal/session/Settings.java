@@ -100,7 +100,7 @@ public final class Settings {
       unlimited(session.link(link.shard(), Session.Access.READ)).execute(setting.sql());
     }
     current.settings().add(setting);
-    session.view().forgetSearchPath();
+    session.view().forgetSettings();
   }
 
   /** A SET may change a lock time-out, so Sherd's own bound comes off first. */
@@ -142,7 +142,7 @@ public final class Settings {
   }
 
   private void forgetWhatWasLearned() {
-    session.view().forgetSearchPath();
+    session.view().forgetSettings();
     isolation = -1;
   }
 }

@@ -13,12 +13,14 @@ import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,7 @@ final class Transaction {
   private final List<Mark> marks = new ArrayList<>();
   private final List<Setting> settings = new ArrayList<>();
   private final Set<Long> lockedCopies = new HashSet<>();
+  private final Queue<Session.Work<?>> checks = new ArrayDeque<>();
   private Writers writers = Writers.NONE;
   private Storage.@Nullable Unlock writerLock;
   private @Nullable SQLException failure;
@@ -66,6 +69,15 @@ final class Transaction {
             && cluster.atomicCommitObstacle() == null;
     this.commit = cluster.commits().begin(atomic);
     this.waits = new LockWaits(cluster);
+  }
+
+  /** They judge the rows as they are then, so a rollback to a savepoint need not forget any. */
+  Queue<Session.Work<?>> checks() {
+    return checks;
+  }
+
+  boolean hasFailed() {
+    return failure != null;
   }
 
   LockWaits waits() {

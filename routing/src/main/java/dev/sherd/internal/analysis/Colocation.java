@@ -44,7 +44,7 @@ public record Colocation(
     while (grew) {
       grew = false;
       for (Source source : binding.sources) {
-        if (source.hashed()
+        if (source.keyed()
             && !tied.contains(source)
             && tied.stream().anyMatch(other -> isTied(binding, source, other))) {
           grew = tied.add(source);
@@ -70,7 +70,7 @@ public record Colocation(
     for (Source source : block.sources) {
       Block inner =
           source.query != null && binding.ownsQuery(source) ? binding.block(source.query) : null;
-      if (source.hashed() && !source.nullable) {
+      if (source.keyed() && !source.nullable) {
         anchors.add(source);
       } else if (inner != null
           && !source.nullable
@@ -114,6 +114,9 @@ public record Colocation(
     List<Set<ColumnRef>> key = key(binding, source);
     List<ColumnRef> otherKey = other.key();
     return key.size() == otherKey.size()
+        && requireNonNull(source.table)
+            .distribution()
+            .placesLike(requireNonNull(other.table).distribution())
         && IntStream.range(0, key.size()).allMatch(i -> key.get(i).contains(otherKey.get(i)));
   }
 
@@ -122,7 +125,7 @@ public record Colocation(
       if (source.single()) {
         return source + " is on shard 0 only";
       }
-      if (source.hashed() && !tied.contains(source)) {
+      if (source.keyed() && !tied.contains(source)) {
         return source + " is not joined to " + anchor + " by their distribution keys";
       }
     }

@@ -2,6 +2,7 @@ package dev.sherd.internal.analysis;
 
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Operator;
 import java.util.ArrayList;
@@ -68,7 +69,22 @@ final class Conditions {
                   .toList())
           : withValues(in.operand(), Operator.EQUAL, values.items(), false);
     }
-    return Condition.anything();
+    return expr instanceof Expr.Other other && !negated && isPlainLike(other)
+        ? withValues(
+            other.children().get(0), Operator.LIKE, List.of(other.children().get(1)), false)
+        : Condition.anything();
+  }
+
+  /** The parser gives ILIKE, GLOB and the like the same operator. */
+  private boolean isPlainLike(Expr.Other other) {
+    return other.operator().equals("LIKE")
+        && other.children().size() == 2
+        && binding
+            .tokens()
+            .text(
+                new Span(
+                    other.children().get(0).span().to(), other.children().get(1).span().from()))
+            .matches("(?i)(NOT\\s+)?LIKE");
   }
 
   /** An OR, and beside it the equalities of columns that all its sides share. */

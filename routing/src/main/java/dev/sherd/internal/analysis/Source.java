@@ -60,8 +60,8 @@ public final class Source {
     return node instanceof From.Named && query == null;
   }
 
-  public boolean hashed() {
-    return table != null && table.hashed();
+  public boolean keyed() {
+    return table != null && table.keyed();
   }
 
   /** Whether only shard 0 has its rows. */

@@ -22,6 +22,7 @@ public final class Catalog {
           "sherd_partition_use",
           "sherd_window",
           "sherd_counter",
+          "sherd_job",
           "sherd_ddl_log",
           "sherd_commit",
           "sherd_broadcast",
@@ -35,6 +36,7 @@ public final class Catalog {
   private final Map<ObjectName, Entry> entries;
   private final Set<String> names = new HashSet<>();
   private final List<Table> tables = new ArrayList<>();
+  private final Ties ties;
 
   public Catalog(long version, Syntax syntax, Ring ring, Collection<Entry> entries) {
     this.version = version;
@@ -51,6 +53,8 @@ public final class Catalog {
             tables.add(table);
           }
         });
+    this.ties = new Ties(tables, syntax);
+    ties.watchedParents().forEach(parent -> names.add(syntax.tableKey(parent.name())));
   }
 
   /** Whether a table or index of this name is Sherd's own, and hidden from the application. */
@@ -60,6 +64,10 @@ public final class Catalog {
 
   public long version() {
     return version;
+  }
+
+  public Ties ties() {
+    return ties;
   }
 
   public Ring ring() {
@@ -82,7 +90,9 @@ public final class Catalog {
     return entry(name) instanceof Table table ? table : null;
   }
 
-  /** Whether any schema has a table, view or sequence of this name. */
+  /**
+   * Whether any schema has a table, view or sequence of this name, or a parent that Sherd watches.
+   */
   public boolean lists(String name) {
     return names.contains(syntax.tableKey(name));
   }

@@ -90,8 +90,7 @@ public final class EntryCodec {
   private void writeTable(Table table) {
     put("id", table.id());
     put("generation", table.generation());
-    put("distribution", table.distribution().kind());
-    putList("distribution", table.distribution().columns());
+    writeDistribution("", table.distribution());
     put("comment", table.comment());
     Partitioning partitioning = table.partitioning();
     if (partitioning != null) {
@@ -103,23 +102,17 @@ public final class EntryCodec {
       put("partition.floor", partitioning.floor() == null ? null : partitioning.floor().stored());
     }
     putEach("column", table.columns(), this::writeColumn);
+    putEach("index", table.indexes(), this::writeIndex);
+    putEach("foreignKey", table.foreignKeys(), this::writeForeignKey);
     putEach(
-        "index",
-        table.indexes(),
+        "global",
+        table.globals(),
         (at, index) -> {
-          put(at + "name", index.name());
-          put(at + "kind", index.kind());
-          putList(at + "columns", index.columns());
-        });
-    putEach(
-        "foreignKey",
-        table.foreignKeys(),
-        (at, key) -> {
-          put(at + "name", key.name());
-          putList(at + "columns", key.columns());
-          putName(at + "parent.", key.parent());
-          putList(at + "parent.columns", key.parentColumns());
-          put(at + "enforced", key.enforced());
+          writeIndex(at, index.local());
+          put(at + "storage", index.storage());
+          writeDistribution(at, index.distribution());
+          put(at + "declared", index.declared());
+          put(at + "job", index.job());
         });
   }
 
@@ -128,26 +121,83 @@ public final class EntryCodec {
         number("id"),
         name,
         (int) number("generation"),
-        new Distribution(Distribution.Kind.valueOf(text("distribution")), list("distribution")),
+        readDistribution(""),
         properties.containsKey("partition.form") ? readPartitioning() : null,
         each("column", at -> readColumn(at, name)),
+        each("index", this::readIndex),
+        each("foreignKey", this::readForeignKey),
+        properties.getProperty("comment"),
         each(
-            "index",
+            "global",
             at ->
-                new Index(
-                    text(at + "name"),
-                    Index.Kind.valueOf(text(at + "kind")),
-                    list(at + "columns"))),
+                new GlobalIndex(
+                    readIndex(at),
+                    text(at + "storage"),
+                    readDistribution(at),
+                    flag(at + "declared"),
+                    properties.getProperty(at + "job"))));
+  }
+
+  private void writeDistribution(String at, Distribution distribution) {
+    put(at + "distribution", distribution.kind());
+    putList(at + "distribution", distribution.columns());
+    putEach(
+        at + "split",
+        distribution.splits(),
+        (each, split) -> {
+          put(each + "name", split.literal());
+          put(each + "key", RangeKeys.stored(split.key()));
+        });
+  }
+
+  private Distribution readDistribution(String at) {
+    return new Distribution(
+        Distribution.Kind.valueOf(text(at + "distribution")),
+        list(at + "distribution"),
         each(
-            "foreignKey",
-            at ->
-                new ForeignKey(
-                    text(at + "name"),
-                    list(at + "columns"),
-                    name(at + "parent."),
-                    list(at + "parent.columns"),
-                    flag(at + "enforced"))),
-        properties.getProperty("comment"));
+            at + "split",
+            each ->
+                new Distribution.Split(
+                    text(each + "name"), RangeKeys.fromStored(text(each + "key")))));
+  }
+
+  private void writeIndex(String at, Index index) {
+    put(at + "name", index.name());
+    put(at + "kind", index.kind());
+    putList(at + "columns", index.columns());
+    put(at + "inexact", !index.exact());
+  }
+
+  private Index readIndex(String at) {
+    return new Index(
+        text(at + "name"),
+        Index.Kind.valueOf(text(at + "kind")),
+        list(at + "columns"),
+        !flag(at + "inexact"));
+  }
+
+  private void writeForeignKey(String at, ForeignKey key) {
+    put(at + "name", key.name());
+    putList(at + "columns", key.columns());
+    putName(at + "parent.", key.parent());
+    putList(at + "parent.columns", key.parentColumns());
+    put(at + "enforcer", key.enforcer());
+    put(at + "onDelete", key.rules().onDelete());
+    put(at + "onUpdate", key.rules().onUpdate());
+    put(at + "timing", key.rules().timing());
+  }
+
+  private ForeignKey readForeignKey(String at) {
+    return new ForeignKey(
+        text(at + "name"),
+        list(at + "columns"),
+        name(at + "parent."),
+        list(at + "parent.columns"),
+        ForeignKey.Enforcer.valueOf(text(at + "enforcer")),
+        new ForeignKey.Rules(
+            ForeignKey.Action.valueOf(text(at + "onDelete")),
+            ForeignKey.Action.valueOf(text(at + "onUpdate")),
+            ForeignKey.Timing.valueOf(text(at + "timing"))));
   }
 
   private Partitioning readPartitioning() {

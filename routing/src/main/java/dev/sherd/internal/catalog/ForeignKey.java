@@ -5,12 +5,63 @@ import java.util.List;
 /**
  * A reference to another table.
  *
- * @param parentColumns empty for the parent's primary key
- * @param enforced false if the physical tables lack it, because none could check it
+ * @param parentColumns empty only if the parent did not exist when the key was declared
  */
 public record ForeignKey(
     String name,
     List<String> columns,
     ObjectName parent,
     List<String> parentColumns,
-    boolean enforced) {}
+    Enforcer enforcer,
+    Rules rules) {
+  /** Who checks a key. The physical tables have it only if the backend does. */
+  public enum Enforcer {
+    BACKEND,
+    SHERD,
+    NOBODY
+  }
+
+  /** What becomes of the rows that refer to a key which goes. */
+  public enum Action {
+    NO_ACTION,
+    RESTRICT,
+    CASCADE,
+    SET_NULL,
+    SET_DEFAULT;
+
+    public boolean writes() {
+      return this != NO_ACTION && this != RESTRICT;
+    }
+
+    public String sql() {
+      return name().replace('_', ' ');
+    }
+  }
+
+  /** When a key is checked. */
+  public enum Timing {
+    IMMEDIATE,
+    /** At the commit, if the transaction asks for that. */
+    DEFERRABLE,
+    DEFERRED
+  }
+
+  /** What follows the parent in a key's declaration. */
+  public record Rules(Action onDelete, Action onUpdate, Timing timing) {}
+
+  public boolean bySherd() {
+    return enforcer == Enforcer.SHERD;
+  }
+
+  public boolean byBackend() {
+    return enforcer == Enforcer.BACKEND;
+  }
+
+  public ForeignKey from(List<String> other) {
+    return new ForeignKey(name, other, parent, parentColumns, enforcer, rules);
+  }
+
+  public ForeignKey to(ObjectName other, List<String> otherColumns) {
+    return new ForeignKey(name, columns, other, otherColumns, enforcer, rules);
+  }
+}

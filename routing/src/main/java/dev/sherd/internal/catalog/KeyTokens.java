@@ -56,7 +56,7 @@ public final class KeyTokens {
     return whole ? (Object) stripped.longValue() : stripped;
   }
 
-  private static byte[] encode(@Nullable Object key) {
+  static byte[] encode(@Nullable Object key) {
     if (key == null) {
       return new byte[0];
     }

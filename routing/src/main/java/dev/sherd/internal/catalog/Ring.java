@@ -55,6 +55,10 @@ public final class Ring {
     return owners[bucketOf(token)];
   }
 
+  public int ownerOf(int bucket) {
+    return owners[bucket];
+  }
+
   public int shardCount() {
     return shardCount;
   }

@@ -22,16 +22,42 @@ public record Table(
     List<Column> columns,
     List<Index> indexes,
     List<ForeignKey> foreignKeys,
-    @Nullable String comment)
+    @Nullable String comment,
+    List<GlobalIndex> globals)
     implements Entry {
+
+  /** With no global index. */
+  public Table(
+      long id,
+      ObjectName name,
+      int generation,
+      Distribution distribution,
+      @Nullable Partitioning partitioning,
+      List<Column> columns,
+      List<Index> indexes,
+      List<ForeignKey> foreignKeys,
+      @Nullable String comment) {
+    this(
+        id,
+        name,
+        generation,
+        distribution,
+        partitioning,
+        columns,
+        indexes,
+        foreignKeys,
+        comment,
+        List.of());
+  }
 
   /** A table or view of shard 0, as its backend describes it. */
   public static Table unlisted(ObjectName name, List<Column> columns, List<Index> indexes) {
     return new Table(0, name, 0, Distribution.SINGLE, null, columns, indexes, List.of(), null);
   }
 
-  public boolean hashed() {
-    return distribution.kind() == Distribution.Kind.HASH;
+  /** Whether a key chooses each row's shard, by its hash or its range. */
+  public boolean keyed() {
+    return !distribution.columns().isEmpty();
   }
 
   public boolean broadcast() {
@@ -120,12 +146,22 @@ public record Table(
         columns,
         indexes,
         foreignKeys,
-        comment);
+        comment,
+        globals);
   }
 
   public Table withLayout(Distribution other, @Nullable Partitioning otherPartitioning) {
     return new Table(
-        id, name, generation, other, otherPartitioning, columns, indexes, foreignKeys, comment);
+        id,
+        name,
+        generation,
+        other,
+        otherPartitioning,
+        columns,
+        indexes,
+        foreignKeys,
+        comment,
+        globals);
   }
 
   public Table withColumns(List<Column> other) {
@@ -138,7 +174,8 @@ public record Table(
         List.copyOf(other),
         indexes,
         foreignKeys,
-        comment);
+        comment,
+        globals);
   }
 
   /** Replaces the column of the same name. */
@@ -159,11 +196,35 @@ public record Table(
         columns,
         List.copyOf(otherIndexes),
         List.copyOf(otherForeignKeys),
-        comment);
+        comment,
+        globals);
   }
 
   public Table withComment(@Nullable String text) {
     return new Table(
-        id, name, generation, distribution, partitioning, columns, indexes, foreignKeys, text);
+        id,
+        name,
+        generation,
+        distribution,
+        partitioning,
+        columns,
+        indexes,
+        foreignKeys,
+        text,
+        globals);
+  }
+
+  public Table withGlobals(List<GlobalIndex> other) {
+    return new Table(
+        id,
+        name,
+        generation,
+        distribution,
+        partitioning,
+        columns,
+        indexes,
+        foreignKeys,
+        comment,
+        List.copyOf(other));
   }
 }

@@ -4,6 +4,7 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Span;
@@ -259,7 +260,9 @@ final class AlterActions {
     in.skipElement();
     boolean computes =
         IntStream.range(start, in.position()).anyMatch(i -> in.tokens().get(i).is("USING"));
-    if (computes && table.placementColumns().contains(column.name())) {
+    if (computes
+        && (table.placementColumns().contains(column.name())
+            || Ties.tracked(table).contains(column.name()))) {
       throw placesRows(table, column.name(), "be computed anew");
     }
     return true;

@@ -20,7 +20,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** ALTER TABLE with an action on the whole table: its name, its lifecycle or its partitions. */
-record AlterLayout(TokenReader in, Table table, DdlContext context) {
+public record AlterLayout(TokenReader in, Table table, DdlContext context) {
   /** Null if the action is another. */
   @Nullable SchemaChange plan() throws SQLException {
     if (in.accept("LIFECYCLE") || in.accept("PARTITIONS")) {
@@ -31,12 +31,15 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
       partitioning();
       PartitionId edge = context.edge(table);
       return dropPartitions(
+          table,
           context.partitions(table, false).stream()
               .filter(id -> Lifecycle.isExpired(id, edge))
-              .toList());
+              .toList(),
+          context);
     }
     if (table.hasStandIn() && in.accept("DROP", "PARTITION")) {
-      return dropPartitions(partitionList());
+      ForeignKeys.requireNoChild(table, List.of(), context);
+      return dropPartitions(table, partitionList(), context);
     }
     if (in.accept("RENAME", "TO") || in.accept("RENAME", "AS")) {
       return rename(in.qualifiedName());
@@ -58,6 +61,7 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
   private SchemaChange lifecycle(int keep) throws SQLException {
     in.expectEnd();
     Partitioning old = partitioning();
+    ForeignKeys.requireNoChild(table, List.of(), context);
     PartitionId called =
         new Lifecycle(keep, old.grain()).edgeFor(context.partitions(table, true), context.today());
     PartitionId current = context.edge(table);
@@ -108,8 +112,10 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
     return partitions;
   }
 
-  private SchemaChange dropPartitions(List<PartitionId> partitions) {
-    List<Step> steps = new ArrayList<>();
+  /** Drops partitions on every shard, with their entries in global indexes. */
+  public static SchemaChange dropPartitions(
+      Table table, List<PartitionId> partitions, DdlContext context) {
+    List<Step> steps = new ArrayList<>(GlobalIndexes.forget(table, partitions, context.syntax()));
     context.forgetPartitions(table, partitions).forEach(sql -> steps.add(Step.everywhere(sql)));
     partitions.forEach(
         id ->
@@ -140,10 +146,7 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
           kept.foreignKeys().stream()
               .map(
                   key ->
-                      key.parent().equals(table.name())
-                          ? new ForeignKey(
-                              key.name(), key.columns(), name, key.parentColumns(), key.enforced())
-                          : key)
+                      key.parent().equals(table.name()) ? key.to(name, key.parentColumns()) : key)
               .toList();
       if (other.id() == table.id() || !keys.equals(kept.foreignKeys())) {
         entries.add(kept.withKeys(kept.indexes(), keys));
@@ -152,14 +155,7 @@ record AlterLayout(TokenReader in, Table table, DdlContext context) {
     List<Step> steps =
         !table.hasStandIn()
             ? List.of()
-            : List.of(
-                Step.onEachPhysical(
-                    table,
-                    "ALTER TABLE "
-                        + Step.physicalName(table, syntax)
-                        + " RENAME TO "
-                        + Step.physicalName(name.name(), renamed.generation())),
-                Step.onOthers(standIn));
+            : List.of(Fences.rename(table, renamed, syntax), Step.onOthers(standIn));
     return new SchemaChange(
         List.of(standIn),
         table.hasStandIn() ? List.of(name, table.name()) : List.of(),

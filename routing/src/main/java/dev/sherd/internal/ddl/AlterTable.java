@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** ALTER TABLE with actions on columns and constraints. */
@@ -54,9 +55,12 @@ final class AlterTable {
     Edits first = edits(null);
     Map<Constraint, ForeignKey> early =
         table.hasStandIn() ? Map.of() : new ConstraintCheck(context).all(table, elements, tokens);
-    List<String> trial =
-        new ArrayList<>(
-            statement(table.name().quoted(syntax), first, enforce(early, table, first)));
+    Set<Span> skipped = enforce(early, table, first);
+    // A table that is its own stand-in has only the keys that the backend checks.
+    actions.droppedKeys.forEach(
+        (action, key) ->
+            skipped.addAll(key.byBackend() || table.hasStandIn() ? Set.of() : Set.of(action)));
+    List<String> trial = new ArrayList<>(statement(table.name().quoted(syntax), first, skipped));
     trial.addAll(elements.commentStatements(table.name()));
     trial.addAll(guardAgain());
     return new SchemaChange(
@@ -70,23 +74,33 @@ final class AlterTable {
       altered = change.apply(altered);
     }
     requirePlacementKept(altered);
+    ConstraintCheck check = new ConstraintCheck(context);
     Map<Constraint, ForeignKey> added =
-        table.hasStandIn()
-            ? new ConstraintCheck(context).all(altered, actions.elements, tokens)
-            : early;
+        table.hasStandIn() ? check.all(altered, actions.elements, tokens) : early;
     List<ForeignKey> keys = new ArrayList<>(altered.foreignKeys());
     keys.removeIf(key -> actions.droppedKeys.containsValue(key));
-    keys.addAll(added.values());
-    altered = altered.withKeys(altered.indexes(), keys);
-    if (!table.hasStandIn()) {
-      return new SchemaChange.Effects(List.of(), listed(altered));
+    for (ForeignKey key : added.values()) {
+      keys.add(ForeignKeys.spelled(key, altered, context));
     }
+    altered = altered.withKeys(altered.indexes(), keys);
+    List<Entry> children = ForeignKeys.children(altered, actions.renamed, context);
+    List<Step> indexes = ForeignKeys.indexes(altered, added.values(), context);
+    SchemaChange.Effects own =
+        table.hasStandIn()
+            ? GlobalIndexes.follow(table, onEveryShard(altered, added), check.wanted(), context)
+            : new SchemaChange.Effects(List.of(), listed(altered));
+    return own.with(
+        indexes, List.of(), Stream.concat(own.entries().stream(), children.stream()).toList());
+  }
+
+  private SchemaChange.Effects onEveryShard(Table altered, Map<Constraint, ForeignKey> added)
+      throws SQLException {
     requireEqualCopies(altered);
     List<Step> steps = new ArrayList<>();
     Edits physical = edits(table);
     Set<Span> skipped = enforce(added, altered, physical);
     actions.droppedKeys.forEach(
-        (action, key) -> skipped.addAll(key.enforced() ? Set.of() : Set.of(action)));
+        (action, key) -> skipped.addAll(key.byBackend() ? Set.of() : Set.of(action)));
     statement(Step.physicalName(table, syntax), physical, skipped)
         .forEach(sql -> steps.add(Step.onEachPhysical(table, sql)));
     // Only shard 0's stand-in has foreign keys, since only it has every parent.
@@ -114,7 +128,9 @@ final class AlterTable {
     Catalog catalog = context.namespace().catalog();
     boolean needed =
         altered.columns().stream().anyMatch(Column::generated)
-            || altered.foreignKeys().stream().anyMatch(key -> catalog.table(key.parent()) != null);
+            || altered.foreignKeys().stream().anyMatch(key -> catalog.table(key.parent()) != null)
+            || (!altered.foreignKeys().isEmpty()
+                && !catalog.ties().minding(table.name()).isEmpty());
     return needed
         ? List.of(
             new Table(
@@ -152,39 +168,46 @@ final class AlterTable {
     Partitioning partitioning = table.partitioning();
     return table
         .withColumns(columns)
-        .withKeys(indexes, table.foreignKeys())
+        .withKeys(indexes, ForeignKeys.own(table, described, rename))
+        .withGlobals(table.globals().stream().map(index -> index.renamed(rename)).toList())
         .withLayout(
-            new Distribution(
-                table.distribution().kind(),
-                table.distribution().columns().stream().map(rename).toList()),
+            table.distribution().on(table.distribution().columns().stream().map(rename).toList()),
             partitioning == null
                 ? null
                 : partitioning.on(rename.apply(partitioning.column()), partitioning.grain()));
   }
 
   private void requirePlacementKept(Table altered) throws SQLException {
-    Dialect dialect = context.namespace().dialect();
     for (String name : table.placementColumns()) {
       Column before = table.column(name);
       Column after = altered.column(actions.renamed.getOrDefault(name, name));
-      ValueType type = dialect.valueType(after);
-      boolean same =
-          before.type().equals(after.type()) && before.collation().equals(after.collation());
-      boolean widened =
-          type.family().equals(dialect.valueType(before).family())
-              && (type.category() == ValueType.Category.INTEGER
-                  || type.category() == ValueType.Category.TEXT);
-      // A narrower type may cut a value without an error.
       if (after.computed() != before.computed()) {
         throw AlterActions.placesRows(table, name, "become a generated column");
       }
-      if (!same && (!widened || length(after) < length(before))) {
+      boolean reordered =
+          table.distribution().kind() == Distribution.Kind.RANGE
+              && !before.collation().equals(after.collation());
+      if (!keepsValues(before, after, context) || reordered) {
         throw AlterActions.placesRows(table, name, "take another type or collation");
       }
     }
   }
 
-  private long length(Column column) {
+  /** Whether every value stays, with its token. A narrower type may cut one without an error. */
+  static boolean keepsValues(Column before, Column after, DdlContext context) {
+    Dialect dialect = context.namespace().dialect();
+    ValueType type = dialect.valueType(after);
+    boolean same =
+        before.type().equals(after.type()) && before.collation().equals(after.collation());
+    boolean widened =
+        type.family().equals(dialect.valueType(before).family())
+            && (type.category() == ValueType.Category.INTEGER
+                || type.category() == ValueType.Category.TEXT);
+    return before.computed() == after.computed()
+        && (same || (widened && length(after, context) >= length(before, context)));
+  }
+
+  private static long length(Column column, DdlContext context) {
     String digits = column.type().replaceAll("\\D", "");
     boolean text =
         context.namespace().dialect().valueType(column).category() == ValueType.Category.TEXT;
@@ -227,7 +250,7 @@ final class AlterTable {
     Set<Span> skipped = new HashSet<>();
     keys.forEach(
         (constraint, key) -> {
-          if (key.enforced()) {
+          if (key.byBackend()) {
             new ConstraintCheck(context).pointAtRows(constraint, key, child, edits);
           } else {
             leaveOut(constraint, edits, skipped);

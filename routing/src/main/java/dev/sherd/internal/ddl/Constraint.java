@@ -1,5 +1,6 @@
 package dev.sherd.internal.ddl;
 
+import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Token;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -160,6 +162,45 @@ record Constraint(
 
   boolean isInline() {
     return parts.isEmpty();
+  }
+
+  /** What a foreign key says after its parent. */
+  ForeignKey.Rules rules(Tokens tokens) {
+    String words = words(new Span(parentSpan.to(), span.to()), tokens);
+    return new ForeignKey.Rules(
+        action(words, "DELETE"),
+        action(words, "UPDATE"),
+        !words.contains(" DEFERRABLE") || words.contains("NOT DEFERRABLE")
+            ? ForeignKey.Timing.IMMEDIATE
+            : words.contains("INITIALLY DEFERRED")
+                ? ForeignKey.Timing.DEFERRED
+                : ForeignKey.Timing.DEFERRABLE);
+  }
+
+  private static ForeignKey.Action action(String words, String event) {
+    return Arrays.stream(ForeignKey.Action.values())
+        .filter(action -> words.contains("ON " + event + " " + action.sql()))
+        .findFirst()
+        .orElse(ForeignKey.Action.NO_ACTION);
+  }
+
+  /** The keywords and symbols, each after a space. */
+  static String words(Span span, Tokens tokens) {
+    return IntStream.range(span.from(), span.to())
+        .mapToObj(i -> " " + tokens.get(i).word())
+        .collect(Collectors.joining());
+  }
+
+  /** Whether a list of index parts holds nothing but these columns. */
+  static boolean listsOnly(List<String> columns, Span parts, Tokens tokens) throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    in.moveTo(parts.from() + 1);
+    int count = 0;
+    do {
+      in.skipElement();
+      count++;
+    } while (in.accept(","));
+    return count == columns.size();
   }
 
   /** Whether its actions rewrite the columns of the rows that refer. */

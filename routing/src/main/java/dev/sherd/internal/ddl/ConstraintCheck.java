@@ -1,50 +1,129 @@
 package dev.sherd.internal.ddl;
 
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Decides whether one physical table can check a constraint, and what happens if none can. */
-record ConstraintCheck(DdlContext context) {
-  /** A unique key holds if equal values always meet in one physical table. */
-  void unique(Table table, String what, List<String> columns) throws SQLException {
+/** Decides who checks the constraints that one statement declares. */
+final class ConstraintCheck {
+  private static final Pattern NOT_PLAINLY_UNIQUE =
+      Pattern.compile(" WHERE| NULLS NOT DISTINCT|(?<! NOT) DEFERRABLE");
+
+  private final DdlContext context;
+  private final List<GlobalIndexes.Wanted> wanted = new ArrayList<>();
+
+  ConstraintCheck(DdlContext context) {
+    this.context = context;
+  }
+
+  /** The unique keys that need a global index. */
+  List<GlobalIndexes.Wanted> wanted() {
+    return wanted;
+  }
+
+  /**
+   * A physical table checks a unique key if equal values always meet there.
+   *
+   * @param parts the list of its parts; empty for a column's own
+   * @param whole its declaration
+   */
+  void unique(Table table, String what, List<String> columns, Span parts, Span whole, Tokens tokens)
+      throws SQLException {
     Syntax syntax = context.syntax();
     Set<String> covered = columns.stream().map(syntax::columnKey).collect(Collectors.toSet());
     List<String> missing =
         table.placementColumns().stream()
             .filter(column -> !covered.contains(syntax.columnKey(column)))
             .toList();
-    if (!missing.isEmpty()) {
+    if (missing.isEmpty()) {
+      return;
+    }
+    String problem =
+        what
+            + " ("
+            + String.join(", ", columns)
+            + ") of "
+            + table.name()
+            + " lacks "
+            + String.join(" and ", missing)
+            + ", so equal values can lie on different shards or partitions";
+    String obstacle =
+        isPlain(columns, parts, whole, tokens)
+            ? obstacle(table, columns, !table.single())
+            : "a global index holds only whole columns of every row, and is checked at once.";
+    if (obstacle != null || !context.strict()) {
       uncheckable(
-          what
-              + " ("
-              + String.join(", ", columns)
-              + ") of "
-              + table.name()
-              + " lacks "
-              + String.join(" and ", missing)
-              + ", so equal values can lie on different shards or partitions",
+          problem,
+          obstacle,
           "Add "
               + String.join(" and ", missing)
               + " to it, distribute the table by one of its columns or as SINGLE");
+      return;
     }
+    context.warn(
+        problem + ". It gets a global index, so writing a row will usually write a second shard.");
+    wanted.add(new GlobalIndexes.Wanted(null, columns, null));
   }
 
-  ForeignKey foreignKey(Table child, Constraint constraint, String name, Tokens tokens)
+  static boolean isPlain(List<String> columns, Span parts, Span whole, Tokens tokens)
+      throws SQLException {
+    return !columns.isEmpty()
+        && (parts.isEmpty() || Constraint.listsOnly(columns, parts, tokens))
+        && !NOT_PLAINLY_UNIQUE.matcher(Constraint.words(whole, tokens)).find();
+  }
+
+  /**
+   * Why Sherd cannot follow the values of these columns, as the end of a sentence; null if it can.
+   *
+   * @param spansShards whether that takes commits on several
+   */
+  @Nullable String obstacle(Table table, List<String> columns, boolean spansShards)
+      throws SQLException {
+    if (spansShards && context.atomicCommitObstacle() != null) {
+      return context.atomicCommitObstacle();
+    }
+    if (table.columns().isEmpty()) {
+      return null;
+    }
+    String definition = String.join(" ", context.definition(table.name()));
+    Tokens tokens = context.namespace().lex(definition);
+    if (Constraint.words(tokens.all(), tokens).contains(" ON CONFLICT")) {
+      return "the table's own ON CONFLICT clause would change rows unseen.";
+    }
+    for (String name : columns) {
+      Column column = table.find(name, context.syntax());
+      if (column != null
+          && !column.hidden()
+          && (column.computed() || ShowCreate.updatesItself(table, column, context))) {
+        return "the backend computes " + name + " unseen.";
+      }
+    }
+    return null;
+  }
+
+  private ForeignKey foreignKey(Table child, Constraint constraint, String name, Tokens tokens)
       throws SQLException {
     Namespace namespace = context.namespace();
     ObjectName parentName = namespace.forCreation(constraint.parent());
@@ -52,27 +131,83 @@ record ConstraintCheck(DdlContext context) {
         parentName != null
             && parentName.key(namespace.syntax()).equals(child.name().key(namespace.syntax()));
     Table parent = self ? child : namespace.table(constraint.parent());
-    boolean enforced =
-        parent == null ? !child.hasStandIn() : isLocal(child, constraint, parent, tokens);
-    if (!enforced) {
-      uncheckable(
-          "The foreign key ("
-              + String.join(", ", constraint.columns())
-              + ") of "
-              + child.name()
-              + " refers to "
-              + String.join(".", constraint.parent())
-              + (parent == null
-                  ? ", which does not exist yet"
-                  : ", whose rows can lie on other shards or partitions"),
-          "Make that table BROADCAST, hash both tables by the columns of this key and partition"
-              + " neither");
+    ForeignKey.Rules rules = constraint.rules(tokens);
+    List<String> theirs =
+        parent == null
+            ? constraint.parentColumns()
+            : constraint.parentColumns().isEmpty()
+                ? parent.primaryKey()
+                : stored(parent, constraint.parentColumns());
+    ForeignKey.Enforcer enforcer = ForeignKey.Enforcer.BACKEND;
+    if (parent == null ? child.hasStandIn() : !isLocal(child, constraint, parent, tokens)) {
+      String obstacle =
+          parent == null
+              ? "it does not exist yet."
+              : obstacle(child, constraint, parent, theirs, tokens);
+      enforcer =
+          obstacle == null && context.strict()
+              ? ForeignKey.Enforcer.SHERD
+              : ForeignKey.Enforcer.NOBODY;
+      if (enforcer == ForeignKey.Enforcer.NOBODY) {
+        uncheckable(
+            "The foreign key ("
+                + String.join(", ", constraint.columns())
+                + ") of "
+                + child.name()
+                + " refers to "
+                + String.join(".", constraint.parent())
+                + ", whose rows can lie on other shards or partitions",
+            obstacle,
+            "Create that table first and make it BROADCAST, hash both tables by the columns of this key and partition neither");
+      }
     }
     ObjectName stored =
         parent != null
             ? parent.name()
             : Objects.requireNonNullElse(parentName, new ObjectName("", ""));
-    return new ForeignKey(name, constraint.columns(), stored, constraint.parentColumns(), enforced);
+    return new ForeignKey(
+        name, stored(child, constraint.columns()), stored, theirs, enforcer, rules);
+  }
+
+  /** Names as the table spells them. */
+  List<String> stored(Table table, List<String> written) {
+    return written.stream()
+        .map(
+            name ->
+                Optional.ofNullable(table.find(name, context.syntax()))
+                    .map(Column::name)
+                    .orElse(name))
+        .toList();
+  }
+
+  /** Why Sherd cannot enforce a foreign key; null if it can. */
+  private @Nullable String obstacle(
+      Table child, Constraint constraint, Table parent, List<String> theirs, Tokens tokens)
+      throws SQLException {
+    Partitioning partitioning = parent.partitioning();
+    String words = Constraint.words(constraint.span(), tokens);
+    if (partitioning != null && partitioning.keep() > 0) {
+      return "its LIFECYCLE would take rows away from under the key.";
+    }
+    if (words.contains("SET DEFAULT") || words.matches(".* MATCH (FULL|PARTIAL).*")) {
+      return "Sherd enforces neither SET DEFAULT nor MATCH FULL.";
+    }
+    if (theirs.size() != constraint.columns().size()
+        || parent.indexes().stream()
+            .noneMatch(
+                key ->
+                    key.unique()
+                        && key.exact()
+                        && Set.copyOf(key.columns()).equals(Set.copyOf(theirs)))) {
+      return "it has no unique key on just those columns.";
+    }
+    if (parent.id() == 0
+        && String.join(" ", context.definition(parent.name()))
+            .matches("(?is).*\\bON (DELETE|UPDATE) (CASCADE|SET).*")) {
+      return "its own cascades would change its rows unseen.";
+    }
+    String own = obstacle(child, constraint.columns(), true);
+    return own != null ? own : obstacle(parent, theirs, true);
   }
 
   private boolean isLocal(Table child, Constraint constraint, Table parent, Tokens tokens) {
@@ -86,10 +221,10 @@ record ConstraintCheck(DdlContext context) {
                 .anyMatch(own::contains);
     if (child.partitioning() != null
         || parent.partitioning() != null
-        || (moves && !parent.hashed())) {
+        || (moves && !parent.keyed())) {
       return false;
     }
-    if (parent.broadcast() || !child.hashed() || !parent.hashed()) {
+    if (parent.broadcast() || !child.keyed() || !parent.keyed()) {
       return parent.broadcast() || (child.single() && parent.single());
     }
     List<String> theirs =
@@ -102,6 +237,7 @@ record ConstraintCheck(DdlContext context) {
         IntStream.range(constraint.parentSpan().to(), constraint.span().to())
             .anyMatch(i -> tokens.get(i).is("SET"));
     return !setsValues
+        && child.distribution().placesLike(parent.distribution())
         && childKey.size() == parentKey.size()
         && IntStream.range(0, childKey.size())
             .allMatch(
@@ -128,14 +264,20 @@ record ConstraintCheck(DdlContext context) {
             constraint.kind() == Constraint.Kind.PRIMARY
                 ? "The primary key"
                 : exclusion ? "The exclusion constraint" : "The unique key",
-            exclusion ? List.of() : constraint.columns());
+            exclusion ? List.of() : constraint.columns(),
+            constraint.parts(),
+            constraint.isInline() ? elements.columnSpan(constraint) : constraint.span(),
+            tokens);
       } else if (constraint.kind() == Constraint.Kind.FOREIGN) {
         keys.put(constraint, foreignKey(table, constraint, elements.name(constraint), tokens));
       }
     }
     for (ColumnDefinition column : elements.columns) {
       boolean places = table.placementColumns().stream().anyMatch(column.name::equalsIgnoreCase);
-      if (column.updatesItself && (places || table.broadcast())) {
+      if (column.updatesItself
+          && (places
+              || Ties.tracked(table).stream().anyMatch(column.name::equalsIgnoreCase)
+              || table.broadcast())) {
         throw SqlState.REFUSED.error(
             "ON UPDATE would let each shard change "
                 + column.name
@@ -159,11 +301,14 @@ record ConstraintCheck(DdlContext context) {
     }
   }
 
-  private void uncheckable(String problem, String cures) throws SQLException {
+  private void uncheckable(String problem, @Nullable String obstacle, String cures)
+      throws SQLException {
     if (context.strict()) {
       throw SqlState.REFUSED.error(
           problem
-              + ". "
+              + ". Sherd cannot check it there, because "
+              + obstacle
+              + " "
               + cures
               + ", or set sherd.constraints=local to accept a constraint that is not checked across"
               + " shards.");

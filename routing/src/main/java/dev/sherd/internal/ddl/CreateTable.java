@@ -105,7 +105,11 @@ final class CreateTable {
         elements.annotate(
             planned
                 .withColumns(described.columns())
-                .withKeys(described.indexes(), List.copyOf(early.values())),
+                .withKeys(
+                    described.indexes(),
+                    early.values().stream()
+                        .map(key -> ForeignKeys.spelled(key, described, context))
+                        .toList()),
             sherdFills);
     if (!table.hasStandIn()) {
       boolean listed =
@@ -114,10 +118,13 @@ final class CreateTable {
                   || elements.columns.stream().anyMatch(column -> column.comment != null))
               || early.values().stream()
                   .anyMatch(key -> context.namespace().catalog().table(key.parent()) != null);
-      return new SchemaChange.Effects(List.of(), listed ? List.of(table) : List.of());
+      return new SchemaChange.Effects(
+          ForeignKeys.indexes(table, table.foreignKeys(), context),
+          listed ? List.of(table) : List.of());
     }
     table = LayoutCheck.resolve(hasHiddenKey(table) ? withHiddenKey(table) : table, context);
-    Map<Constraint, ForeignKey> keys = new ConstraintCheck(context).all(table, elements, tokens);
+    ConstraintCheck check = new ConstraintCheck(context);
+    Map<Constraint, ForeignKey> keys = check.all(table, elements, tokens);
     table = table.withKeys(table.indexes(), List.copyOf(keys.values()));
     Edits standIn = text(true, null);
     keys.keySet().forEach(key -> elements.remove(key, standIn));
@@ -130,7 +137,12 @@ final class CreateTable {
     for (String sql : indexes(table)) {
       steps.add(Step.onEachPhysical(table, sql));
     }
-    return new SchemaChange.Effects(steps, DropTable.steps(table, "", context), List.of(table));
+    steps.addAll(ForeignKeys.indexes(table, keys.values(), context));
+    return GlobalIndexes.follow(
+        null,
+        new SchemaChange.Effects(steps, DropTable.steps(table, "", context), List.of(table)),
+        check.wanted(),
+        context);
   }
 
   private void applyRules() throws SQLException {
@@ -303,7 +315,7 @@ final class CreateTable {
   private void enforce(Map<Constraint, ForeignKey> keys, Table table, Edits edits) {
     keys.forEach(
         (constraint, key) -> {
-          if (key.enforced()) {
+          if (key.byBackend()) {
             new ConstraintCheck(context).pointAtRows(constraint, key, table, edits);
           } else {
             elements.remove(constraint, edits);

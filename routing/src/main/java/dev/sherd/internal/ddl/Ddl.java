@@ -4,6 +4,7 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -114,7 +115,7 @@ public final class Ddl {
                       ? privileges(tokens, context)
                       : null;
         };
-    return change != null ? change : plain(tokens, verb, kind, context);
+    return change != null ? Fences.around(change, context) : plain(tokens, verb, kind, context);
   }
 
   /** A statement in which Sherd has no part. */
@@ -246,10 +247,9 @@ public final class Ddl {
   private static @Nullable SchemaChange createIndex(
       TokenReader in, Set<String> modifiers, DdlContext context) throws SQLException {
     if (modifiers.contains("GLOBAL")) {
-      throw SqlState.REFUSED.error(
-          "Global indexes are not supported. CREATE INDEX makes one on each shard.");
+      return IndexDdl.createGlobal(in, modifiers.contains("UNIQUE"), context);
     }
-    SchemaChange change = IndexDdl.create(in, modifiers.contains("UNIQUE"), context);
+    SchemaChange change = IndexDdl.create(in, modifiers.contains("UNIQUE"), null, context);
     return change != null
         ? change
         : SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of());
@@ -298,10 +298,26 @@ public final class Ddl {
         new Edits(tokens)
             .replace(in.since(start), Step.physicalName(table, context.syntax()))
             .render();
-    return SchemaChange.afterTrial(
-        tokens.text(),
-        List.of(Step.onEachPhysical(table, physical), Step.onOthers(tokens.text())),
-        List.of());
+    List<Step> steps =
+        new ArrayList<>(
+            List.of(Step.onEachPhysical(table, physical), Step.onOthers(tokens.text())));
+    if (tokens.get(0).is("GRANT") && !tokens.text(new Span(0, start)).contains("(")) {
+      // Updating a row inserts and deletes its entries.
+      boolean writes =
+          Constraint.words(new Span(0, start), tokens).matches(".* (ALL|INSERT|UPDATE|DELETE).*");
+      String to = tokens.text(new Span(in.position(), tokens.size()));
+      for (GlobalIndex index : table.globals()) {
+        steps.add(
+            Step.everywhere(
+                "GRANT SELECT"
+                    + (writes ? ", INSERT, UPDATE, DELETE" : "")
+                    + " ON "
+                    + index.entries(table).base().quoted(context.syntax())
+                    + " "
+                    + to));
+      }
+    }
+    return SchemaChange.afterTrial(tokens.text(), steps, List.of());
   }
 
   static ObjectName nameFor(List<String> written, DdlContext context) throws SQLException {
@@ -354,7 +370,7 @@ public final class Ddl {
             .anyMatch(index -> !index.name().isEmpty() && mentions(text, index.name()));
   }
 
-  static boolean mentions(String text, String name) {
+  public static boolean mentions(String text, String name) {
     return Pattern.compile(
             "(?<![\\w$])" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE)
         .matcher(text)

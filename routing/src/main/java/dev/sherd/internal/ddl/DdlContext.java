@@ -5,6 +5,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -53,6 +54,13 @@ public interface DdlContext {
 
   /** The partition that a literal names, in a table that is partitioned by a plain value. */
   PartitionId partitionOf(Table table, Argument value) throws SQLException;
+
+  Evaluator evaluator();
+
+  boolean enforcesForeignKeys() throws SQLException;
+
+  /** Why commits cannot be atomic across the shards; null if they can. */
+  @Nullable String atomicCommitObstacle();
 
   /** The first counter that no JVM has leased, after this one gave back what it did not use. */
   long nextCounter(Sequence sequence) throws SQLException;

@@ -4,9 +4,11 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -38,6 +40,11 @@ final class DropTable {
     boolean cascade = in.sees("CASCADE");
     List<Table> tables =
         dropped.stream().filter(Table.class::isInstance).map(Table.class::cast).toList();
+    for (Table table : tables) {
+      if (!(cascade && context.has(Dialect.Trait.SCHEMAS)) && context.enforcesForeignKeys()) {
+        ForeignKeys.requireNoChild(table, tables, context);
+      }
+    }
     List<Step> steps = new ArrayList<>();
     // Children first, since their rows and constraints hold on to their parents.
     for (Table table : childrenFirst(tables)) {
@@ -69,6 +76,7 @@ final class DropTable {
         Step.onEachPhysical(
             table, "DROP TABLE IF EXISTS " + Step.physicalName(table, context.syntax()) + cascade));
     steps.add(Step.onOthers("DROP TABLE IF EXISTS " + table.name().quoted(context.syntax())));
+    table.globals().forEach(index -> steps.add(GlobalIndexes.drop(table, index, context.syntax())));
     context.forgetPartitions(table, null).forEach(sql -> steps.add(Step.everywhere(sql)));
     return steps;
   }
@@ -126,7 +134,9 @@ final class DropTable {
       tables.add(table);
     } while (in.accept(","));
     boolean own = !in.atEnd() || tables.size() > 1;
-    if (tables.stream().allMatch(table -> table.id() == 0)) {
+    Ties ties = context.namespace().catalog().ties();
+    if (tables.stream()
+        .allMatch(table -> table.id() == 0 && ties.minding(table.name()).isEmpty())) {
       return SchemaChange.afterTrial(
           own
               ? in.tokens().text()
@@ -153,7 +163,8 @@ final class DropTable {
                 && child.foreignKeys().stream().anyMatch(key -> key.parent().equals(parent));
         if (refers && cascade) {
           tables.add(child);
-        } else if (refers && !context.has(Dialect.Trait.DYNAMIC_TYPES)) {
+        } else if (refers
+            && (!context.has(Dialect.Trait.DYNAMIC_TYPES) || isWatched(parent, context))) {
           throw SqlState.REFUSED.error(
               "Cannot truncate "
                   + parent
@@ -164,6 +175,12 @@ final class DropTable {
       }
     }
     return tables;
+  }
+
+  /** SQLite deletes row by row, and so applies the keys that it has itself. */
+  private static boolean isWatched(ObjectName parent, DdlContext context) throws SQLException {
+    return !context.namespace().catalog().ties().minding(parent).isEmpty()
+        && context.enforcesForeignKeys();
   }
 
   private static SchemaChange truncate(List<Table> tables, boolean restart, DdlContext context) {
@@ -179,6 +196,9 @@ final class DropTable {
                 table, context.truncate(Step.physicalName(table, syntax)) + suffix));
       } else {
         trial.add(context.truncate(table.name().quoted(syntax)) + suffix);
+      }
+      for (GlobalIndex index : table.globals()) {
+        steps.add(Step.everywhere(context.truncate(index.entries(table).base().quoted(syntax))));
       }
       if (restart && table.id() != 0) {
         entries.add(table.withColumns(table.columns().stream().map(DropTable::restarted).toList()));

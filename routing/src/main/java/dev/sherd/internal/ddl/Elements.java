@@ -147,6 +147,16 @@ final class Elements {
     edits.replace(afterComma ? new Span(span.from() - 1, span.to()) : span, "");
   }
 
+  /** From a column's own constraint to the next one, which takes in a trailing DEFERRABLE. */
+  Span columnSpan(Constraint inline) {
+    int end = inline.span().to();
+    return new Span(
+        inline.span().from(),
+        tokens.get(end).is("DEFERRABLE") || tokens.get(end).is("NULLS")
+            ? Math.min(tokens.size(), end + 3)
+            : end);
+  }
+
   /** The constraint's name; empty if the backend keeps none. */
   String name(Constraint constraint) {
     return constraint.nameToken() >= 0

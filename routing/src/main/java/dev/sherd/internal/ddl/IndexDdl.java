@@ -1,5 +1,6 @@
 package dev.sherd.internal.ddl;
 
+import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
@@ -23,8 +24,30 @@ import org.jspecify.annotations.Nullable;
 final class IndexDdl {
   private IndexDdl() {}
 
+  /** What GLOBAL asks for. */
+  record Global(@Nullable Distribution distribution) {}
+
+  /** Each physical table gets an ordinary index too, so the statement is planned as one. */
+  static SchemaChange createGlobal(TokenReader in, boolean unique, DdlContext context)
+      throws SQLException {
+    Tokens tokens = in.tokens();
+    int afterIndex = in.position();
+    while (!in.atEnd() && !in.sees("DISTRIBUTED", "BY")) {
+      in.skip();
+    }
+    String sql =
+        (unique ? "CREATE UNIQUE INDEX " : "CREATE INDEX ") + tokens.text(in.since(afterIndex));
+    Global global = new Global(in.accept("DISTRIBUTED", "BY") ? Layout.distribution(in) : null);
+    in.expectEnd();
+    TokenReader plain = new TokenReader(context.namespace().lex(sql));
+    plain.moveTo(unique ? 3 : 2);
+    SchemaChange change = create(plain, unique, global, context);
+    return change != null ? change : SchemaChange.afterTrial(sql, List.of(), List.of());
+  }
+
   /** The reader stands after INDEX. Null if the table is not listed. */
-  static @Nullable SchemaChange create(TokenReader in, boolean unique, DdlContext context)
+  static @Nullable SchemaChange create(
+      TokenReader in, boolean unique, @Nullable Global global, DdlContext context)
       throws SQLException {
     Tokens tokens = in.tokens();
     Syntax syntax = context.syntax();
@@ -45,12 +68,26 @@ final class IndexDdl {
     while (!in.sees("(")) {
       in.next();
     }
+    int partsStart = in.position();
     List<String> columns = Constraint.plainColumns(in);
+    Span parts = in.since(partsStart);
     Set<String> taken = table.indexes().stream().map(Index::name).collect(Collectors.toSet());
     String name =
         written.isEmpty()
             ? ConstraintNames.derive(table.name().name(), columns, "idx", taken)
             : written.get(written.size() - 1);
+    // Sent again after a crash, the statement finishes the build that it began.
+    if (table.globals().stream()
+        .anyMatch(
+            index ->
+                index.job() != null
+                    && index.local().name().equals(name)
+                    && index.local().unique() == unique
+                    && index
+                        .columns()
+                        .equals(new ConstraintCheck(context).stored(table, columns)))) {
+      return SchemaChange.NOTHING;
+    }
     if (ifAbsent
         && owner(
                 name,
@@ -75,8 +112,12 @@ final class IndexDdl {
         List.of(standIn),
         table.hasStandIn() ? List.of(table.name()) : List.of(),
         () -> {
-          if (unique) {
-            new ConstraintCheck(context).unique(table, "The unique index " + name, columns);
+          ConstraintCheck check = new ConstraintCheck(context);
+          if (global != null && !table.placementColumns().isEmpty()) {
+            requireIndexable(table, columns, parts, tokens, check);
+            check.wanted().add(new GlobalIndexes.Wanted(name, columns, global.distribution));
+          } else if (unique) {
+            check.unique(table, "The unique index " + name, columns, parts, tokens.all(), tokens);
           }
           String physical = physicalIndex(table, name, context);
           String on = Step.physicalName(table, syntax);
@@ -85,8 +126,25 @@ final class IndexDdl {
               standIn,
               text.apply(physical, on),
               List.of(Step.onEachPhysical(table, "DROP INDEX " + physical + " ON " + on)),
+              check.wanted(),
               context);
         });
+  }
+
+  private static void requireIndexable(
+      Table table, List<String> columns, Span parts, Tokens tokens, ConstraintCheck check)
+      throws SQLException {
+    String obstacle =
+        ConstraintCheck.isPlain(columns, parts, tokens.all(), tokens)
+            ? check.obstacle(table, columns, true)
+            : "it can hold only whole columns of every row.";
+    if (obstacle != null) {
+      throw SqlState.REFUSED.error(
+          table.name()
+              + " cannot have this global index, because "
+              + obstacle
+              + " Without GLOBAL each shard gets an index of its own, which can be UNIQUE under sherd.constraints=local.");
+    }
   }
 
   /** The reader stands after INDEX. Null if no listed table has the index. */
@@ -139,16 +197,27 @@ final class IndexDdl {
     return new SchemaChange(
         List.of(standIn),
         table.hasStandIn() ? List.of(table.name()) : List.of(),
-        () -> effects(table, standIn, physical, List.of(), context));
+        () -> effects(table, standIn, physical, List.of(), List.of(), context));
   }
 
   private static SchemaChange.Effects effects(
-      Table table, String standIn, String physical, List<Step> undo, DdlContext context)
+      Table table,
+      String standIn,
+      String physical,
+      List<Step> undo,
+      List<GlobalIndexes.Wanted> wanted,
+      DdlContext context)
       throws SQLException {
     List<Entry> entries = List.of(AlterTable.redescribed(table, Map.of(), context));
     return table.hasStandIn()
-        ? new SchemaChange.Effects(
-            List.of(Step.onEachPhysical(table, physical), Step.onOthers(standIn)), undo, entries)
+        ? GlobalIndexes.follow(
+            table,
+            new SchemaChange.Effects(
+                List.of(Step.onEachPhysical(table, physical), Step.onOthers(standIn)),
+                undo,
+                entries),
+            wanted,
+            context)
         : new SchemaChange.Effects(List.of(), entries);
   }
 

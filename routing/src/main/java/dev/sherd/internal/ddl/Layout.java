@@ -10,6 +10,8 @@ import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.TokenReader;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The DISTRIBUTED BY and PARTITION BY clauses, with column names as they were typed. */
@@ -64,7 +66,7 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
     return (int) keep;
   }
 
-  private static Distribution distribution(TokenReader in) throws SQLException {
+  static Distribution distribution(TokenReader in) throws SQLException {
     if (in.accept("HASH")) {
       return Distribution.hash(in.nameList());
     }
@@ -74,11 +76,33 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
     if (in.accept("SINGLE")) {
       return Distribution.SINGLE;
     }
-    if (in.sees("RANGE")) {
-      throw SqlState.REFUSED.error(
-          "DISTRIBUTED BY RANGE is not supported. Use HASH, BROADCAST or SINGLE.");
+    if (in.accept("RANGE")) {
+      return range(in);
     }
-    throw in.unexpected("HASH(columns), BROADCAST or SINGLE");
+    throw in.unexpected("HASH(columns), RANGE(column), BROADCAST or SINGLE");
+  }
+
+  private static Distribution range(TokenReader in) throws SQLException {
+    int start = in.position();
+    List<String> columns = in.nameList();
+    if (columns.size() > 1) {
+      throw invalid(in, start, "RANGE takes one column");
+    }
+    in.expect("SPLIT", "AT", "(");
+    List<Distribution.Split> splits = new ArrayList<>();
+    do {
+      in.acceptAny("DATE", "TIMESTAMP");
+      int from = in.position();
+      in.accept("-");
+      if (!in.peek().isLiteral()) {
+        throw in.unexpected("a number or a string");
+      }
+      in.next();
+      String literal = in.tokens().text(in.since(from));
+      splits.add(new Distribution.Split(literal, literal));
+    } while (in.accept(","));
+    in.expect(")");
+    return new Distribution(Distribution.Kind.RANGE, columns, splits);
   }
 
   private static Partitioning partitioning(TokenReader in) throws SQLException {
@@ -128,11 +152,7 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
 
   /** The clauses that give a table its layout. */
   static String clauses(Table table, Syntax syntax) {
-    String text =
-        "DISTRIBUTED BY "
-            + (table.hashed()
-                ? "HASH(" + syntax.quoteNames(table.distribution().columns()) + ")"
-                : table.distribution());
+    String text = "DISTRIBUTED BY " + table.distribution().clause(syntax::quoteName);
     Partitioning partitioning = table.partitioning();
     if (partitioning == null) {
       return text;

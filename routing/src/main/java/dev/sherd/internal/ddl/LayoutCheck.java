@@ -3,11 +3,15 @@ package dev.sherd.internal.ddl;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.Partitioning;
+import dev.sherd.internal.catalog.RangeKeys;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.partition.Grain;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.keygen.BitReversed;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,8 +26,18 @@ final class LayoutCheck {
 
   /** Returns the table with the stored names of its placement columns. */
   static Table resolve(Table table, DdlContext context) throws SQLException {
+    Partitioning partitioning = table.partitioning();
+    return table.withLayout(
+        resolve(table, table.distribution(), context),
+        partitioning == null ? null : resolve(table, partitioning, context));
+  }
+
+  /** A distribution of the table's rows or of an index's entries. */
+  static Distribution resolve(Table table, Distribution distribution, DdlContext context)
+      throws SQLException {
+    boolean ranged = distribution.kind() == Distribution.Kind.RANGE;
     List<String> key = new ArrayList<>();
-    for (String name : table.distribution().columns()) {
+    for (String name : distribution.columns()) {
       Column column = column(table, name, "distribution key");
       Category category = category(column, context);
       if (key.contains(column.name())) {
@@ -39,7 +53,7 @@ final class LayoutCheck {
                 + ", since values that are equal there may hash apart. Use another column, or an"
                 + " exact type and a binary collation.");
       }
-      if (category == Category.DATE || category == Category.TIMESTAMP) {
+      if (!ranged && (category == Category.DATE || category == Category.TIMESTAMP)) {
         context.warn(
             "The distribution key "
                 + name
@@ -50,10 +64,65 @@ final class LayoutCheck {
       }
       key.add(column.name());
     }
-    Partitioning partitioning = table.partitioning();
-    return table.withLayout(
-        new Distribution(table.distribution().kind(), key),
-        partitioning == null ? null : resolve(table, partitioning, context));
+    return ranged
+        ? ranges(table, table.column(key.get(0)), distribution, context)
+        : distribution.on(key);
+  }
+
+  private static Distribution ranges(
+      Table table, Column column, Distribution given, DdlContext context) throws SQLException {
+    ValueType type = context.namespace().dialect().valueType(column);
+    if (!type.splitsInOrder() && !type.family().startsWith("uuid")) {
+      throw SqlState.REFUSED.error(
+          "The column "
+              + describe(column)
+              + " cannot be a range key of "
+              + table.name()
+              + ", since only the backend knows its order. Use a varchar with a binary collation, such as \"C\", or HASH.");
+    }
+    int shards = context.namespace().catalog().ring().shardCount();
+    if (given.splits().size() >= shards) {
+      throw SqlState.BAD_DEFINITION.error(
+          "SPLIT AT makes "
+              + (given.splits().size() + 1)
+              + " ranges of "
+              + table.name()
+              + ", but the cluster has "
+              + shards
+              + " shards. Give at most "
+              + (shards - 1)
+              + " values.");
+    }
+    List<Distribution.Split> splits = new ArrayList<>();
+    for (Distribution.Split split : given.splits()) {
+      Object key = type.stored(new Argument.Literal(split.literal()), context.evaluator());
+      if (key == null
+          || (type.category() == Category.TEXT
+              && !type.keepsOrder()
+              && split.literal().matches("(?s).*[\\p{Cntrl}\\\\].*"))
+          || (!splits.isEmpty()
+              && RangeKeys.compare(splits.get(splits.size() - 1).key(), key) >= 0)) {
+        throw SqlState.BAD_DEFINITION.error(
+            "The values of SPLIT AT for "
+                + table.name()
+                + " must be printable, and rise. "
+                + split.literal()
+                + " does not.");
+      }
+      splits.add(new Distribution.Split(split.literal(), key));
+    }
+    Column.Identity identity = column.identity();
+    if (type.category() == Category.DATE
+        || type.category() == Category.TIMESTAMP
+        || (identity != null && !(identity.sequence().order() instanceof BitReversed))) {
+      context.warn(
+          "The range key "
+              + column.name()
+              + " of "
+              + table.name()
+              + " rises with time, so one shard will be a hot spot that takes every new row. Use HASH, a bit-reversed identity or a UUID.");
+    }
+    return new Distribution(Distribution.Kind.RANGE, List.of(column.name()), splits);
   }
 
   private static Partitioning resolve(Table table, Partitioning partitioning, DdlContext context)

@@ -4,6 +4,7 @@ import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What one DDL statement does.
@@ -33,6 +34,14 @@ public record SchemaChange(List<String> trial, List<ObjectName> standIns, Rest r
 
     Effects(List<Step> steps, List<Entry> entries) {
       this(steps, List.of(), entries);
+    }
+
+    /** With later steps, which are undone first, and with other entries in place of its own. */
+    Effects with(List<Step> later, List<Step> laterUndo, List<Entry> all) {
+      return new Effects(
+          Stream.concat(steps.stream(), later.stream()).toList(),
+          Stream.concat(laterUndo.stream(), undo.stream()).toList(),
+          all);
     }
   }
 

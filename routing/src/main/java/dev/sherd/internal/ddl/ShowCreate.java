@@ -3,10 +3,13 @@ package dev.sherd.internal.ddl;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
@@ -15,6 +18,8 @@ import dev.sherd.keygen.Ordered;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Writes the DDL that recreates a table with its layout. */
 public final class ShowCreate {
@@ -46,8 +51,92 @@ public final class ShowCreate {
         comments && table.comment() != null
             ? "\nCOMMENT " + syntax.quoteString(table.comment())
             : "";
+    if (!table.hasStandIn()) {
+      edits.replace(
+          Span.at(closing(tokens)),
+          table.foreignKeys().stream()
+                  .filter(ForeignKey::bySherd)
+                  .map(key -> ", " + foreignKey(key, syntax))
+                  .collect(Collectors.joining())
+              + ")");
+    }
+    for (GlobalIndex index : table.globals()) {
+      if (index.declared()) {
+        leaveOut(index, tokens, edits, context);
+        statements.removeIf(
+            sql ->
+                !sql.equals(tokens.source())
+                    && sql.matches(
+                        "(?is)CREATE (UNIQUE )?INDEX \"?"
+                            + Pattern.quote(index.local().name())
+                            + "\"? ON .*"));
+        statements.add(global(table, index, syntax));
+      }
+    }
     statements.set(0, edits.render() + "\n" + Layout.clauses(table, syntax) + comment);
     return String.join(";\n", statements);
+  }
+
+  private static int closing(Tokens tokens) throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    while (!in.sees("(")) {
+      in.next();
+    }
+    in.skip();
+    return in.position() - 1;
+  }
+
+  private static String foreignKey(ForeignKey key, Syntax syntax) {
+    return (key.name().isEmpty() ? "" : "CONSTRAINT " + syntax.quoteName(key.name()) + " ")
+        + "FOREIGN KEY ("
+        + syntax.quoteNames(key.columns())
+        + ") REFERENCES "
+        + key.parent().quoted(syntax)
+        + " ("
+        + syntax.quoteNames(key.parentColumns())
+        + ") ON DELETE "
+        + key.rules().onDelete().sql()
+        + " ON UPDATE "
+        + key.rules().onUpdate().sql()
+        + switch (key.rules().timing()) {
+          case IMMEDIATE -> "";
+          case DEFERRABLE -> " DEFERRABLE";
+          case DEFERRED -> " DEFERRABLE INITIALLY DEFERRED";
+        };
+  }
+
+  /** MySQL lists an index among the columns. */
+  private static void leaveOut(GlobalIndex index, Tokens tokens, Edits edits, DdlContext context)
+      throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    for (int i = 0; i < tokens.size() && context.has(Dialect.Trait.INLINE_INDEXES); i++) {
+      in.moveTo(i);
+      if (in.accept(",")
+          && (in.accept("KEY") || in.accept("UNIQUE", "KEY"))
+          && in.name().equals(index.local().name())) {
+        in.skipElement();
+        edits.replace(in.since(i), "");
+      }
+    }
+  }
+
+  private static String global(Table table, GlobalIndex index, Syntax syntax) {
+    return (index.local().unique() ? "CREATE UNIQUE" : "CREATE")
+        + " GLOBAL INDEX "
+        + syntax.quoteName(index.local().name())
+        + " ON "
+        + table.name().quoted(syntax)
+        + " ("
+        + syntax.quoteNames(index.columns())
+        + ") DISTRIBUTED BY "
+        + index.distribution().clause(syntax::quoteName);
+  }
+
+  static boolean updatesItself(Table table, Column column, DdlContext context) throws SQLException {
+    return context.has(Dialect.Trait.INLINE_INDEXES)
+        && columns(context.namespace().lex(context.definition(table.name()).get(0)), context)
+            .stream()
+            .anyMatch(each -> each.name.equals(column.name()) && each.updatesItself);
   }
 
   /** The text that now defines a column. */

@@ -22,6 +22,7 @@ public record Step(Target target, long table, String sql) {
   /** Where a step runs. */
   public enum Target {
     EVERY_SHARD,
+    FIRST_SHARD,
     /** All but shard 0, where the trial did it. */
     OTHER_SHARDS,
     /** As {@link #OTHER_SHARDS}, but skipped where it names something that only shard 0 has. */

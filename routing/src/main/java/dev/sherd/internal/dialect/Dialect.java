@@ -117,6 +117,19 @@ public interface Dialect {
     return "CAST(NULL AS " + type + ")";
   }
 
+  /** What makes a query lock its rows, with a space before it; empty where rows have no locks. */
+  default String lock(RowLock strength) {
+    return "";
+  }
+
+  /** Why rows are locked. */
+  enum RowLock {
+    /** So that they stay, with their keys. */
+    KEEP,
+    UPDATE,
+    DELETE
+  }
+
   /** A DELETE of at most one of the rows that match. */
   String deleteOne(String table, String condition);
 

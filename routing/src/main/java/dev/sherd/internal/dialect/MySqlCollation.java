@@ -112,6 +112,15 @@ final class MySqlCollation {
     return binary && !pads && charset.startsWith("utf8");
   }
 
+  /** Weights do, and so does the text itself where its bytes are UTF-8. */
+  boolean keysSortAlike() {
+    return !binary || charset.startsWith("utf8") || charset.equals("ascii");
+  }
+
+  boolean hasNoContractions() {
+    return binary || untailored;
+  }
+
   /** Whether the character set has every character of the text. */
   boolean canHold(String text, Evaluator backend) throws SQLException {
     if (charset.equals("utf8mb4")

@@ -2,6 +2,7 @@ package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.KeyTokens;
+import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Bound;
 import dev.sherd.internal.sql.Argument.Fetched;
@@ -187,6 +188,11 @@ public final class MySqlDialect implements Dialect {
     return type.equals("bigint")
         ? "NULLIF(" + Long.MAX_VALUE + ", " + Long.MAX_VALUE + ")"
         : "CAST(NULL AS CHAR(65535))";
+  }
+
+  @Override
+  public String lock(RowLock strength) {
+    return strength == RowLock.KEEP ? " LOCK IN SHARE MODE" : " FOR UPDATE";
   }
 
   @Override

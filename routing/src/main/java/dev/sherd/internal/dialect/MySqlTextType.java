@@ -3,6 +3,7 @@ package dev.sherd.internal.dialect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Fetched;
 import dev.sherd.internal.sql.SqlState;
@@ -61,6 +62,16 @@ final class MySqlTextType extends MySqlValueType {
   @Override
   public boolean keepsOrder() {
     return collation.sortsByCodePoint() && !fixed;
+  }
+
+  @Override
+  public boolean splitsInOrder() {
+    return collation.keysSortAlike();
+  }
+
+  @Override
+  public boolean weighsEachCharacter() {
+    return collation.hasNoContractions();
   }
 
   @Override

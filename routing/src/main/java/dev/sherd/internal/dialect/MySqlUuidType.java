@@ -1,6 +1,7 @@
 package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import java.util.UUID;
@@ -16,6 +17,12 @@ final class MySqlUuidType extends MySqlValueType {
   @Override
   public Category category() {
     return Category.OTHER;
+  }
+
+  /** MariaDB sorts some UUIDs by their groups in reverse. */
+  @Override
+  public boolean splitsInOrder() {
+    return false;
   }
 
   @Override

@@ -2,6 +2,8 @@ package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.KeyTokens;
+import dev.sherd.internal.dialect.Dialect.Trait;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -190,6 +192,15 @@ public final class PostgresDialect implements Dialect {
     String equal =
         "(" + name + " = " + value + " OR (" + name + " IS NULL AND " + value + " IS NULL))";
     return exactly ? equal + " AND " + sameText : equal;
+  }
+
+  @Override
+  public String lock(RowLock strength) {
+    return switch (strength) {
+      case KEEP -> " FOR KEY SHARE";
+      case UPDATE -> " FOR NO KEY UPDATE";
+      case DELETE -> " FOR UPDATE";
+    };
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.dialect.PostgresArguments.Untyped;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -35,6 +36,11 @@ enum PostgresPlainType implements ValueType {
   @Override
   public boolean keepsOrder() {
     return false;
+  }
+
+  @Override
+  public boolean splitsInOrder() {
+    return true;
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.dialect.SqliteDialect.DateStorage;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import java.math.BigDecimal;
@@ -82,6 +83,12 @@ final class SqliteValueType implements ValueType {
   public String family() {
     Affinity kind = isNumeric() ? Affinity.NUMERIC : affinity;
     return (type.equals("uuid") ? type : kind.name()) + " " + collation;
+  }
+
+  /** A UUID is placed by its bytes, whatever the case of its text. */
+  @Override
+  public boolean splitsInOrder() {
+    return !type.equals("uuid");
   }
 
   @Override

@@ -50,6 +50,20 @@ public interface ValueType {
     return true;
   }
 
+  /**
+   * Whether a value that {@link dev.sherd.internal.catalog.RangeKeys} puts below a printable one is
+   * below it in the column too. Unless the type {@link #keepsOrder}, equal keys may stand for
+   * values on either side.
+   */
+  default boolean splitsInOrder() {
+    return keepsOrder();
+  }
+
+  /** Whether a text's key starts with the key of any start of it that is printable ASCII. */
+  default boolean weighsEachCharacter() {
+    return true;
+  }
+
   /** By how many days {@code date(column)} can differ from the day under which a row is filed. */
   default int dateSlack() {
     return 0;

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param limited whether a LIMIT allows only one statement
  * @param readsItself whether a statement could see what an earlier one did to another partition
  * @param independent whether it reads no table but the one that it writes
+ * @param touchesForeignKeys whether Sherd must see its rows unless foreign keys are turned off
  */
 public record ChangePlan(
     Table table,
@@ -24,6 +25,7 @@ public record ChangePlan(
     boolean limited,
     boolean readsItself,
     boolean independent,
+    boolean touchesForeignKeys,
     Returns returns,
     Deferred<RowByRow> otherwise)
     implements Plan.Step {
@@ -33,7 +35,7 @@ public record ChangePlan(
 
   /** What the shards are sent, or null if the rows must be changed one by one. */
   public @Nullable List<ShardSql> statements(Context context) throws SQLException {
-    if (query == null) {
+    if (query == null || (touchesForeignKeys && context.services().enforcesForeignKeys())) {
       return null;
     }
     for (KeptKey key : keptKeys) {

@@ -9,7 +9,8 @@ import java.util.List;
  * @param callsUserCode whether it calls a function that is not the backend's own, which may write
  * @param copies for a write to a broadcast table, the ids of the broadcast tables that it writes,
  *     reads or may cascade to, in rising order
+ * @param tied whether a global index or a foreign key of Sherd's may depend on its write
  */
-public record Footprint(boolean locksRows, boolean callsUserCode, List<Long> copies) {
-  public static final Footprint NONE = new Footprint(false, false, List.of());
+public record Footprint(boolean locksRows, boolean callsUserCode, List<Long> copies, boolean tied) {
+  public static final Footprint NONE = new Footprint(false, false, List.of(), false);
 }

@@ -14,7 +14,9 @@ import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * @param readsTables whether a value comes from a query
  * @param relocation set if an upsert may change where its row belongs
  * @param wantsHiddenKey whether the application asked by name for the key that Sherd added
+ * @param columns one for each cell
+ * @param upsert set in place of {@code relocation} where Sherd must see what a conflict does
  */
 public record InsertPlan(
     Table table,
@@ -41,7 +45,9 @@ public record InsertPlan(
     Returns returns,
     boolean readsTables,
     boolean wantsHiddenKey,
-    @Nullable Relocation relocation)
+    @Nullable Relocation relocation,
+    List<Column> columns,
+    @Nullable Upsert upsert)
     implements Plan.Step {
 
   /** One value of one row. */
@@ -75,7 +81,44 @@ public record InsertPlan(
       Context context,
       Place place,
       @Nullable Object key,
-      boolean generated) {}
+      boolean generated) {
+    public Row at(Place other) {
+      return new Row(cells, values, context, other, key, generated);
+    }
+  }
+
+  /** The values that Sherd knows of a row. */
+  public RowImage image(Row row) {
+    Map<String, Argument> known = new HashMap<>();
+    for (int i = 0; i < columns.size(); i++) {
+      Argument value = row.values.get(i);
+      if (value != null) {
+        known.put(columns.get(i).name(), value);
+      }
+    }
+    return new RowImage(table, known, row.context);
+  }
+
+  /** This plan without its conflict clause. */
+  public InsertPlan plain() {
+    Upsert parts = requireNonNull(upsert);
+    return new InsertPlan(
+        table,
+        parts.plainHead(),
+        rows,
+        parts.plainTail(),
+        placer,
+        placement,
+        keyCell,
+        keyColumn,
+        Insert.Conflict.FAIL,
+        returns,
+        readsTables,
+        wantsHiddenKey,
+        null,
+        columns,
+        null);
+  }
 
   /** Whether a row may turn out not to be inserted, without an error. */
   public boolean mayKeepOldRow() {

@@ -21,12 +21,12 @@ import java.util.stream.Collectors;
  * @param types of the key's columns
  * @param filter holds only equalities
  */
-public record KeyFilter(List<ValueType> types, Filter filter) {
+public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFilter {
   private static final int MOST_COMBINATIONS = 100_000;
   private static final Object ANY = ValueType.UNKNOWN;
 
-  /** Adds the shards that can hold a matching row. */
-  void addShards(BitSet shards, Context context) throws SQLException {
+  @Override
+  public void addShards(BitSet shards, Context context) throws SQLException {
     Ring ring = context.ring();
     if (types.size() == 1
         && filter instanceof Filter.Test test

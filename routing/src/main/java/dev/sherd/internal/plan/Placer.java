@@ -3,7 +3,6 @@ package dev.sherd.internal.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
-import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Table;
@@ -52,17 +51,10 @@ public final class Placer {
    * @param values those of {@link Table#placementColumns}
    */
   public Place place(List<Argument> values, Context context) throws SQLException {
-    int shard = table.broadcast() ? Place.EVERY_SHARD : 0;
-    if (table.hashed()) {
-      List<@Nullable Object> key = new ArrayList<>(keyTypes.size());
-      for (int i = 0; i < keyTypes.size(); i++) {
-        key.add(keyTypes.get(i).stored(values.get(i), context.services()));
-        if (key.get(i) == null) {
-          requireNullStays(table.column(table.distribution().columns().get(i)));
-        }
-      }
-      shard = context.ring().shardOf(KeyTokens.ofColumns(key));
-    }
+    int shard =
+        table.broadcast()
+            ? Place.EVERY_SHARD
+            : table.distribution().shardOf(bucket(values, context), context.ring());
     Partitioning partitioning = table.partitioning();
     if (partitioning == null || partitionType == null) {
       return new Place(shard, null, 0);
@@ -84,6 +76,18 @@ public final class Placer {
         shard,
         partition(partitioning, value, context),
         epochNumber ? Partitions.EPOCH_NUMBER : Partitions.ORDINARY);
+  }
+
+  /** Takes the same values as {@link #place}. */
+  int bucket(List<Argument> values, Context context) throws SQLException {
+    List<@Nullable Object> key = new ArrayList<>(keyTypes.size());
+    for (int i = 0; i < keyTypes.size(); i++) {
+      key.add(keyTypes.get(i).stored(values.get(i), context.services()));
+      if (key.get(i) == null) {
+        requireNullStays(table.column(table.distribution().columns().get(i)));
+      }
+    }
+    return table.distribution().bucketOf(key);
   }
 
   /** Under OR REPLACE the shard would store the default instead, and the row would be misplaced. */

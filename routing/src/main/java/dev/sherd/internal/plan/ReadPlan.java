@@ -17,6 +17,7 @@ public sealed interface ReadPlan extends Plan.Step {
    * @param hidden how many trailing columns serve only the merge
    * @param paging null if there is neither a limit nor an offset
    * @param sortedElsewhere for when Java cannot compare the sort keys as the backend does
+   * @param inShardOrder whether the first sort key is a range key, so that no two shards' rows mix
    */
   record Scatter(
       ShardQuery query,
@@ -24,8 +25,14 @@ public sealed interface ReadPlan extends Plan.Step {
       int hidden,
       @Nullable Paging paging,
       @Nullable Deferred<ReadPlan> sortedElsewhere,
-      String reason)
-      implements ReadPlan {}
+      String reason,
+      boolean inShardOrder)
+      implements ReadPlan {
+    /** With no order. */
+    public Scatter(ShardQuery query, @Nullable Paging paging, String reason) {
+      this(query, List.of(), 0, paging, null, reason, false);
+    }
+  }
 
   /**
    * Rows are pulled into scratch tables, and a query over those finishes in the backend's engine.

@@ -1,6 +1,7 @@
 package dev.sherd.internal.plan;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param newIdentity an assigned identity column, whose counter must pass the new value
  * @param moveRefusal why a row cannot be deleted and inserted again; null if it can
  * @param guarded whether the rows are not locked, so that a write which finds none lost a race
+ * @param assigned the new value of each column that gets one
  */
 public record RowByRow(
     ReadPlan query,
@@ -34,4 +36,5 @@ public record RowByRow(
     @Nullable InsertPlan insert,
     InsertPlan.Cell.@Nullable Identity newIdentity,
     @Nullable String moveRefusal,
-    boolean guarded) {}
+    boolean guarded,
+    Map<String, Value> assigned) {}

@@ -1,6 +1,7 @@
 package dev.sherd.internal.plan;
 
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -9,6 +10,7 @@ import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import java.time.ZoneId;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,13 @@ public interface Services extends Evaluator {
 
   /** Notes that the answer is right only if the shard has no partition that is not known here. */
   void reliesOnAbsence(int shard);
+
+  /** Where the entries that these statements find lead; null if one of them finds too many. */
+  @Nullable Collection<IndexLookup.Lead> lookUp(GlobalIndex index, List<ShardSql> statements)
+      throws SQLException;
+
+  /** False where the connection has turned them off, as SQLite does by default. */
+  boolean enforcesForeignKeys() throws SQLException;
 
   /** The one value of a query. */
   Argument scalar(ReadPlan query, Context context) throws SQLException;

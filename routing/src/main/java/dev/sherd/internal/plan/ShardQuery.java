@@ -1,7 +1,5 @@
 package dev.sherd.internal.plan;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
@@ -73,13 +71,13 @@ public final class ShardQuery {
     if (slots.isEmpty() && shards.nextSetBit(first + 1) < 0) {
       return List.of(template.fill(first, context, fixedTables));
     }
-    List<PartitionSelection> selections = new ArrayList<>();
+    List<TableAccess.Chooser> selections = new ArrayList<>();
     for (TableAccess access : slots) {
-      selections.add(requireNonNull(access.partitions()).select(context));
+      selections.add(access.choose(context));
     }
     List<ShardSql> statements = new ArrayList<>();
     for (int shard = first; shard >= 0; shard = shards.nextSetBit(shard + 1)) {
-      List<Collection<PartitionId>> chosen = choose(shard, selections, context);
+      List<Collection<PartitionId>> chosen = choose(shard, selections);
       if (leading >= 0 && mode != Mode.READ) {
         for (PartitionId partition : chosen.get(leading)) {
           chosen.set(leading, List.of(partition));
@@ -90,15 +88,15 @@ public final class ShardQuery {
       }
     }
     return statements.isEmpty()
-        ? List.of(fill(first, choose(first, selections, context), context))
+        ? List.of(fill(first, choose(first, selections), context))
         : statements;
   }
 
-  private List<Collection<PartitionId>> choose(
-      int shard, List<PartitionSelection> selections, Context context) throws SQLException {
+  private static List<Collection<PartitionId>> choose(
+      int shard, List<TableAccess.Chooser> selections) throws SQLException {
     List<Collection<PartitionId>> chosen = new ArrayList<>();
-    for (int slot = 0; slot < slots.size(); slot++) {
-      chosen.add(selections.get(slot).on(shard, slots.get(slot).table(), context));
+    for (TableAccess.Chooser selection : selections) {
+      chosen.add(selection.on(shard));
     }
     return chosen;
   }

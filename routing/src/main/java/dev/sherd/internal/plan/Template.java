@@ -1,5 +1,6 @@
 package dev.sherd.internal.plan;
 
+import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
@@ -44,6 +45,21 @@ public final class Template {
     }
     texts.add(sql.substring(from));
     return new Template(texts.toArray(String[]::new), holes.build().toArray());
+  }
+
+  /** A statement of Sherd's own, with a numbered marker for each argument. */
+  public static ShardSql fill(
+      int shard,
+      String sql,
+      List<? extends Argument> arguments,
+      ObjectName table,
+      Services services)
+      throws SQLException {
+    return of(sql, services.namespace().syntax())
+        .fill(
+            shard,
+            new Context(services, arguments.toArray(Argument[]::new)),
+            List.of(table.name()));
   }
 
   /** Fills a template that has no slot. */

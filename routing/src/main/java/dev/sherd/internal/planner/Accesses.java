@@ -5,15 +5,22 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Condition;
 import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Distribution;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.plan.Filter;
+import dev.sherd.internal.plan.IndexLookup;
 import dev.sherd.internal.plan.KeyFilter;
 import dev.sherd.internal.plan.PartitionPruner;
+import dev.sherd.internal.plan.RangeFilter;
+import dev.sherd.internal.plan.ShardFilter;
 import dev.sherd.internal.plan.TableAccess;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Operator;
 import java.sql.SQLException;
@@ -23,12 +30,15 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the facts about a source into filters on its key and its partition column. */
 final class Accesses {
   static final TableAccess SHARD_ZERO =
-      new TableAccess(Table.unlisted(new ObjectName("", ""), List.of(), List.of()), null, null);
+      new TableAccess(
+          Table.unlisted(new ObjectName("", ""), List.of(), List.of()), null, null, null);
 
   private final Draft draft;
   private final IdentityHashMap<Expr, Value> values = new IdentityHashMap<>();
@@ -49,15 +59,116 @@ final class Accesses {
               : new PartitionPruner(
                   partitioning,
                   type(table, partitioning.column()),
-                  filter(source, List.of(partitioning.column()), compare -> true));
+                  filter(
+                      source,
+                      List.of(partitioning.column()),
+                      compare -> compare.operator() != Operator.LIKE));
       access =
           new TableAccess(
-              table,
-              table.hashed() ? equalities(source, table.distribution().columns()) : null,
-              pruner);
+              table, shards(source, table.distribution()), pruner, lookup(source, table));
       made.put(source, access);
     }
     return requireNonNull(access);
+  }
+
+  private @Nullable ShardFilter shards(Source source, Distribution distribution)
+      throws SQLException {
+    List<String> key = distribution.columns();
+    return switch (distribution.kind()) {
+      case HASH -> equalities(source, key);
+      case RANGE ->
+          new RangeFilter(
+              distribution,
+              type(requireNonNull(source.table()), key.get(0)),
+              filter(source, key, compare -> !compare.ofDate()));
+      default -> null;
+    };
+  }
+
+  /**
+   * Of the indexes that serve the source's filters, one that is asked for equal values comes first.
+   */
+  private @Nullable IndexLookup lookup(Source source, Table table) throws SQLException {
+    for (boolean equalOnly : new boolean[] {true, false}) {
+      for (GlobalIndex index : table.globals()) {
+        if (index.job() == null
+            && (equalOnly || index.distribution().kind() == Distribution.Kind.RANGE)) {
+          List<String> key =
+              index.distribution().columns().isEmpty()
+                  ? index.columns()
+                  : index.distribution().columns();
+          Filter filter =
+              filter(
+                  source,
+                  index.columns(),
+                  compare ->
+                      isRepeatable(compare)
+                          && (!equalOnly || compare.operator() == Operator.EQUAL));
+          if (key.stream()
+              .allMatch(column -> constrains(filter, index.columns().indexOf(column)))) {
+            return lookup(source, table, index, filter);
+          }
+        }
+      }
+    }
+    return null;
+  }
+
+  /** Outside PostgreSQL, an expression's value compares otherwise than the expression. */
+  private boolean isRepeatable(Condition.Compare compare) {
+    return !compare.ofDate()
+        && (draft.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
+            || compare.values().stream().allMatch(Writes::isValue));
+  }
+
+  /** Whether a row with NULL in the column, which has no entry, cannot pass. */
+  private static boolean constrains(Filter filter, int column) {
+    if (filter instanceof Filter.And and) {
+      return and.parts().stream().anyMatch(part -> constrains(part, column));
+    }
+    return filter instanceof Filter.Or or
+        ? or.parts().stream().allMatch(part -> constrains(part, column))
+        : ((Filter.Test) filter).column() == column;
+  }
+
+  private IndexLookup lookup(Source source, Table table, GlobalIndex index, Filter filter)
+      throws SQLException {
+    ObjectName entries = index.entries(table).base();
+    List<Value> operands = new ArrayList<>();
+    String sql =
+        "SELECT "
+            + String.join(
+                ", ", GlobalIndex.BUCKET, GlobalIndex.PARTITION, GlobalIndex.PARTITION_TEXT)
+            + " FROM "
+            + entries.quoted(draft.binding().syntax())
+            + " WHERE "
+            + render(filter, index, operands)
+            + " LIMIT "
+            + (IndexLookup.MOST_ENTRIES + 1);
+    return new IndexLookup(
+        index, entries.name(), shards(source, index.distribution()), draft.template(sql), operands);
+  }
+
+  private static String render(Filter filter, GlobalIndex index, List<Value> operands) {
+    if (filter instanceof Filter.Test test) {
+      StringJoiner markers = new StringJoiner(", ", " (", ")");
+      for (Value value : test.values()) {
+        markers.add(Tokens.marker(operands.size()));
+        operands.add(value);
+      }
+      // One marker may stand for several values.
+      return index.keyColumn(index.columns().get(test.column()))
+          + (test.array()
+              ? " = ANY"
+              : test.operator() == Operator.EQUAL ? " IN" : " " + test.operator().symbol())
+          + markers;
+    }
+    StringJoiner parts = new StringJoiner(filter instanceof Filter.Or ? " OR " : " AND ", "(", ")");
+    for (Filter part :
+        filter instanceof Filter.Or or ? or.parts() : ((Filter.And) filter).parts()) {
+      parts.add(render(part, index, operands));
+    }
+    return parts.setEmptyValue(filter instanceof Filter.Or ? "1 = 0" : "1 = 1").toString();
   }
 
   /** The values that the facts allow for these columns. */

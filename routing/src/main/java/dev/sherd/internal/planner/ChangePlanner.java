@@ -7,6 +7,7 @@ import dev.sherd.internal.analysis.Colocation;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.KeyRequest;
@@ -18,6 +19,7 @@ import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -67,6 +69,7 @@ final class ChangePlanner {
     List<ChangePlan.KeptKey> keptKeys = new ArrayList<>();
     boolean pushable =
         keepsKeys(keptKeys)
+            && !touchesIndexes()
             && SherdCalls.remaining(binding).isEmpty()
             && !ReadPlanner.readsSystemView(binding);
     List<Source> others =
@@ -81,7 +84,7 @@ final class ChangePlanner {
     }
     // A table of which an outer join makes NULLs does not choose the shard of each joined row.
     Colocation colocation =
-        table.hashed() && !target.nullable()
+        table.keyed() && !target.nullable()
             ? Colocation.around(binding, target)
             : new Colocation(null, Set.of(), "");
     ShardQuery query = null;
@@ -101,8 +104,19 @@ final class ChangePlanner {
         change.paging().limits(),
         readsItself,
         others.isEmpty(),
+        Writes.isTied(binding),
         returns,
         draft.later(later -> new RowByRowPlanner(later).plan()));
+  }
+
+  private boolean touchesIndexes() {
+    return !table.globals().isEmpty()
+        && Writes.isTied(binding)
+        && (change.isDelete()
+            || change.verb().to() - change.verb().from() > 1
+            || !Collections.disjoint(
+                Ties.indexed(table),
+                Writes.assigned(table, change.assignments(), binding.syntax())));
   }
 
   /** MySQL's IGNORE passes over a row that has children, which only some shards may have. */

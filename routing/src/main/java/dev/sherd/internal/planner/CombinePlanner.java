@@ -117,9 +117,6 @@ final class CombinePlanner {
     ReadPlan rows =
         new ReadPlan.Scatter(
             ReadPlanner.shardQuery(text, sql.strip(), draft, colocation),
-            List.of(),
-            0,
-            null,
             null,
             ScatterPlanner.reason(colocation));
     typesOnly = true;

@@ -45,7 +45,8 @@ final class Footprints {
                 call ->
                     binding.kind(call) != FunctionKind.PURE
                         && binding.dialect().functionKind(call) == FunctionKind.UNKNOWN),
-        copies);
+        copies,
+        Writes.isTied(binding));
   }
 
   /** Of a statement that is not parsed. */
@@ -70,7 +71,7 @@ final class Footprints {
         calls |= dialect.functionKind(call) == FunctionKind.UNKNOWN;
       }
     }
-    return new Footprint(locks || calls, calls, List.of());
+    return new Footprint(locks || calls, calls, List.of(), false);
   }
 
   private static List<Long> copies(Binding binding) {

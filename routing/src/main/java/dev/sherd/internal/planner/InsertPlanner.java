@@ -5,6 +5,7 @@ import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.Output;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.InsertFrom;
@@ -31,6 +32,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,11 @@ final class InsertPlanner {
   private final Table table;
   private final Edits physical;
   private final Map<Column, Cell> defaults = new HashMap<>();
+
+  /** The columns on which a global index, a foreign key or the search for a conflict depends. */
+  private final Set<String> tracked;
+
+  private final boolean seeksConflicts;
   private boolean readsTables;
 
   InsertPlanner(Draft draft, Insert insert, KeyRequest keys) throws SQLException {
@@ -54,6 +61,18 @@ final class InsertPlanner {
     this.keys = keys;
     this.table = Writes.table(binding);
     this.physical = PhysicalText.withTargetSlot(binding);
+    this.seeksConflicts = insert.conflict() != Insert.Conflict.FAIL && Writes.isTied(binding);
+    this.tracked = Ties.tracked(table);
+    table.indexes().stream()
+        .filter(index -> seeksConflicts && index.unique())
+        .flatMap(index -> index.columns().stream())
+        .filter(
+            name ->
+                table.hasStandIn()
+                    || insert.columns() == null
+                    || insert.columns().stream().anyMatch(name::equalsIgnoreCase))
+        .filter(name -> !table.column(name).computed())
+        .forEach(tracked::add);
   }
 
   Plan.Step plan() throws SQLException {
@@ -97,18 +116,19 @@ final class InsertPlanner {
         !insert.returning().isEmpty()
             ? Returns.ROWS
             : returned.isEmpty() ? Returns.NOTHING : Returns.KEYS;
-    String head =
-        physical.render(new Span(insert.verb().from(), insert.target().span().to()))
+    String into =
+        physical.render(insert.target().span())
             + " ("
             + syntax.quoteNames(columns.stream().map(Column::name).toList())
             + ") ";
+    String head =
+        physical.render(new Span(insert.verb().from(), insert.target().span().from())) + " " + into;
     UpsertClause upsert = new UpsertClause(draft, insert, table);
-    Relocation relocation = upsert.relocation(returns);
+    Relocation relocation = seeksConflicts ? null : upsert.relocation(returns);
+    String forKeys = returns == Returns.KEYS ? Writes.returning(returned, syntax) : "";
     String tail =
-        upsert.render(physical)
-            + (relocation != null
-                ? upsert.tracking(relocation)
-                : returns == Returns.KEYS ? Writes.returning(returned, syntax) : "");
+        upsert.render(physical) + (relocation != null ? upsert.tracking(relocation) : forKeys);
+    String plainTail = " " + physical.render(insert.returningSpan()) + forKeys;
     return new InsertPlan(
         table,
         draft.template(head),
@@ -122,7 +142,11 @@ final class InsertPlanner {
         returns,
         readsTables,
         keys.names().contains(Column.AUTO_ID),
-        relocation);
+        relocation,
+        columns,
+        seeksConflicts
+            ? upsert.seeking(draft.template("INSERT INTO " + into), draft.template(plainTail))
+            : null);
   }
 
   private List<Column> givenColumns(int width) throws SQLException {
@@ -146,7 +170,9 @@ final class InsertPlanner {
   }
 
   private boolean mustSupply(Column column) throws SQLException {
-    if (column.generated() || table.placementColumns().contains(column.name())) {
+    if (column.generated()
+        || table.placementColumns().contains(column.name())
+        || tracked.contains(column.name())) {
       return true;
     }
     // Copies must be equal, and the rows of one statement share one reading of the clock.
@@ -199,6 +225,7 @@ final class InsertPlanner {
 
   private boolean mustKnow(Column column, Expr expr) {
     return table.placementColumns().contains(column.name())
+        || tracked.contains(column.name())
         || expr.anyMatch(
             part ->
                 part instanceof Expr.Subquery

@@ -128,8 +128,8 @@ final class JoinGroups {
               block.sources().stream()
                   .filter(
                       source ->
-                          anchor.hashed()
-                              && source.hashed()
+                          anchor.keyed()
+                              && source.keyed()
                               && Colocation.isTied(binding, source, anchor))
                   .toList());
       boolean grew = !group.isEmpty();

@@ -200,7 +200,7 @@ final class PhysicalText {
     List<TableAccess> deciding = new ArrayList<>();
     for (Source source : binding.sources()) {
       if (source.stored() && !colocation.followers().contains(source)) {
-        deciding.add(accesses.of(source));
+        deciding.add(accesses.of(narrowest(source, colocation, accesses)));
       }
     }
     Tokens tokens = binding.tokens();
@@ -212,5 +212,20 @@ final class PhysicalText {
     }
     return new ShardQuery(
         draft.template(text), slotted, deciding, fixedTables, slots.indexOf(leading), mode);
+  }
+
+  /** A table that is joined to the anchor by key, and not optionally, lies where its rows do. */
+  private static Source narrowest(Source source, Colocation colocation, Accesses accesses)
+      throws SQLException {
+    if (source.equals(colocation.anchor()) && accesses.of(source).lookup() == null) {
+      for (Source follower : colocation.followers()) {
+        if (follower.block().equals(source.block())
+            && !follower.nullable()
+            && accesses.of(follower).lookup() != null) {
+          return follower;
+        }
+      }
+    }
+    return source;
   }
 }

@@ -227,7 +227,7 @@ final class PieceFinder {
                         && compare.operator() == Operator.EQUAL
                         && !conditions.isEmpty());
     Table table = source.table();
-    int rank = equality ? 1 : !conditions.isEmpty() ? 2 : table != null && !table.hashed() ? 3 : 4;
+    int rank = equality ? 1 : !conditions.isEmpty() ? 2 : table != null && !table.keyed() ? 3 : 4;
     pieces.add(
         new Piece(
             source.stored() ? source.toString() : "a subquery",

@@ -10,6 +10,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.RowByRow;
 import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Edits;
@@ -129,6 +130,7 @@ public final class Planner {
   private static Plan.Step step(Draft draft, KeyRequest keys) throws SQLException {
     Binding binding = draft.binding();
     if (binding.sources().stream().noneMatch(Planner::isOurs)
+        && !Writes.isTied(binding)
         && SherdCalls.remaining(binding).isEmpty()
         && binding.sources().stream().anyMatch(Source::stored)) {
       return untouched(binding.tokens());
@@ -212,6 +214,19 @@ public final class Planner {
     SherdCalls.replaceByNulls(binding, edits);
     Labels.keep(binding, edits);
     return PhysicalText.overEmptyTables(Binding.of(edits.render(), namespace));
+  }
+
+  /**
+   * Moves rows of a table unchanged. They are given as the arguments from {@code firstColumn} on.
+   */
+  public static RowByRow mover(Table table, int firstColumn, Namespace namespace)
+      throws SQLException {
+    Syntax syntax = namespace.syntax();
+    String column = syntax.quoteName(table.placementColumns().get(0));
+    Binding update =
+        Binding.of(
+            "UPDATE " + table.name().quoted(syntax) + " SET " + column + " = " + column, namespace);
+    return new RowByRowPlanner(new Draft(update, firstColumn, List.of())).plan();
   }
 
   /** A view's query as the catalog keeps it: it means the same whatever changes around it. */

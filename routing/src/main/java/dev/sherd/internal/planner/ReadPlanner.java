@@ -115,7 +115,7 @@ final class ReadPlanner {
   /** Whether the shards can run the query, or nearly all of it, without each other's rows. */
   static boolean runsAlone(String sql, Namespace namespace) throws SQLException {
     Binding binding = Binding.of(sql, namespace);
-    if (binding.sources().stream().noneMatch(Source::hashed)) {
+    if (binding.sources().stream().noneMatch(Source::keyed)) {
       return !readsSystemView(binding);
     }
     Block block = binding.block((Query) binding.statement());

@@ -6,6 +6,8 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.KeyRequest;
@@ -13,6 +15,7 @@ import dev.sherd.internal.plan.Placer;
 import dev.sherd.internal.plan.RowByRow;
 import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -80,6 +83,13 @@ final class RowByRowPlanner {
               + " row by row, and there IGNORE or REPLACE cannot change a primary key. Use a plain"
               + " UPDATE.");
     }
+    if (Writes.isTied(binding)
+        && draft.tokens().text(change.verb()).matches("(?is).*(IGNORE|REPLACE).*")) {
+      throw SqlState.REFUSED.error(
+          "A global index or a foreign key depends on this change of "
+              + table.name()
+              + ", so Sherd must know which rows it reaches. Leave out IGNORE or REPLACE.");
+    }
     String query = query();
     boolean locked =
         draft.has(Trait.ROW_LOCKS) && binding.sources().size() == 1 && !table.broadcast();
@@ -107,7 +117,13 @@ final class RowByRowPlanner {
             .findFirst()
             .orElse(null);
     return new RowByRow(
-        draft.fetch(query + (locked ? " FOR UPDATE" : "")),
+        draft.fetch(
+            query
+                + (locked
+                    ? binding
+                        .dialect()
+                        .lock(change.isDelete() ? Dialect.RowLock.DELETE : Dialect.RowLock.UPDATE)
+                    : "")),
         draft.arguments(),
         selected.size(),
         key.stream().map(table.columns()::indexOf).toList(),
@@ -130,7 +146,9 @@ final class RowByRowPlanner {
                 newValues.get(identity),
                 true),
         moveRefusal(),
-        guarded);
+        guarded,
+        newValues.entrySet().stream()
+            .collect(Collectors.toMap(each -> each.getKey().name(), Map.Entry::getValue)));
   }
 
   private void assign(Dml.Assignment assignment) throws SQLException {
@@ -157,7 +175,15 @@ final class RowByRowPlanner {
     }
     for (int i = 0; i < names.size(); i++) {
       Column column = Writes.column(table, names.get(i).last(), syntax);
-      if (target.ref(column.name()).equals(binding.column(value))) {
+      if (value.bare() instanceof Expr.Constant constant
+          && constant.literal().equals(Argument.Literal.DEFAULT)
+          && column.identity() == null
+          && Ties.tracked(table).contains(column.name())) {
+        throw SqlState.REFUSED.error(
+            "Sherd must know the new value of "
+                + column.name()
+                + ", which a global index or a foreign key depends on. Give it in place of DEFAULT.");
+      } else if (target.ref(column.name()).equals(binding.column(value))) {
         assigned.put(column, oldMarker(column));
         newValues.put(column, oldValue(column));
       } else if (Writes.isValue(value)) {
@@ -306,7 +332,7 @@ final class RowByRowPlanner {
     }
     for (Table child : draft.namespace().catalog().tables()) {
       if (child.foreignKeys().stream()
-          .anyMatch(key -> key.enforced() && key.parent().equals(table.name()))) {
+          .anyMatch(key -> key.byBackend() && key.parent().equals(table.name()))) {
         return "rows of "
             + child.name()
             + " may refer to it. Insert the new row, update those, and delete the old one.";

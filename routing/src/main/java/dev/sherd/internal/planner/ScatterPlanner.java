@@ -6,9 +6,14 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.Colocation;
 import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Condition;
 import dev.sherd.internal.analysis.Grouping;
 import dev.sherd.internal.analysis.Output;
 import dev.sherd.internal.analysis.Reference;
+import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Distribution;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.GatherInput;
 import dev.sherd.internal.plan.ReadPlan;
@@ -108,7 +113,40 @@ final class ScatterPlanner {
         hidden.size(),
         paging(true),
         sorts ? draft.later(ScatterPlanner::sortedElsewhere) : null,
-        reason(colocation));
+        reason(colocation),
+        sorts && followsRanges(keys.get(0)));
+  }
+
+  /**
+   * NULL lies on shard 0, so it must sort to that end. A locking read has a statement for each
+   * partition.
+   */
+  private boolean followsRanges(ReadPlan.SortKey first) {
+    Table table = requireNonNull(requireNonNull(colocation.anchor()).table());
+    if (table.distribution().kind() != Distribution.Kind.RANGE || ReadPlanner.locks(binding)) {
+      return false;
+    }
+    Column key = table.column(table.distribution().columns().get(0));
+    ColumnRef sorted =
+        first.column() <= outputs.size()
+            ? outputs.get(first.column() - 1).column()
+            : binding.column(query.paging().order().get(0).expr());
+    return requireNonNull(colocation.anchor()).key().get(0).equals(sorted)
+        && binding.dialect().valueType(key).splitsInOrder()
+        && (!key.nullable()
+            || key.identity() != null
+            || first.nullsFirst() != first.descending()
+            || isNeverNull(key));
+  }
+
+  /** Every fact fails on NULL. */
+  private boolean isNeverNull(Column key) {
+    Source anchor = requireNonNull(colocation.anchor());
+    return anchor.facts().stream()
+        .anyMatch(
+            fact ->
+                fact instanceof Condition.Compare compare
+                    && compare.column().equals(anchor.ref(key.name())));
   }
 
   private static ReadPlan sortedElsewhere(Draft draft) throws SQLException {
@@ -189,12 +227,7 @@ final class ScatterPlanner {
     boolean limited = !distinct || hidden.isEmpty();
     ReadPlan rows =
         new ReadPlan.Scatter(
-            shardQuery(limited),
-            List.of(),
-            0,
-            limited ? paging(false) : null,
-            null,
-            reason(colocation));
+            shardQuery(limited), limited ? paging(false) : null, reason(colocation));
     GatherInput input =
         columns.input(
             requireNonNull(colocation.anchor()).toString(),

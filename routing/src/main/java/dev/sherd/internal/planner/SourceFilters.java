@@ -11,6 +11,7 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.From;
+import dev.sherd.internal.syntax.Operator;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -92,7 +93,8 @@ record SourceFilters(Binding binding, Source source) {
   /** In SQLite a CAST compares otherwise in a list than by itself, so it is not written again. */
   private boolean isNew(Condition.Compare compare, List<Expr> pushed) {
     Expr value = compare.values().get(0);
-    return pushed.stream().noneMatch(conjunct -> conjunct.span().contains(value.span()))
+    return compare.operator() != Operator.LIKE
+        && pushed.stream().noneMatch(conjunct -> conjunct.span().contains(value.span()))
         && !(binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)
             && value.bare() instanceof Expr.Cast);
   }

@@ -8,17 +8,23 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.Returns;
+import dev.sherd.internal.plan.RowByRow;
 import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.Upsert;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -59,22 +65,104 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
                     + table.name()
                     + " lies. Use an UPDATE, which moves the row.");
           }
-          Binding update =
-              Binding.of(
-                  "UPDATE "
-                      + table.name().quoted(syntax)
-                      + " SET "
-                      + syntax.quoteName(column.name())
-                      + " = "
-                      + syntax.quoteName(column.name()),
-                  draft.namespace());
-          return new Relocation(
-              new RowByRowPlanner(new Draft(update, draft.arguments(), List.of())).plan(),
-              byKey ? findUpdated() : null);
+          return new Relocation(move(), byKey ? findUpdated() : null);
         }
       }
     }
     return null;
+  }
+
+  /** What Sherd needs in order to look for the conflicting row itself. */
+  Upsert seeking(Template plainHead, Template plainTail) throws SQLException {
+    Syntax syntax = draft.binding().syntax();
+    Set<String> assigned = Writes.assigned(table, insert.assignments(), syntax);
+    Set<String> copied = new HashSet<>();
+    for (Dml.Assignment assignment : insert.assignments()) {
+      Column column = Writes.column(table, assignment.columns().get(0).last(), syntax);
+      Expr value = assignment.value().bare();
+      if (isOwn(column, value)) {
+        assigned.remove(column.name());
+      } else if (namesItself(column, value)) {
+        copied.add(column.name());
+      }
+    }
+    List<Index> keys = arbiters();
+    if (insert.conflict() != Insert.Conflict.SKIP
+        && keys.stream()
+            .anyMatch(
+                key ->
+                    !key.exact()
+                        || key.columns().stream().map(table::column).anyMatch(Column::computed))) {
+      throw SqlState.REFUSED.error(
+          "A global index or a foreign key depends on "
+              + table.name()
+              + ", so Sherd must find the row that this statement conflicts with, which it cannot under a partial or computed unique key. Use an UPDATE, then an INSERT.");
+    }
+
+    return new Upsert(
+        plainHead,
+        plainTail,
+        keys,
+        assigned,
+        copied,
+        Collections.disjoint(table.placementColumns(), assigned) ? null : move());
+  }
+
+  private RowByRow move() throws SQLException {
+    return Planner.mover(table, draft.arguments(), draft.namespace());
+  }
+
+  /** The keys that ON CONFLICT names, or else all. */
+  private List<Index> arbiters() throws SQLException {
+    TokenReader in = new TokenReader(draft.tokens());
+    List<Index> unique = table.indexes().stream().filter(Index::unique).toList();
+    List<Index> named = null;
+    for (int i = insert.tail().from(); i < insert.tail().to(); i++) {
+      in.moveTo(i);
+      if (in.accept("ON", "CONFLICT")) {
+        if (named != null) {
+          throw SqlState.REFUSED.error(
+              "A global index or a foreign key depends on "
+                  + table.name()
+                  + ", so its upserts can have only one ON CONFLICT clause.");
+        }
+        named = named(in, unique);
+      }
+    }
+    return named == null ? unique : named;
+  }
+
+  private List<Index> named(TokenReader in, List<Index> unique) throws SQLException {
+    if (in.accept("ON", "CONSTRAINT")) {
+      String name = in.name();
+      return requireSome(unique.stream().filter(key -> key.name().equals(name)).toList());
+    }
+    if (!in.accept("(")) {
+      return unique;
+    }
+    Set<String> columns = new HashSet<>();
+    do {
+      Column column = in.peek().isName() ? table.find(in.name(), in.tokens().syntax()) : null;
+      if (column != null) {
+        columns.add(column.name());
+      }
+      in.skipElement();
+    } while (in.accept(","));
+    return requireSome(
+        unique.stream().filter(key -> columns.equals(Set.copyOf(key.columns()))).toList());
+  }
+
+  private List<Index> requireSome(List<Index> keys) throws SQLException {
+    if (keys.isEmpty()) {
+      throw SqlState.exception(
+          "There is no unique or exclusion constraint matching the ON CONFLICT specification in "
+              + table.name()
+              + ".",
+          "42P10",
+          0,
+          null);
+    }
+    return keys;
   }
 
   /**
@@ -131,17 +219,28 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
    * row's.
    */
   private boolean keeps(Column column, Expr value) {
-    Binding binding = draft.binding();
+    return isOwn(column, value) || (namesItself(column, value) && isEqualInEveryConflict(column));
+  }
+
+  private boolean isOwn(Column column, Expr value) {
+    ColumnRef assigned = draft.binding().column(value);
+    return assigned != null
+        && assigned.name().equals(column.name())
+        && assigned.source().equals(draft.binding().target());
+  }
+
+  /** Whether the value is that column of the old row or of the new one. */
+  private boolean namesItself(Column column, Expr value) {
     boolean viaFunction =
         value instanceof Expr.Call call
             && call.name().matches("values?")
             && call.arguments().size() == 1;
-    ColumnRef assigned = binding.column(viaFunction ? value.children().get(0) : value);
-    if (assigned == null || !assigned.name().equals(column.name())) {
-      return false;
-    }
-    return (!viaFunction && assigned.source().equals(binding.target()))
-        || table.distribution().columns().size() == 1
+    ColumnRef assigned = draft.binding().column(viaFunction ? value.children().get(0) : value);
+    return assigned != null && assigned.name().equals(column.name());
+  }
+
+  private boolean isEqualInEveryConflict(Column column) {
+    return table.distribution().columns().size() == 1
         || table.indexes().stream()
             .allMatch(
                 index ->

@@ -8,16 +8,22 @@ import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Change;
+import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
+import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** What the planners of INSERT, UPDATE and DELETE share. */
 final class Writes {
@@ -60,6 +66,44 @@ final class Writes {
                 + ". Use an upsert.");
       }
     }
+  }
+
+  /** Whether a global index or a foreign key that Sherd enforces may depend on the statement. */
+  static boolean isTied(Binding binding) {
+    Source target = binding.target();
+    Table table = target == null ? null : target.table();
+    if (table == null) {
+      return false;
+    }
+    Ties ties = binding.namespace().catalog().ties();
+    if (binding.statement() instanceof Change change) {
+      return change.isDelete()
+          ? ties.mindsDelete(table)
+          : ties.mindsUpdate(table, assigned(table, change.assignments(), binding.syntax()))
+              || (replaces(binding) && ties.mindsDelete(table));
+    }
+    Insert insert = (Insert) binding.statement();
+    return !Ties.tracked(table).isEmpty()
+        || (insert.conflict() == Insert.Conflict.REPLACE && ties.mindsDelete(table))
+        || ties.mindsUpdate(table, assigned(table, insert.assignments(), binding.syntax()));
+  }
+
+  private static boolean replaces(Binding binding) {
+    return binding.tokens().get(binding.statement().with().span().to() + 2).is("REPLACE");
+  }
+
+  /** Leaves out a name that is no column. */
+  static Set<String> assigned(Table table, List<Dml.Assignment> assignments, Syntax syntax) {
+    Set<String> names = new HashSet<>();
+    for (Dml.Assignment assignment : assignments) {
+      for (Expr.Name name : assignment.columns()) {
+        Column column = table.find(name.last(), syntax);
+        if (column != null) {
+          names.add(column.name());
+        }
+      }
+    }
+    return names;
   }
 
   static Column column(Table table, String name, Syntax syntax) throws SQLException {

@@ -10,7 +10,9 @@ public enum Operator {
   LESS,
   LESS_OR_EQUAL,
   GREATER,
-  GREATER_OR_EQUAL;
+  GREATER_OR_EQUAL,
+  /** With a pattern on the right. Only facts have it, and never negate or mirror it. */
+  LIKE;
 
   static @Nullable Operator of(String symbol) {
     return switch (symbol) {
@@ -25,10 +27,12 @@ public enum Operator {
   }
 
   public String symbol() {
-    return List.of("=", "<>", "<", "<=", ">", ">=").stream()
-        .filter(symbol -> of(symbol) == this)
-        .findFirst()
-        .orElseThrow();
+    return this == LIKE
+        ? "LIKE"
+        : List.of("=", "<>", "<", "<=", ">", ">=").stream()
+            .filter(symbol -> of(symbol) == this)
+            .findFirst()
+            .orElseThrow();
   }
 
   /** The comparison that is true where this one is false. */
@@ -40,6 +44,7 @@ public enum Operator {
       case LESS_OR_EQUAL -> GREATER;
       case GREATER -> LESS_OR_EQUAL;
       case GREATER_OR_EQUAL -> LESS;
+      case LIKE -> throw new IllegalStateException("no fact says NOT LIKE");
     };
   }
 
@@ -51,6 +56,7 @@ public enum Operator {
       case LESS_OR_EQUAL -> GREATER_OR_EQUAL;
       case GREATER -> LESS;
       case GREATER_OR_EQUAL -> LESS_OR_EQUAL;
+      case LIKE -> throw new IllegalStateException("a pattern stands on the right");
     };
   }
 }

@@ -48,7 +48,17 @@ class EntryCodecTest {
             List.of(
                 new Index("", Index.Kind.PRIMARY, List.of("id", text)),
                 new Index(text, Index.Kind.PLAIN, List.of())),
-            List.of(new ForeignKey(text, List.of(text), ORDERS, List.of("id"), flag)),
+            List.of(
+                new ForeignKey(
+                    text,
+                    List.of(text),
+                    ORDERS,
+                    List.of("id"),
+                    flag ? ForeignKey.Enforcer.SHERD : ForeignKey.Enforcer.BACKEND,
+                    new ForeignKey.Rules(
+                        ForeignKey.Action.CASCADE,
+                        ForeignKey.Action.SET_NULL,
+                        ForeignKey.Timing.DEFERRED))),
             text));
   }
 

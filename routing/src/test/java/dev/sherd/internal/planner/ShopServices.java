@@ -5,6 +5,7 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Distribution;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitioning;
@@ -18,12 +19,15 @@ import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.partition.Grain;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.IndexLookup;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Services;
+import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.sql.Argument;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -107,6 +111,16 @@ final class ShopServices implements Services, Describer {
 
   @Override
   public void reliesOnAbsence(int shard) {}
+
+  @Override
+  public Collection<IndexLookup.Lead> lookUp(GlobalIndex index, List<ShardSql> statements) {
+    throw new AssertionError("The shop has no global index.");
+  }
+
+  @Override
+  public boolean enforcesForeignKeys() {
+    return true;
+  }
 
   @Override
   public Argument scalar(ReadPlan query, Context context) {

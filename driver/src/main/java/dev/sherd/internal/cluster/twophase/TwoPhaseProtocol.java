@@ -10,6 +10,7 @@ import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -126,6 +127,34 @@ public final class TwoPhaseProtocol implements CommitProtocol {
                 + " connection that was lost.");
       }
       LockSupport.parkNanos(RETRY_NANOS);
+    }
+  }
+
+  @Override
+  public void awaitPrepared(int shard) throws SQLException {
+    if (cluster.shardCount() == 1 || cluster.atomicCommitObstacle() != null) {
+      return;
+    }
+    Branches server = branches(shard);
+    Duration longest =
+        cluster
+            .options()
+            .deadlockTimeout()
+            .plus(cluster.options().recoveryInterval().multipliedBy(2));
+    long deadline = System.nanoTime() + longest.toNanos();
+    Set<BranchId> awaited =
+        new HashSet<>(cluster.sides().use(shard, side -> side.call(server::prepared)));
+    for (long pause = RETRY_NANOS / 32;
+        !awaited.isEmpty();
+        pause = Math.min(RETRY_NANOS, pause * 2)) {
+      if (System.nanoTime() - deadline > 0) {
+        throw SqlState.ROLLED_BACK.error(
+            "Shard "
+                + shard
+                + " has a commit in doubt, whose rows this statement must see. Recovery will settle it.");
+      }
+      LockSupport.parkNanos(pause);
+      awaited.retainAll(cluster.sides().use(shard, side -> side.call(server::prepared)));
     }
   }
 

@@ -1,0 +1,60 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.Chores;
+import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.ddl.AlterLayout;
+import dev.sherd.internal.ddl.SchemaChange;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.schema.SchemaChanger;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+
+/** Does a cluster's chores on connections of its own. */
+record BackgroundChores(Cluster cluster) implements Chores {
+  @Override
+  public void dropExpired(
+      Table table, List<PartitionId> partitions, long catalogVersion, Duration patience)
+      throws SQLException {
+    try (Engine engine = Engine.aside(cluster)) {
+      Session session = engine.session();
+      session
+          .settings()
+          .configure(
+              "patience",
+              connection -> cluster.backend().storage().limitLockWait(connection, patience));
+      Control control = new Control();
+      new SchemaChanger(session)
+          .change(
+              () ->
+                  session.view().schema().catalog().version() == catalogVersion
+                      ? AlterLayout.dropPartitions(
+                          table, partitions, DdlRunner.context(engine.execution(control)))
+                      : SchemaChange.NOTHING);
+    }
+  }
+
+  @Override
+  public void resumeBuilds() throws SQLException {
+    Catalog catalog =
+        cluster
+            .sides()
+            .use(
+                0,
+                link -> {
+                  cluster.view().catchUp(link, cluster.bookkeeping().versions(link));
+                  return cluster.view().schema().catalog();
+                });
+    for (IndexBuilder.Target target : IndexBuilder.Target.all(catalog)) {
+      if (cluster.jobs().claim(target.open(cluster.jobs()))) {
+        try (Engine engine = Engine.aside(cluster)) {
+          new IndexBuilder(engine, new Control(), target.job()).run();
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,323 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Limits;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one statement's changes mean for foreign keys. Actions queue up and do not nest, so a long
+ * chain of rows needs no deep stack. Checks come last, as NO ACTION has them.
+ */
+final class Cascades {
+  private static final Pattern DEFERS = Pattern.compile("(?is)SET\\s+CONSTRAINTS\\b.*\\bDEFERRED");
+
+  private final Execution execution;
+  private final InnerStatements inner;
+  private final Queue<Task> actions = new ArrayDeque<>();
+  private final List<Task> checks = new ArrayList<>();
+
+  /** Rows that an enclosing DELETE is about to take, by table and key. */
+  private final Set<List<Object>> doomed = new HashSet<>();
+
+  private int depth;
+  private boolean hasActed;
+  private boolean mustAwaitCommits;
+
+  @FunctionalInterface
+  private interface Task {
+    void run() throws SQLException;
+  }
+
+  @FunctionalInterface
+  private interface Check {
+    void run(KeyChecks key, boolean atOnce) throws SQLException;
+  }
+
+  Cascades(Execution execution) {
+    this.execution = execution;
+    this.inner = new InnerStatements(execution, Session.Access.READ);
+  }
+
+  private Ties ties() {
+    return execution.schema.catalog().ties();
+  }
+
+  /**
+   * Does beforehand what the backend's own keys would do unseen to tables that Sherd watches.
+   *
+   * @return which rows are left for the caller to delete
+   */
+  BitSet beforeDelete(Table table, List<RowImage> rows) throws SQLException {
+    List<Ties.Referrer> natives =
+        ties().referrers(table.name()).stream()
+            .filter(each -> each.key().byBackend() && ties().mindsDelete(each))
+            .toList();
+    BitSet left = new BitSet();
+    if (natives.isEmpty() || !execution.enforcesForeignKeys()) {
+      left.set(0, rows.size());
+      return left;
+    }
+    List<RowImage> own = new ArrayList<>();
+    Set<List<Object>> added = new HashSet<>();
+    for (int i = 0; i < rows.size(); i++) {
+      RowImage row = rows.get(i);
+      List<Object> id = List.of(table.name(), row.keys(natives.get(0).key().parentColumns()));
+      if (!doomed.contains(id) || row.hasNull(natives.get(0).key().parentColumns())) {
+        left.set(i);
+        own.add(row);
+        added.add(id);
+      }
+    }
+    if (++depth > Limits.NESTING) {
+      throw SqlState.PAST_LIMIT.error(
+          "A delete in "
+              + table.name()
+              + " cascades through more than "
+              + Limits.NESTING
+              + " levels. Delete the deepest rows first.");
+    }
+    doomed.addAll(added);
+    for (Ties.Referrer referrer : natives) {
+      act(
+          referrer,
+          referrer.key().rules().onDelete(),
+          distinct(own, referrer.key().parentColumns()));
+    }
+    doomed.removeAll(added);
+    depth--;
+    return left;
+  }
+
+  void changed(Table table, List<RowChange> changes) throws SQLException {
+    List<Ties.Referrer> referrers = ties().minding(table.name());
+    if ((referrers.isEmpty() && table.foreignKeys().stream().noneMatch(ForeignKey::bySherd))
+        || !execution.enforcesForeignKeys()) {
+      return;
+    }
+    for (ForeignKey key : table.foreignKeys()) {
+      List<RowImage> referring = new ArrayList<>();
+      for (RowChange change : key.bySherd() ? changes : List.<RowChange>of()) {
+        if (change.after() != null && !change.keeps(key.columns())) {
+          referring.add(change.after());
+        }
+      }
+      List<List<Argument>> values = distinct(referring, key.columns());
+      if (!values.isEmpty()) {
+        check(
+            table,
+            key,
+            true,
+            (checker, atOnce) -> checker.requireParents(values, atOnce && !hasActed));
+      }
+    }
+    for (Ties.Referrer referrer : referrers) {
+      parentsChanged(referrer, changes);
+    }
+  }
+
+  private void parentsChanged(Ties.Referrer referrer, List<RowChange> changes) throws SQLException {
+    ForeignKey key = referrer.key();
+    List<RowImage> deleted = new ArrayList<>();
+    List<RowChange> updated = new ArrayList<>();
+    for (RowChange change : changes) {
+      RowImage before = change.before();
+      if (before != null && change.after() == null) {
+        deleted.add(before);
+      } else if (before != null
+          && !before.hasNull(key.parentColumns())
+          && !change.keeps(key.parentColumns())) {
+        updated.add(change);
+      }
+    }
+    if (key.byBackend() && !updated.isEmpty() && ties().mindsUpdate(referrer)) {
+      throw SqlState.REFUSED.error(
+          "The backend would cascade this change of "
+              + key.parent()
+              + " to columns of "
+              + referrer.child().name()
+              + " that a global index or another foreign key depends on. Insert the new row, update its children, and delete the old one.");
+    }
+    if (key.bySherd()) {
+      giveUp(referrer, key.rules().onDelete(), deleted);
+      if (key.rules().onUpdate() == ForeignKey.Action.CASCADE) {
+        follow(referrer, updated);
+      } else {
+        giveUp(
+            referrer,
+            key.rules().onUpdate(),
+            updated.stream().map(change -> requireNonNull(change.before())).toList());
+      }
+    }
+  }
+
+  private void giveUp(Ties.Referrer referrer, ForeignKey.Action action, List<RowImage> rows)
+      throws SQLException {
+    List<List<Argument>> values = distinct(rows, referrer.key().parentColumns());
+    if (values.isEmpty()) {
+      return;
+    }
+    requireSeeingChildren(referrer);
+    if (action.writes()) {
+      actions.add(() -> act(referrer, action, values));
+    } else {
+      check(
+          referrer.child(),
+          referrer.key(),
+          action == ForeignKey.Action.NO_ACTION,
+          (checker, atOnce) -> checker.requireNoOrphans(values));
+    }
+  }
+
+  private void requireSeeingChildren(Ties.Referrer referrer) throws SQLException {
+    if (execution.session.writesInSnapshot()) {
+      throw SqlState.REFUSED.error(
+          "Above READ COMMITTED, Sherd cannot see the rows that "
+              + referrer.child().name()
+              + " has got since the snapshot, and they may refer to these rows of "
+              + referrer.key().parent()
+              + ". Use READ COMMITTED.");
+    }
+    mustAwaitCommits = true;
+  }
+
+  private void act(Ties.Referrer referrer, ForeignKey.Action action, List<List<Argument>> values)
+      throws SQLException {
+    ForeignKey key = referrer.key();
+    String child = inner.name(referrer.child().name());
+    if (action == ForeignKey.Action.SET_DEFAULT) {
+      throw SqlState.REFUSED.error(
+          "SET DEFAULT would change columns of "
+              + referrer.child().name()
+              + " that a global index or another foreign key depends on. Declare SET NULL.");
+    }
+    String head =
+        action == ForeignKey.Action.CASCADE
+            ? "DELETE FROM " + child
+            : "UPDATE " + child + " SET " + assignments(key, "NULL");
+    for (KeyChecks.Match some : KeyChecks.matches(key.columns(), values, inner)) {
+      inner.update(head + " WHERE " + some.sql(), some.arguments());
+    }
+    hasActed = true;
+  }
+
+  private String assignments(ForeignKey key, String value) {
+    return key.columns().stream()
+        .map(name -> execution.namespace().syntax().quoteName(name) + " = " + value)
+        .collect(joining(", "));
+  }
+
+  /** Gives children their parents' new keys, a parent at a time. */
+  private void follow(Ties.Referrer referrer, List<RowChange> updated) throws SQLException {
+    ForeignKey key = referrer.key();
+    String sql =
+        "UPDATE "
+            + inner.name(referrer.child().name())
+            + " SET "
+            + assignments(key, "?")
+            + " WHERE "
+            + inner.matching(key.columns());
+    Set<List<@Nullable Object>> taken = new HashSet<>();
+    for (RowChange change : updated) {
+      RowImage before = requireNonNull(change.before());
+      RowImage after = requireNonNull(change.after());
+      if (taken.contains(before.keys(key.parentColumns()))) {
+        throw SqlState.REFUSED.error(
+            "One row of "
+                + key.parent()
+                + " takes the key that another gives up, so their children in "
+                + referrer.child().name()
+                + " would be mixed. Update them one by one.");
+      }
+      taken.add(after.keys(key.parentColumns()));
+      requireSeeingChildren(referrer);
+      List<Argument> arguments = new ArrayList<>(after.comparable(key.parentColumns()));
+      arguments.addAll(before.comparable(key.parentColumns()));
+      actions.add(() -> inner.update(sql, arguments));
+      hasActed = true;
+    }
+  }
+
+  /** Leaves out those with a NULL, which refer to nothing. */
+  static List<List<Argument>> distinct(List<RowImage> rows, List<String> columns)
+      throws SQLException {
+    Map<Object, List<Argument>> values = new LinkedHashMap<>();
+    for (RowImage row : rows) {
+      if (!row.hasNull(columns)) {
+        List<Argument> value = row.comparable(columns);
+        values.putIfAbsent(value, value);
+      }
+    }
+    return List.copyOf(values.values());
+  }
+
+  private void check(Table child, ForeignKey key, boolean mayWait, Check check) {
+    if (!mayWait || !isDeferred(key)) {
+      checks.add(() -> check.run(new KeyChecks(execution, child, key), true));
+      return;
+    }
+    Engine engine = execution.engine;
+    execution.session.beforeCommit(
+        () -> {
+          Execution later = engine.execution(new Control());
+          Table current = later.schema.catalog().table(child.name());
+          if (current != null && current.foreignKeys().contains(key)) {
+            check.run(new KeyChecks(later, current, key), false);
+          }
+          return true;
+        });
+  }
+
+  private boolean isDeferred(ForeignKey key) {
+    return key.rules().timing() == ForeignKey.Timing.DEFERRED
+        || (key.rules().timing() == ForeignKey.Timing.DEFERRABLE
+            && execution.session.settings().ofTransaction().stream()
+                .anyMatch(DEFERS.asMatchPredicate()));
+  }
+
+  /** Runs all that has queued up. */
+  void finish() throws SQLException {
+    awaitCommits();
+    while (!actions.isEmpty()) {
+      execution.control.check();
+      actions.remove().run();
+      awaitCommits();
+    }
+    for (Task check : checks) {
+      check.run();
+    }
+    checks.clear();
+  }
+
+  /** A child's writer lets go of the parent's shard before the child shows on its own. */
+  private void awaitCommits() throws SQLException {
+    if (mustAwaitCommits && execution.cluster.backend().has(Backend.Trait.SERVER)) {
+      execution
+          .cluster
+          .workers()
+          .runAll(execution.cluster.shardCount(), execution.cluster.commits()::awaitPrepared);
+    }
+    mustAwaitCommits = false;
+  }
+}

@@ -1,0 +1,224 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Failure;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.Jobs;
+import dev.sherd.internal.ddl.GlobalIndexes;
+import dev.sherd.internal.ddl.SchemaChange;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.IndexEntries;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.schema.SchemaChanger;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives a new global index the entries of the rows that were there before it. Writers keep the
+ * index from the moment it is declared, so each chunk only has to lock its rows and make sure of
+ * their entries. That can be repeated, and done by several JVMs at once.
+ */
+final class IndexBuilder {
+  private static final Logger LOG = LoggerFactory.getLogger(IndexBuilder.class);
+
+  private final Engine engine;
+  private final Control control;
+  private final Jobs jobs;
+  private final String job;
+  private long done;
+  private long total;
+
+  /** An index that is being built, with its table. */
+  record Target(Table table, GlobalIndex index) {
+    static List<Target> all(Catalog catalog) {
+      return catalog.tables().stream()
+          .flatMap(
+              table ->
+                  table.globals().stream()
+                      .filter(index -> index.job() != null)
+                      .map(index -> new Target(table, index)))
+          .toList();
+    }
+
+    String job() {
+      return requireNonNull(index.job());
+    }
+
+    Jobs.Job open(Jobs jobs) throws SQLException {
+      return jobs.open(job(), "index", table.name().name(), index.toString());
+    }
+  }
+
+  /** Builds in the engine's transaction if it has one, and otherwise in one for each chunk. */
+  IndexBuilder(Engine engine, Control control, String job) {
+    this.engine = engine;
+    this.control = control;
+    this.jobs = engine.session().cluster().jobs();
+    this.job = job;
+  }
+
+  /** A failure takes the index away again, unless it is one that a later try can overcome. */
+  void run() throws SQLException {
+    Target target = target(engine.session().view().schema().catalog());
+    try {
+      if (target != null) {
+        fill(target.open(jobs));
+        new SchemaChanger(engine.session()).change(this::finish);
+      }
+    } catch (SQLException e) {
+      if (engine.session().inTransaction() || !isPassing(e)) {
+        Jdbc.discard(() -> jobs.end(job, e.getMessage()));
+        Jdbc.discard(this::drop);
+      }
+      throw e;
+    }
+    Jobs.Job ended = jobs.find(job).orElseThrow();
+    if (!ended.state().equals("done")) {
+      jobs.end(job, "The index was dropped.");
+      throw SqlState.NOT_READY.error(
+          "The index " + ended.object() + " could not be built. " + ended.error());
+    }
+  }
+
+  private SchemaChange finish() throws SQLException {
+    SchemaChange change = GlobalIndexes.built(job, engine.session().view().schema().catalog());
+    if (!change.isNothing()) {
+      jobs.end(job, null);
+    }
+    return change;
+  }
+
+  private boolean isPassing(SQLException error) {
+    Cluster cluster = engine.session().cluster();
+    return cluster.isClosing()
+        || String.valueOf(error.getSQLState()).matches("(08|40).*")
+        || cluster.backend().classify(error) == Failure.BUSY;
+  }
+
+  private @Nullable Target target(Catalog catalog) {
+    return Target.all(catalog).stream()
+        .filter(each -> each.job().equals(job))
+        .findFirst()
+        .orElse(null);
+  }
+
+  private void drop() throws SQLException {
+    Target target =
+        engine.session().inTransaction() ? null : target(engine.session().freshCatalog());
+    if (target != null) {
+      Dialect dialect = engine.session().cluster().dialect();
+      ObjectName table = target.table.name();
+      String name = target.index.local().name();
+      String sql =
+          dialect.has(Dialect.Trait.SCHEMA_WIDE_INDEX_NAMES)
+              ? table.sibling(name).quoted(dialect.syntax())
+              : dialect.syntax().quoteName(name) + " ON " + table.quoted(dialect.syntax());
+      engine.executeOne(
+          Tokens.of("DROP INDEX " + sql, dialect.syntax()),
+          KeyRequest.NONE,
+          Expected.COUNT,
+          new Control());
+    }
+  }
+
+  /** The position is the last physical table that is finished. */
+  private void fill(Jobs.Job record) throws SQLException {
+    String position = record.position();
+    Map<Place, Long> left = new LinkedHashMap<>();
+    Steps.run(engine, control, execution -> count(execution, record.position(), left));
+    for (Map.Entry<Place, Long> place : left.entrySet()) {
+      long before = done;
+      for (Scans.Progress progress = Scans.Progress.START; progress != null; ) {
+        jobs.report(job, position, done, total);
+        Scans.Progress from = progress;
+        Scans.Chunk chunk =
+            Steps.run(engine, control, execution -> fill(execution, place.getKey(), from));
+        done = Math.min(done + chunk.rows().size(), before + place.getValue());
+        progress = chunk.next();
+      }
+      done = before + place.getValue();
+      position = position(place.getKey());
+      LOG.info(
+          "Building the index {} of {}: {} of {} rows.",
+          record.object(),
+          record.table(),
+          done,
+          total);
+    }
+    jobs.report(job, position, done, total);
+  }
+
+  private static String position(Place place) {
+    return place.shard() + " " + (place.partition() == null ? "" : place.partition().stored());
+  }
+
+  private boolean count(Execution execution, String position, Map<Place, Long> left)
+      throws SQLException {
+    Target target = target(execution.schema.catalog());
+    left.clear();
+    total = 0;
+    done = 0;
+    Scans scans = target == null ? null : new Scans(execution, target.table);
+    for (Place place : scans == null ? List.<Place>of() : scans.places()) {
+      long rows = requireNonNull(scans).count(place);
+      total += rows;
+      left.put(place, rows);
+      if (position(place).equals(position)) {
+        done = total;
+        left.clear();
+      }
+    }
+    return true;
+  }
+
+  private Scans.Chunk fill(Execution execution, Place place, Scans.Progress progress)
+      throws SQLException {
+    Target target = target(execution.schema.catalog());
+    if (target == null
+        || !new Scans(execution, target.table).places(place.shard()).contains(place)) {
+      return new Scans.Chunk(List.of(), null);
+    }
+    Table table = target.table;
+    IndexWriter writer = new IndexWriter(execution, table);
+    IndexEntries entries = writer.entries(target.index);
+    Scans.Chunk chunk =
+        new Scans(execution, table)
+            .chunk(
+                place,
+                // Rows with equal entries must come in one chunk, or their entries could not be
+                // counted.
+                entries.tellsRowsApart() ? table.primaryKey() : target.index.columns(),
+                List.copyOf(Ties.indexed(table)),
+                entries.required(),
+                progress,
+                execution.cluster.dialect().lock(Dialect.RowLock.UPDATE));
+    List<IndexEntries.Entry> wanted = new ArrayList<>();
+    for (RowImage row : chunk.rows()) {
+      wanted.add(requireNonNull(entries.of(row)));
+    }
+    for (int shard : wanted.stream().mapToInt(IndexEntries.Entry::shard).distinct().toArray()) {
+      execution.cluster.commits().awaitPrepared(shard);
+    }
+    writer.delete(entries, wanted);
+    writer.insert(entries, wanted);
+    return chunk;
+  }
+}

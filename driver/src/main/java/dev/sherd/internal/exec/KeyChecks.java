@@ -1,0 +1,114 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.config.Options;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Checks one foreign key for some of its values.
+ *
+ * <p>A child's writer locks the parent row until it commits, and a parent's writer has that row
+ * locked before it looks for children. So one of two such writers always sees the other.
+ */
+record KeyChecks(Execution execution, Table child, ForeignKey key) {
+  private static final int VALUES_AT_ONCE = 500;
+
+  /** A condition and its arguments. */
+  record Match(String sql, List<Argument> arguments, List<List<Argument>> values) {}
+
+  /** Conditions that together match these values of the columns. */
+  static List<Match> matches(
+      List<String> columns, List<List<Argument>> values, InnerStatements inner) {
+    List<Match> matches = new ArrayList<>();
+    int step = columns.size() == 1 ? VALUES_AT_ONCE : 1;
+    for (int from = 0; from < values.size(); from += step) {
+      List<List<Argument>> some = values.subList(from, Math.min(values.size(), from + step));
+      matches.add(
+          some.size() == 1
+              ? new Match(inner.matching(columns), some.get(0), some)
+              : new Match(
+                  inner.outer().namespace().syntax().quoteName(columns.get(0)) + " IN (?)",
+                  List.of(new Argument.Many(some.stream().map(value -> value.get(0)).toList())),
+                  some));
+    }
+    return matches;
+  }
+
+  /**
+   * For values that children have been given.
+   *
+   * @param surelyUsed whether nothing can have taken those children away again
+   */
+  void requireParents(List<List<Argument>> values, boolean surelyUsed) throws SQLException {
+    for (Match some : matches(key.parentColumns(), values, reads())) {
+      if (parents(some) < some.values.size()) {
+        for (List<Argument> value : some.values) {
+          if ((some.values.size() == 1 || !hasParent(value)) && (surelyUsed || hasChild(value))) {
+            throw execution.cluster.backend().violation(child, key, false);
+          }
+        }
+      }
+    }
+  }
+
+  /** For values that parents have given up. */
+  void requireNoOrphans(List<List<Argument>> values) throws SQLException {
+    for (Match some : matches(key.columns(), values, reads())) {
+      if (hasChild(some)) {
+        for (List<Argument> value : some.values) {
+          if (!hasParent(value) && hasChild(value)) {
+            throw execution.cluster.backend().violation(child, key, true);
+          }
+        }
+      }
+    }
+  }
+
+  private boolean hasParent(List<Argument> value) throws SQLException {
+    return parents(matches(key.parentColumns(), List.of(value), reads()).get(0)) > 0;
+  }
+
+  /** The parent's shard takes part in the commit, which so fails if the lock has been lost. */
+  private int parents(Match match) throws SQLException {
+    Cluster cluster = execution.cluster;
+    boolean prepares =
+        cluster.backend().has(Backend.Trait.SERVER)
+            && cluster.options().commit() == Options.CommitMode.ATOMIC;
+    InnerStatements inner =
+        prepares ? new InnerStatements(execution, Session.Access.WRITE) : reads();
+    String sql =
+        "SELECT 1 FROM "
+            + inner.name(key.parent())
+            + " WHERE "
+            + match.sql
+            + cluster.dialect().lock(Dialect.RowLock.KEEP);
+    return inner.query(sql, match.arguments).size();
+  }
+
+  private boolean hasChild(List<Argument> value) throws SQLException {
+    return hasChild(matches(key.columns(), List.of(value), reads()).get(0));
+  }
+
+  /** Only a locking read looks past the snapshot on MariaDB and MySQL. */
+  private boolean hasChild(Match match) throws SQLException {
+    String lock =
+        execution.cluster.backend().has(Backend.Trait.WRITES_IN_SNAPSHOT)
+            ? ""
+            : execution.cluster.dialect().lock(Dialect.RowLock.KEEP);
+    String sql =
+        "SELECT 1 FROM " + reads().name(child.name()) + " WHERE " + match.sql + " LIMIT 1" + lock;
+    return !reads().query(sql, match.arguments).isEmpty();
+  }
+
+  private InnerStatements reads() {
+    return new InnerStatements(execution, Session.Access.READ_FOR_WRITE);
+  }
+}

@@ -1,0 +1,280 @@
+package dev.sherd;
+
+import static dev.sherd.testing.Refusals.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sherd.testing.Backend;
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.Interceptor;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Rows;
+import dev.sherd.testing.Sql;
+import dev.sherd.testing.Threads;
+import dev.sherd.testing.Twin;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Foreign keys whose rows lie apart hold as they would in one database. */
+class ForeignKeyTest {
+  private static void create(Twin twin, String actions, String parentLayout, String childLayout)
+      throws SQLException {
+    twin.script("[sqlite] PRAGMA foreign_keys = ON");
+    twin.create(
+        "CREATE TABLE parent (id int PRIMARY KEY, day int NOT NULL DEFAULT 1)", parentLayout);
+    twin.create(
+        "CREATE TABLE child (id int PRIMARY KEY, pid int, day int NOT NULL DEFAULT 1, CONSTRAINT fk FOREIGN KEY (pid) REFERENCES parent (id) "
+            + actions
+            + ")",
+        childLayout);
+    twin.execute("INSERT INTO parent (id)" + Sql.values(1, 12, Integer::toString));
+    twin.execute(
+        "INSERT INTO child (id, pid)"
+            + Sql.values(1, 20, i -> i + ", " + (i == 20 ? null : 1 + i % 8)));
+  }
+
+  private static void create(Twin twin, String actions) throws SQLException {
+    create(twin, actions, "DISTRIBUTED BY HASH(id)", "DISTRIBUTED BY HASH(id)");
+  }
+
+  @OnEachBackend
+  void everyPairOfLayoutsRestricts(Twin twin) throws SQLException {
+    String hashed = "DISTRIBUTED BY HASH(id)";
+    String daily = "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)";
+    String single = "DISTRIBUTED BY SINGLE";
+    String copied = "DISTRIBUTED BY BROADCAST";
+    for (List<String> layouts :
+        List.of(
+            List.of(hashed, hashed),
+            List.of(daily, daily),
+            List.of(single, hashed),
+            List.of(hashed, single),
+            List.of(hashed, copied),
+            List.of(copied, daily))) {
+      create(twin, "", layouts.get(0), layouts.get(1));
+      for (String sql :
+          List.of(
+              "INSERT INTO child (id, pid) VALUES (50, 3), (51, 99)",
+              "UPDATE child SET pid = pid + 5",
+              "DELETE FROM parent WHERE id > 7",
+              "UPDATE parent SET id = 70 WHERE id = 2")) {
+        assertThat(twin.fails(sql).getMessage())
+            .as("%s", layouts)
+            .containsIgnoringCase("foreign key");
+      }
+      twin.script(
+          """
+          UPDATE child SET pid = 9 WHERE id = 1
+          UPDATE parent SET id = 110 WHERE id = 10
+          DELETE FROM parent WHERE id > 9
+          """);
+      DatabaseMetaData metaData = twin.sherd().connection().getMetaData();
+      String database = twin.sherd().connection().getCatalog();
+      assertThat(Rows.of(metaData.getImportedKeys(database, null, "child")).column("PKTABLE_NAME"))
+          .containsExactly("parent");
+      assertThat(
+              Rows.of(metaData.getExportedKeys(database, null, "parent")).column("FKCOLUMN_NAME"))
+          .containsExactly("pid");
+      assertThat(twin.sherd().ddl("child")).contains("REFERENCES");
+      assertRefused(() -> twin.sherd().execute("DROP TABLE parent"), "child");
+      assertRefused(() -> twin.sherd().execute("TRUNCATE TABLE parent"), "child");
+      twin.assertSameTables();
+      twin.script("DROP TABLE child\nDROP TABLE parent");
+    }
+  }
+
+  @OnEachBackend
+  void actionsCascadeOnward(Twin twin) throws SQLException {
+    create(twin, "ON DELETE CASCADE ON UPDATE CASCADE");
+    twin.execute(
+        "CREATE TABLE leaf (id int PRIMARY KEY, code int UNIQUE, cid int, FOREIGN KEY (cid) REFERENCES child (id) ON DELETE SET NULL)");
+    twin.execute("INSERT INTO leaf" + Sql.values(1, 20, i -> i + ", " + i + ", " + (21 - i)));
+    twin.script(
+        """
+        DELETE FROM parent WHERE id IN (1, 2, 11)
+        UPDATE parent SET id = id + 100 WHERE id < 6
+        [sqlite mariadb mysql] REPLACE INTO parent VALUES (6, 2)
+        """);
+    twin.assertSameTables();
+  }
+
+  /**
+   * The backend cascades to the lines by itself, and would leave their entries and notes behind.
+   */
+  @OnEachBackend
+  void theBackendsOwnCascadeKeepsIndexesAndKeys(Twin twin) throws SQLException {
+    twin.script("[sqlite] PRAGMA foreign_keys = ON\nCREATE TABLE orders (id int PRIMARY KEY)");
+    twin.create(
+        "CREATE TABLE items (id int PRIMARY KEY, oid int NOT NULL, FOREIGN KEY (oid) REFERENCES orders (id) ON DELETE CASCADE)",
+        "DISTRIBUTED BY HASH(oid)");
+    twin.execute(
+        "CREATE TABLE notes (id int PRIMARY KEY, item int, FOREIGN KEY (item) REFERENCES items (id) ON DELETE CASCADE)");
+    twin.execute("INSERT INTO orders" + Sql.values(1, 6, Integer::toString));
+    twin.execute("INSERT INTO items" + Sql.values(1, 18, i -> i + ", " + (1 + i % 6)));
+    twin.execute("INSERT INTO notes" + Sql.values(1, 18, i -> i + ", " + i));
+    twin.execute("DELETE FROM orders WHERE id < 4");
+    twin.execute("INSERT INTO items VALUES (1, 5)");
+  }
+
+  @OnEachBackend(except = {Backend.MARIADB, Backend.MYSQL})
+  void aTreeGoesWithItsRootHoweverDeep(Twin twin) throws SQLException {
+    twin.script(
+        "[sqlite] PRAGMA foreign_keys = ON\nCREATE TABLE node (id int PRIMARY KEY, up int REFERENCES node ON DELETE CASCADE)");
+    twin.execute("INSERT INTO node" + Sql.values(1, 250, i -> i + ", " + (i == 1 ? 250 : i - 1)));
+    twin.execute("DELETE FROM node WHERE id = 100");
+    assertThat(twin.sherd().count("node")).isZero();
+  }
+
+  @OnEachBackend(except = {Backend.MARIADB, Backend.MYSQL})
+  void aDeferredKeyIsCheckedAtTheCommit(Twin twin) throws Exception {
+    create(twin, "DEFERRABLE INITIALLY DEFERRED");
+    twin.begin();
+    twin.script(
+        "INSERT INTO child (id, pid) VALUES (50, 50)\nDELETE FROM parent WHERE id = 1\nINSERT INTO parent (id) VALUES (50), (1)");
+    twin.commit();
+    twin.begin();
+    twin.execute("INSERT INTO child (id, pid) VALUES (51, 51)");
+    twin.fails(
+        connection -> {
+          connection.commit();
+          return null;
+        });
+    twin.rollback();
+  }
+
+  @OnEachBackend
+  void keysThatAreTurnedOffAreNotChecked(Twin twin) throws SQLException {
+    create(twin, "ON DELETE CASCADE");
+    twin.execute(
+        twin.backend()
+            .pick(
+                "PRAGMA foreign_keys = OFF",
+                "SET session_replication_role = replica",
+                "SET foreign_key_checks = 0"));
+    twin.script("INSERT INTO child (id, pid) VALUES (50, 99)\nDELETE FROM parent");
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void aNewKeyMustHoldForTheOldRows(Twin twin) throws SQLException {
+    create(twin, "");
+    String drop =
+        "ALTER TABLE child DROP "
+            + (twin.backend().isPostgres() ? "CONSTRAINT" : "FOREIGN KEY")
+            + " fk";
+    String add = "ALTER TABLE child ADD CONSTRAINT fk FOREIGN KEY (pid) REFERENCES parent (id)";
+    twin.script(drop + "\nINSERT INTO child (id, pid) VALUES (50, 99)");
+    twin.fails(add);
+    twin.script("UPDATE child SET pid = 98 WHERE id = 50\nDELETE FROM child WHERE id = 50\n" + add);
+    twin.script(
+        "ALTER TABLE parent RENAME COLUMN id TO pk\nALTER TABLE child RENAME COLUMN pid TO fk");
+    twin.fails("INSERT INTO child (id, fk) VALUES (50, 99)");
+    twin.fails("DELETE FROM parent");
+  }
+
+  @OnEachBackend
+  void aSingleChildStillTellsItsKeys(Cluster cluster) throws SQLException {
+    Client client = cluster.sherd();
+    client.script("CREATE TABLE parent (id int PRIMARY KEY)\nINSERT INTO parent VALUES (1)");
+    client.execute(
+        "CREATE TABLE child (id "
+            + cluster.backend().identityType()
+            + ", pid int, FOREIGN KEY (pid) REFERENCES parent (id)) DISTRIBUTED BY SINGLE");
+    assertThat(client.insert("INSERT INTO child (pid) VALUES (1), (1)")).containsExactly(1L, 2L);
+  }
+
+  @OnEachBackend
+  void aDeleteAndAnInsertThatRaceLeaveNoOrphan(Cluster cluster) throws Exception {
+    if (cluster.backend() == Backend.SQLITE) {
+      cluster.with("foreign_keys", "on");
+    }
+    Client client = cluster.sherd();
+    client.script(
+        "CREATE TABLE parent (id int PRIMARY KEY)\nCREATE TABLE child (id int PRIMARY KEY, pid int, FOREIGN KEY (pid) REFERENCES parent (id))");
+    client.execute("INSERT INTO parent" + Sql.values(1, 40, Integer::toString));
+    List<Client> racers = List.of(cluster.connectAsAnotherJvm(), cluster.connectAsAnotherJvm());
+    CyclicBarrier together = new CyclicBarrier(2);
+    Threads.run(
+        2,
+        racer ->
+            () -> {
+              for (int id = 1; id <= 40; id++) {
+                together.await(30, TimeUnit.SECONDS);
+                try {
+                  racers
+                      .get(racer)
+                      .execute(
+                          racer == 0
+                              ? "DELETE FROM parent WHERE id = " + id
+                              : "INSERT INTO child VALUES (" + (id + 1) + ", " + id + ")");
+                } catch (SQLException lost) {
+                  assertThat(lost.getMessage()).containsPattern("(?i)foreign key|rolled back");
+                }
+              }
+              return true;
+            });
+    assertThat(client.lines("SELECT pid FROM child WHERE pid NOT IN (SELECT id FROM parent)"))
+        .isEmpty();
+  }
+
+  /** The child is committed and not yet visible, and the lock on its parent has gone. */
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aDeleteWaitsForAChildThatIsStillBeingCommitted(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      Client client = cluster.with("sherd.recoveryInterval", "PT0.2S").sherd();
+      client.script(
+          "CREATE TABLE parent (id int PRIMARY KEY)\nCREATE TABLE child (id int PRIMARY KEY, pid int REFERENCES parent)");
+      client.execute("INSERT INTO parent VALUES (?)", cluster.keyOn(0));
+      Client other = cluster.connectAsAnotherJvm();
+      AtomicBoolean first = new AtomicBoolean(true);
+      List<String> states = new CopyOnWriteArrayList<>();
+      driver.set(
+          (call, proceed) -> {
+            if (call.sql().startsWith("COMMIT PREPARED") && first.getAndSet(false)) {
+              states.add(assertRefused(() -> other.execute("DELETE FROM parent")).getSQLState());
+            }
+            return proceed.call();
+          });
+      client.execute("INSERT INTO child VALUES (?, ?)", cluster.keyOn(1), cluster.keyOn(0));
+      assertThat(states).containsExactly("23503");
+    }
+  }
+
+  @OnEachBackend
+  void whatSherdCannotEnforceIsRefused(Twin twin) throws SQLException {
+    create(
+        twin,
+        "ON UPDATE CASCADE",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)",
+        "DISTRIBUTED BY HASH(id)");
+    Cluster cluster = twin.cluster();
+    cluster.refusesWith("0A000", "ALTER TABLE parent LIFECYCLE 3", "child");
+    cluster.refusesWith("0A000", "ALTER TABLE parent DROP PARTITION (1)", "child");
+    cluster.refusesWith(
+        "0A000",
+        "UPDATE parent SET id = CASE id WHEN 1 THEN 2 ELSE 1 END WHERE id < 3",
+        "one by one");
+    cluster
+        .sherd()
+        .execute("CREATE TABLE log (id int PRIMARY KEY) PARTITION BY VALUE(id) LIFECYCLE 3");
+    cluster.refusesWith(
+        "0A000",
+        "CREATE TABLE c (id int PRIMARY KEY, l int, FOREIGN KEY (l) REFERENCES log (id))",
+        "LIFECYCLE");
+    cluster.sherd().execute("DROP TABLE log");
+    if (twin.backend().isPostgres()) {
+      cluster.refusesWith(
+          "0A000",
+          "CREATE TABLE c (id int PRIMARY KEY, p int REFERENCES parent ON DELETE SET DEFAULT)",
+          "SET DEFAULT");
+      Client client = cluster.connect();
+      client.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+      assertRefused(() -> client.execute("DELETE FROM parent WHERE id = 12"), "READ COMMITTED");
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package dev.sherd.internal.catalog;
+
+import dev.sherd.internal.partition.PartitionId;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A hidden table that leads from a value to the places of its rows. It has an entry for each row
+ * with no NULL among the columns that distribute it. Its layout is a storage format.
+ *
+ * @param local the ordinary index that each physical table has too
+ * @param storage the hidden table's logical name
+ * @param distribution of the entries, by the names of the indexed columns
+ * @param declared whether GLOBAL asked for it, and not just a unique key
+ * @param job the build that has yet to finish; null once it has an entry for every row
+ */
+public record GlobalIndex(
+    Index local,
+    String storage,
+    Distribution distribution,
+    boolean declared,
+    @Nullable String job) {
+  /** The row's bucket under its own table's distribution. */
+  public static final String BUCKET = "sherd_bucket";
+
+  /** The partition's number, or the token of its text; 0 where there are no partitions. */
+  public static final String PARTITION = "sherd_partition_id";
+
+  public static final String PARTITION_TEXT = "sherd_partition_text";
+
+  /** Tells apart the rows that share a value and a place. */
+  public static final String ROW = "sherd_row";
+
+  public List<String> columns() {
+    return local.columns();
+  }
+
+  /** The name of an indexed column in the hidden table. */
+  public String keyColumn(String indexed) {
+    return "sherd_k" + (columns().indexOf(indexed) + 1) + "_";
+  }
+
+  /** The hidden table, with only the indexed columns. */
+  public Table entries(Table table) {
+    return new Table(
+        table.id(),
+        table.name().sibling(storage),
+        1,
+        distribution.on(distribution.columns().stream().map(this::keyColumn).toList()),
+        null,
+        columns().stream()
+            .map(table::column)
+            .map(column -> Column.of(keyColumn(column.name()), column.type(), column.collation()))
+            .toList(),
+        List.of(),
+        List.of(),
+        null);
+  }
+
+  /** The name of the hidden table's index on the indexed columns. */
+  public String keyName() {
+    return PhysicalNames.of(storage + "_key", 1, null);
+  }
+
+  public static long partitionNumber(@Nullable PartitionId partition) {
+    if (partition == null) {
+      return 0;
+    }
+    return partition.text() == null ? partition.number() : KeyTokens.of(partition.text());
+  }
+
+  public GlobalIndex renamed(UnaryOperator<String> column) {
+    return new GlobalIndex(
+        new Index(local.name(), local.kind(), columns().stream().map(column).toList()),
+        storage,
+        distribution.on(distribution.columns().stream().map(column).toList()),
+        declared,
+        job);
+  }
+
+  public GlobalIndex built() {
+    return new GlobalIndex(local, storage, distribution, declared, null);
+  }
+
+  @Override
+  public String toString() {
+    return local.name().isEmpty() ? "(" + String.join(", ", columns()) + ")" : local.name();
+  }
+}

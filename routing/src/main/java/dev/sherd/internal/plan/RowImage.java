@@ -1,0 +1,136 @@
+package dev.sherd.internal.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.KeyTokens;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.sql.Argument;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One version of a row, as far as Sherd knows it.
+ *
+ * @param values by column; as they were given, which is not always as they are stored
+ */
+public record RowImage(Table table, Map<String, Argument> values, Context context) {
+  /** Of a row that was selected with all the table's columns first. */
+  public static RowImage of(Table table, Argument[] selected, Context context) {
+    Map<String, Argument> values = new HashMap<>();
+    for (int i = 0; i < table.columns().size(); i++) {
+      values.put(table.columns().get(i).name(), selected[i]);
+    }
+    return new RowImage(table, values, context);
+  }
+
+  public Argument value(String column) {
+    return requireNonNull(values.get(column), column);
+  }
+
+  public List<Argument> values(List<String> columns) {
+    return columns.stream().map(this::value).toList();
+  }
+
+  public boolean hasNull(List<String> columns) throws SQLException {
+    for (String column : columns) {
+      if (key(column) == null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Equal for values that the column calls equal, and for few others. Null for NULL. */
+  public @Nullable Object key(String column) throws SQLException {
+    ValueType type = context.dialect().valueType(table.column(column));
+    if (type.category() != ValueType.Category.UNHASHABLE) {
+      return type.stored(value(column), context.services());
+    }
+    Object raw = raw(value(column));
+    return raw instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : raw;
+  }
+
+  public List<@Nullable Object> keys(List<String> columns) throws SQLException {
+    List<@Nullable Object> keys = new ArrayList<>();
+    for (String column : columns) {
+      keys.add(key(column));
+    }
+    return keys;
+  }
+
+  /** True only if the two surely store the very same values in these columns. */
+  public boolean agreesWith(RowImage other, Collection<String> columns) throws SQLException {
+    for (String column : columns) {
+      boolean text =
+          context.dialect().valueType(table.column(column)).category() == ValueType.Category.TEXT;
+      if (!Objects.equals(key(column), other.key(column))
+          || (text && !Objects.equals(raw(value(column)), raw(other.value(column))))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private @Nullable Object raw(Argument argument) {
+    if (argument instanceof Argument.Literal literal) {
+      String text = context.dialect().syntax().stringValue(literal.text());
+      return literal.text().equalsIgnoreCase("NULL") ? null : text == null ? literal : text;
+    }
+    return argument instanceof Argument.Bound bound
+        ? bound.value()
+        : ((Argument.Fetched) argument).value();
+  }
+
+  /** Values that compare as the stored ones would. A whole number may have been rounded. */
+  public List<Argument> comparable(List<String> columns) throws SQLException {
+    List<Argument> comparable = new ArrayList<>();
+    for (String column : columns) {
+      boolean whole =
+          context.dialect().valueType(table.column(column)).category()
+              == ValueType.Category.INTEGER;
+      comparable.add(
+          whole && key(column) instanceof Long number ? Argument.Bound.of(number) : value(column));
+    }
+    return comparable;
+  }
+
+  /** A hash of what the columns call their values, the same in every JVM. */
+  public long fingerprint(List<String> columns) throws SQLException {
+    List<@Nullable Object> parts = new ArrayList<>();
+    for (Object key : keys(columns)) {
+      parts.add(key == null || key instanceof ByteBuffer ? key : "=" + key);
+    }
+    return KeyTokens.ofColumns(parts);
+  }
+
+  /** As {@link #fingerprint}, but of the very values, which must have been fetched. */
+  public long exactFingerprint(List<String> columns) {
+    List<@Nullable Object> parts = new ArrayList<>();
+    for (String column : columns) {
+      Object raw = raw(value(column));
+      parts.add(
+          raw instanceof byte[] bytes
+              ? ByteBuffer.wrap(bytes)
+              : raw == null ? null : raw.getClass().getName() + raw);
+    }
+    return KeyTokens.ofColumns(parts);
+  }
+
+  public RowImage with(Map<String, Argument> changed) {
+    Map<String, Argument> all = new HashMap<>(values);
+    all.putAll(changed);
+    return new RowImage(table, all, context);
+  }
+
+  public Place place() throws SQLException {
+    return new Placer(table, context.dialect()).place(values(table.placementColumns()), context);
+  }
+}
