@@ -237,5 +237,27 @@
         </plugins>
       </build>
     </profile>
+
+    <!-- mvn -q -Dquick -Plookup -pl benchmarks -am compile -->
+    <profile>
+      <id>lookup</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Druns=${runs}</argument>
+                <argument>-Dcluster.url=${cluster.url}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.lookup.Lookups</argument>
+              </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -149,7 +149,6 @@ class DistributionTest {
     cluster.refuses(hashed + "PARTITION BY VALUE(seen) LIFECYCLE 0", "LIFECYCLE");
     cluster.refuses(hashed + "LIFECYCLE 3", "PARTITION");
     cluster.refuses("CREATE TABLE t (id bigint, id bigint) DISTRIBUTED BY HASH(id)");
-    cluster.refusesWith("0A000", table + "DISTRIBUTED BY RANGE(id) SPLIT AT (10, 20, 30)", "RANGE");
     assertThat(cluster.sherd().tables()).isEmpty();
   }
 

@@ -8,6 +8,7 @@ import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Interceptor;
 import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Overlap;
 import dev.sherd.testing.Rows;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Threads;
@@ -15,6 +16,7 @@ import dev.sherd.testing.Twin;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.time.LocalDateTime;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CyclicBarrier;
@@ -243,6 +245,157 @@ class ForeignKeyTest {
       client.execute("INSERT INTO child VALUES (?, ?)", cluster.keyOn(1), cluster.keyOn(0));
       assertThat(states).containsExactly("23503");
     }
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void aChildIsCheckedByTheValueThatItStores(Twin twin) throws SQLException {
+    twin.script(
+        """
+        CREATE TABLE code (c varchar(9) PRIMARY KEY)
+        CREATE TABLE price (p decimal(6, 2) PRIMARY KEY)
+        CREATE TABLE stamp (d date PRIMARY KEY)
+        CREATE TABLE item (id int PRIMARY KEY, c varchar(9), p decimal(6, 2), d date, FOREIGN KEY (c) REFERENCES code (c), FOREIGN KEY (p) REFERENCES price (p), FOREIGN KEY (d) REFERENCES stamp (d))
+        INSERT INTO code VALUES ('009'), ('8')
+        INSERT INTO price VALUES (1.01)
+        INSERT INTO stamp VALUES ('2026-03-01')
+        """);
+    twin.execute(
+        "INSERT INTO item VALUES (1, ?, 1.011, ?)",
+        8,
+        LocalDateTime.parse("2026-03-01T10:00:00.25"));
+    twin.fails("INSERT INTO item (id, c) VALUES (2, ?)", 9);
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void childrenAreComparedAsTheirParentCompares(Twin twin) throws SQLException {
+    twin.script(
+        """
+        PRAGMA foreign_keys = ON
+        CREATE TABLE loose (e text COLLATE NOCASE PRIMARY KEY)
+        CREATE TABLE exact (e text PRIMARY KEY)
+        CREATE TABLE whole (n int PRIMARY KEY)
+        CREATE TABLE child (id int PRIMARY KEY, l text REFERENCES loose, e text COLLATE NOCASE REFERENCES exact ON DELETE CASCADE, n REFERENCES whole)
+        INSERT INTO loose VALUES ('Ann')
+        INSERT INTO exact VALUES ('a'), ('A')
+        INSERT INTO whole VALUES (1)
+        INSERT INTO child VALUES (1, 'ann', 'A', '1'), (2, NULL, 'a', 1)
+        DELETE FROM exact WHERE e = 'a'
+        """);
+    twin.fails("DELETE FROM loose");
+    twin.fails("DELETE FROM whole");
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void aCascadeFindsAChildThatIsMoving(Cluster cluster) throws Exception {
+    Client client = cluster.sherd();
+    client.script(
+        """
+        CREATE TABLE parent (id int PRIMARY KEY)
+        CREATE TABLE child (k int, pid int, FOREIGN KEY (pid) REFERENCES parent (id) ON DELETE CASCADE) DISTRIBUTED BY HASH(k)
+        INSERT INTO parent VALUES (1)
+        """);
+    client.execute("INSERT INTO child VALUES (?, 1)", cluster.keyOn(3));
+    Overlap.run(cluster, "UPDATE child SET k = " + cluster.keyOn(0), "DELETE FROM parent");
+    assertThat(client.count("child")).isZero();
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void theBackendsOwnCascadeKeepsTheIndexOfANewChild(Cluster cluster) throws Exception {
+    Client client = cluster.sherd();
+    client.script(
+        """
+        CREATE TABLE parent (id int PRIMARY KEY) DISTRIBUTED BY BROADCAST
+        CREATE TABLE child (id int PRIMARY KEY, k int, pid int, FOREIGN KEY (pid) REFERENCES parent (id) ON DELETE CASCADE) DISTRIBUTED BY HASH(k)
+        INSERT INTO parent VALUES (1), (2)
+        """);
+    Overlap.run(
+        cluster,
+        "INSERT INTO child VALUES (11, " + cluster.keyOn(2) + ", 1)",
+        "DELETE FROM parent WHERE id = 1");
+    assertThat(client.execute("INSERT INTO child VALUES (11, 1, 2)")).isOne();
+  }
+
+  @OnEachBackend
+  void nothingOnTheFirstShardWritesPastAKey(Cluster cluster) throws SQLException {
+    Backend backend = cluster.backend();
+    Client client = cluster.sherd();
+    String writer =
+        backend.pick(
+            "CREATE TRIGGER w AFTER INSERT ON other BEGIN DELETE FROM parent; END",
+            "CREATE FUNCTION w() RETURNS void AS 'DELETE FROM parent' LANGUAGE sql",
+            "CREATE TRIGGER w AFTER INSERT ON other FOR EACH ROW DELETE FROM parent");
+    String child =
+        "CREATE TABLE child (id int PRIMARY KEY, pid int, FOREIGN KEY (pid) REFERENCES parent (id))";
+    client.script(
+        """
+        [sqlite] PRAGMA foreign_keys = ON
+        CREATE TABLE parent (id integer PRIMARY KEY) DISTRIBUTED BY SINGLE
+        CREATE TABLE other (id int) DISTRIBUTED BY SINGLE
+        INSERT INTO parent VALUES (1)
+        """
+            + writer);
+    cluster.refusesWith("0A000", child, "could write parent");
+    client.execute(backend.isPostgres() ? "DROP FUNCTION w" : "DROP TRIGGER w");
+    if (backend != Backend.SQLITE) {
+      client.execute("CREATE VIEW v AS SELECT * FROM parent");
+      cluster.refusesWith("0A000", child, "view v");
+      client.execute("DROP VIEW v");
+    }
+    client.script(child + "\nINSERT INTO child VALUES (1, 1)");
+    cluster.refusesWith("0A000", writer, "foreign key");
+    cluster.refuses("UPDATE parent SET " + backend.pick("rowid", "ctid", "_rowid") + " = 9");
+  }
+
+  @OnEachBackend(except = {Backend.MARIADB, Backend.MYSQL})
+  void aDeferredCheckIsNotLost(Twin twin) throws Exception {
+    create(twin, "DEFERRABLE INITIALLY DEFERRED");
+    twin.begin();
+    twin.execute("INSERT INTO child (id, pid) VALUES (50, 50)");
+    assertRefused(
+        () -> twin.sherd().execute("ALTER TABLE child RENAME COLUMN pid TO q"), "deferred");
+    if (twin.backend().isPostgres()) {
+      assertRefused(() -> twin.sherd().execute("SET CONSTRAINTS fk IMMEDIATE"), "ALL");
+      twin.fails("SET CONSTRAINTS ALL IMMEDIATE");
+      twin.rollback();
+      twin.begin();
+      twin.execute("SET CONSTRAINTS ALL IMMEDIATE");
+      twin.fails("INSERT INTO child (id, pid) VALUES (50, 50)");
+    }
+    twin.rollback();
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void theColumnsOfAKeyKeepTheirValues(Twin twin) throws SQLException {
+    create(twin, "", "DISTRIBUTED BY SINGLE", "DISTRIBUTED BY HASH(id)");
+    twin.cluster()
+        .refusesWith("0A000", "ALTER TABLE parent ALTER id TYPE bigint USING id + 100", "widened");
+    twin.cluster().refusesWith("0A000", "ALTER TABLE child ALTER pid TYPE smallint", "widened");
+    twin.script("ALTER TABLE parent ALTER id TYPE bigint\nALTER TABLE child ALTER pid TYPE bigint");
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void droppingAParentCannotCascadeUnseen(Cluster cluster) throws SQLException {
+    cluster
+        .sherd()
+        .script(
+            """
+        PRAGMA foreign_keys = ON
+        CREATE TABLE parent (id int PRIMARY KEY)
+        CREATE TABLE child (id int PRIMARY KEY, pid int REFERENCES parent ON DELETE CASCADE) DISTRIBUTED BY HASH(pid)
+        """);
+    cluster.refusesWith("0A000", "DROP TABLE parent", "child");
+  }
+
+  @OnEachBackend
+  void aBatchEntryCannotReferToALaterOne(Twin twin) throws SQLException {
+    twin.script(
+        "[sqlite] PRAGMA foreign_keys = ON\nCREATE TABLE node (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES node (id))");
+    assertRefused(
+        () ->
+            twin.sherd()
+                .batch("INSERT INTO node VALUES (?, ?)", List.of(List.of(6, 7), List.of(7, 7))),
+        "foreign key");
+    twin.sherd().execute("DELETE FROM node");
   }
 
   @OnEachBackend

@@ -10,6 +10,7 @@ import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Faults;
 import dev.sherd.testing.Interceptor;
 import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Overlap;
 import dev.sherd.testing.Rows;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Threads;
@@ -328,5 +329,78 @@ class GlobalIndexTest {
     for (String sql : List.of("CREATE UNIQUE INDEX i ON t (a)", "CREATE GLOBAL INDEX i ON t (a)")) {
       cluster.refusesWith("0A000", sql, "max_prepared_transactions", "sherd.constraints=local");
     }
+  }
+
+  @OnEachBackend
+  void aConflictIsSoughtByTheValueAsStored(Twin twin) throws SQLException {
+    twin.script(
+        """
+        CREATE TABLE t (id int PRIMARY KEY, e varchar(9) UNIQUE, p decimal(6, 2) UNIQUE, n int)
+        INSERT INTO t VALUES (1, 'ann', 1.01, 0), (2, 'bob', 2, 0), (3, '009', 3, 0), (4, '8', 4, 0)
+        [sqlite mariadb mysql] REPLACE INTO t VALUES (10, 0, 10, 0)
+        [mariadb mysql] INSERT INTO t VALUES (11, 9, 11, 0), (12, 8, 12, 0), (13, 'x', 1.011, 0) ON DUPLICATE KEY UPDATE n = 1
+        [sqlite postgresql] INSERT INTO t VALUES (11, 9, 11, 0), (12, 8, 12, 0) ON CONFLICT (e) DO UPDATE SET n = 1
+        [sqlite postgresql] INSERT INTO t VALUES (13, 'x', 1.011, 0) ON CONFLICT (p) DO UPDATE SET n = 1
+        """);
+    if (twin.backend().isPostgres()) {
+      twin.fails(
+          "INSERT INTO t VALUES (20, 'y', 20, 0), (21, 'y', 21, 0) ON CONFLICT (e) DO UPDATE SET n = 1");
+    }
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void aWriteFollowsARowThatMovesMeanwhile(Cluster cluster) throws Exception {
+    Client client = cluster.sherd();
+    client.script("CREATE TABLE t (id int PRIMARY KEY, k int, n int) DISTRIBUTED BY HASH(k)");
+    client.execute("INSERT INTO t VALUES (1, ?, 0), (2, ?, 0)", cluster.keyOn(3), cluster.keyOn(3));
+    String move = "UPDATE t SET k = %d WHERE id = 1";
+    assertThat(
+            Overlap.run(
+                cluster, move.formatted(cluster.keyOn(0)), "UPDATE t SET n = n + 1 WHERE id = 1"))
+        .isOne();
+    assertThat(
+            Overlap.run(
+                cluster,
+                move.formatted(cluster.keyOn(1)),
+                "UPDATE t SET n = n + 1 WHERE id IN (1, 2)"))
+        .isEqualTo(2);
+    assertThat(client.number("SELECT sum(n) FROM t")).isEqualTo(3);
+    assertThat(Overlap.run(cluster, move.formatted(cluster.keyOn(2)), "DELETE FROM t WHERE id = 1"))
+        .isOne();
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void entriesOutliveNoChangeOfTheirTable(Cluster cluster) throws SQLException {
+    Client client = cluster.sherd();
+    boolean postgres = cluster.backend().isPostgres();
+    client.script(
+        "CREATE TABLE t (a int, b int NOT NULL, e int UNIQUE, k int, CONSTRAINT pk PRIMARY KEY (k, a)) DISTRIBUTED BY HASH(k)\nINSERT INTO t VALUES (1, 2, 3, 4)");
+    cluster.refusesWith(
+        "0A000",
+        "ALTER TABLE t DROP "
+            + (postgres ? "CONSTRAINT pk" : "PRIMARY KEY")
+            + ", ADD PRIMARY KEY (k, b)",
+        "primary key");
+    client.script("ALTER TABLE t RENAME COLUMN a TO c\nALTER TABLE t DROP COLUMN e");
+    assertThat(cluster.shard(1).tables()).noneMatch(name -> name.startsWith("sherd_index"));
+    cluster.refusesWith(
+        "0A000",
+        "CREATE TABLE u (k int, e int UNIQUE, x "
+            + (postgres
+                ? "int GENERATED ALWAYS AS (k + 1) STORED"
+                : "timestamp(6) DEFAULT now(6) ON UPDATE now(6)")
+            + ", PRIMARY KEY (k, x)) DISTRIBUTED BY HASH(k)",
+        "computes x");
+  }
+
+  @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})
+  void aKeyThatOldRowsCanBreakComesAlone(Twin twin) throws SQLException {
+    twin.script("CREATE TABLE t (id int PRIMARY KEY, b int)\nINSERT INTO t VALUES (1, 1), (2, 1)");
+    twin.cluster()
+        .refusesWith("0A000", "ALTER TABLE t ADD COLUMN u int DEFAULT 7 UNIQUE", "of its own");
+    twin.cluster()
+        .refusesWith("0A000", "ALTER TABLE t ADD COLUMN u int, ADD UNIQUE (b)", "of its own");
+    twin.script(
+        "ALTER TABLE t ADD COLUMN u int UNIQUE, ADD COLUMN w int, ADD FOREIGN KEY (w) REFERENCES t (id)");
   }
 }

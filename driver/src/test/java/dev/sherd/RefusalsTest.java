@@ -60,7 +60,6 @@ class RefusalsTest {
         CREATE TABLE t (id int PRIMARY KEY REFERENCES absent (id)) DISTRIBUTED BY HASH(id) => absent
         CREATE TABLE late (id int) DISTRIBUTED BY HASH(id) => early
         CREATE VIEW late AS SELECT * FROM hashed => early
-        CREATE GLOBAL INDEX two ON hashed (n) => Global indexes
         ALTER TABLE hashed DISTRIBUTED BY BROADCAST => another layout
         ALTER TABLE hashed DROP COLUMN id => new table
         ALTER TABLE sliced DROP COLUMN p => new table

@@ -195,4 +195,15 @@ class TransactionTest {
     assertThat(twin.sherd().number("SELECT SUM(n) FROM t")).isEqualTo(300);
     twin.execute("UPDATE t SET n = 0");
   }
+
+  @OnEachBackend(only = SQLITE)
+  void aTransactionThatBeganReadOnlyCannotWriteTwoShards(Twin twin) throws SQLException {
+    createAccounts(twin);
+    Client client = twin.cluster().connect();
+    client.connection().setReadOnly(true);
+    client.execute("BEGIN");
+    client.connection().setReadOnly(false);
+    assertRefused(() -> client.execute("UPDATE t SET n = 1"), "read-only");
+    client.execute("ROLLBACK");
+  }
 }

@@ -3,6 +3,7 @@ package dev.sherd.benchmarks.commit;
 import static java.util.stream.Collectors.joining;
 
 import dev.sherd.benchmarks.TempFolder;
+import dev.sherd.benchmarks.Turns;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -10,7 +11,6 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -23,15 +23,10 @@ import java.util.stream.IntStream;
  */
 public final class Commits {
   private static final int TRANSACTIONS = 1000;
-  private static final int WARM_UP_RUNS = 5;
+
   private static final String SHARDS = "{0..1}";
 
   private Commits() {}
-
-  @FunctionalInterface
-  private interface Transfer {
-    void make() throws SQLException;
-  }
 
   public static void main(String[] args) throws IOException, SQLException {
     String given = System.getProperty("cluster.url", "");
@@ -54,7 +49,7 @@ public final class Commits {
         PreparedStatement onSecond = accounts(second, "plain")) {
       int low = keyOn(0, sherd);
       int high = keyOn(1, sherd);
-      List<Transfer> contenders =
+      List<Turns.Work> contenders =
           List.of(
               () -> {
                 update(onFirst, low);
@@ -72,8 +67,8 @@ public final class Commits {
                 update(sharded, low);
                 sherd.commit();
               });
-      double[] micros = medians(contenders, transactions, runs);
-      long made = 4L * transactions * (WARM_UP_RUNS + runs);
+      double[] micros = Turns.medians(contenders, transactions, runs);
+      long made = 4L * transactions * (Turns.WARM_UP_RUNS + runs);
       if (number(sherd, "SELECT sum(balance) FROM sharded") != made) {
         throw new IllegalStateException("The balances do not add up to " + made + ".");
       }
@@ -81,24 +76,6 @@ public final class Commits {
           + "%8.0f us  %.2f  Sherd, shard 0 first%n".formatted(micros[1], micros[1] / micros[0])
           + "%8.0f us  %.2f  Sherd, shard 1 first%n".formatted(micros[2], micros[2] / micros[0]);
     }
-  }
-
-  /** The contenders take turns, so that a slow spell of the machine hits them alike. */
-  private static double[] medians(List<Transfer> contenders, int transactions, int runs)
-      throws SQLException {
-    double[][] micros = new double[contenders.size()][runs];
-    for (int run = -WARM_UP_RUNS; run < runs; run++) {
-      for (int contender = 0; contender < contenders.size(); contender++) {
-        long start = System.nanoTime();
-        for (int i = 0; i < transactions; i++) {
-          contenders.get(contender).make();
-        }
-        micros[contender][Math.max(0, run)] = (System.nanoTime() - start) / 1000.0 / transactions;
-      }
-    }
-    return Arrays.stream(micros)
-        .mapToDouble(times -> Arrays.stream(times).sorted().toArray()[runs / 2])
-        .toArray();
   }
 
   /** Creates a table, and returns the statement that updates one of its rows. */

@@ -18,8 +18,7 @@ import java.util.stream.Stream;
  */
 public final class LogicTests {
   private static final int SHARDS = 4;
-  private static final String OPTIONS =
-      "?sherd.constraints=local&sherd.defaultDistribution=hash&synchronous=OFF";
+  private static final String OPTIONS = "?sherd.defaultDistribution=hash&synchronous=OFF";
 
   private LogicTests() {}
 

@@ -202,8 +202,8 @@ final class MySqlBackend implements Backend {
   @Override
   public Failure classify(SQLException error) {
     return switch (error.getErrorCode()) {
-      // Unknown table, column, key column, index, view or constraint.
-      case 1051, 1054, 1072, 1091, 1146, 1176, 3821, 3940 -> Failure.MISSING_OBJECT;
+      // Unknown table, column, key column, index, view, routine or constraint.
+      case 1051, 1054, 1072, 1091, 1146, 1176, 1305, 3821, 3940 -> Failure.MISSING_OBJECT;
       // Table, column, index, primary key, foreign key or check exists.
       case 1050, 1060, 1061, 1068, 1826, 3822 -> Failure.DUPLICATE_OBJECT;
       case 1022, 1062, 1586 -> Failure.DUPLICATE_KEY;

@@ -157,7 +157,7 @@ final class PostgresBackend implements Backend {
   public Failure classify(SQLException error) {
     String state = String.valueOf(error.getSQLState());
     return switch (state) {
-      case "42P01", "42703", "42704" -> Failure.MISSING_OBJECT;
+      case "42P01", "42703", "42704", "42883" -> Failure.MISSING_OBJECT;
       case "42P07", "42701", "42710" -> Failure.DUPLICATE_OBJECT;
       case "23505" -> Failure.DUPLICATE_KEY;
       case "40001", "40P01" -> Failure.MUST_RETRY;

@@ -178,9 +178,7 @@ final class PostgresStorage implements Storage {
     return new ObjectName("pg_temp", name);
   }
 
-  /**
-   * Views and SQL-standard bodies are tied to their tables; only quoted bodies look names up late.
-   */
+  /** SQL-standard bodies are left out: they are tied to their tables. */
   @Override
   public Map<String, String> storedCode(Connection connection) throws SQLException {
     Map<String, String> code = new HashMap<>();
@@ -192,6 +190,11 @@ final class PostgresStorage implements Storage {
         row ->
             code.merge(
                 "The routine " + row.getString(1), row.getString(2), (a, b) -> a + "\n" + b));
+    Jdbc.forEach(
+        connection,
+        "SELECT relname, pg_catalog.pg_get_viewdef(oid) FROM pg_catalog.pg_class WHERE oid >= 16384 AND relkind IN ('v', 'm')",
+        row ->
+            code.merge("The view " + row.getString(1), row.getString(2), (a, b) -> a + "\n" + b));
     return code;
   }
 

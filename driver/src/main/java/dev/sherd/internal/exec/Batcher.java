@@ -53,6 +53,8 @@ final class Batcher {
         && !insert.readsTables()
         && insert.relocation() == null
         && insert.upsert() == null
+        && insert.table().foreignKeys().stream()
+            .noneMatch(key -> key.bySherd() && key.parent().equals(insert.table().name()))
         && (insert.table().hasStandIn() || !planned.plan().footprint().tied())
         && !(keys.wanted() && insert.mayKeepOldRow())) {
       return execution.write(planned, () -> inserts(insert, entries));
@@ -72,7 +74,8 @@ final class Batcher {
       for (Argument[] entry : entries) {
         add(List.of(untouched.sql().fill(0, execution.start(planned, entry), List.of())));
       }
-      return new BatchOutcome(execution.session.atomically(false, () -> counts(false)), null);
+      return new BatchOutcome(
+          execution.session.scopes().atomically(false, () -> counts(false)), null);
     }
     // sqlite-jdbc tells no keys after a batch.
     boolean tellsKeys = !keys.wanted() || execution.cluster.backend().has(Backend.Trait.SERVER);
@@ -93,12 +96,15 @@ final class Batcher {
     List<InsertPlan.Row> rows = rowsByEntry.stream().flatMap(List::stream).toList();
     PartitionKeeper partitions = new PartitionKeeper(execution, plan.table(), rows);
     List<Long> counts =
-        execution.session.atomically(
-            false,
-            () -> {
-              partitions.prepare();
-              return counts(plan.table().broadcast());
-            });
+        execution
+            .session
+            .scopes()
+            .atomically(
+                false,
+                () -> {
+                  partitions.prepare();
+                  return counts(plan.table().broadcast());
+                });
     if (planned.plan().footprint().tied()) {
       execution.changed(plan.table(), RowChange.inserts(plan, rows));
     }
@@ -124,7 +130,19 @@ final class Batcher {
     execution.freshness.checkLeases(statements);
     execution.freshness.checkAbsences();
     return new BatchOutcome(
-        execution.session.atomically(false, () -> counts(plan.table().broadcast())), null);
+        execution
+            .session
+            .scopes()
+            .atomically(
+                false,
+                () -> {
+                  List<Long> counts = counts(plan.table().broadcast());
+                  execution
+                      .indexReader()
+                      .requireUnmoved(counts.stream().mapToLong(Math::abs).sum());
+                  return counts;
+                }),
+        null);
   }
 
   private void add(List<ShardSql> ofEntry) {

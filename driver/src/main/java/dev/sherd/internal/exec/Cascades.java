@@ -3,7 +3,6 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.Ties;
@@ -11,18 +10,17 @@ import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
-import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -31,17 +29,14 @@ import org.jspecify.annotations.Nullable;
  * chain of rows needs no deep stack. Checks come last, as NO ACTION has them.
  */
 final class Cascades {
-  private static final Pattern DEFERS = Pattern.compile("(?is)SET\\s+CONSTRAINTS\\b.*\\bDEFERRED");
+  private static final Pattern SETS_ALL =
+      Pattern.compile("(?is)SET\\s+CONSTRAINTS\\s+ALL\\s+(DEFERRED|IMMEDIATE)");
 
   private final Execution execution;
   private final InnerStatements inner;
   private final Queue<Task> actions = new ArrayDeque<>();
   private final List<Task> checks = new ArrayList<>();
 
-  /** Rows that an enclosing DELETE is about to take, by table and key. */
-  private final Set<List<Object>> doomed = new HashSet<>();
-
-  private int depth;
   private boolean hasActed;
   private boolean mustAwaitCommits;
 
@@ -64,52 +59,6 @@ final class Cascades {
     return execution.schema.catalog().ties();
   }
 
-  /**
-   * Does beforehand what the backend's own keys would do unseen to tables that Sherd watches.
-   *
-   * @return which rows are left for the caller to delete
-   */
-  BitSet beforeDelete(Table table, List<RowImage> rows) throws SQLException {
-    List<Ties.Referrer> natives =
-        ties().referrers(table.name()).stream()
-            .filter(each -> each.key().byBackend() && ties().mindsDelete(each))
-            .toList();
-    BitSet left = new BitSet();
-    if (natives.isEmpty() || !execution.enforcesForeignKeys()) {
-      left.set(0, rows.size());
-      return left;
-    }
-    List<RowImage> own = new ArrayList<>();
-    Set<List<Object>> added = new HashSet<>();
-    for (int i = 0; i < rows.size(); i++) {
-      RowImage row = rows.get(i);
-      List<Object> id = List.of(table.name(), row.keys(natives.get(0).key().parentColumns()));
-      if (!doomed.contains(id) || row.hasNull(natives.get(0).key().parentColumns())) {
-        left.set(i);
-        own.add(row);
-        added.add(id);
-      }
-    }
-    if (++depth > Limits.NESTING) {
-      throw SqlState.PAST_LIMIT.error(
-          "A delete in "
-              + table.name()
-              + " cascades through more than "
-              + Limits.NESTING
-              + " levels. Delete the deepest rows first.");
-    }
-    doomed.addAll(added);
-    for (Ties.Referrer referrer : natives) {
-      act(
-          referrer,
-          referrer.key().rules().onDelete(),
-          distinct(own, referrer.key().parentColumns()));
-    }
-    doomed.removeAll(added);
-    depth--;
-    return left;
-  }
-
   void changed(Table table, List<RowChange> changes) throws SQLException {
     List<Ties.Referrer> referrers = ties().minding(table.name());
     if ((referrers.isEmpty() && table.foreignKeys().stream().noneMatch(ForeignKey::bySherd))
@@ -119,7 +68,9 @@ final class Cascades {
     for (ForeignKey key : table.foreignKeys()) {
       List<RowImage> referring = new ArrayList<>();
       for (RowChange change : key.bySherd() ? changes : List.<RowChange>of()) {
-        if (change.after() != null && !change.keeps(key.columns())) {
+        // A row that moves could slip past a search for children, unless it holds its parent.
+        if (change.after() != null
+            && !(change.keeps(key.columns()) && change.keeps(table.placementColumns()))) {
           referring.add(change.after());
         }
       }
@@ -191,7 +142,7 @@ final class Cascades {
   }
 
   private void requireSeeingChildren(Ties.Referrer referrer) throws SQLException {
-    if (execution.session.writesInSnapshot()) {
+    if (execution.session.settings().writesInSnapshot()) {
       throw SqlState.REFUSED.error(
           "Above READ COMMITTED, Sherd cannot see the rows that "
               + referrer.child().name()
@@ -202,7 +153,7 @@ final class Cascades {
     mustAwaitCommits = true;
   }
 
-  private void act(Ties.Referrer referrer, ForeignKey.Action action, List<List<Argument>> values)
+  void act(Ties.Referrer referrer, ForeignKey.Action action, List<List<Argument>> values)
       throws SQLException {
     ForeignKey key = referrer.key();
     String child = inner.name(referrer.child().name());
@@ -216,7 +167,8 @@ final class Cascades {
         action == ForeignKey.Action.CASCADE
             ? "DELETE FROM " + child
             : "UPDATE " + child + " SET " + assignments(key, "NULL");
-    for (KeyChecks.Match some : KeyChecks.matches(key.columns(), values, inner)) {
+    for (KeyChecks.Match some :
+        new KeyChecks(execution, referrer.child(), key).childrenOf(values)) {
       inner.update(head + " WHERE " + some.sql(), some.arguments());
     }
     hasActed = true;
@@ -236,8 +188,7 @@ final class Cascades {
             + inner.name(referrer.child().name())
             + " SET "
             + assignments(key, "?")
-            + " WHERE "
-            + inner.matching(key.columns());
+            + " WHERE ";
     Set<List<@Nullable Object>> taken = new HashSet<>();
     for (RowChange change : updated) {
       RowImage before = requireNonNull(change.before());
@@ -253,8 +204,12 @@ final class Cascades {
       taken.add(after.keys(key.parentColumns()));
       requireSeeingChildren(referrer);
       List<Argument> arguments = new ArrayList<>(after.comparable(key.parentColumns()));
-      arguments.addAll(before.comparable(key.parentColumns()));
-      actions.add(() -> inner.update(sql, arguments));
+      KeyChecks.Match children =
+          new KeyChecks(execution, referrer.child(), key)
+              .childrenOf(List.of(before.comparable(key.parentColumns())))
+              .get(0);
+      arguments.addAll(children.arguments());
+      actions.add(() -> inner.update(sql + children.sql(), arguments));
       hasActed = true;
     }
   }
@@ -290,10 +245,12 @@ final class Cascades {
   }
 
   private boolean isDeferred(ForeignKey key) {
-    return key.rules().timing() == ForeignKey.Timing.DEFERRED
-        || (key.rules().timing() == ForeignKey.Timing.DEFERRABLE
-            && execution.session.settings().ofTransaction().stream()
-                .anyMatch(DEFERS.asMatchPredicate()));
+    boolean deferred = key.rules().timing() == ForeignKey.Timing.DEFERRED;
+    for (String setting : execution.session.settings().ofTransaction()) {
+      Matcher all = SETS_ALL.matcher(setting);
+      deferred = all.matches() ? all.group(1).equalsIgnoreCase("DEFERRED") : deferred;
+    }
+    return deferred && key.rules().timing() != ForeignKey.Timing.IMMEDIATE;
   }
 
   /** Runs all that has queued up. */
@@ -312,11 +269,8 @@ final class Cascades {
 
   /** A child's writer lets go of the parent's shard before the child shows on its own. */
   private void awaitCommits() throws SQLException {
-    if (mustAwaitCommits && execution.cluster.backend().has(Backend.Trait.SERVER)) {
-      execution
-          .cluster
-          .workers()
-          .runAll(execution.cluster.shardCount(), execution.cluster.commits()::awaitPrepared);
+    if (mustAwaitCommits) {
+      execution.awaitCommits();
     }
     mustAwaitCommits = false;
   }

@@ -7,6 +7,7 @@ import dev.sherd.internal.config.Options;
 import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.session.Scopes;
 import dev.sherd.internal.session.Session;
 import java.sql.SQLException;
 import java.util.List;
@@ -18,25 +19,41 @@ final class Changer {
 
   static void run(Execution execution, ChangePlan plan, Context context, Written written)
       throws SQLException {
+    if (change(execution, plan, context, written) == 0
+        && execution.indexReader().forgetsMissed()
+        && change(execution, plan, context, written) == 0) {
+      execution.indexReader().requireUnmoved(0);
+    }
+  }
+
+  /** Returns how many rows it found. */
+  private static long change(Execution execution, ChangePlan plan, Context context, Written written)
+      throws SQLException {
     List<ShardSql> statements = statements(execution, plan, context);
+    Scopes scopes = execution.session.scopes();
     if (statements == null) {
       RowChanger rows =
           new RowChanger(execution, plan.table(), plan.otherwise().get(context), written);
       execution.readForWrite();
-      execution.session.atomically(false, () -> rows.change(context));
-      return;
+      return scopes.atomically(false, () -> rows.change(context));
     }
     execution.freshness.checkLeases(statements);
     execution.freshness.checkAbsences();
     Session.Work<Long> write =
-        () -> written.run(statements, Session.Access.WRITE, plan.table().broadcast());
-    if (statements.size() == 1) {
-      execution.session.writeOnce(statements.get(0).shard(), write);
-    } else if (statements.get(0).shard() == statements.get(statements.size() - 1).shard()) {
-      execution.session.atomicallyOnOneShard(write);
-    } else {
-      execution.session.atomically(false, write);
+        () -> {
+          long count = written.run(statements, Session.Access.WRITE, plan.table().broadcast());
+          if (count > 0) {
+            execution.indexReader().requireUnmoved(count);
+          }
+          return count;
+        };
+    int first = statements.get(0).shard();
+    if (statements.size() == 1 && execution.indexReader().entries() <= 1) {
+      return scopes.writeOnce(first, write);
     }
+    return first == statements.get(statements.size() - 1).shard()
+        ? scopes.atomicallyOnOneShard(write)
+        : scopes.atomically(false, write);
   }
 
   /** Null if the rows must be changed one by one. */

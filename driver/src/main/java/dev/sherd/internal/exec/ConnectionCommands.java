@@ -178,6 +178,9 @@ final class ConnectionCommands {
     } else if ((in.sees("LOCAL") && dialect.has(Dialect.Trait.SCHEMAS))
         || in.sees("CONSTRAINTS")
         || in.sees("TRANSACTION")) {
+      if (in.sees("CONSTRAINTS")) {
+        beforeSettingConstraints(tokens, namespace);
+      }
       if (session.inTransaction()) {
         session.settings().set(text, null);
       } else if (!dialect.has(Dialect.Trait.SCHEMAS)) {
@@ -195,6 +198,16 @@ final class ConnectionCommands {
       String key =
           simple ? "set " + in.peek().text() + (in.peek(1).is(".") ? in.peek(2).text() : "") : text;
       session.settings().set(text, key.toLowerCase(Locale.ROOT));
+    }
+  }
+
+  private void beforeSettingConstraints(Tokens tokens, Namespace namespace) throws SQLException {
+    if (!tokens.get(2).is("ALL") && !namespace.catalog().tables().isEmpty()) {
+      throw SqlState.REFUSED.error(
+          "The shards do not have a constraint under one name. Use SET CONSTRAINTS ALL.");
+    }
+    if (tokens.get(3).is("IMMEDIATE")) {
+      session.checkEarly();
     }
   }
 }

@@ -6,6 +6,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.ddl.CreateTableAs;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.dialect.Dialect;
@@ -19,6 +20,7 @@ import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Shape;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
@@ -86,13 +88,30 @@ final class DdlRunner {
    * transactional.
    */
   private void change(Tokens tokens) throws SQLException {
+    if (tokens.get(0).is("ALTER")) {
+      requireNothingDeferred();
+    }
     if (!NewConstraints.mayCome(tokens)) {
       apply(tokens);
     } else if (session.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)
         && (session.inTransaction() || !NewConstraints.createsIndex(tokens))) {
-      session.atomically(true, () -> applyAndMeet(tokens, true));
+      session.scopes().atomically(true, () -> applyAndMeet(tokens, true));
     } else {
       applyAndMeet(tokens, false);
+    }
+  }
+
+  /** A deferred check would not find its key again under other names. */
+  private void requireNothingDeferred() throws SQLException {
+    try {
+      session.checkEarly();
+    } catch (SQLException e) {
+      throw ShardErrors.shardOf(e) >= 0
+          ? e
+          : SqlState.REFUSED.error(
+              "A deferred foreign key does not hold yet. Make it hold before the ALTER. "
+                  + e.getMessage(),
+              e);
     }
   }
 
@@ -147,6 +166,7 @@ final class DdlRunner {
     if (execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
       count =
           session
+              .scopes()
               .atomically(
                   true,
                   () -> {

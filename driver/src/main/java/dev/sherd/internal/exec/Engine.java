@@ -212,7 +212,7 @@ public final class Engine implements AutoCloseable {
       }
       return keepsEarlier
           ? oneByOne(statement, entries, control, done)
-          : session.atomically(false, () -> oneByOne(statement, entries, control, done));
+          : session.scopes().atomically(false, () -> oneByOne(statement, entries, control, done));
     } catch (SQLException e) {
       long[] counts =
           keepsEarlier

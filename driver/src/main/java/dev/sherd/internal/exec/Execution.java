@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Partitions;
@@ -123,17 +124,19 @@ final class Execution implements Services {
       return write.run();
     }
     readForWrite();
-    return session.asOneStatement(
-        () -> {
-          if (server != null) {
-            session.lockCopies(footprint.copies(), server);
-          }
-          T result = write.run();
-          if (!inner) {
-            cascades().finish();
-          }
-          return result;
-        });
+    return session
+        .scopes()
+        .asOneStatement(
+            () -> {
+              if (server != null) {
+                session.lockCopies(footprint.copies(), server);
+              }
+              T result = write.run();
+              if (!inner) {
+                cascades().finish();
+              }
+              return result;
+            });
   }
 
   /** Tells the global indexes and foreign keys of rows that have been written. */
@@ -291,5 +294,12 @@ final class Execution implements Services {
   @Override
   public @Nullable List<Argument> elements(Argument array) throws SQLException {
     return cluster.backend().elements(array);
+  }
+
+  /** Waits for the commits that show on some shards and are only prepared on others. */
+  void awaitCommits() throws SQLException {
+    if (cluster.backend().has(Backend.Trait.SERVER)) {
+      cluster.workers().runAll(cluster.shardCount(), cluster.commits()::awaitPrepared);
+    }
   }
 }

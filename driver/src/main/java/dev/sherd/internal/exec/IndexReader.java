@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.IndexLookup;
@@ -13,17 +14,19 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Asks global indexes where rows lie, once for each question of a statement. */
 final class IndexReader {
   private final Execution execution;
-  private final Map<List<ShardSql>, Optional<Set<IndexLookup.Lead>>> answers = new HashMap<>();
+
+  /** For each question, how many entries give each lead; empty if there are too many. */
+  private final Map<List<ShardSql>, Optional<Map<IndexLookup.Lead, Integer>>> answers =
+      new HashMap<>();
+
   private final List<Asked> untold = new ArrayList<>();
 
   /** A question that was sent. */
@@ -35,13 +38,68 @@ final class IndexReader {
 
   @Nullable Collection<IndexLookup.Lead> lookUp(GlobalIndex index, List<ShardSql> statements)
       throws SQLException {
-    Optional<Set<IndexLookup.Lead>> answer = answers.get(statements);
+    Optional<Map<IndexLookup.Lead, Integer>> answer = answers.get(statements);
     if (answer == null) {
-      answer = ask(statements);
+      answer = ask(statements, false);
       answers.put(statements, answer);
       untold.add(new Asked(index, statements));
     }
-    return answer.orElse(null);
+    return answer.map(Map::keySet).orElse(null);
+  }
+
+  /** How many rows the answers have led to. */
+  long entries() {
+    return answers.isEmpty()
+        ? 0
+        : answers.values().stream()
+            .flatMap(Optional::stream)
+            .flatMap(leads -> leads.values().stream())
+            .mapToLong(count -> count)
+            .sum();
+  }
+
+  /**
+   * For a write that has found no row: whether one may have been on its way to another place. If so
+   * it has arrived now, and the index will be asked again.
+   */
+  boolean forgetsMissed() throws SQLException {
+    boolean missed = mayHaveMissed(0);
+    if (missed) {
+      answers.clear();
+    }
+    return missed;
+  }
+
+  /** Starts a write again if a row that it did not find has moved since the index was asked. */
+  void requireUnmoved(long found) throws SQLException {
+    if (!mayHaveMissed(found)) {
+      return;
+    }
+    for (Map.Entry<List<ShardSql>, Optional<Map<IndexLookup.Lead, Integer>>> answer :
+        answers.entrySet()) {
+      if (answer.getValue().isPresent()) {
+        Map<IndexLookup.Lead, Integer> then = answer.getValue().get();
+        Map<IndexLookup.Lead, Integer> now = ask(answer.getKey(), true).orElse(then);
+        if (exceeds(then, now) && exceeds(now, then)) {
+          throw new StaleView("Another transaction moved a row that this statement was to change.");
+        }
+      }
+    }
+  }
+
+  private boolean mayHaveMissed(long found) throws SQLException {
+    boolean missed =
+        execution.cluster.backend().has(Backend.Trait.SERVER) && found >= 0 && found < entries();
+    if (missed) {
+      execution.awaitCommits();
+    }
+    return missed;
+  }
+
+  private static boolean exceeds(
+      Map<IndexLookup.Lead, Integer> some, Map<IndexLookup.Lead, Integer> others) {
+    return some.entrySet().stream()
+        .anyMatch(lead -> lead.getValue() > others.getOrDefault(lead.getKey(), 0));
   }
 
   /** The questions since this was last called. */
@@ -51,10 +109,12 @@ final class IndexReader {
     return asked;
   }
 
-  private Optional<Set<IndexLookup.Lead>> ask(List<ShardSql> statements) throws SQLException {
+  private Optional<Map<IndexLookup.Lead, Integer>> ask(
+      List<ShardSql> statements, boolean latestOnly) throws SQLException {
     Session session = execution.session;
     Footprint footprint = session.footprint();
-    Set<IndexLookup.Lead> leads = new HashSet<>();
+    Map<IndexLookup.Lead, Integer> leads = new HashMap<>();
+    List<ShardSql> own = new ArrayList<>(statements);
     boolean few = true;
     for (ShardSql sql : statements) {
       if (footprint.locksRows() && mayLagBehindWrites(sql.shard())) {
@@ -63,6 +123,9 @@ final class IndexReader {
           few &= collect(rows, leads);
         } finally {
           session.links().giveBack(spare, false);
+        }
+        if (latestOnly) {
+          own.remove(sql);
         }
       }
     }
@@ -73,7 +136,7 @@ final class IndexReader {
           execution.readAccess() == Session.Access.READ
               ? Session.Access.READ
               : Session.Access.READ_FOR_WRITE;
-      results = execution.runner.queries(statements, access, Runner.Fetch.ALL, false);
+      results = execution.runner.queries(own, access, Runner.Fetch.ALL, false);
     } finally {
       session.expect(footprint);
     }
@@ -100,11 +163,14 @@ final class IndexReader {
   }
 
   /** Returns whether that was all. */
-  private static boolean collect(Rows rows, Set<IndexLookup.Lead> leads) throws SQLException {
+  private static boolean collect(Rows rows, Map<IndexLookup.Lead, Integer> leads)
+      throws SQLException {
+    Map<IndexLookup.Lead, Integer> read = new HashMap<>();
     int count = 0;
     for (; rows.next(); count++) {
-      leads.add(IndexEntries.lead(rows.holder(1), 1));
+      read.merge(IndexEntries.lead(rows.holder(1), 1), 1, Integer::sum);
     }
+    read.forEach((lead, entries) -> leads.merge(lead, entries, Math::max));
     return count <= IndexLookup.MOST_ENTRIES;
   }
 }

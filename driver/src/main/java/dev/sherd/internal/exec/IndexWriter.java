@@ -60,7 +60,7 @@ record IndexWriter(Execution execution, Table table) {
     for (int shard : missed.stream().mapToInt(IndexEntries.Entry::shard).distinct().toArray()) {
       execution.cluster.commits().awaitPrepared(shard);
     }
-    if (!delete(entries, missed).isEmpty() && execution.session.writesInSnapshot()) {
+    if (!delete(entries, missed).isEmpty() && execution.session.settings().writesInSnapshot()) {
       throw SqlState.ROLLED_BACK.error(
           "A row of "
               + table.name()

@@ -44,18 +44,20 @@ final class Inserter {
   void values(Context context) throws SQLException {
     if (plan.readsTables() || plan.relocation() != null || isTied()) {
       execution.readForWrite();
-      execution.session.atomically(false, () -> insertNew(plan.resolve(context)));
+      execution.session.scopes().atomically(false, () -> insertNew(plan.resolve(context)));
     } else {
       List<InsertPlan.Row> rows = plan.resolve(context);
       PartitionKeeper partitions = new PartitionKeeper(execution, table, rows);
       List<ShardSql> only = rows.size() == 1 && !table.broadcast() ? statements(rows) : null;
       if (only != null && !partitions.hasWork()) {
-        noteKeys(rows, execution.session.writeOnce(only.get(0).shard(), () -> runWatching(only)));
+        noteKeys(
+            rows,
+            execution.session.scopes().writeOnce(only.get(0).shard(), () -> runWatching(only)));
       } else if (!table.broadcast()
           && rows.stream().allMatch(row -> row.place().shard() == rows.get(0).place().shard())) {
-        execution.session.atomicallyOnOneShard(() -> insert(rows, partitions));
+        execution.session.scopes().atomicallyOnOneShard(() -> insert(rows, partitions));
       } else {
-        execution.session.atomically(false, () -> insert(rows, partitions));
+        execution.session.scopes().atomically(false, () -> insert(rows, partitions));
       }
     }
     finish();
@@ -64,41 +66,45 @@ final class Inserter {
   /** Inserts the rows of a query, as they come unless it reads the table that is written. */
   void selected(InsertFrom from, Context context) throws SQLException {
     execution.readForWrite();
-    execution.session.atomically(
-        false,
-        () -> {
-          List<InsertPlan.Row> rows = new ArrayList<>();
-          try (Rows source =
-              new Querier(execution)
-                  .open(from.query(), context, new Runner.Fetch(Querier.STREAM_ROWS, 0), false)) {
-            if (source.width() != from.width()) {
-              throw SqlState.SYNTAX.error(
-                  source.width()
-                      + " values were selected for "
-                      + from.width()
-                      + " columns of "
-                      + table.name()
-                      + ".");
-            }
-            while (source.next()) {
-              rows.addAll(plan.resolve(context.with(from.firstColumn(), source.fetchRow())));
-              if (!from.readsTarget() && rows.size() == ROWS_AT_ONCE) {
-                insertNew(rows);
-                rows.clear();
-                if (table.foreignKeys().stream()
-                    .noneMatch(key -> key.parent().equals(table.name()))) {
-                  execution.cascades().finish();
+    execution
+        .session
+        .scopes()
+        .atomically(
+            false,
+            () -> {
+              List<InsertPlan.Row> rows = new ArrayList<>();
+              try (Rows source =
+                  new Querier(execution)
+                      .open(
+                          from.query(), context, new Runner.Fetch(Querier.STREAM_ROWS, 0), false)) {
+                if (source.width() != from.width()) {
+                  throw SqlState.SYNTAX.error(
+                      source.width()
+                          + " values were selected for "
+                          + from.width()
+                          + " columns of "
+                          + table.name()
+                          + ".");
                 }
-              } else if (from.readsTarget()
-                  && rows.size() > execution.cluster.options().maxGatherRows()) {
-                throw execution.pastGatherLimit(
-                    "the rows of " + table.name() + ", which it both reads and writes",
-                    "Insert them in parts");
+                while (source.next()) {
+                  rows.addAll(plan.resolve(context.with(from.firstColumn(), source.fetchRow())));
+                  if (!from.readsTarget() && rows.size() == ROWS_AT_ONCE) {
+                    insertNew(rows);
+                    rows.clear();
+                    if (table.foreignKeys().stream()
+                        .noneMatch(key -> key.parent().equals(table.name()))) {
+                      execution.cascades().finish();
+                    }
+                  } else if (from.readsTarget()
+                      && rows.size() > execution.cluster.options().maxGatherRows()) {
+                    throw execution.pastGatherLimit(
+                        "the rows of " + table.name() + ", which it both reads and writes",
+                        "Insert them in parts");
+                  }
+                }
               }
-            }
-          }
-          return insertNew(rows);
-        });
+              return insertNew(rows);
+            });
     if (written.returnsRows() && !written.hasColumns()) {
       written.run(List.of(plan.writeNothing(context)), Session.Access.READ, false);
     }
@@ -129,8 +135,9 @@ final class Inserter {
     partitions.prepare();
     long count = 0;
     if (plan.upsert() != null) {
+      Upserter upserter = new Upserter(execution, plan, written);
       for (InsertPlan.Row row : rows) {
-        boolean inserted = new Upserter(execution, plan, written).run(row);
+        boolean inserted = upserter.run(row);
         noteKeys(List.of(row), inserted ? 1 : 0);
         noteBackendsKey(inserted);
       }

@@ -1,6 +1,9 @@
 package dev.sherd.internal.exec;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
@@ -11,6 +14,7 @@ import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.StringJoiner;
 
 /**
  * Checks one foreign key for some of its values.
@@ -25,7 +29,7 @@ record KeyChecks(Execution execution, Table child, ForeignKey key) {
   record Match(String sql, List<Argument> arguments, List<List<Argument>> values) {}
 
   /** Conditions that together match these values of the columns. */
-  static List<Match> matches(
+  private static List<Match> matches(
       List<String> columns, List<List<Argument>> values, InnerStatements inner) {
     List<Match> matches = new ArrayList<>();
     int step = columns.size() == 1 ? VALUES_AT_ONCE : 1;
@@ -39,6 +43,37 @@ record KeyChecks(Execution execution, Table child, ForeignKey key) {
                   List.of(new Argument.Many(some.stream().map(value -> value.get(0)).toList())),
                   some));
     }
+    return matches;
+  }
+
+  /** Conditions that together match the children of parents with these values. */
+  List<Match> childrenOf(List<List<Argument>> values) throws SQLException {
+    Table parent = execution.schema.catalog().table(key.parent());
+    parent =
+        parent == null
+            ? requireNonNull(execution.namespace().describer().describe(key.parent()))
+            : parent;
+    List<Match> matches = new ArrayList<>();
+    List<List<Argument>> plain = new ArrayList<>();
+    for (List<Argument> value : values) {
+      StringJoiner sql = new StringJoiner(" AND ");
+      for (int i = 0; i < value.size(); i++) {
+        Column own = child.column(key.columns().get(i));
+        sql.add(
+            execution.namespace().syntax().quoteName(own.name())
+                + " = "
+                + execution
+                    .cluster
+                    .dialect()
+                    .parentValue(own, parent.column(key.parentColumns().get(i)), value.get(i)));
+      }
+      if (sql.toString().equals(reads().matching(key.columns()))) {
+        plain.add(value);
+      } else {
+        matches.add(new Match(sql.toString(), value, List.of(value)));
+      }
+    }
+    matches.addAll(matches(key.columns(), plain, reads()));
     return matches;
   }
 
@@ -61,10 +96,10 @@ record KeyChecks(Execution execution, Table child, ForeignKey key) {
 
   /** For values that parents have given up. */
   void requireNoOrphans(List<List<Argument>> values) throws SQLException {
-    for (Match some : matches(key.columns(), values, reads())) {
+    for (Match some : childrenOf(values)) {
       if (hasChild(some)) {
         for (List<Argument> value : some.values) {
-          if (!hasParent(value) && hasChild(value)) {
+          if (!hasParent(value) && hasChild(childrenOf(List.of(value)).get(0))) {
             throw execution.cluster.backend().violation(child, key, true);
           }
         }

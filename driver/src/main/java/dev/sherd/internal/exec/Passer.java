@@ -198,30 +198,33 @@ final class Passer {
       statements.add(plan.sql().fill(0, execution.start(planned, entry), List.of()));
     }
     ShardSql sql = new ShardSql(0, statements.get(0).sql(), List.of(), List.of(), false);
-    return execution.session.atomically(
-        false,
-        () -> {
-          Link link = link(plan, sql);
-          KeyRequest keys = wanted(true, asked);
-          PreparedStatement statement = null;
-          try {
-            statement = prepare(link, sql, keys);
-            for (ShardSql entry : statements) {
-              link.bind(statement, entry);
-              statement.addBatch();
-            }
-            control.starting(statement);
-            List<Long> counts = Arrays.stream(statement.executeLargeBatch()).boxed().toList();
-            control.finished(statement);
-            Cursor generated = generatedKeys(link, statement, true, keys, 1);
-            statement.close();
-            planned.prove();
-            counts.forEach(execution.remembered::changed);
-            return new BatchOutcome(counts, generated);
-          } catch (SQLException e) {
-            throw execution.runner.abandon(link, sql, statement, e);
-          }
-        });
+    return execution
+        .session
+        .scopes()
+        .atomically(
+            false,
+            () -> {
+              Link link = link(plan, sql);
+              KeyRequest keys = wanted(true, asked);
+              PreparedStatement statement = null;
+              try {
+                statement = prepare(link, sql, keys);
+                for (ShardSql entry : statements) {
+                  link.bind(statement, entry);
+                  statement.addBatch();
+                }
+                control.starting(statement);
+                List<Long> counts = Arrays.stream(statement.executeLargeBatch()).boxed().toList();
+                control.finished(statement);
+                Cursor generated = generatedKeys(link, statement, true, keys, 1);
+                statement.close();
+                planned.prove();
+                counts.forEach(execution.remembered::changed);
+                return new BatchOutcome(counts, generated);
+              } catch (SQLException e) {
+                throw execution.runner.abandon(link, sql, statement, e);
+              }
+            });
   }
 
   /** MySQL tells the key for free, and Sherd must know it to answer LAST_INSERT_ID(). */

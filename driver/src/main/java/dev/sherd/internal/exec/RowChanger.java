@@ -21,7 +21,6 @@ import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -54,8 +53,13 @@ final class RowChanger {
     boolean tied = execution.planned().plan().footprint().tied();
     Set<List<Object>> seen = new HashSet<>();
     List<Argument.Fetched[]> rows = read(context);
+    if (!rows.isEmpty()) {
+      execution.indexReader().requireUnmoved(rows.size());
+    }
+    NativeCascades cascades = new NativeCascades(execution);
     if (tied && steps.insert() == null) {
-      rows = withoutDoomed(rows, context);
+      cascades.beforeDelete(
+          table, rows.stream().map(values -> RowImage.of(table, values, context)).toList());
     }
     List<RowChange> changes = new ArrayList<>();
     for (Argument.Fetched[] values : rows) {
@@ -74,6 +78,7 @@ final class RowChanger {
     write();
     if (tied) {
       execution.changed(table, changes);
+      cascades.afterDelete();
     }
     if (written.returnsRows() && !written.hasColumns()) {
       Argument[] nulls = new Argument[steps.width()];
@@ -85,14 +90,6 @@ final class RowChanger {
           false);
     }
     return rows.size();
-  }
-
-  private List<Argument.Fetched[]> withoutDoomed(List<Argument.Fetched[]> rows, Context context)
-      throws SQLException {
-    List<RowImage> images =
-        rows.stream().map(values -> RowImage.of(table, values, context)).toList();
-    BitSet own = execution.cascades().beforeDelete(table, images);
-    return own.stream().mapToObj(rows::get).toList();
   }
 
   private RowChange describe(Argument.Fetched[] values, Context row) throws SQLException {

@@ -147,6 +147,17 @@ record Scans(Execution execution, Table table) {
     return found.get(0);
   }
 
+  /** Locks a row that is to be deleted, in each copy. */
+  void lock(Place place, List<String> key, List<Argument> values) throws SQLException {
+    String lock = execution.cluster.dialect().lock(Dialect.RowLock.DELETE);
+    for (int shard : place.shards(execution.cluster.shardCount())) {
+      query(
+          new Place(shard, place.partition(), 0),
+          "SELECT 1 FROM " + name(place) + " WHERE " + matching(key, 0) + lock,
+          values);
+    }
+  }
+
   private String select(Place place, List<String> names) {
     return "SELECT "
         + columns(names.stream().map(table::column).toList(), execution.cluster.dialect())

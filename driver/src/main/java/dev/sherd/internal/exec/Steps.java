@@ -35,7 +35,7 @@ final class Steps {
             execution -> {
               session.expect(LOCKING);
               execution.readForWrite();
-              return session.asOneStatement(() -> step.run(execution));
+              return session.scopes().asOneStatement(() -> step.run(execution));
             });
       } catch (SQLException e) {
         boolean conflict =
@@ -51,7 +51,7 @@ final class Steps {
 
   /** Work that must see every row cannot run in an older snapshot. */
   static void requireLatestRows(Session session, String work) throws SQLException {
-    if (session.inTransaction() && session.writesInSnapshot()) {
+    if (session.inTransaction() && session.settings().writesInSnapshot()) {
       throw SqlState.REFUSED.error(
           work
               + " must see every row, which this transaction's snapshot may not. Use READ COMMITTED.");

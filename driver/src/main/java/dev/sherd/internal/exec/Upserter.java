@@ -23,8 +23,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,9 @@ final class Upserter {
   private final Table table;
   private final Written written;
   private final InnerStatements inner;
+
+  /** The keys that the statement has written, where the backend lets it write each only once. */
+  private final Set<List<Object>> affected = new HashSet<>();
 
   Upserter(Execution execution, InsertPlan plan, Written written) {
     this.execution = execution;
@@ -69,17 +74,31 @@ final class Upserter {
     }
     RowImage old = find(image);
     if (old == null) {
+      noteAffected(image);
       return insert(plan.conflict() == Insert.Conflict.SKIP ? plan : plan.plain(), row);
     }
     boolean matters =
         upsert.move() != null
             || execution.schema.catalog().ties().mindsUpdate(table, upsert.assigned());
     Index kept = matters ? keptKey(old, image) : null;
-    send(plan, row.at(old.place()));
+    if (send(plan, row.at(old.place())) > 0) {
+      noteAffected(image);
+    }
     if (kept != null) {
       updated(old, kept, row.context());
     }
     return false;
+  }
+
+  private void noteAffected(RowImage row) throws SQLException {
+    if (plan.conflict() == Insert.Conflict.UPDATE && !execution.has(Dialect.Trait.AUTO_INCREMENT)) {
+      for (Index key : keysOf(row)) {
+        if (!affected.add(List.of(key, row.keys(key.columns())))) {
+          throw SqlState.exception(
+              "ON CONFLICT DO UPDATE command cannot affect row a second time", "21000", 0, null);
+        }
+      }
+    }
   }
 
   /**

@@ -190,7 +190,7 @@ final class Utilities {
       return onFirst();
     }
     if (!execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      return session.afterCommit(() -> onEveryShard(this::statementsFor));
+      return session.scopes().afterCommit(() -> onEveryShard(this::statementsFor));
     }
     // VACUUM renumbers rowids, by which an unfinished commit would name its rows.
     WriterLock lock = execution.cluster.backend().writerLock();

@@ -3,6 +3,7 @@ package dev.sherd.internal.schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
@@ -31,6 +32,7 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -165,13 +167,29 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable String mentioner(String name) throws SQLException {
+    return storedCode((what, code) -> Ddl.mayRead(code, name));
+  }
+
+  @Override
+  public @Nullable String writerOf(String name) throws SQLException {
+    boolean writableViews = cluster.backend().has(Backend.Trait.SERVER);
+    return storedCode(
+        (what, code) ->
+            what.startsWith("The view ")
+                ? writableViews && Ddl.mayRead(code, name)
+                : Ddl.mayWrite(code, name));
+  }
+
+  private @Nullable String storedCode(BiPredicate<String, String> wanted) throws SQLException {
     Set<String> listedViews =
         namespace().catalog().entries().stream()
             .filter(Entry.View.class::isInstance)
-            .map(view -> "The view " + view.name())
+            .map(view -> "The view " + view.name().name())
             .collect(Collectors.toSet());
     return session.peek(0).call(storage::storedCode).entrySet().stream()
-        .filter(code -> !listedViews.contains(code.getKey()) && Ddl.mayRead(code.getValue(), name))
+        .filter(
+            code ->
+                !listedViews.contains(code.getKey()) && wanted.test(code.getKey(), code.getValue()))
         .map(Map.Entry::getKey)
         .findFirst()
         .orElse(null);

@@ -46,7 +46,7 @@ public final class SchemaChanger {
 
   public void change(Planning planning) throws SQLException {
     if (cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      session.atomically(true, () -> inTransaction(planning));
+      session.scopes().atomically(true, () -> inTransaction(planning));
       return;
     }
     // As the backend itself does before DDL.

@@ -9,7 +9,6 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.ShardErrors;
-import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.plan.Footprint;
@@ -32,6 +31,7 @@ public final class Session {
   private final Links links;
   private final SessionView view;
   private final Settings settings;
+  private final Scopes scopes;
   private final AtomicBoolean closed = new AtomicBoolean();
   private final ReentrantLock turn = new ReentrantLock();
   private boolean autoCommit = true;
@@ -39,15 +39,6 @@ public final class Session {
   private @Nullable Transaction transaction;
   private Footprint footprint = Footprint.NONE;
   private boolean calledUserCode;
-
-  /**
-   * Whether the transaction is one statement's, which needs no turn among the writers of several
-   * shards.
-   */
-  private boolean lone;
-
-  /** Whether a failure undoes the whole statement, so that its parts need no savepoints. */
-  private boolean enclosed;
 
   private @Nullable Runnable beforeNextUse;
 
@@ -63,7 +54,6 @@ public final class Session {
     /** A read on which the statement's own writes depend. */
     READ_FOR_WRITE,
     WRITE,
-
     SCHEMA
   }
 
@@ -83,6 +73,7 @@ public final class Session {
     this.links = new Links(cluster);
     this.view = new SessionView(this, cluster);
     this.settings = new Settings(this, cluster, links);
+    this.scopes = new Scopes(this, cluster);
     try {
       // The cluster may have been opened long ago, and these credentials revoked since.
       links.firstReachable();
@@ -107,6 +98,10 @@ public final class Session {
 
   public Settings settings() {
     return settings;
+  }
+
+  public Scopes scopes() {
+    return scopes;
   }
 
   public Links links() {
@@ -160,19 +155,11 @@ public final class Session {
         && transaction.links().stream().anyMatch(link -> link.shard() == shard);
   }
 
-  /**
-   * Whether rows that others have committed can stay hidden even from this transaction's writes.
-   */
-  public boolean writesInSnapshot() throws SQLException {
-    return backend.has(Backend.Trait.WRITES_IN_SNAPSHOT)
-        && (settings.ofTransaction().stream()
-                .anyMatch(sql -> sql.matches("(?is).*(REPEATABLE|SERIALIZABLE).*"))
-            || settings.isolation() >= Connection.TRANSACTION_REPEATABLE_READ);
-  }
-
   /** Takes the writers' turn before a write reads anything, as one file would. */
   public void beginWriting() throws SQLException {
-    if (inTransaction() && !lone && cluster.options().commit() != Options.CommitMode.SINGLE_SHARD) {
+    if (inTransaction()
+        && !scopes.isLone()
+        && cluster.options().commit() != Options.CommitMode.SINGLE_SHARD) {
       begin().lockCluster();
     }
   }
@@ -180,6 +167,14 @@ public final class Session {
   /** Runs a check just before the open transaction commits. */
   public void beforeCommit(Work<?> check) {
     begin().checks().add(check);
+  }
+
+  /** Runs those checks now. They stay, since a rollback to a savepoint could undo what met them. */
+  public void checkEarly() throws SQLException {
+    for (Work<?> check :
+        transaction == null ? List.<Work<?>>of() : List.copyOf(transaction.checks())) {
+      check.run();
+    }
   }
 
   public Footprint footprint() {
@@ -227,7 +222,7 @@ public final class Session {
     Transaction current = begin();
     WriterLock lock = settings.readOnly() ? null : backend.writerLock();
     boolean alone =
-        lone
+        scopes.isLone()
             || (cluster.options().commit() == Options.CommitMode.SINGLE_SHARD
                 && access != Access.SCHEMA);
     if (lock != null && !alone && (access != Access.READ || lock.beforeReads())) {
@@ -347,136 +342,13 @@ public final class Session {
     return transaction;
   }
 
-  /**
-   * Runs work that may need several statements, so that a failure leaves nothing of it.
-   *
-   * @param undoable whether the transaction must survive a refusal even where errors abort it
-   */
-  public <T> T atomically(boolean undoable, Work<T> work) throws SQLException {
-    if (enclosed) {
-      return work.run();
-    }
-    if (!inTransaction()) {
-      return inOwnTransaction(new Transaction(cluster, view, true), work);
-    }
-    Transaction current = begin();
-    boolean aborts = backend.has(Backend.Trait.ERROR_ABORTS_TRANSACTION);
-    if (aborts && !undoable) {
-      long before = current.writes();
-      Writers writers = current.writers();
-      try {
-        return work.run();
-      } catch (SQLException e) {
-        if (current.writes() > before) {
-          current.fail(e);
-        } else {
-          current.forgetWritersSince(writers);
-        }
-        throw e;
-      }
-    }
-    return underSavepoint(current, work);
-  }
-
-  /** As {@link #atomically}, for work that goes on after no failure of its parts. */
-  public <T> T asOneStatement(Work<T> work) throws SQLException {
-    return enclosed
-        ? work.run()
-        : atomically(
-            false,
-            () -> {
-              enclosed = true;
-              try {
-                return work.run();
-              } finally {
-                enclosed = false;
-              }
-            });
-  }
-
-  /** As {@link #atomically}, for work that writes just one shard. */
-  public <T> T atomicallyOnOneShard(Work<T> work) throws SQLException {
-    if (inTransaction()) {
-      return atomically(false, work);
-    }
-    lone = true;
-    try {
-      return inOwnTransaction(new Transaction(cluster, view, false), work);
-    } finally {
-      lone = false;
-    }
-  }
-
-  /**
-   * Runs work that sends one write to one shard. It keeps what the shard would keep of a failed
-   * write in auto-commit mode, as under SQLite's OR FAIL.
-   */
-  public <T> T writeOnce(int shard, Work<T> work) throws SQLException {
-    if (inTransaction() || !cluster.commits().mayFallBehind(shard)) {
-      return work.run();
-    }
-    return atomicallyOnOneShard(
-        () -> {
-          try {
-            return work.run();
-          } catch (SQLException e) {
-            try {
-              end(!begin().wasEndedBy(e));
-            } catch (StaleView behind) {
-              throw behind;
-            } catch (SQLException nothingLeft) {
-              e.addSuppressed(nothingLeft);
-            }
-            throw e;
-          }
-        });
-  }
-
-  /**
-   * Runs a statement before which the backend commits by itself. Left to that, each shard would
-   * commit alone.
-   */
-  public <T> T afterCommit(Work<T> work) throws SQLException {
-    end(true);
-    boolean before = autoCommit;
-    autoCommit = true;
-    try {
-      return work.run();
-    } finally {
-      autoCommit = before;
-    }
-  }
-
-  private <T> T inOwnTransaction(Transaction own, Work<T> work) throws SQLException {
+  /** Opens a transaction for one statement. */
+  void begin(Transaction own) {
     transaction = own;
-    try {
-      T result = work.run();
-      end(true);
-      return result;
-    } finally {
-      end(false);
-    }
   }
 
-  private <T> T underSavepoint(Transaction current, Work<T> work) throws SQLException {
-    current.savepoint("");
-    int position = current.find("");
-    try {
-      T result = work.run();
-      current.release(position);
-      return result;
-    } catch (SQLException | RuntimeException e) {
-      try {
-        if (current.equals(transaction) && !current.isLost()) {
-          current.rollbackTo(position);
-          current.release(position);
-        }
-      } catch (SQLException gone) {
-        e.addSuppressed(gone);
-        current.lose(e instanceof SQLException cause ? cause : gone);
-      }
-      throw e;
-    }
+  boolean isIn(Transaction other) {
+    return other.equals(transaction);
   }
 
   /**

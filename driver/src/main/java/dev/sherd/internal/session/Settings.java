@@ -145,4 +145,14 @@ public final class Settings {
     session.view().forgetSettings();
     isolation = -1;
   }
+
+  /**
+   * Whether rows that others have committed can stay hidden even from this transaction's writes.
+   */
+  public boolean writesInSnapshot() throws SQLException {
+    return cluster.backend().has(Backend.Trait.WRITES_IN_SNAPSHOT)
+        && (ofTransaction().stream()
+                .anyMatch(sql -> sql.matches("(?is).*(REPEATABLE|SERIALIZABLE).*"))
+            || isolation() >= Connection.TRANSACTION_REPEATABLE_READ);
+  }
 }

@@ -42,6 +42,9 @@ public final class Ties {
     table.foreignKeys().stream()
         .filter(ForeignKey::bySherd)
         .forEach(key -> columns.addAll(key.columns()));
+    if (!columns.isEmpty()) {
+      columns.addAll(table.placementColumns());
+    }
     return columns;
   }
 
@@ -128,5 +131,18 @@ public final class Ties {
     return table.globals().size()
         + (int) table.foreignKeys().stream().filter(ForeignKey::bySherd).count()
         + minding(table.name()).size();
+  }
+
+  /** The columns on either side of a foreign key that Sherd enforces. */
+  public Set<String> linked(Table table) {
+    Set<String> columns = new HashSet<>();
+    table.foreignKeys().stream()
+        .filter(ForeignKey::bySherd)
+        .forEach(key -> columns.addAll(key.columns()));
+    referrers(table.name()).stream()
+        .map(Referrer::key)
+        .filter(ForeignKey::bySherd)
+        .forEach(key -> columns.addAll(key.parentColumns()));
+    return columns;
   }
 }

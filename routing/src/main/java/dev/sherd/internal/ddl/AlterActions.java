@@ -14,6 +14,7 @@ import dev.sherd.keygen.BitReversed;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,6 +47,7 @@ final class AlterActions {
   final Map<Span, String> replacements = new HashMap<>();
   final List<ColumnDefinition> added = new ArrayList<>();
   final Map<String, String> renamed = new HashMap<>();
+  final Set<String> recomputed = new HashSet<>();
   final Map<Span, ForeignKey> droppedKeys = new HashMap<>();
 
   /** Positions of names that each physical table has its own of. */
@@ -262,8 +264,11 @@ final class AlterActions {
         IntStream.range(start, in.position()).anyMatch(i -> in.tokens().get(i).is("USING"));
     if (computes
         && (table.placementColumns().contains(column.name())
-            || Ties.tracked(table).contains(column.name()))) {
+            || Ties.indexed(table).contains(column.name()))) {
       throw placesRows(table, column.name(), "be computed anew");
+    }
+    if (computes) {
+      recomputed.add(column.name());
     }
     return true;
   }

@@ -74,6 +74,7 @@ final class AlterTable {
       altered = change.apply(altered);
     }
     requirePlacementKept(altered);
+    requireKeysKept(altered);
     ConstraintCheck check = new ConstraintCheck(context);
     Map<Constraint, ForeignKey> added =
         table.hasStandIn() ? check.all(altered, actions.elements, tokens) : early;
@@ -83,6 +84,11 @@ final class AlterTable {
       keys.add(ForeignKeys.spelled(key, altered, context));
     }
     altered = altered.withKeys(altered.indexes(), keys);
+    requireAlone(
+        Stream.concat(
+            check.wanted().stream().map(GlobalIndexes.Wanted::columns),
+            added.values().stream().filter(ForeignKey::bySherd).map(ForeignKey::columns)),
+        altered);
     List<Entry> children = ForeignKeys.children(altered, actions.renamed, context);
     List<Step> indexes = ForeignKeys.indexes(altered, added.values(), context);
     SchemaChange.Effects own =
@@ -190,6 +196,49 @@ final class AlterTable {
       if (!keepsValues(before, after, context) || reordered) {
         throw AlterActions.placesRows(table, name, "take another type or collation");
       }
+    }
+  }
+
+  private void requireKeysKept(Table altered) throws SQLException {
+    for (String name : context.namespace().catalog().ties().linked(table)) {
+      Column after = altered.find(actions.renamed.getOrDefault(name, name), syntax);
+      if (after != null
+          && (actions.recomputed.contains(name)
+              || !keepsValues(table.column(name), after, context))) {
+        throw SqlState.REFUSED.error(
+            "A foreign key depends on the values of "
+                + name
+                + " in "
+                + table.name()
+                + ", so it can only be widened. Drop the key first, and add it again afterwards.");
+      }
+    }
+  }
+
+  /**
+   * Where DDL is not transactional, a key that the old rows break is dropped again, but the rest of
+   * its statement would stay.
+   */
+  private void requireAlone(Stream<List<String>> newKeys, Table altered) throws SQLException {
+    Set<String> allNull =
+        actions.added.stream()
+            .map(column -> requireNonNull(altered.find(column.name, syntax)))
+            .filter(
+                column ->
+                    column.nullable()
+                        && !column.computed()
+                        && (column.defaultSql() == null
+                            || column.defaultSql().equalsIgnoreCase("NULL")))
+            .map(column -> syntax.columnKey(column.name()))
+            .collect(Collectors.toSet());
+    if (context.has(Trait.INLINE_INDEXES)
+        && (actions.spans.size() > 1 || !actions.added.isEmpty())
+        && newKeys.anyMatch(
+            columns -> columns.stream().map(syntax::columnKey).noneMatch(allNull::contains))) {
+      throw SqlState.REFUSED.error(
+          "If the rows of "
+              + table.name()
+              + " broke the new key, the rest of this ALTER TABLE could not be taken back. Add the key in a statement of its own.");
     }
   }
 

@@ -24,6 +24,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides who checks the constraints that one statement declares. */
@@ -71,7 +72,7 @@ final class ConstraintCheck {
             + ", so equal values can lie on different shards or partitions";
     String obstacle =
         isPlain(columns, parts, whole, tokens)
-            ? obstacle(table, columns, !table.single())
+            ? indexObstacle(table, columns, !table.single())
             : "a global index holds only whole columns of every row, and is checked at once.";
     if (obstacle != null || !context.strict()) {
       uncheckable(
@@ -99,7 +100,7 @@ final class ConstraintCheck {
    *
    * @param spansShards whether that takes commits on several
    */
-  @Nullable String obstacle(Table table, List<String> columns, boolean spansShards)
+  private @Nullable String obstacle(Table table, List<String> columns, boolean spansShards)
       throws SQLException {
     if (spansShards && context.atomicCommitObstacle() != null) {
       return context.atomicCommitObstacle();
@@ -121,6 +122,13 @@ final class ConstraintCheck {
       }
     }
     return null;
+  }
+
+  /** An entry also depends on its row's primary key. */
+  @Nullable String indexObstacle(Table table, List<String> columns, boolean spansShards)
+      throws SQLException {
+    return obstacle(
+        table, Stream.concat(columns.stream(), table.primaryKey().stream()).toList(), spansShards);
   }
 
   private ForeignKey foreignKey(Table child, Constraint constraint, String name, Tokens tokens)
@@ -205,6 +213,16 @@ final class ConstraintCheck {
         && String.join(" ", context.definition(parent.name()))
             .matches("(?is).*\\bON (DELETE|UPDATE) (CASCADE|SET).*")) {
       return "its own cascades would change its rows unseen.";
+    }
+    for (Table table : List.of(child, parent)) {
+      String writer = table.hasStandIn() ? null : context.writerOf(table.name().name());
+      if (writer != null) {
+        return "t"
+            + writer.substring(1)
+            + " could write "
+            + table.name()
+            + " unseen. A view can be created again afterwards.";
+      }
     }
     String own = obstacle(child, constraint.columns(), true);
     return own != null ? own : obstacle(parent, theirs, true);

@@ -4,6 +4,7 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
@@ -122,6 +123,9 @@ public final class Ddl {
   private static SchemaChange plain(Tokens tokens, String verb, String kind, DdlContext context)
       throws SQLException {
     requireNoListedName(tokens, context.namespace());
+    if (verb.equals("CREATE")) {
+      requireNoTiedWrite(tokens.text(), context.namespace().catalog());
+    }
     if (!verb.equals("CREATE") && (kind.equals("SCHEMA") || kind.equals("DATABASE"))) {
       for (Table table : context.namespace().catalog().tables()) {
         if (kind.equals("DATABASE")
@@ -359,6 +363,34 @@ public final class Ddl {
             "(" + table + ")" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE)
         .matcher(code)
         .find();
+  }
+
+  /** Whether stored code has the name where a written table could stand. */
+  public static boolean mayWrite(String code, String name) {
+    String verb =
+        "(INTO|UPDATE(\\s+OR\\s+\\w+|\\s+IGNORE)?|DELETE\\s+(\\S+\\s+)?FROM|TRUNCATE(\\s+TABLE)?)";
+    return Pattern.compile(
+            verb + "\\s++(ONLY\\s+)?(\\S+\\.)?[\"`'\\[]?" + Pattern.quote(name) + "(?![\\w$])",
+            Pattern.CASE_INSENSITIVE)
+        .matcher(code)
+        .find();
+  }
+
+  /** Refuses stored code that would write past a foreign key which Sherd enforces. */
+  private static void requireNoTiedWrite(String code, Catalog catalog) throws SQLException {
+    for (Table child : catalog.tables()) {
+      for (ForeignKey key : child.foreignKeys()) {
+        if (key.bySherd()
+            && (mayWrite(code, child.name().name()) || mayWrite(code, key.parent().name()))) {
+          throw SqlState.REFUSED.error(
+              "This code would write past the foreign key from "
+                  + child.name()
+                  + " to "
+                  + key.parent()
+                  + ", which Sherd enforces. Do that work in the application.");
+        }
+      }
+    }
   }
 
   /** Whether the statement names a listed table or one of its indexes. */

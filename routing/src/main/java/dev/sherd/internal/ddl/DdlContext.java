@@ -68,6 +68,9 @@ public interface DdlContext {
   /** A view, trigger or routine of shard 0 whose text has the name; null if there is none. */
   @Nullable String mentioner(String name) throws SQLException;
 
+  /** As {@link #mentioner}, for one through which the table may be written. */
+  @Nullable String writerOf(String name) throws SQLException;
+
   /** The statement that creates a table of shard 0 as it is now, then those for its indexes. */
   List<String> definition(ObjectName table) throws SQLException;
 

@@ -114,8 +114,14 @@ final class ForeignKeys {
   /** Refuses what would take a parent's rows away unseen. */
   static void requireNoChild(Table parent, Collection<Table> goingToo, DdlContext context)
       throws SQLException {
-    for (Ties.Referrer referrer : context.namespace().catalog().ties().referrers(parent.name())) {
-      if (referrer.key().bySherd() && !goingToo.contains(referrer.child())) {
+    Ties ties = context.namespace().catalog().ties();
+    for (Ties.Referrer referrer : ties.referrers(parent.name())) {
+      // SQLite empties a table that it drops, with all the cascades of that.
+      boolean unseen =
+          context.has(Dialect.Trait.DYNAMIC_TYPES)
+              ? ties.mindsDelete(referrer)
+              : referrer.key().bySherd();
+      if (unseen && !goingToo.contains(referrer.child())) {
         throw depends(referrer.child(), parent);
       }
     }

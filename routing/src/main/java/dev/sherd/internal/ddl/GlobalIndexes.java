@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,7 +67,7 @@ public final class GlobalIndexes {
   private List<GlobalIndex> kept(Table before, Table after) throws SQLException {
     List<GlobalIndex> kept = new ArrayList<>();
     if (!after.globals().isEmpty()
-        && after.primaryKey().size() != before.primaryKey().size()
+        && changesKey(before, after)
         && after.globals().stream().anyMatch(index -> after.indexes().contains(index.local()))) {
       throw refusal(after, "its primary key cannot change");
     }
@@ -80,10 +81,23 @@ public final class GlobalIndexes {
               .anyMatch(local -> local.name().equals(index.local().name()))) {
         throw refusal(after, "the columns of " + index + " cannot change");
       } else {
-        steps.add(drop(after, index, syntax));
+        steps.add(drop(before, before.globals().get(i), syntax));
       }
     }
     return kept;
+  }
+
+  /** A renamed column's old name is gone, and its new one was not there. */
+  private boolean changesKey(Table before, Table after) {
+    List<String> old = before.primaryKey();
+    List<String> key = after.primaryKey();
+    return old.size() != key.size()
+        || IntStream.range(0, key.size())
+            .anyMatch(
+                i ->
+                    !old.get(i).equalsIgnoreCase(key.get(i))
+                        && (after.find(old.get(i), syntax) != null
+                            || before.find(key.get(i), syntax) != null));
   }
 
   /** A wider type places its values alike, so only the hidden table's column must widen too. */

@@ -136,7 +136,7 @@ final class IndexDdl {
       throws SQLException {
     String obstacle =
         ConstraintCheck.isPlain(columns, parts, tokens.all(), tokens)
-            ? check.obstacle(table, columns, true)
+            ? check.indexObstacle(table, columns, true)
             : "it can hold only whole columns of every row.";
     if (obstacle != null) {
       throw SqlState.REFUSED.error(

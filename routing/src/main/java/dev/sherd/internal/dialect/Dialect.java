@@ -100,6 +100,13 @@ public interface Dialect {
    */
   String sameValue(Column column, String value, boolean exactly);
 
+  /**
+   * A marker for a parent's value, with which a child's column compares as their foreign key does.
+   */
+  default String parentValue(Column child, Column parent, Argument value) {
+    return "?";
+  }
+
   /** An expression that fetches a stored column with all its digits. */
   default String lossless(Column column, String reference) {
     return reference;

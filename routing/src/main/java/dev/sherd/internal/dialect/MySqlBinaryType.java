@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Literal;
 import java.nio.ByteBuffer;
@@ -54,5 +55,10 @@ final class MySqlBinaryType extends MySqlValueType {
       return (byte[]) requireNonNull(backend.evaluate("CAST(?1 AS BINARY)", argument).value());
     }
     return asText(value, argument, backend).getBytes(UTF_8);
+  }
+
+  @Override
+  public Argument asStored(Argument argument, Evaluator backend) throws SQLException {
+    return Argument.Bound.of(((ByteBuffer) requireNonNull(stored(argument, backend))).array());
   }
 }

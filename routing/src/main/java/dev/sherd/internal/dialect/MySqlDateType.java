@@ -1,8 +1,10 @@
 package dev.sherd.internal.dialect;
 
 import static java.time.temporal.ChronoField.NANO_OF_SECOND;
+import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Literal;
 import java.sql.SQLException;
@@ -223,5 +225,12 @@ final class MySqlDateType extends MySqlValueType {
 
   private static int field(String text, int from, int to) {
     return to > text.length() ? 0 : Integer.parseInt(text, from, to, 10);
+  }
+
+  @Override
+  public Argument asStored(Argument argument, Evaluator backend) throws SQLException {
+    Object value = requireNonNull(arguments.received(argument, backend));
+    LocalDateTime time = kept(requireNonNull(wallTime(value, argument, backend)));
+    return new Literal("'" + (wholeDays ? time.toLocalDate() : time) + "'");
   }
 }

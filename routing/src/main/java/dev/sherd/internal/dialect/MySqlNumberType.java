@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.KeyTokens;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Literal;
 import dev.sherd.internal.sql.SqlState;
@@ -174,5 +175,10 @@ final class MySqlNumberType extends MySqlValueType {
     boolean exact = !decimal && arguments.settings().mariaDb() && MySqlArguments.isWhole(text, 20);
     boolean brief = text.length() <= DOUBLE_DIGITS + 1 && PLAIN_TEXT.matcher(text).matches();
     return exact || brief ? comparable(new BigDecimal(text)) : UNKNOWN;
+  }
+
+  @Override
+  public Argument asStored(Argument argument, Evaluator backend) throws SQLException {
+    return Argument.Bound.of(stored(argument, backend));
   }
 }

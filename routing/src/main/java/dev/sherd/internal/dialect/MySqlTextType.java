@@ -1,6 +1,7 @@
 package dev.sherd.internal.dialect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.dialect.ValueType.Category;
@@ -76,8 +77,7 @@ final class MySqlTextType extends MySqlValueType {
 
   @Override
   Object store(Object value, Argument argument, Evaluator backend) throws SQLException {
-    String whole =
-        value instanceof byte[] bytes ? decoded(bytes) : asText(value, argument, backend);
+    String whole = whole(value, argument, backend);
     if (!readsBytesOf(whole)
         && (value instanceof byte[]
             || (value instanceof String && arguments.maySendAsBytes(argument, whole)))) {
@@ -155,5 +155,15 @@ final class MySqlTextType extends MySqlValueType {
       case "latin1", "ascii" -> text.length();
       default -> text.length() * 4L;
     };
+  }
+
+  private String whole(Object value, Argument argument, Evaluator backend) throws SQLException {
+    return value instanceof byte[] bytes ? decoded(bytes) : asText(value, argument, backend);
+  }
+
+  @Override
+  public Argument asStored(Argument argument, Evaluator backend) throws SQLException {
+    return Argument.Bound.of(
+        cut(whole(requireNonNull(arguments.received(argument, backend)), argument, backend)));
   }
 }

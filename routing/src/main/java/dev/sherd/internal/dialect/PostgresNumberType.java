@@ -1,6 +1,7 @@
 package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.catalog.KeyTokens;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.math.BigDecimal;
@@ -98,5 +99,10 @@ final class PostgresNumberType implements ValueType {
     }
     String text = PostgresArguments.text(value);
     return text == null ? null : PostgresArguments.number(text);
+  }
+
+  @Override
+  public Argument asStored(Argument argument, Evaluator backend) throws SQLException {
+    return Argument.Bound.of(stored(argument, backend));
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sherd.internal.dialect.PostgresArguments.Foreign;
 import dev.sherd.internal.dialect.PostgresArguments.Padded;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -103,5 +104,10 @@ final class PostgresTextType implements ValueType {
             ? label.text()
             : PostgresArguments.text(value);
     return text != null && form == Form.CHAR ? Texts.withoutTrailingSpaces(text) : text;
+  }
+
+  @Override
+  public Argument asStored(Argument argument, Evaluator backend) throws SQLException {
+    return form == Form.ENUM ? argument : Argument.Bound.of(stored(argument, backend));
   }
 }

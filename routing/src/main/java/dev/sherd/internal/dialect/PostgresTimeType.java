@@ -4,6 +4,7 @@ import static java.time.temporal.ChronoField.NANO_OF_SECOND;
 
 import dev.sherd.internal.dialect.PostgresArguments.Foreign;
 import dev.sherd.internal.dialect.PostgresArguments.Untyped;
+import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -94,8 +95,7 @@ final class PostgresTimeType implements ValueType {
           "A value such as 'now' or 'today' is read from each shard's own clock, so it cannot place a row."
               + " Use CURRENT_DATE, CURRENT_TIMESTAMP or a parameter.");
     }
-    return PostgresArguments.cast(
-        argument, precision < FINEST ? type + "(" + precision + ")" : type, backend);
+    return PostgresArguments.cast(argument, typeWithPrecision(), backend);
   }
 
   @Override
@@ -167,5 +167,14 @@ final class PostgresTimeType implements ValueType {
     int rest = nanos % unit;
     boolean up = epochSecond >= YEAR_2000 ? rest >= unit / 2 : rest > unit / 2;
     return up ? unit - rest : -rest;
+  }
+
+  @Override
+  public Argument asStored(Argument argument, Evaluator backend) throws SQLException {
+    return backend.evaluate("CAST(?1 AS " + typeWithPrecision() + ")", argument);
+  }
+
+  private String typeWithPrecision() {
+    return precision < FINEST ? type + "(" + precision + ")" : type;
   }
 }

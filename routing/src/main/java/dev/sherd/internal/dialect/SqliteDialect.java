@@ -1,6 +1,7 @@
 package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Syntax.Feature;
@@ -198,5 +199,23 @@ public final class SqliteDialect implements Dialect {
       case "int", "int4", "serial", "mediumint" -> 31;
       default -> 63;
     };
+  }
+
+  /** The parent lends its collation, and its affinity if that is numeric. */
+  @Override
+  public String parentValue(Column child, Column parent, Argument value) {
+    boolean number =
+        value instanceof Argument.Fetched fetched
+            ? fetched.value() instanceof Number
+            : value instanceof Argument.Bound bound && bound.value() instanceof Number;
+    boolean converts =
+        number
+            && ((SqliteValueType) valueType(parent)).isNumeric()
+            && !((SqliteValueType) valueType(child)).isNumeric();
+    String collation = parent.collation().isEmpty() ? "BINARY" : parent.collation();
+    boolean collates =
+        !collation.equalsIgnoreCase(child.collation().isEmpty() ? "BINARY" : child.collation());
+    return (converts ? "CAST(? AS NUMERIC)" : "?")
+        + (collates ? " COLLATE " + syntax().quoteName(collation) : "");
   }
 }

@@ -127,7 +127,7 @@ final class SqliteValueType implements ValueType {
     return type.equals("uuid") ? stored(argument, backend) : canonical(value);
   }
 
-  private boolean isNumeric() {
+  boolean isNumeric() {
     return affinity != Affinity.TEXT && affinity != Affinity.NONE;
   }
 

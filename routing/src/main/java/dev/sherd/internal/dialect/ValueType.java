@@ -40,6 +40,11 @@ public interface ValueType {
    */
   @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException;
 
+  /** An argument that compares as the stored value does, where the given one may not. */
+  default Argument asStored(Argument argument, Evaluator backend) throws SQLException {
+    return argument;
+  }
+
   /** This type with text kept readable, where hashing would use its collation's weights. */
   default ValueType forPartitions() {
     return this;

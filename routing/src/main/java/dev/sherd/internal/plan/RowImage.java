@@ -89,15 +89,18 @@ public record RowImage(Table table, Map<String, Argument> values, Context contex
         : ((Argument.Fetched) argument).value();
   }
 
-  /** Values that compare as the stored ones would. A whole number may have been rounded. */
+  /** Values that compare as the stored ones would, which may have been rounded or converted. */
   public List<Argument> comparable(List<String> columns) throws SQLException {
     List<Argument> comparable = new ArrayList<>();
     for (String column : columns) {
-      boolean whole =
-          context.dialect().valueType(table.column(column)).category()
-              == ValueType.Category.INTEGER;
-      comparable.add(
-          whole && key(column) instanceof Long number ? Argument.Bound.of(number) : value(column));
+      ValueType type = context.dialect().valueType(table.column(column));
+      Argument given = value(column);
+      Object key = key(column);
+      boolean alike =
+          key == null
+              || type.category() == ValueType.Category.UNHASHABLE
+              || key.equals(type.compared(given, context.services()));
+      comparable.add(alike ? given : type.asStored(given, context.services()));
     }
     return comparable;
   }

@@ -92,15 +92,14 @@ final class Writes {
     return binding.tokens().get(binding.statement().with().span().to() + 2).is("REPLACE");
   }
 
-  /** Leaves out a name that is no column. */
+  /** A name that is no column, such as rowid, may stand for any. */
   static Set<String> assigned(Table table, List<Dml.Assignment> assignments, Syntax syntax) {
     Set<String> names = new HashSet<>();
     for (Dml.Assignment assignment : assignments) {
       for (Expr.Name name : assignment.columns()) {
         Column column = table.find(name.last(), syntax);
-        if (column != null) {
-          names.add(column.name());
-        }
+        (column == null ? table.columns() : List.of(column))
+            .forEach(each -> names.add(each.name()));
       }
     }
     return names;
