@@ -24,6 +24,7 @@
     <scale>0.1</scale>
     <layout>broadcast</layout>
     <runs>3</runs>
+    <rows>1000000</rows>
     <cluster.url/>
     <plain.url/>
   </properties>
@@ -253,6 +254,28 @@
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>dev.sherd.benchmarks.lookup.Lookups</argument>
+              </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- mvn -q -Dquick -Pmove -pl benchmarks -am compile -->
+    <profile>
+      <id>move</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Xmx128m</argument>
+                <argument>-Drows=${rows}</argument>
+                <argument>-Dcluster.url=${cluster.url}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.move.Moves</argument>
               </arguments>
             </configuration>
           </plugin>

@@ -2,6 +2,7 @@ package dev.sherd;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.function.LongConsumer;
 
 /**
  * A connection to a whole cluster. Get it with {@code connection.unwrap(SherdConnection.class)},
@@ -17,4 +18,29 @@ public interface SherdConnection extends Connection {
    * @throws SQLException if the connection is closed
    */
   int shardCount() throws SQLException;
+
+  /**
+   * Copies the rows of a query on another database, of any kind, into a table. Each is read back
+   * and compared before it is committed. After a failure or a crash, call it again: rows that are
+   * there already are compared and left alone. New keys will not collide with the imported ones.
+   *
+   * <p>This connection must be in auto-commit mode. If the query does not give the table's primary
+   * key, the table must be empty, and all rows come in one transaction.
+   *
+   * @param query its labels name columns of the table
+   * @param table as SQL would name it
+   * @param progress is told, now and then, how many rows have been done
+   * @return how many rows the query gave
+   * @throws SQLException with SQLState 23505 if the table has another row under one of the keys,
+   *     and 22023 if it would store a value otherwise than it was given
+   */
+  long importRows(Connection source, String query, String table, LongConsumer progress)
+      throws SQLException;
+
+  /**
+   * As {@link #importRows}, but a row that differs gets the source's values. It catches up with a
+   * source that was in use during an earlier import. It deletes nothing.
+   */
+  long refreshRows(Connection source, String query, String table, LongConsumer progress)
+      throws SQLException;
 }

@@ -25,7 +25,16 @@ class ArchitectureTest {
       internal("sql", "syntax", "catalog", "dialect", "analysis", "plan", "planner", "ddl");
   private static final List<String> DRIVER =
       internal(
-          "logging", "config", "result", "backend", "cluster", "session", "schema", "exec", "jdbc");
+          "logging",
+          "config",
+          "result",
+          "backend",
+          "cluster",
+          "session",
+          "schema",
+          "exec",
+          "transfer",
+          "jdbc");
   private static final List<String> LAYERS =
       Stream.of(LIBRARIES, ROUTING, DRIVER, List.of("dev.sherd")).flatMap(List::stream).toList();
 

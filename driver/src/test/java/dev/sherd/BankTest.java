@@ -9,6 +9,7 @@ import dev.sherd.testing.Client;
 import dev.sherd.testing.Databases;
 import dev.sherd.testing.Jvm;
 import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Rebalancer;
 import dev.sherd.testing.RunningJvm;
 import dev.sherd.testing.Server;
 import dev.sherd.testing.Sql;
@@ -76,24 +77,57 @@ class BankTest {
   @OnEachBackend
   @Timeout(value = 1, unit = TimeUnit.HOURS)
   void everyAcknowledgedTransferIsThereOnce(Backend backend) throws Exception {
+    run(backend, false);
+  }
+
+  @OnEachBackend
+  @Timeout(value = 1, unit = TimeUnit.HOURS)
+  void alsoWhileTheClusterGrowsAndItsBucketsMove(Backend backend) throws Exception {
+    run(backend, true);
+  }
+
+  private void run(Backend backend, boolean moves) throws Exception {
     Assumptions.assumeTrue(Backend.available().contains(backend));
     open(backend);
     List<Desk> desks = new ArrayList<>();
     while (desks.size() < TELLERS) {
       desks.add(hire());
     }
+    RunningJvm admin = moves ? startAdmin() : null;
     int crashes = 0;
     for (int kill = 1; kill <= KILLS; kill++) {
       int victim = random.nextInt(TELLERS);
       desks.get(victim).awaitTransfer();
       Thread.sleep(random.nextInt(150));
-      if (!servers.isEmpty() && kill % 4 == 2) {
+      if (admin != null && kill % 2 == 1) {
+        admin.receive();
+        Thread.sleep(random.nextInt(1200));
+        admin.kill();
+        admin = startAdmin();
+      } else if (!servers.isEmpty() && kill % 4 == 2) {
         servers.get(random.nextInt(servers.size())).crash();
         crashes++;
       } else {
         desks.get(victim).kill();
         desks.set(victim, hire());
       }
+    }
+    if (admin != null) {
+      admin.kill();
+      try (Client client =
+          new Client(backend, DriverManager.getConnection(url + "&sherd.admin=true"))) {
+        Await.untilPasses(() -> Rebalancer.add(client, shardUrls.get(4)));
+        Await.untilPasses(() -> client.execute("ALTER CLUSTER REBALANCE"));
+        System.out.println(
+            client.lines(
+                "SELECT kind, state, count(*) FROM information_schema.sherd_jobs GROUP BY kind, state"));
+        assertThat(
+                client.lines(
+                    "SELECT error FROM information_schema.sherd_jobs WHERE state <> 'done'"))
+            .isEmpty();
+      }
+    } else {
+      shardUrls.remove(4);
     }
     for (Desk desk : desks) {
       desk.awaitTransfer();
@@ -102,27 +136,34 @@ class BankTest {
       desk.kill();
     }
     System.out.println(
-        backend + ": " + KILLS + " kills, " + crashes + " of them servers; " + audit(backend));
+        backend
+            + ": "
+            + KILLS
+            + " kills, "
+            + crashes
+            + " of them servers; "
+            + audit(backend, moves));
   }
 
-  /** Four shards; on two servers, so that one can crash while the other lives. */
+  /** Four shards and a spare; on two servers, so that one can crash while the other lives. */
   private void open(Backend backend) throws Exception {
     if (backend == Backend.SQLITE) {
-      Databases files = backend.createDatabases(4);
+      Databases files = backend.createDatabases(5);
       opened.push(files);
       url = files.sherdUrl("{0..3}") + "?busy_timeout=60000";
-      IntStream.range(0, 4).mapToObj(files::url).forEach(shardUrls::add);
+      IntStream.range(0, 5).mapToObj(files::url).forEach(shardUrls::add);
     } else {
       List<Databases> halves = new ArrayList<>();
       while (servers.size() < 2) {
         Server server = backend.newServer();
         opened.push(server);
         servers.add(server);
-        halves.add(server.create(2));
+        halves.add(server.create(3));
       }
-      IntStream.range(0, 4).mapToObj(i -> halves.get(i % 2).url(i / 2)).forEach(shardUrls::add);
+      IntStream.range(0, 5).mapToObj(i -> halves.get(i % 2).url(i / 2)).forEach(shardUrls::add);
       String places =
           shardUrls.stream()
+              .limit(4)
               .map(each -> each.replaceAll(".*//|\\?.*", ""))
               .collect(joining(",", "//{", "}?"));
       url =
@@ -140,6 +181,12 @@ class BankTest {
       client.execute(
           "INSERT INTO accounts" + Sql.values(0, Teller.ACCOUNTS - 1, i -> i + ", 0, 0"));
     }
+  }
+
+  private RunningJvm startAdmin() throws IOException {
+    RunningJvm admin = Jvm.start(Rebalancer.class, url + "&sherd.admin=true", shardUrls.get(4));
+    opened.push(admin);
+    return admin;
   }
 
   private Desk hire() throws IOException {
@@ -170,13 +217,19 @@ class BankTest {
     return said.computeIfAbsent(word, each -> ConcurrentHashMap.newKeySet());
   }
 
-  private String audit(Backend backend) throws Exception {
+  private String audit(Backend backend, boolean moves) throws Exception {
     try (Client client = new Client(backend, DriverManager.getConnection(url))) {
       Set<Long> tallies = new HashSet<>();
       for (String shardUrl : shardUrls) {
         try (Client shard = new Client(backend, DriverManager.getConnection(shardUrl))) {
           Await.untilPasses(() -> assertThat(shard.lines(backend.preparedBranches())).isEmpty());
-          tallies.add(shard.number("SELECT transfers FROM tally__g1"));
+          tallies.add(
+              shard.number(
+                  "SELECT transfers FROM "
+                      + shard.tables().stream()
+                          .filter(name -> name.startsWith("tally__"))
+                          .findFirst()
+                          .orElseThrow()));
         }
       }
       Map<Long, List<Long>> amounts = new HashMap<>();
@@ -189,7 +242,8 @@ class BankTest {
             .add(amount);
         balances[((Number) row.get(1)).intValue()] += amount;
       }
-      assertThat(client.lines("CHECK TABLE ledger")).containsExactly("ledger|check|status|OK");
+      assertThat(client.lines("CHECK TABLE ledger, accounts"))
+          .containsExactly("ledger|check|status|OK", "accounts|check|status|OK");
       Set<Long> made = amounts.keySet();
       assertThat(amounts.values())
           .as("both halves, once")
@@ -206,7 +260,9 @@ class BankTest {
       assertThat(client.number("SELECT SUM(deposits) FROM accounts"))
           .isBetween((long) said("deposited").size(), (long) said("deposit").size());
       if (backend == Backend.SQLITE) {
-        assertThat(errors).as("writers take turns with no errors").isEmpty();
+        assertThat(errors.keySet())
+            .as("writers take turns with no errors")
+            .isSubsetOf(moves ? Set.of("40001/0") : Set.of());
       }
       return "%d acknowledged, %d rejected %s, %d unanswered of which %d were made"
           .formatted(

@@ -60,7 +60,7 @@ class RefusalsTest {
         CREATE TABLE t (id int PRIMARY KEY REFERENCES absent (id)) DISTRIBUTED BY HASH(id) => absent
         CREATE TABLE late (id int) DISTRIBUTED BY HASH(id) => early
         CREATE VIEW late AS SELECT * FROM hashed => early
-        ALTER TABLE hashed DISTRIBUTED BY BROADCAST => another layout
+        ALTER CLUSTER REBALANCE => sherd.admin
         ALTER TABLE hashed DROP COLUMN id => new table
         ALTER TABLE sliced DROP COLUMN p => new table
         ALTER TABLE keyless RENAME COLUMN __adb_auto_id__ TO id => new table

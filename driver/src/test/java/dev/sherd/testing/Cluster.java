@@ -1,8 +1,11 @@
 package dev.sherd.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.io.StringReader;
+import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -18,6 +21,7 @@ import java.util.Properties;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A new Sherd cluster with a clock that stands still. Nothing is opened until it is used. */
@@ -32,6 +36,7 @@ public final class Cluster implements Fixture {
   private final List<Client> opened = Collections.synchronizedList(new ArrayList<>());
   private final AtomicInteger strangers = new AtomicInteger();
   private int shards = 4;
+  private int spares;
   private Databases databases;
   private Client sherd;
 
@@ -48,6 +53,41 @@ public final class Cluster implements Fixture {
     assertThat(databases).as("databases made already").isNull();
     shards = count;
     return this;
+  }
+
+  /**
+   * Makes more databases, which the URL does not name, and allows ALTER CLUSTER. Before first use.
+   */
+  public Cluster withSpares(int count) {
+    assertThat(databases).as("databases made already").isNull();
+    spares = count;
+    return with("sherd.admin", true);
+  }
+
+  /** The statement that adds one of those. */
+  public String adding(int shard) {
+    return "ALTER CLUSTER ADD SHARD '" + databases().url(shard) + "'";
+  }
+
+  /** What shard 0's catalog says of the shards; nothing while they are the founding ones. */
+  private Properties topology() throws SQLException {
+    Properties stored = new Properties();
+    for (String text :
+        spares == 0
+            ? List.<String>of()
+            : shard(0)
+                .lines("SELECT definition FROM sherd_catalog WHERE entry_name = 'sherd_cluster'")) {
+      assertDoesNotThrow(() -> stored.load(new StringReader(text)));
+    }
+    return stored;
+  }
+
+  /** The numbers of the shards that it has now. */
+  public int[] members() throws SQLException {
+    Properties stored = topology();
+    return IntStream.range(0, Integer.parseInt(stored.getProperty("shards", "" + shards)))
+        .filter(shard -> !stored.containsKey("shard." + shard + ".left"))
+        .toArray();
   }
 
   /** Sets a URL option for the connections opened from now on. */
@@ -67,7 +107,7 @@ public final class Cluster implements Fixture {
   public synchronized Databases databases() {
     if (databases == null) {
       try {
-        databases = backend.createDatabases(shards);
+        databases = backend.createDatabases(shards + spares);
       } catch (Exception e) {
         throw new IllegalStateException("Could not create databases on " + backend, e);
       }
@@ -133,7 +173,7 @@ public final class Cluster implements Fixture {
   /** How many rows each shard stores for a distributed table, hidden ones included. */
   public List<Long> storedRows(String table) throws SQLException {
     List<Long> counts = new ArrayList<>();
-    for (int i = 0; i < shards; i++) {
+    for (int i : members()) {
       long count = 0;
       for (String physical : physicalTables(i, table)) {
         count += shard(i).count(physical);
@@ -145,7 +185,16 @@ public final class Cluster implements Fixture {
 
   /** The shard of a key, going by SHERD_BUCKET. */
   public int shardOf(Object key) throws SQLException {
-    return (int) (sherd().number("SELECT SHERD_BUCKET(?)", key) * shards / 4096);
+    long bucket = sherd().number("SELECT SHERD_BUCKET(?)", key);
+    int owner = (int) (bucket * shards / 4096);
+    for (String run : topology().getProperty("ring", "").split(" ", -1)) {
+      String[] parts = run.split(":", -1);
+      owner =
+          parts.length == 2 && Integer.parseInt(parts[0]) <= bucket
+              ? Integer.parseInt(parts[1])
+              : owner;
+    }
+    return owner;
   }
 
   /** The smallest positive integer key that a shard owns. */
@@ -210,7 +259,7 @@ public final class Cluster implements Fixture {
    */
   private Map<String, List<String>> contents() throws SQLException {
     Map<String, List<String>> contents = new TreeMap<>();
-    for (int i = 0; i < shards; i++) {
+    for (int i : members()) {
       for (String table : shard(i).tables()) {
         if (table.startsWith("sherd_")) {
           continue;
@@ -222,5 +271,42 @@ public final class Cluster implements Fixture {
       }
     }
     return contents;
+  }
+
+  /** Asserts that no shard has a table that only a move needs, or an old generation of these. */
+  public void assertTidy(String... tables) throws SQLException {
+    for (int shard : members()) {
+      assertThat(shard(shard).tables())
+          .as("shard %d", shard)
+          .noneMatch(name -> name.matches("sherd_(log|stage|mover|old|new)_.*"));
+      for (String table : tables) {
+        assertThat(
+                physicalTables(shard, table).stream()
+                    .map(name -> name.replaceAll("__p.*", ""))
+                    .distinct())
+            .hasSizeLessThan(2);
+        for (String physical : physicalTables(shard, table)) {
+          Connection connection = shard(shard).connection();
+          assertThat(
+                  Rows.of(
+                          connection
+                              .getMetaData()
+                              .getIndexInfo(connection.getCatalog(), null, physical, false, true))
+                      .lines())
+              .noneMatch(index -> index.contains("sherd_key_"));
+        }
+      }
+    }
+  }
+
+  /** Makes every job look as if its JVM had died long ago. */
+  public void forgetHeartbeats() throws SQLException {
+    try (Client jobs =
+        new Client(
+            backend,
+            DriverManager.getConnection(
+                databases().url(0) + (backend == Backend.SQLITE ? "-sherd" : "")))) {
+      jobs.execute("UPDATE sherd_job SET updated_at = updated_at - 60000");
+    }
   }
 }

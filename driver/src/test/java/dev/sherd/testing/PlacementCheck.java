@@ -71,14 +71,14 @@ final class PlacementCheck {
   }
 
   private void checkStandIns(String table) throws SQLException {
-    for (int i = 0; i < cluster.shards(); i++) {
+    for (int i : cluster.members()) {
       assertThat(cluster.shard(i).count(table)).as("stand-in of %s on shard %d", table, i).isZero();
     }
   }
 
   private void checkCopies(String table) throws SQLException {
     Set<List<String>> copies = new HashSet<>();
-    for (int i = 0; i < cluster.shards(); i++) {
+    for (int i : cluster.members()) {
       List<String> rows = new ArrayList<>();
       for (String physical : cluster.physicalTables(i, table)) {
         rows.addAll(cluster.shard(i).lines("SELECT * FROM " + backend.quote(physical)));
@@ -96,7 +96,7 @@ final class PlacementCheck {
     boolean partitioned = partitioning.find();
     List<String> live = ddl.contains("LIFECYCLE") ? sherd.partitions(table) : null;
     long total = 0;
-    for (int i = 0; i < cluster.shards(); i++) {
+    for (int i : cluster.members()) {
       Map<List<Object>, Long> rowsByKey = new HashMap<>();
       for (String physical : cluster.physicalTables(i, table)) {
         if (partitioned) {

@@ -209,4 +209,10 @@ public sealed class Twin implements Fixture permits Shop {
         .isEqualTo(expected.getSQLState() + "/" + expected.getErrorCode());
     return actual;
   }
+
+  /** Runs each line on the plain database and on shard 0, before Sherd has seen it. */
+  public void before(String script) throws SQLException {
+    plain.script(script);
+    cluster.shard(0).script(script);
+  }
 }

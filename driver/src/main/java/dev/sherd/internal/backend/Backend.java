@@ -61,6 +61,16 @@ public interface Backend {
     return true;
   }
 
+  /** A new shard's location as the catalog keeps it. */
+  default String portable(String location) throws SQLException {
+    return location;
+  }
+
+  /** The reverse of {@link #portable}. */
+  default String resolve(String portable) {
+    return portable;
+  }
+
   /** Makes a missing shard, for a new cluster. */
   default void create(int shard) throws SQLException {}
 
@@ -152,6 +162,8 @@ public interface Backend {
   }
 
   Storage storage();
+
+  Transplants transplants();
 
   Values values();
 }

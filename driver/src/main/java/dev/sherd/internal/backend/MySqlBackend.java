@@ -128,7 +128,7 @@ final class MySqlBackend implements Backend {
     try {
       connection =
           Jdbc.connect(
-              config.shardUrls().get(shard),
+              config.shardUrl(shard),
               properties,
               mariaDbDriver
                   ? "org.mariadb.jdbc:mariadb-java-client"
@@ -204,8 +204,8 @@ final class MySqlBackend implements Backend {
     return switch (error.getErrorCode()) {
       // Unknown table, column, key column, index, view, routine or constraint.
       case 1051, 1054, 1072, 1091, 1146, 1176, 1305, 3821, 3940 -> Failure.MISSING_OBJECT;
-      // Table, column, index, primary key, foreign key or check exists.
-      case 1050, 1060, 1061, 1068, 1826, 3822 -> Failure.DUPLICATE_OBJECT;
+      // Table, column, index, primary key, routine, foreign key or check exists.
+      case 1050, 1060, 1061, 1068, 1304, 1826, 3822 -> Failure.DUPLICATE_OBJECT;
       case 1022, 1062, 1586 -> Failure.DUPLICATE_KEY;
       case DEADLOCK,
           XA_DEADLOCK,
@@ -315,5 +315,10 @@ final class MySqlBackend implements Backend {
   @Override
   public Values values() {
     return started().values();
+  }
+
+  @Override
+  public Transplants transplants() {
+    return new MySqlTransplants(storage(), started().storage().syntax());
   }
 }

@@ -2,7 +2,6 @@ package dev.sherd.internal.backend;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
@@ -77,13 +76,11 @@ final class MySqlStorage implements Storage {
   }
 
   @Override
-  public List<ObjectName> userTables(Connection connection) throws SQLException {
+  public List<ObjectName> tables(Connection connection) throws SQLException {
     String sql =
         "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND"
             + " table_type IN ('BASE TABLE', 'SYSTEM VERSIONED', 'VIEW')";
-    return Jdbc.list(connection, row -> new ObjectName("", row.getString(1)), sql).stream()
-        .filter(name -> !Catalog.isInternalName(name.name()))
-        .toList();
+    return Jdbc.list(connection, row -> new ObjectName("", row.getString(1)), sql);
   }
 
   @Override
@@ -432,5 +429,9 @@ final class MySqlStorage implements Storage {
   @Override
   public String dropScratch(String name) {
     return "DROP TEMPORARY TABLE IF EXISTS " + name;
+  }
+
+  Syntax syntax() {
+    return syntax;
   }
 }

@@ -107,7 +107,7 @@ final class PostgresBackend implements Backend {
       properties.setProperty("loginTimeout", LOGIN_SECONDS);
     }
     try {
-      return Jdbc.connect(config.shardUrls().get(shard), properties, ARTIFACT);
+      return Jdbc.connect(config.shardUrl(shard), properties, ARTIFACT);
     } catch (SQLException e) {
       throw withoutUrl(e, shard);
     }
@@ -115,7 +115,7 @@ final class PostgresBackend implements Backend {
 
   /** pgjdbc quotes a URL that it cannot parse, password and all, so the cause is dropped too. */
   private SQLException withoutUrl(SQLException error, int shard) {
-    String url = config.shardUrls().get(shard);
+    String url = config.shardUrl(shard);
     String message = String.valueOf(error.getMessage());
     return message.contains(url)
         ? SqlState.CANNOT_CONNECT.error(message.replace(url, config.shardName(shard)))
@@ -157,8 +157,8 @@ final class PostgresBackend implements Backend {
   public Failure classify(SQLException error) {
     String state = String.valueOf(error.getSQLState());
     return switch (state) {
-      case "42P01", "42703", "42704", "42883" -> Failure.MISSING_OBJECT;
-      case "42P07", "42701", "42710" -> Failure.DUPLICATE_OBJECT;
+      case "42P01", "42703", "42704", "42883", "3F000" -> Failure.MISSING_OBJECT;
+      case "42P07", "42701", "42710", "42P06", "42723" -> Failure.DUPLICATE_OBJECT;
       case "23505" -> Failure.DUPLICATE_KEY;
       case "40001", "40P01" -> Failure.MUST_RETRY;
       case "55P03" -> Failure.BUSY;
@@ -225,5 +225,10 @@ final class PostgresBackend implements Backend {
   @Override
   public Values values() {
     return requireNonNull(started, "not started").values();
+  }
+
+  @Override
+  public Transplants transplants() {
+    return new PostgresTransplants();
   }
 }

@@ -4,7 +4,6 @@ import static dev.sherd.internal.dialect.PostgresDialect.SYNTAX;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.PostgresCatalog.IndexText;
-import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
@@ -76,7 +75,7 @@ final class PostgresStorage implements Storage {
   /**
    * Statements that give a new table the grants of another, and its owner where that is allowed.
    */
-  private static final String PRIVILEGES =
+  static final String PRIVILEGES =
       """
       SELECT sql FROM (SELECT CAST(? AS text)) AS new (name), pg_class c, LATERAL (
         SELECT 1, format('GRANT %s ON %s TO %s%s', g.privilege_type, new.name,
@@ -152,12 +151,9 @@ final class PostgresStorage implements Storage {
   }
 
   @Override
-  public List<ObjectName> userTables(Connection connection) throws SQLException {
+  public List<ObjectName> tables(Connection connection) throws SQLException {
     return Jdbc.list(
-            connection, row -> new ObjectName(row.getString(1), row.getString(2)), USER_TABLES)
-        .stream()
-        .filter(name -> !Catalog.isInternalName(name.name()))
-        .toList();
+        connection, row -> new ObjectName(row.getString(1), row.getString(2)), USER_TABLES);
   }
 
   /** A temporary table is found under any schema that has no table of its name. */
@@ -258,7 +254,7 @@ final class PostgresStorage implements Storage {
     Jdbc.execute(connection, String.join(";\n", statements));
   }
 
-  private static long existing(Connection connection, ObjectName name) throws SQLException {
+  static long existing(Connection connection, ObjectName name) throws SQLException {
     Long table = PostgresCatalog.find(connection, name);
     if (table == null) {
       throw SqlState.exception("The table " + name + " does not exist.", "42P01", 0, null);
@@ -294,6 +290,13 @@ final class PostgresStorage implements Storage {
   public Unlock lockSchema(Connection connection) throws SQLException {
     Jdbc.execute(connection, lock(SCHEMA_LOCK));
     return () -> {};
+  }
+
+  @Override
+  public Unlock holdSchema(Connection connection) throws SQLException {
+    Jdbc.execute(connection, "SELECT pg_catalog.pg_advisory_lock(" + SCHEMA_LOCK + ")");
+    return () ->
+        Jdbc.execute(connection, "SELECT pg_catalog.pg_advisory_unlock(" + SCHEMA_LOCK + ")");
   }
 
   /** A time-out of 0 would mean no limit. */

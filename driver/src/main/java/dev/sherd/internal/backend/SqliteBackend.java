@@ -129,9 +129,9 @@ final class SqliteBackend implements Backend {
   @Override
   public Connection connect(int shard) throws SQLException {
     if (!exists(shard)) {
-      throw lost(files.get(shard));
+      throw lost(fileOf(config.shardUrl(shard)));
     }
-    Connection connection = open(config.shardUrls().get(shard), properties(), false);
+    Connection connection = open(config.shardUrl(shard), properties(), false);
     try {
       if (shard > 0) {
         // Otherwise the triggers that journal a transaction would miss the rows that REPLACE
@@ -147,18 +147,37 @@ final class SqliteBackend implements Backend {
 
   @Override
   public boolean exists(int shard) {
-    return Files.exists(files.get(shard));
+    try {
+      return Files.exists(fileOf(config.shardUrl(shard)));
+    } catch (SQLException noFile) {
+      return false;
+    }
+  }
+
+  /**
+   * Relative to shard 0, so that a copy of the folder does not reach back to the original's files.
+   */
+  @Override
+  public String portable(String location) throws SQLException {
+    return requireNonNull(files.get(0).getParent())
+        .relativize(fileOf(PREFIX + location))
+        .toString();
+  }
+
+  @Override
+  public String resolve(String portable) {
+    return files.get(0).resolveSibling(portable).normalize().toString();
   }
 
   @Override
   public void create(int shard) throws SQLException {
-    Path file = files.get(shard);
+    Path file = fileOf(config.shardUrl(shard));
     try {
       Files.createDirectories(requireNonNull(file.getParent()));
     } catch (IOException e) {
       throw SqlState.CANNOT_CONNECT.error("Cannot create the folder of " + file + ": " + e, e);
     }
-    open(config.shardUrls().get(shard), properties(), true).close();
+    open(config.shardUrl(shard), properties(), true).close();
   }
 
   /** Keys are leased while the caller's own transaction may be writing any shard. */
@@ -350,5 +369,10 @@ final class SqliteBackend implements Backend {
   @Override
   public Values values() {
     return values;
+  }
+
+  @Override
+  public Transplants transplants() {
+    return new SqliteTransplants();
   }
 }

@@ -2,7 +2,6 @@ package dev.sherd.internal.backend;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
@@ -46,13 +45,11 @@ final class SqliteStorage implements Storage {
   }
 
   @Override
-  public List<ObjectName> userTables(Connection connection) throws SQLException {
+  public List<ObjectName> tables(Connection connection) throws SQLException {
     String sql =
         "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND substr(name, 1, 7) <>"
             + " 'sqlite_'";
-    return Jdbc.list(connection, row -> new ObjectName("", row.getString(1)), sql).stream()
-        .filter(name -> !Catalog.isInternalName(name.name()))
-        .toList();
+    return Jdbc.list(connection, row -> new ObjectName("", row.getString(1)), sql);
   }
 
   @Override

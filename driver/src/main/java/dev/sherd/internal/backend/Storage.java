@@ -2,6 +2,7 @@ package dev.sherd.internal.backend;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
@@ -45,7 +46,14 @@ public interface Storage {
   void createBookkeeping(Connection connection, String table, String columns) throws SQLException;
 
   /** The application's own tables and views; not Sherd's, the backend's or an extension's. */
-  List<ObjectName> userTables(Connection connection) throws SQLException;
+  default List<ObjectName> userTables(Connection connection) throws SQLException {
+    return tables(connection).stream()
+        .filter(name -> !Catalog.isInternalName(name.name()))
+        .toList();
+  }
+
+  /** As {@link #userTables}, with Sherd's. */
+  List<ObjectName> tables(Connection connection) throws SQLException;
 
   /**
    * A table or view, a temporary one too, through {@link Table#unlisted}; null if there is none.
@@ -90,6 +98,13 @@ public interface Storage {
    * has it.
    */
   Unlock lockSchema(Connection connection) throws SQLException;
+
+  /**
+   * As {@link #lockSchema} on a server, but the lock outlasts transactions until it is given back.
+   */
+  default Unlock holdSchema(Connection connection) throws SQLException {
+    return lockSchema(connection);
+  }
 
   /**
    * Bounds the lock waits of a connection of Sherd's own, for tables, rows and {@link #lockSchema}.

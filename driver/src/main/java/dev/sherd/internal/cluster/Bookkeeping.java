@@ -342,4 +342,10 @@ public final class Bookkeeping {
         .map(each -> "DELETE FROM " + each + " WHERE table_id = " + table.id() + which)
         .toList();
   }
+
+  void clear(Connection connection) throws SQLException {
+    for (String table : List.of(catalogTable, partitionTable, useTable, windowTable)) {
+      Jdbc.execute(connection, "DELETE FROM " + table);
+    }
+  }
 }

@@ -13,6 +13,6 @@ public interface Chores {
       Table table, List<PartitionId> partitions, long catalogVersion, Duration patience)
       throws SQLException;
 
-  /** Finishes the index builds whose JVMs have died. */
-  void resumeBuilds() throws SQLException;
+  /** Finishes the index builds and moves whose JVMs have died. */
+  void resumeJobs() throws SQLException;
 }

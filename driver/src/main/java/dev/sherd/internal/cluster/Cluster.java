@@ -8,6 +8,7 @@ import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Ring;
+import dev.sherd.internal.catalog.Topology;
 import dev.sherd.internal.cluster.redo.RedoProtocol;
 import dev.sherd.internal.cluster.twophase.TwoPhaseProtocol;
 import dev.sherd.internal.config.ClusterConfig;
@@ -100,7 +101,7 @@ public final class Cluster {
         link.run(connection -> readCommitted(connection, backend));
       }
       commits = protocol(founder.links().stream().map(Link::shard).toList());
-      sides = new SidePool(this, stamp.shardCount());
+      sides = new SidePool(this);
       founder.takeLinks().forEach(sides::giveBack);
     }
     workers = new Workers(backend.has(Backend.Trait.SERVER));
@@ -108,7 +109,13 @@ public final class Cluster {
     jobs = new Jobs(counters, backend.storage());
     log = new SchemaLog(this);
     maintenance = new Maintenance(this);
-    view = new SharedView(catalog, bookkeeping, config.options().clock(), maintenance::reconsider);
+    view =
+        new SharedView(
+            catalog,
+            bookkeeping,
+            config.options().clock(),
+            topology -> locate(topology, config, backend),
+            maintenance::reconsider);
     opened.set(view);
   }
 
@@ -180,9 +187,9 @@ public final class Cluster {
       }
       commits.start();
       log.recover();
-      if (backend.has(Backend.Trait.SERVER) && shardCount() > 1) {
+      if (backend.has(Backend.Trait.SERVER)) {
         Duration interval = options().recoveryInterval();
-        var unused = workers.repeat(log::recover, interval, interval);
+        var unused = workers.repeat(log::keepUp, interval, interval);
       }
       maintenance.reconsider();
       return this;
@@ -217,7 +224,7 @@ public final class Cluster {
     return link(shard, true);
   }
 
-  private Link link(int shard, boolean scratch) throws SQLException {
+  Link link(int shard, boolean scratch) throws SQLException {
     try {
       return new Link(
           shard, scratch ? backend.connectScratch(shard) : backend.connect(shard), errors, backend);
@@ -273,8 +280,26 @@ public final class Cluster {
     return config.shardName(shard);
   }
 
+  public Ring ring() {
+    return view.schema().catalog().ring();
+  }
+
+  /** Their numbers, in rising order. */
+  public int[] shards() {
+    return ring().shards();
+  }
+
   public int shardCount() {
-    return stamp.shardCount();
+    return shards().length;
+  }
+
+  static void locate(Topology topology, ClusterConfig config, Backend backend) {
+    topology.added().forEach((shard, location) -> config.locate(shard, backend.resolve(location)));
+  }
+
+  /** What it takes to make a database this cluster's next shard. */
+  public Newcomer newcomer() {
+    return new Newcomer(this, config, stamp);
   }
 
   public ZoneId zone() {

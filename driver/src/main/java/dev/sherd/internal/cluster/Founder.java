@@ -7,6 +7,7 @@ import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Ring;
+import dev.sherd.internal.catalog.Topology;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.SqlState;
@@ -29,7 +30,11 @@ final class Founder implements AutoCloseable {
   private final ClusterConfig config;
   private final Backend backend;
   private final ShardErrors errors;
-  private final @Nullable Link[] links;
+  private @Nullable Link[] links;
+
+  /** Null until the cluster is known to have been founded. */
+  private @Nullable Ring ring;
+
   private final Dialect dialect;
   private final Bookkeeping bookkeeping;
   private @Nullable SQLException unreachable;
@@ -72,26 +77,53 @@ final class Founder implements AutoCloseable {
     if (IntStream.range(0, links.length).noneMatch(backend::exists)) {
       create(0);
     }
-    connectAll();
+    for (int shard = 0; shard < links.length && links().isEmpty(); shard++) {
+      connect(shard);
+    }
     if (links().isEmpty()) {
       throw requireNonNull(unreachable);
     }
     return links().get(0);
   }
 
-  /** A server that is down is left out; any other failure, such as a wrong password, is final. */
   private void connectAll() throws SQLException {
     for (int shard = 0; shard < links.length; shard++) {
-      try {
-        if (links[shard] == null && backend.exists(shard)) {
-          links[shard] = new Link(shard, backend.connect(shard), errors, backend);
-        }
-      } catch (SQLException e) {
-        unreachable = errors.explain(e, shard);
-        if (!backend.has(Backend.Trait.SERVER) || backend.classify(e) != Failure.CONNECTION_LOST) {
-          throw unreachable;
-        }
+      if (isMember(shard)) {
+        connect(shard);
       }
+    }
+  }
+
+  private boolean isMember(int shard) {
+    return ring == null || ring.has(shard) || shard >= ring.nextShard();
+  }
+
+  /** A server that is down is left out; any other failure, such as a wrong password, is final. */
+  private void connect(int shard) throws SQLException {
+    try {
+      if (links[shard] == null && backend.exists(shard)) {
+        links[shard] = new Link(shard, backend.connect(shard), errors, backend);
+      }
+    } catch (SQLException e) {
+      unreachable = errors.explain(e, shard);
+      if (!backend.has(Backend.Trait.SERVER) || backend.classify(e) != Failure.CONNECTION_LOST) {
+        throw unreachable;
+      }
+    }
+  }
+
+  /** The catalog tells which shards have come and gone since the founding. */
+  private void learnShards() throws SQLException {
+    Link first = links().get(0);
+    Stamp stamp = stampOf(first.shard());
+    if (stamp != null && stamp.ready()) {
+      Topology topology =
+          bookkeeping
+              .readCatalog(first, 0, Ring.fromStored(stamp.ring(), stamp.shardCount()))
+              .topology();
+      Cluster.locate(topology, config, backend);
+      ring = topology.ring();
+      links = Arrays.copyOf(links, Math.max(links.length, ring.nextShard()));
     }
   }
 
@@ -105,6 +137,8 @@ final class Founder implements AutoCloseable {
 
   /** The cluster's stamp, once every shard that can be reached is known to be the right one. */
   Stamp open() throws SQLException {
+    learnShards();
+    connectAll();
     Stamp stamp = check();
     requireSameDefaults();
     if (stamp == null || !stamp.ready()) {
@@ -157,10 +191,13 @@ final class Founder implements AutoCloseable {
     for (int shard = 0; first != null && shard < links.length; shard++) {
       if (stamps[shard] != null) {
         stamps[shard].require(first.cluster(), shard, config);
+        stamps[shard].requireNamed(ring == null ? first.shardCount() : ring.nextShard(), config);
       }
     }
     for (int shard = 0; first != null && first.ready() && shard < links.length; shard++) {
-      if (stamps[shard] == null && (links[shard] != null || !backend.has(Backend.Trait.SERVER))) {
+      if (stamps[shard] == null
+          && isMember(shard)
+          && (links[shard] != null || !backend.has(Backend.Trait.SERVER))) {
         connectAll();
         requireStamp(stampOf(shard), shard, config, backend)
             .require(first.cluster(), shard, config);
@@ -234,6 +271,7 @@ final class Founder implements AutoCloseable {
                 backend));
     Stamp winner = requireNonNull(stampOf(0));
     winner.require(winner.cluster(), 0, config);
+    winner.requireNamed(winner.shardCount(), config);
     for (Link link : links().subList(1, links.length)) {
       link.run(connection -> bookkeeping.stamp(connection, winner.forShard(link.shard()), backend));
       requireNonNull(stampOf(link.shard())).require(winner.cluster(), link.shard(), config);

@@ -40,9 +40,13 @@ public final class Jobs {
       long total,
       long startedAt,
       long updatedAt) {
+    public boolean isRunning() {
+      return state.equals("running");
+    }
+
     /** Whether its JVM seems to have died. */
-    public boolean isSilent() {
-      return state.equals("running") && System.currentTimeMillis() - updatedAt > SILENCE.toMillis();
+    boolean isSilent() {
+      return System.currentTimeMillis() - updatedAt > SILENCE.toMillis();
     }
   }
 

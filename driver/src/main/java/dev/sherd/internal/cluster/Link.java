@@ -105,6 +105,10 @@ public final class Link implements AutoCloseable {
     run(physical -> Jdbc.execute(physical, sql));
   }
 
+  public boolean autoCommit() {
+    return autoCommit;
+  }
+
   public void setAutoCommit(boolean on) throws SQLException {
     if (autoCommit != on) {
       run(physical -> physical.setAutoCommit(on));

@@ -16,11 +16,28 @@ import java.util.function.Function;
  * @param version the catalog version that it makes
  * @param decided false until the trial has passed, and again once the change is being undone
  * @param restore puts shard 0's stand-ins back as they were
+ * @param stepwise whether each step reaches all shards before the next, and on servers commits by
+ *     itself
  */
 public record LoggedChange(
-    long version, boolean decided, SchemaChange.Effects effects, List<String> restore) {
+    long version,
+    boolean decided,
+    SchemaChange.Effects effects,
+    List<String> restore,
+    boolean stepwise) {
+  public LoggedChange(
+      long version, boolean decided, SchemaChange.Effects effects, List<String> restore) {
+    this(version, decided, effects, restore, false);
+  }
+
+  public LoggedChange undecided() {
+    return new LoggedChange(version, false, effects, restore, stepwise);
+  }
+
   String stored() {
-    List<String> lines = new ArrayList<>(List.of(decided ? "decided" : "undecided"));
+    List<String> lines =
+        new ArrayList<>(
+            List.of((decided ? "decided" : "undecided") + (stepwise ? " stepwise" : "")));
     effects.steps().forEach(step -> lines.add("step " + step.stored()));
     effects.undo().forEach(step -> lines.add("undo " + step.stored()));
     effects
@@ -42,7 +59,8 @@ public record LoggedChange(
         version,
         text.startsWith("decided"),
         effects,
-        lines(text, "restore ", line -> URLDecoder.decode(line, UTF_8)));
+        lines(text, "restore ", line -> URLDecoder.decode(line, UTF_8)),
+        text.matches("(?s)\\w+ stepwise.*"));
   }
 
   private static <T> List<T> lines(String text, String prefix, Function<String, T> reader) {

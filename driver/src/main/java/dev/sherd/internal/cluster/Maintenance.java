@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Table;
@@ -65,15 +66,17 @@ public final class Maintenance {
     if (partitions) {
       dueAt = Long.MIN_VALUE;
     }
-    if ((partitions || isBuilding()) && !ticking.getAndSet(true)) {
+    if ((partitions || hasJobs()) && !ticking.getAndSet(true)) {
       var unused = cluster.workers().repeat(this::tick, TICK, TICK);
     }
   }
 
-  private boolean isBuilding() {
-    return cluster.view().schema().catalog().tables().stream()
-        .flatMap(table -> table.globals().stream())
-        .anyMatch(index -> index.job() != null);
+  private boolean hasJobs() {
+    Catalog catalog = cluster.view().schema().catalog();
+    return catalog.move() != null
+        || catalog.tables().stream()
+            .flatMap(table -> table.globals().stream())
+            .anyMatch(index -> index.job() != null);
   }
 
   /**
@@ -93,9 +96,9 @@ public final class Maintenance {
       run();
     }
     Chores runner = chores;
-    if (runner != null && isBuilding() && !resuming.getAndSet(true)) {
+    if (runner != null && hasJobs() && !resuming.getAndSet(true)) {
       try {
-        attempt(runner::resumeBuilds);
+        attempt(runner::resumeJobs);
       } finally {
         resuming.set(false);
       }
@@ -113,7 +116,7 @@ public final class Maintenance {
       lastRun = now();
       troubled = false;
       List<Integer> reached = new ArrayList<>();
-      for (int shard = 0; shard < cluster.shardCount(); shard++) {
+      for (int shard : cluster.shards()) {
         int each = shard;
         if (attempt(() -> cluster.commits().catchUp(each))
             && attempt(() -> cluster.sides().use(each, this::refresh))) {
@@ -144,7 +147,10 @@ public final class Maintenance {
     Grain grain = partitioning.grain();
     LocalDate today = cluster.today();
     // With a shard unread fewer partitions are counted, which can only leave the edge lower.
-    PartitionId called = lifecycle == null ? null : lifecycle.edgeFor(used(table, shards), today);
+    PartitionId called =
+        lifecycle == null || changesLayout(table)
+            ? null
+            : lifecycle.edgeFor(used(table, shards), today);
     if (called != null) {
       cluster.view().raiseEdge(table.id(), partitioning.epoch(), called);
     }
@@ -168,6 +174,14 @@ public final class Maintenance {
         }
       }
     }
+  }
+
+  /** Rows that expired meanwhile could come back under other partitions. */
+  private boolean changesLayout(Table table) {
+    Move move = cluster.view().schema().catalog().move();
+    return move != null
+        && move.goal() instanceof Move.NewLayout layout
+        && layout.target().name().equals(table.name());
   }
 
   private NavigableSet<PartitionId> used(Table table, List<Integer> shards) {
@@ -231,6 +245,10 @@ public final class Maintenance {
             }
           }
         });
+    // A move counts on its rows staying.
+    if (cluster.view().schema().catalog().move() != null) {
+      due.clear();
+    }
     if (!table.globals().isEmpty() && !due.isEmpty()) {
       Chores runner = chores;
       troubled |= runner == null;

@@ -68,4 +68,21 @@ public record PartitionMaker(Cluster cluster) {
     made.ifPresent(state -> view.publish(shard, state));
     return made.isPresent();
   }
+
+  /**
+   * As {@link #create}, unless it is there; and marks it as used, for rows that are moved into it.
+   */
+  public void createUsed(Link link, Table table, PartitionId id, int kinds) throws SQLException {
+    if (!link.call(connection -> cluster.bookkeeping().partitionsOf(connection, table.id()))
+        .contains(id)) {
+      create(link, table, id);
+    }
+    link.run(
+        connection -> {
+          if (kinds != 0) {
+            cluster.bookkeeping().markUsed(connection, table, id, kinds);
+          }
+          cluster.bookkeeping().raisePartitionVersion(connection);
+        });
+  }
 }

@@ -6,6 +6,8 @@ import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.ddl.SchemaChange;
 import dev.sherd.internal.ddl.Step;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.ShardSql;
@@ -14,6 +16,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -78,44 +81,84 @@ public final class SchemaLog {
                 "SELECT version, definition FROM " + table() + " ORDER BY version"));
   }
 
-  /** Where DDL is not transactional: whether a change is under way, or was cut off. */
-  public boolean isPending() throws SQLException {
-    return !transactional() && !cluster.sides().use(0, this::read).isEmpty();
+  /** The change whose steps a server shows in part, because it is under way or was cut off. */
+  public @Nullable LoggedChange pending() throws SQLException {
+    if (!isServer()) {
+      return null;
+    }
+    return cluster
+        .sides()
+        .use(
+            0,
+            first -> {
+              List<LoggedChange> changes = read(first);
+              long version =
+                  changes.isEmpty() ? 0 : cluster.bookkeeping().versions(first).catalog();
+              return changes.stream().filter(change -> change.version() > version).findFirst();
+            })
+        .orElse(null);
+  }
+
+  private boolean isServer() {
+    return cluster.backend().has(Backend.Trait.SERVER);
+  }
+
+  /**
+   * Also takes over a newer catalog, so that an idle JVM hears of new shards and of unfinished
+   * work.
+   */
+  void keepUp() {
+    recover();
+    try {
+      cluster.sides().use(0, this::catchUp);
+    } catch (SQLException e) {
+      LOG.debug("Could not look for a newer catalog: {}", e.getMessage());
+    }
+  }
+
+  /** Reads shard 0's catalog if it is newer, and returns the latest. */
+  public Catalog catchUp(Link first) throws SQLException {
+    cluster.view().catchUp(first, cluster.bookkeeping().versions(first));
+    return cluster.view().schema().catalog();
   }
 
   /** Finishes what is unfinished, unless a shard is busy or down; then the next caller will. */
   public void recover() {
     try {
-      ShardSql query = ShardSql.of(0, "SELECT coalesce(max(version), 0) FROM " + table());
-      long latest =
-          cluster
-              .sides()
-              .use(0, first -> requireNonNull(first.first(query, row -> row.getLong(1))));
-      for (int shard = 0; latest > reached && shard < cluster.shardCount(); shard++) {
-        if (cluster.sides().use(shard, cluster.bookkeeping()::versions).catalog() < latest) {
-          recoverLocked();
-          return;
-        }
+      if (isBehind()) {
+        recoverLocked();
       }
-      reached = Math.max(reached, latest);
     } catch (SQLException e) {
       LOG.debug("Could not look for unfinished DDL: {}", e.getMessage());
     }
   }
 
+  private boolean isBehind() throws SQLException {
+    ShardSql query = ShardSql.of(0, "SELECT coalesce(max(version), 0) FROM " + table());
+    long latest =
+        cluster.sides().use(0, first -> requireNonNull(first.first(query, row -> row.getLong(1))));
+    for (int shard : latest > reached ? cluster.shards() : new int[0]) {
+      if (cluster.sides().use(shard, cluster.bookkeeping()::versions).catalog() < latest) {
+        return true;
+      }
+    }
+    reached = Math.max(reached, latest);
+    return false;
+  }
+
   private void recoverLocked() throws SQLException {
-    Storage storage = cluster.backend().storage();
     List<Link> links = new ArrayList<>();
     try {
-      for (int shard = 0; shard < cluster.shardCount(); shard++) {
-        cluster.commits().catchUp(shard);
-        Link link = cluster.connect(shard);
-        links.add(link);
-        link.run(connection -> Cluster.readCommitted(connection, cluster.backend()));
-        link.run(connection -> storage.limitLockWait(connection, PATIENCE));
-        link.setAutoCommit(!transactional());
-        link.run(storage::lockSchema);
-        cluster.commits().requireCurrent(link);
+      lock(0, links);
+      catchUp(links.get(0));
+      // Most often its own JVM has finished it meanwhile.
+      if (!isBehind()) {
+        return;
+      }
+      for (int shard : cluster.shards()) {
+        if (shard > 0) {
+          lock(shard, links);
+        }
       }
       finish(links);
       for (Link link : links) {
@@ -126,6 +169,18 @@ public final class SchemaLog {
       // This gives back the locks too.
       links.forEach(Link::close);
     }
+  }
+
+  private void lock(int shard, List<Link> links) throws SQLException {
+    Storage storage = cluster.backend().storage();
+    cluster.commits().catchUp(shard);
+    Link link = cluster.connect(shard);
+    links.add(link);
+    link.run(connection -> Cluster.readCommitted(connection, cluster.backend()));
+    link.run(connection -> storage.limitLockWait(connection, PATIENCE));
+    link.setAutoCommit(isServer());
+    link.run(storage::holdSchema);
+    cluster.commits().requireCurrent(link);
   }
 
   /**
@@ -154,15 +209,30 @@ public final class SchemaLog {
 
   private void finish(LoggedChange change, List<Link> links, List<Link> behind)
       throws SQLException {
+    if (change.stepwise() && isServer() && !links.get(0).autoCommit()) {
+      throw new StaleView("A move of rows was cut off, and must be finished first.");
+    }
     if (!change.decided()) {
       undo(change, links);
-      return;
-    }
-    try {
-      apply(change, behind, !transactional());
-    } catch (SQLException e) {
-      if (!undoes(change, links, e)) {
-        throw e;
+    } else if (change.stepwise()) {
+      // Once any shard has the catalog, all steps are done and rows may have changed since.
+      runInOrder(behind.size() == links.size() ? change.effects().steps() : List.of(), links, true);
+      record(change, behind);
+    } else if (transactional() && links.get(0).autoCommit()) {
+      for (Link link : behind) {
+        link.inTransaction(
+            connection -> {
+              apply(change, List.of(link), false);
+              return true;
+            });
+      }
+    } else {
+      try {
+        apply(change, behind, !transactional());
+      } catch (SQLException e) {
+        if (!undoes(change, links, e)) {
+          throw e;
+        }
       }
     }
   }
@@ -179,11 +249,13 @@ public final class SchemaLog {
         || cluster.bookkeeping().versions(links.get(0)).catalog() >= change.version()) {
       return false;
     }
-    LoggedChange undecided =
-        new LoggedChange(change.version(), false, change.effects(), change.restore());
-    write(links.get(0), undecided);
-    undo(undecided, links);
+    abandon(change, links);
     return true;
+  }
+
+  public void abandon(LoggedChange change, List<Link> links) throws SQLException {
+    write(links.get(0), change.undecided());
+    undo(change, links);
   }
 
   public void undo(LoggedChange change, List<Link> links) throws SQLException {
@@ -194,6 +266,10 @@ public final class SchemaLog {
     }
     for (String sql : change.restore()) {
       links.get(0).execute(sql);
+    }
+    if (change.stepwise()) {
+      // A statement that missed a table meanwhile learns from the version that it may start again.
+      record(new LoggedChange(change.version(), true, SchemaChange.Effects.NONE, List.of()), links);
     }
     clear(links.get(0));
   }
@@ -213,26 +289,73 @@ public final class SchemaLog {
         }
       }
     }
-    for (Link link : links) {
-      cluster.commits().defined(link);
-      Link.Call<Boolean> record =
-          connection -> {
-            cluster
-                .bookkeeping()
-                .writeCatalog(connection, change.effects().entries(), change.version());
-            return true;
-          };
-      var unused = transactional() ? link.call(record) : link.inTransaction(record);
+    record(change, links);
+  }
+
+  /** Runs each step on all shards before the next. Foreign keys are not checked meanwhile. */
+  public void runInOrder(List<Step> steps, List<Link> links, boolean repeated) throws SQLException {
+    List<Storage.Unlock> unchecked = new ArrayList<>();
+    try {
+      for (Link link : steps.isEmpty() ? List.<Link>of() : links) {
+        unchecked.add(link.call(cluster.backend().transplants()::withoutForeignKeys));
+      }
+      for (Step step : steps) {
+        for (Link link : links) {
+          run(step, link, repeated);
+        }
+      }
+    } finally {
+      unchecked.forEach(Jdbc::discard);
     }
   }
 
-  private void run(Step step, Link link, boolean repeated) throws SQLException {
+  /** Writes a change's entries. */
+  public void record(LoggedChange change, List<Link> links) throws SQLException {
+    for (Link link : links) {
+      cluster.commits().defined(link);
+      together(
+          link,
+          connection ->
+              cluster
+                  .bookkeeping()
+                  .writeCatalog(connection, change.effects().entries(), change.version()));
+    }
+  }
+
+  private static void together(Link link, Link.Action action) throws SQLException {
+    Link.Call<Boolean> call =
+        connection -> {
+          action.on(connection);
+          return true;
+        };
+    var unused = link.autoCommit() ? link.inTransaction(call) : link.call(call);
+  }
+
+  /** The rows that they change are journaled, and not their text. */
+  private void write(List<String> writes, Link link) throws SQLException {
+    cluster.commits().defined(link);
+    together(
+        link,
+        connection -> {
+          for (String sql : cluster.backend().transplants().together(writes)) {
+            Jdbc.execute(connection, sql);
+          }
+        });
+  }
+
+  public void run(Step step, Link link, boolean repeated) throws SQLException {
     Syntax syntax = cluster.dialect().syntax();
     boolean optional = step.target() == Step.Target.OTHER_SHARDS_IF_POSSIBLE;
     if (link.shard() == 0 && (optional || step.target() == Step.Target.OTHER_SHARDS)) {
       return;
     }
     if (link.shard() > 0 && step.target() == Step.Target.FIRST_SHARD) {
+      return;
+    }
+    if (step.target() == Step.Target.ONE_SHARD) {
+      if (link.shard() == step.table()) {
+        write(step.writes(), link);
+      }
       return;
     }
     if (step.target() == Step.Target.EACH_PHYSICAL) {
@@ -244,8 +367,12 @@ public final class SchemaLog {
     run(step.sqlFor(null, syntax), link, repeated || optional);
   }
 
-  private void run(String sql, Link link, boolean tolerant) throws SQLException {
-    boolean guarded = tolerant && cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION);
+  /** If tolerant, it passes over what is missing or is there already. */
+  public void run(String sql, Link link, boolean tolerant) throws SQLException {
+    boolean guarded =
+        tolerant
+            && !link.autoCommit()
+            && cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION);
     if (guarded) {
       link.execute("SAVEPOINT sherd_step");
     }

@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Topology;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.sql.Limits;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,7 +21,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +34,9 @@ public final class SharedView {
   private final Bookkeeping bookkeeping;
   private final Clock clock;
   private final boolean ownClock;
+  private final Consumer<Topology> beforeNewCatalog;
   private final Runnable onNewCatalog;
+  private final AtomicLongArray catalogVersions = new AtomicLongArray(Limits.SHARDS);
   private final AtomicReference<Schema> schema;
   private final AtomicReferenceArray<@Nullable ShardState> states;
   private final AtomicLongArray checkedAt;
@@ -39,18 +44,29 @@ public final class SharedView {
 
   private record Edge(int epoch, PartitionId value) {}
 
-  SharedView(Catalog catalog, Bookkeeping bookkeeping, Clock clock, Runnable onNewCatalog) {
+  SharedView(
+      Catalog catalog,
+      Bookkeeping bookkeeping,
+      Clock clock,
+      Consumer<Topology> beforeNewCatalog,
+      Runnable onNewCatalog) {
+    this.beforeNewCatalog = beforeNewCatalog;
     this.bookkeeping = bookkeeping;
     this.clock = clock;
     this.ownClock = !clock.equals(Clock.systemUTC());
     this.onNewCatalog = onNewCatalog;
     this.schema = new AtomicReference<>(new Schema(catalog));
-    this.states = new AtomicReferenceArray<>(catalog.ring().shardCount());
+    this.states = new AtomicReferenceArray<>(Limits.SHARDS);
     this.checkedAt = new AtomicLongArray(states.length());
   }
 
   public Schema schema() {
     return requireNonNull(schema.get());
+  }
+
+  /** A version that the shard is known to have committed. */
+  public long catalogVersion(int shard) {
+    return catalogVersions.get(shard);
   }
 
   /** Null until the shard has been read. */
@@ -90,6 +106,7 @@ public final class SharedView {
 
   public void publish(Schema newer) {
     long version = newer.catalog().version();
+    beforeNewCatalog.accept(newer.catalog().topology());
     if (requireNonNull(schema.getAndUpdate(old -> version > old.catalog().version() ? newer : old))
             .catalog()
             .version()
@@ -104,7 +121,7 @@ public final class SharedView {
    * @param outlastLease whether to wait until no other JVM can be trusting the older catalog
    */
   public void publishOwn(Schema newer, boolean outlastLease) {
-    IntStream.range(0, states.length()).forEach(shard -> checkedAt.set(shard, 0));
+    Arrays.stream(schema().catalog().ring().shards()).forEach(shard -> checkedAt.set(shard, 0));
     publish(newer);
     long end = System.nanoTime() + LEASE.toNanos();
     while (outlastLease && System.nanoTime() - end < 0 && !Thread.currentThread().isInterrupted()) {
@@ -114,7 +131,7 @@ public final class SharedView {
 
   /** Whether the partition is known to have had a row, on any shard. */
   public boolean isUsed(Table table, PartitionId id) {
-    return IntStream.range(0, states.length())
+    return Arrays.stream(schema().catalog().ring().shards())
         .mapToObj(this::state)
         .map(state -> state == null ? null : state.find(table, id))
         .anyMatch(each -> each != null && each.kinds() != 0);
@@ -148,6 +165,7 @@ public final class SharedView {
    */
   public void catchUp(Link link, Versions versions) throws SQLException {
     Catalog known = schema().catalog();
+    catalogVersions.accumulateAndGet(link.shard(), versions.catalog(), Math::max);
     if (versions.catalog() > known.version()) {
       publish(new Schema(bookkeeping.readCatalog(link, versions.catalog(), known.ring())));
     }
@@ -172,7 +190,7 @@ public final class SharedView {
   /** The partitions of a table on the shards that have been read. */
   public NavigableSet<PartitionId> knownPartitions(Table table) {
     NavigableSet<PartitionId> all = new TreeSet<>();
-    for (int shard = 0; shard < states.length(); shard++) {
+    for (int shard : schema().catalog().ring().shards()) {
       ShardState state = state(shard);
       if (state != null) {
         all.addAll(state.of(table.id()).all().keySet());

@@ -2,6 +2,7 @@ package dev.sherd.internal.cluster;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.sql.Limits;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,10 +27,10 @@ public final class SidePool implements AutoCloseable {
     T on(Link link) throws SQLException;
   }
 
-  SidePool(Cluster cluster, int shardCount) {
+  SidePool(Cluster cluster) {
     this.cluster = cluster;
     this.idle =
-        IntStream.range(0, shardCount)
+        IntStream.range(0, Limits.SHARDS)
             .<Deque<Link>>mapToObj(shard -> new ConcurrentLinkedDeque<>())
             .toList();
   }

@@ -36,20 +36,6 @@ record Stamp(
               + name
               + ", belongs to another cluster. Name only this cluster's shards in the URL.");
     }
-    if (shardCount != config.shardUrls().size()) {
-      throw SqlState.CANNOT_CONNECT.error(
-          "The URL names "
-              + config.shardUrls().size()
-              + " shards, but "
-              + name
-              + " is shard "
-              + shard
-              + " of a cluster of "
-              + shardCount
-              + ". Name exactly those "
-              + shardCount
-              + " shards.");
-    }
     if (shard != place) {
       throw SqlState.CANNOT_CONNECT.error(
           name
@@ -59,6 +45,30 @@ record Stamp(
               + place
               + " in the URL. Name each shard once, in the order in which the cluster was"
               + " created.");
+    }
+  }
+
+  /**
+   * Refuses a URL that omits a founding shard. It may name later ones.
+   *
+   * @param known how many shards the cluster ever had
+   */
+  void requireNamed(int known, ClusterConfig config) throws SQLException {
+    int named = config.shardUrls().size();
+    if (named < shardCount || named > known) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The URL names "
+              + named
+              + " shards, but "
+              + config.shardName(shard)
+              + " is shard "
+              + shard
+              + " of a cluster of "
+              + shardCount
+              + (known > shardCount ? ", to which " + (known - shardCount) + " were added" : "")
+              + ". Name exactly those "
+              + shardCount
+              + " shards.");
     }
   }
 }

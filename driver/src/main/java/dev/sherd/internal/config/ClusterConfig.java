@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,9 @@ public final class ClusterConfig {
   private final List<String> shardUrls;
   private final Map<String, Object> backendProperties;
   private final Options options;
+
+  /** The locations of shards that the URL does not name, as far as the catalog has told them. */
+  private final Map<Integer, String> added = new ConcurrentHashMap<>();
 
   private ClusterConfig(
       ClusterUrl url,
@@ -84,7 +88,29 @@ public final class ClusterConfig {
 
   /** A shard's URL without options or credentials. */
   public String shardName(int shard) {
-    return url.shardName(shardLocations.get(shard));
+    return url.shardName(location(shard));
+  }
+
+  /** Also of a shard that was added later, which gets this URL's options and credentials. */
+  public String shardUrl(int shard) {
+    return url.backendUrl(location(shard));
+  }
+
+  private String location(int shard) {
+    return shard < shardLocations.size()
+        ? shardLocations.get(shard)
+        : added.getOrDefault(shard, "");
+  }
+
+  public void locate(int shard, String location) {
+    added.put(shard, url.withCredentialsOf(shardLocations.get(0), location));
+  }
+
+  /**
+   * The part of a backend's URL that tells where a new shard is, without options or credentials.
+   */
+  public String locationOf(String backendUrl) throws SQLException {
+    return url.locationOf(backendUrl);
   }
 
   /** The Sherd URL without passwords. */

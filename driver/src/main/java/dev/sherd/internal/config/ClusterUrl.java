@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.stream.Collectors;
 
 /**
@@ -107,6 +108,36 @@ record ClusterUrl(String scheme, String location, List<String> parameters) {
 
   String shardName(String shardLocation) {
     return "jdbc:" + scheme + ":" + withoutCredentials(shardLocation);
+  }
+
+  String locationOf(String backendUrl) throws SQLException {
+    String prefix = "jdbc:" + scheme + ":";
+    if (!backendUrl.regionMatches(true, 0, prefix, 0, prefix.length())) {
+      throw SqlState.REFUSED.error(
+          "A new shard must be of the cluster's own backend. Give a URL that starts with "
+              + prefix
+              + ".");
+    }
+    String place = backendUrl.substring(prefix.length()).replaceFirst("(?s)\\?.*", "");
+    place = isSqlite() ? place : Secrets.withoutUserInfo(place);
+    // Other JVMs would take options in it for their own.
+    if (place.isBlank()
+        || place.matches(isSqlite() ? "(?s).*[{}\\p{Cntrl}].*" : "(?s).*[{}\\p{Cntrl};&=].*")) {
+      throw SqlState.BAD_VALUE.error(
+          "The URL of a new shard must name one database, as "
+              + shardName(location.replaceAll("\\{[^}]*}", "N"))
+              + " does. Options and credentials come from each JVM's own URL.");
+    }
+    return place;
+  }
+
+  /** Takes over a {@code user:password@} before the host. */
+  String withCredentialsOf(String known, String other) {
+    int host = known.indexOf("//");
+    int at = known.lastIndexOf('@');
+    return isSqlite() || host < 0 || at < host
+        ? other
+        : other.replaceFirst("//", Matcher.quoteReplacement(known.substring(host, at + 1)));
   }
 
   String display(List<String> shardLocations) {

@@ -1,9 +1,11 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Chores;
 import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.Jobs;
 import dev.sherd.internal.ddl.AlterLayout;
 import dev.sherd.internal.ddl.SchemaChange;
 import dev.sherd.internal.partition.PartitionId;
@@ -39,18 +41,15 @@ record BackgroundChores(Cluster cluster) implements Chores {
   }
 
   @Override
-  public void resumeBuilds() throws SQLException {
-    Catalog catalog =
-        cluster
-            .sides()
-            .use(
-                0,
-                link -> {
-                  cluster.view().catchUp(link, cluster.bookkeeping().versions(link));
-                  return cluster.view().schema().catalog();
-                });
+  public void resumeJobs() throws SQLException {
+    Catalog catalog = cluster.sides().use(0, cluster.log()::catchUp);
+    Move move = catalog.move();
+    if (move != null) {
+      Mover.resume(cluster, move);
+    }
     for (IndexBuilder.Target target : IndexBuilder.Target.all(catalog)) {
-      if (cluster.jobs().claim(target.open(cluster.jobs()))) {
+      Jobs.Job job = target.open(cluster.jobs());
+      if (job.isRunning() && cluster.jobs().claim(job)) {
         try (Engine engine = Engine.aside(cluster)) {
           new IndexBuilder(engine, new Control(), target.job()).run();
         }

@@ -74,8 +74,19 @@ final class Batcher {
       for (Argument[] entry : entries) {
         add(List.of(untouched.sql().fill(0, execution.start(planned, entry), List.of())));
       }
+      execution.freshness.checkLeases(statements);
       return new BatchOutcome(
-          execution.session.scopes().atomically(false, () -> counts(false)), null);
+          execution
+              .session
+              .scopes()
+              .atomically(
+                  false,
+                  () -> {
+                    List<Long> counts = counts(false);
+                    new Passer(execution).requireNoStandIn(statements.get(0), false);
+                    return counts;
+                  }),
+          null);
     }
     // sqlite-jdbc tells no keys after a batch.
     boolean tellsKeys = !keys.wanted() || execution.cluster.backend().has(Backend.Trait.SERVER);
@@ -89,9 +100,7 @@ final class Batcher {
     List<List<InsertPlan.Row>> rowsByEntry = new ArrayList<>();
     for (Argument[] entry : entries) {
       rowsByEntry.add(plan.resolve(execution.start(planned, entry)));
-      add(
-          Inserter.statements(
-              plan, rowsByEntry.get(rowsByEntry.size() - 1), execution.cluster.shardCount()));
+      add(Inserter.statements(plan, rowsByEntry.get(rowsByEntry.size() - 1), execution.ring()));
     }
     List<InsertPlan.Row> rows = rowsByEntry.stream().flatMap(List::stream).toList();
     PartitionKeeper partitions = new PartitionKeeper(execution, plan.table(), rows);

@@ -2,7 +2,6 @@ package dev.sherd.internal.exec;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
@@ -22,7 +21,9 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.ObjLongConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -35,26 +36,22 @@ import org.jspecify.annotations.Nullable;
  */
 record Copies(Scans scans, boolean repairs, ObjLongConsumer<String> report) {
   void compare() throws SQLException {
-    int shards = scans.execution().cluster.shardCount();
-    List<Long> sums = new ArrayList<>();
-    for (int shard = 0; shard < shards; shard++) {
+    Map<Integer, Long> sums = new TreeMap<>();
+    for (int shard : scans.execution().ring().shards()) {
       long[] sum = {0};
       rows(shard).forEach(item -> sum[0] += item.fingerprint() | 1);
-      sums.add(sum[0]);
+      sums.put(shard, sum[0]);
     }
     int right =
-        IntStream.range(0, shards)
-            .boxed()
-            .min(
-                Comparator.comparing(
-                        (Integer shard) -> -Collections.frequency(sums, sums.get(shard)))
-                    .thenComparing(shard -> shard))
-            .orElseThrow();
-    for (int shard = 0; shard < shards; shard++) {
-      int wrong = shard;
-      if (!sums.get(shard).equals(sums.get(right))) {
+        Collections.min(
+            sums.keySet(),
+            Comparator.comparing(
+                    (Integer shard) -> -Collections.frequency(sums.values(), sums.get(shard)))
+                .thenComparing(shard -> shard));
+    for (int shard : sums.keySet()) {
+      if (!Objects.equals(sums.get(shard), sums.get(right))) {
         Differences.find(
-            rows(right), rows(wrong), (missing, extra) -> mend(wrong, right, missing, extra));
+            rows(right), rows(shard), (missing, extra) -> mend(shard, right, missing, extra));
       }
     }
   }
@@ -63,10 +60,7 @@ record Copies(Scans scans, boolean repairs, ObjLongConsumer<String> report) {
   private record Stored(RowImage row, @Nullable PartitionId partition) {}
 
   private List<String> columns() {
-    return scans.table().columns().stream()
-        .filter(column -> !column.computed())
-        .map(Column::name)
-        .toList();
+    return scans.table().storedColumns();
   }
 
   /** Expired partitions are left out, since each shard drops them in its own time. */

@@ -45,6 +45,9 @@ final class DdlRunner {
   }
 
   Outcome run(Tokens tokens, Execution execution) throws SQLException {
+    if (new MoveStatements(execution).run(tokens)) {
+      return Outcome.ofCount(0);
+    }
     CreateTableAs copy = CreateTableAs.read(tokens);
     boolean temporary = Ddl.createsTemporary(tokens);
     boolean alone =

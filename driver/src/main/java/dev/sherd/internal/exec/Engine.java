@@ -304,6 +304,7 @@ public final class Engine implements AutoCloseable {
 
   <T extends @Nullable Object> T retrying(Control control, Attempt<T> attempt) throws SQLException {
     session.startStatement();
+    boolean opens = !session.hasJoined();
     Freshness.Attempts attempts = new Freshness.Attempts();
     while (true) {
       attempts.count++;
@@ -321,11 +322,26 @@ public final class Engine implements AutoCloseable {
             && !isTimeout(e)) {
           continue;
         }
+        boolean frozen = e instanceof StaleView stale && stale.awaitsMove();
+        // Nothing is lost by beginning a transaction anew at its first statement.
+        boolean restarted =
+            opens
+                && (frozen
+                    || (cluster.backend().has(Backend.Trait.SERVER)
+                        && (e instanceof StaleView || isMissing(e))))
+                && session.restart();
+        if (frozen
+            && execution != null
+            && !session.hasJoined()
+            && execution.freshness.awaitsNewCatalog(control)) {
+          continue;
+        }
         // Without a savepoint to go back to, what the try did or broke cannot be taken back.
         boolean spoiled =
-            cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION)
-                && session.hasJoined()
-                && (ShardErrors.shardOf(e) >= 0 || session.writes() > writes);
+            frozen
+                || (cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION)
+                    && session.hasJoined()
+                    && (ShardErrors.shardOf(e) >= 0 || session.writes() > writes));
         boolean stale =
             e instanceof StaleView
                 || (execution != null && !control.isStopped() && wasStale(e, execution, spoiled));
@@ -338,9 +354,14 @@ public final class Engine implements AutoCloseable {
                 || (SqlState.ROLLED_BACK.matches(e)
                     && ShardErrors.shardOf(e) < 0
                     && session.hasJoined());
-        throw control.explain(retry ? session.retryable(e) : session.failed(e));
+        throw control.explain(retry ? session.retryable(e) : session.failed(e, restarted));
       }
     }
+  }
+
+  private boolean isMissing(SQLException error) {
+    return ShardErrors.shardOf(error) >= 0
+        && cluster.backend().classify(error) == Failure.MISSING_OBJECT;
   }
 
   private static boolean isTimeout(@Nullable Throwable error) {
@@ -352,10 +373,14 @@ public final class Engine implements AutoCloseable {
   private boolean wasStale(SQLException error, Execution execution, boolean spoiled) {
     int shard = ShardErrors.shardOf(error);
     boolean suspect =
-        shard >= 0
-            ? cluster.backend().classify(error) == Failure.MISSING_OBJECT
-            : String.valueOf(error.getSQLState()).matches("(42|0A).*");
+        shard >= 0 ? isMissing(error) : String.valueOf(error.getSQLState()).matches("(42|0A).*");
     try {
+      if (shard > 0
+          && !suspect
+          && !ShardErrors.brokeLink(error)
+          && String.valueOf(error.getSQLState()).matches("(08|3D).*")) {
+        return execution.freshness.hasLeft(shard);
+      }
       return suspect
           && !(spoiled && session.view().usesOwnLinks())
           && execution.freshness.wasStale(shard >= 0 ? shard : session.homeShard());

@@ -7,6 +7,7 @@ import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Partitions;
+import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
@@ -139,8 +140,9 @@ final class Execution implements Services {
             });
   }
 
-  /** Tells the global indexes and foreign keys of rows that have been written. */
+  /** Tells the global indexes, the foreign keys and a move of rows that have been written. */
   void changed(Table table, List<RowChange> changes) throws SQLException {
+    new MoveLog(this, table).noteRows(changes);
     new IndexWriter(this, table).apply(changes);
     cascades().changed(table, changes);
   }
@@ -169,8 +171,7 @@ final class Execution implements Services {
     if (mode != Options.ScatterMode.ALLOW
         && pretended == null
         && !inner
-        && shards.cardinality() == cluster.shardCount()
-        && cluster.shardCount() > 1) {
+        && shards.cardinality() >= Math.max(2, ring().ownerCount())) {
       String problem = "The statement must visit every shard, because " + reason + ". ";
       if (mode == Options.ScatterMode.REFUSE) {
         throw SqlState.REFUSED.error(problem + "Add such a filter, or set sherd.scatter=allow.");
@@ -299,7 +300,12 @@ final class Execution implements Services {
   /** Waits for the commits that show on some shards and are only prepared on others. */
   void awaitCommits() throws SQLException {
     if (cluster.backend().has(Backend.Trait.SERVER)) {
-      cluster.workers().runAll(cluster.shardCount(), cluster.commits()::awaitPrepared);
+      int[] shards = ring().shards();
+      cluster.workers().runAll(shards.length, i -> cluster.commits().awaitPrepared(shards[i]));
     }
+  }
+
+  Ring ring() {
+    return schema.catalog().ring();
   }
 }

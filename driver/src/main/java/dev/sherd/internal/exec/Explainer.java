@@ -75,10 +75,7 @@ final class Explainer {
           "it names no distributed table");
     } else if (step instanceof InsertPlan insert) {
       send(
-          "",
-          "Insert",
-          Inserter.statements(insert, insert.resolve(context), execution.cluster.shardCount()),
-          "");
+          "", "Insert", Inserter.statements(insert, insert.resolve(context), execution.ring()), "");
     } else if (step instanceof InsertFrom from) {
       lines.add("Insert into " + from.row().table().name() + " each row of");
       read(from.query(), context, "  ");
@@ -87,7 +84,7 @@ final class Explainer {
       Table table = change.table();
       if (direct != null) {
         boolean everywhere =
-            shards(direct).size() == execution.cluster.shardCount() && !table.single();
+            shards(direct).size() >= execution.ring().ownerCount() && !table.single();
         send(
             "",
             "Write",

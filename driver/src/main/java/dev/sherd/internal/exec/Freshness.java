@@ -1,18 +1,27 @@
 package dev.sherd.internal.exec;
 
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.Move;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.LoggedChange;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.SchemaLog;
 import dev.sherd.internal.cluster.ShardState;
 import dev.sherd.internal.cluster.SharedView;
 import dev.sherd.internal.cluster.StaleView;
+import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionView;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +35,11 @@ final class Freshness {
   /** After this many tries, a view that was read since the statement began is good enough. */
   private static final int STRICT_ATTEMPTS = 3;
 
+  private static final Duration LONGEST_FREEZE = Duration.ofSeconds(30);
+  private static final int MOST_FREEZES = 20;
+  private static final long FREEZE_POLL_NANOS = 10_000_000;
+
+  private final Session session;
   private final SessionView view;
   private final SharedView shared;
   private final SchemaLog log;
@@ -34,14 +48,17 @@ final class Freshness {
   private @Nullable Map<Integer, ShardState> used;
   private @Nullable BitSet relied;
   private boolean settled;
+  private boolean changesCatalog;
 
   /** What the tries of one statement remember. */
   static final class Attempts {
     int count;
+    int freezes;
     final BitSet asked = new BitSet(0);
   }
 
   Freshness(Session session, Schema schema, Attempts attempts) {
+    this.session = session;
     this.view = session.view();
     this.shared = session.cluster().view();
     this.log = session.cluster().log();
@@ -64,6 +81,11 @@ final class Freshness {
   /** The statement has begun to write, and is not to start again for what others change. */
   void settle() {
     settled = true;
+  }
+
+  /** The statement changes the catalog step by step, so a newer one explains none of its errors. */
+  void changesCatalog() {
+    changesCatalog = true;
   }
 
   boolean isSettled() {
@@ -103,6 +125,9 @@ final class Freshness {
 
   /** After an error that a stale cache could explain: whether it was stale. */
   boolean wasStale(int shard) throws SQLException {
+    if (changesCatalog) {
+      return false;
+    }
     // A transaction's snapshot can also be older than the catalog that the JVM has since read.
     return isStale(shard)
         || view.refresh(shard).catalog() != schema.catalog().version()
@@ -111,11 +136,65 @@ final class Freshness {
 
   /** Where DDL is not transactional, a table can be gone before the catalog says so. */
   private boolean isChanging(int shard) throws SQLException {
-    boolean pending = log.isPending();
-    if (pending) {
+    LoggedChange pending = log.pending();
+    // A move may be waiting for this very transaction.
+    if (pending != null && !(pending.stepwise() && session.hasJoined())) {
       log.recover();
     }
-    return isStale(shard) || pending;
+    // A change that is no longer pending has reached shard 0 at least.
+    return isStale(session.homeShard()) || isStale(shard) || pending != null;
+  }
+
+  /** Whether the shard has left the cluster. */
+  boolean hasLeft(int shard) throws SQLException {
+    return shard > 0 && isStale(session.homeShard()) && !view.schema().catalog().ring().has(shard);
+  }
+
+  /**
+   * For a statement that went to shard 0 as it was: whether one of its tables may have become a
+   * stand-in before it ran. While the lease lasts none can have, so nothing is asked.
+   */
+  boolean passedStandIn(String sql) throws SQLException {
+    if (!view.isLeased(0, shared.now()) && !endsLeases()) {
+      view.refresh(0);
+    }
+    if (endsLeases()) {
+      LoggedChange pending = log.pending();
+      if (pending != null && hasMoved(pending.effects().entries(), sql)) {
+        return true;
+      }
+      view.refresh(0);
+    }
+    return !view.schema().equals(schema) && hasMoved(view.schema().catalog().entries(), sql);
+  }
+
+  private boolean hasMoved(Collection<Entry> entries, String sql) {
+    return entries.stream()
+        .anyMatch(
+            entry ->
+                entry instanceof Table table
+                    && table.motion().movedAt() > schema.catalog().version()
+                    && Ddl.mentions(sql, table.name().name()));
+  }
+
+  boolean endsLeases() {
+    Move move = view.schema().catalog().move();
+    return move != null && move.endsLeases();
+  }
+
+  /** Waits for a move to go on, and returns whether it has. Such a wait counts as no try. */
+  boolean awaitsNewCatalog(Control control) throws SQLException {
+    long end = System.nanoTime() + LONGEST_FREEZE.toNanos();
+    attempts.count = 1;
+    while (attempts.freezes < MOST_FREEZES && System.nanoTime() - end < 0) {
+      control.check();
+      if (isStale(session.homeShard())) {
+        attempts.freezes++;
+        return true;
+      }
+      LockSupport.parkNanos(FREEZE_POLL_NANOS);
+    }
+    return false;
   }
 
   boolean isFirstTry() {

@@ -130,7 +130,7 @@ final class IndexReader {
       }
     }
     List<ShardRows> results;
-    session.expect(Footprint.NONE);
+    session.expect(footprint.reading());
     try {
       Session.Access access =
           execution.readAccess() == Session.Access.READ

@@ -77,6 +77,7 @@ record IndexWriter(Execution execution, Table table) {
       return going;
     }
     List<ShardSql> statements = new ArrayList<>();
+    new MoveLog(execution, table).noteEntries(entries, going, false);
     for (IndexEntries.Entry entry : going) {
       statements.add(entries.delete(entry));
     }
@@ -89,6 +90,7 @@ record IndexWriter(Execution execution, Table table) {
 
   void insert(IndexEntries entries, List<IndexEntries.Entry> coming) throws SQLException {
     List<ShardSql> statements = new ArrayList<>();
+    new MoveLog(execution, table).noteEntries(entries, coming, true);
     for (IndexEntries.Entry entry : coming) {
       statements.add(entries.insert(entry));
     }

@@ -1,6 +1,7 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.cluster.Link;
@@ -240,18 +241,18 @@ final class Inserter {
   }
 
   List<ShardSql> statements(List<InsertPlan.Row> rows) throws SQLException {
-    return statements(plan, rows, execution.cluster.shardCount());
+    return statements(plan, rows, execution.ring());
   }
 
   /** In the order of the shards. */
-  static List<ShardSql> statements(InsertPlan plan, List<InsertPlan.Row> rows, int shardCount)
+  static List<ShardSql> statements(InsertPlan plan, List<InsertPlan.Row> rows, Ring ring)
       throws SQLException {
     if (rows.size() == 1 && !plan.table().broadcast()) {
       return plan.write(rows.get(0).place().shard(), rows);
     }
     Map<Integer, Map<Optional<PartitionId>, List<InsertPlan.Row>>> groups = new TreeMap<>();
     for (InsertPlan.Row row : rows) {
-      for (int shard : row.place().shards(shardCount)) {
+      for (int shard : row.place().shards(ring)) {
         groups
             .computeIfAbsent(shard, each -> new LinkedHashMap<>())
             .computeIfAbsent(

@@ -51,7 +51,7 @@ final class PartitionKeeper {
     Set<Place> places = new LinkedHashSet<>();
     rows.forEach(row -> places.add(row.place()));
     for (Place place : places) {
-      for (int shard : place.shards(cluster.shardCount())) {
+      for (int shard : place.shards(execution.ring())) {
         execution.freshness.checkLease(shard, now);
         if (place.partition() != null) {
           note(shard, place.partition(), place.kind());
@@ -186,7 +186,7 @@ final class PartitionKeeper {
 
   private void warnOfMixedKinds() throws SQLException {
     int kinds = 0;
-    for (int shard = 0; shard < cluster.shardCount(); shard++) {
+    for (int shard : execution.ring().shards()) {
       kinds |=
           view.state(shard).of(table.id()).all().values().stream()
               .mapToInt(Partitions.Partition::kinds)

@@ -39,7 +39,7 @@ final class PartitionsView {
 
   static List<@Nullable Object[]> rows(Execution execution) throws SQLException {
     Cluster cluster = execution.cluster;
-    for (int shard = 0; shard < cluster.shardCount(); shard++) {
+    for (int shard : execution.ring().shards()) {
       execution.freshness.reliesOn(shard);
     }
     execution.freshness.checkAbsences();
@@ -50,7 +50,7 @@ final class PartitionsView {
             .toList();
     Map<Table, NavigableMap<PartitionId, Totals>> totals = new LinkedHashMap<>();
     tables.forEach(table -> totals.put(table, new TreeMap<>()));
-    for (int shard = 0; shard < cluster.shardCount(); shard++) {
+    for (int shard : execution.ring().shards()) {
       Link link = execution.session.link(shard, Session.Access.READ);
       // A server's marks raise no version, so the cache may lack some.
       ShardState state = cluster.bookkeeping().readState(link, 0);

@@ -3,8 +3,11 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.Schema;
+import dev.sherd.internal.cluster.StaleView;
+import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.KeyRequest;
@@ -63,15 +66,16 @@ final class Passer {
         && COMMITS_FIRST.matcher(sql.sql()).lookingAt()) {
       execution.session.end(true);
     }
-    Link link = link(plan, sql);
-    ShardSql returning =
-        !server && plan.inserts() && keys.wanted() && expected != Expected.ROWS
-            ? returningKeys(link, sql, keys)
-            : null;
+    // What a write took from another table cannot be judged by its count, so it must be undoable.
     Outcome outcome =
-        returning == null
-            ? send(link, sql, plan.inserts(), keys, expected)
-            : sendForKeys(link, returning);
+        plan.copies()
+                && !execution.session.inTransaction()
+                && (server ? control.fetchSize() == 0 : !keepsPartsOfWrites(sql))
+            ? execution
+                .session
+                .scopes()
+                .atomicallyOnOneShard(() -> sendChecked(plan, sql, keys, expected))
+            : sendChecked(plan, sql, keys, expected);
     execution.planned().prove();
     if (sql.sql().regionMatches(true, 0, "SET", 0, 3)) {
       execution.session.links().markAltered();
@@ -82,8 +86,59 @@ final class Passer {
     return outcome;
   }
 
+  private static boolean keepsPartsOfWrites(ShardSql sql) {
+    return Ddl.mentions(sql.sql(), "FAIL") || Ddl.mentions(sql.sql(), "RETURNING");
+  }
+
+  private Outcome sendChecked(Plan.Untouched plan, ShardSql sql, KeyRequest keys, Expected expected)
+      throws SQLException {
+    Link link = link(plan, sql);
+    ShardSql returning =
+        !server && plan.inserts() && keys.wanted() && expected != Expected.ROWS
+            ? returningKeys(link, sql, keys)
+            : null;
+    Outcome outcome;
+    try {
+      outcome =
+          returning == null
+              ? send(link, sql, plan.inserts(), keys, expected)
+              : sendForKeys(link, returning);
+    } catch (SQLException e) {
+      throw String.valueOf(e.getMessage()).matches("(?s).*stand[-_]in.*")
+              && execution.freshness.wasStale(0)
+          ? new StaleView()
+          : e;
+    }
+    try {
+      // A stand-in has no row to write, so a write that found one came before it.
+      boolean wrote =
+          plan.writes()
+              && !execution.session.inTransaction()
+              && (outcome.rows() == null
+                  ? outcome.count() > 0
+                  : outcome.rows() instanceof ShardRows rows && rows.hasNext());
+      if (!wrote) {
+        requireNoStandIn(sql, plan.writes());
+      }
+      return outcome;
+    } catch (SQLException e) {
+      Jdbc.discard(outcome.rows());
+      throw e;
+    }
+  }
+
+  void requireNoStandIn(ShardSql sql, boolean writes) throws SQLException {
+    if (execution.freshness.passedStandIn(sql.sql())) {
+      StaleView stale = new StaleView("A table of this statement has just been distributed.");
+      // Outside a savepoint, only a rollback takes such a write back.
+      throw writes && !execution.session.scopes().isLone() && execution.session.hasJoined()
+          ? execution.session.retryable(stale)
+          : stale;
+    }
+  }
+
   private Link link(Plan.Untouched plan, ShardSql sql) throws SQLException {
-    if (!execution.planned().isProven()) {
+    if (!execution.planned().isProven() || execution.freshness.endsLeases()) {
       execution.freshness.reliesOn(0);
     }
     execution.freshness.checkLeases(List.of(sql));

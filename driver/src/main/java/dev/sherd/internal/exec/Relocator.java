@@ -22,8 +22,7 @@ import org.jspecify.annotations.Nullable;
 record Relocator(Execution execution, InsertPlan plan, Relocation relocation) {
   /** Runs an upsert that returns its row. Returns how many rows it inserted or updated. */
   long upsert(InsertPlan.Row row) throws SQLException {
-    List<ShardSql> statements =
-        Inserter.statements(plan, List.of(row), execution.cluster.shardCount());
+    List<ShardSql> statements = Inserter.statements(plan, List.of(row), execution.ring());
     List<Link> links = execution.runner.linksForWriting(statements, Session.Access.WRITE);
     execution.freshness.settle();
     Argument.Fetched[] stored = null;

@@ -178,7 +178,7 @@ final class RowChanger {
 
   private void writeAll(List<ShardSql> statements, Written into, boolean eachFindsItsRow)
       throws SQLException {
-    int copies = table.broadcast() ? execution.cluster.shardCount() : 1;
+    int copies = table.broadcast() ? execution.ring().shards().length : 1;
     if (!statements.isEmpty()
         && into.run(statements, Session.Access.WRITE, table.broadcast())
             < statements.size() / copies
@@ -233,7 +233,7 @@ final class RowChanger {
   private List<ShardSql> statements(Template template, Place place, Context row)
       throws SQLException {
     List<ShardSql> statements = new ArrayList<>();
-    for (int shard : place.shards(execution.cluster.shardCount())) {
+    for (int shard : place.shards(execution.ring())) {
       statements.add(statement(template, shard, place.partition(), row));
     }
     return statements;

@@ -73,7 +73,7 @@ record Scans(Execution execution, Table table) {
    */
   List<Place> places() throws SQLException {
     List<Place> places = new ArrayList<>();
-    for (int shard = 0; shard < (table.keyed() ? execution.cluster.shardCount() : 1); shard++) {
+    for (int shard : table.keyed() ? execution.ring().shards() : new int[] {0}) {
       places.addAll(places(shard));
     }
     return places;
@@ -150,7 +150,7 @@ record Scans(Execution execution, Table table) {
   /** Locks a row that is to be deleted, in each copy. */
   void lock(Place place, List<String> key, List<Argument> values) throws SQLException {
     String lock = execution.cluster.dialect().lock(Dialect.RowLock.DELETE);
-    for (int shard : place.shards(execution.cluster.shardCount())) {
+    for (int shard : place.shards(execution.ring())) {
       query(
           new Place(shard, place.partition(), 0),
           "SELECT 1 FROM " + name(place) + " WHERE " + matching(key, 0) + lock,

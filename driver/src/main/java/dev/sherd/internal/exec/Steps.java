@@ -13,7 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 final class Steps {
   private static final int MOST_TRIES = 20;
   private static final long PAUSE_NANOS = 20_000_000;
-  private static final Footprint LOCKING = new Footprint(true, false, List.of(), false);
+  private static final Footprint LOCKING = new Footprint(true, false, List.of(), false, 0);
 
   private Steps() {}
 

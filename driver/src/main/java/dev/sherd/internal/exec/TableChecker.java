@@ -75,7 +75,7 @@ final class TableChecker {
     if (server == null) {
       return;
     }
-    for (int shard = 0; shard < cluster.shardCount(); shard++) {
+    for (int shard : execution.ring().shards()) {
       Link link = execution.session.link(shard, Session.Access.READ_FOR_WRITE);
       if (table.broadcast()) {
         cluster.bookkeeping().lockCopy(link, table.id(), server);
@@ -85,8 +85,8 @@ final class TableChecker {
             server.blockWriters(index.entries(table).base().quoted(cluster.dialect().syntax())));
       }
     }
-    for (int shard = 0; shard < cluster.shardCount() && !table.globals().isEmpty(); shard++) {
-      cluster.commits().awaitPrepared(shard);
+    if (!table.globals().isEmpty()) {
+      execution.awaitCommits();
     }
   }
 
@@ -168,7 +168,7 @@ final class TableChecker {
       throws SQLException {
     Context context = new Context(execution, new Argument[0]);
     int width = entries.index().columns().size();
-    for (int shard = 0; shard < execution.cluster.shardCount(); shard++) {
+    for (int shard : execution.ring().shards()) {
       ShardSql sql = ShardSql.of(shard, entries.select());
       Scans.stream(
           execution,

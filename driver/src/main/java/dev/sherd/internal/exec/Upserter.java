@@ -208,7 +208,7 @@ final class Upserter {
 
   private long send(InsertPlan statement, InsertPlan.Row row) throws SQLException {
     return written.run(
-        Inserter.statements(statement, List.of(row), execution.cluster.shardCount()),
+        Inserter.statements(statement, List.of(row), execution.ring()),
         Session.Access.WRITE,
         table.broadcast());
   }

@@ -246,7 +246,7 @@ final class Utilities {
   private Outcome onEveryShard(ByShard byShard) throws SQLException {
     List<ColumnInfo> columns = null;
     Set<List<@Nullable Object>> rows = new LinkedHashSet<>();
-    for (int shard = 0; shard < session.shardCount(); shard++) {
+    for (int shard : execution.ring().shards()) {
       for (String sql : byShard.statements(shard)) {
         try (Cursor result =
             new Passer(execution)

@@ -10,8 +10,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds the foreign keys that no table on a shard shows: those that Sherd enforces for a SINGLE
- * child, which has no stand-in to carry them.
+ * Adds the foreign keys that no table on a shard shows: those of a SINGLE child, which has no
+ * stand-in to carry them, that Sherd enforces or that lead to a physical name.
  */
 record KeyMetaData(Catalog catalog, @Nullable String database) {
   /**
@@ -23,7 +23,10 @@ record KeyMetaData(Catalog catalog, @Nullable String database) {
   void complete(MetaRows rows, @Nullable String parent, @Nullable String child) {
     for (Table table : catalog.tables()) {
       for (ForeignKey key : table.hasStandIn() ? List.<ForeignKey>of() : table.foreignKeys()) {
-        if (key.bySherd() && matches(parent, key.parent()) && matches(child, table.name())) {
+        Table referred = catalog.table(key.parent());
+        boolean unseen =
+            key.bySherd() || (key.byBackend() && referred != null && referred.hasStandIn());
+        if (unseen && matches(parent, key.parent()) && matches(child, table.name())) {
           IntStream.range(0, key.columns().size())
               .forEach(i -> describe(rows.add(), table, key, i));
         }

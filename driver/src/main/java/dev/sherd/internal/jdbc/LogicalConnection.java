@@ -5,6 +5,8 @@ import dev.sherd.internal.exec.Engine;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.transfer.Importer;
+import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -16,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -34,6 +37,16 @@ public class LogicalConnection extends ConnectionBase {
 
   public final int shardCount() throws SQLException {
     return session().shardCount();
+  }
+
+  public final long importRows(Connection source, String query, String table, LongConsumer progress)
+      throws SQLException {
+    return new Importer(this, session(), table, false, progress).run(source, query);
+  }
+
+  public final long refreshRows(
+      Connection source, String query, String table, LongConsumer progress) throws SQLException {
+    return new Importer(this, session(), table, true, progress).run(source, query);
   }
 
   final Engine engine() throws SQLException {

@@ -3,7 +3,7 @@ package dev.sherd.internal.schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
-import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
@@ -11,10 +11,12 @@ import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.DdlContext;
 import dev.sherd.internal.ddl.Rules;
+import dev.sherd.internal.ddl.TableFacts;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
@@ -27,6 +29,7 @@ import java.sql.SQLException;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -129,7 +132,7 @@ public final class LiveDdlContext implements DdlContext {
 
   private List<Partitions> stored(Table table) throws SQLException {
     List<Partitions> all = new ArrayList<>();
-    for (int shard = 0; shard < cluster.shardCount(); shard++) {
+    for (int shard : cluster.shards()) {
       all.add(cluster.bookkeeping().readState(session.peek(shard), 0).of(table.id()));
     }
     return all;
@@ -172,11 +175,11 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable String writerOf(String name) throws SQLException {
-    boolean writableViews = cluster.backend().has(Backend.Trait.SERVER);
+    Set<String> writable = session.peek(0).call(cluster.backend().transplants()::writableViews);
     return storedCode(
         (what, code) ->
             what.startsWith("The view ")
-                ? writableViews && Ddl.mayRead(code, name)
+                ? writable.contains(what.substring("The view ".length())) && Ddl.mayRead(code, name)
                 : Ddl.mayWrite(code, name));
   }
 
@@ -198,5 +201,53 @@ public final class LiveDdlContext implements DdlContext {
   @Override
   public List<String> definition(ObjectName table) throws SQLException {
     return session.peek(0).call(connection -> storage.definition(connection, table));
+  }
+
+  @Override
+  public TableFacts facts(ObjectName table) throws SQLException {
+    return session
+        .peek(0)
+        .call(connection -> cluster.backend().transplants().facts(connection, table));
+  }
+
+  @Override
+  public @Nullable Long extreme(Table table, String column, boolean highest) throws SQLException {
+    List<Long> found = new ArrayList<>();
+    for (int shard : table.keyed() ? cluster.shards() : new int[] {0}) {
+      Link link = session.peek(shard);
+      List<ObjectName> names = new ArrayList<>(List.of(table.base()));
+      cluster
+          .bookkeeping()
+          .readState(link, 0)
+          .of(table.id())
+          .all()
+          .keySet()
+          .forEach(id -> names.add(table.physical(id)));
+      for (ObjectName name : names) {
+        String sql =
+            "SELECT "
+                + (highest ? "max(" : "min(")
+                + syntax().quoteName(column)
+                + ") FROM "
+                + name.quoted(syntax());
+        link.run(
+            connection ->
+                Jdbc.forEach(
+                    connection,
+                    sql,
+                    row -> {
+                      if (row.getObject(1) != null) {
+                        found.add(row.getLong(1));
+                      }
+                    }));
+      }
+    }
+    return found.isEmpty() ? null : highest ? Collections.max(found) : Collections.min(found);
+  }
+
+  @Override
+  public void continueAfter(Sequence sequence, long key) throws SQLException {
+    cluster.counters().advancePast(sequence, key);
+    cluster.counters().nextUnleased(sequence);
   }
 }

@@ -12,13 +12,17 @@ import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.LoggedChange;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.SchemaLog;
+import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.ddl.Fences;
 import dev.sherd.internal.ddl.SchemaChange;
+import dev.sherd.internal.ddl.Step;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionView;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -26,6 +30,9 @@ import java.util.List;
  * partitions that it plans from are the ones that it changes.
  */
 public final class SchemaChanger {
+  private static final Duration RENAME_PATIENCE = Duration.ofMillis(400);
+  private static final Duration ONLINE_PATIENCE = Duration.ofSeconds(30);
+
   private final Session session;
   private final Cluster cluster;
   private final Storage storage;
@@ -46,7 +53,10 @@ public final class SchemaChanger {
 
   public void change(Planning planning) throws SQLException {
     if (cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      session.scopes().atomically(true, () -> inTransaction(planning));
+      if (!session.hasJoined()) {
+        log.recover();
+      }
+      session.scopes().atomically(true, () -> inTransaction(planning, false));
       return;
     }
     // As the backend itself does before DDL.
@@ -60,19 +70,105 @@ public final class SchemaChanger {
     cluster.maintenance().runIfDue();
   }
 
-  private boolean inTransaction(Planning planning) throws SQLException {
+  /**
+   * Makes a change that has no trial while others use its tables. On servers it holds one table at
+   * a time, since holding all would deadlock with nearly any transaction of several shards.
+   *
+   * <p>Its first steps are renames, one for each step of its undo. They wait only briefly.
+   */
+  public void changeOnline(Planning planning) throws SQLException {
+    if (!cluster.backend().has(Backend.Trait.SERVER)) {
+      session.scopes().atomically(true, () -> inTransaction(planning, true));
+      return;
+    }
+    List<Storage.Unlock> locks = new ArrayList<>();
+    try {
+      List<Link> links = holdAll(locks);
+      Catalog catalog = cluster.view().schema().catalog();
+      LoggedChange logged =
+          new LoggedChange(
+              catalog.version() + 1, true, planning.plan().rest().effects(), List.of(), true);
+      List<Step> steps = logged.effects().steps();
+      int renames = logged.effects().undo().size();
+      log.write(links.get(0), logged);
+      rename(steps.subList(0, renames), logged, links);
+      try {
+        log.runInOrder(steps.subList(renames, steps.size()), links, false);
+        log.record(logged, links);
+      } catch (SQLException e) {
+        throw unfinished(e);
+      }
+      publish(logged, catalog, links, false);
+    } finally {
+      locks.forEach(Jdbc::discard);
+    }
+  }
+
+  private void rename(List<Step> renames, LoggedChange logged, List<Link> links)
+      throws SQLException {
+    try {
+      limitWaits(links, RENAME_PATIENCE);
+      try {
+        for (Step step : renames) {
+          for (Link link : links) {
+            log.run(step, link, false);
+          }
+        }
+      } finally {
+        limitWaits(links, ONLINE_PATIENCE);
+      }
+    } catch (SQLException e) {
+      Jdbc.discard(() -> log.abandon(logged, links));
+      throw e;
+    }
+  }
+
+  private void limitWaits(List<Link> links, Duration longest) throws SQLException {
+    for (Link link : links) {
+      link.run(connection -> storage.limitLockWait(connection, longest));
+    }
+  }
+
+  private List<Link> holdAll(List<Storage.Unlock> locks) throws SQLException {
     List<Link> links = new ArrayList<>();
-    for (int shard = 0; shard < cluster.shardCount(); shard++) {
-      links.add(session.link(shard, Session.Access.SCHEMA));
-      links.get(shard).run(storage::lockSchema);
+    for (int shard : cluster.shards()) {
+      Link link = session.peek(shard);
+      links.add(link);
+      locks.add(link.call(storage::holdSchema));
+    }
+    log.finish(links);
+    requireAll(links, log.catchUp(links.get(0)));
+    return links;
+  }
+
+  private static void requireAll(List<Link> links, Catalog catalog) throws StaleView {
+    if (!Arrays.equals(links.stream().mapToInt(Link::shard).toArray(), catalog.ring().shards())) {
+      throw new StaleView();
+    }
+  }
+
+  private void publish(LoggedChange logged, Catalog before, List<Link> links, boolean outlastLease)
+      throws SQLException {
+    log.clear(links.get(0));
+    session.forgetStatements();
+    cluster.view().publishOwn(new Schema(before.with(logged.effects().entries())), outlastLease);
+  }
+
+  private boolean inTransaction(Planning planning, boolean inOrder) throws SQLException {
+    List<Link> links = new ArrayList<>();
+    for (int shard : cluster.shards()) {
+      Link link = session.link(shard, Session.Access.SCHEMA);
+      links.add(link);
+      link.run(storage::lockSchema);
     }
     SessionView view = session.view();
     if (!view.hasOwnSchema()) {
       // Records of changes that were just finished must outlive this transaction, which may fail.
-      if (!log.finish(links)) {
+      boolean finished = log.finish(links);
+      requireAll(links, log.catchUp(links.get(0)));
+      if (!finished) {
         log.clear(links.get(0));
       }
-      cluster.view().catchUp(links.get(0), cluster.bookkeeping().versions(links.get(0)));
     }
     Catalog catalog = view.schema().catalog();
     SchemaChange change = planning.plan();
@@ -81,23 +177,23 @@ public final class SchemaChanger {
     }
     LoggedChange logged =
         new LoggedChange(catalog.version() + 1, true, tried(change, links.get(0)), List.of());
-    log.apply(logged, links, false);
-    log.write(links.get(0), logged);
-    view.keep(catalog.with(logged.effects().entries()), mustOutlastLease(logged, catalog));
+    if (inOrder) {
+      log.runInOrder(logged.effects().steps(), links, false);
+      log.record(logged, links);
+    } else {
+      log.apply(logged, links, false);
+      log.write(links.get(0), logged);
+    }
+    view.keep(
+        catalog.with(logged.effects().entries()), !inOrder && mustOutlastLease(logged, catalog));
     session.forgetStatements();
     return true;
   }
 
   private void stepByStep(Planning planning, List<Storage.Unlock> locks) throws SQLException {
     session.settings().requireWritable();
-    List<Link> links = new ArrayList<>();
-    for (int shard = 0; shard < cluster.shardCount(); shard++) {
-      links.add(session.peek(shard));
-      locks.add(links.get(shard).call(storage::lockSchema));
-    }
+    List<Link> links = holdAll(locks);
     Link first = links.get(0);
-    log.finish(links);
-    cluster.view().catchUp(first, cluster.bookkeeping().versions(first));
     Catalog catalog = cluster.view().schema().catalog();
     SchemaChange change = planning.plan();
     if (change.isNothing()) {
@@ -124,13 +220,7 @@ public final class SchemaChanger {
     } catch (SQLException e) {
       throw log.undoes(logged, links, e) ? e : unfinished(e);
     }
-    log.clear(first);
-    session.forgetStatements();
-    cluster
-        .view()
-        .publishOwn(
-            new Schema(catalog.with(logged.effects().entries())),
-            mustOutlastLease(logged, catalog));
+    publish(logged, catalog, links, mustOutlastLease(logged, catalog));
   }
 
   private static SQLException unfinished(SQLException cause) {

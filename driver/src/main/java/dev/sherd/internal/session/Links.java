@@ -7,10 +7,12 @@ import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -46,14 +48,13 @@ public final class Links {
   private final List<Link> idleScratch = new ArrayList<>();
   private final Set<Link> lent = ConcurrentHashMap.newKeySet();
   private final Set<Link> outdated = new HashSet<>();
-  private final long[] downUntil;
+  private final Map<Integer, Long> downUntil = new HashMap<>();
   private boolean altered;
   private volatile boolean closed;
 
   Links(Cluster cluster) {
     this.cluster = cluster;
-    this.main = new AtomicReferenceArray<>(cluster.shardCount());
-    this.downUntil = new long[cluster.shardCount()];
+    this.main = new AtomicReferenceArray<>(Limits.SHARDS);
   }
 
   Link get(int shard) throws SQLException {
@@ -66,18 +67,24 @@ public final class Links {
   }
 
   List<Link> open() {
-    return IntStream.range(0, main.length())
+    return IntStream.range(0, cluster.ring().nextShard())
         .mapToObj(main::get)
         .filter(link -> link != null && !link.isClosed())
         .toList();
+  }
+
+  /** Those to the shards that are still the cluster's. */
+  List<Link> ofMembers() {
+    return open().stream().filter(link -> cluster.ring().has(link.shard())).toList();
   }
 
   /** The lowest shard that can be reached. One that was just found down is tried last. */
   int firstReachable() throws SQLException {
     SQLException failure = null;
     for (boolean suspects : new boolean[] {false, true}) {
-      for (int shard = 0; shard < main.length(); shard++) {
-        boolean suspect = downUntil[shard] != 0 && System.nanoTime() - downUntil[shard] < 0;
+      for (int shard : cluster.shards()) {
+        Long until = downUntil.isEmpty() ? null : downUntil.get(shard);
+        boolean suspect = until != null && System.nanoTime() - until < 0;
         try {
           if (suspect == suspects && !(suspects && failure != null)) {
             return get(shard).shard();
@@ -87,7 +94,7 @@ public final class Links {
               || cluster.backend().classify(e) != Failure.CONNECTION_LOST) {
             throw e;
           }
-          downUntil[shard] = System.nanoTime() + DOWN_NANOS;
+          downUntil.put(shard, System.nanoTime() + DOWN_NANOS);
           failure = failure == null ? e : failure;
         }
       }

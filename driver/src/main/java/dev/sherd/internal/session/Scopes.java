@@ -24,7 +24,7 @@ public final class Scopes {
     this.cluster = cluster;
   }
 
-  boolean isLone() {
+  public boolean isLone() {
     return lone;
   }
 
@@ -38,7 +38,8 @@ public final class Scopes {
       return work.run();
     }
     if (!session.inTransaction()) {
-      return inOwnTransaction(new Transaction(cluster, session.view(), true), work);
+      return inOwnTransaction(
+          new Transaction(cluster, session.view(), session.settings().commitMode(), true), work);
     }
     Transaction current = session.begin();
     boolean aborts = cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION);
@@ -82,7 +83,8 @@ public final class Scopes {
     }
     lone = true;
     try {
-      return inOwnTransaction(new Transaction(cluster, session.view(), false), work);
+      return inOwnTransaction(
+          new Transaction(cluster, session.view(), session.settings().commitMode(), false), work);
     } finally {
       lone = false;
     }

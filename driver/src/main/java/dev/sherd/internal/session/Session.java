@@ -159,7 +159,7 @@ public final class Session {
   public void beginWriting() throws SQLException {
     if (inTransaction()
         && !scopes.isLone()
-        && cluster.options().commit() != Options.CommitMode.SINGLE_SHARD) {
+        && settings.commitMode() != Options.CommitMode.SINGLE_SHARD) {
       begin().lockCluster();
     }
   }
@@ -223,7 +223,7 @@ public final class Session {
     WriterLock lock = settings.readOnly() ? null : backend.writerLock();
     boolean alone =
         scopes.isLone()
-            || (cluster.options().commit() == Options.CommitMode.SINGLE_SHARD
+            || (settings.commitMode() == Options.CommitMode.SINGLE_SHARD
                 && access != Access.SCHEMA);
     if (lock != null && !alone && (access != Access.READ || lock.beforeReads())) {
       current.lockCluster();
@@ -240,6 +240,9 @@ public final class Session {
               + " Keep it to one distribution key, or lower the isolation level.");
     }
     current.join(link);
+    if (footprint.movedAt() > 0 && backend.has(Backend.Trait.SERVER)) {
+      current.requireSnapshotSince(footprint.movedAt(), link, settings);
+    }
     if (access == Access.SCHEMA) {
       current.waits().noteSchemaChange();
     }
@@ -270,7 +273,7 @@ public final class Session {
   public void lockCopies(List<Long> tables, ServerCommits server) throws SQLException {
     Set<Long> held = begin().lockedCopies();
     List<Long> needed = tables.stream().filter(table -> !held.contains(table)).toList();
-    for (int shard = 0; !needed.isEmpty() && shard < shardCount(); shard++) {
+    for (int shard : needed.isEmpty() ? new int[0] : cluster.shards()) {
       Link link = link(shard, Access.WRITE);
       for (long table : needed) {
         cluster.bookkeeping().lockCopy(link, table, server);
@@ -337,7 +340,7 @@ public final class Session {
 
   Transaction begin() {
     if (transaction == null) {
-      transaction = new Transaction(cluster, view, !settings.readOnly());
+      transaction = new Transaction(cluster, view, settings.commitMode(), !settings.readOnly());
     }
     return transaction;
   }
@@ -373,6 +376,29 @@ public final class Session {
       }
     }
     return error;
+  }
+
+  /**
+   * As {@link #failed(SQLException)}, where the shard that raised the error may have been let go.
+   */
+  public SQLException failed(SQLException error, boolean restarted) {
+    if (restarted && transaction != null && backend.has(Backend.Trait.ERROR_ABORTS_TRANSACTION)) {
+      transaction.fail(error);
+    }
+    return failed(error);
+  }
+
+  /**
+   * Takes back all that the transaction has sent, and keeps it open. Returns whether it had sent
+   * any.
+   */
+  public boolean restart() {
+    boolean joined = hasJoined();
+    if (joined) {
+      begin().restart();
+      view.reset();
+    }
+    return joined;
   }
 
   /** Rolls back on every shard, and returns the error that invites a retry. */

@@ -4,6 +4,7 @@ import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.config.Options;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
@@ -20,6 +21,7 @@ public final class Settings {
   private final Cluster cluster;
   private final Links links;
   private boolean readOnly;
+  private Options.CommitMode commitMode;
 
   /** Negative until a shard has been asked. */
   private int isolation = -1;
@@ -28,11 +30,25 @@ public final class Settings {
     this.session = session;
     this.cluster = cluster;
     this.links = links;
+    this.commitMode = cluster.options().commit();
+  }
+
+  Options.CommitMode commitMode() {
+    return commitMode;
+  }
+
+  /** For Sherd's own work, between transactions. */
+  public void setCommitMode(Options.CommitMode mode) {
+    commitMode = mode;
   }
 
   public int isolation() throws SQLException {
+    return isolation < 0 ? isolation(session.peek(session.anyShard())) : isolation;
+  }
+
+  int isolation(Link any) throws SQLException {
     if (isolation < 0) {
-      isolation = session.peek(session.anyShard()).call(Connection::getTransactionIsolation);
+      isolation = any.call(Connection::getTransactionIsolation);
     }
     return isolation;
   }
@@ -62,7 +78,7 @@ public final class Settings {
   /** Applies a setting to the open shards now, and to the others as they are opened. */
   public void configure(String key, ConnectionSetting setting) throws SQLException {
     links.firstReachable();
-    for (Link link : links.open()) {
+    for (Link link : links.ofMembers()) {
       try {
         unlimited(session.peek(link.shard())).run(setting::applyTo);
       } catch (SQLException e) {

@@ -10,11 +10,14 @@ import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Commit;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.ShardErrors;
+import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,8 +32,12 @@ final class Transaction {
   private final Cluster cluster;
   private final SessionView view;
   private final boolean atomic;
-  private final Commit commit;
-  private final LockWaits waits;
+  private final Options.CommitMode mode;
+  private Commit commit;
+  private LockWaits waits;
+
+  /** For each shard, a catalog version that its snapshot is known to include. */
+  private final Map<Link, Long> seen = new HashMap<>();
 
   /** For each, how many of the savepoints it has. It gets one only if it is used after it. */
   private final Map<Link, Integer> members = new LinkedHashMap<>();
@@ -60,12 +67,13 @@ final class Transaction {
    *
    * @param severalWriters whether it may come to write more than one
    */
-  Transaction(Cluster cluster, SessionView view, boolean severalWriters) {
+  Transaction(Cluster cluster, SessionView view, Options.CommitMode mode, boolean severalWriters) {
+    this.mode = mode;
     this.cluster = cluster;
     this.view = view;
     this.atomic =
         severalWriters
-            && cluster.options().commit() == Options.CommitMode.ATOMIC
+            && mode == Options.CommitMode.ATOMIC
             && cluster.atomicCommitObstacle() == null;
     this.commit = cluster.commits().begin(atomic);
     this.waits = new LockWaits(cluster);
@@ -127,6 +135,7 @@ final class Transaction {
     }
     link.setAutoCommit(false);
     members.put(link, 0);
+    seen.put(link, cluster.view().catalogVersion(link.shard()));
     try {
       int early = marks.isEmpty() ? settings.size() : marks.get(0).settings;
       for (Setting setting : settings.subList(0, early)) {
@@ -159,6 +168,32 @@ final class Transaction {
     for (; sent < settings.size(); sent++) {
       link.execute(settings.get(sent).sql);
     }
+  }
+
+  /** A snapshot from before a move would miss the rows that came, and show those that went. */
+  void requireSnapshotSince(long version, Link link, Settings state) throws SQLException {
+    if (seen.getOrDefault(link, 0L) < version
+        && (state.isolation(link) >= Connection.TRANSACTION_REPEATABLE_READ
+            || !settings.isEmpty())) {
+      long found = cluster.bookkeeping().versions(link).catalog();
+      if (found < version) {
+        throw new StaleView("Rows have been moved since this transaction took its snapshot.");
+      }
+      seen.put(link, found);
+    }
+  }
+
+  /** Goes back to before its first shard joined. Its savepoints and settings stay. */
+  void restart() {
+    List<Mark> kept = List.copyOf(marks);
+    end();
+    marks.addAll(kept);
+    lockedCopies.clear();
+    checks.clear();
+    writers = Writers.NONE;
+    failure = null;
+    commit = cluster.commits().begin(atomic);
+    waits = new LockWaits(cluster);
   }
 
   /** Takes the cluster's writer lock, where there is one. */
@@ -202,7 +237,7 @@ final class Transaction {
   /** Notes a write on a link that has joined. */
   void noteWrite(Link link, boolean rows) throws SQLException {
     Writers more = rows ? writers.withRows(link.shard()) : writers.withSchema(link.shard());
-    more.requireCommittable(cluster, atomic);
+    more.requireCommittable(cluster, mode, atomic);
     commit.willWrite(link);
     writers = more;
   }

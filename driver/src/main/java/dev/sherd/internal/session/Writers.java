@@ -49,8 +49,8 @@ record Writers(BitSet rows, BitSet schema) {
    *
    * @param atomic whether the transaction is ready to commit several shards as one
    */
-  void requireCommittable(Cluster cluster, boolean atomic) throws SQLException {
-    Options.CommitMode mode = cluster.options().commit();
+  void requireCommittable(Cluster cluster, Options.CommitMode mode, boolean atomic)
+      throws SQLException {
     if (atomic || mode == Options.CommitMode.SEQUENTIAL || inseparable().cardinality() < 2) {
       return;
     }

@@ -18,6 +18,7 @@ public final class Catalog {
       Set.of(
           "sherd_shard",
           "sherd_catalog",
+          "sherd_cluster",
           "sherd_partition",
           "sherd_partition_use",
           "sherd_window",
@@ -32,7 +33,7 @@ public final class Catalog {
 
   private final long version;
   private final Syntax syntax;
-  private final Ring ring;
+  private final Topology topology;
   private final Map<ObjectName, Entry> entries;
   private final Set<String> names = new HashSet<>();
   private final List<Table> tables = new ArrayList<>();
@@ -41,7 +42,7 @@ public final class Catalog {
   public Catalog(long version, Syntax syntax, Ring ring, Collection<Entry> entries) {
     this.version = version;
     this.syntax = syntax;
-    this.ring = ring;
+
     this.entries = new LinkedHashMap<>();
     entries.forEach(entry -> this.entries.put(entry.name().key(syntax), entry));
     this.entries.forEach(
@@ -53,6 +54,10 @@ public final class Catalog {
             tables.add(table);
           }
         });
+    this.topology =
+        entry(Topology.NAME) instanceof Topology stored
+            ? stored
+            : new Topology(ring, Map.of(), null);
     this.ties = new Ties(tables, syntax);
     ties.watchedParents().forEach(parent -> names.add(syntax.tableKey(parent.name())));
   }
@@ -71,7 +76,15 @@ public final class Catalog {
   }
 
   public Ring ring() {
-    return ring;
+    return topology.ring();
+  }
+
+  public Topology topology() {
+    return topology;
+  }
+
+  public @Nullable Move move() {
+    return topology.move();
   }
 
   public Collection<Entry> entries() {
@@ -114,6 +127,6 @@ public final class Catalog {
   public Catalog with(Collection<Entry> changed) {
     List<Entry> all = new ArrayList<>(entries.values());
     all.addAll(changed);
-    return new Catalog(version + 1, syntax, ring, all);
+    return new Catalog(version + 1, syntax, ring(), all);
   }
 }

@@ -3,7 +3,7 @@ package dev.sherd.internal.catalog;
 import java.util.List;
 
 /** One named thing in the catalog. Tables, views and sequences share one set of names. */
-public sealed interface Entry permits Table, Sequence, Entry.View, Entry.Vacated {
+public sealed interface Entry permits Table, Sequence, Topology, Entry.View, Entry.Vacated {
   ObjectName name();
 
   /**

@@ -11,10 +11,13 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,6 +68,9 @@ public final class EntryCodec {
     } else if (entry instanceof Sequence sequence) {
       put("kind", "sequence");
       writeSequence("", sequence);
+    } else if (entry instanceof Topology topology) {
+      put("kind", "cluster");
+      writeTopology(topology);
     } else if (entry instanceof Entry.View view) {
       put("kind", "view");
       putList("columns", view.columns());
@@ -80,6 +86,7 @@ public final class EntryCodec {
     ObjectName name = name("");
     return switch (text("kind")) {
       case "table" -> readTable(name);
+      case "cluster" -> readTopology();
       case "sequence" -> readSequence("", name);
       case "view" -> new Entry.View(name, list("columns"), text("query"));
       case "vacated" -> new Entry.Vacated(name, (int) number("generation"), flag("passedThrough"));
@@ -92,6 +99,9 @@ public final class EntryCodec {
     put("generation", table.generation());
     writeDistribution("", table.distribution());
     put("comment", table.comment());
+    put("movedAt", table.motion().movedAt() == 0 ? null : table.motion().movedAt());
+    put("watched", table.motion().watched());
+    putList("watched", table.motion().key());
     Partitioning partitioning = table.partitioning();
     if (partitioning != null) {
       put("partition.form", partitioning.form());
@@ -135,7 +145,75 @@ public final class EntryCodec {
                     text(at + "storage"),
                     readDistribution(at),
                     flag(at + "declared"),
-                    properties.getProperty(at + "job"))));
+                    properties.getProperty(at + "job"))),
+        new Table.Motion(
+            flag("movedAt") ? number("movedAt") : 0, flag("watched"), list("watched")));
+  }
+
+  private void writeTopology(Topology topology) {
+    Ring ring = topology.ring();
+    put("ring", ring.stored());
+    put("shards", ring.nextShard());
+    IntStream.range(0, ring.nextShard())
+        .forEach(shard -> put("shard." + shard + ".left", !ring.has(shard)));
+    topology.added().forEach((shard, location) -> put("shard." + shard + ".location", location));
+    Move move = topology.move();
+    if (move != null) {
+      put("move.job", move.job());
+      put("move.id", move.id());
+      put("move.owner", move.owner());
+      put("move.phase", move.phase());
+      if (move.goal() instanceof Move.NewLayout layout) {
+        put("move.target", encode(layout.target()));
+        putList("move.standIn", layout.standIn());
+      } else if (move.goal() instanceof Move.NewRing buckets) {
+        put("move.ring", buckets.ring().stored());
+        put("move.leaving", buckets.leaving());
+        put("move.first", buckets.first());
+        put("move.last", buckets.last());
+      } else if (move.goal() instanceof Move.NewShard shard) {
+        put("move.location", shard.location());
+      }
+    }
+  }
+
+  private Topology readTopology() {
+    Map<Integer, String> added = new TreeMap<>();
+    IntStream.range(0, (int) number("shards"))
+        .filter(shard -> flag("shard." + shard + ".location"))
+        .forEach(shard -> added.put(shard, text("shard." + shard + ".location")));
+    return new Topology(
+        readRing("ring"),
+        added,
+        flag("move.job")
+            ? new Move(
+                text("move.job"),
+                number("move.id"),
+                number("move.owner"),
+                Move.Phase.valueOf(text("move.phase")),
+                readGoal())
+            : null);
+  }
+
+  private Ring readRing(String key) {
+    Ring ring = Ring.fromStored(text(key), (int) number("shards"));
+    for (int shard : ring.shards()) {
+      ring = flag("shard." + shard + ".left") ? ring.without(shard) : ring;
+    }
+    return ring;
+  }
+
+  private Move.Goal readGoal() {
+    if (flag("move.target")) {
+      return new Move.NewLayout((Table) decode(text("move.target")), list("move.standIn"));
+    }
+    return flag("move.ring")
+        ? new Move.NewRing(
+            readRing("move.ring"),
+            (int) number("move.leaving"),
+            (int) number("move.first"),
+            (int) number("move.last"))
+        : new Move.NewShard(text("move.location"));
   }
 
   private void writeDistribution(String at, Distribution distribution) {

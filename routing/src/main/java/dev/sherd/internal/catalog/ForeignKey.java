@@ -47,7 +47,15 @@ public record ForeignKey(
   }
 
   /** What follows the parent in a key's declaration. */
-  public record Rules(Action onDelete, Action onUpdate, Timing timing) {}
+  public record Rules(Action onDelete, Action onUpdate, Timing timing) {
+    public boolean has(Action action) {
+      return onDelete == action || onUpdate == action;
+    }
+  }
+
+  public ForeignKey by(Enforcer other) {
+    return new ForeignKey(name, columns, parent, parentColumns, other, rules);
+  }
 
   public boolean bySherd() {
     return enforcer == Enforcer.SHERD;

@@ -3,6 +3,7 @@ package dev.sherd.internal.catalog;
 import dev.sherd.internal.partition.PartitionId;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +57,18 @@ public record GlobalIndex(
         List.of(),
         List.of(),
         null);
+  }
+
+  /** The hidden table with all its columns. */
+  public Table wholeEntries(Table table) {
+    Table entries = entries(table);
+    return entries.withColumns(
+        Stream.of(
+                entries.columns().stream(),
+                Stream.of(ROW, BUCKET, PARTITION).map(name -> Column.of(name, "bigint", "")),
+                Stream.of(Column.of(PARTITION_TEXT, "text", "")))
+            .flatMap(part -> part)
+            .toList());
   }
 
   /** The name of the hidden table's index on the indexed columns. */

@@ -23,8 +23,20 @@ public record Table(
     List<Index> indexes,
     List<ForeignKey> foreignKeys,
     @Nullable String comment,
-    List<GlobalIndex> globals)
+    List<GlobalIndex> globals,
+    Motion motion)
     implements Entry {
+
+  /**
+   * What moves of its rows mean to statements.
+   *
+   * @param movedAt the catalog version at which rows last changed their place, or 0
+   * @param watched whether a move is under way, which must see every write
+   * @param key the columns by which that move finds a written row again
+   */
+  public record Motion(long movedAt, boolean watched, List<String> key) {
+    public static final Motion NONE = new Motion(0, false, List.of());
+  }
 
   /** With no global index. */
   public Table(
@@ -47,7 +59,8 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        List.of());
+        List.of(),
+        Motion.NONE);
   }
 
   /** A table or view of shard 0, as its backend describes it. */
@@ -147,7 +160,8 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        globals);
+        globals,
+        motion);
   }
 
   public Table withLayout(Distribution other, @Nullable Partitioning otherPartitioning) {
@@ -161,7 +175,8 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        globals);
+        globals,
+        motion);
   }
 
   public Table withColumns(List<Column> other) {
@@ -175,7 +190,8 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        globals);
+        globals,
+        motion);
   }
 
   /** Replaces the column of the same name. */
@@ -197,7 +213,8 @@ public record Table(
         List.copyOf(otherIndexes),
         List.copyOf(otherForeignKeys),
         comment,
-        globals);
+        globals,
+        motion);
   }
 
   public Table withComment(@Nullable String text) {
@@ -211,7 +228,8 @@ public record Table(
         indexes,
         foreignKeys,
         text,
-        globals);
+        globals,
+        motion);
   }
 
   public Table withGlobals(List<GlobalIndex> other) {
@@ -225,6 +243,42 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        List.copyOf(other));
+        List.copyOf(other),
+        motion);
+  }
+
+  public Table withMotion(Motion other) {
+    return new Table(
+        id,
+        name,
+        generation,
+        distribution,
+        partitioning,
+        columns,
+        indexes,
+        foreignKeys,
+        comment,
+        globals,
+        other);
+  }
+
+  public Table withId(long other) {
+    return new Table(
+        other,
+        name,
+        generation,
+        distribution,
+        partitioning,
+        columns,
+        indexes,
+        foreignKeys,
+        comment,
+        globals,
+        motion);
+  }
+
+  /** The names of the columns that an INSERT can fill. */
+  public List<String> storedColumns() {
+    return columns.stream().filter(column -> !column.computed()).map(Column::name).toList();
   }
 }

@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Which writes Sherd must see row by row, because a global index or a foreign key depends on them.
- * A backend's own cascade counts if it reaches such a table.
+ * Which writes Sherd must see row by row, because a global index, a foreign key or a move depends
+ * on them. A backend's own cascade counts if it reaches such a table.
  */
 public final class Ties {
   private final Syntax syntax;
@@ -42,6 +42,7 @@ public final class Ties {
     table.foreignKeys().stream()
         .filter(ForeignKey::bySherd)
         .forEach(key -> columns.addAll(key.columns()));
+    columns.addAll(table.motion().key());
     if (!columns.isEmpty()) {
       columns.addAll(table.placementColumns());
     }
@@ -78,6 +79,7 @@ public final class Ties {
 
   private boolean mindsDelete(Table table, Set<Object> seen) {
     return !table.globals().isEmpty()
+        || table.motion().watched()
         || referrers(table.name()).stream().anyMatch(referrer -> mindsDelete(referrer, seen));
   }
 
@@ -94,7 +96,8 @@ public final class Ties {
   }
 
   private boolean mindsUpdate(Table table, Collection<String> columns, Set<Object> seen) {
-    return !Collections.disjoint(tracked(table), columns)
+    return table.motion().watched()
+        || !Collections.disjoint(tracked(table), columns)
         || referrers(table.name()).stream()
             .anyMatch(
                 referrer ->

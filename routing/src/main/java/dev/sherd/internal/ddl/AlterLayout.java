@@ -168,11 +168,7 @@ public record AlterLayout(TokenReader in, Table table, DdlContext context) {
       layout = layout.read(in);
     }
     if (!layout.agreesWith(table)) {
-      throw SqlState.REFUSED.error(
-          "Sherd cannot move the rows of "
-              + table.name()
-              + " into another layout. Create a new table with that layout, and copy them with"
-              + " INSERT ... SELECT.");
+      throw SqlState.ROLLED_BACK.error("The layout of " + table.name() + " has just been changed.");
     }
     Partitioning given = layout.partitioning();
     in.expectEnd();

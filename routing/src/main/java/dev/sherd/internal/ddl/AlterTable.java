@@ -63,6 +63,7 @@ final class AlterTable {
     List<String> trial = new ArrayList<>(statement(table.name().quoted(syntax), first, skipped));
     trial.addAll(elements.commentStatements(table.name()));
     trial.addAll(guardAgain());
+    trial.addAll(actions.afterwards);
     return new SchemaChange(
         trial, table.hasStandIn() ? List.of(table.name()) : List.of(), () -> effects(early));
   }

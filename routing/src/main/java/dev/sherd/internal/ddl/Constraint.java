@@ -202,13 +202,4 @@ record Constraint(
     } while (in.accept(","));
     return count == columns.size();
   }
-
-  /** Whether its actions rewrite the columns of the rows that refer. */
-  boolean rewritesColumns(Tokens tokens) {
-    return IntStream.range(parentSpan.to(), span.to())
-        .anyMatch(
-            i ->
-                tokens.get(i).is("SET")
-                    || (tokens.get(i).is("UPDATE") && tokens.get(i + 1).is("CASCADE")));
-  }
 }

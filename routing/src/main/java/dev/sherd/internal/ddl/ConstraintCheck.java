@@ -146,35 +146,47 @@ final class ConstraintCheck {
             : constraint.parentColumns().isEmpty()
                 ? parent.primaryKey()
                 : stored(parent, constraint.parentColumns());
-    ForeignKey.Enforcer enforcer = ForeignKey.Enforcer.BACKEND;
-    if (parent == null ? child.hasStandIn() : !isLocal(child, constraint, parent, tokens)) {
-      String obstacle =
-          parent == null
-              ? "it does not exist yet."
-              : obstacle(child, constraint, parent, theirs, tokens);
-      enforcer =
-          obstacle == null && context.strict()
-              ? ForeignKey.Enforcer.SHERD
-              : ForeignKey.Enforcer.NOBODY;
-      if (enforcer == ForeignKey.Enforcer.NOBODY) {
-        uncheckable(
-            "The foreign key ("
-                + String.join(", ", constraint.columns())
-                + ") of "
-                + child.name()
-                + " refers to "
-                + String.join(".", constraint.parent())
-                + ", whose rows can lie on other shards or partitions",
-            obstacle,
-            "Create that table first and make it BROADCAST, hash both tables by the columns of this key and partition neither");
-      }
-    }
     ObjectName stored =
         parent != null
             ? parent.name()
             : Objects.requireNonNullElse(parentName, new ObjectName("", ""));
-    return new ForeignKey(
-        name, stored(child, constraint.columns()), stored, theirs, enforcer, rules);
+    ForeignKey key =
+        new ForeignKey(
+            name,
+            stored(child, constraint.columns()),
+            stored,
+            theirs,
+            ForeignKey.Enforcer.BACKEND,
+            rules);
+    return enforced(
+        child,
+        key,
+        parent,
+        Constraint.words(constraint.span(), tokens).matches(".* MATCH (FULL|PARTIAL).*"));
+  }
+
+  /** The key with whoever can check it. */
+  ForeignKey enforced(Table child, ForeignKey key, @Nullable Table parent, boolean matchesFully)
+      throws SQLException {
+    if (parent == null ? !child.hasStandIn() : isLocal(child, key, parent)) {
+      return key.by(ForeignKey.Enforcer.BACKEND);
+    }
+    String obstacle =
+        parent == null ? "it does not exist yet." : obstacle(child, key, parent, matchesFully);
+    if (obstacle == null && context.strict()) {
+      return key.by(ForeignKey.Enforcer.SHERD);
+    }
+    uncheckable(
+        "The foreign key ("
+            + String.join(", ", key.columns())
+            + ") of "
+            + child.name()
+            + " refers to "
+            + key.parent()
+            + ", whose rows can lie on other shards or partitions",
+        obstacle,
+        "Create that table first and make it BROADCAST, hash both tables by the columns of this key and partition neither");
+    return key.by(ForeignKey.Enforcer.NOBODY);
   }
 
   /** Names as the table spells them. */
@@ -190,17 +202,16 @@ final class ConstraintCheck {
 
   /** Why Sherd cannot enforce a foreign key; null if it can. */
   private @Nullable String obstacle(
-      Table child, Constraint constraint, Table parent, List<String> theirs, Tokens tokens)
-      throws SQLException {
+      Table child, ForeignKey foreign, Table parent, boolean matchesFully) throws SQLException {
+    List<String> theirs = foreign.parentColumns();
     Partitioning partitioning = parent.partitioning();
-    String words = Constraint.words(constraint.span(), tokens);
     if (partitioning != null && partitioning.keep() > 0) {
       return "its LIFECYCLE would take rows away from under the key.";
     }
-    if (words.contains("SET DEFAULT") || words.matches(".* MATCH (FULL|PARTIAL).*")) {
+    if (matchesFully || foreign.rules().has(ForeignKey.Action.SET_DEFAULT)) {
       return "Sherd enforces neither SET DEFAULT nor MATCH FULL.";
     }
-    if (theirs.size() != constraint.columns().size()
+    if (theirs.size() != foreign.columns().size()
         || parent.indexes().stream()
             .noneMatch(
                 key ->
@@ -224,16 +235,19 @@ final class ConstraintCheck {
             + " unseen. A view can be created again afterwards.";
       }
     }
-    String own = obstacle(child, constraint.columns(), true);
+    String own = obstacle(child, foreign.columns(), true);
     return own != null ? own : obstacle(parent, theirs, true);
   }
 
-  private boolean isLocal(Table child, Constraint constraint, Table parent, Tokens tokens) {
+  private boolean isLocal(Table child, ForeignKey key, Table parent) {
+    boolean setsValues =
+        key.rules().has(ForeignKey.Action.SET_NULL)
+            || key.rules().has(ForeignKey.Action.SET_DEFAULT);
     Syntax syntax = context.syntax();
-    List<String> own = constraint.columns().stream().map(syntax::columnKey).toList();
+    List<String> own = key.columns().stream().map(syntax::columnKey).toList();
     // The backend would change the key of a row and leave it on its old shard.
     boolean moves =
-        constraint.rewritesColumns(tokens)
+        (setsValues || key.rules().onUpdate().writes())
             && child.distribution().columns().stream()
                 .map(syntax::columnKey)
                 .anyMatch(own::contains);
@@ -245,15 +259,10 @@ final class ConstraintCheck {
     if (parent.broadcast() || !child.keyed() || !parent.keyed()) {
       return parent.broadcast() || (child.single() && parent.single());
     }
-    List<String> theirs =
-        (constraint.parentColumns().isEmpty() ? parent.primaryKey() : constraint.parentColumns())
-            .stream().map(syntax::columnKey).toList();
+    List<String> theirs = key.parentColumns().stream().map(syntax::columnKey).toList();
     List<String> childKey = child.distribution().columns();
     List<String> parentKey = parent.distribution().columns();
     Dialect dialect = context.namespace().dialect();
-    boolean setsValues =
-        IntStream.range(constraint.parentSpan().to(), constraint.span().to())
-            .anyMatch(i -> tokens.get(i).is("SET"));
     return !setsValues
         && child.distribution().placesLike(parent.distribution())
         && childKey.size() == parentKey.size()
@@ -274,6 +283,16 @@ final class ConstraintCheck {
   Map<Constraint, ForeignKey> all(Table table, Elements elements, Tokens tokens)
       throws SQLException {
     Map<Constraint, ForeignKey> keys = new LinkedHashMap<>();
+    uniqueKeys(table, elements, tokens);
+    for (Constraint constraint : elements.constraints) {
+      if (constraint.kind() == Constraint.Kind.FOREIGN) {
+        keys.put(constraint, foreignKey(table, constraint, elements.name(constraint), tokens));
+      }
+    }
+    return keys;
+  }
+
+  void uniqueKeys(Table table, Elements elements, Tokens tokens) throws SQLException {
     for (Constraint constraint : elements.constraints) {
       if (constraint.isUnique()) {
         boolean exclusion = constraint.kind() == Constraint.Kind.EXCLUDE;
@@ -286,8 +305,6 @@ final class ConstraintCheck {
             constraint.parts(),
             constraint.isInline() ? elements.columnSpan(constraint) : constraint.span(),
             tokens);
-      } else if (constraint.kind() == Constraint.Kind.FOREIGN) {
-        keys.put(constraint, foreignKey(table, constraint, elements.name(constraint), tokens));
       }
     }
     for (ColumnDefinition column : elements.columns) {
@@ -305,7 +322,6 @@ final class ConstraintCheck {
                 + " it in the UPDATE.");
       }
     }
-    return keys;
   }
 
   /** Points a foreign key at its parent's physical table. */

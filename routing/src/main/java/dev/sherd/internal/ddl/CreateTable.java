@@ -6,6 +6,7 @@ import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.PhysicalNames;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.sql.Edits;
@@ -28,7 +29,7 @@ final class CreateTable {
   private final Syntax syntax;
   private final ObjectName name;
   private final Span nameSpan;
-  private final Elements elements;
+  final Elements elements;
 
   /** Sherd's clauses, and options that the backend does not know. */
   private final List<Span> removed = new ArrayList<>();
@@ -37,7 +38,7 @@ final class CreateTable {
   private @Nullable String comment;
   private @Nullable Long firstKey;
   private boolean withoutRowid;
-  private boolean nativeLayout;
+  boolean nativeLayout;
 
   /** The reader stands after the table's name. */
   CreateTable(TokenReader in, ObjectName name, Span nameSpan, DdlContext context)
@@ -48,6 +49,7 @@ final class CreateTable {
     this.name = name;
     this.nameSpan = nameSpan;
     this.elements = new Elements(tokens, context);
+    elements.ofPhysicalTable = PhysicalNames.isPhysical(name.name());
     in.expect("(");
     do {
       elements.read(in);
@@ -238,7 +240,8 @@ final class CreateTable {
   }
 
   private static boolean hasHiddenKey(Table table) {
-    return table.distribution().columns().equals(List.of(Column.AUTO_ID));
+    return table.distribution().columns().equals(List.of(Column.AUTO_ID))
+        || table.columns().stream().anyMatch(Column::hidden);
   }
 
   private String hiddenKeyType() {
@@ -270,7 +273,7 @@ final class CreateTable {
    *
    * @param physical the table, if the text is for its physical tables
    */
-  private Edits text(boolean sherdFills, @Nullable Table physical) {
+  Edits text(boolean sherdFills, @Nullable Table physical) {
     Edits edits = withoutQualifier(name, nameSpan.to(), tokens);
     removed.forEach(span -> edits.replace(span, ""));
     elements.translate(edits, sherdFills);

@@ -105,10 +105,7 @@ public final class Ddl {
           case "CREATE SEQUENCE" -> SequenceDdl.create(in, context);
           case "ALTER SEQUENCE" -> SequenceDdl.alter(in, context);
           case "DROP SEQUENCE" -> SequenceDdl.drop(in, context);
-          case "ALTER CLUSTER" ->
-              throw SqlState.REFUSED.error(
-                  "ALTER CLUSTER is not supported: a cluster keeps the shards that it was created"
-                      + " with.");
+
           default ->
               verb.equals("COMMENT")
                   ? comment(tokens, context)
@@ -116,6 +113,9 @@ public final class Ddl {
                       ? privileges(tokens, context)
                       : null;
         };
+    if (change == null || !change.isNothing()) {
+      Moves.requireApart(tokens, context.catalog());
+    }
     return change != null ? Fences.around(change, context) : plain(tokens, verb, kind, context);
   }
 

@@ -1,6 +1,7 @@
 package dev.sherd.internal.ddl;
 
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -73,6 +74,21 @@ public interface DdlContext {
 
   /** The statement that creates a table of shard 0 as it is now, then those for its indexes. */
   List<String> definition(ObjectName table) throws SQLException;
+
+  TableFacts facts(ObjectName table) throws SQLException;
+
+  /**
+   * The highest or lowest value of an integer column, in expired partitions too; null if there is
+   * none.
+   */
+  @Nullable Long extreme(Table table, String column, boolean highest) throws SQLException;
+
+  /** Makes the next key of any JVM the one after this. */
+  void continueAfter(Sequence sequence, long key) throws SQLException;
+
+  default Catalog catalog() {
+    return namespace().catalog();
+  }
 
   default Syntax syntax() {
     return namespace().syntax();

@@ -33,6 +33,8 @@ final class Elements {
   final List<ColumnDefinition> columns = new ArrayList<>();
   final List<Constraint> constraints = new ArrayList<>();
 
+  boolean ofPhysicalTable;
+
   private final Tokens tokens;
   private final DdlContext context;
   private final Map<ColumnDefinition, String> filledDefaults = new HashMap<>();
@@ -54,7 +56,7 @@ final class Elements {
 
   ColumnDefinition readColumn(TokenReader in) throws SQLException {
     ColumnDefinition column = new ColumnDefinition(in);
-    if (column.name.equalsIgnoreCase(Column.AUTO_ID)) {
+    if (column.name.equalsIgnoreCase(Column.AUTO_ID) && !ofPhysicalTable) {
       throw SqlState.BAD_DEFINITION.error(
           "The name " + Column.AUTO_ID + " is kept for the key that Sherd adds. Choose another.");
     }

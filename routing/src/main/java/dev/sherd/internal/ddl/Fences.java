@@ -1,10 +1,13 @@
 package dev.sherd.internal.ddl;
 
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.keygen.BitReversed;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -24,7 +27,8 @@ public final class Fences {
             change.trial(), change.standIns(), () -> add(change.rest().effects(), context));
   }
 
-  private static SchemaChange.Effects add(SchemaChange.Effects effects, DdlContext context) {
+  private static SchemaChange.Effects add(SchemaChange.Effects effects, DdlContext context)
+      throws SQLException {
     Catalog before = context.namespace().catalog();
     Catalog after = before.with(effects.entries());
     List<Step> steps = new ArrayList<>();
@@ -40,17 +44,26 @@ public final class Fences {
         entries.add(next);
       }
     }
+    Moves.requireApart(entries, before);
     return effects.with(steps, undo, entries);
   }
 
-  private static boolean gains(Table old, Table table, Catalog before, Catalog after) {
+  static boolean gains(Table old, Table table, Catalog before, Catalog after) {
     return after.ties().count(table) > before.ties().count(old)
         || table.globals().stream()
             .anyMatch(
                 index ->
                     old.globals().stream()
                         .noneMatch(each -> each.storage().equals(index.storage())))
-        || !newKeys(old, table).isEmpty();
+        || !newKeys(old, table).isEmpty()
+        || reversed(table) > reversed(old);
+  }
+
+  private static long reversed(Table table) {
+    return table.columns().stream()
+        .map(Column::identity)
+        .filter(identity -> identity != null && identity.sequence().order() instanceof BitReversed)
+        .count();
   }
 
   /** The foreign keys that Sherd is to enforce from now on. Renaming a column changes none. */

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Checks that a new table's columns can place its rows, now that the backend has told their types.
@@ -80,7 +81,11 @@ final class LayoutCheck {
               + table.name()
               + ", since only the backend knows its order. Use a varchar with a binary collation, such as \"C\", or HASH.");
     }
-    int shards = context.namespace().catalog().ring().shardCount();
+    // A range lies on the shard of its number, so the numbers must have no gap.
+    int shards =
+        (int)
+            IntStream.iterate(0, context.namespace().catalog().ring()::has, shard -> shard + 1)
+                .count();
     if (given.splits().size() >= shards) {
       throw SqlState.BAD_DEFINITION.error(
           "SPLIT AT makes "

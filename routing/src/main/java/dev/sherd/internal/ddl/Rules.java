@@ -85,7 +85,7 @@ public final class Rules {
     return new Rule(before.table, layout, keys);
   }
 
-  private static KeyRule keyRule(TokenReader in) throws SQLException {
+  static KeyRule keyRule(TokenReader in) throws SQLException {
     in.next();
     in.accept("COLUMN");
     String column = in.name();
@@ -114,13 +114,17 @@ public final class Rules {
   public void requireAgreement(Catalog catalog, Syntax syntax) throws SQLException {
     for (Table table : catalog.tables()) {
       Rule rule = forTable(table.name());
-      if (rule != null && !rule.layout.agreesWith(table)) {
+      // A SINGLE table may be waiting to be distributed.
+      if (rule != null
+          && table.hasStandIn()
+          && !table.motion().watched()
+          && !rule.layout.agreesWith(table)) {
         throw SqlState.CANNOT_CONNECT.error(
             "The rule for "
                 + table.name()
                 + " disagrees with the table, which is "
                 + Layout.clauses(table, syntax)
-                + ". Change the rule to match, or copy the rows into a new table.");
+                + ". Change the rule to match, or run it as a statement on a connection with no rules.");
       }
     }
   }

@@ -77,7 +77,7 @@ public final class ShowCreate {
     return String.join(";\n", statements);
   }
 
-  private static int closing(Tokens tokens) throws SQLException {
+  static int closing(Tokens tokens) throws SQLException {
     TokenReader in = new TokenReader(tokens);
     while (!in.sees("(")) {
       in.next();
@@ -86,7 +86,7 @@ public final class ShowCreate {
     return in.position() - 1;
   }
 
-  private static String foreignKey(ForeignKey key, Syntax syntax) {
+  static String foreignKey(ForeignKey key, Syntax syntax) {
     return (key.name().isEmpty() ? "" : "CONSTRAINT " + syntax.quoteName(key.name()) + " ")
         + "FOREIGN KEY ("
         + syntax.quoteNames(key.columns())

@@ -7,6 +7,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.Syntax;
 import java.net.URLDecoder;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,26 @@ public record Step(Target target, long table, String sql) {
     /** As {@link #OTHER_SHARDS}, but skipped where it names something that only shard 0 has. */
     OTHER_SHARDS_IF_POSSIBLE,
     /** On every shard, for the table's base and each of its partitions. */
-    EACH_PHYSICAL
+    EACH_PHYSICAL,
+    /** Writes that happen together, on the shard whose number stands in place of the table's id. */
+    ONE_SHARD
+  }
+
+  static Step onFirst(String sql) {
+    return new Step(Target.FIRST_SHARD, 0, sql);
+  }
+
+  static Step wherePossible(String sql) {
+    return new Step(Target.OTHER_SHARDS_IF_POSSIBLE, 0, sql);
+  }
+
+  static Step together(int shard, List<String> writes) {
+    return new Step(Target.ONE_SHARD, shard, String.join(MARK, writes));
+  }
+
+  /** Of a {@link Target#ONE_SHARD} step. */
+  public List<String> writes() {
+    return List.of(sql.split(MARK, -1));
   }
 
   static Step everywhere(String sql) {

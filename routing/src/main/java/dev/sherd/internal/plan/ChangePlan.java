@@ -2,6 +2,7 @@ package dev.sherd.internal.plan;
 
 import dev.sherd.internal.catalog.Table;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,7 @@ public record ChangePlan(
     }
     BitSet shards = query.shards(context);
     if (table.broadcast()) {
-      shards.set(0, context.ring().shardCount());
+      Arrays.stream(context.ring().shards()).forEach(shards::set);
     } else if (!colocated && shards.cardinality() > 1) {
       return null;
     }

@@ -10,7 +10,14 @@ import java.util.List;
  * @param copies for a write to a broadcast table, the ids of the broadcast tables that it writes,
  *     reads or may cascade to, in rising order
  * @param tied whether a global index or a foreign key of Sherd's may depend on its write
+ * @param movedAt the latest catalog version at which rows of its tables changed their place
  */
-public record Footprint(boolean locksRows, boolean callsUserCode, List<Long> copies, boolean tied) {
-  public static final Footprint NONE = new Footprint(false, false, List.of(), false);
+public record Footprint(
+    boolean locksRows, boolean callsUserCode, List<Long> copies, boolean tied, long movedAt) {
+  public static final Footprint NONE = new Footprint(false, false, List.of(), false, 0);
+
+  /** Of a plain read on behalf of this statement. */
+  public Footprint reading() {
+    return new Footprint(false, false, List.of(), false, movedAt);
+  }
 }

@@ -44,7 +44,7 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
     }
     for (List<Object> key : keys(filter, context)) {
       if (key.contains(ANY)) {
-        shards.set(0, ring.shardCount());
+        ring.addOwners(shards);
         return;
       }
       shards.set(ring.shardOf(KeyTokens.ofColumns(new ArrayList<>(key))));

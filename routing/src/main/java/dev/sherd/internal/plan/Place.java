@@ -1,7 +1,7 @@
 package dev.sherd.internal.plan;
 
+import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.partition.PartitionId;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +14,7 @@ public record Place(int shard, @Nullable PartitionId partition, int kind) {
   public static final int EVERY_SHARD = -1;
 
   /** In rising order. */
-  public int[] shards(int shardCount) {
-    return shard == EVERY_SHARD ? IntStream.range(0, shardCount).toArray() : new int[] {shard};
+  public int[] shards(Ring ring) {
+    return shard == EVERY_SHARD ? ring.shards() : new int[] {shard};
   }
 }

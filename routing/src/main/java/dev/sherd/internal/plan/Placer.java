@@ -79,7 +79,7 @@ public final class Placer {
   }
 
   /** Takes the same values as {@link #place}. */
-  int bucket(List<Argument> values, Context context) throws SQLException {
+  public int bucket(List<Argument> values, Context context) throws SQLException {
     List<@Nullable Object> key = new ArrayList<>(keyTypes.size());
     for (int i = 0; i < keyTypes.size(); i++) {
       key.add(keyTypes.get(i).stored(values.get(i), context.services()));

@@ -26,6 +26,8 @@ public record Plan(
    *
    * @param writes whether it may write
    * @param inserts whether it may change the last inserted key
+   * @param copies whether what it writes may depend on another table
    */
-  public record Untouched(Template sql, boolean writes, boolean inserts) implements Step {}
+  public record Untouched(Template sql, boolean writes, boolean inserts, boolean copies)
+      implements Step {}
 }

@@ -2,6 +2,7 @@ package dev.sherd.internal.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.ValueType;
@@ -131,6 +132,16 @@ public record RowImage(Table table, Map<String, Argument> values, Context contex
     Map<String, Argument> all = new HashMap<>(values);
     all.putAll(changed);
     return new RowImage(table, all, context);
+  }
+
+  /** The bucket under a hash of some of its columns. */
+  public int bucket(Distribution distribution) throws SQLException {
+    return distribution.bucketOf(keys(distribution.columns()));
+  }
+
+  /** The same values as a row of another table. */
+  public RowImage in(Table other) {
+    return new RowImage(other, values, context);
   }
 
   public Place place() throws SQLException {

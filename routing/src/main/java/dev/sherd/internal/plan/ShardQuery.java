@@ -55,7 +55,7 @@ public final class ShardQuery {
 
   /** The shards that have rows which matter; none if any shard will do. */
   public BitSet shards(Context context) throws SQLException {
-    BitSet shards = new BitSet(context.ring().shardCount());
+    BitSet shards = new BitSet(context.ring().nextShard());
     for (TableAccess access : deciding) {
       access.addShards(shards, context);
     }

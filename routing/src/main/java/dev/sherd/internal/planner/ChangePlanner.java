@@ -70,6 +70,7 @@ final class ChangePlanner {
     boolean pushable =
         keepsKeys(keptKeys)
             && !touchesIndexes()
+            && !table.motion().watched()
             && SherdCalls.remaining(binding).isEmpty()
             && !ReadPlanner.readsSystemView(binding);
     List<Source> others =

@@ -15,6 +15,7 @@ import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Query;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
@@ -46,7 +47,13 @@ final class Footprints {
                     binding.kind(call) != FunctionKind.PURE
                         && binding.dialect().functionKind(call) == FunctionKind.UNKNOWN),
         copies,
-        Writes.isTied(binding));
+        Writes.isTied(binding),
+        binding.sources().stream()
+            .map(Source::table)
+            .filter(Objects::nonNull)
+            .mapToLong(table -> table.motion().movedAt())
+            .max()
+            .orElse(0));
   }
 
   /** Of a statement that is not parsed. */
@@ -71,7 +78,7 @@ final class Footprints {
         calls |= dialect.functionKind(call) == FunctionKind.UNKNOWN;
       }
     }
-    return new Footprint(locks || calls, calls, List.of(), false);
+    return new Footprint(locks || calls, calls, List.of(), false, 0);
   }
 
   private static List<Long> copies(Binding binding) {

@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans a statement that is not DDL. */
@@ -40,6 +41,8 @@ public final class Planner {
       Set.of("INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE");
   private static final Set<String> BEFORE_A_TABLE =
       Set.of("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "IN", "ON", "TRUNCATE");
+
+  private static final Set<String> OTHER_TABLES = Set.of("FROM", "JOIN", "USING");
 
   private Planner() {}
 
@@ -203,7 +206,10 @@ public final class Planner {
     return new Plan.Untouched(
         Template.of(tokens.text(), tokens.syntax()),
         !verbs.isEmpty() || !READS.contains(tokens.get(0).word()),
-        verbs.contains("INSERT") || verbs.contains("REPLACE"));
+        verbs.contains("INSERT") || verbs.contains("REPLACE"),
+        !verbs.isEmpty()
+            && IntStream.range(2, tokens.size())
+                .anyMatch(i -> OTHER_TABLES.contains(tokens.get(i).word())));
   }
 
   /** The statement over empty tables: it has the same columns and faults, and touches no row. */

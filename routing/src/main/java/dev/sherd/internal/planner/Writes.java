@@ -83,7 +83,8 @@ final class Writes {
               || (replaces(binding) && ties.mindsDelete(table));
     }
     Insert insert = (Insert) binding.statement();
-    return !Ties.tracked(table).isEmpty()
+    return table.motion().watched()
+        || !Ties.tracked(table).isEmpty()
         || (insert.conflict() == Insert.Conflict.REPLACE && ties.mindsDelete(table))
         || ties.mindsUpdate(table, assigned(table, insert.assignments(), binding.syntax()));
   }

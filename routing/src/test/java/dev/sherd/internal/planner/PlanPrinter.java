@@ -48,7 +48,7 @@ final class PlanPrinter {
     } else if (step instanceof InsertPlan insert) {
       List<ShardSql> statements = new ArrayList<>();
       for (InsertPlan.Row row : insert.resolve(context)) {
-        for (int shard : row.place().shards(ShopServices.SHARDS)) {
+        for (int shard : row.place().shards(context.ring())) {
           statements.addAll(insert.write(shard, List.of(row)));
         }
       }

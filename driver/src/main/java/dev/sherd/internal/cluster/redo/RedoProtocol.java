@@ -8,6 +8,7 @@ import dev.sherd.internal.cluster.Commit;
 import dev.sherd.internal.cluster.CommitProtocol;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.StaleView;
+import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -35,7 +36,7 @@ public final class RedoProtocol implements CommitProtocol {
 
   public RedoProtocol(Cluster cluster, Path flagFile) throws SQLException {
     this.cluster = cluster;
-    this.flags = new Flags(flagFile, cluster.shardCount());
+    this.flags = new Flags(flagFile, Limits.SHARDS);
   }
 
   /** Gives a new shard what the protocol needs. Its other bookkeeping tables must be there. */
@@ -66,20 +67,21 @@ public final class RedoProtocol implements CommitProtocol {
   /** The flags are lost in a power cut, or left out of a backup, so the records are read. */
   @Override
   public void start() throws SQLException {
-    for (int holder = 0; holder < cluster.shardCount() - 1; holder++) {
+    for (int holder : cluster.shards()) {
       for (Map.Entry<Integer, Long> record : held(holder).entrySet()) {
         int shard = record.getKey();
         Flags.Pending commit = new Flags.Pending(record.getValue(), holder, true);
         Flags.Pending flagged = flags.get(shard);
         // A mark changes only after its record has been replaced, so the record is read again.
-        if ((flagged == null || flagged.id() != commit.id())
+        if (cluster.ring().has(shard)
+            && (flagged == null || flagged.id() != commit.id())
             && !isApplied(shard, commit)
             && record.getValue().equals(held(holder).get(shard))) {
           finish(shard, commit);
         }
       }
     }
-    for (int shard = 0; shard < cluster.shardCount(); shard++) {
+    for (int shard : cluster.shards()) {
       catchUp(shard);
     }
   }
@@ -118,7 +120,7 @@ public final class RedoProtocol implements CommitProtocol {
 
   @Override
   public void catchUpAll() throws SQLException {
-    for (int shard = 1; shard < cluster.shardCount(); shard++) {
+    for (int shard : cluster.shards()) {
       Flags.Pending commit = flags.get(shard);
       if (commit != null) {
         finish(shard, commit);

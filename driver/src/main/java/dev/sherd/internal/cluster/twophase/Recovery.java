@@ -4,6 +4,7 @@ import dev.sherd.internal.backend.BranchId;
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.sql.Limits;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashSet;
@@ -60,12 +61,12 @@ final class Recovery {
     this.cluster = cluster;
     this.decisions = decisions;
     this.branches = branches;
-    this.watches = Stream.generate(Watch::new).limit(cluster.shardCount()).toList();
+    this.watches = Stream.generate(Watch::new).limit(Limits.SHARDS).toList();
   }
 
   /** Leaves a branch to its coordinator until it has been seen twice. */
   void round() {
-    for (int shard = 0; shard < watches.size(); shard++) {
+    for (int shard : cluster.shards()) {
       ReentrantLock busy = watches.get(shard).busy;
       if (busy.tryLock()) {
         try {
@@ -108,7 +109,7 @@ final class Recovery {
       Set<Integer> unreachable = new HashSet<>();
       for (BranchId id : prepared) {
         if ((atFirstSight || earlier.transactions.contains(id.transaction()))
-            && id.holder() < watches.size()
+            && cluster.ring().has(id.holder())
             && !unreachable.contains(id.holder())) {
           try {
             settle(shard, id);
@@ -170,7 +171,9 @@ final class Recovery {
   }
 
   private boolean isFinished(Decisions.Decision decision, long read) {
+    // A shard leaves the cluster only when it has no branch.
     return decision.shards().stream()
+        .filter(shard -> cluster.ring().has(shard) || shard >= cluster.ring().nextShard())
         .map(shard -> watches.get(shard).listing)
         .allMatch(
             listing ->

@@ -7,6 +7,7 @@ import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Commit;
 import dev.sherd.internal.cluster.CommitProtocol;
 import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -45,11 +46,9 @@ public final class TwoPhaseProtocol implements CommitProtocol {
     this.commits = commits;
     this.reached = reached;
     this.decisions = new Decisions(cluster.backend(), commits);
-    this.branches = new AtomicReferenceArray<>(cluster.shardCount());
+    this.branches = new AtomicReferenceArray<>(Limits.SHARDS);
     this.owed =
-        Stream.<Set<BranchId>>generate(ConcurrentHashMap::newKeySet)
-            .limit(cluster.shardCount())
-            .toList();
+        Stream.<Set<BranchId>>generate(ConcurrentHashMap::newKeySet).limit(Limits.SHARDS).toList();
     this.recovery = new Recovery(cluster, decisions, this::branches);
   }
 
@@ -60,7 +59,7 @@ public final class TwoPhaseProtocol implements CommitProtocol {
 
   @Override
   public void start() throws SQLException {
-    if (cluster.shardCount() > 1 && cluster.atomicCommitObstacle() == null) {
+    if (cluster.atomicCommitObstacle() == null) {
       cluster.workers().runAll(reached.size(), i -> recovery.settleNow(reached.get(i)));
       Duration interval = cluster.options().recoveryInterval();
       var unused = cluster.workers().repeat(recovery::round, interval, interval);

@@ -1,0 +1,232 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Move;
+import dev.sherd.internal.catalog.Partitioning;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.catalog.Topology;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.Newcomer;
+import dev.sherd.internal.ddl.DdlContext;
+import dev.sherd.internal.ddl.Moves;
+import dev.sherd.internal.ddl.NewShardSteps;
+import dev.sherd.internal.ddl.RebalanceSteps;
+import dev.sherd.internal.ddl.Relayout;
+import dev.sherd.internal.partition.Lifecycle;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placer;
+import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Limits;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.keygen.UuidKeys;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.slf4j.LoggerFactory;
+
+/**
+ * ALTER CLUSTER, and an ALTER TABLE that changes a layout. Sent again after a crash, each finishes
+ * its move.
+ */
+record MoveStatements(Execution execution) {
+  /** Returns false for any other statement. */
+  boolean run(Tokens tokens) throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    if (in.accept("ALTER", "CLUSTER")) {
+      alterCluster(in);
+      return true;
+    }
+    if (!Relayout.mayBe(tokens)) {
+      return false;
+    }
+    execution.freshness.reliesOn(0);
+    execution.freshness.checkAbsences();
+    Relayout request = Relayout.read(tokens, execution.namespace());
+    if (request != null) {
+      try (Mover mover = open()) {
+        alterTable(request, mover);
+      }
+      execution.cluster.maintenance().runIfDue();
+    }
+    return request != null;
+  }
+
+  /** A move takes many transactions, and must not wait for the caller's own. */
+  private Mover open() throws SQLException {
+    Session session = execution.session;
+    session.settings().requireWritable();
+    if (!execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
+      session.end(true);
+    }
+    if (session.hasJoined()) {
+      throw SqlState.REFUSED.error(
+          "Moving rows takes many transactions, so it cannot be part of yours. Commit first, or run it in auto-commit mode.");
+    }
+    execution.freshness.changesCatalog();
+    return new Mover(execution.cluster, execution.control);
+  }
+
+  /** Returns whether such a move was under way, and has ended now. */
+  private static boolean joins(Mover mover, Predicate<Move.Goal> same) throws SQLException {
+    Move move = mover.catalog().move();
+    boolean joins = move != null && move.phase() != Move.Phase.ABANDONED && same.test(move.goal());
+    if (joins) {
+      mover.await(requireNonNull(move).job());
+    }
+    return joins;
+  }
+
+  private void alterTable(Relayout request, Mover mover) throws SQLException {
+    if (joins(
+        mover, goal -> goal instanceof Move.NewLayout layout && request.isMetBy(layout.target()))) {
+      return;
+    }
+    String job = UuidKeys.next();
+    Control warnings = new Control();
+    DdlContext context = mover.context(warnings);
+    Table source = request.source(context);
+    Topology planned = (Topology) request.begin(job, context).rest().effects().entries().get(0);
+    Table target = ((Move.NewLayout) requireNonNull(planned.move()).goal()).target();
+    survey(source, target, mover, warnings);
+
+    for (int shard : source.hasStandIn() ? new int[0] : execution.cluster.shards()) {
+      if (shard > 0) {
+        try (Link link = execution.cluster.connect(shard)) {
+          mover.shareObjects(link);
+        }
+      }
+    }
+    mover.run(job, latest -> request.begin(job, latest));
+    Optional.ofNullable(warnings.warnings()).ifPresent(execution.control::warn);
+  }
+
+  /**
+   * Finds a row that has no place before anything is changed, and counts those that will expire.
+   */
+  private void survey(Table source, Table target, Mover mover, Control warnings)
+      throws SQLException {
+    Partitioning partitioning = target.partitioning();
+    if (partitioning == null) {
+      return;
+    }
+    Placer placer = new Placer(target, execution.cluster.dialect());
+    NavigableMap<PartitionId, Long> rows = new TreeMap<>();
+    for (Place place : mover.source.places(source)) {
+      mover.source.read(
+          place,
+          source,
+          target.placementColumns(),
+          chunk -> {
+            for (RowImage row : chunk) {
+              rows.merge(
+                  requireNonNull(
+                      placer
+                          .place(row.values(target.placementColumns()), row.context())
+                          .partition()),
+                  1L,
+                  Long::sum);
+            }
+            if (rows.size() > Limits.LIVE_PARTITIONS) {
+              throw SqlState.PAST_LIMIT.error(
+                  "The table "
+                      + target.name()
+                      + " would have more than 4,096 partitions. Partition it more coarsely.");
+            }
+          });
+    }
+    Lifecycle lifecycle = partitioning.lifecycle();
+    PartitionId edge =
+        lifecycle == null
+            ? null
+            : lifecycle.edgeFor(rows.navigableKeySet(), execution.cluster.today());
+    Collection<Long> expired = edge == null ? List.of() : rows.headMap(edge).values();
+    if (!expired.isEmpty()) {
+      String message =
+          expired.stream().mapToLong(Long::longValue).sum()
+              + " rows of "
+              + target.name()
+              + " in "
+              + expired.size()
+              + " partitions lie below "
+              + edge
+              + ", and so have expired under LIFECYCLE "
+              + partitioning.keep()
+              + ". They are dropped after sherd.dropAfter, unless a larger LIFECYCLE revives them.";
+      warnings.warn(message);
+      LoggerFactory.getLogger(MoveStatements.class).warn(message);
+    }
+  }
+
+  private void alterCluster(TokenReader in) throws SQLException {
+    if (!execution.cluster.options().admin()) {
+      throw SqlState.REFUSED.error("ALTER CLUSTER needs a connection with sherd.admin=true.");
+    }
+    String url = in.accept("ADD", "SHARD") ? in.string() : null;
+    long drained = url == null && in.accept("DRAIN", "SHARD") ? in.integer() : -1;
+    if (url == null && !in.tokens().get(2).is("DRAIN") && !in.accept("REBALANCE")) {
+      throw in.unexpected("ADD SHARD, REBALANCE or DRAIN SHARD");
+    }
+    in.expectEnd();
+    if (in.tokens().get(2).is("DRAIN") && (drained < 0 || drained >= Limits.SHARDS)) {
+      throw SqlState.BAD_VALUE.error("There is no shard " + drained + ".");
+    }
+    try (Mover mover = open()) {
+      if (url != null) {
+        addShard(url, mover);
+      } else {
+        rebalance((int) drained, mover);
+      }
+    }
+  }
+
+  private void addShard(String url, Mover mover) throws SQLException {
+    Newcomer newcomer = execution.cluster.newcomer();
+    String location = newcomer.locationOf(url);
+    if (joins(mover, new Move.NewShard(location)::equals)) {
+      return;
+    }
+    Catalog catalog = mover.catalog();
+    Moves.requireIdle(catalog);
+    String obstacle = execution.cluster.atomicCommitObstacle();
+    if (obstacle != null
+        && catalog.tables().stream().anyMatch(table -> !Ties.tracked(table).isEmpty())) {
+      throw SqlState.REFUSED.error(
+          "The cluster has global indexes or foreign keys that need atomic commits, but "
+              + obstacle);
+    }
+    newcomer.open(location).close();
+    String job = UuidKeys.next();
+    mover.run(job, context -> NewShardSteps.begin(job, location, context));
+  }
+
+  private void rebalance(int drained, Mover mover) throws SQLException {
+    if (joins(
+            mover,
+            goal ->
+                goal instanceof Move.NewRing ring && ring.leaving() == (drained > 0 ? drained : -1))
+        && drained != 0) {
+      return;
+    }
+    Catalog catalog = mover.catalog();
+    Moves.requireIdle(catalog);
+    RebalanceSteps.requireDrainable(drained, catalog);
+    if (drained <= 0 && catalog.ring().balanced(drained).ownsLike(catalog.ring())) {
+      return;
+    }
+    String job = UuidKeys.next();
+    mover.run(job, context -> RebalanceSteps.begin(job, drained, context));
+  }
+}

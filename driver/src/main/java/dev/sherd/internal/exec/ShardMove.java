@@ -1,0 +1,123 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.catalog.Move;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.Newcomer;
+import dev.sherd.internal.cluster.PartitionMaker;
+import dev.sherd.internal.ddl.DdlContext;
+import dev.sherd.internal.ddl.Definition;
+import dev.sherd.internal.ddl.NewShardSteps;
+import dev.sherd.internal.ddl.SchemaChange;
+import dev.sherd.internal.ddl.TableFacts;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.ShardSql;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Adds a shard. It gets every table, and the rows of the broadcast ones, but no bucket. */
+record ShardMove(Mover mover) implements Mover.Work {
+  @Override
+  public void advance(Move move) throws SQLException {
+    if (move.phase() == Move.Phase.PREPARING) {
+      mover.change(move, context -> new NewShardSteps(move, context).freeze());
+      return;
+    }
+    Newcomer newcomer = mover.cluster.newcomer();
+    // Under the schema locks, so that a former owner cannot clear a shard that is in use.
+    mover.change(
+        move,
+        context -> {
+          SchemaChange change = new NewShardSteps(move, context).end(true);
+          try (Link link = newcomer.open(((Move.NewShard) move.goal()).location())) {
+            link.run(mover.cluster.backend().transplants()::prepare);
+            link.call(mover.cluster.backend().transplants()::withoutForeignKeys);
+            newcomer.clear(link);
+            mover.shareObjects(link);
+            fill(link, context);
+            newcomer.enrol(link, context.catalog().with(change.rest().effects().entries()));
+          } finally {
+            mover.release();
+          }
+          mover.succeed(move);
+          return change;
+        });
+  }
+
+  private void fill(Link link, DdlContext context) throws SQLException {
+    List<Table> tables = context.catalog().tables().stream().filter(Table::hasStandIn).toList();
+    List<String> foreignKeys = new ArrayList<>();
+    mover.expect(0, 0);
+    for (Table table : tables) {
+      create(link, table.name(), new Definition(table.name(), context).standIn(table), context);
+      for (ObjectName name :
+          Stream.concat(
+                  Stream.of(table), table.globals().stream().map(index -> index.entries(table)))
+              .map(Table::base)
+              .toList()) {
+        create(
+            link,
+            name,
+            new Definition(name, context).copy(table.single() ? new ArrayList<>() : foreignKeys),
+            context);
+      }
+      for (Place place : table.broadcast() ? mover.source.places(table) : List.<Place>of()) {
+        copy(link, table, place);
+      }
+    }
+    for (String sql : foreignKeys) {
+      link.execute(sql);
+    }
+    mover.cluster.commits().defined(link);
+  }
+
+  private void create(Link link, ObjectName name, List<String> statements, DdlContext context)
+      throws SQLException {
+    for (String sql : statements) {
+      link.execute(sql);
+    }
+    for (String sql : TableFacts.on(name.quoted(context.syntax()), context.facts(name).grants())) {
+      mover.cluster.log().run(sql, link, true);
+    }
+  }
+
+  private void copy(Link link, Table table, Place place) throws SQLException {
+    PartitionId partition = place.partition();
+    if (partition != null) {
+      new PartitionMaker(mover.cluster).createUsed(link, table, partition, place.kind());
+    }
+    ObjectName name = table.physical(partition);
+    List<String> columns = table.storedColumns();
+    Checksum read = new Checksum();
+    Checksum written = new Checksum();
+    link.inTransaction(
+        connection -> {
+          mover.source.read(
+              place,
+              table,
+              columns,
+              rows -> {
+                BulkInsert insert = new BulkInsert(mover.cluster.dialect(), columns);
+                rows.forEach(row -> insert.add(link.shard(), name, row.values(columns)));
+                for (ShardSql sql : insert.statements()) {
+                  link.update(sql);
+                }
+                read.add(rows, columns);
+                mover.count(rows.size());
+              });
+          mover.copy.read(
+              link, name, table, columns, "", List.of(), rows -> written.add(rows, columns));
+          return true;
+        });
+    read.requireSameAs(written, table);
+  }
+
+  @Override
+  public void abandon(Move move) throws SQLException {
+    mover.change(move, context -> new NewShardSteps(move, context).end(false));
+  }
+}

@@ -1,0 +1,187 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.ShardState;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.sql.Argument;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Reads physical tables as each shard had them at one moment, on connections of its own. It locks
+ * no row.
+ */
+final class Snapshot implements AutoCloseable {
+  private static final int CHUNK_ROWS = 2000;
+  private static final int CHUNK_BYTES = 2 << 20;
+
+  private final Mover mover;
+  private final Cluster cluster;
+  private final Map<Integer, Link> links = new HashMap<>();
+  private final Map<Integer, ShardState> states = new HashMap<>();
+
+  Snapshot(Mover mover) {
+    this.mover = mover;
+    this.cluster = mover.cluster;
+  }
+
+  /** The moment is that of a shard's first use since the last {@link #release}. */
+  Link link(int shard) throws SQLException {
+    Link link = links.get(shard);
+    if (link == null || link.isClosed()) {
+      link = cluster.connect(shard);
+      links.put(shard, link);
+      states.remove(shard);
+      link.run(cluster.backend().transplants()::prepare);
+      if (cluster.backend().has(Backend.Trait.SERVER)) {
+        link.run(
+            connection ->
+                connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ));
+      }
+    }
+    if (!states.containsKey(shard)) {
+      cluster.commits().catchUp(shard);
+      link.setAutoCommit(false);
+      states.put(shard, cluster.bookkeeping().readState(link, 0));
+    }
+    return link;
+  }
+
+  /** Lets go of the tables, which must not be held while they are renamed. */
+  void release() {
+    for (int shard : states.keySet()) {
+      Link link = requireNonNull(links.get(shard));
+      try {
+        link.run(Connection::rollback);
+        link.forgetStatements();
+      } catch (SQLException e) {
+        link.close();
+      }
+    }
+    states.clear();
+  }
+
+  /** With the partitions that have expired. */
+  List<Place> places(Table table, int shard) throws SQLException {
+    link(shard);
+    return table.partitioning() == null
+        ? List.of(new Place(shard, null, 0))
+        : requireNonNull(states.get(shard)).of(table.id()).all().values().stream()
+            .map(each -> new Place(shard, each.id(), each.kinds()))
+            .toList();
+  }
+
+  /** Of one copy of each row. */
+  List<Place> places(Table table) throws SQLException {
+    List<Place> places = new ArrayList<>();
+    for (int shard : table.keyed() ? cluster.shards() : new int[] {0}) {
+      places.addAll(places(table, shard));
+    }
+    return places;
+  }
+
+  long count(int shard, ObjectName physical) throws SQLException {
+    return requireNonNull(
+        link(shard)
+            .first(
+                ShardSql.of(
+                    shard, "SELECT count(*) FROM " + physical.quoted(cluster.dialect().syntax())),
+                row -> row.getLong(1)));
+  }
+
+  /**
+   * Streams some columns of a table that is like the given one.
+   *
+   * @param tail what follows the table's name, with a marker for each argument
+   */
+  void read(
+      Link link,
+      ObjectName physical,
+      Table table,
+      List<String> columns,
+      String tail,
+      List<Argument> arguments,
+      Scans.Visitor<List<RowImage>> chunks)
+      throws SQLException {
+    Dialect dialect = cluster.dialect();
+    String sql =
+        "SELECT "
+            + Scans.columns(columns.stream().map(table::column).toList(), dialect)
+            + " FROM "
+            + physical.quoted(dialect.syntax())
+            + " "
+            + tail;
+    query(
+        link,
+        Template.fill(link.shard(), sql, arguments, physical, mover.execution()),
+        table,
+        columns,
+        chunks);
+  }
+
+  void read(Place place, Table table, List<String> columns, Scans.Visitor<List<RowImage>> chunks)
+      throws SQLException {
+    read(
+        link(place.shard()),
+        table.physical(place.partition()),
+        table,
+        columns,
+        "",
+        List.of(),
+        chunks);
+  }
+
+  /** Hands on a query's rows in chunks of bounded size. */
+  void query(
+      Link link,
+      ShardSql sql,
+      Table table,
+      List<String> columns,
+      Scans.Visitor<List<RowImage>> chunks)
+      throws SQLException {
+    Runner.Fetch fetch = new Runner.Fetch(cluster.backend().streamingFetchSize(CHUNK_ROWS / 4), 0);
+    try (Rows rows = mover.execution().runner.query(link, sql, fetch)) {
+      for (boolean more = rows.next(); more; ) {
+        // An execution remembers what it has asked the backend about values, so each chunk gets a
+        // new one.
+        Context context = new Context(mover.execution(), new Argument[0]);
+        List<RowImage> chunk = new ArrayList<>();
+        for (long bytes = 0;
+            more && chunk.size() < CHUNK_ROWS && bytes < CHUNK_BYTES;
+            more = rows.next()) {
+          Map<String, Argument> values = new HashMap<>();
+          for (String column : columns) {
+            Argument.Fetched value = rows.fetch(values.size() + 1);
+            values.put(column, value);
+            bytes +=
+                value.value() instanceof String text
+                    ? text.length()
+                    : value.value() instanceof byte[] binary ? binary.length : 0;
+          }
+          chunk.add(new RowImage(table, values, context));
+        }
+        chunks.visit(chunk);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    links.values().forEach(Link::close);
+  }
+}
