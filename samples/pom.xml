@@ -31,6 +31,34 @@
   </dependencies>
 
   <profiles>
+    <!-- The driver's throw-away servers, and the set-up that a sample moves from. The profile below
+         turns this one off, since a build that stops at compile has no test classes to offer. -->
+    <profile>
+      <id>test-servers</id>
+      <activation>
+        <activeByDefault>true</activeByDefault>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.sherd</groupId>
+          <artifactId>sherd-driver</artifactId>
+          <version>${project.version}</version>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.shardingsphere</groupId>
+          <artifactId>shardingsphere-jdbc</artifactId>
+          <version>5.5.2</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- mvn -q -Dquick -Ptour -pl samples -am compile -->
     <profile>
       <id>tour</id>

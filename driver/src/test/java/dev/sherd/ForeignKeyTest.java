@@ -101,8 +101,11 @@ class ForeignKeyTest {
         """
         DELETE FROM parent WHERE id IN (1, 2, 11)
         UPDATE parent SET id = id + 100 WHERE id < 6
-        [sqlite mariadb mysql] REPLACE INTO parent VALUES (6, 2)
+        [sqlite mariadb] REPLACE INTO parent VALUES (6, 2)
         """);
+    if (twin.backend() == Backend.MYSQL) {
+      twin.cluster().refusesWith("0A000", "REPLACE INTO parent VALUES (6, 2)", "children");
+    }
     twin.assertSameTables();
   }
 

@@ -44,4 +44,20 @@ class PostgresAsInstalledTest {
     assertThat(cluster.connect("sherd.commit=sequential").execute(both)).isEqualTo(2);
     assertThat(cluster.storedRows("t")).containsExactly(0L, 1L, 1L, 0L);
   }
+
+  @OnEachBackend(only = POSTGRESQL_AS_INSTALLED)
+  void rowsMoveWithNoPreparedTransaction(Twin twin) throws SQLException {
+    Cluster cluster = twin.cluster().withShards(2).withSpares(1);
+    twin.before(
+        "CREATE TABLE t (id serial PRIMARY KEY, code int)\nINSERT INTO t (code) SELECT generate_series(1, 40)");
+    cluster.refusesWith(
+        "0A000", "ALTER TABLE t DISTRIBUTED BY HASH(code)", "max_prepared_transactions");
+    twin.sherd()
+        .script(
+            "ALTER TABLE t DISTRIBUTED BY HASH(id)\n"
+                + cluster.adding(2)
+                + "\nALTER CLUSTER REBALANCE");
+    twin.script("INSERT INTO t (code) VALUES (41)");
+    assertThat(cluster.storedRows("t")).hasSize(3).allMatch(rows -> rows > 0);
+  }
 }

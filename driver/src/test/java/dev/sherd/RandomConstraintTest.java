@@ -60,7 +60,7 @@ class RandomConstraintTest {
             + (backend.isMySqlFamily()
                 ? " ON DUPLICATE KEY UPDATE team = VALUES(team), mail = @"
                 : " ON CONFLICT (id) DO UPDATE SET team = excluded.team, mail = @"),
-        (backend.isPostgres() ? "INSERT " : "REPLACE ") + parent,
+        (backend.isPostgres() || backend == Backend.MYSQL ? "INSERT " : "REPLACE ") + parent,
         "INSERT INTO c VALUES (#, #, ~)",
         "INSERT INTO c SELECT id, id, team FROM p WHERE id NOT IN (SELECT id FROM c)",
         "INSERT INTO loose SELECT ~, id FROM c WHERE tag = ~",

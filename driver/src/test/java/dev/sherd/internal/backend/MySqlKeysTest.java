@@ -303,9 +303,16 @@ class MySqlKeysTest {
       shard.run(
           "SET sql_mode = IF(VERSION() LIKE '%MariaDB%', 'TIME_ROUND_FRACTIONAL', '')",
           Literal.NULL);
-      assertThatThrownBy(() -> shard.column("date").stored(lastInstant, shard))
-          .hasFieldOrPropertyWithValue("SQLState", "0A000")
-          .hasMessageContaining("without a time");
+      ValueType date = shard.column("date");
+      if (server == MARIADB) {
+        assertThatThrownBy(() -> date.stored(lastInstant, shard))
+            .hasFieldOrPropertyWithValue("SQLState", "0A000")
+            .hasMessageContaining("without a time");
+      } else {
+        shard.run("INSERT INTO t VALUES (?1)", lastInstant);
+        assertThat(shard.texts("SELECT k FROM t"))
+            .containsExactly(date.stored(lastInstant, shard).toString());
+      }
       ValueType latin = shard.column("varchar(9) COLLATE latin1_bin");
       assertThatThrownBy(() -> latin.stored(Bound.of("é".getBytes(UTF_8)), shard))
           .hasFieldOrPropertyWithValue("SQLState", "0A000")

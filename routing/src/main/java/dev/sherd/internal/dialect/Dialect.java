@@ -22,6 +22,8 @@ public interface Dialect {
     READS_SCRATCH_ONCE,
     /** IS NULL also looks for a zero date, which is an error where it is pushed into a union. */
     NULL_MATCHES_ZERO_DATE,
+    /** REPLACE may update the old row in place, and then applies no action of a foreign key. */
+    REPLACE_MAY_UPDATE,
     NULLS_SORT_LAST,
     /** NULL for an identity column asks for a key, and an explicit key advances the counter. */
     AUTO_INCREMENT,

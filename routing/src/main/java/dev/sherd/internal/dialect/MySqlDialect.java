@@ -56,7 +56,10 @@ public final class MySqlDialect implements Dialect {
     } else {
       traits.addAll(
           List.of(
-              Trait.AVERAGES_KEEP_DIGITS, Trait.READS_SCRATCH_ONCE, Trait.NULL_MATCHES_ZERO_DATE));
+              Trait.AVERAGES_KEEP_DIGITS,
+              Trait.READS_SCRATCH_ONCE,
+              Trait.REPLACE_MAY_UPDATE,
+              Trait.NULL_MATCHES_ZERO_DATE));
     }
     Map.of(
             "ONLY_FULL_GROUP_BY",

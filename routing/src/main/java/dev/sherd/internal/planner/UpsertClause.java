@@ -86,6 +86,14 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
         copied.add(column.name());
       }
     }
+    if (insert.conflict() == Insert.Conflict.REPLACE
+        && draft.has(Dialect.Trait.REPLACE_MAY_UPDATE)
+        && !draft.namespace().catalog().ties().minding(table.name()).isEmpty()) {
+      throw SqlState.REFUSED.error(
+          "Whether REPLACE reaches the children of a row of "
+              + table.name()
+              + " depends on the server, and Sherd must know. Use ON DUPLICATE KEY UPDATE, or DELETE and INSERT.");
+    }
     List<Index> keys = arbiters();
     if (insert.conflict() != Insert.Conflict.SKIP
         && keys.stream()

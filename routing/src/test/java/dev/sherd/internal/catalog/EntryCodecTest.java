@@ -8,6 +8,7 @@ import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.keygen.BitReversed;
 import dev.sherd.keygen.Ordered;
 import java.util.List;
+import java.util.Map;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -106,6 +107,26 @@ class EntryCodecTest {
   void damagedTextIsRejected(String text) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> EntryCodec.decode("schema=\nname=t\n" + text));
+  }
+
+  @Property(seed = "3", tries = 3)
+  void theShardsAndTheirMoveReadBack(@ForAll("texts") String text) {
+    Topology grown = new Topology(Ring.even(3), Map.of(), null).withShard(text);
+    Ring goal = grown.ring().balanced(1);
+    Table target =
+        Table.unlisted(ORDERS, List.of(Column.of(text, "int", "")), List.of())
+            .withMotion(new Table.Motion(4, true, List.of(text)));
+    for (Move.Goal each :
+        List.of(
+            new Move.NewShard(text),
+            new Move.NewLayout(target, List.of(text)),
+            new Move.NewRing(goal.without(1), 1, 5, 9))) {
+      Topology topology =
+          grown.with(goal.without(1)).with(new Move("job", 7, 8, Move.Phase.FROZEN, each));
+      assertThat(EntryCodec.decode(EntryCodec.encode(topology)))
+          .usingRecursiveComparison()
+          .isEqualTo(topology);
+    }
   }
 
   private static void assertReadsBack(Entry entry) {

@@ -47,4 +47,25 @@ class RingTest {
         .map(bucket -> ring.shardOf(((long) bucket << 52) ^ Long.MIN_VALUE))
         .toArray();
   }
+
+  @Property(seed = "2", tries = 60)
+  void aNewShardTakesItsShareAndNothingElseMoves(@ForAll @IntRange(min = 2, max = 200) int shards) {
+    Ring before = Ring.even(shards).withShard();
+    Ring grown = before.balanced(-1);
+    assertThat(
+            IntStream.range(0, Ring.BUCKETS)
+                .filter(bucket -> grown.ownerOf(bucket) != before.ownerOf(bucket))
+                .map(grown::ownerOf))
+        .containsOnly(shards)
+        .hasSize(Ring.BUCKETS / (shards + 1));
+    assertThat(grown.balanced(-1).ownsLike(grown)).isTrue();
+    Ring drained = grown.balanced(1);
+    assertThat(
+            IntStream.range(0, Ring.BUCKETS)
+                .filter(bucket -> drained.ownerOf(bucket) != grown.ownerOf(bucket))
+                .map(grown::ownerOf))
+        .containsOnly(1);
+    assertThat(owners(drained)).doesNotContain(1);
+    assertThat(drained.ownerCount()).isEqualTo(shards);
+  }
 }
