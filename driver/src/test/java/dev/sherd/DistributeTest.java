@@ -251,4 +251,48 @@ class DistributeTest {
       twin.cluster().assertTidy("t");
     }
   }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void whatOnlyTheFirstShardHasIsUsedThereOrRefused(Twin twin) throws SQLException {
+    twin.before(
+        """
+        CREATE SEQUENCE numbers
+        CREATE FUNCTION next_id() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN nextval(''numbers''); END'
+        CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id)
+        CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10)
+        CREATE TABLE p2 PARTITION OF p FOR VALUES FROM (10) TO (20)
+        CREATE TABLE t (id bigint PRIMARY KEY, ticket bigint DEFAULT next_id(), p int REFERENCES p)
+        CREATE TABLE referred (id int PRIMARY KEY)
+        CREATE TABLE sliced (id int REFERENCES referred) PARTITION BY RANGE (id)
+        CREATE UNLOGGED TABLE fleeting (id int PRIMARY KEY)
+        INSERT INTO p VALUES (1), (11)
+        """);
+    twin.sherd().execute("ALTER TABLE t DISTRIBUTED BY HASH(id)");
+    twin.script("INSERT INTO t (id, p) VALUES (1, 1), (2, 11), (3, 1), (4, 1)");
+    twin.fails("INSERT INTO t (id, p) VALUES (5, 5)");
+    twin.cluster().refusesWith("0A000", "ALTER TABLE referred DISTRIBUTED BY BROADCAST", "sliced");
+    twin.cluster()
+        .refusesWith("0A000", "ALTER TABLE fleeting DISTRIBUTED BY BROADCAST", "unlogged");
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void whatWouldReachATableUnseenIsRefused(Cluster cluster) throws SQLException {
+    cluster
+        .with("sherd.constraints", "local")
+        .shard(0)
+        .script(
+            """
+        CREATE TABLE texts (id integer PRIMARY KEY, body text)
+        CREATE VIRTUAL TABLE words USING fts5(body, content='texts', content_rowid='id')
+        CREATE TABLE g (id int PRIMARY KEY)
+        CREATE TABLE p (id int PRIMARY KEY, g int REFERENCES g ON DELETE CASCADE)
+        CREATE TABLE t (id int PRIMARY KEY, p int REFERENCES p ON DELETE CASCADE)
+        """);
+    cluster.refusesWith(
+        "0A000", "ALTER TABLE texts DISTRIBUTED BY HASH(id)", "virtual table words");
+    cluster.refusesWith("0A000", "ALTER TABLE t DISTRIBUTED BY HASH(id)", "parent p");
+    cluster
+        .sherd()
+        .script("ALTER TABLE p DISTRIBUTED BY HASH(id)\nALTER TABLE t DISTRIBUTED BY HASH(id)");
+  }
 }

@@ -160,4 +160,17 @@ class GrowthTest {
         .noneMatch(text -> text.matches("(?s).*(hush|user).*"));
     assertThat(cluster.members()).hasSize(3);
   }
+
+  @OnEachBackend
+  void aRowThatItsNewShardRejectsEndsTheMoveAndNothingElse(Cluster cluster) throws SQLException {
+    Client client = cluster.withShards(2).withSpares(1).with("sherd.constraints", "local").sherd();
+    client.execute("CREATE TABLE t (id int PRIMARY KEY, code int UNIQUE)");
+    client.execute("INSERT INTO t VALUES (?, 7), (?, 7)", cluster.keyOn(0), cluster.keyOn(1));
+    assertThat(assertRefused(() -> client.execute("ALTER CLUSTER DRAIN SHARD 1")).getMessage())
+        .containsPattern("(?i)unique|duplicate");
+    cluster.assertTidy("t");
+    assertThat(cluster.connectAsAnotherJvm().execute("UPDATE t SET code = id")).isEqualTo(2);
+    client.execute("ALTER CLUSTER DRAIN SHARD 1");
+    assertThat(cluster.storedRows("t")).containsExactly(2L);
+  }
 }

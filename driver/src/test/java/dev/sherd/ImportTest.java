@@ -32,7 +32,7 @@ class ImportTest {
   void anImportThatWasCutOffGoesOn(Twin twin) throws SQLException {
     Backend backend = twin.backend();
     twin.create(
-        "CREATE TABLE t (id int, day date, seen timestamp NULL, price decimal(8, 2), ratio float, code char(4), data %s, doc %s, PRIMARY KEY (id, day))"
+        "CREATE TABLE t (id int, day date, seen timestamp NULL, price decimal(8, 2), ratio double precision, code char(4), data %s, doc %s, PRIMARY KEY (id, day))"
             .formatted(
                 backend.pick("blob", "bytea", "blob"), backend.pick("text", "jsonb", "json")),
         "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)");
@@ -143,5 +143,46 @@ class ImportTest {
     assertThat(client.insert("INSERT INTO spread VALUES (DEFAULT)"))
         .containsExactly(2305843009213693952L);
     assertThat(client.insert("INSERT INTO kept (n) VALUES (1)")).containsExactly(41L);
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void aValueArrivesAsItIsOrNotAtAll(Cluster cluster) throws Exception {
+    try (Client source =
+        new Client(Backend.SQLITE, DriverManager.getConnection("jdbc:sqlite::memory:"))) {
+      Client client = cluster.sherd();
+      client.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, yes boolean, small float(24), large double precision, day date, doc "
+              + (cluster.backend().isPostgres() ? "jsonb" : "json")
+              + ")");
+      for (String value :
+          List.of(
+              "'maybe' AS yes",
+              "16777217.25 AS small",
+              "'n/a' AS large",
+              "'2020-01-01 10:11:12' AS day",
+              "'0000-00-00' AS day")) {
+        assertRefused(
+            () ->
+                sherd(cluster)
+                    .importRows(source.connection(), "SELECT 1 AS id, " + value, "t", rows -> {}),
+            "Convert it");
+      }
+      String query =
+          "SELECT 1 AS id, 't' AS yes, 1234567 AS small, '{\"b\":%d,\"a\":\"x y\"}' AS doc";
+      sherd(cluster).importRows(source.connection(), query.formatted(19), "t", rows -> {});
+      sherd(cluster).refreshRows(source.connection(), query.formatted(91), "t", rows -> {});
+      assertThat(client.lines("SELECT doc FROM t WHERE yes AND small = 1234567"))
+          .singleElement()
+          .asString()
+          .contains("91");
+      if (cluster.backend().isMySqlFamily()) {
+        Connection other = cluster.connect().connection();
+        assertRefused(
+            () -> sherd(cluster).importRows(other, "SELECT id, small FROM t", "t", rows -> {}),
+            "AS DOUBLE");
+        sherd(cluster)
+            .importRows(other, "SELECT id, CAST(small AS DOUBLE) AS small FROM t", "t", rows -> {});
+      }
+    }
   }
 }

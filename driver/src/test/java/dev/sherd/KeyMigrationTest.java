@@ -134,4 +134,15 @@ class KeyMigrationTest {
     assertThat(client.numbers("SELECT n FROM t WHERE bucket = SHERD_BUCKET(?) AND id = ?", 7, 7))
         .containsExactly(7L);
   }
+
+  @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})
+  void anUnsignedCounterKeepsItsWholeRange(Cluster cluster) throws SQLException {
+    cluster
+        .shard(0)
+        .script(
+            "CREATE TABLE t (id int unsigned AUTO_INCREMENT PRIMARY KEY, n int)\nINSERT INTO t VALUES (3000000000, 1)");
+    cluster.sherd().execute("ALTER TABLE t DISTRIBUTED BY HASH(id)");
+    assertThat(cluster.sherd().insert("INSERT INTO t (n) VALUES (2)"))
+        .containsExactly(3_000_000_001L);
+  }
 }

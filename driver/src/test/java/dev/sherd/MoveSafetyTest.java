@@ -40,9 +40,13 @@ class MoveSafetyTest {
           "ALTER CLUSTER REBALANCE");
 
   private static void create(Twin twin, String table, int rows) throws SQLException {
+    create(twin, table, rows, "");
+  }
+
+  private static void create(Twin twin, String table, int rows, String more) throws SQLException {
     twin.before(
-        "CREATE TABLE %1$s (id int PRIMARY KEY, k int, p int NOT NULL, code int UNIQUE, n int NOT NULL)\nINSERT INTO %1$s"
-                .formatted(table)
+        "CREATE TABLE %1$s (id int PRIMARY KEY, k int, p int NOT NULL, code int UNIQUE, n int NOT NULL%2$s)\nINSERT INTO %1$s"
+                .formatted(table, more)
             + Sql.values(1, rows, i -> i + ", " + i % 50 + ", " + i % 2 + ", " + i + ", 0"));
   }
 
@@ -111,11 +115,20 @@ class MoveSafetyTest {
       try (Twin twin = new Twin(backend);
           Interceptor driver = new Interceptor(twin.plainUrl())) {
         Cluster cluster = twin.cluster().withShards(2).withSpares(1);
-        create(twin, "t", 30);
+        twin.before("CREATE TABLE parent (id int PRIMARY KEY)\nINSERT INTO parent VALUES (0), (1)");
+        create(twin, "t", 30, ", CONSTRAINT up FOREIGN KEY (p) REFERENCES parent (id)");
+        twin.before(
+            "CREATE TABLE child (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id))\nINSERT INTO child VALUES (1), (2)");
         twin.create("CREATE TABLE copied (id int PRIMARY KEY)", "DISTRIBUTED BY BROADCAST");
         cut = false;
         int id = 100;
-        for (String move : List.of(MOVES.get(0), cluster.adding(2), MOVES.get(3), MOVES.get(2))) {
+        for (String move :
+            List.of(
+                MOVES.get(0),
+                "ALTER TABLE child DISTRIBUTED BY HASH(id)",
+                cluster.adding(2),
+                MOVES.get(3),
+                MOVES.get(2))) {
           cut |= dies(cluster, driver, move, step);
           // Whoever comes next finds the job silent at once.
           cluster.forgetHeartbeats();
@@ -130,6 +143,9 @@ class MoveSafetyTest {
                 .as("%s at %d", move, step)
                 .contains("shard 2 of this cluster");
           }
+          twin.script("[sqlite] PRAGMA foreign_keys = ON");
+          twin.fails("INSERT INTO child VALUES (99)");
+          twin.fails("DELETE FROM parent");
           twin.check();
           cluster.assertTidy("t", "copied");
         }
@@ -313,11 +329,10 @@ class MoveSafetyTest {
             assertThat(twin.sherd().lines("SELECT state FROM information_schema.sherd_jobs"))
                 .containsExactly("running"));
     twin.script("UPDATE t SET n = 1\nCREATE TABLE unrelated (id int)");
-    assertThat(
-            assertRefused(
-                    () -> twin.sherd().execute("ALTER TABLE t ADD COLUMN more int"), "sherd_jobs")
-                .getSQLState())
-        .isEqualTo("55000");
+    for (String ddl : List.of("ALTER TABLE t ADD COLUMN more int", "TRUNCATE TABLE t")) {
+      assertThat(assertRefused(() -> twin.sherd().execute(ddl), "sherd_jobs").getSQLState())
+          .isEqualTo("55000");
+    }
     assertThat(move.isDone()).isFalse();
     holder.connection().commit();
     move.get(30, TimeUnit.SECONDS);

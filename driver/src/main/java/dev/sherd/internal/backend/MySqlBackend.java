@@ -206,6 +206,11 @@ final class MySqlBackend implements Backend {
       case 1051, 1054, 1072, 1091, 1146, 1176, 1305, 3821, 3940 -> Failure.MISSING_OBJECT;
       // Table, column, index, primary key, routine, foreign key or check exists.
       case 1050, 1060, 1061, 1068, 1304, 1826, 3822 -> Failure.DUPLICATE_OBJECT;
+      // MariaDB has no code of its own for the name of a foreign key that is taken.
+      case 1005 ->
+          String.valueOf(error.getMessage()).contains("errno: 121")
+              ? Failure.DUPLICATE_OBJECT
+              : Failure.OTHER;
       case 1022, 1062, 1586 -> Failure.DUPLICATE_KEY;
       case DEADLOCK,
           XA_DEADLOCK,

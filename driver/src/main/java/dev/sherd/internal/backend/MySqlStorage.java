@@ -240,7 +240,7 @@ final class MySqlStorage implements Storage {
             + " table_schema = DATABASE() UNION ALL SELECT 'trigger', trigger_name,"
             + " action_statement FROM information_schema.triggers WHERE trigger_schema = DATABASE()"
             + " UNION ALL SELECT 'routine', routine_name, routine_definition FROM"
-            + " information_schema.routines WHERE routine_schema = DATABASE()",
+            + " information_schema.routines WHERE routine_schema = DATABASE() UNION ALL SELECT 'event', event_name, event_definition FROM information_schema.events WHERE event_schema = DATABASE()",
         row ->
             code.put(
                 "The " + row.getString(1) + " " + row.getString(2),

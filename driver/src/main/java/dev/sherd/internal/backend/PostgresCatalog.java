@@ -92,7 +92,7 @@ final class PostgresCatalog {
   private static final String CONSTRAINT_TEXTS =
       """
       SELECT 'CONSTRAINT ' || quote_ident(conname) || ' ' || pg_get_constraintdef(oid) FROM pg_constraint
-      WHERE conrelid = CAST(? AS oid) AND contype IN ('p', 'u', 'x', 'c', 'f') ORDER BY contype <> 'p', oid
+      WHERE conrelid = CAST(? AS oid) AND contype IN ('p', 'u', 'x', 'c', 'f') AND conparentid = 0 ORDER BY contype <> 'p', oid
       """;
 
   /**

@@ -20,6 +20,11 @@ final class PostgresTransplants implements Transplants {
       SELECT what FROM pg_class c, LATERAL (
         SELECT 'it has the trigger ' || tgname FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal
         UNION ALL SELECT 'it has row-level security' WHERE c.relrowsecurity
+        UNION ALL SELECT 'it is unlogged' WHERE c.relpersistence = 'u'
+        UNION ALL SELECT 'the partitioned table ' || t.relname || ' refers to it' FROM pg_constraint k JOIN pg_class t ON t.oid = k.conrelid
+          WHERE k.confrelid = c.oid AND t.relkind = 'p'
+        UNION ALL SELECT 'this user lacks REFERENCES on ' || CAST(confrelid AS regclass) FROM pg_constraint
+          WHERE conrelid = c.oid AND contype = 'f' AND conparentid = 0 AND NOT has_any_column_privilege(confrelid, 'REFERENCES')
         UNION ALL SELECT 'it is not an ordinary table' WHERE c.relkind <> 'r'
         UNION ALL SELECT 'it takes part in inheritance or partitioning'
           WHERE EXISTS (SELECT 1 FROM pg_inherits WHERE c.oid IN (inhrelid, inhparent))

@@ -167,6 +167,14 @@ final class SqliteStorage implements Storage {
         "SELECT type, name, sql FROM sqlite_master WHERE type IN ('view', 'trigger') AND"
             + " substr(name, 1, 12) <> 'sherd_guard_'",
         row -> code.put("The " + row.getString(1) + " " + row.getString(2), row.getString(3)));
+    // A full-text table may read its content from another.
+    Jdbc.forEach(
+        connection,
+        "SELECT name, sql FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%'",
+        row ->
+            code.put(
+                "The virtual table " + row.getString(1),
+                row.getString(2).replaceAll("(?i)\\bcontent\\s*=", " FROM ")));
     return code;
   }
 

@@ -16,9 +16,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /**
  * Applies schema changes to the shards, and finishes those that a crash cut off.
@@ -36,6 +38,8 @@ public final class SchemaLog {
 
   /** A version that every shard is known to have reached. */
   private volatile long reached;
+
+  private volatile @Nullable String lastFailure;
 
   SchemaLog(Cluster cluster) {
     this.cluster = cluster;
@@ -129,7 +133,13 @@ public final class SchemaLog {
         recoverLocked();
       }
     } catch (SQLException e) {
-      LOG.debug("Could not look for unfinished DDL: {}", e.getMessage());
+      // A shard that is down or busy will mend by itself. Anything else needs a person.
+      boolean lasting =
+          cluster.backend().classify(e) == Failure.OTHER
+              && !Objects.equals(lastFailure, e.getMessage());
+      lastFailure = e.getMessage();
+      LOG.atLevel(lasting ? Level.WARN : Level.DEBUG)
+          .log("Could not finish a schema change, and will keep trying: {}", e.getMessage());
     }
   }
 
@@ -249,13 +259,9 @@ public final class SchemaLog {
         || cluster.bookkeeping().versions(links.get(0)).catalog() >= change.version()) {
       return false;
     }
-    abandon(change, links);
-    return true;
-  }
-
-  public void abandon(LoggedChange change, List<Link> links) throws SQLException {
     write(links.get(0), change.undecided());
     undo(change, links);
+    return true;
   }
 
   public void undo(LoggedChange change, List<Link> links) throws SQLException {

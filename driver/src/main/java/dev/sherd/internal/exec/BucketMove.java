@@ -93,7 +93,7 @@ final class BucketMove implements Mover.Work {
     Ring ring = cluster.ring();
     int[] left =
         IntStream.range(0, Ring.BUCKETS).filter(bucket -> goal.moves(bucket, ring)).toArray();
-    if (!mover.hasPassed(LISTED)) {
+    if (!mover.progress().hasPassed(LISTED)) {
       mover.execution().awaitCommits();
       for (int shard : Arrays.stream(left).map(ring::ownerOf).distinct().toArray()) {
         for (Table table : unindexed()) {
@@ -103,7 +103,7 @@ final class BucketMove implements Mover.Work {
           list(move, table, shard);
         }
       }
-      mover.pass(LISTED);
+      mover.progress().pass(LISTED);
     }
     long[] rows = rowsByBucket(move, left);
     int from = ring.ownerOf(left[0]);
@@ -203,7 +203,9 @@ final class BucketMove implements Mover.Work {
         }
       }
       long all = Arrays.stream(rows).sum();
-      mover.expect(all - Arrays.stream(left).mapToLong(bucket -> rows[bucket]).sum(), all);
+      mover
+          .progress()
+          .expect(all - Arrays.stream(left).mapToLong(bucket -> rows[bucket]).sum(), all);
       rowsByBucket = rows;
     }
     return rowsByBucket;
@@ -252,7 +254,7 @@ final class BucketMove implements Mover.Work {
       rows += read.rows();
     }
     mover.change(move, context -> new RebalanceSteps(move, context).handOver(batch));
-    mover.count(rows);
+    mover.progress().count(rows);
   }
 
   private RebalanceSteps.Staged stage(Move move, Table table, Checksum read) throws SQLException {
@@ -322,7 +324,7 @@ final class BucketMove implements Mover.Work {
     mover.change(
         move,
         context -> {
-          mover.succeed(move);
+          mover.progress().succeed();
           return new RebalanceSteps(move, context).end(true);
         });
     unindexed().forEach(new KeyIndexes(mover)::drop);

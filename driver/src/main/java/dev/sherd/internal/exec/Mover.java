@@ -1,7 +1,8 @@
 package dev.sherd.internal.exec;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.Failure;
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Table;
@@ -29,8 +30,6 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,8 +42,6 @@ import org.slf4j.event.Level;
  */
 final class Mover implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Mover.class);
-  private static final Duration BEAT = Duration.ofMillis(500);
-  private static final int BEATS_A_LOG_LINE = 10;
   private static final Duration PAUSE = Duration.ofMillis(100);
   private static final int MOST_PAUSES = 50;
   private static final int MOST_OUTAGES = 10;
@@ -63,9 +60,7 @@ final class Mover implements AutoCloseable {
   private Control control;
   private long owner = -1;
   private @Nullable SQLException failure;
-  private volatile String position = "";
-  private final AtomicLong done = new AtomicLong();
-  private volatile long total;
+  private @Nullable Heartbeat progress;
 
   /** What one kind of move does in each phase. */
   interface Work {
@@ -139,7 +134,8 @@ final class Mover implements AutoCloseable {
   Catalog catalog() throws SQLException {
     cluster.log().recover();
     if (cluster.log().pending() != null) {
-      throw new StaleView("A schema change has reached only some shards.");
+      throw SqlState.COMMIT_UNKNOWN.error(
+          "A schema change has reached only some shards. The log tells what holds it up.");
     }
     return cluster.sides().use(0, cluster.log()::catchUp);
   }
@@ -214,17 +210,12 @@ final class Mover implements AutoCloseable {
   /** Returns when the move has ended, or has another owner. */
   private void drive(Move first) throws SQLException {
     Jobs.Job job = record(cluster, first);
-    position = job.position();
-    done.set(job.done());
-    total = job.total();
     Work work =
         first.goal() instanceof Move.NewLayout
             ? new TableMove(this)
             : first.goal() instanceof Move.NewRing ? new BucketMove(this) : new ShardMove(this);
-    AtomicLong beats = new AtomicLong();
-    ScheduledFuture<?> heart =
-        cluster.workers().alarm(() -> beat(job, beats.incrementAndGet()), BEAT, BEAT);
-    try {
+    try (Heartbeat heartbeat = Heartbeat.start(cluster.jobs(), job)) {
+      progress = heartbeat;
       boolean failed = job.state().equals("failed");
       for (int setbacks = 0; ; ) {
         try {
@@ -244,7 +235,7 @@ final class Mover implements AutoCloseable {
         }
       }
     } finally {
-      heart.cancel(false);
+
       release();
     }
   }
@@ -285,50 +276,8 @@ final class Mover implements AutoCloseable {
     return true;
   }
 
-  private void beat(Jobs.Job job, long number) {
-    Jdbc.discard(() -> report(job.id()));
-    if (number % BEATS_A_LOG_LINE == 0) {
-      LOG.info(
-          "The job {} {} {} has moved {} of {} rows.",
-          job.kind(),
-          job.table(),
-          job.object(),
-          done.get(),
-          total);
-    }
-  }
-
-  private void report(String job) throws SQLException {
-    cluster.jobs().report(job, position, done.get(), Math.max(done.get(), total));
-  }
-
-  /** Records the end, just before the change that makes it. */
-  void succeed(Move move) throws SQLException {
-    total = done.get();
-    report(move.job());
-    cluster.jobs().end(move.job(), null);
-  }
-
-  void expect(long doneRows, long allRows) {
-    done.set(doneRows);
-    total = allRows;
-  }
-
-  void count(long more) {
-    done.addAndGet(more);
-  }
-
-  long done() {
-    return done.get();
-  }
-
-  /** Whether a long step, which leaves no trace in the catalog, has been finished. */
-  boolean hasPassed(String step) {
-    return position.equals(step);
-  }
-
-  void pass(String step) {
-    position = step;
+  Heartbeat progress() {
+    return requireNonNull(progress);
   }
 
   void pause(Duration duration) throws SQLException {

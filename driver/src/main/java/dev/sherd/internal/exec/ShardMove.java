@@ -43,7 +43,7 @@ record ShardMove(Mover mover) implements Mover.Work {
           } finally {
             mover.release();
           }
-          mover.succeed(move);
+          mover.progress().succeed();
           return change;
         });
   }
@@ -51,7 +51,7 @@ record ShardMove(Mover mover) implements Mover.Work {
   private void fill(Link link, DdlContext context) throws SQLException {
     List<Table> tables = context.catalog().tables().stream().filter(Table::hasStandIn).toList();
     List<String> foreignKeys = new ArrayList<>();
-    mover.expect(0, 0);
+    mover.progress().expect(0, 0);
     for (Table table : tables) {
       create(link, table.name(), new Definition(table.name(), context).standIn(table), context);
       for (ObjectName name :
@@ -107,7 +107,7 @@ record ShardMove(Mover mover) implements Mover.Work {
                   link.update(sql);
                 }
                 read.add(rows, columns);
-                mover.count(rows.size());
+                mover.progress().count(rows.size());
               });
           mover.copy.read(
               link, name, table, columns, "", List.of(), rows -> written.add(rows, columns));

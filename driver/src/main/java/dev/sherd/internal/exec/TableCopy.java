@@ -72,7 +72,7 @@ final class TableCopy {
     for (Place place : places) {
       total += mover.source.count(place.shard(), source.physical(place.partition()));
     }
-    mover.expect(0, total);
+    mover.progress().expect(0, total);
     for (Place place : places) {
       mover.source.read(
           place,
@@ -80,7 +80,7 @@ final class TableCopy {
           columns,
           rows -> {
             insert(rows);
-            mover.count(rows.size());
+            mover.progress().count(rows.size());
           });
     }
   }
@@ -349,6 +349,6 @@ final class TableCopy {
     if (!target.broadcast()) {
       wanted.requireSameAs(found, source);
     }
-    mover.expect(wanted.rows(), wanted.rows());
+    mover.progress().expect(wanted.rows(), wanted.rows());
   }
 }

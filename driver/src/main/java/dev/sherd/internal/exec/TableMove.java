@@ -60,12 +60,12 @@ final class TableMove implements Mover.Work {
 
   private void copy(Move move) throws SQLException {
     TableCopy copy = new TableCopy(mover, move);
-    if (!mover.hasPassed(COPIED)) {
+    if (!mover.progress().hasPassed(COPIED)) {
       copy.all();
       for (Table table : keyless(move)) {
         new KeyIndexes(mover).create(table, target(move).motion().key(), mover.cluster.shards());
       }
-      mover.pass(COPIED);
+      mover.progress().pass(COPIED);
     }
     if (!verified) {
       copy.catchUp();
@@ -88,7 +88,7 @@ final class TableMove implements Mover.Work {
         move,
         context -> {
           SchemaChange change = new RelayoutSteps(move, context).finish();
-          mover.succeed(move);
+          mover.progress().succeed();
           return change;
         });
     dropKeyIndex(move);

@@ -183,6 +183,16 @@ public final class LiveDdlContext implements DdlContext {
                 : Ddl.mayWrite(code, name));
   }
 
+  @Override
+  public boolean callsRoutine(String expression) throws SQLException {
+    return expression.contains("(")
+        && storedCode(
+                (what, code) ->
+                    what.startsWith("The routine ")
+                        && Ddl.mentions(expression, what.substring("The routine ".length())))
+            != null;
+  }
+
   private @Nullable String storedCode(BiPredicate<String, String> wanted) throws SQLException {
     Set<String> listedViews =
         namespace().catalog().entries().stream()

@@ -19,6 +19,7 @@ import dev.sherd.internal.ddl.Step;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionView;
 import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -88,14 +89,15 @@ public final class SchemaChanger {
       LoggedChange logged =
           new LoggedChange(
               catalog.version() + 1, true, planning.plan().rest().effects(), List.of(), true);
-      List<Step> steps = logged.effects().steps();
-      int renames = logged.effects().undo().size();
-      log.write(links.get(0), logged);
-      rename(steps.subList(0, renames), logged, links);
+      List<Step> left = tryOnline(logged, links);
       try {
-        log.runInOrder(steps.subList(renames, steps.size()), links, false);
+        for (Link link : links) {
+          link.setAutoCommit(true);
+        }
+        log.runInOrder(left, links, false);
         log.record(logged, links);
       } catch (SQLException e) {
+        links.forEach(Link::close);
         throw unfinished(e);
       }
       publish(logged, catalog, links, false);
@@ -104,22 +106,50 @@ public final class SchemaChanger {
     }
   }
 
-  private void rename(List<Step> renames, LoggedChange logged, List<Link> links)
-      throws SQLException {
+  /**
+   * Does all that can be undone, and decides the change if it passes. That includes the steps which
+   * a transaction can hold; the caller commits those, shard 0 first. Returns the others.
+   */
+  private List<Step> tryOnline(LoggedChange logged, List<Link> links) throws SQLException {
+    List<Step> steps = logged.effects().steps();
+    List<Step> rest = steps.subList(logged.effects().undo().size(), steps.size());
+    boolean held =
+        cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)
+            || rest.stream().allMatch(step -> step.target() == Step.Target.ONE_SHARD);
+    log.write(links.get(0), logged.undecided());
     try {
       limitWaits(links, RENAME_PATIENCE);
-      try {
-        for (Step step : renames) {
-          for (Link link : links) {
-            log.run(step, link, false);
-          }
+      for (Step step : steps.subList(0, steps.size() - rest.size())) {
+        for (Link link : links) {
+          log.run(step, link, false);
         }
-      } finally {
-        limitWaits(links, ONLINE_PATIENCE);
       }
+      for (Link link : links) {
+        link.setAutoCommit(false);
+      }
+      log.runInOrder(held ? rest : List.of(), links, false);
+      limitWaits(links, ONLINE_PATIENCE);
+      log.write(links.get(0), logged);
+      return held ? List.of() : rest;
     } catch (SQLException e) {
-      Jdbc.discard(() -> log.abandon(logged, links));
+      links.forEach(SchemaChanger::rollBack);
+      Jdbc.discard(
+          () -> {
+            limitWaits(links, ONLINE_PATIENCE);
+            log.undo(logged, links);
+          });
       throw e;
+    }
+  }
+
+  private static void rollBack(Link link) {
+    try {
+      if (!link.autoCommit()) {
+        link.run(Connection::rollback);
+      }
+      link.setAutoCommit(true);
+    } catch (SQLException e) {
+      link.close();
     }
   }
 

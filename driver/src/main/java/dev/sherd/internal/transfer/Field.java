@@ -1,110 +1,104 @@
 package dev.sherd.internal.transfer;
 
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.KeyTokens;
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.SqlState;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** One imported column: how its values are read from any driver, bound, and compared. */
+/**
+ * One imported column. A value is read as its source holds it, and converted only where nothing is
+ * lost.
+ */
 final class Field {
-  private enum Kind {
-    AS_IS,
-    NUMBER,
-    FLOAT,
-    DOUBLE,
-    TRUTH,
-    DAY,
-    WALL_TIME,
-    INSTANT,
-    BYTES,
-    TEXT,
-    PADDED,
-    JSON
-  }
-
-  final String name;
-  private final Kind kind;
+  final Column column;
+  private final Connection connection;
+  private final int position;
+  private final Kind given;
+  private final Kind stored;
   private final boolean untypedText;
 
+  /** The type to which a text must be cast, to be spelled as the column will spell it. */
+  private final @Nullable String respelling;
+
+  /** One side of an import. */
+  record Side(Connection connection, ResultSetMetaData columns, String product) {
+    Side(Connection connection, ResultSetMetaData columns) throws SQLException {
+      this(connection, columns, connection.getMetaData().getDatabaseProductName());
+    }
+
+    boolean isDynamic() {
+      return product.equals("SQLite");
+    }
+  }
+
   /**
-   * The target's type decides, unless its values carry their own.
+   * Refuses a column that cannot be read whole.
    *
-   * @param column its position in both results
+   * @param position in the results of both sides
    */
-  Field(
-      String name,
-      ResultSetMetaData source,
-      ResultSetMetaData target,
-      int column,
-      Dialect dialect,
-      boolean sameBackend)
-      throws SQLException {
-    this.name = name;
-    boolean dynamic = dialect.has(Dialect.Trait.DYNAMIC_TYPES);
-    Kind own = dynamic && sameBackend ? Kind.AS_IS : kindOf(dynamic ? source : target, column);
-    this.kind =
-        own == Kind.WALL_TIME && kindOf(source, column) == Kind.INSTANT ? Kind.INSTANT : own;
-    this.untypedText = dialect.has(Dialect.Trait.SCHEMAS);
+  Field(Column column, int position, Side source, Side target) throws SQLException {
+    this.column = column;
+    this.connection = target.connection;
+    this.position = position;
+    this.given = source.isDynamic() ? Kind.AS_IS : Kind.of(source.columns, position);
+    Kind own = target.isDynamic() ? given : Kind.of(target.columns, position);
+    this.stored = own == Kind.WALL_TIME && given == Kind.INSTANT ? given : own;
+    this.untypedText = target.product.equals("PostgreSQL");
+    String type = Kind.typeName(target.columns, position);
+    boolean binaryJson =
+        type.equals(untypedText ? "jsonb" : "json")
+            && (untypedText || target.product.equals("MySQL"));
+    this.respelling =
+        binaryJson
+                && !(source.product.equals(target.product)
+                    && type.equals(Kind.typeName(source.columns, position)))
+            ? type
+            : null;
+    if (given == Kind.FLOAT && source.product.matches("MariaDB|MySQL")) {
+      throw SqlState.REFUSED.error(
+          "The source sends only six digits of the FLOAT "
+              + column.name()
+              + ". Select CAST("
+              + column.name()
+              + " AS DOUBLE) AS "
+              + column.name()
+              + ".");
+    }
   }
 
-  private static Kind kindOf(ResultSetMetaData columns, int column) throws SQLException {
-    String type = String.valueOf(columns.getColumnTypeName(column)).toLowerCase(Locale.ROOT);
-    return switch (columns.getColumnType(column)) {
-      case Types.TINYINT,
-          Types.SMALLINT,
-          Types.INTEGER,
-          Types.BIGINT,
-          Types.NUMERIC,
-          Types.DECIMAL ->
-          Kind.NUMBER;
-      case Types.REAL -> Kind.FLOAT;
-      case Types.FLOAT, Types.DOUBLE -> type.equals("money") ? Kind.TEXT : Kind.DOUBLE;
-      case Types.BOOLEAN, Types.BIT ->
-          !type.equals("bit") || columns.getPrecision(column) <= 1 ? Kind.TRUTH : Kind.AS_IS;
-      case Types.DATE -> type.equals("year") ? Kind.NUMBER : Kind.DAY;
-      case Types.TIMESTAMP -> type.equals("timestamptz") ? Kind.INSTANT : Kind.WALL_TIME;
-      case Types.TIMESTAMP_WITH_TIMEZONE -> Kind.INSTANT;
-      case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB -> Kind.BYTES;
-      case Types.CHAR, Types.NCHAR -> Kind.PADDED;
-      default -> type.startsWith("json") ? Kind.JSON : Kind.TEXT;
-    };
+  @Nullable Object readGiven(ResultSet row) throws SQLException {
+    Object value = given.read(row, position);
+    Object converted = value == null ? null : stored.convert(value);
+    if (value != null && converted == null) {
+      throw SqlState.BAD_VALUE.error(
+          "The column "
+              + column.name()
+              + " ("
+              + column.type()
+              + ") cannot hold the value '"
+              + "%.60s".formatted(value)
+              + "' as it is. Convert it in the query.");
+    }
+    return converted != null && respelling != null
+        ? Jdbc.first(
+            connection,
+            json -> json.getString(1),
+            "SELECT CAST(? AS " + respelling + ")",
+            converted)
+        : converted;
   }
 
-  @Nullable Object read(ResultSet row, int column) throws SQLException {
-    Object value =
-        switch (kind) {
-          case AS_IS -> row.getObject(column);
-          case NUMBER -> row.getBigDecimal(column);
-          case FLOAT -> row.getFloat(column);
-          case DOUBLE -> row.getDouble(column);
-          // MySQL's BOOLEAN is a small integer, and may hold any.
-          case TRUTH ->
-              String.valueOf(row.getString(column)).matches("-\\d+|[2-9]|\\d\\d+")
-                  ? row.getBigDecimal(column)
-                  : (Object) row.getBoolean(column);
-          case DAY -> row.getObject(column) == null ? null : row.getObject(column, LocalDate.class);
-          case WALL_TIME ->
-              row.getObject(column) == null ? null : row.getObject(column, LocalDateTime.class);
-          case INSTANT -> row.getTimestamp(column);
-          case BYTES -> row.getBytes(column);
-          case TEXT, PADDED, JSON -> row.getString(column);
-        };
-    return value == null || row.wasNull()
-        ? null
-        : value instanceof BigDecimal number
-                && number.scale() == 0
-                && number.toBigInteger().bitLength() < Long.SIZE
-            ? (Object) number.longValue()
-            : value;
+  @Nullable Object readStored(ResultSet row) throws SQLException {
+    return stored.read(row, position);
   }
 
   void bind(PreparedStatement statement, int parameter, @Nullable Object value)
@@ -112,7 +106,13 @@ final class Field {
     if (untypedText && value instanceof String) {
       statement.setObject(parameter, value, Types.OTHER);
     } else {
-      statement.setObject(parameter, value);
+      statement.setObject(
+          parameter,
+          value instanceof BigDecimal number
+                  && number.scale() == 0
+                  && comparable(number) instanceof Long whole
+              ? whole
+              : value);
     }
   }
 
@@ -121,12 +121,8 @@ final class Field {
     if (value instanceof Long || value instanceof Integer || value instanceof BigDecimal) {
       return KeyTokens.canonical(new BigDecimal(value.toString()));
     }
-    if (value instanceof String text) {
-      // A binary JSON type sorts the keys and spaces the text anew.
-      return kind == Kind.JSON
-          ? text.chars().filter(c -> !Character.isWhitespace(c)).sorted().boxed().toList()
-          : kind == Kind.PADDED ? text.stripTrailing() : text;
-    }
-    return value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value;
+    return value instanceof String text && stored == Kind.PADDED
+        ? text.stripTrailing()
+        : value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value;
   }
 }

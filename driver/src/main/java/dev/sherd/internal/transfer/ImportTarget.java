@@ -28,6 +28,7 @@ final class ImportTarget {
   private final Syntax syntax;
   private final String name;
   private final List<Field> fields;
+  private final String selected;
   private final List<Integer> key;
   private final boolean overrides;
 
@@ -36,7 +37,11 @@ final class ImportTarget {
     this.syntax = dialect.syntax();
     this.name = table.name().quoted(syntax);
     this.fields = fields;
-    List<String> names = fields.stream().map(field -> field.name).toList();
+    this.selected =
+        fields.stream()
+            .map(field -> dialect.lossless(field.column, syntax.quoteName(field.column.name())))
+            .collect(joining(", "));
+    List<String> names = fields.stream().map(field -> field.column.name()).toList();
     this.key =
         names.containsAll(table.primaryKey())
             ? table.primaryKey().stream().map(names::indexOf).toList()
@@ -51,10 +56,18 @@ final class ImportTarget {
     return !key.isEmpty();
   }
 
-  List<@Nullable Object> read(ResultSet row) throws SQLException {
+  List<@Nullable Object> readGiven(ResultSet row) throws SQLException {
     List<@Nullable Object> values = new ArrayList<>();
     for (Field field : fields) {
-      values.add(field.read(row, values.size() + 1));
+      values.add(field.readGiven(row));
+    }
+    return values;
+  }
+
+  private List<@Nullable Object> readStored(ResultSet row) throws SQLException {
+    List<@Nullable Object> values = new ArrayList<>();
+    for (Field field : fields) {
+      values.add(field.readStored(row));
     }
     return values;
   }
@@ -70,18 +83,18 @@ final class ImportTarget {
             i ->
                 !Objects.equals(
                     fields.get(i).comparable(row.get(i)), fields.get(i).comparable(other.get(i))))
-        .mapToObj(i -> fields.get(i).name)
+        .mapToObj(i -> fields.get(i).column.name())
         .findFirst()
         .orElse(null);
   }
 
   private String columns() {
-    return syntax.quoteNames(fields.stream().map(field -> field.name).toList());
+    return syntax.quoteNames(fields.stream().map(field -> field.column.name()).toList());
   }
 
   private String assignments(List<Integer> columns, String separator) {
     return columns.stream()
-        .map(i -> syntax.quoteName(fields.get(i).name) + " = ?")
+        .map(i -> syntax.quoteName(fields.get(i).column.name()) + " = ?")
         .collect(joining(separator));
   }
 
@@ -94,7 +107,7 @@ final class ImportTarget {
       throws SQLException {
     String where =
         key.size() == 1
-            ? syntax.quoteName(fields.get(key.get(0)).name)
+            ? syntax.quoteName(fields.get(key.get(0)).column.name())
                 + " IN ("
                 + String.join(", ", Collections.nCopies(rows.size(), "?"))
                 + ")"
@@ -102,13 +115,13 @@ final class ImportTarget {
                 " OR ", Collections.nCopies(rows.size(), "(" + assignments(key, " AND ") + ")"));
     Map<List<@Nullable Object>, List<@Nullable Object>> found = new HashMap<>();
     try (PreparedStatement query =
-        connection.prepareStatement("SELECT " + columns() + " FROM " + name + " WHERE " + where)) {
+        connection.prepareStatement("SELECT " + selected + " FROM " + name + " WHERE " + where)) {
       for (int i = 0; i < rows.size(); i++) {
         bind(query, i * key.size(), key, rows.get(i));
       }
       try (ResultSet stored = query.executeQuery()) {
         while (stored.next()) {
-          List<@Nullable Object> row = read(stored);
+          List<@Nullable Object> row = readStored(stored);
           found.put(keyOf(row), row);
         }
       }
@@ -121,9 +134,9 @@ final class ImportTarget {
     long sum = 0;
     try (Statement query = connection.createStatement()) {
       query.setFetchSize(Importer.CHUNK_ROWS);
-      try (ResultSet stored = query.executeQuery("SELECT " + columns() + " FROM " + name)) {
+      try (ResultSet stored = query.executeQuery("SELECT " + selected + " FROM " + name)) {
         while (stored.next()) {
-          sum += hash(read(stored));
+          sum += hash(readStored(stored));
         }
       }
     }

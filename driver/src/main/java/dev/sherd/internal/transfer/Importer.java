@@ -121,11 +121,6 @@ public final class Importer {
       }
       names.add(column.name());
     }
-    boolean sameBackend =
-        source
-            .getMetaData()
-            .getDatabaseProductName()
-            .equals(connection.getMetaData().getDatabaseProductName());
     List<Field> fields = new ArrayList<>();
     try (Statement statement = connection.createStatement();
         ResultSet none =
@@ -137,7 +132,11 @@ public final class Importer {
                     + " WHERE 1 = 0")) {
       for (String name : names) {
         fields.add(
-            new Field(name, given, none.getMetaData(), fields.size() + 1, dialect, sameBackend));
+            new Field(
+                table.column(name),
+                fields.size() + 1,
+                new Field.Side(source, given),
+                new Field.Side(connection, none.getMetaData())));
       }
     }
     return new ImportTarget(connection, dialect, table, fields);
@@ -188,7 +187,7 @@ public final class Importer {
       throws SQLException {
     List<List<@Nullable Object>> chunk = new ArrayList<>();
     while (chunk.size() < CHUNK_ROWS && !given.isClosed() && given.next()) {
-      chunk.add(target.read(given));
+      chunk.add(target.readGiven(given));
     }
     if (chunk.size() < CHUNK_ROWS) {
       given.close();

@@ -220,9 +220,7 @@ final class ConstraintCheck {
                         && Set.copyOf(key.columns()).equals(Set.copyOf(theirs)))) {
       return "it has no unique key on just those columns.";
     }
-    if (parent.id() == 0
-        && String.join(" ", context.definition(parent.name()))
-            .matches("(?is).*\\bON (DELETE|UPDATE) (CASCADE|SET).*")) {
+    if (parent.id() == 0 && hasCascades(parent.name(), context)) {
       return "its own cascades would change its rows unseen.";
     }
     for (Table table : List.of(child, parent)) {
@@ -237,6 +235,11 @@ final class ConstraintCheck {
     }
     String own = obstacle(child, foreign.columns(), true);
     return own != null ? own : obstacle(parent, theirs, true);
+  }
+
+  static boolean hasCascades(ObjectName table, DdlContext context) throws SQLException {
+    return String.join(" ", context.definition(table))
+        .matches("(?is).*\\bON (DELETE|UPDATE) (CASCADE|SET).*");
   }
 
   private boolean isLocal(Table child, ForeignKey key, Table parent) {

@@ -86,6 +86,7 @@ public final class Ddl {
     TokenReader in = new TokenReader(tokens);
     String verb = in.next().word();
     if (verb.equals("TRUNCATE")) {
+      Moves.requireApart(tokens, context.catalog());
       return DropTable.truncate(in, context);
     }
     Set<String> modifiers = new HashSet<>();

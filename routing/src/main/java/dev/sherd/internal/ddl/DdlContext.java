@@ -75,6 +75,9 @@ public interface DdlContext {
   /** The statement that creates a table of shard 0 as it is now, then those for its indexes. */
   List<String> definition(ObjectName table) throws SQLException;
 
+  /** Whether an expression calls a function that the application has written. */
+  boolean callsRoutine(String expression) throws SQLException;
+
   TableFacts facts(ObjectName table) throws SQLException;
 
   /**

@@ -250,7 +250,12 @@ final class Elements {
     }
     boolean reverses = options.reverses(context.reversesByDefault());
     int bits =
-        !reverses && context.has(Trait.DYNAMIC_TYPES) ? 63 : dialect.positiveBits(column.type());
+        !reverses && context.has(Trait.DYNAMIC_TYPES)
+            ? 63
+            : Math.min(
+                63,
+                dialect.positiveBits(column.type())
+                    + (!reverses && column.type().contains("unsigned") ? 1 : 0));
     return new Column.Identity(
         options.sequence(table, reverses, bits, Sequence.DEFAULT_CACHE), always);
   }

@@ -32,6 +32,7 @@ public final class Moves {
     Move move = catalog.move();
     if (move != null
         && (!(move.goal() instanceof Move.NewLayout layout)
+            || ddl.get(ddl.size() - 1).is("CASCADE")
             || Stream.concat(
                     Stream.of(layout.target().name().name()),
                     layout.target().indexes().stream().map(Index::name))

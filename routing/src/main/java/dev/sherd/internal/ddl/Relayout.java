@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitioning;
@@ -166,6 +167,18 @@ public final class Relayout {
         obstacles.add("the view " + view.name() + " names it");
       }
     }
+    for (ForeignKey key : source.foreignKeys()) {
+      if (key.byBackend()
+          && (key.rules().onDelete().writes() || key.rules().onUpdate().writes())
+          && !key.parent().equals(name)
+          && context.catalog().table(key.parent()) == null
+          && ConstraintCheck.hasCascades(key.parent(), context)) {
+        obstacles.add(
+            "the cascades of its parent "
+                + key.parent()
+                + " would reach it unseen, unless that is distributed first");
+      }
+    }
     if (definition.hasNativeLayout()) {
       obstacles.add("it has the backend's own partitioning or versioning");
     }
@@ -244,7 +257,8 @@ public final class Relayout {
                         context)));
       } else if (!column.generated()
           && column.defaultSql() != null
-          && COUNTS.matcher(column.defaultSql()).matches()) {
+          && (COUNTS.matcher(column.defaultSql()).matches()
+              || context.callsRoutine(column.defaultSql()))) {
         table = table.withColumn(column.withFilledDefault(column.defaultSql()));
       }
     }
