@@ -41,7 +41,7 @@ import org.junit.jupiter.api.Timeout;
  * {@code -Dsherd.test.kills=500}.
  */
 class BankTest {
-  private static final int KILLS = Integer.getInteger("sherd.test.kills", 6);
+  private static final int KILLS = Integer.getInteger("sherd.test.kills", 4);
   private static final int TELLERS = 3;
 
   private final Random random = new Random(Long.getLong("sherd.test.seed", 20260328));

@@ -198,17 +198,19 @@ class ForeignKeyTest {
     if (cluster.backend() == Backend.SQLITE) {
       cluster.with("foreign_keys", "on");
     }
-    Client client = cluster.sherd();
+    // There the two often deadlock, which takes a second to end.
+    int rounds = cluster.backend().isMySqlFamily() ? 10 : 40;
+    Client client = cluster.with("sherd.deadlockTimeout", "PT1S").sherd();
     client.script(
         "CREATE TABLE parent (id int PRIMARY KEY)\nCREATE TABLE child (id int PRIMARY KEY, pid int, FOREIGN KEY (pid) REFERENCES parent (id))");
-    client.execute("INSERT INTO parent" + Sql.values(1, 40, Integer::toString));
+    client.execute("INSERT INTO parent" + Sql.values(1, rounds, Integer::toString));
     List<Client> racers = List.of(cluster.connectAsAnotherJvm(), cluster.connectAsAnotherJvm());
     CyclicBarrier together = new CyclicBarrier(2);
     Threads.run(
         2,
         racer ->
             () -> {
-              for (int id = 1; id <= 40; id++) {
+              for (int id = 1; id <= rounds; id++) {
                 together.await(30, TimeUnit.SECONDS);
                 try {
                   racers

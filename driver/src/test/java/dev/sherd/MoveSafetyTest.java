@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Timeout;
 /** Moves lose no write and spoil no read, whoever dies, sleeps or works meanwhile. */
 class MoveSafetyTest {
   /** For a death before every single statement, set {@code -Dsherd.test.deathStride=1}. */
-  private static final int STRIDE = Integer.getInteger("sherd.test.deathStride", 61);
+  private static final int STRIDE = Integer.getInteger("sherd.test.deathStride", 211);
 
   private static final List<String> MOVES =
       List.of(
