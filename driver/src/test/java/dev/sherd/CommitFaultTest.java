@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sherd.testing.Await;
 import dev.sherd.testing.Backend;
+import dev.sherd.testing.Beans;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Interceptor;
@@ -192,6 +193,7 @@ class CommitFaultTest {
           .isEqualTo("08007");
       assertThat(client.number("SELECT COUNT(*) FROM t WHERE n = 0"))
           .isEqualTo(cluster.storedRows("t").get(2));
+      assertThat(Beans.of(client.connection()).getCommitsInDoubt()).isEqualTo(1);
     }
   }
 

@@ -54,6 +54,7 @@ public final class Cluster {
   private final SchemaLog log;
   private final CommitProtocol commits;
   private final Jobs jobs;
+  private final Statistics statistics;
   private volatile boolean closing;
   private final Cache<String, Object> statements =
       Caffeine.newBuilder()
@@ -75,11 +76,13 @@ public final class Cluster {
     String location = config.options().rules();
     rules = location == null ? Rules.NONE : Rules.parse(RulesFile.read(location), location);
     backend = Backend.of(config);
+    statistics = new Statistics(config.displayUrl());
     AtomicReference<@Nullable SharedView> opened = new AtomicReference<>();
     errors =
         new ShardErrors(
             config,
             backend,
+            statistics,
             text -> {
               SharedView known = opened.get();
               return known == null ? text : known.schema().catalog().toLogical(text);
@@ -96,7 +99,7 @@ public final class Cluster {
               bookkeeping.versions(first).catalog(),
               Ring.fromStored(stamp.ring(), stamp.shardCount()));
       atomicCommitObstacle = obstacle(founder.links(), backend);
-      rules.requireAgreement(catalog, dialect.syntax());
+
       for (Link link : founder.links()) {
         link.run(connection -> readCommitted(connection, backend));
       }
@@ -187,11 +190,13 @@ public final class Cluster {
       }
       commits.start();
       log.recover();
+      new RuleCheck(this).run();
       if (backend.has(Backend.Trait.SERVER)) {
         Duration interval = options().recoveryInterval();
         var unused = workers.repeat(log::keepUp, interval, interval);
       }
       maintenance.reconsider();
+      statistics.publish();
       return this;
     } catch (SQLException | RuntimeException e) {
       close();
@@ -205,6 +210,7 @@ public final class Cluster {
     workers.close();
     counters.close();
     sides.close();
+    statistics.withdraw();
   }
 
   /** A new connection to a shard, which is checked to be the right one. */
@@ -265,6 +271,10 @@ public final class Cluster {
 
   public CommitProtocol commits() {
     return commits;
+  }
+
+  public Statistics statistics() {
+    return statistics;
   }
 
   public Jobs jobs() {

@@ -16,6 +16,7 @@ import java.util.stream.Collectors;
 public final class ShardErrors {
   private final ClusterConfig config;
   private final Backend backend;
+  private final Statistics statistics;
   private final UnaryOperator<String> toLogical;
 
   /** Carries a backend's error, and tells that it has been explained. */
@@ -33,7 +34,12 @@ public final class ShardErrors {
     }
   }
 
-  ShardErrors(ClusterConfig config, Backend backend, UnaryOperator<String> toLogical) {
+  ShardErrors(
+      ClusterConfig config,
+      Backend backend,
+      Statistics statistics,
+      UnaryOperator<String> toLogical) {
+    this.statistics = statistics;
     this.config = config;
     this.backend = backend;
     this.toLogical = toLogical;
@@ -98,6 +104,7 @@ public final class ShardErrors {
             ? new SQLTimeoutException(message, error.getSQLState(), error.getErrorCode(), error)
             : SqlState.exception(message, error.getSQLState(), error.getErrorCode(), error);
     explained.addSuppressed(new Origin(shard, brokeLink));
+    statistics.failedOn(shard);
     return explained;
   }
 }

@@ -41,7 +41,7 @@ public final class Workers implements AutoCloseable {
     timer.setRemoveOnCancelPolicy(true);
   }
 
-  private static ThreadFactory daemons(String name) {
+  static ThreadFactory daemons(String name) {
     return task -> {
       Thread thread = new Thread(task, name);
       thread.setDaemon(true);

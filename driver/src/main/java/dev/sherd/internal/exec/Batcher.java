@@ -1,6 +1,7 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.InsertPlan;
@@ -71,6 +72,7 @@ final class Batcher {
         && !keys.wanted()
         && planned.isProven()
         && !untouched.inserts()) {
+      execution.took(PlanStep.PASS_THROUGH);
       for (Argument[] entry : entries) {
         add(List.of(untouched.sql().fill(0, execution.start(planned, entry), List.of())));
       }
@@ -97,6 +99,7 @@ final class Batcher {
 
   private BatchOutcome inserts(InsertPlan plan, List<@Nullable Argument[]> entries)
       throws SQLException {
+    execution.took(PlanStep.INSERT);
     List<List<InsertPlan.Row>> rowsByEntry = new ArrayList<>();
     for (Argument[] entry : entries) {
       rowsByEntry.add(plan.resolve(execution.start(planned, entry)));

@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.Context;
@@ -60,6 +61,7 @@ final class Changer {
   static @Nullable List<ShardSql> statements(Execution execution, ChangePlan plan, Context context)
       throws SQLException {
     List<ShardSql> statements = plan.statements(context);
+    execution.took(statements == null ? PlanStep.ROW_BY_ROW : PlanStep.WRITE);
     Table table = plan.table();
     if (statements != null
         && table.keyed()

@@ -64,6 +64,13 @@ sealed interface Command {
     return 0;
   }
 
+  default String text() {
+    if (this instanceof Explain explain) {
+      return "EXPLAIN " + explain.prefix + " " + explain.shape.text();
+    }
+    return this instanceof Run run ? run.shape.text() : ((Other) this).tokens.text();
+  }
+
   default int argumentCount() {
     return this instanceof Run run
         ? run.shape.argumentCount()

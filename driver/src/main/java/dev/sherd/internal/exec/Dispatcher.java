@@ -1,5 +1,6 @@
 package dev.sherd.internal.exec;
 
+import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.dialect.Dialect;
@@ -111,7 +112,10 @@ final class Dispatcher {
   private Written write(Plan.Step step, Context context, Written written) throws SQLException {
     if (step instanceof ChangePlan change) {
       Changer.run(execution, change, context, written);
-    } else if (step instanceof InsertFrom from) {
+      return written;
+    }
+    execution.took(PlanStep.INSERT);
+    if (step instanceof InsertFrom from) {
       new Inserter(execution, from.row(), written).selected(from, context);
     } else if (step instanceof InsertPlan insert) {
       new Inserter(execution, insert, written).values(context);

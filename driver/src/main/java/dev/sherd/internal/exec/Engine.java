@@ -115,9 +115,13 @@ public final class Engine implements AutoCloseable {
       throws SQLException {
     requireAllSet(parameters);
     control.begin(session);
+    session.trace().begin();
     try {
       return run(statement, parameters, expected, control);
+    } catch (SQLException e) {
+      throw session.trace().failed(e);
     } finally {
+      session.trace().end(statement.command.text(), 1);
       control.end(session);
     }
   }
@@ -133,8 +137,16 @@ public final class Engine implements AutoCloseable {
         requireStackable(statements, expected);
       }
       for (Tokens statement : statements) {
-        outcomes.add(
-            executeOne(statement, keys, outcomes.isEmpty() ? expected : Expected.EITHER, control));
+        session.trace().begin();
+        try {
+          outcomes.add(
+              executeOne(
+                  statement, keys, outcomes.isEmpty() ? expected : Expected.EITHER, control));
+        } catch (SQLException e) {
+          throw session.trace().failed(e);
+        } finally {
+          session.trace().end(statement.text(), 1);
+        }
       }
       return outcomes.isEmpty() ? List.of(Outcome.ofCount(0)) : outcomes;
     } catch (SQLException | RuntimeException e) {
@@ -197,6 +209,7 @@ public final class Engine implements AutoCloseable {
   public BatchOutcome executeBatch(
       Prepared statement, List<@Nullable Argument[]> entries, Control control) throws SQLException {
     control.begin(session);
+    session.trace().begin();
     List<Long> done = new ArrayList<>();
     boolean keepsEarlier = cluster.backend().has(Backend.Trait.BATCH_KEEPS_EARLIER_ENTRIES);
     try {
@@ -221,8 +234,9 @@ public final class Engine implements AutoCloseable {
       BatchUpdateException failure =
           new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), counts, e);
       failure.setNextException(e);
-      throw failure;
+      throw session.trace().failed(failure);
     } finally {
+      session.trace().end(statement.command.text(), entries.size());
       control.end(session);
     }
   }

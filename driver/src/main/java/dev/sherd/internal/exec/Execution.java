@@ -11,6 +11,7 @@ import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
+import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.dialect.Dialect;
@@ -93,6 +94,18 @@ final class Execution implements Services {
     execution.readAccess = access;
     execution.inner = true;
     return execution;
+  }
+
+  void took(PlanStep step) {
+    if (!inner) {
+      session.trace().took(step);
+    }
+  }
+
+  void lookedUpPlan(boolean found) {
+    if (!inner) {
+      session.trace().lookedUpPlan(found);
+    }
   }
 
   boolean isInner() {

@@ -1,6 +1,5 @@
 package dev.sherd.internal.exec;
 
-import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.Context;
@@ -142,11 +141,7 @@ final class Explainer {
       lines.add(indent + "Compute Sherd's functions for each row of");
       read(perRow.inner(), context, indent + "  ");
     } else {
-      lines.add(
-          indent
-              + (((ReadPlan.ViewRows) plan).view() == SystemView.SHERD_JOBS
-                  ? "Read the record of jobs"
-                  : "Count each partition on every shard"));
+      lines.add(indent + ((ReadPlan.ViewRows) plan).view().work());
     }
   }
 

@@ -77,7 +77,7 @@ final class PartitionsView {
                   rows.add(
                       new @Nullable Object[] {
                         cluster.backend().databaseName(),
-                        table.name().name(),
+                        SystemViews.shownName(table.name()),
                         shown(id, partitions, execution),
                         sum.rows,
                         sum.data,

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.ddl.Ddl;
@@ -138,6 +139,7 @@ final class Passer {
   }
 
   private Link link(Plan.Untouched plan, ShardSql sql) throws SQLException {
+    execution.took(PlanStep.PASS_THROUGH);
     if (!execution.planned().isProven() || execution.freshness.endsLeases()) {
       execution.freshness.reliesOn(0);
     }

@@ -27,11 +27,13 @@ final class Plans {
     Namespace namespace = execution.namespace();
     Schema.Planned planned = statement.planned;
     if (planned != null && statement.isPlannedIn(namespace)) {
+      execution.lookedUpPlan(true);
       return planned;
     }
     Schema.Key key =
         new Schema.Key(shape.text(), shape.argumentCount(), statement.keys, namespace.searchPath());
     planned = execution.schema.plan(key);
+    execution.lookedUpPlan(planned != null);
     if (planned == null) {
       ShardZeroDescriber describer = execution.session.view().describer();
       int described = describer.described();

@@ -3,7 +3,7 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Jdbc;
-import dev.sherd.internal.catalog.SystemView;
+import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Context;
@@ -12,7 +12,6 @@ import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.Value;
-import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -58,6 +57,7 @@ final class Querier {
     if (plan instanceof ReadPlan.Route route) {
       List<ShardSql> one = oneStatement(route, context);
       if (one != null) {
+        execution.took(PlanStep.ROUTE);
         return single(one, fetch);
       }
       if (execution.planned().plan().stars() != Plan.Stars.NONE
@@ -67,9 +67,11 @@ final class Querier {
       return open(route.otherwise().get(context), context, fetch, outermost);
     }
     if (plan instanceof ReadPlan.Scatter scatter) {
+      execution.took(PlanStep.SCATTER);
       return scatter(scatter, context, fetch, outermost);
     }
     if (plan instanceof ReadPlan.Gather gather) {
+      execution.took(gather.partial() ? PlanStep.COMBINE : PlanStep.GATHER);
       return new Gatherer(execution, gather, context).open(fetch, outermost);
     }
     if (plan instanceof ReadPlan.Computing computing) {
@@ -86,17 +88,7 @@ final class Querier {
           context,
           execution.runner.values());
     }
-    SystemView view = ((ReadPlan.ViewRows) plan).view();
-    return new MadeRows(
-        view.table().columns().stream()
-            .map(
-                column ->
-                    column.type().equals("text")
-                        ? ColumnInfo.text(column.name())
-                        : ColumnInfo.bigint(column.name()))
-            .toList(),
-        view == SystemView.SHERD_JOBS ? JobsView.rows(execution) : PartitionsView.rows(execution),
-        execution.runner.values());
+    return SystemViews.open(((ReadPlan.ViewRows) plan).view(), execution);
   }
 
   private static boolean expandsStars(ReadPlan plan) {

@@ -131,6 +131,7 @@ final class Runner {
     try {
       if (spare) {
         for (ShardSql sql : statements) {
+          session.trace().visits(sql.shard());
           links.add(session.links().borrow(sql.shard(), false));
         }
       } else {

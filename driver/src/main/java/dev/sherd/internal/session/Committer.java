@@ -33,6 +33,17 @@ final class Committer {
 
   /** The caller rolls back what is left open, whether this fails or not. */
   void run(boolean atomic) throws SQLException {
+    try {
+      commitAll(atomic);
+    } catch (SQLException e) {
+      if (SqlState.COMMIT_UNKNOWN.matches(e)) {
+        cluster.statistics().commitInDoubt();
+      }
+      throw e;
+    }
+  }
+
+  private void commitAll(boolean atomic) throws SQLException {
     BitSet inseparable = atomic ? writers.all() : writers.inseparable();
     List<Link> order = new ArrayList<>(open);
     order.sort(

@@ -32,6 +32,7 @@ public final class Session {
   private final SessionView view;
   private final Settings settings;
   private final Scopes scopes;
+  private final Trace trace;
   private final AtomicBoolean closed = new AtomicBoolean();
   private final ReentrantLock turn = new ReentrantLock();
   private boolean autoCommit = true;
@@ -70,6 +71,7 @@ public final class Session {
     this.cluster = cluster;
     this.keepsCluster = keepsCluster;
     this.backend = cluster.backend();
+    this.trace = new Trace(cluster, keepsCluster);
     this.links = new Links(cluster);
     this.view = new SessionView(this, cluster);
     this.settings = new Settings(this, cluster, links);
@@ -102,6 +104,10 @@ public final class Session {
 
   public Scopes scopes() {
     return scopes;
+  }
+
+  public Trace trace() {
+    return trace;
   }
 
   public Links links() {
@@ -205,6 +211,7 @@ public final class Session {
     if (writes) {
       settings.requireWritable();
     }
+    trace.visits(shard);
     Link link = caughtUp(shard);
     // A read on a dead connection is simply run again, but a write or a transaction cannot be.
     boolean risky =

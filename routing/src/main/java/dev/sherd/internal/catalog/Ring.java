@@ -88,6 +88,12 @@ public final class Ring {
     to.or(owning);
   }
 
+  public BitSet bucketsOf(int shard) {
+    BitSet buckets = new BitSet();
+    IntStream.range(0, BUCKETS).filter(bucket -> owners[bucket] == shard).forEach(buckets::set);
+    return buckets;
+  }
+
   public int ownerCount() {
     return owning.cardinality();
   }

@@ -122,6 +122,10 @@ final class KeyOptions {
     return in.integer();
   }
 
+  boolean asksForBitReversed() {
+    return reversed == null ? hasReversedOptions() : reversed;
+  }
+
   private boolean hasReversedOptions() {
     return counter != null || skipMin != null || skipMax != null;
   }

@@ -12,6 +12,8 @@ import dev.sherd.internal.sql.TokenReader;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The DISTRIBUTED BY and PARTITION BY clauses, with column names as they were typed. */
@@ -152,14 +154,20 @@ public record Layout(@Nullable Distribution distribution, @Nullable Partitioning
 
   /** The clauses that give a table its layout. */
   static String clauses(Table table, Syntax syntax) {
-    String text = "DISTRIBUTED BY " + table.distribution().clause(syntax::quoteName);
-    Partitioning partitioning = table.partitioning();
-    if (partitioning == null) {
-      return text;
+    return new Layout(table.distribution(), table.partitioning()).clauses(syntax::quoteName);
+  }
+
+  String clauses(UnaryOperator<String> quote) {
+    StringJoiner text = new StringJoiner(" ");
+    if (distribution != null) {
+      text.add("DISTRIBUTED BY " + distribution.clause(quote));
     }
-    return text
-        + " PARTITION BY "
-        + partitioning.on(syntax.quoteName(partitioning.column()), partitioning.grain())
-        + (partitioning.keep() == 0 ? "" : " LIFECYCLE " + partitioning.keep());
+    if (partitioning != null) {
+      text.add(
+          "PARTITION BY "
+              + partitioning.on(quote.apply(partitioning.column()), partitioning.grain())
+              + (partitioning.keep() == 0 ? "" : " LIFECYCLE " + partitioning.keep()));
+    }
+    return text.toString();
   }
 }
