@@ -33,6 +33,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.20</slf4j.version>
+    <hibernate.version>7.4.17.Final</hibernate.version>
     <test.forks>2</test.forks>
     <!-- The newest releases that run on every Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
@@ -289,7 +290,7 @@
                   <compilerArgs combine.children="append">
                     <arg>-Xlint:all,-processing</arg>
                     <arg>-Werror</arg>
-                    <arg>-Xplugin:ErrorProne ${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.sherd -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <arg>-Xplugin:ErrorProne ${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.sherd -XepOpt:NullAway:JSpecifyMode=true -XepOpt:NullAway:ExternalInitAnnotations=jakarta.persistence.Entity</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

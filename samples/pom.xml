@@ -11,8 +11,27 @@
   </parent>
 
   <artifactId>sherd-samples</artifactId>
+  <packaging>pom</packaging>
   <name>Sherd samples</name>
   <description>Programs that a user would write.</description>
+
+  <modules>
+    <module>hibernate</module>
+    <module>spring-boot</module>
+    <module>libraries</module>
+    <module>shardingsphere</module>
+    <module>shell</module>
+    <module>tour</module>
+  </modules>
+
+  <properties>
+    <!-- Each sample's own class, and the URL that it is given if it takes one. -->
+    <sample.main/>
+    <sample.skip>true</sample.skip>
+    <sample.url/>
+    <test.forks>1</test.forks>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -22,17 +41,23 @@
     <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-nop</artifactId>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
       <scope>runtime</scope>
     </dependency>
   </dependencies>
 
   <profiles>
-    <!-- The driver's throw-away servers, and the set-up that a sample moves from. The profile below
-         turns this one off, since a build that stops at compile has no test classes to offer. -->
+    <!-- The driver's throw-away servers. The profile below turns this one off, since a build that
+         stops at compile has no test classes to offer. -->
     <profile>
       <id>test-servers</id>
       <activation>
@@ -46,22 +71,12 @@
           <type>test-jar</type>
           <scope>test</scope>
         </dependency>
-        <dependency>
-          <groupId>org.postgresql</groupId>
-          <artifactId>postgresql</artifactId>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.shardingsphere</groupId>
-          <artifactId>shardingsphere-jdbc</artifactId>
-          <version>5.5.2</version>
-          <scope>test</scope>
-        </dependency>
       </dependencies>
     </profile>
-    <!-- mvn -q -Dquick -Ptour -pl samples -am compile -->
+
+    <!-- mvn -q -Dquick -Prun -pl samples/NAME -am compile [-Dsample.url=URL] -->
     <profile>
-      <id>tour</id>
+      <id>run</id>
       <build>
         <plugins>
           <plugin>
@@ -75,8 +90,11 @@
                   <goal>exec</goal>
                 </goals>
                 <configuration>
+                  <skip>${sample.skip}</skip>
                   <executable>${java.home}/bin/java</executable>
-                  <commandlineArgs>-classpath %classpath dev.sherd.samples.Tour</commandlineArgs>
+                  <workingDirectory>${session.executionRootDirectory}</workingDirectory>
+                  <inheritIo>true</inheritIo>
+                  <commandlineArgs>-classpath %classpath ${sample.main} ${sample.url}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

@@ -20,6 +20,15 @@ public interface SherdConnection extends Connection {
   int shardCount() throws SQLException;
 
   /**
+   * Takes the next value of a sequence. Unlike a query with {@code nextval}, it brings no shard
+   * into the transaction.
+   *
+   * @param sequence as SQL would name it
+   * @throws SQLException if there is no such sequence of Sherd's, or it has run out
+   */
+  long nextValue(String sequence) throws SQLException;
+
+  /**
    * Copies the rows of a query on another database, of any kind, into a table. Each is read back
    * and compared before it is committed. After a failure or a crash, call it again: rows that are
    * there already are compared and left alone. New keys will not collide with the imported ones.

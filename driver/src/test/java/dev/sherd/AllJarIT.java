@@ -51,7 +51,7 @@ class AllJarIT {
         .map(line -> line.replaceFirst("ms=\\d+\\.\\d{3}", "ms=T"))
         .containsExactly(
             "other shards=[0,1,2,3] ms=T: CREATE TABLE t (id INTEGER PRIMARY KEY, v int DEFAULT ?)",
-            "insert shards=[0,1,3] ms=T: INSERT INTO t (v) VALUES (?), (?), (?), (?), (?)",
+            "insert shards=[0,2,3] ms=T: INSERT INTO t (v) VALUES (?), (?), (?), (?), (?)",
             "combine shards=[0,1,2,3] ms=T: SELECT SUM(v) FROM t WHERE v <> ?",
             "15");
   }

@@ -36,7 +36,9 @@ class ArchitectureTest {
           "transfer",
           "jdbc");
   private static final List<String> LAYERS =
-      Stream.of(LIBRARIES, ROUTING, DRIVER, List.of("dev.sherd")).flatMap(List::stream).toList();
+      Stream.of(LIBRARIES, ROUTING, DRIVER, List.of("dev.sherd", "dev.sherd.hibernate"))
+          .flatMap(List::stream)
+          .toList();
 
   private static final JavaClasses SHERD =
       new ClassFileImporter()

@@ -1,13 +1,19 @@
 package dev.sherd;
 
+import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import dev.sherd.testing.Backend;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Twin;
+import dev.sherd.testing.Work;
 import java.io.ByteArrayInputStream;
 import java.io.StringReader;
 import java.nio.file.Path;
 import java.sql.BatchUpdateException;
+import java.sql.CallableStatement;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.DriverManager;
@@ -15,6 +21,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -24,6 +31,40 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** JDBC's own rules, which hold whatever the statement and the backend. */
 class JdbcSurfaceTest {
+  @OnEachBackend(except = Backend.SQLITE)
+  void aRoutineOfShardZeroIsCalledInsideTheTransaction(Twin twin) throws Exception {
+    twin.before(
+        """
+        CREATE TABLE log (n int PRIMARY KEY)
+        [postgresql] CREATE FUNCTION note(x int, OUT total bigint) AS 'INSERT INTO log VALUES (x); SELECT sum(n) FROM log' LANGUAGE sql
+        [mariadb] CREATE PROCEDURE note(x int, OUT total bigint) BEGIN INSERT INTO log VALUES (x); SELECT sum(n) INTO total FROM log; END
+        [mysql] CREATE PROCEDURE note(x int, OUT total bigint) BEGIN INSERT INTO log VALUES (x); SELECT sum(n) INTO total FROM log; END
+        """);
+    twin.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    Work<Long> call =
+        connection -> {
+          try (CallableStatement statement = connection.prepareCall("{call note(?, ?)}")) {
+            assertThat(statement.getConnection()).isSameAs(connection);
+            statement.setInt(1, 7);
+            statement.registerOutParameter(2, Types.BIGINT);
+            statement.execute();
+            return statement.getLong(2);
+          }
+        };
+    twin.begin();
+    twin.same(call);
+    twin.rollback();
+    twin.begin();
+    twin.execute("INSERT INTO t VALUES (?)", twin.cluster().keyOn(1));
+    assertThat(twin.same(call)).isEqualTo(7);
+    twin.commit();
+    twin.fails(call);
+    try (CallableStatement statement =
+        twin.sherd().connection().prepareCall("{call note((SELECT count(*) FROM t), 0)}")) {
+      assertThat(assertRefused(statement::execute).getSQLState()).isEqualTo("0A000");
+    }
+  }
+
   private String url;
   private Connection connection;
   private Statement statement;

@@ -8,6 +8,8 @@ import dev.sherd.testing.Faults;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Rows;
 import dev.sherd.testing.Shop;
+import dev.sherd.testing.Sql;
+import dev.sherd.testing.Twin;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -24,6 +26,28 @@ import java.util.stream.Stream;
 
 /** Metadata describes the logical database as the backend would. */
 class MetaDataTest {
+  @OnEachBackend
+  void theBackendsOwnCatalogShowsLogicalTablesOnly(Twin twin) throws SQLException {
+    String queries =
+        """
+        [sqlite] SELECT type, name FROM sqlite_master WHERE name NOT LIKE 'sqlite%'
+        [sqlite] SELECT m.name, c.name FROM "main".sqlite_schema m, pragma_table_info(m.name) c WHERE m.name = 't'
+        [postgresql] SELECT c.relname FROM pg_namespace n, pg_catalog.pg_class c WHERE n.oid = relnamespace AND nspname = 'public'
+        [postgresql] SELECT pg_type.typname FROM pg_type JOIN pg_namespace n ON n.oid = typnamespace WHERE nspname = 'public'
+        [postgresql] SELECT (SELECT count(*) FROM pg_proc WHERE pronamespace = 2200), (SELECT count(*) FROM pg_trigger)
+        [postgresql] SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'public'
+        [mariadb] SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = database()
+        [mariadb] SELECT t.table_name, constraint_type FROM INFORMATION_SCHEMA.TABLES t LEFT JOIN information_schema.table_constraints USING (table_schema, table_name) WHERE t.table_schema = database()
+        """;
+    twin.queries(queries);
+    twin.create(
+        "CREATE TABLE t (id int, p int, PRIMARY KEY (id, p))",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(p)");
+    twin.create("CREATE TABLE keyless (n int)", "");
+    twin.execute("INSERT INTO t" + Sql.values(1, 9, i -> i + ", 1"));
+    twin.queries(queries);
+  }
+
   private static List<List<String>> columns(ResultSet result, String... labels)
       throws SQLException {
     Rows rows = Rows.of(result);

@@ -160,7 +160,6 @@ class RefusalsTest {
         ALTER TABLE hashed ALTER COLUMN id TYPE text => new table
         ALTER TABLE hashed ALTER COLUMN id TYPE bigint USING id + 1 => new table
         ALTER TYPE mood RENAME VALUE 'low' TO 'down' => moods
-        ALTER TABLE keyless ADD PRIMARY KEY (n) => Declare the key
         ALTER TABLE copied ADD COLUMN r float8 DEFAULT random() => different values
         DROP INDEX one, two => one at a time
         TRUNCATE parent => child
@@ -171,8 +170,15 @@ class RefusalsTest {
         CREATE RECURSIVE VIEW v (id) AS SELECT id FROM hashed => plain view
         DO $$ BEGIN DELETE FROM hashed; END $$ => hashed
         DO $$ BEGIN PERFORM nextval('rising'); END $$ => rising
-        MERGE INTO hashed h USING copied c ON h.id = c.id WHEN MATCHED THEN DELETE => another form
-        WITH gone AS (DELETE FROM hashed RETURNING id) SELECT * FROM gone => another form
+        MERGE INTO hashed h USING parent p ON h.id = p.id WHEN MATCHED THEN DELETE => several source rows
+        MERGE INTO hashed h USING copied c JOIN parent p ON true ON true WHEN MATCHED THEN DELETE => a join
+        MERGE INTO hashed h USING (SELECT 1) s ON h.id IN (SELECT 1) WHEN MATCHED THEN DELETE => a subquery
+        MERGE INTO hashed USING (SELECT 1) s ON true WHEN MATCHED AND n = 1 THEN UPDATE SET n = 2 WHEN MATCHED THEN UPDATE SET n = 3 => several UPDATE
+        WITH gone AS (DELETE FROM hashed RETURNING id) SELECT count(*) FROM hashed => after another has written
+        WITH RECURSIVE gone AS (DELETE FROM hashed RETURNING id) SELECT * FROM gone => inside the write
+        WITH gone AS (DELETE FROM wide RETURNING k COLLATE "POSIX") SELECT * FROM gone => collation
+        WITH gone AS (DELETE FROM parent RETURNING id) DELETE FROM child => parents first
+        EXPLAIN ROUTE WITH gone AS (DELETE FROM hashed RETURNING id) SELECT * FROM gone => its parts
         SELECT ctid FROM hashed => ctid
         SELECT k FROM keyless k => columns
         SELECT * FROM hashed a JOIN hashed b ON a.n = b.id FOR UPDATE => locking read
@@ -241,7 +247,7 @@ class RefusalsTest {
     unsupported(
         () -> connection.createStatement(TYPE_FORWARD_ONLY, CONCUR_UPDATABLE), "result set");
     unsupported(() -> connection.setHoldability(HOLD_CURSORS_OVER_COMMIT), "commit");
-    unsupported(() -> connection.prepareCall("{call p()}"), "CallableStatement");
+    unsupported(() -> connection.prepareCall("COMMIT"), "prepareStatement");
     unsupported(() -> connection.setTypeMap(Map.of("t", String.class)), "type maps");
     unsupported(() -> DriverManager.getDriver(cluster.url()).getParentLogger(), "log");
     try (PreparedStatement statement =

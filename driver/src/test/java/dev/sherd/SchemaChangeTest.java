@@ -2,6 +2,7 @@ package dev.sherd;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.OnEachBackend;
@@ -17,6 +18,29 @@ import java.util.List;
 
 /** ALTER, DROP, TRUNCATE and indexes reach every shard and partition. */
 class SchemaChangeTest {
+  /** As pg_dump and Flyway do. */
+  @OnEachBackend(except = Backend.SQLITE)
+  void aKeylessTableGetsItsPrimaryKeyLater(Twin twin) throws SQLException {
+    twin.cluster().withSpares(1);
+    String key = "ALTER TABLE t ADD CONSTRAINT t_pk PRIMARY KEY (id)";
+    twin.script(
+        "CREATE TABLE t (id int NOT NULL, n int)\nINSERT INTO t"
+            + Sql.values(1, 30, i -> i % 20 + ", " + i));
+    twin.fails(key);
+    twin.script(
+        "UPDATE t SET id = n\n"
+            + key
+            + "\nUPDATE t SET id = 40 WHERE id = 4\nINSERT INTO t VALUES (4, 4)");
+    twin.fails("INSERT INTO t VALUES (40, 0)");
+    assertThat(twin.sherd().route("SELECT n FROM t WHERE id = 7").shards()).hasSizeLessThan(3);
+
+    twin.sherd().script(twin.cluster().adding(4) + "\nALTER CLUSTER REBALANCE");
+    twin.check();
+    twin.sherd().execute("ALTER TABLE t DISTRIBUTED BY HASH(id)");
+    twin.fails("INSERT INTO t VALUES (40, 0)");
+    assertThat(twin.sherd().route("SELECT n FROM t WHERE id = 7").shards()).hasSize(1);
+  }
+
   private static void createEvents(Twin twin) throws SQLException {
     twin.create(
         "CREATE TABLE events (owner bigint NOT NULL, slot int NOT NULL, v int, note varchar(20))",

@@ -5,6 +5,7 @@ import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.ChangePlan;
+import dev.sherd.internal.plan.Compound;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.InsertFrom;
 import dev.sherd.internal.plan.InsertPlan;
@@ -44,6 +45,9 @@ final class Dispatcher {
       throws SQLException {
     if (statement.command instanceof Command.Run run) {
       Schema.Planned planned = Plans.of(statement, run.shape(), execution);
+      if (planned.plan().step() instanceof Compound compound) {
+        return Parts.run(execution, compound, arguments, statement.keys, expected);
+      }
       if (planned.plan().stars() == Plan.Stars.EXPANDED) {
         execution.freshness.reliesOn(execution.anyShard());
       }
@@ -124,6 +128,10 @@ final class Dispatcher {
   }
 
   private Cursor explain(String prefix, Plan.Step step, Context context) throws SQLException {
+    if (step instanceof Compound) {
+      throw SqlState.REFUSED.error(
+          "The route of a MERGE, or of a WITH that writes, is known only as it runs. Explain its parts.");
+    }
     if (prefix.contains("ANALY")
         && !(step instanceof Plan.Untouched)
         && !(step instanceof ReadPlan)) {

@@ -1,5 +1,7 @@
 package dev.sherd.internal.exec;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Failure;
@@ -9,9 +11,11 @@ import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.plan.Compound;
 import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.result.ColumnInfo;
@@ -22,6 +26,7 @@ import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
@@ -183,7 +188,7 @@ public final class Engine implements AutoCloseable {
         control);
   }
 
-  private Outcome run(
+  Outcome run(
       Prepared statement, @Nullable Argument[] arguments, Expected expected, Control control)
       throws SQLException {
     if (statement.command instanceof Command.Other other
@@ -298,9 +303,8 @@ public final class Engine implements AutoCloseable {
         this.<@Nullable List<ColumnInfo>>retrying(
             new Control(),
             execution -> {
-              boolean untouched =
-                  Plans.of(statement, run.shape(), execution).plan().step()
-                      instanceof Plan.Untouched;
+              Plan.Step step = Plans.of(statement, run.shape(), execution).plan().step();
+              boolean untouched = step instanceof Plan.Untouched || step instanceof Compound;
               Template sql =
                   untouched
                       ? Template.of(run.shape().text(), cluster.dialect().syntax())
@@ -310,6 +314,27 @@ public final class Engine implements AutoCloseable {
                   execution);
             });
     return columns == null ? null : ColumnsMetaData.of(columns);
+  }
+
+  public long nextValue(String sequence) throws SQLException {
+    TokenReader in = new TokenReader(Tokens.of(sequence, cluster.dialect().syntax()));
+    List<String> name = in.qualifiedName();
+    in.expectEnd();
+    Control control = new Control();
+    control.begin(session);
+    try {
+      return retrying(
+          control,
+          execution ->
+              (Long)
+                  requireNonNull(
+                      remembered.call(
+                          SherdFunction.NEXT_VALUE,
+                          execution.namespace().sequence(name),
+                          List.of())));
+    } finally {
+      control.end(session);
+    }
   }
 
   Execution execution(Control control) throws SQLException {

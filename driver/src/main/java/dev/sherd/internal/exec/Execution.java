@@ -50,6 +50,9 @@ final class Execution implements Services {
   final SessionValues remembered;
   final Schema schema;
 
+  /** Those that the statement names. Only the session's own connection has them. */
+  Map<String, Table> temporaryTables = Map.of();
+
   private final Namespace namespace;
   private Schema.@Nullable Planned planned;
   private @Nullable Map<List<Object>, Argument.Fetched> evaluated;

@@ -38,7 +38,9 @@ final class Plans {
       ShardZeroDescriber describer = execution.session.view().describer();
       int described = describer.described();
       int temporaries = describer.temporaries();
+      var unused = describer.takeTemporaryTables();
       planned = new Schema.Planned(make(shape, statement.keys, execution));
+      execution.temporaryTables = describer.takeTemporaryTables();
       if (describer.described() > described) {
         // What shard 0 described may be the stand-in of a table that this JVM has not heard of.
         execution.freshness.reliesOn(0);

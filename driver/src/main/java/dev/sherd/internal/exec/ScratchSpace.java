@@ -1,20 +1,25 @@
 package dev.sherd.internal.exec;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.ColumnsMetaData;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Syntax;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -48,10 +53,26 @@ final class ScratchSpace implements AutoCloseable {
           link.execute(sql);
         }
       }
+      if (borrowed && backend.has(Backend.Trait.SERVER)) {
+        for (Map.Entry<String, Table> temporary : execution.temporaryTables.entrySet()) {
+          imitate(temporary.getKey(), temporary.getValue());
+        }
+      }
     } catch (SQLException e) {
       close();
       throw e;
     }
+  }
+
+  /** A server takes a scratch table's types from a query, whose tables must be there. */
+  private void imitate(String name, Table table) throws SQLException {
+    Syntax syntax = execution.namespace().syntax();
+    link.execute(
+        table.columns().stream()
+            .map(column -> syntax.quoteName(column.name()) + " " + column.declaredType(syntax))
+            .collect(
+                joining(", ", "CREATE TEMPORARY TABLE " + syntax.quoteName(name) + " (", ")")));
+    tables.add(syntax.quoteName(name));
   }
 
   int shard() {

@@ -56,10 +56,6 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
     }
   }
 
-  private static SQLException noCalls() {
-    return Unsupported.feature("CallableStatement. Use prepareStatement");
-  }
-
   private void configureClientInfo(String key, ConnectionSetting setting)
       throws SQLClientInfoException {
     try {
@@ -120,18 +116,14 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public CallableStatement prepareCall(String sql) throws SQLException {
-    throw noCalls();
-  }
-
-  @Override
-  public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
-    throw noCalls();
+    return prepareCall(sql, ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_READ_ONLY);
   }
 
   @Override
   public CallableStatement prepareCall(String sql, int type, int concurrency, int holdability)
       throws SQLException {
-    throw noCalls();
+    checkHoldability(holdability);
+    return prepareCall(sql, type, concurrency);
   }
 
   @Override

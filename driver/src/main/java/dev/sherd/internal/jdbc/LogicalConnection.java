@@ -2,10 +2,12 @@ package dev.sherd.internal.jdbc;
 
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.exec.Engine;
+import dev.sherd.internal.exec.RoutineCall;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transfer.Importer;
+import java.sql.CallableStatement;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
@@ -37,6 +39,10 @@ public class LogicalConnection extends ConnectionBase {
 
   public final int shardCount() throws SQLException {
     return session().shardCount();
+  }
+
+  public final long nextValue(String sequence) throws SQLException {
+    return engine().nextValue(sequence);
   }
 
   public final long importRows(Connection source, String query, String table, LongConsumer progress)
@@ -77,6 +83,13 @@ public class LogicalConnection extends ConnectionBase {
   final PreparedStatement prepare(String sql, KeyRequest keys) throws SQLException {
     return remember(
         new LogicalPreparedStatement(this, engine().prepare(LogicalStatement.checkSql(sql), keys)));
+  }
+
+  @Override
+  public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
+    return remember(
+        LogicalCall.of(
+            this, new RoutineCall(engine(), LogicalStatement.checkSql(sql)), type, concurrency));
   }
 
   private <S extends Statement> S remember(S statement) {

@@ -7,6 +7,8 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.dialect.FunctionKind;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class ShardZeroDescriber implements Describer {
   private final Session session;
   private final Storage storage;
+  private final Map<String, Table> temporaryTables = new HashMap<>();
   private int described;
   private int temporaries;
 
@@ -25,13 +28,32 @@ public final class ShardZeroDescriber implements Describer {
 
   @Override
   public @Nullable Table describe(ObjectName name) throws SQLException {
+    return describe(name, false);
+  }
+
+  @Override
+  public @Nullable Table describeUnqualified(ObjectName name) throws SQLException {
+    return describe(name, true);
+  }
+
+  private @Nullable Table describe(ObjectName name, boolean unqualified) throws SQLException {
     Link link = session.peek(0);
-    Table table = link.find(connection -> storage.describe(connection, name));
+    boolean temporary = link.call(connection -> storage.isTemporary(connection, name));
+    ObjectName meant = temporary && unqualified ? storage.temporary(name.name()) : name;
+    Table table = link.find(connection -> storage.describe(connection, meant));
     described++;
-    if (table == null || link.call(connection -> storage.isTemporary(connection, name))) {
-      temporaries++;
+    temporaries += table == null || temporary ? 1 : 0;
+    if (table != null && temporary) {
+      temporaryTables.put(name.name(), table);
     }
     return table;
+  }
+
+  /** The temporary tables that have been described since the last call, by name. */
+  public Map<String, Table> takeTemporaryTables() {
+    Map<String, Table> taken = Map.copyOf(temporaryTables);
+    temporaryTables.clear();
+    return taken;
   }
 
   @Override

@@ -82,7 +82,7 @@ public final class Trace {
           visited.stream().mapToObj(String::valueOf).collect(joining(",", "[", "]")),
           String.format(Locale.ROOT, "%.3f", (System.nanoTime() - started) / 1e6),
           entries == 1 ? "" : " entries=" + entries,
-          failure == null ? "" : " failed=" + failure.getSQLState(),
+          failure == null ? "" : " failed=" + failure.getSQLState() + "/" + failure.getErrorCode(),
           withoutValues(sql));
     }
   }

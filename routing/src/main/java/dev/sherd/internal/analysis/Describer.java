@@ -13,4 +13,9 @@ public interface Describer {
 
   /** The kind of a function that is not built in. */
   FunctionKind functionKind(String name) throws SQLException;
+
+  /** For a name that was given with no schema, which a temporary table would take. */
+  default @Nullable Table describeUnqualified(ObjectName name) throws SQLException {
+    return describe(name);
+  }
 }

@@ -41,7 +41,7 @@ public record Namespace(
     for (int i = 0; i < candidates.size(); i++) {
       Entry entry = catalog.entry(candidates.get(i));
       if (entry != null && !(entry instanceof Entry.Vacated)) {
-        return firstDescribed(candidates.subList(0, i)) == null ? entry : null;
+        return firstDescribed(candidates.subList(0, i), true) == null ? entry : null;
       }
     }
     return null;
@@ -53,7 +53,9 @@ public record Namespace(
     if (view != null) {
       return view.table();
     }
-    return listed(name) instanceof Table table ? table : firstDescribed(candidates(name));
+    return listed(name) instanceof Table table
+        ? table
+        : firstDescribed(candidates(name), name.size() == 1);
   }
 
   public Sequence sequence(List<String> name) throws SQLException {
@@ -87,9 +89,11 @@ public record Namespace(
     return searchPath.stream().map(schema -> new ObjectName(schema, last)).toList();
   }
 
-  private @Nullable Table firstDescribed(List<ObjectName> candidates) throws SQLException {
+  private @Nullable Table firstDescribed(List<ObjectName> candidates, boolean unqualified)
+      throws SQLException {
     for (ObjectName candidate : candidates) {
-      Table table = describer.describe(candidate);
+      Table table =
+          unqualified ? describer.describeUnqualified(candidate) : describer.describe(candidate);
       if (table != null) {
         return table;
       }

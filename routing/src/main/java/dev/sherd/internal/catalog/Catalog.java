@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One version of all that Sherd records about a cluster's schema. Immutable. */
 public final class Catalog {
-  private static final Set<String> BOOKKEEPING =
+  public static final Set<String> BOOKKEEPING =
       Set.of(
           "sherd_shard",
           "sherd_catalog",

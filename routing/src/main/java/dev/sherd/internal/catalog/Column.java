@@ -1,5 +1,6 @@
 package dev.sherd.internal.catalog;
 
+import dev.sherd.internal.sql.Syntax;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,11 @@ public record Column(
 
   public static Column of(String name, String type, String collation) {
     return new Column(name, type, collation, true, null, false, false, null, null);
+  }
+
+  /** With its collation. */
+  public String declaredType(Syntax syntax) {
+    return type + (collation.isEmpty() ? "" : " COLLATE " + syntax.quoteName(collation));
   }
 
   public boolean hidden() {

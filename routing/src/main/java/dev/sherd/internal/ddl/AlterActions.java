@@ -65,6 +65,9 @@ final class AlterActions {
   boolean destroys;
   boolean dropsColumn;
 
+  /** The hidden column goes on placing the rows, but stops being the primary key. */
+  boolean replacesHiddenKey;
+
   private final TokenReader in;
   private final Table table;
   private final DdlContext context;
@@ -139,13 +142,9 @@ final class AlterActions {
       if (constraint.kind() == Constraint.Kind.CLUSTERED) {
         throw SqlState.REFUSED.error("A CLUSTERED KEY belongs in CREATE TABLE. Use CREATE INDEX.");
       }
-      if (constraint.kind() == Constraint.Kind.PRIMARY
-          && table.primaryKey().equals(List.of(Column.AUTO_ID))) {
-        throw SqlState.REFUSED.error(
-            table.name()
-                + " was created without a primary key and is hashed by one that Sherd added."
-                + " Declare the key in CREATE TABLE.");
-      }
+      replacesHiddenKey |=
+          constraint.kind() == Constraint.Kind.PRIMARY
+              && table.primaryKey().equals(List.of(Column.AUTO_ID));
       return true;
     }
     in.accept("COLUMN");

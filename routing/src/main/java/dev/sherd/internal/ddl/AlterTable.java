@@ -108,7 +108,7 @@ final class AlterTable {
     Set<Span> skipped = enforce(added, altered, physical);
     actions.droppedKeys.forEach(
         (action, key) -> skipped.addAll(key.byBackend() ? Set.of() : Set.of(action)));
-    statement(Step.physicalName(table, syntax), physical, skipped)
+    statement(Step.physicalName(table, syntax) + droppingHiddenKey(), physical, skipped)
         .forEach(sql -> steps.add(Step.onEachPhysical(table, sql)));
     // Only shard 0's stand-in has foreign keys, since only it has every parent.
     Edits standIn = edits(null);
@@ -118,6 +118,20 @@ final class AlterTable {
         .forEach(sql -> steps.add(Step.onOthers(sql)));
     guardAgain().forEach(sql -> steps.add(Step.onOthers(sql)));
     return new SchemaChange.Effects(steps, undo(altered), List.of(altered));
+  }
+
+  private String droppingHiddenKey() {
+    if (!actions.replacesHiddenKey) {
+      return "";
+    }
+    Index key =
+        table.indexes().stream()
+            .filter(index -> index.kind() == Index.Kind.PRIMARY)
+            .findFirst()
+            .orElseThrow();
+    return context.has(Trait.INLINE_INDEXES)
+        ? " DROP PRIMARY KEY,"
+        : " DROP CONSTRAINT " + Step.physicalName(key.name(), table.id()) + ",";
   }
 
   /** MariaDB and MySQL drop a check that names no column along with any column. */
@@ -170,7 +184,9 @@ final class AlterTable {
     table.columns().stream().filter(Column::hidden).forEach(columns::add);
     List<Index> indexes = new ArrayList<>(described.indexes());
     table.indexes().stream()
-        .filter(index -> index.columns().equals(List.of(Column.AUTO_ID)))
+        .filter(
+            index ->
+                index.columns().equals(List.of(Column.AUTO_ID)) && described.primaryKey().isEmpty())
         .forEach(indexes::add);
     Partitioning partitioning = table.partitioning();
     return table
@@ -347,6 +363,9 @@ final class AlterTable {
     altered.indexes().stream()
         .filter(index -> table.indexes().stream().noneMatch(old -> old.name().equals(index.name())))
         .forEach(index -> undo.add("DROP INDEX " + syntax.quoteName(index.name())));
+    if (actions.replacesHiddenKey) {
+      undo.add("ADD PRIMARY KEY (" + Column.AUTO_ID + ")");
+    }
     actions.added.forEach(column -> undo.add("DROP COLUMN " + syntax.quoteName(column.name)));
     actions.formerDefinitions.forEach(
         (name, definition) ->

@@ -120,8 +120,8 @@ public final class GlobalIndexes {
                 "ALTER TABLE "
                     + index.entries(after).base().quoted(syntax)
                     + (context.has(Trait.INLINE_INDEXES)
-                        ? " MODIFY " + column + " " + type(to) + " NULL"
-                        : " ALTER " + column + " TYPE " + type(to))));
+                        ? " MODIFY " + column + " " + to.declaredType(syntax) + " NULL"
+                        : " ALTER " + column + " TYPE " + to.declaredType(syntax))));
       }
     }
   }
@@ -188,7 +188,10 @@ public final class GlobalIndexes {
     Table entries = index.entries(table);
     String name = entries.base().quoted(syntax);
     StringJoiner columns = new StringJoiner(", ");
-    entries.columns().forEach(column -> columns.add(column.name() + " " + type(column) + " NULL"));
+    entries
+        .columns()
+        .forEach(
+            column -> columns.add(column.name() + " " + column.declaredType(syntax) + " NULL"));
     Stream.of(GlobalIndex.ROW, GlobalIndex.BUCKET, GlobalIndex.PARTITION)
         .forEach(column -> columns.add(column + " bigint NOT NULL"));
     columns.add(
@@ -222,11 +225,6 @@ public final class GlobalIndexes {
                   + ")"));
     }
     undo.add(drop(table, index, syntax));
-  }
-
-  private String type(Column column) {
-    return column.type()
-        + (column.collation().isEmpty() ? "" : " COLLATE " + syntax.quoteName(column.collation()));
   }
 
   static Step drop(Table table, GlobalIndex index, Syntax syntax) {

@@ -176,7 +176,17 @@ final class KeyOptions {
    */
   KeyOrder alter(KeyOrder order) {
     if (order instanceof BitReversed old) {
-      if (hasOrderedOptions() || Boolean.FALSE.equals(reversed)) {
+      if (increment != null && increment != 1) {
+        throw new IllegalArgumentException(
+            "the numbers next to a bit-reversed key are not reserved, so INCREMENT BY and a pooled optimizer would give duplicates."
+                + " In Hibernate, use allocationSize = 1 or @BitReversedId");
+      }
+      // Hibernate writes START WITH 1 INCREMENT BY 1 before any options.
+      if ((start != null && start != 1)
+          || min != null
+          || max != null
+          || restarts
+          || Boolean.FALSE.equals(reversed)) {
         throw new IllegalArgumentException(
             "bit-reversed keys have no order, so they take only SKIP RANGE and START COUNTER WITH");
       }

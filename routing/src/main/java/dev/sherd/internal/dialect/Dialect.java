@@ -20,6 +20,8 @@ public interface Dialect {
     AVERAGES_KEEP_DIGITS,
     /** A statement can name a temporary table only once. */
     READS_SCRATCH_ONCE,
+    /** A column of the catalog is labelled as it was typed, unless a subquery stands between. */
+    CATALOG_LABELS_AS_TYPED,
     /** IS NULL also looks for a zero date, which is an error where it is pushed into a union. */
     NULL_MATCHES_ZERO_DATE,
     /** REPLACE may update the old row in place, and then applies no action of a foreign key. */
@@ -53,6 +55,8 @@ public interface Dialect {
     VARCHAR_NEEDS_LENGTH,
     /** A column of type INTEGER that is the whole primary key is an identity column. */
     ROWID_ALIAS,
+    /** It has MERGE, and a WITH can write. */
+    COMPOUND_WRITES,
     SEQUENCES,
     SCHEMAS
   }

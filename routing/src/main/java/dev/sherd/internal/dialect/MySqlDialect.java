@@ -52,7 +52,8 @@ public final class MySqlDialect implements Dialect {
             Trait.INLINE_INDEXES,
             Trait.VARCHAR_NEEDS_LENGTH);
     if (settings.mariaDb()) {
-      traits.addAll(List.of(Trait.INSERT_RETURNING, Trait.SEQUENCES));
+      traits.addAll(
+          List.of(Trait.INSERT_RETURNING, Trait.SEQUENCES, Trait.CATALOG_LABELS_AS_TYPED));
     } else {
       traits.addAll(
           List.of(

@@ -52,6 +52,7 @@ public final class PostgresDialect implements Dialect {
           Trait.SCHEMA_WIDE_INDEX_NAMES,
           Trait.DERIVED_CONSTRAINT_NAMES,
           Trait.COMMENT_STATEMENTS,
+          Trait.COMPOUND_WRITES,
           Trait.SEQUENCES,
           Trait.SCHEMAS);
   private static final Set<String> CODE_POINT_COLLATIONS =

@@ -19,7 +19,8 @@ public record Plan(
   }
 
   /** What the statement does. */
-  public sealed interface Step permits ReadPlan, InsertPlan, InsertFrom, ChangePlan, Untouched {}
+  public sealed interface Step
+      permits ReadPlan, InsertPlan, InsertFrom, ChangePlan, Compound, Untouched {}
 
   /**
    * A statement that needs nothing of Sherd but, perhaps, some values. It goes to shard 0.

@@ -7,7 +7,9 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.RowByRow;
@@ -59,6 +61,18 @@ public final class Planner {
     }
     if (tokens.get(0).is("SET")) {
       return assignment(tokens, shape.argumentCount(), namespace);
+    }
+    if (namesOurs
+        && namespace.dialect().has(Dialect.Trait.COMPOUND_WRITES)
+        && (tokens.get(0).is("MERGE") || WithPlanner.handles(tokens))) {
+      return new Plan(
+          tokens.get(0).is("MERGE")
+              ? new MergePlanner(tokens, namespace).plan()
+              : new WithPlanner(tokens, namespace).plan(),
+          shape.argumentCount(),
+          List.of(),
+          Plan.Stars.NONE,
+          Footprint.NONE);
     }
     Binding binding;
     try {
@@ -123,7 +137,7 @@ public final class Planner {
   private static Plan passedOn(
       Tokens tokens, int arguments, List<Value> computed, Namespace namespace) throws SQLException {
     return new Plan(
-        untouched(tokens),
+        untouched(tokens, namespace.dialect()),
         arguments,
         computed,
         Plan.Stars.NONE,
@@ -136,7 +150,7 @@ public final class Planner {
         && !Writes.isTied(binding)
         && SherdCalls.remaining(binding).isEmpty()
         && binding.sources().stream().anyMatch(Source::stored)) {
-      return untouched(binding.tokens());
+      return untouched(binding.tokens(), binding.dialect());
     }
     if (binding.statement() instanceof Insert insert) {
       return new InsertPlanner(draft, insert, keys).plan();
@@ -194,7 +208,7 @@ public final class Planner {
     return found;
   }
 
-  private static Plan.Untouched untouched(Tokens tokens) throws SQLException {
+  private static Plan.Untouched untouched(Tokens tokens, Dialect dialect) throws SQLException {
     Set<String> verbs = new HashSet<>();
     for (int i = 0; i < (tokens.get(0).is("WITH") ? tokens.size() : 1); i++) {
       if (WRITES.contains(tokens.get(i).word())
@@ -203,9 +217,14 @@ public final class Planner {
         verbs.add(tokens.get(i).word());
       }
     }
+    boolean writes = !verbs.isEmpty() || !READS.contains(tokens.get(0).word());
     return new Plan.Untouched(
-        Template.of(tokens.text(), tokens.syntax()),
-        !verbs.isEmpty() || !READS.contains(tokens.get(0).word()),
+        Template.of(
+            Parser.handles(tokens) && !writes
+                ? BackendCatalog.filtered(tokens, dialect)
+                : tokens.text(),
+            tokens.syntax()),
+        writes,
         verbs.contains("INSERT") || verbs.contains("REPLACE"),
         !verbs.isEmpty()
             && IntStream.range(2, tokens.size())

@@ -1,0 +1,68 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.PlanStep;
+import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.CallableStatement;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The call of a stored routine. Those live on shard 0, and can name no distributed table. */
+public final class RoutineCall {
+  private static final Footprint ANYTHING = new Footprint(true, true, List.of(), false, 0);
+
+  private final Engine engine;
+  private final Tokens tokens;
+  private final Link link;
+
+  public RoutineCall(Engine engine, String sql) throws SQLException {
+    this.engine = engine;
+    this.tokens = Tokens.of(sql, engine.session().cluster().dialect().syntax());
+    if (!tokens.get(0).word().matches("\\{|CALL|SELECT") || tokens.statements().size() > 1) {
+      throw SqlState.REFUSED.error(
+          "prepareCall takes one call of a routine, or one SELECT. Use prepareStatement.");
+    }
+    this.link = engine.session().peek(0);
+  }
+
+  /** The backend's own statement, to be executed through {@link #run} only. */
+  public CallableStatement prepare(int type, int concurrency) throws SQLException {
+    return link.call(connection -> connection.prepareCall(tokens.source(), type, concurrency));
+  }
+
+  /** Executes it inside the transaction. */
+  public Object run(Session.Work<Object> execute) throws SQLException {
+    Session session = engine.session();
+    Control control = new Control();
+    control.begin(session);
+    session.trace().begin();
+    try {
+      return engine.retrying(
+          control,
+          execution -> {
+            execution.took(PlanStep.PASS_THROUGH);
+            execution.freshness.reliesOn(0);
+            execution.freshness.checkAbsences();
+            Ddl.requireNoListedName(tokens, execution.namespace());
+            execution.freshness.settle();
+            session.expect(ANYTHING);
+            boolean reads = tokens.get(0).is("SELECT") || session.settings().readOnly();
+            if (!session.link(0, reads ? Session.Access.READ : Session.Access.WRITE).equals(link)) {
+              throw SqlState.NOT_READY.error(
+                  "The connection to shard 0 was lost since the call was prepared. Prepare it again.");
+            }
+            return link.call(connection -> execute.run());
+          });
+    } catch (SQLException e) {
+      throw session.trace().failed(e);
+    } finally {
+      session.trace().end(tokens.text(), 1);
+      control.end(session);
+    }
+  }
+}

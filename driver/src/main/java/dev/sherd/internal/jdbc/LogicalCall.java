@@ -1,0 +1,57 @@
+package dev.sherd.internal.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.exec.RoutineCall;
+import dev.sherd.internal.sql.SqlState;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.sql.CallableStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+/** A CallableStatement. Shard 0's own does all but join the transaction. */
+record LogicalCall(LogicalConnection connection, RoutineCall call, CallableStatement physical)
+    implements InvocationHandler {
+  static CallableStatement of(
+      LogicalConnection connection, RoutineCall call, int type, int concurrency)
+      throws SQLException {
+    return (CallableStatement)
+        Proxy.newProxyInstance(
+            LogicalCall.class.getClassLoader(),
+            new Class<?>[] {CallableStatement.class},
+            new LogicalCall(connection, call, call.prepare(type, concurrency)));
+  }
+
+  @Override
+  public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments)
+      throws SQLException {
+    String name = method.getName();
+    if (name.matches("execute.*|addBatch") && arguments != null) {
+      throw SqlState.REFUSED.error("A CallableStatement runs only its own text. Use a Statement.");
+    }
+    if (name.startsWith("execute")) {
+      return call.run(() -> requireNonNull(forward(method, null)));
+    }
+    if (name.equals("close")) {
+      connection.forget((Statement) proxy);
+    }
+    return switch (name) {
+      case "equals" -> proxy == requireNonNull(arguments)[0];
+      case "getConnection" -> connection;
+      default -> forward(method, arguments);
+    };
+  }
+
+  private @Nullable Object forward(Method method, Object @Nullable [] arguments)
+      throws SQLException {
+    try {
+      return method.invoke(physical, arguments);
+    } catch (InvocationTargetException | IllegalAccessException e) {
+      throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e.getCause());
+    }
+  }
+}

@@ -1,0 +1,177 @@
+package dev.sherd.internal.planner;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.plan.Compound;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Cuts a WITH that writes into statements. In one database they all see one snapshot, so the plain
+ * queries run first, and no part may come to a table that an earlier one has written.
+ */
+final class WithPlanner {
+  private static final Set<String> WRITES = Set.of("INSERT", "UPDATE", "DELETE");
+
+  private final Tokens tokens;
+  private final Namespace namespace;
+
+  private record Item(String name, Span columns, Span body) {}
+
+  WithPlanner(Tokens tokens, Namespace namespace) {
+    this.tokens = tokens;
+    this.namespace = namespace;
+  }
+
+  static boolean handles(Tokens tokens) {
+    return tokens.get(0).is("WITH")
+        && IntStream.range(2, tokens.size())
+            .anyMatch(
+                i ->
+                    WRITES.contains(tokens.get(i).word())
+                        && tokens.get(i - 1).is("(")
+                        && (tokens.get(i - 2).is("AS") || tokens.get(i - 2).is("MATERIALIZED")));
+  }
+
+  Compound.WritingWith plan() throws SQLException {
+    List<Item> items = items();
+    List<Item> early = new ArrayList<>();
+    List<Item> late = new ArrayList<>();
+    for (Item item : items) {
+      boolean waits =
+          writes(item)
+              || item.name.isEmpty()
+              || late.stream().anyMatch(earlier -> mentions(item.body, earlier.name));
+      (waits ? late : early).add(item);
+    }
+    Set<Table> written = new HashSet<>();
+    for (Item item : late) {
+      requireUnwritten(item, written, items);
+      if (writes(item)) {
+        addWithCascades(target(item), tokens.get(item.body.from()).word(), written);
+      }
+    }
+    Syntax syntax = tokens.syntax();
+    return new Compound.WritingWith(
+        Stream.concat(early.stream(), late.stream())
+            .map(
+                item ->
+                    new Compound.Part(
+                        item.name.isEmpty() ? "" : syntax.quoteName(item.name),
+                        tokens.text(item.columns),
+                        tokens.text(item.body),
+                        items.subList(0, items.indexOf(item)).stream()
+                            .map(Item::name)
+                            .filter(name -> mentions(item.body, name))
+                            .map(syntax::quoteName)
+                            .toList(),
+                        writes(item)))
+            .toList(),
+        Collations.mayMatter(tokens, namespace));
+  }
+
+  private List<Item> items() throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    in.expect("WITH");
+    if (in.sees("RECURSIVE")) {
+      throw SqlState.REFUSED.error(
+          "A WITH RECURSIVE cannot write distributed tables. Put the recursive query inside the write.");
+    }
+    List<Item> items = new ArrayList<>();
+    do {
+      String name = in.name();
+      int from = in.position();
+      if (in.sees("(")) {
+        in.skip();
+      }
+      Span columns = in.since(from);
+      in.expect("AS");
+      in.accept("NOT");
+      in.accept("MATERIALIZED");
+      int open = in.position();
+      in.skip();
+      items.add(new Item(name, columns, new Span(open + 1, Math.max(open + 1, in.position() - 1))));
+    } while (in.accept(","));
+    items.add(new Item("", new Span(0, 0), new Span(in.position(), tokens.size())));
+    return items;
+  }
+
+  private boolean writes(Item item) {
+    return WRITES.contains(tokens.get(item.body.from()).word());
+  }
+
+  private boolean mentions(Span span, String name) {
+    return IntStream.range(span.from(), span.to())
+        .anyMatch(i -> tokens.get(i).isName() && tokens.name(i).equals(name));
+  }
+
+  private Table target(Item item) throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    in.moveTo(item.body.from() + 1);
+    in.acceptAny("INTO", "FROM");
+    in.accept("ONLY");
+    List<String> name = in.qualifiedName();
+    Table table = namespace.table(name);
+    if (table == null) {
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
+    }
+    return table;
+  }
+
+  private void addWithCascades(Table table, String verb, Set<Table> written) {
+    if (written.add(table) && !verb.equals("INSERT")) {
+      for (Ties.Referrer referrer : namespace.catalog().ties().referrers(table.name())) {
+        ForeignKey.Rules rules = referrer.key().rules();
+        if (rules.onUpdate().writes() || (verb.equals("DELETE") && rules.onDelete().writes())) {
+          addWithCascades(referrer.child(), verb, written);
+        }
+      }
+    }
+  }
+
+  private void requireUnwritten(Item item, Set<Table> written, List<Item> items)
+      throws SQLException {
+    for (Table table : written) {
+      if (mentions(item.body, table.name().name()) || readsUnseen(item, table, items)) {
+        throw SqlState.REFUSED.error(
+            "A part of this WITH may use "
+                + table.name()
+                + " after another has written it, and would see the change."
+                + " Read it in a plain query of the WITH, or use separate statements.");
+      }
+    }
+  }
+
+  /**
+   * Whether a view could lead to the table. Only shard 0's own can hide behind an unlisted name.
+   */
+  private boolean readsUnseen(Item item, Table table, List<Item> items) throws SQLException {
+    for (int i = item.body.from() + 2; i < item.body.to(); i++) {
+      String name = tokens.get(i).isName() ? tokens.name(i) : "";
+      boolean source =
+          !name.isEmpty()
+              && tokens.get(i - 1).word().matches("FROM|JOIN|USING")
+              && !tokens.get(i - 2).is("DELETE")
+              && !tokens.get(i + 1).is("(");
+      if (items.stream().noneMatch(each -> each.name.equals(name))
+          && (namespace.listed(List.of(name)) instanceof Entry.View
+              || (source && !table.hasStandIn() && !namespace.catalog().lists(name)))) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,48 @@
+package dev.sherd.samples.boot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.sherd.testing.Backend;
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Threads;
+import java.util.List;
+import javax.sql.DataSource;
+import org.springframework.context.ConfigurableApplicationContext;
+
+class NotesApplicationTest {
+  private static final String HISTORY =
+      "SELECT version, installed_on FROM flyway_schema_history WHERE success ORDER BY installed_rank";
+
+  @OnEachBackend(only = {Backend.SQLITE, Backend.POSTGRESQL})
+  void instancesStartAtOnceAndALaterOneMigratesNothing(Cluster cluster) throws Exception {
+    String url = cluster.url();
+    // With options of its own, an instance shares nothing with the other, as in another JVM.
+    // Flyway takes no lock on SQLite, so there it must start alone.
+    Threads.run(
+        cluster.backend() == Backend.SQLITE ? 1 : 2,
+        instance ->
+            () -> {
+              NotesApplication.start(cluster.url("sherd.maxGatherRows=" + (1000 + instance)))
+                  .close();
+              return true;
+            });
+    Client sherd = cluster.sherd();
+    List<String> history = sherd.lines(HISTORY);
+    assertThat(history).map(row -> row.charAt(0)).containsExactly('1', '2', '3');
+
+    try (ConfigurableApplicationContext context = NotesApplication.start(url)) {
+      assertThat(context.getBean(DataSource.class)).isInstanceOf(HikariDataSource.class);
+      assertThat(context.getBean(NotesApplication.class).writeAndRead())
+          .containsExactly(
+              "41 notes",
+              "The busiest authors: [author1, author2]",
+              "Of 6 by author1: [first note, note 108]");
+    }
+    assertThat(sherd.lines(HISTORY)).isEqualTo(history);
+    assertThat(sherd.route("SELECT * FROM note WHERE author = 'author1'").shards())
+        .containsExactly(cluster.shardOf("author1"));
+  }
+}
