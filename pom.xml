@@ -34,7 +34,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.20</slf4j.version>
     <hibernate.version>7.4.17.Final</hibernate.version>
-    <test.forks>2</test.forks>
+    <test.forks>3</test.forks>
     <!-- The newest releases that run on every Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <nullaway.version>0.12.10</nullaway.version>
@@ -226,7 +226,7 @@
   </build>
 
   <profiles>
-    <!-- Formatting and static analysis. -Dquick turns them off. -->
+    <!-- Formatting, static analysis, and the source and Javadoc jars. -Dquick turns them off. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -243,6 +243,35 @@
               <execution>
                 <goals>
                   <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <javadocExecutable>${java.home}/bin/javadoc</javadocExecutable>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
                 </goals>
               </execution>
             </executions>

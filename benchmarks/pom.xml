@@ -15,6 +15,8 @@
   <description>Measures Sherd beside the raw driver.</description>
 
   <properties>
+    <maven.source.skip>true</maven.source.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
     <jmh.version>1.37</jmh.version>
     <!-- JMH's own options, such as -Djmh.options="-prof gc". -->
     <jmh.options/>

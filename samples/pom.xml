@@ -31,6 +31,8 @@
     <sample.url/>
     <test.forks>1</test.forks>
     <maven.install.skip>true</maven.install.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
   </properties>
 
   <dependencies>

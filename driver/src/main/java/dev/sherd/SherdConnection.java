@@ -8,8 +8,8 @@ import java.util.function.LongConsumer;
  * A connection to a whole cluster. Get it with {@code connection.unwrap(SherdConnection.class)},
  * which also works through a pool.
  *
- * <p>One thread may use it at a time. Only {@link Connection#abort} and {@link Statement#cancel}
- * may be called from another.
+ * <p>One thread may use it at a time. Only {@link Connection#abort} and {@link
+ * java.sql.Statement#cancel} may be called from another.
  */
 public interface SherdConnection extends Connection {
   /**

@@ -53,6 +53,7 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
     settings.setMaximumPoolSize(10);
     // Every idle connection may hold one on each shard, so the pool grows only on demand.
     settings.setMinimumIdle(1);
+    settings.setExceptionOverride(new KeepsAfterRefusal());
   }
 
   /** Creates a data source for a {@code jdbc:sherd:} URL. Nothing is opened yet. */

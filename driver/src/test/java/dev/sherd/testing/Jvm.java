@@ -49,7 +49,11 @@ public final class Jvm {
     List<String> command =
         new ArrayList<>(
             List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Path.of(
+                        System.getProperty("sherd.test.java.home", System.getProperty("java.home")),
+                        "bin",
+                        "java")
+                    .toString(),
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
                 "--enable-native-access=ALL-UNNAMED",

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * Where one row lies.
  *
  * @param shard {@link #EVERY_SHARD} for a broadcast table
- * @param kind the kind of its partition value, as a bit of {@link Partitions.Partition#kinds}
+ * @param kind the kind of its partition value, as a bit of {@code Partition.kinds}
  */
 public record Place(int shard, @Nullable PartitionId partition, int kind) {
   public static final int EVERY_SHARD = -1;
