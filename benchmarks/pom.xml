@@ -18,7 +18,7 @@
     <maven.source.skip>true</maven.source.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <jmh.version>1.37</jmh.version>
-    <!-- JMH's own options, such as -Djmh.options="-prof gc". -->
+    <!-- JMH's own options, such as -Djmh.options="-f 3". -->
     <jmh.options/>
     <!-- Options of the other commands. Each main class says which it takes. -->
     <folder/>
@@ -27,6 +27,8 @@
     <layout>broadcast</layout>
     <runs>3</runs>
     <rows>1000000</rows>
+    <only/>
+    <server.url/>
     <cluster.url/>
     <plain.url/>
   </properties>
@@ -49,6 +51,12 @@
       <groupId>io.trino.tpch</groupId>
       <artifactId>tpch</artifactId>
       <version>1.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.shardingsphere</groupId>
+      <artifactId>shardingsphere-jdbc</artifactId>
+      <version>5.5.2</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>
@@ -143,7 +151,7 @@
             <groupId>org.codehaus.mojo</groupId>
             <artifactId>exec-maven-plugin</artifactId>
             <configuration>
-              <commandlineArgs>-classpath %classpath dev.sherd.benchmarks.Benchmarks ${jmh.options}</commandlineArgs>
+              <commandlineArgs>"-Dserver.url=${server.url}" "-Donly=${only}" -Drows=${rows} -Dout=${project.build.directory} -classpath %classpath dev.sherd.benchmarks.overhead.Suite ${jmh.options}</commandlineArgs>
             </configuration>
           </plugin>
         </plugins>

@@ -196,7 +196,7 @@ public final class Cluster {
         var unused = workers.repeat(log::keepUp, interval, interval);
       }
       maintenance.reconsider();
-      statistics.publish();
+      statistics.publish(workers);
       return this;
     } catch (SQLException | RuntimeException e) {
       close();

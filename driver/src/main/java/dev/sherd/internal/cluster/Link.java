@@ -34,8 +34,17 @@ public final class Link implements AutoCloseable {
   private final ShardErrors errors;
   private final Backend backend;
 
-  /** Those not in use, least recently used first. */
-  private final Map<String, PreparedStatement> idle = new LinkedHashMap<>();
+  /** Least recently used first. */
+  private final Map<String, Kept> kept = new LinkedHashMap<>(16, 0.75f, true);
+
+  private static final class Kept {
+    final PreparedStatement statement;
+    boolean lent;
+
+    Kept(PreparedStatement statement) {
+      this.statement = statement;
+    }
+  }
 
   private boolean autoCommit = true;
   private long lastUsed = System.nanoTime();
@@ -145,8 +154,12 @@ public final class Link implements AutoCloseable {
 
   /** A statement for the caller's use alone, until {@link #giveBack}. */
   public PreparedStatement borrow(ShardSql sql) throws SQLException {
-    PreparedStatement statement = sql.reusable() ? idle.remove(sql.sql()) : null;
-    return statement != null ? statement : connection.prepareStatement(sql.sql());
+    Kept found = sql.reusable() ? kept.get(sql.sql()) : null;
+    if (found == null || found.lent) {
+      return connection.prepareStatement(sql.sql());
+    }
+    found.lent = true;
+    return found.statement;
   }
 
   public void bind(PreparedStatement statement, ShardSql sql) throws SQLException {
@@ -154,19 +167,32 @@ public final class Link implements AutoCloseable {
   }
 
   public void giveBack(ShardSql sql, PreparedStatement statement) throws SQLException {
-    if (closed || !sql.reusable() || idle.putIfAbsent(sql.sql(), statement) != null) {
+    Kept found = closed || !sql.reusable() ? null : kept.get(sql.sql());
+    if (found != null && found.statement.equals(statement)) {
+      found.lent = false;
+    } else if (closed || !sql.reusable() || (found != null && !found.lent)) {
       statement.close();
-    } else if (idle.size() > MOST_STATEMENTS) {
-      Iterator<PreparedStatement> eldest = idle.values().iterator();
-      Jdbc.discard(eldest.next());
-      eldest.remove();
+    } else {
+      // One that is still lent may have failed and been closed, so this takes its place.
+      kept.put(sql.sql(), new Kept(statement));
+      if (kept.size() > MOST_STATEMENTS) {
+        Iterator<Kept> eldest = kept.values().iterator();
+        discard(eldest.next());
+        eldest.remove();
+      }
+    }
+  }
+
+  private static void discard(Kept each) {
+    if (!each.lent) {
+      Jdbc.discard(each.statement);
     }
   }
 
   /** Makes the backend describe its statements afresh, after a change of the schema. */
   public void forgetStatements() {
-    idle.values().forEach(Jdbc::discard);
-    idle.clear();
+    kept.values().forEach(Link::discard);
+    kept.clear();
   }
 
   /** The first row of a query that runs often, or null if there is none. */

@@ -41,9 +41,14 @@ public final class Schema {
     private final Plan plan;
     private final ConcurrentMap<Template, List<ColumnInfo>> described = new ConcurrentHashMap<>();
     private volatile boolean proven;
+    private final Pace pace = new Pace();
 
     public Planned(Plan plan) {
       this.plan = plan;
+    }
+
+    public Pace pace() {
+      return pace;
     }
 
     public Plan plan() {

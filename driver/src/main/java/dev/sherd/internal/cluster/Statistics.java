@@ -3,6 +3,7 @@ package dev.sherd.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -51,9 +52,9 @@ public final class Statistics implements StatisticsMXBean {
     shardErrors.merge(shard, 1L, Long::sum);
   }
 
-  /** In the background, since the JVM's first use of JMX takes longer than opening a cluster. */
-  void publish() {
-    Workers.daemons("sherd-jmx").newThread(this::register).start();
+  /** A little later, since the JVM's first use of JMX would slow its first query. */
+  void publish(Workers workers) {
+    workers.later(this::register, Duration.ofSeconds(1));
   }
 
   private synchronized void register() {

@@ -41,7 +41,7 @@ public final class Workers implements AutoCloseable {
     timer.setRemoveOnCancelPolicy(true);
   }
 
-  static ThreadFactory daemons(String name) {
+  private static ThreadFactory daemons(String name) {
     return task -> {
       Thread thread = new Thread(task, name);
       thread.setDaemon(true);
@@ -96,6 +96,15 @@ public final class Workers implements AutoCloseable {
   public ScheduledFuture<?> repeat(Runnable task, Duration after, Duration every) {
     return timer.scheduleWithFixedDelay(
         () -> pool.execute(task), after.toMillis(), every.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  /** Runs a task once, on a thread of its own. */
+  void later(Runnable task, Duration after) {
+    var unused =
+        timer.schedule(
+            () -> daemons("sherd-worker").newThread(task).start(),
+            after.toMillis(),
+            TimeUnit.MILLISECONDS);
   }
 
   /** Starts a task for which {@link #close} waits a while, so that it cannot hang the caller. */

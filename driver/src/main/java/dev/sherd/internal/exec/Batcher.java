@@ -100,12 +100,14 @@ final class Batcher {
   private BatchOutcome inserts(InsertPlan plan, List<@Nullable Argument[]> entries)
       throws SQLException {
     execution.took(PlanStep.INSERT);
-    List<List<InsertPlan.Row>> rowsByEntry = new ArrayList<>();
+    List<List<InsertPlan.Row>> rowsByEntry = new ArrayList<>(entries.size());
+    List<InsertPlan.Row> rows = new ArrayList<>(entries.size());
     for (Argument[] entry : entries) {
-      rowsByEntry.add(plan.resolve(execution.start(planned, entry)));
-      add(Inserter.statements(plan, rowsByEntry.get(rowsByEntry.size() - 1), execution.ring()));
+      List<InsertPlan.Row> own = plan.resolve(execution.start(planned, entry));
+      rowsByEntry.add(own);
+      own.forEach(rows::add);
+      add(Inserter.statements(plan, own, execution.ring()));
     }
-    List<InsertPlan.Row> rows = rowsByEntry.stream().flatMap(List::stream).toList();
     PartitionKeeper partitions = new PartitionKeeper(execution, plan.table(), rows);
     List<Long> counts =
         execution

@@ -47,6 +47,9 @@ public final class Engine implements AutoCloseable {
 
   private static final int RECONNECTS = 4;
 
+  /** Longer lists vary in length, and would only crowd the statement cache. */
+  private static final int MOST_BOUND_LITERALS = 8;
+
   private final Session session;
   private final Cluster cluster;
   private final SessionValues remembered;
@@ -181,11 +184,18 @@ public final class Engine implements AutoCloseable {
   Outcome executeOne(Tokens statement, KeyRequest keys, Expected expected, Control control)
       throws SQLException {
     Command command = Command.of(statement, false);
-    return run(
-        new Prepared(command, keys),
-        command.literals().toArray(Argument[]::new),
-        expected,
-        control);
+    Argument[] literals = command.literals().toArray(Argument[]::new);
+    if (command instanceof Command.Run
+        && statement.get(0).is("SELECT")
+        && literals.length <= MOST_BOUND_LITERALS) {
+      Arrays.setAll(
+          literals,
+          i ->
+              literals[i] instanceof Argument.Literal literal
+                  ? cluster.dialect().asParameter(literal)
+                  : literals[i]);
+    }
+    return run(new Prepared(command, keys), literals, expected, control);
   }
 
   Outcome run(

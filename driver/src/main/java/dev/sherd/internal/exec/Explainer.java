@@ -103,9 +103,9 @@ final class Explainer {
 
   private void read(ReadPlan plan, Context context, String indent) throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
-      List<ShardSql> one = Querier.oneStatement(route, context);
+      ShardSql one = Querier.oneStatement(route, context);
       if (one != null) {
-        send(indent, "Route", one, "");
+        send(indent, "Route", List.of(one), "");
       } else {
         read(route.otherwise().get(context), context, indent);
       }

@@ -45,6 +45,11 @@ final class Freshness {
   private final SchemaLog log;
   private final Schema schema;
   private final Attempts attempts;
+
+  /** The partitions that routing saw. Most statements look at one shard, and need no map. */
+  private @Nullable ShardState firstUsed;
+
+  private int firstShard;
   private @Nullable Map<Integer, ShardState> used;
   private @Nullable BitSet relied;
   private boolean settled;
@@ -54,7 +59,16 @@ final class Freshness {
   static final class Attempts {
     int count;
     int freezes;
-    final BitSet asked = new BitSet(0);
+    private @Nullable BitSet asked;
+
+    boolean asked(int shard) {
+      return asked != null && asked.get(shard);
+    }
+
+    void ask(int shard) {
+      asked = asked == null ? new BitSet() : asked;
+      asked.set(shard);
+    }
   }
 
   Freshness(Session session, Schema schema, Attempts attempts) {
@@ -67,9 +81,14 @@ final class Freshness {
   }
 
   ShardState state(int shard) throws SQLException {
-    used = used == null ? new HashMap<>() : used;
     ShardState state = view.state(shard);
-    used.putIfAbsent(shard, state);
+    if (firstUsed == null) {
+      firstUsed = state;
+      firstShard = shard;
+    } else if (shard != firstShard) {
+      used = used == null ? new HashMap<>() : used;
+      used.putIfAbsent(shard, state);
+    }
     return state;
   }
 
@@ -101,7 +120,7 @@ final class Freshness {
   }
 
   void checkLease(int shard, long now) throws SQLException {
-    if (!settled && !view.isLeased(shard, now) && !attempts.asked.get(shard) && isStale(shard)) {
+    if (!settled && !view.isLeased(shard, now) && !attempts.asked(shard) && isStale(shard)) {
       throw new StaleView();
     }
   }
@@ -114,7 +133,7 @@ final class Freshness {
     for (int shard = shards == null ? -1 : shards.nextSetBit(0);
         shards != null && shard >= 0;
         shard = shards.nextSetBit(shard + 1)) {
-      if (attempts.count <= STRICT_ATTEMPTS || !attempts.asked.get(shard)) {
+      if (attempts.count <= STRICT_ATTEMPTS || !attempts.asked(shard)) {
         stale |= isStale(shard);
       }
     }
@@ -208,8 +227,8 @@ final class Freshness {
 
   private boolean isStale(int shard) throws SQLException {
     view.refresh(shard);
-    attempts.asked.set(shard);
-    ShardState seen = used == null ? null : used.get(shard);
+    attempts.ask(shard);
+    ShardState seen = shard == firstShard ? firstUsed : used == null ? null : used.get(shard);
     return !view.schema().equals(schema)
         || (seen != null && seen.version() != view.state(shard).version());
   }

@@ -3,6 +3,7 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.Pace;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.IndexEntries;
@@ -136,7 +137,7 @@ final class IndexReader {
           execution.readAccess() == Session.Access.READ
               ? Session.Access.READ
               : Session.Access.READ_FOR_WRITE;
-      results = execution.runner.queries(own, access, Runner.Fetch.ALL, false);
+      results = execution.runner.queries(own, access, Runner.Fetch.ALL, false, new Pace());
     } finally {
       session.expect(footprint);
     }

@@ -55,7 +55,7 @@ final class Querier {
   Rows open(ReadPlan plan, Context context, Runner.Fetch fetch, boolean outermost)
       throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
-      List<ShardSql> one = oneStatement(route, context);
+      ShardSql one = oneStatement(route, context);
       if (one != null) {
         execution.took(PlanStep.ROUTE);
         return single(one, fetch);
@@ -96,16 +96,19 @@ final class Querier {
   }
 
   /** Null unless one statement on one shard answers the whole query. */
-  static @Nullable List<ShardSql> oneStatement(ReadPlan.Route route, Context context)
+  static @Nullable ShardSql oneStatement(ReadPlan.Route route, Context context)
       throws SQLException {
+    ShardSql point = route.query().onPoint(context);
+    if (point != null) {
+      return point;
+    }
     BitSet shards = route.query().shards(context);
     List<ShardSql> statements = shards.cardinality() > 1 ? null : route.query().on(shards, context);
-    return statements == null || statements.size() > 1 ? null : statements;
+    return statements == null || statements.size() > 1 ? null : statements.get(0);
   }
 
-  private Rows single(List<ShardSql> one, Runner.Fetch fetch) throws SQLException {
-    ShardSql sql = one.get(0);
-    execution.freshness.checkLeases(one);
+  private Rows single(ShardSql sql, Runner.Fetch fetch) throws SQLException {
+    execution.freshness.checkLease(sql.shard(), execution.cluster.view().now());
     ShardRows rows =
         execution.runner.query(
             execution.session.link(sql.shard(), execution.readAccess()), sql, fetch);
@@ -140,7 +143,12 @@ final class Querier {
             deep && fetch.fetchSize() == 0 ? STREAM_ROWS : fetch.fetchSize(),
             skips ? 0 : fetch.maxRows());
     List<ShardRows> parts =
-        execution.runner.queries(statements, execution.readAccess(), each, each.fetchSize() > 0);
+        execution.runner.queries(
+            statements,
+            execution.readAccess(),
+            each,
+            each.fetchSize() > 0,
+            execution.planned().pace());
     try {
       execution.freshness.checkAbsences();
       if (execution.planned().plan().stars() != Plan.Stars.NONE) {

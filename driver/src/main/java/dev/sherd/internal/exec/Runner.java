@@ -7,6 +7,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.Pace;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.session.Control;
@@ -17,12 +18,13 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -118,7 +120,7 @@ final class Runner {
    * @param streams whether the rows may be more than memory holds
    */
   List<ShardRows> queries(
-      List<ShardSql> statements, Session.Access access, Fetch fetch, boolean streams)
+      List<ShardSql> statements, Session.Access access, Fetch fetch, boolean streams, Pace pace)
       throws SQLException {
     // A server streams only inside a transaction, and then nothing else can use that connection.
     boolean spare =
@@ -140,13 +142,25 @@ final class Runner {
       }
       Fetch chosen =
           spare ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
-      byLink(
-          links,
-          (link, indexes) -> {
-            for (int index : indexes) {
-              results[index] = query(link, statements.get(index), chosen);
-            }
-          });
+      if (pace.isQuick()) {
+        long start = System.nanoTime();
+        for (int i = 0; i < results.length; i++) {
+          results[i] = query(links.get(i), statements.get(i), chosen);
+        }
+        pace.note(System.nanoTime() - start, results.length);
+      } else {
+        AtomicLong spent = new AtomicLong();
+        byLink(
+            links,
+            (link, indexes) -> {
+              long start = System.nanoTime();
+              for (int index : indexes) {
+                results[index] = query(link, statements.get(index), chosen);
+              }
+              spent.addAndGet(System.nanoTime() - start);
+            });
+        pace.note(spent.get(), results.length);
+      }
     } catch (SQLException | RuntimeException e) {
       Rows.closeAll(Arrays.asList(results));
       if (spare) {
@@ -200,15 +214,18 @@ final class Runner {
     if (statements.size() == 1) {
       return List.of(session.link(statements.get(0).shard(), access));
     }
-    int[] shards = statements.stream().mapToInt(ShardSql::shard).distinct().sorted().toArray();
-    Map<Integer, Link> links = new HashMap<>();
+    BitSet shards = new BitSet();
+    statements.forEach(sql -> shards.set(sql.shard()));
+    Link[] byShard = new Link[shards.length()];
     // Asked for again, a link knows that higher shards may be locked while it waits.
     for (int pass = inOrder ? 1 : 2; pass > 0; pass--) {
-      for (int shard : shards) {
-        links.put(shard, session.link(shard, access));
+      for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+        byShard[shard] = session.link(shard, access);
       }
     }
-    return statements.stream().map(sql -> requireNonNull(links.get(sql.shard()))).toList();
+    List<Link> links = new ArrayList<>(statements.size());
+    statements.forEach(sql -> links.add(byShard[sql.shard()]));
+    return links;
   }
 
   /** Runs writes, in order on each shard, and returns their counts. */

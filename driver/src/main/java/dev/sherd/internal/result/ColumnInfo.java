@@ -57,6 +57,10 @@ public record ColumnInfo(
   }
 
   public static ColumnInfo read(ResultSetMetaData source, int column) throws SQLException {
+    // Each of its getters would read the whole column from the source behind it.
+    if (source instanceof ColumnsMetaData ours) {
+      return ours.info(column);
+    }
     return new ColumnInfo(
         source.getColumnLabel(column),
         source.getColumnName(column),

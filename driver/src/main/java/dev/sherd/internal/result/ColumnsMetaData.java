@@ -45,7 +45,7 @@ public final class ColumnsMetaData extends SelfWrapper implements ResultSetMetaD
     return column;
   }
 
-  private ColumnInfo info(int column) throws SQLException {
+  ColumnInfo info(int column) throws SQLException {
     return source.column(checkIndex(column, width));
   }
 

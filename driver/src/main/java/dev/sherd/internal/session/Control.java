@@ -8,9 +8,9 @@ import java.sql.SQLTimeoutException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,9 @@ public final class Control {
   /** A cancel that comes just before a shard's statement starts is lost, so it is sent again. */
   private static final Duration REPEAT = Duration.ofMillis(50);
 
-  private final Queue<Statement> running = new ConcurrentLinkedQueue<>();
+  /** Guarded by itself. */
+  private final List<Statement> running = new ArrayList<>(1);
+
   private int timeoutSeconds;
   private int fetchSize;
   private long maxRows;
@@ -87,7 +89,9 @@ public final class Control {
     session.turn().lock();
     Workers workers = session.cluster().workers();
     warnings = null;
-    stopped = null;
+    if (stopped != null) {
+      stopped = null;
+    }
     executing = workers;
     if (timeoutSeconds > 0) {
       arm(workers, Duration.ofSeconds(timeoutSeconds), SqlState.TIMED_OUT);
@@ -119,20 +123,28 @@ public final class Control {
     if (stopped == null) {
       stopped = reason;
     }
-    running.forEach(statement -> Jdbc.discard(statement::cancel));
+    List<Statement> now;
+    synchronized (running) {
+      now = List.copyOf(running);
+    }
+    now.forEach(statement -> Jdbc.discard(statement::cancel));
   }
 
   /** From now until {@link #finished}, a cancel reaches this statement. */
   public void starting(Statement statement) throws SQLException {
-    running.add(statement);
+    synchronized (running) {
+      running.add(statement);
+    }
     if (stopped != null) {
-      running.remove(statement);
+      finished(statement);
       check();
     }
   }
 
   public void finished(Statement statement) {
-    running.remove(statement);
+    synchronized (running) {
+      running.remove(statement);
+    }
   }
 
   public boolean isStopped() {

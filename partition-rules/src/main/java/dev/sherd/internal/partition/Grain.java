@@ -40,8 +40,12 @@ public enum Grain {
 
   /** Keeps the order of days, also of those that {@link #covers} rejects. */
   public PartitionId idOf(LocalDate day) {
+    return PartitionId.of(numberOf(day));
+  }
+
+  public long numberOf(LocalDate day) {
     long digits = day.getYear() * 10_000L + day.getMonthValue() * 100L + day.getDayOfMonth();
-    return PartitionId.of(Math.floorDiv(digits, divisor));
+    return this == DAY ? digits : Math.floorDiv(digits, divisor);
   }
 
   /**

@@ -125,6 +125,14 @@ public interface Dialect {
     return "";
   }
 
+  /**
+   * A parameter that means just what the literal does, so that a statement can be reused; or else
+   * the literal.
+   */
+  default Argument asParameter(Argument.Literal literal) {
+    return literal;
+  }
+
   /** Some value, from which a column takes the type {@code text} or {@code bigint}. */
   default String sampleOf(String type) {
     return "CAST(NULL AS " + type + ")";

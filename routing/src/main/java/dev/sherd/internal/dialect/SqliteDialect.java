@@ -218,4 +218,18 @@ public final class SqliteDialect implements Dialect {
     return (converts ? "CAST(? AS NUMERIC)" : "?")
         + (collates ? " COLLATE " + syntax().quoteName(collation) : "");
   }
+
+  /**
+   * Neither has an affinity, and SQLite plans again for a value that could choose a partial index.
+   */
+  @Override
+  public Argument asParameter(Argument.Literal literal) {
+    String text = literal.text();
+    for (int i = 0; i < text.length(); i++) {
+      if (text.length() > 18 || text.charAt(i) < '0' || text.charAt(i) > '9') {
+        return literal;
+      }
+    }
+    return new Argument.Bound(Argument.Setter.LONG, Long.valueOf(text));
+  }
 }

@@ -44,6 +44,10 @@ public record ChangePlan(
         return null;
       }
     }
+    ShardSql point = table.keyed() ? query.onPoint(context) : null;
+    if (point != null) {
+      return List.of(point);
+    }
     BitSet shards = query.shards(context);
     if (table.broadcast()) {
       Arrays.stream(context.ring().shards()).forEach(shards::set);

@@ -28,20 +28,6 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
   @Override
   public void addShards(BitSet shards, Context context) throws SQLException {
     Ring ring = context.ring();
-    if (types.size() == 1
-        && filter instanceof Filter.Test test
-        && test.values().size() == 1
-        && !test.array()) {
-      Argument argument = context.resolve(test.values().get(0));
-      Object key =
-          argument instanceof Argument.Many
-              ? ANY
-              : types.get(0).compared(argument, context.services());
-      if (key != null && !ANY.equals(key)) {
-        shards.set(ring.shardOf(KeyTokens.of(key)));
-        return;
-      }
-    }
     for (List<Object> key : keys(filter, context)) {
       if (key.contains(ANY)) {
         ring.addOwners(shards);

@@ -3,12 +3,18 @@ package dev.sherd.internal.plan;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A statement that shards can run, with a slot for each partitioned table. Immutable. */
 public final class ShardQuery {
@@ -21,6 +27,13 @@ public final class ShardQuery {
   private final List<String> fixedTables;
   private final int leading;
   private final Mode mode;
+  private final @Nullable PointRoute point;
+
+  /** The statement for each partition that it has been sent to alone. */
+  private final ConcurrentMap<PartitionId, Text> byPartition = new ConcurrentHashMap<>();
+
+  /** A template with no slot, and the physical tables that it names. */
+  public record Text(Template sql, List<String> tables) {}
 
   /** How the leading table's partitions are named. */
   public enum Mode {
@@ -51,6 +64,54 @@ public final class ShardQuery {
     this.fixedTables = fixedTables;
     this.leading = leading;
     this.mode = mode;
+    this.point = PointRoute.of(deciding, slots);
+  }
+
+  public @Nullable PointRoute point() {
+    return point;
+  }
+
+  /** The one statement, if the {@link PointRoute} finds it. */
+  public @Nullable ShardSql onPoint(Context context) throws SQLException {
+    Services services = context.services();
+    int shard =
+        point == null
+            ? -1
+            : point.shard(context.argument(point.keyArgument()), context.ring(), services);
+    if (point == null || shard < 0) {
+      return null;
+    }
+    if (slots.isEmpty()) {
+      return template.fill(shard, context, fixedTables);
+    }
+    PartitionId partition =
+        point.partition(
+            context.argument(point.partitionArgument()),
+            services.partitions(point.table(), shard),
+            services.edge(point.table()));
+    return partition == null ? null : fill(shard, partition, context);
+  }
+
+  /** For a statement with one slot. */
+  public Text text(PartitionId partition, Syntax syntax) {
+    Text text = byPartition.get(partition);
+    if (text == null) {
+      ObjectName name = slots.get(0).table().physical(partition);
+      text =
+          new Text(
+              template.withSlot(name.quoted(syntax)),
+              Stream.concat(fixedTables.stream(), Stream.of(name.name())).toList());
+      if (byPartition.size() > Limits.LIVE_PARTITIONS) {
+        byPartition.clear();
+      }
+      byPartition.put(partition, text);
+    }
+    return text;
+  }
+
+  private ShardSql fill(int shard, PartitionId partition, Context context) throws SQLException {
+    Text text = text(partition, context.dialect().syntax());
+    return text.sql.fill(shard, context, text.tables);
   }
 
   /** The shards that have rows which matter; none if any shard will do. */
@@ -103,6 +164,9 @@ public final class ShardQuery {
 
   private ShardSql fill(int shard, List<Collection<PartitionId>> chosen, Context context)
       throws SQLException {
+    if (chosen.size() == 1 && chosen.get(0).size() == 1) {
+      return fill(shard, chosen.get(0).iterator().next(), context);
+    }
     List<String> tables = new ArrayList<>(fixedTables);
     List<String> texts = new ArrayList<>();
     for (int slot = 0; slot < slots.size(); slot++) {

@@ -69,20 +69,39 @@ public final class Template {
 
   public ShardSql fill(int shard, Context context, List<String> tables, List<String> slots)
       throws SQLException {
-    if (prepared != null) {
-      List<Argument> arguments = new ArrayList<>(holes.length);
-      for (int i = 0;
-          i < holes.length && context.argument(holes[i]) instanceof Argument.Bound bound;
-          i++) {
-        arguments.add(bound);
-      }
-      if (arguments.size() == holes.length) {
-        return new ShardSql(shard, prepared, arguments, tables, true);
-      }
+    List<Argument> bound = prepared == null ? null : bound(context);
+    if (prepared != null && bound != null) {
+      return new ShardSql(shard, prepared, bound, tables, true);
     }
     SqlWriter out = new SqlWriter(context.dialect());
     write(out, context, slots);
     return out.finish(shard, tables);
+  }
+
+  /** Null unless the application has bound each of them. */
+  private @Nullable List<Argument> bound(Context context) throws SQLException {
+    if (holes.length == 1) {
+      return context.argument(holes[0]) instanceof Argument.Bound only ? List.of(only) : null;
+    }
+    Argument[] arguments = new Argument[holes.length];
+    for (int i = 0; i < holes.length; i++) {
+      arguments[i] = context.argument(holes[i]);
+      if (!(arguments[i] instanceof Argument.Bound)) {
+        return null;
+      }
+    }
+    return Arrays.asList(arguments);
+  }
+
+  /** With a name in each slot. */
+  Template withSlot(String name) {
+    List<String> joined = new ArrayList<>(List.of(texts[0]));
+    for (int i = 0; i < holes.length; i++) {
+      joined.add(
+          holes[i] < 0 ? joined.remove(joined.size() - 1) + name + texts[i + 1] : texts[i + 1]);
+    }
+    return new Template(
+        joined.toArray(String[]::new), Arrays.stream(holes).filter(hole -> hole >= 0).toArray());
   }
 
   void write(SqlWriter out, Context context, List<String> slots) throws SQLException {

@@ -263,12 +263,25 @@ final class ScatterPlanner {
       // By position, so that a volatile term sorts by the very value that is sent.
       edits.replace(term, Integer.toString(outputs.size() + i + 1));
     }
-    edits.replace(
-        query.paging().limitSpan(), limited ? "LIMIT " + Tokens.marker(draft.arguments()) : "");
+    edits.replace(query.paging().limitSpan(), limited ? "LIMIT " + shardLimit() : "");
     int from = select.source().from();
     return edits.render(new Span(0, from))
         + extra
         + " "
         + edits.render(new Span(from, draft.tokens().size()));
+  }
+
+  /**
+   * A number if the statement fixes it, since PostgreSQL plans anew for each value of a LIMIT's
+   * parameter.
+   */
+  private String shardLimit() {
+    Expr limit = query.paging().limit();
+    Expr offset = query.paging().offset();
+    String rows = limit == null ? "" : draft.tokens().text(limit.span());
+    String skipped = offset == null ? "0" : draft.tokens().text(offset.span());
+    return rows.matches("[1-9]\\d{0,8}") && skipped.matches("\\d{1,9}")
+        ? Long.toString(Long.parseLong(rows) + Long.parseLong(skipped))
+        : Tokens.marker(draft.arguments());
   }
 }

@@ -1,0 +1,158 @@
+package dev.sherd.benchmarks.overhead;
+
+import dev.sherd.benchmarks.Turns;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+
+/** The queries. Each checks its answer. */
+final class Reads {
+  static final String POINT = "SELECT name, balance FROM @account WHERE id = ";
+
+  private final Client client;
+  private final int accounts;
+  private long turn;
+
+  Reads(Client client) {
+    this.client = client;
+    this.accounts = client.site.accounts();
+  }
+
+  static void check(boolean right) {
+    if (!right) {
+      throw new IllegalStateException("A wrong result");
+    }
+  }
+
+  /** The next of a fixed, scattered series. */
+  private long nextId() {
+    return ++turn * 7919 % accounts;
+  }
+
+  private static void checkAccount(ResultSet result, long id) throws SQLException {
+    try (ResultSet row = result) {
+      check(
+          row.next()
+              && !row.getString(1).isEmpty()
+              && row.getLong(2) == Site.balanceOf(id)
+              && !row.next());
+    }
+  }
+
+  Turns.Work reused() throws SQLException {
+    PreparedStatement[] selects = client.prepare(POINT + "?");
+    return () -> {
+      long id = nextId();
+      PreparedStatement select = selects[client.of(id)];
+      select.setLong(1, id);
+      checkAccount(select.executeQuery(), id);
+    };
+  }
+
+  Turns.Work preparedEachTime() {
+    String sql = client.sql(POINT + "?");
+    return () -> {
+      long id = nextId();
+      try (PreparedStatement select = client.connections.get(client.of(id)).prepareStatement(sql)) {
+        select.setLong(1, id);
+        checkAccount(select.executeQuery(), id);
+      }
+    };
+  }
+
+  Turns.Work withLiterals() {
+    String sql = client.sql(POINT);
+    return () -> {
+      long id = nextId();
+      try (Statement select = client.connections.get(client.of(id)).createStatement()) {
+        checkAccount(select.executeQuery(sql + id), id);
+      }
+    };
+  }
+
+  Turns.Work byDay() throws SQLException {
+    String sql = "SELECT pages FROM @visit%s WHERE id = ? AND visited = ?";
+    LocalDate[] days =
+        Site.FIRST_DAY
+            .datesUntil(Site.FIRST_DAY.plusDays(client.site.days()))
+            .toArray(LocalDate[]::new);
+    PreparedStatement[][] selects = new PreparedStatement[days.length][];
+    for (int day = 0; day < days.length; day++) {
+      boolean byHand = client.contender == Contender.RAW;
+      selects[day] =
+          byHand || day == 0
+              ? client.prepare(sql.formatted(byHand ? "_" + (day + 1) : ""))
+              : selects[0];
+    }
+    return () -> {
+      long id = nextId() % Site.VISITORS;
+      int day = (int) (turn * 101 % days.length);
+      PreparedStatement select = selects[day][client.of(id)];
+      select.setLong(1, id);
+      select.setObject(2, days[day]);
+      try (ResultSet row = select.executeQuery()) {
+        check(row.next() && row.getInt(1) == id + day + 1 && !row.next());
+      }
+    };
+  }
+
+  Turns.Work topTen() throws SQLException {
+    record Account(String name, long balance) {}
+    PreparedStatement[] selects =
+        client.prepare("SELECT name, balance FROM @account ORDER BY balance DESC LIMIT 10");
+    return () -> {
+      List<Account> top = new ArrayList<>();
+      for (PreparedStatement select : selects) {
+        try (ResultSet rows = select.executeQuery()) {
+          while (rows.next()) {
+            top.add(new Account(rows.getString(1), rows.getLong(2)));
+          }
+        }
+      }
+      if (selects.length > 1) {
+        top.sort(Comparator.comparingLong(Account::balance).reversed());
+      }
+      check(
+          top.get(0).name.equals("Account " + (accounts - 1))
+              && top.get(9).balance == Site.balanceOf(accounts - 10));
+    };
+  }
+
+  Turns.Work groupBy() throws SQLException {
+    PreparedStatement[] selects =
+        client.prepare("SELECT region, sum(amount) FROM @sale GROUP BY region");
+    return () -> {
+      long[] sums = new long[Site.REGIONS];
+      for (PreparedStatement select : selects) {
+        try (ResultSet rows = select.executeQuery()) {
+          while (rows.next()) {
+            sums[rows.getInt(1)] += rows.getLong(2);
+          }
+        }
+      }
+      check(Arrays.stream(sums).allMatch(sum -> sum == 2L * client.site.rows() / Site.REGIONS));
+    };
+  }
+
+  /** Only plans and routes, each time with a text that no cache has seen. */
+  Turns.Work coldPlan(String sql, int shards) {
+    return () -> {
+      try (Statement explain = client.connections.get(0).createStatement();
+          ResultSet route =
+              explain.executeQuery(
+                  "EXPLAIN ROUTE " + sql.replaceFirst(" ", " /* " + System.nanoTime() + " */ "))) {
+        int found = 0;
+        while (route.next()) {
+          found++;
+        }
+        check(found == shards);
+      }
+    };
+  }
+}
