@@ -1,6 +1,8 @@
 package dev.sherd;
 
 import dev.sherd.testing.Backend;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.Faults;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Rows;
 import dev.sherd.testing.Sql;
@@ -38,6 +40,7 @@ class CompoundWriteTest {
     twin.queries(
         """
         WITH raised AS (UPDATE parent SET price = price * 2 WHERE id < 5 RETURNING id, price), old AS (SELECT id, price FROM parent) SELECT id, raised.price - old.price AS rise FROM raised JOIN old USING (id)
+        WITH d AS (DELETE FROM parent WHERE id = 12 RETURNING *), e AS (WITH z (id) AS (SELECT id FROM d) INSERT INTO archive (id) SELECT id FROM z) SELECT count(*) FROM d
         WITH none AS (DELETE FROM parent WHERE id = 99 RETURNING id) SELECT count(*) FROM none
         WITH ids (id) AS MATERIALIZED (SELECT pid FROM child WHERE p = 1), a (id) AS (DELETE FROM child WHERE pid IN (SELECT id FROM ids) RETURNING id), b AS (DELETE FROM parent WHERE id IN (SELECT id FROM ids) RETURNING id) SELECT count(*) FROM ids
         WITH parent AS (UPDATE child SET id = id + 100 RETURNING id), top AS (WITH m AS (SELECT max(id) FROM parent) SELECT * FROM m) SELECT * FROM top
@@ -63,8 +66,8 @@ class CompoundWriteTest {
     String upsert =
         """
         MERGE INTO parent AS t USING (SELECT CAST(? AS int) id, CAST(? AS varchar(20)) name) AS s ON (t.id = s.id)
-        WHEN NOT MATCHED AND name IS NULL THEN DO NOTHING
-        WHEN NOT MATCHED THEN INSERT (id, name) VALUES (s.id, name)
+        WHEN NOT MATCHED AND s.name IS NULL THEN DO NOTHING
+        WHEN NOT MATCHED THEN INSERT (id, name) VALUES (s.id, s.name)
         WHEN MATCHED AND s.name IS NULL THEN DELETE
         WHEN MATCHED AND CASE WHEN t.price > 11 THEN false ELSE true END THEN UPDATE SET name = s.name || t.name
         """;
@@ -78,10 +81,43 @@ class CompoundWriteTest {
     twin.batch(upsert, List.of(List.of(50, "a"), List.of(50, "b"), List.of(9, "c")));
     twin.script(
         """
-        MERGE INTO child USING (VALUES (1)) v (part) ON p = part WHEN MATCHED AND id > 3 THEN UPDATE SET id = id - 100, p = part + 1 WHEN MATCHED AND id < 3 THEN DELETE
+        MERGE INTO child USING (VALUES (1)) v (part) ON p = v.part WHEN MATCHED AND id > 3 THEN UPDATE SET id = id - 100, p = v.part + 1 WHEN MATCHED AND id < 3 THEN DELETE
         MERGE INTO archive a USING (SELECT * FROM parent WHERE id = 20) p ON a.id = p.id WHEN NOT MATCHED THEN INSERT VALUES (p.id, p.name, p.price)
         MERGE INTO archive a USING (SELECT * FROM parent WHERE id = 99) p ON a.id = p.id WHEN NOT MATCHED THEN INSERT DEFAULT VALUES
         """);
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void whatOnePartCouldGetWrongIsRefused(Cluster cluster) throws SQLException {
+    cluster
+        .sherd()
+        .script(
+            """
+        CREATE TABLE t (id int PRIMARY KEY, n int, name text)
+        CREATE TABLE own (id int) DISTRIBUTED BY SINGLE
+        CREATE TABLE sorted (id int, word text COLLATE "POSIX")
+        CREATE SCHEMA wing
+        CREATE VIEW wing.seen AS SELECT * FROM t
+        CREATE VIEW own_seen AS SELECT * FROM own
+        INSERT INTO t VALUES (1, 1, 'a'), (2, 2, 'b')
+        INSERT INTO own VALUES (1)
+        """);
+    Faults.checkEach(
+        """
+        WITH g AS (DELETE FROM t RETURNING id) SELECT count(*) FROM wing.seen
+        WITH seen AS (DELETE FROM t RETURNING id) SELECT count(*) FROM wing.seen
+        WITH g AS (DELETE FROM own RETURNING id) SELECT count(*) FROM t, own_seen
+        WITH g AS (DELETE FROM own_seen RETURNING id) SELECT count(*) FROM t, own
+        WITH q AS (SELECT w FROM sorted x (i, w)), g AS (UPDATE t SET n = 0) SELECT min(w) FROM q
+        WITH g AS (DELETE FROM t RETURNING id) MERGE INTO own USING g ON true WHEN MATCHED THEN DELETE
+        MERGE INTO t USING (SELECT 2 AS id) s ON id = id WHEN MATCHED THEN DELETE
+        MERGE INTO t USING (SELECT 2 AS id, 5 AS n) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = n + 1
+        MERGE INTO t USING (SELECT 2 AS id, 'x' AS "user") s ON t.id = s.id WHEN MATCHED THEN UPDATE SET name = user
+        MERGE INTO t USING (SELECT 9, 9, 'x') s ON false WHEN NOT MATCHED THEN INSERT VALUES (s.*)
+        """
+            .lines()
+            .toList(),
+        sql -> cluster.refusesWith("0A000", sql));
   }
 
   @OnEachBackend

@@ -59,6 +59,8 @@ class JdbcSurfaceTest {
     assertThat(twin.same(call)).isEqualTo(7);
     twin.commit();
     twin.fails(call);
+    assertRefused(
+        () -> twin.sherd().connection().prepareCall("{? = call nextval('s')}"), "prepareStatement");
     try (CallableStatement statement =
         twin.sherd().connection().prepareCall("{call note((SELECT count(*) FROM t), 0)}")) {
       assertThat(assertRefused(statement::execute).getSQLState()).isEqualTo("0A000");

@@ -36,6 +36,8 @@ class MetaDataTest {
         [postgresql] SELECT pg_type.typname FROM pg_type JOIN pg_namespace n ON n.oid = typnamespace WHERE nspname = 'public'
         [postgresql] SELECT (SELECT count(*) FROM pg_proc WHERE pronamespace = 2200), (SELECT count(*) FROM pg_trigger)
         [postgresql] SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'public'
+        [postgresql] SELECT substring(tablename FROM 1 FOR 9) FROM pg_tables WHERE schemaname = 'public'
+        [postgresql] SELECT c.relname, count(*) FROM pg_class c WHERE relname = 't' GROUP BY c.oid
         [mariadb] SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = database()
         [mariadb] SELECT t.table_name, constraint_type FROM INFORMATION_SCHEMA.TABLES t LEFT JOIN information_schema.table_constraints USING (table_schema, table_name) WHERE t.table_schema = database()
         """;
@@ -43,7 +45,8 @@ class MetaDataTest {
     twin.create(
         "CREATE TABLE t (id int, p int, PRIMARY KEY (id, p))",
         "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(p)");
-    twin.create("CREATE TABLE keyless (n int)", "");
+    twin.create("CREATE TABLE keyless (size__g2 int)", "");
+    twin.create("CREATE TABLE sherd_guardians (n int)", "");
     twin.execute("INSERT INTO t" + Sql.values(1, 9, i -> i + ", 1"));
     twin.queries(queries);
   }

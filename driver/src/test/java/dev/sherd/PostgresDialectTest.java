@@ -5,6 +5,7 @@ import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Faults;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
@@ -12,14 +13,48 @@ import dev.sherd.testing.Twin;
 import java.math.BigDecimal;
 import java.sql.Array;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import javax.sql.rowset.serial.SerialBlob;
 
 /** PostgreSQL's own SQL means the same on a cluster. */
 class PostgresDialectTest {
+  @OnEachBackend(only = POSTGRESQL)
+  void largeObjectsStayOnShardZero(Cluster cluster) throws Exception {
+    Client sherd = cluster.sherd();
+    sherd.script(
+        "CREATE TABLE files (id int PRIMARY KEY, body oid)\nCREATE TABLE t (id int PRIMARY KEY)\nINSERT INTO t"
+            + Sql.values(1, 8, Integer::toString));
+    cluster.refusesWith(
+        "0A000", "CREATE TABLE u (id int, body oid) DISTRIBUTED BY BROADCAST", "bytea");
+    cluster.refusesWith("0A000", "ALTER TABLE t ADD COLUMN body oid", "bytea");
+    cluster.refusesWith("0A000", "ALTER TABLE files DISTRIBUTED BY HASH(id)", "bytea");
+    sherd.connection().setAutoCommit(false);
+    try (PreparedStatement insert =
+        sherd.connection().prepareStatement("INSERT INTO files VALUES (?, ?)")) {
+      for (byte id = 1; id <= 8; id++) {
+        insert.setInt(1, id);
+        insert.setBlob(2, new SerialBlob(new byte[] {id}));
+        insert.executeUpdate();
+      }
+    }
+    sherd.connection().commit();
+    try (Statement statement = sherd.connection().createStatement();
+        ResultSet rows =
+            statement.executeQuery("SELECT body FROM files JOIN t USING (id) ORDER BY id")) {
+      for (byte id = 1; id <= 8; id++) {
+        assertThat(rows.next()).isTrue();
+        assertThat(rows.getBlob(1).getBytes(1, 1)).containsExactly(id);
+      }
+    }
+  }
+
   private static void createItems(Twin twin) throws SQLException {
     twin.create(
         "CREATE TABLE item (id bigint PRIMARY KEY, kind text, n int, price numeric(10, 2))",

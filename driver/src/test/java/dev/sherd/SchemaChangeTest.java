@@ -18,6 +18,30 @@ import java.util.List;
 
 /** ALTER, DROP, TRUNCATE and indexes reach every shard and partition. */
 class SchemaChangeTest {
+  @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})
+  void aParentIsTruncatedWhileForeignKeysAreOff(Twin twin) throws SQLException {
+    twin.script(
+        """
+        CREATE TABLE parent (id int PRIMARY KEY)
+        CREATE TABLE near (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES parent (id))
+        CREATE TABLE far (id int PRIMARY KEY, pid int, FOREIGN KEY (pid) REFERENCES parent (id))
+        INSERT INTO parent VALUES (1), (2), (3)
+        INSERT INTO near VALUES (1), (2)
+        INSERT INTO far VALUES (5, 3)
+        SET foreign_key_checks = 0
+        TRUNCATE TABLE parent
+        TRUNCATE TABLE near
+        TRUNCATE TABLE far
+        """);
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aKeylessTableGetsANewColumnAsItsKey(Twin twin) throws SQLException {
+    twin.script(
+        "CREATE TABLE t (n int)\nALTER TABLE t ADD COLUMN id int PRIMARY KEY\nINSERT INTO t VALUES (1, 1), (1, 2)");
+    twin.fails("INSERT INTO t VALUES (2, 2)");
+  }
+
   /** As pg_dump and Flyway do. */
   @OnEachBackend(except = Backend.SQLITE)
   void aKeylessTableGetsItsPrimaryKeyLater(Twin twin) throws SQLException {

@@ -7,7 +7,6 @@ import dev.sherd.internal.plan.Compound;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -39,7 +38,7 @@ final class Merger {
     for (int i = 0; i < source.labels().size(); i++) {
       markers.put(source.labels().get(i), parts.add(source.rows().get(0)[i]));
     }
-    String on = "(" + filled(plan.on(), true) + ")";
+    String on = "(" + filled(plan.on()) + ")";
     return parts.finds("SELECT 1 FROM " + plan.target() + " WHERE " + on + " FOR NO KEY UPDATE")
         ? change(on)
         : insert();
@@ -51,15 +50,15 @@ final class Merger {
     String update = null;
     StringBuilder untaken = new StringBuilder(" WHERE " + on);
     for (Compound.When clause : clauses(true)) {
-      String condition = " AND (" + filled(clause.condition(), true) + ")";
+      String condition = " AND (" + filled(clause.condition()) + ")";
       if (clause.action() == Compound.Action.DELETE) {
         count += parts.update("DELETE FROM " + plan.target() + untaken + condition);
       } else if (clause.action() == Compound.Action.UPDATE) {
         update =
             "UPDATE "
                 + plan.target()
-                + " SET "
-                + filled(clause.values(), true)
+                + " "
+                + filled("SET " + clause.values())
                 + untaken
                 + condition;
       }
@@ -71,7 +70,7 @@ final class Merger {
   private long insert() throws SQLException {
     for (Compound.When clause : clauses(false)) {
       if (clause.condition().equals("true")
-          || parts.finds("SELECT 1 WHERE " + filled(clause.condition(), false))) {
+          || parts.finds("SELECT 1 WHERE " + filled(clause.condition()))) {
         return clause.action() == Compound.Action.NOTHING
             ? 0
             : parts.update(
@@ -80,7 +79,7 @@ final class Merger {
                     + " "
                     + clause.head()
                     + " "
-                    + filled(clause.values(), false));
+                    + filled(clause.values()));
       }
     }
     return 0;
@@ -90,23 +89,32 @@ final class Merger {
     return plan.clauses().stream().filter(clause -> clause.matched() == matched).toList();
   }
 
-  private String filled(String text, boolean seesTarget) throws SQLException {
+  /** A bare name could also mean a keyword, or a column of the target. */
+  private String filled(String text) throws SQLException {
     Tokens tokens = namespace.lex(text);
     Edits edits = new Edits(tokens);
+    int depth = 0;
     for (int i = 0; i < tokens.size(); i++) {
-      String marker = tokens.get(i).isName() ? markers.get(tokens.name(i)) : null;
-      if (marker == null) {
+      depth += tokens.get(i).is("(") ? 1 : tokens.get(i).is(")") ? -1 : 0;
+      if (!tokens.get(i).isName()
+          || tokens.get(i - 1).word().matches("AS|::|\\.")
+          || tokens.get(i + 1).is("(")) {
         continue;
       }
-      if (tokens.get(i - 1).is(".")) {
-        if (tokens.name(i - 2).equals(plan.sourceName())) {
-          edits.replace(new Span(i - 2, i + 1), marker);
-        }
-      } else if (!tokens.get(i - 1).word().matches("AS|::")
-          && !tokens.get(i + 1).word().matches("[.(]")
-          && tokens.get(i + 1).kind() != Token.Kind.STRING
-          && !(seesTarget && plan.table().find(tokens.name(i), tokens.syntax()) != null)) {
-        edits.replace(Span.at(i), marker);
+      boolean qualifies = tokens.get(i + 1).is(".");
+      boolean ofSource = tokens.name(i).equals(plan.sourceName());
+      String marker = ofSource && qualifies ? markers.get(tokens.name(i + 2)) : null;
+      boolean assigned =
+          depth == 0 && tokens.get(i - 1).word().matches("SET|,") && tokens.get(i + 1).is("=");
+      if (marker != null) {
+        edits.replace(new Span(i, i + 3), tokens.get(i + 3).is("[") ? "(" + marker + ")" : marker);
+      } else if (!assigned && (ofSource || (!qualifies && markers.containsKey(tokens.name(i))))) {
+        throw SqlState.REFUSED.error(
+            "Sherd cannot tell what "
+                + tokens.name(i)
+                + " means in this MERGE. Name each column of the source as "
+                + plan.sourceName()
+                + ".column.");
       }
     }
     return edits.render();

@@ -4,6 +4,7 @@ import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
@@ -26,6 +27,10 @@ public final class RoutineCall {
     if (!tokens.get(0).word().matches("\\{|CALL|SELECT") || tokens.statements().size() > 1) {
       throw SqlState.REFUSED.error(
           "prepareCall takes one call of a routine, or one SELECT. Use prepareStatement.");
+    }
+    if (Planner.mayCallSherd(tokens)) {
+      throw SqlState.REFUSED.error(
+          "Only Sherd can answer a function in this call, such as nextval or set_config. Use prepareStatement.");
     }
     this.link = engine.session().peek(0);
   }

@@ -66,7 +66,7 @@ final class AlterActions {
   boolean dropsColumn;
 
   /** The hidden column goes on placing the rows, but stops being the primary key. */
-  boolean replacesHiddenKey;
+  final boolean replacesHiddenKey;
 
   private final TokenReader in;
   private final Table table;
@@ -86,6 +86,10 @@ final class AlterActions {
       }
     } while (in.accept(","));
     in.expectEnd();
+    replacesHiddenKey =
+        table.primaryKey().equals(List.of(Column.AUTO_ID))
+            && elements.constraints.stream()
+                .anyMatch(each -> each.kind() == Constraint.Kind.PRIMARY);
   }
 
   static SQLException placesRows(Table table, String column, String what) {
@@ -142,9 +146,6 @@ final class AlterActions {
       if (constraint.kind() == Constraint.Kind.CLUSTERED) {
         throw SqlState.REFUSED.error("A CLUSTERED KEY belongs in CREATE TABLE. Use CREATE INDEX.");
       }
-      replacesHiddenKey |=
-          constraint.kind() == Constraint.Kind.PRIMARY
-              && table.primaryKey().equals(List.of(Column.AUTO_ID));
       return true;
     }
     in.accept("COLUMN");

@@ -74,6 +74,7 @@ final class AlterTable {
     for (UnaryOperator<Table> change : actions.catalogChanges) {
       altered = change.apply(altered);
     }
+    LayoutCheck.requireNoLargeObject(altered, context);
     requirePlacementKept(altered);
     requireKeysKept(altered);
     ConstraintCheck check = new ConstraintCheck(context);

@@ -201,8 +201,14 @@ final class CreateTable {
     Distribution distribution = layout.distribution();
     if (distribution == null) {
       List<String> key = primaryKey();
+      boolean largeObjects =
+          elements.columns.stream()
+              .anyMatch(
+                  column ->
+                      LayoutCheck.isLargeObject(
+                          tokens.get(column.span.from() + 1).text(), context));
       distribution =
-          !nativeLayout && context.hashesByDefault()
+          !nativeLayout && !largeObjects && context.hashesByDefault()
               ? Distribution.hash(key.isEmpty() ? List.of(Column.AUTO_ID) : key)
               : Distribution.SINGLE;
     }

@@ -164,6 +164,7 @@ final class DropTable {
         if (refers && cascade) {
           tables.add(child);
         } else if (refers
+            && (!context.has(Dialect.Trait.INLINE_INDEXES) || context.enforcesForeignKeys())
             && (!context.has(Dialect.Trait.DYNAMIC_TYPES) || isWatched(parent, context))) {
           throw SqlState.REFUSED.error(
               "Cannot truncate "

@@ -26,7 +26,26 @@ final class LayoutCheck {
   private LayoutCheck() {}
 
   /** Returns the table with the stored names of its placement columns. */
+  /** Whether a column of this type points at a large object, which lies outside its table. */
+  static boolean isLargeObject(String type, DdlContext context) {
+    return context.has(Dialect.Trait.LARGE_OBJECTS) && type.matches("(?i)oid|lo|oid\\[]");
+  }
+
+  static void requireNoLargeObject(Table table, DdlContext context) throws SQLException {
+    for (Column column : table.columns()) {
+      if (!table.single() && isLargeObject(column.type(), context)) {
+        throw SqlState.REFUSED.error(
+            "The oid column "
+                + column.name()
+                + " points at large objects, which would not follow the rows of "
+                + table.name()
+                + " to other shards. Use bytea or text, or make the table SINGLE.");
+      }
+    }
+  }
+
   static Table resolve(Table table, DdlContext context) throws SQLException {
+    requireNoLargeObject(table, context);
     Partitioning partitioning = table.partitioning();
     return table.withLayout(
         resolve(table, table.distribution(), context),

@@ -57,6 +57,8 @@ public interface Dialect {
     ROWID_ALIAS,
     /** It has MERGE, and a WITH can write. */
     COMPOUND_WRITES,
+    /** A Blob or Clob is stored apart from its row, in the database that it was bound on. */
+    LARGE_OBJECTS,
     SEQUENCES,
     SCHEMAS
   }

@@ -53,6 +53,7 @@ public final class PostgresDialect implements Dialect {
           Trait.DERIVED_CONSTRAINT_NAMES,
           Trait.COMMENT_STATEMENTS,
           Trait.COMPOUND_WRITES,
+          Trait.LARGE_OBJECTS,
           Trait.SEQUENCES,
           Trait.SCHEMAS);
   private static final Set<String> CODE_POINT_COLLATIONS =

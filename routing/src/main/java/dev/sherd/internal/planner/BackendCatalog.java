@@ -12,7 +12,10 @@ import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Tokens;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -64,14 +67,21 @@ final class BackendCatalog {
 
   /** What a subquery could not give in the table's place. */
   private static final Pattern NEEDS_THE_TABLE =
-      Pattern.compile("ROWID|_ROWID_|CTID|XMIN|TABLEOID|UPDATE|DELETE|FOR");
+      Pattern.compile("ROWID|_ROWID_|CTID|XMIN|TABLEOID|UPDATE|SHARE");
 
-  private static final List<String> OWN =
-      Stream.concat(Catalog.BOOKKEEPING.stream().sorted(), Stream.of(Column.AUTO_ID)).toList();
+  private static final List<String> OWN = Catalog.BOOKKEEPING.stream().sorted().toList();
 
   private BackendCatalog() {}
 
   static String filtered(Tokens tokens, Dialect dialect) {
+    Set<String> words =
+        IntStream.range(0, tokens.size())
+            .mapToObj(i -> tokens.get(i).word())
+            .collect(Collectors.toSet());
+    // Grouping by a table's key lets a query name its other columns, but a subquery has no key.
+    if (words.contains("GROUP") && words.contains("OID")) {
+      return tokens.text();
+    }
     Edits edits = new Edits(tokens);
     for (int i = 1; i < tokens.size(); i++) {
       boolean qualified = tokens.get(i - 1).is(".");
@@ -140,13 +150,18 @@ final class BackendCatalog {
   }
 
   private static String visible(String column, Dialect dialect) {
+    if (column.equals("column_name")) {
+      return column + " <> '" + Column.AUTO_ID + "'";
+    }
     if (dialect.has(Dialect.Trait.DYNAMIC_TYPES)) {
       return "%1$s NOT GLOB '*__g[0-9]*' AND %1$s NOT GLOB 'sherd_guard_*' AND %1$s NOT IN ('%2$s')"
           .formatted(column, String.join("', '", OWN));
     }
     // PostgreSQL has an index and an array type for each of Sherd's tables.
     String pattern =
-        "'__g[0-9]|^sherd_(guard|stand_in)|^_?(" + String.join("|", OWN) + ")(_pkey)?$'";
+        "'__g[0-9]+($|_)|^sherd_guard$|^sherd_stand_in_has_no_rows|^_?("
+            + String.join("|", OWN)
+            + ")(_pkey)?$'";
     return dialect.has(Dialect.Trait.SCHEMAS)
         ? column + " !~ " + pattern
         : "(" + column + " REGEXP " + pattern + ") IS NOT TRUE";

@@ -265,6 +265,11 @@ public final class Planner {
     return binding.calls().stream().allMatch(call -> binding.kind(call) == FunctionKind.PURE);
   }
 
+  /** Whether a statement that is not parsed may call one of Sherd's functions. */
+  public static boolean mayCallSherd(Tokens tokens) {
+    return SherdCalls.mentioned(tokens);
+  }
+
   /** Whether an expression calls one of Sherd's functions, so that a shard cannot evaluate it. */
   public static boolean callsSherd(String expression, Namespace namespace) throws SQLException {
     Tokens tokens = namespace.lex("SELECT " + expression);

@@ -29,7 +29,7 @@ final class WithPlanner {
   private final Tokens tokens;
   private final Namespace namespace;
 
-  private record Item(String name, Span columns, Span body) {}
+  private record Item(String name, Span columns, Span body, int verb) {}
 
   WithPlanner(Tokens tokens, Namespace namespace) {
     this.tokens = tokens;
@@ -59,9 +59,9 @@ final class WithPlanner {
     }
     Set<Table> written = new HashSet<>();
     for (Item item : late) {
-      requireUnwritten(item, written, items);
+      requireUnwritten(item, written);
       if (writes(item)) {
-        addWithCascades(target(item), tokens.get(item.body.from()).word(), written);
+        addWithCascades(target(item), tokens.get(item.verb).word(), written);
       }
     }
     Syntax syntax = tokens.syntax();
@@ -103,14 +103,32 @@ final class WithPlanner {
       in.accept("MATERIALIZED");
       int open = in.position();
       in.skip();
-      items.add(new Item(name, columns, new Span(open + 1, Math.max(open + 1, in.position() - 1))));
+      items.add(item(name, columns, new Span(open + 1, Math.max(open + 1, in.position() - 1))));
     } while (in.accept(","));
-    items.add(new Item("", new Span(0, 0), new Span(in.position(), tokens.size())));
+    items.add(item("", new Span(0, 0), new Span(in.position(), tokens.size())));
     return items;
   }
 
   private boolean writes(Item item) {
-    return WRITES.contains(tokens.get(item.body.from()).word());
+    return WRITES.contains(tokens.get(item.verb).word());
+  }
+
+  /** Finds the verb, which may come after a WITH of the part's own. */
+  private Item item(String name, Span columns, Span body) throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    in.moveTo(body.from());
+    boolean nested = in.sees("WITH");
+    while (nested
+        && in.position() < body.to()
+        && !(in.peek(-1).is(")")
+            && in.peek().word().matches("SELECT|VALUES|TABLE|INSERT|UPDATE|DELETE|MERGE"))) {
+      in.skip();
+    }
+    if (in.sees("MERGE")) {
+      throw SqlState.REFUSED.error(
+          "A MERGE cannot be part of a WITH that writes. Use separate statements.");
+    }
+    return new Item(name, columns, body, in.position() < body.to() ? in.position() : body.from());
   }
 
   private boolean mentions(Span span, String name) {
@@ -120,7 +138,7 @@ final class WithPlanner {
 
   private Table target(Item item) throws SQLException {
     TokenReader in = new TokenReader(tokens);
-    in.moveTo(item.body.from() + 1);
+    in.moveTo(item.verb + 1);
     in.acceptAny("INTO", "FROM");
     in.accept("ONLY");
     List<String> name = in.qualifiedName();
@@ -142,10 +160,9 @@ final class WithPlanner {
     }
   }
 
-  private void requireUnwritten(Item item, Set<Table> written, List<Item> items)
-      throws SQLException {
+  private void requireUnwritten(Item item, Set<Table> written) throws SQLException {
     for (Table table : written) {
-      if (mentions(item.body, table.name().name()) || readsUnseen(item, table, items)) {
+      if (mentions(item.body, table.name().name()) || readsUnseen(item, table)) {
         throw SqlState.REFUSED.error(
             "A part of this WITH may use "
                 + table.name()
@@ -155,21 +172,25 @@ final class WithPlanner {
     }
   }
 
-  /**
-   * Whether a view could lead to the table. Only shard 0's own can hide behind an unlisted name.
-   */
-  private boolean readsUnseen(Item item, Table table, List<Item> items) throws SQLException {
-    for (int i = item.body.from() + 2; i < item.body.to(); i++) {
-      String name = tokens.get(i).isName() ? tokens.name(i) : "";
-      boolean source =
-          !name.isEmpty()
-              && tokens.get(i - 1).word().matches("FROM|JOIN|USING")
-              && !tokens.get(i - 2).is("DELETE")
-              && !tokens.get(i + 1).is("(");
-      if (items.stream().noneMatch(each -> each.name.equals(name))
-          && (namespace.listed(List.of(name)) instanceof Entry.View
-              || (source && !table.hasStandIn() && !namespace.catalog().lists(name)))) {
+  /** Whether a view could join what the item reads to the table. */
+  private boolean readsUnseen(Item item, Table table) throws SQLException {
+    for (Entry entry : namespace.catalog().entries()) {
+      if (entry instanceof Entry.View && mentions(item.body, entry.name().name())) {
         return true;
+      }
+    }
+    // Shard 0's own views are not listed, and cannot be told from its tables.
+    int target = writes(item) ? item.verb + 2 : item.verb;
+    for (int i = item.body.from(); i < item.body.to() && !table.hasStandIn(); i++) {
+      if (tokens.get(i).isName()
+          && (i <= item.verb || i > target)
+          && tokens.get(i - 1).word().matches("FROM|JOIN|USING|[,(]")) {
+        TokenReader in = new TokenReader(tokens);
+        in.moveTo(i);
+        Table read = namespace.table(in.qualifiedName());
+        if (read != null && !read.hasStandIn() && (read.id() == 0 || table.id() == 0)) {
+          return true;
+        }
       }
     }
     return false;
