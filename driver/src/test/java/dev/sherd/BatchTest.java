@@ -2,6 +2,7 @@ package dev.sherd;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Twin;
@@ -15,6 +16,22 @@ import java.util.stream.Stream;
 
 /** JDBC batches. */
 class BatchTest {
+  @OnEachBackend(only = Backend.SQLITE)
+  void rowsThatShareAStatementKeepTheirOwnCounts(Twin twin) throws SQLException {
+    twin.execute("CREATE TABLE plain (id int PRIMARY KEY, n int)");
+    twin.execute("CREATE TABLE skipping (id int PRIMARY KEY ON CONFLICT IGNORE, n int)");
+    twin.execute("CREATE TABLE replacing (id int PRIMARY KEY ON CONFLICT REPLACE, n int)");
+    twin.batch(
+        "INSERT INTO plain VALUES (?, ? + 1)",
+        IntStream.range(0, 333).mapToObj(i -> List.of(i, i)).toList());
+    twin.query("SELECT changes()");
+    for (String table : List.of("skipping", "replacing")) {
+      twin.batch(
+          "INSERT INTO " + table + " VALUES (?, ?)",
+          IntStream.range(0, 333).mapToObj(i -> List.of(i % 200, i)).toList());
+    }
+  }
+
   private static final String TABLE = "CREATE TABLE t (id bigint PRIMARY KEY, n int)";
 
   @OnEachBackend

@@ -1,21 +1,28 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Place;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.Returns;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * matter.
  */
 final class Batcher {
+  private static final int MOST_JOINED = 32;
+
   private final Execution execution;
   private final Schema.Planned planned;
   private final List<ShardSql> statements = new ArrayList<>();
@@ -102,11 +111,14 @@ final class Batcher {
     execution.took(PlanStep.INSERT);
     List<List<InsertPlan.Row>> rowsByEntry = new ArrayList<>(entries.size());
     List<InsertPlan.Row> rows = new ArrayList<>(entries.size());
+    boolean joined = joinsRows(plan);
     for (Argument[] entry : entries) {
       List<InsertPlan.Row> own = plan.resolve(execution.start(planned, entry));
       rowsByEntry.add(own);
       own.forEach(rows::add);
-      add(Inserter.statements(plan, own, execution.ring()));
+      if (!joined) {
+        add(Inserter.statements(plan, own, execution.ring()));
+      }
     }
     PartitionKeeper partitions = new PartitionKeeper(execution, plan.table(), rows);
     List<Long> counts =
@@ -117,7 +129,7 @@ final class Batcher {
                 false,
                 () -> {
                   partitions.prepare();
-                  return counts(plan.table().broadcast());
+                  return joined ? insertJoined(plan, rows) : counts(plan.table().broadcast());
                 });
     if (planned.plan().footprint().tied()) {
       execution.changed(plan.table(), RowChange.inserts(plan, rows));
@@ -130,6 +142,40 @@ final class Batcher {
       }
       return new BatchOutcome(counts, written.keys());
     }
+  }
+
+  /**
+   * SQLite journals each statement on a table with triggers, as Sherd's have. So rows go many to a
+   * statement, unless one could depend on another.
+   */
+  private boolean joinsRows(InsertPlan plan) {
+    Table table = plan.table();
+    return execution.cluster.backend().has(Backend.Trait.BATCH_KEEPS_EARLIER_ENTRIES)
+        && plan.conflict() == Insert.Conflict.FAIL
+        && plan.rows().size() == 1
+        && table.keyed()
+        && table.foreignKeys().stream().noneMatch(key -> key.parent().equals(table.name()));
+  }
+
+  private List<Long> insertJoined(InsertPlan plan, List<InsertPlan.Row> rows) throws SQLException {
+    Map<Place, List<InsertPlan.Row>> byPlace = new LinkedHashMap<>();
+    rows.forEach(row -> byPlace.computeIfAbsent(row.place(), place -> new ArrayList<>()).add(row));
+    for (List<InsertPlan.Row> alike : byPlace.values()) {
+      // In powers of two, so that few texts serve every batch.
+      for (int from = 0; from < alike.size(); ) {
+        int to = from + Math.min(MOST_JOINED, Integer.highestOneBit(alike.size() - from));
+        statements.addAll(plan.write(alike.get(0).place().shard(), alike.subList(from, to)));
+        from = to;
+      }
+    }
+    execution.freshness.settle();
+    if (Arrays.stream(execution.runner.updates(statements, Session.Access.WRITE)).sum()
+        != rows.size()) {
+      // As after any failure, the batch is undone and its entries run one by one.
+      throw new SQLException("The table's own conflict clause skipped a row.");
+    }
+    rows.forEach(row -> execution.remembered.changed(1));
+    return Collections.nCopies(rows.size(), 1L);
   }
 
   private @Nullable BatchOutcome changes(ChangePlan plan, List<@Nullable Argument[]> entries)

@@ -69,7 +69,7 @@ public final class Partitions {
   }
 
   private static int slot(@Nullable Partition[] table, long number) {
-    int slot = (int) (number * 0x9E3779B97F4A7C15L >>> 40) & (table.length - 1);
+    int slot = (int) ((number * 0x9E3779B97F4A7C15L) >>> 40) & (table.length - 1);
     for (Partition there = table[slot];
         there != null && there.id.number() != number;
         there = table[slot]) {
