@@ -36,6 +36,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +46,7 @@ import org.jspecify.annotations.Nullable;
 public final class Engine implements AutoCloseable {
   private static final int MOST_ATTEMPTS = 12;
 
+  private static final int EAGER_ATTEMPTS = 3;
   private static final int RECONNECTS = 4;
 
   /** Longer lists vary in length, and would only crowd the statement cache. */
@@ -395,6 +397,10 @@ public final class Engine implements AutoCloseable {
             e instanceof StaleView
                 || (execution != null && !control.isStopped() && wasStale(e, execution, spoiled));
         if (stale && !spoiled && attempts.count < MOST_ATTEMPTS && !session.isLost()) {
+          if (attempts.count > EAGER_ATTEMPTS && !session.hasJoined()) {
+            // A new catalog reaches the shards one by one, and this one may be the last.
+            LockSupport.parkNanos(attempts.count * attempts.count * 1_000_000L);
+          }
           control.clearWarnings();
           continue;
         }
