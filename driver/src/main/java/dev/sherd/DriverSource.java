@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Opens the pool's connections. The pool never sees the URL or password, so it cannot log them. */
 final class DriverSource extends SelfWrapper implements DataSource {
   private final ClusterConfig config;
+  private volatile int loginTimeout;
 
   DriverSource(ClusterConfig config) {
     this.config = config;
@@ -39,12 +40,17 @@ final class DriverSource extends SelfWrapper implements DataSource {
 
   @Override
   public int getLoginTimeout() {
-    return 0;
+    return loginTimeout;
   }
 
-  /** Does nothing: the backend's own option bounds the time to reach a shard. */
+  /**
+   * The backend's own option bounds the time to reach a shard. But a closing pool waits this long
+   * for a connection that it is opening.
+   */
   @Override
-  public void setLoginTimeout(int seconds) {}
+  public void setLoginTimeout(int seconds) {
+    loginTimeout = seconds;
+  }
 
   @Override
   public Logger getParentLogger() throws SQLFeatureNotSupportedException {

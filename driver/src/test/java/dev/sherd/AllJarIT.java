@@ -27,6 +27,7 @@ class AllJarIT {
     String classPath =
         JAR + File.pathSeparator + Jvm.classPathOf(org.sqlite.JDBC.class, Program.class);
     assertThat(Jvm.run(classPath, List.of(), Program.class, url(directory))).containsExactly("15");
+    assertThat(Jvm.run(classPath, List.of(), Pooled.class, url(directory))).containsExactly("4");
   }
 
   @Test
@@ -77,6 +78,15 @@ class AllJarIT {
 
   private static String url(Path directory) {
     return "jdbc:sherd:sqlite:" + directory + File.separator + "shop{0..3}.db";
+  }
+
+  static final class Pooled {
+    public static void main(String[] arguments) throws SQLException {
+      try (SherdDataSource pool = new SherdDataSource(arguments[0]);
+          Connection connection = pool.getConnection()) {
+        System.out.println(connection.unwrap(SherdConnection.class).shardCount());
+      }
+    }
   }
 
   static final class Program {
