@@ -399,7 +399,7 @@ public final class Engine implements AutoCloseable {
         if (stale && !spoiled && attempts.count < MOST_ATTEMPTS && !session.isLost()) {
           if (attempts.count > EAGER_ATTEMPTS && !session.hasJoined()) {
             // A new catalog reaches the shards one by one, and this one may be the last.
-            LockSupport.parkNanos(attempts.count * attempts.count * 1_000_000L);
+            LockSupport.parkNanos(1_000_000L * attempts.count * attempts.count);
           }
           control.clearWarnings();
           continue;
