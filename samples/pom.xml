@@ -26,7 +26,7 @@
 
   <properties>
     <!-- Each sample's own class, and the URL that it is given if it takes one. -->
-    <sample.main/>
+    <sample.main>none</sample.main>
     <sample.skip>true</sample.skip>
     <sample.url/>
     <test.forks>1</test.forks>
@@ -89,14 +89,14 @@
               <execution>
                 <phase>compile</phase>
                 <goals>
-                  <goal>exec</goal>
+                  <goal>java</goal>
                 </goals>
                 <configuration>
                   <skip>${sample.skip}</skip>
-                  <executable>${java.home}/bin/java</executable>
-                  <workingDirectory>${session.executionRootDirectory}</workingDirectory>
-                  <inheritIo>true</inheritIo>
-                  <commandlineArgs>-classpath %classpath ${sample.main} ${sample.url}</commandlineArgs>
+                  <!-- In Maven's own JVM, since Maven would take some of a child's keystrokes. -->
+                  <mainClass>${sample.main}</mainClass>
+                  <commandlineArgs>${sample.url}</commandlineArgs>
+                  <cleanupDaemonThreads>false</cleanupDaemonThreads>
                 </configuration>
               </execution>
             </executions>
