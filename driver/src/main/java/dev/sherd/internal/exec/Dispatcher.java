@@ -15,7 +15,6 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Returns;
 import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.result.Cursor;
-import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -83,11 +82,8 @@ final class Dispatcher {
       throws SQLException {
     if (step instanceof ReadPlan read) {
       require(true, expected);
-      Control control = execution.control;
       Runner.Fetch fetch =
-          execution.isInner() || (control.fetchSize() == 0 && control.maxRows() == 0)
-              ? Runner.Fetch.ALL
-              : new Runner.Fetch(control.fetchSize(), control.maxRows());
+          execution.isInner() ? Runner.Fetch.ALL : Runner.Fetch.of(execution.control);
       return Outcome.ofRows(new Querier(execution).open(read, context, fetch, true));
     }
     if (step instanceof Plan.Untouched untouched) {

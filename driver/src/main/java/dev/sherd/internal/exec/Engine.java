@@ -7,8 +7,6 @@ import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Cluster;
-import dev.sherd.internal.cluster.ShardErrors;
-import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.plan.Compound;
@@ -36,18 +34,10 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Runs one logical connection's statements: lex, look up the plan, bind, route, execute, merge. A
- * statement that was routed by a stale cache is started again here, before it has any effect.
- */
+/** Runs one logical connection's statements: lex, look up the plan, bind, route, execute, merge. */
 public final class Engine implements AutoCloseable {
-  private static final int MOST_ATTEMPTS = 12;
-
-  private static final int EAGER_ATTEMPTS = 3;
-  private static final int RECONNECTS = 4;
 
   /** Longer lists vary in length, and would only crowd the statement cache. */
   private static final int MOST_BOUND_LITERALS = 8;
@@ -56,18 +46,14 @@ public final class Engine implements AutoCloseable {
   private final Cluster cluster;
   private final SessionValues remembered;
   private final ConnectionCommands connectionCommands;
-
-  /** One try at a statement. */
-  @FunctionalInterface
-  interface Attempt<T extends @Nullable Object> {
-    T run(Execution execution) throws SQLException;
-  }
+  final Retries retries;
 
   private Engine(Session session) {
     this.session = session;
     this.cluster = session.cluster();
     this.remembered = new SessionValues(session);
     this.connectionCommands = new ConnectionCommands(session);
+    this.retries = new Retries(this, session);
   }
 
   public static Engine open(ClusterConfig config) throws SQLException {
@@ -127,7 +113,10 @@ public final class Engine implements AutoCloseable {
     control.begin(session);
     session.trace().begin();
     try {
-      return run(statement, parameters, expected, control);
+      PointRead again = PointRead.of(statement, parameters, expected, control);
+      return again == null
+          ? run(statement, parameters, expected, control)
+          : retries.run(control, again);
     } catch (SQLException e) {
       throw session.trace().failed(e);
     } finally {
@@ -219,7 +208,7 @@ public final class Engine implements AutoCloseable {
       }
       return Outcome.ofCount(0);
     }
-    return retrying(
+    return retries.run(
         control, execution -> new Dispatcher(execution).run(statement, arguments, expected));
   }
 
@@ -266,7 +255,7 @@ public final class Engine implements AutoCloseable {
       return null;
     }
     try {
-      return this.<@Nullable BatchOutcome>retrying(
+      return retries.<@Nullable BatchOutcome>run(
           control,
           execution ->
               new Batcher(execution, Plans.of(statement, run.shape(), execution))
@@ -312,7 +301,7 @@ public final class Engine implements AutoCloseable {
             .map(given -> given == null ? Argument.Bound.of(null) : given)
             .toArray(Argument[]::new);
     List<ColumnInfo> columns =
-        this.<@Nullable List<ColumnInfo>>retrying(
+        retries.<@Nullable List<ColumnInfo>>run(
             new Control(),
             execution -> {
               Plan.Step step = Plans.of(statement, run.shape(), execution).plan().step();
@@ -335,7 +324,7 @@ public final class Engine implements AutoCloseable {
     Control control = new Control();
     control.begin(session);
     try {
-      return retrying(
+      return retries.run(
           control,
           execution ->
               (Long)
@@ -350,99 +339,11 @@ public final class Engine implements AutoCloseable {
   }
 
   Execution execution(Control control) throws SQLException {
-    return new Execution(this, remembered, control, new Freshness.Attempts());
+    return execution(control, new Freshness.Attempts());
   }
 
-  <T extends @Nullable Object> T retrying(Control control, Attempt<T> attempt) throws SQLException {
-    session.startStatement();
-    boolean opens = !session.hasJoined();
-    Freshness.Attempts attempts = new Freshness.Attempts();
-    while (true) {
-      attempts.count++;
-      long writes = session.writes();
-      Execution execution = null;
-      try {
-        execution = new Execution(this, remembered, control, attempts);
-        return attempt.run(execution);
-      } catch (SQLException e) {
-        boolean repeatable =
-            execution != null && !execution.freshness.isSettled() && !session.inTransaction();
-        if (ShardErrors.brokeLink(e)
-            && repeatable
-            && attempts.count < RECONNECTS
-            && !isTimeout(e)) {
-          continue;
-        }
-        boolean frozen = e instanceof StaleView stale && stale.awaitsMove();
-        // Nothing is lost by beginning a transaction anew at its first statement.
-        boolean restarted =
-            opens
-                && (frozen
-                    || (cluster.backend().has(Backend.Trait.SERVER)
-                        && (e instanceof StaleView || isMissing(e))))
-                && session.restart();
-        if (frozen
-            && execution != null
-            && !session.hasJoined()
-            && execution.freshness.awaitsNewCatalog(control)) {
-          continue;
-        }
-        // Without a savepoint to go back to, what the try did or broke cannot be taken back.
-        boolean spoiled =
-            frozen
-                || (cluster.backend().has(Backend.Trait.ERROR_ABORTS_TRANSACTION)
-                    && session.hasJoined()
-                    && (ShardErrors.shardOf(e) >= 0 || session.writes() > writes));
-        boolean stale =
-            e instanceof StaleView
-                || (execution != null && !control.isStopped() && wasStale(e, execution, spoiled));
-        if (stale && !spoiled && attempts.count < MOST_ATTEMPTS && !session.isLost()) {
-          if (attempts.count > EAGER_ATTEMPTS && !session.hasJoined()) {
-            // A new catalog reaches the shards one by one, and this one may be the last.
-            LockSupport.parkNanos(1_000_000L * attempts.count * attempts.count);
-          }
-          control.clearWarnings();
-          continue;
-        }
-        boolean retry =
-            stale
-                || (SqlState.ROLLED_BACK.matches(e)
-                    && ShardErrors.shardOf(e) < 0
-                    && session.hasJoined());
-        throw control.explain(retry ? session.retryable(e) : session.failed(e, restarted));
-      }
-    }
-  }
-
-  private boolean isMissing(SQLException error) {
-    return ShardErrors.shardOf(error) >= 0
-        && cluster.backend().classify(error) == Failure.MISSING_OBJECT;
-  }
-
-  private static boolean isTimeout(@Nullable Throwable error) {
-    return error != null
-        && (error instanceof java.net.SocketTimeoutException || isTimeout(error.getCause()));
-  }
-
-  /** Whether the error came from a catalog or partitions that another connection has changed. */
-  private boolean wasStale(SQLException error, Execution execution, boolean spoiled) {
-    int shard = ShardErrors.shardOf(error);
-    boolean suspect =
-        shard >= 0 ? isMissing(error) : String.valueOf(error.getSQLState()).matches("(42|0A).*");
-    try {
-      if (shard > 0
-          && !suspect
-          && !ShardErrors.brokeLink(error)
-          && String.valueOf(error.getSQLState()).matches("(08|3D).*")) {
-        return execution.freshness.hasLeft(shard);
-      }
-      return suspect
-          && !(spoiled && session.view().usesOwnLinks())
-          && execution.freshness.wasStale(shard >= 0 ? shard : session.homeShard());
-    } catch (SQLException unknown) {
-      error.addSuppressed(unknown);
-      return false;
-    }
+  Execution execution(Control control, Freshness.Attempts attempts) throws SQLException {
+    return new Execution(this, remembered, control, attempts);
   }
 
   private static void requireAllSet(@Nullable Argument[] parameters) throws SQLException {

@@ -86,6 +86,17 @@ final class Execution implements Services {
         .computing(plan.plan().firstComputed(), plan.plan().computed());
   }
 
+  /**
+   * Whether it can run its plan again, as a new one would: the catalog and the search path are the
+   * same.
+   */
+  @SuppressWarnings("ReferenceEquality") // A session keeps one namespace until it changes.
+  boolean renew() throws SQLException {
+    evaluated = null;
+    return schema == session.view().schema()
+        && namespace == session.view().namespace(schema.catalog());
+  }
+
   Schema.Planned planned() {
     return requireNonNull(planned);
   }

@@ -80,6 +80,17 @@ final class Freshness {
     this.attempts = attempts;
   }
 
+  /** Forgets a run that settled nothing, and returns the tries of the next. */
+  Attempts reset() {
+    firstUsed = null;
+    used = null;
+    relied = null;
+    attempts.count = 0;
+    attempts.freezes = 0;
+    attempts.asked = null;
+    return attempts;
+  }
+
   ShardState state(int shard) throws SQLException {
     ShardState state = view.state(shard);
     if (firstUsed == null) {

@@ -155,7 +155,7 @@ final class Mover implements AutoCloseable {
   /** Begins a move, and returns when it has ended. */
   void run(String job, Planning beginning) throws SQLException {
     release();
-    schema.retrying(
+    schema.retries.run(
         new Control(),
         execution -> {
           new SchemaChanger(schema.session()).change(() -> beginning.plan(context(new Control())));

@@ -3,18 +3,33 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.result.Cursor;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What one statement gave. The receiver closes the cursors.
- *
- * @param rows null for a statement that returns none
- * @param count the update count, or -1 where there are rows
- */
-public record Outcome(@Nullable Cursor rows, long count, @Nullable Cursor keys) {
+/** What one statement gave. The receiver closes the cursors. */
+public sealed interface Outcome {
+  /** Null for a statement that returns none. */
+  default @Nullable Cursor rows() {
+    return null;
+  }
+
+  /** The update count, or -1 where there are rows. */
+  default long count() {
+    return -1;
+  }
+
+  default @Nullable Cursor keys() {
+    return null;
+  }
+
+  /** A query's. */
+  record OfRows(Cursor rows) implements Outcome {}
+
+  /** Any other statement's. */
+  record OfCount(long count, @Nullable Cursor keys) implements Outcome {}
+
   static Outcome ofRows(Cursor rows) {
-    return new Outcome(rows, -1, null);
+    return new OfRows(rows);
   }
 
   static Outcome ofCount(long count) {
-    return new Outcome(null, count, null);
+    return new OfCount(count, null);
   }
 }

@@ -177,7 +177,7 @@ final class Passer {
       if (count > 0) {
         execution.remembered.inserted(lastRowId(link));
       }
-      return new Outcome(null, count, written.keys());
+      return new Outcome.OfCount(count, written.keys());
     }
   }
 
@@ -238,7 +238,7 @@ final class Passer {
       }
       control.finished(statement);
       link.giveBack(tuned ? new ShardSql(0, "", List.of(), List.of(), false) : sql, statement);
-      return new Outcome(null, count, generated);
+      return new Outcome.OfCount(count, generated);
     } catch (SQLException e) {
       throw execution.runner.abandon(link, sql, statement, e);
     }

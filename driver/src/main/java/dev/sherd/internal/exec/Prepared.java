@@ -15,6 +15,8 @@ public final class Prepared {
 
   Schema.@Nullable Planned planned;
 
+  @Nullable PointRead pointRead;
+
   Prepared(Command command, KeyRequest keys) {
     this.command = command;
     this.keys = keys;

@@ -57,7 +57,6 @@ final class Querier {
     if (plan instanceof ReadPlan.Route route) {
       ShardSql one = oneStatement(route, context);
       if (one != null) {
-        execution.took(PlanStep.ROUTE);
         return single(one, fetch);
       }
       if (execution.planned().plan().stars() != Plan.Stars.NONE
@@ -107,7 +106,8 @@ final class Querier {
     return statements == null || statements.size() > 1 ? null : statements.get(0);
   }
 
-  private Rows single(ShardSql sql, Runner.Fetch fetch) throws SQLException {
+  Rows single(ShardSql sql, Runner.Fetch fetch) throws SQLException {
+    execution.took(PlanStep.ROUTE);
     execution.freshness.checkLease(sql.shard(), execution.cluster.view().now());
     ShardRows rows =
         execution.runner.query(

@@ -47,7 +47,7 @@ public final class RoutineCall {
     control.begin(session);
     session.trace().begin();
     try {
-      return engine.retrying(
+      return engine.retries.run(
           control,
           execution -> {
             execution.took(PlanStep.PASS_THROUGH);

@@ -45,6 +45,13 @@ final class Runner {
   record Fetch(int fetchSize, long maxRows) {
     static final Fetch ALL = new Fetch(0, 0);
 
+    /** As the application's statement asks. */
+    static Fetch of(Control control) {
+      return control.fetchSize() == 0 && control.maxRows() == 0
+          ? ALL
+          : new Fetch(control.fetchSize(), control.maxRows());
+    }
+
     Fetch upTo(long rows) {
       return new Fetch(fetchSize, rows);
     }

@@ -26,7 +26,8 @@ final class ShardRows implements Rows {
   private int hidden;
   private @Nullable Runnable onClose;
   private @Nullable List<Values.Reader<Argument.Fetched>> readers;
-  private @Nullable Boolean peeked;
+  private boolean peeked;
+  private boolean found;
   private boolean closed;
 
   /**
@@ -63,17 +64,15 @@ final class ShardRows implements Rows {
 
   /** Whether the next call of {@link #next} will find a row. */
   boolean hasNext() throws SQLException {
-    if (peeked == null) {
-      peeked = next();
-    }
-    return peeked;
+    found = next();
+    peeked = true;
+    return found;
   }
 
   @Override
   public boolean next() throws SQLException {
-    if (peeked != null) {
-      boolean found = peeked;
-      peeked = null;
+    if (peeked) {
+      peeked = false;
       return found;
     }
     try {

@@ -21,7 +21,7 @@ final class Steps {
    * Runs one in the engine's transaction or, if it has none, in a transaction of its own, which is
    * tried again after a conflict.
    */
-  static <T> T run(Engine engine, Control control, Engine.Attempt<T> step) throws SQLException {
+  static <T> T run(Engine engine, Control control, Retries.Attempt<T> step) throws SQLException {
     Session session = engine.session();
     boolean own = !session.inTransaction();
     for (int tries = 1; ; tries++) {
@@ -30,7 +30,7 @@ final class Steps {
         throw SqlState.CONNECTION_CLOSED.error("The cluster has been closed.");
       }
       try {
-        return engine.retrying(
+        return engine.retries.run(
             control,
             execution -> {
               session.expect(LOCKING);

@@ -160,7 +160,7 @@ final class Written implements AutoCloseable {
     execution.remembered.changed(count);
     Outcome outcome;
     if (returns != Returns.ROWS) {
-      outcome = new Outcome(null, count, keys());
+      outcome = new Outcome.OfCount(count, keys());
     } else if (scratch != null) {
       scratch.flush();
       outcome =

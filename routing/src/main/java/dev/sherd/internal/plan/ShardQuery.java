@@ -3,6 +3,7 @@ package dev.sherd.internal.plan;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -71,13 +72,28 @@ public final class ShardQuery {
     return point;
   }
 
+  public boolean hasSlots() {
+    return !slots.isEmpty();
+  }
+
+  /** The one shard if the {@link PointRoute} finds it, and otherwise -1. */
+  public int shardOnPoint(Context context) throws SQLException {
+    return point == null
+        ? -1
+        : point.shard(context.argument(point.keyArgument()), context.ring(), context.services());
+  }
+
+  /**
+   * For a statement with no slot: one that has whatever the application has bound when it is sent.
+   */
+  public ShardSql reading(@Nullable Argument[] parameters, int shard) {
+    return template.reading(parameters, shard, fixedTables);
+  }
+
   /** The one statement, if the {@link PointRoute} finds it. */
   public @Nullable ShardSql onPoint(Context context) throws SQLException {
     Services services = context.services();
-    int shard =
-        point == null
-            ? -1
-            : point.shard(context.argument(point.keyArgument()), context.ring(), services);
+    int shard = shardOnPoint(context);
     if (point == null || shard < 0) {
       return null;
     }

@@ -1,11 +1,14 @@
 package dev.sherd.internal.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -91,6 +94,23 @@ public final class Template {
       }
     }
     return Arrays.asList(arguments);
+  }
+
+  /** For a template with no slot: a statement whose arguments are a view of the parameters. */
+  ShardSql reading(@Nullable Argument[] parameters, int shard, List<String> tables) {
+    List<Argument> view =
+        new AbstractList<>() {
+          @Override
+          public Argument get(int index) {
+            return requireNonNull(parameters[holes[index]]);
+          }
+
+          @Override
+          public int size() {
+            return holes.length;
+          }
+        };
+    return new ShardSql(shard, requireNonNull(prepared), view, tables, true);
   }
 
   /** With a name in each slot. */
