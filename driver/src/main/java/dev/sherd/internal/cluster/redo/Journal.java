@@ -3,29 +3,33 @@ package dev.sherd.internal.cluster.redo;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.plan.ShardSql;
 import java.io.ByteArrayOutputStream;
+import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an open transaction has changed on one shard, kept in that shard's {@code sherd_journal} so
- * that savepoints cover it. It is emptied before the commit, and no other connection sees a row.
+ * What an open transaction has changed on one shard, kept in that shard so that savepoints cover
+ * it. It is emptied before the commit, and no other connection sees a row.
  *
- * <p>A first row switches the {@link Triggers} on. They add a row with the table's {@code name} and
- * a key, whose {@code width} is 0 for a rowid. A row with a {@code body} holds finished entries.
+ * <p>In {@code sherd_journal}, a row with an empty name switches the {@link Triggers} on. They add
+ * a row with the table's {@code name} and a key, whose {@code width} is 0 for a rowid. Finished
+ * entries wait in the shard's own {@link Records}, under an id that no commit has.
  */
 record Journal(Link link) {
   static final int KEY_COLUMNS = 16;
-
   private static final int PART_BYTES = 1 << 20;
-  private static final String KEYS =
-      "SELECT DISTINCT name, width, "
+  private static final long UNCOMMITTED = 0;
+
+  /** Its order keeps each table's keys together, so that reading them never passes another's. */
+  static final String TABLE =
+      "sherd_journal (name text, "
+          + keyColumns(KEY_COLUMNS).replace(",", " DEFAULT 0,")
+          + " DEFAULT 0, width integer, PRIMARY KEY (name, "
           + keyColumns(KEY_COLUMNS)
-          + " FROM sherd_journal WHERE name NOT NULL";
+          + ")) WITHOUT ROWID";
 
   /** Takes a record, a part at a time. */
   @FunctionalInterface
@@ -33,23 +37,25 @@ record Journal(Link link) {
     void add(byte[] part) throws SQLException;
   }
 
+  private record Changed(String table, RowKey key) {}
+
   static String keyColumns(int count) {
     return IntStream.rangeClosed(1, count).mapToObj(i -> "k" + i).collect(Collectors.joining(", "));
   }
 
-  /** Its rowid becomes last_insert_rowid(), so it is one that no key is likely to equal. */
   void open() throws SQLException {
-    link.update("INSERT OR IGNORE INTO sherd_journal (_rowid_) VALUES (-7046029254386353131)");
+    link.update("INSERT OR IGNORE INTO sherd_journal (name) VALUES ('')");
   }
 
   void close() throws SQLException {
     link.update("DELETE FROM sherd_journal");
+    Records.remove(link, UNCOMMITTED);
   }
 
   /** Call it before a schema change, while the keys still lead to their rows. */
   void freeze() throws SQLException {
     images(this::keep);
-    link.update("DELETE FROM sherd_journal WHERE name NOT NULL");
+    link.update("DELETE FROM sherd_journal WHERE name > ''");
   }
 
   void define(List<String> statements) throws SQLException {
@@ -59,56 +65,57 @@ record Journal(Link link) {
   }
 
   private void keep(byte[] part) throws SQLException {
-    link.update("INSERT INTO sherd_journal (body) VALUES (?)", (Object) part);
+    Records.add(link, UNCOMMITTED, link.shard(), part);
   }
 
   /** Gives what {@link #freeze} and {@link #define} have kept. */
   void kept(Parts parts) throws SQLException {
-    link.forEach(
-        ShardSql.of(
-            link.shard(), "SELECT body FROM sherd_journal WHERE body NOT NULL ORDER BY _rowid_"),
-        row -> parts.add(row.getBytes(1)));
+    Records.read(link, UNCOMMITTED, link.shard(), parts);
   }
 
   /** Gives each changed row as it is now. So a replay computes nothing, and cannot differ. */
   void images(Parts parts) throws SQLException {
     ByteArrayOutputStream part = new ByteArrayOutputStream();
-    Map<String, RowKey> keys = new HashMap<>();
-    link.forEach(
-        ShardSql.of(link.shard(), KEYS),
-        row -> {
-          String table = row.getString(1);
-          int width = row.getInt(2);
-          if (width > 0 && !keys.containsKey(table)) {
-            keys.put(table, RowKey.of(link.connection(), table));
-          }
-          image(
-                  table,
-                  keys.getOrDefault(table, RowKey.BY_ROWID),
-                  Cells.read(row, 3, Math.max(1, width)))
-              .writeTo(part);
-          if (part.size() >= PART_BYTES) {
-            parts.add(part.toByteArray());
-            part.reset();
-          }
-        });
+    for (Changed next = after(""); next != null; next = after(next.table)) {
+      Changed changed = next;
+      link.forEach(
+          ShardSql.of(link.shard(), changed.key.joinedToJournal(changed.table), changed.table),
+          row -> {
+            image(changed, row).writeTo(part);
+            if (part.size() >= PART_BYTES) {
+              parts.add(part.toByteArray());
+              part.reset();
+            }
+          });
+    }
     if (part.size() > 0) {
       parts.add(part.toByteArray());
     }
   }
 
-  private RedoEntry image(String table, RowKey key, List<@Nullable Object> values)
-      throws SQLException {
-    List<@Nullable Object> row =
-        link.first(
-            Cells.statement(link, "SELECT *" + key.find(table, values), values),
-            found -> Cells.read(found, 1, found.getMetaData().getColumnCount()));
-    if (row == null) {
-      return new RedoEntry(RedoEntry.Kind.DELETE, table, values);
+  private @Nullable Changed after(String table) throws SQLException {
+    return link.first(
+        ShardSql.of(
+            link.shard(),
+            "SELECT name, width FROM sherd_journal WHERE name > ? ORDER BY name LIMIT 1",
+            table),
+        row ->
+            new Changed(
+                row.getString(1),
+                row.getInt(2) == 0
+                    ? RowKey.BY_ROWID
+                    : RowKey.of(link.connection(), row.getString(1))));
+  }
+
+  private static RedoEntry image(Changed changed, ResultSet row) throws SQLException {
+    int width = changed.key.names().size();
+    if (row.getBoolean(1)) {
+      return new RedoEntry(RedoEntry.Kind.DELETE, changed.table, Cells.read(row, 2, width));
     }
-    if (key.isRowid()) {
-      row.add(0, values.get(0));
-    }
-    return new RedoEntry(RedoEntry.Kind.PUT, table, row);
+    int first = changed.key.isRowid() ? 2 : 2 + width;
+    return new RedoEntry(
+        RedoEntry.Kind.PUT,
+        changed.table,
+        Cells.read(row, first, row.getMetaData().getColumnCount() + 1 - first));
   }
 }

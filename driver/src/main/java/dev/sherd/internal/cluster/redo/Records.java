@@ -20,9 +20,7 @@ final class Records {
   static void create(Connection connection) throws SQLException {
     for (String table :
         List.of(
-            "sherd_journal (body blob, name text, width integer, "
-                + Journal.keyColumns(Journal.KEY_COLUMNS)
-                + ")",
+            Journal.TABLE,
             "sherd_redo (id integer NOT NULL, shard integer NOT NULL, body blob NOT NULL)",
             "sherd_applied (holder integer PRIMARY KEY, id integer NOT NULL) WITHOUT ROWID")) {
       Jdbc.execute(connection, "CREATE TABLE IF NOT EXISTS " + table);
@@ -35,6 +33,10 @@ final class Records {
 
   static void clear(Link holder) throws SQLException {
     holder.update("DELETE FROM sherd_redo");
+  }
+
+  static void remove(Link holder, long id) throws SQLException {
+    holder.update("DELETE FROM sherd_redo WHERE id = ?", id);
   }
 
   /** For each shard that the holder has a record for, that record's id. */

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -78,16 +79,20 @@ final class RedoCommit implements Commit {
     Flags.Pending commit =
         new Flags.Pending(
             ThreadLocalRandom.current().nextLong(1, Flags.Pending.MOST_ID), holder.shard(), false);
+    List<Link> rest = writers.subList(1, writers.size());
+    boolean[] changed = new boolean[rest.size()];
+    cluster
+        .workers()
+        .runAll(rest.size(), i -> changed[i] = record(holder, rest.get(i), commit.id()));
     List<Link> others = new ArrayList<>();
     List<Link> unchanged = new ArrayList<>();
-    for (Link link : writers.subList(1, writers.size())) {
-      link.run(cluster.backend()::checkDeferred);
-      (record(holder, link, commit.id()) ? others : unchanged).add(link);
+    for (int i = 0; i < changed.length; i++) {
+      (changed[i] ? others : unchanged).add(rest.get(i));
     }
     closeJournal(holder);
     others.forEach(link -> protocol.flags().set(link.shard(), commit));
     decide(holder, others, commit);
-    others.forEach(link -> follow(link, commit));
+    cluster.workers().runAll(others.size(), i -> follow(others.get(i), commit));
     unchanged.forEach(link -> Jdbc.discard(() -> rollback(link)));
     if (recordBytes > LARGE) {
       Jdbc.discard(() -> protocol.forgetIfApplied(holder.shard()));
@@ -96,23 +101,31 @@ final class RedoCommit implements Commit {
 
   /** Returns whether the shard has changed. */
   private boolean record(Link holder, Link link, long id) throws SQLException {
-    long before = recordBytes;
+    link.run(cluster.backend()::checkDeferred);
+    AtomicBoolean changed = new AtomicBoolean();
     Journal.Parts parts =
         part -> {
-          if (recordBytes == 0) {
-            protocol.holds(holder.shard());
-            Records.clear(holder);
-          }
-          recordBytes += part.length;
-          Records.add(holder, id, link.shard(), part);
+          changed.set(true);
+          store(holder, id, link.shard(), part);
         };
     new Journal(link).kept(parts);
     new Journal(link).images(parts);
     closeJournal(link);
-    if (recordBytes > before) {
+    if (changed.get()) {
       Records.markApplied(link, holder.shard(), id);
     }
-    return recordBytes > before;
+    return changed.get();
+  }
+
+  /** The shards are read side by side, and take turns on the holder's connection. */
+  private synchronized void store(Link holder, long id, int shard, byte[] part)
+      throws SQLException {
+    if (recordBytes == 0) {
+      protocol.holds(holder.shard());
+      Records.clear(holder);
+    }
+    recordBytes += part.length;
+    Records.add(holder, id, shard, part);
   }
 
   private void decide(Link holder, List<Link> others, Flags.Pending commit) throws SQLException {

@@ -5,6 +5,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,12 +45,34 @@ record RowKey(List<String> columns, List<String> collations) {
 
   /** From FROM on, for the row with these values. */
   String find(String table, List<@Nullable Object> values) {
-    StringJoiner sql = new StringJoiner(" AND ", " FROM " + quote(table) + " WHERE ", "");
-    for (int i = 0; i < values.size(); i++) {
+    return " FROM " + quote(table) + " AS t WHERE " + matches(i -> Cells.marker(values.get(i)));
+  }
+
+  /**
+   * A query that takes the table's name. For each key in the journal it gives whether the row is
+   * gone, the key, and the row.
+   */
+  String joinedToJournal(String table) {
+    // A plus takes the journal's columns as parameters are taken, with no affinity.
+    return "SELECT t."
+        + names().get(0)
+        + " IS NULL, j."
+        + Journal.keyColumns(names().size()).replace(" ", " j.")
+        + ", t.* FROM sherd_journal AS j LEFT JOIN "
+        + quote(table)
+        + " AS t ON "
+        + matches(i -> "+j.k" + (i + 1))
+        + " WHERE j.name = ?";
+  }
+
+  private String matches(IntFunction<String> value) {
+    StringJoiner sql = new StringJoiner(" AND ");
+    for (int i = 0; i < names().size(); i++) {
       sql.add(
-          names().get(i)
+          "t."
+              + names().get(i)
               + " = "
-              + Cells.marker(values.get(i))
+              + value.apply(i)
               + (isRowid() ? "" : " COLLATE " + collations.get(i)));
     }
     return sql.toString();

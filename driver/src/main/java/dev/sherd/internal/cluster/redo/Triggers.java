@@ -102,6 +102,6 @@ final class Triggers {
         + Journal.keyColumns(key.names().size())
         + ") VALUES "
         + rows
-        + "; END";
+        + " ON CONFLICT DO NOTHING; END";
   }
 }
