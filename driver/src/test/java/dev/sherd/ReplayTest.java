@@ -51,6 +51,8 @@ class ReplayTest {
       UPDATE t SET v = CAST(x'41ff00fe' AS text) WHERE id BETWEEN 11 AND 15
       UPDATE t SET v = CASE id % 5 WHEN 0 THEN 1e999 WHEN 1 THEN 0.1 + id WHEN 2 THEN x'' WHEN 3 THEN '' END WHERE id BETWEEN 16 AND 30
       UPDATE t SET v = randomblob(300000) WHERE id BETWEEN 20 AND 34 AND id % 3 > 0
+      UPDATE OR ABORT t SET v = random() WHERE id <= 10
+      UPDATE OR ROLLBACK t SET v = random() WHERE id <= 10
       DELETE FROM t WHERE id > 35
       UPDATE named SET k = upper(k), v = v / 3
       UPDATE named SET k = CAST(x'fe' AS text) || k WHERE v < 5

@@ -38,15 +38,23 @@ public final class Tripwire {
     Thread watched = Thread.currentThread();
     driver.set(
         (call, proceed) -> {
-          // Branches are committed on other threads.
-          boolean ours =
-              Thread.currentThread().equals(watched) || call.sql().startsWith("COMMIT PREPARED");
+          boolean ours = Thread.currentThread().equals(watched) || followsCommit(call.sql());
           if (ours && stops(step, call.sql())) {
             System.out.println(STOPPED);
             new CountDownLatch(1).await();
           }
           return proceed.call();
         });
+  }
+
+  /** The shards after the one that decides are committed on other threads. */
+  private static boolean followsCommit(String sql) {
+    return sql.startsWith("COMMIT PREPARED")
+        || (sql.startsWith("COMMIT")
+            && StackWalker.getInstance()
+                .walk(
+                    frames ->
+                        frames.anyMatch(frame -> frame.getClassName().endsWith(".RedoCommit"))));
   }
 
   private synchronized boolean stops(Step step, String sql) {
