@@ -1,5 +1,6 @@
 package dev.sherd;
 
+import dev.sherd.internal.cluster.WarmUp;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.jdbc.DriverVersion;
 import dev.sherd.internal.sql.SqlState;
@@ -41,7 +42,11 @@ public final class SherdDriver implements Driver {
    */
   @Override
   public @Nullable Connection connect(String url, @Nullable Properties info) throws SQLException {
-    return acceptsURL(url) ? new ClusterConnection(ClusterConfig.parse(url, orEmpty(info))) : null;
+    if (!acceptsURL(url)) {
+      return null;
+    }
+    WarmUp.startOnce();
+    return new ClusterConnection(ClusterConfig.parse(url, orEmpty(info)));
   }
 
   @Override

@@ -56,12 +56,7 @@ public final class Cluster {
   private final Jobs jobs;
   private final Statistics statistics;
   private volatile boolean closing;
-  private final Cache<String, Object> statements =
-      Caffeine.newBuilder()
-          .executor(Runnable::run)
-          .maximumWeight(2_000_000)
-          .weigher((String sql, Object parsed) -> 200 + sql.length())
-          .build();
+  private final Cache<String, Object> statements;
 
   /** A lock and not a monitor, since opening waits for the network. */
   private static final class Holder {
@@ -72,6 +67,7 @@ public final class Cluster {
   }
 
   private Cluster(ClusterConfig config) throws SQLException {
+
     this.config = config;
     String location = config.options().rules();
     rules = location == null ? Rules.NONE : Rules.parse(RulesFile.read(location), location);
@@ -87,8 +83,9 @@ public final class Cluster {
               SharedView known = opened.get();
               return known == null ? text : known.schema().catalog().toLogical(text);
             });
+    workers = new Workers(backend.has(Backend.Trait.SERVER));
     Catalog catalog;
-    try (Founder founder = new Founder(config, backend, errors)) {
+    try (Founder founder = new Founder(config, backend, errors, workers)) {
       dialect = founder.dialect();
       bookkeeping = founder.bookkeeping();
       stamp = founder.open();
@@ -106,8 +103,17 @@ public final class Cluster {
       commits = protocol(founder.links().stream().map(Link::shard).toList());
       sides = new SidePool(this);
       founder.takeLinks().forEach(sides::giveBack);
+    } catch (SQLException | RuntimeException e) {
+      workers.close();
+      throw e;
     }
-    workers = new Workers(backend.has(Backend.Trait.SERVER));
+    statements =
+        Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .maximumWeight(2_000_000)
+            .weigher((String sql, Object parsed) -> 200 + sql.length())
+            .build();
+
     counters = new Counters(backend, errors, stamp.cluster());
     jobs = new Jobs(counters, backend.storage());
     log = new SchemaLog(this);

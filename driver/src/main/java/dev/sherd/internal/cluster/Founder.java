@@ -30,6 +30,7 @@ final class Founder implements AutoCloseable {
   private final ClusterConfig config;
   private final Backend backend;
   private final ShardErrors errors;
+  private final Workers workers;
   private @Nullable Link[] links;
 
   /** Null until the cluster is known to have been founded. */
@@ -37,9 +38,11 @@ final class Founder implements AutoCloseable {
 
   private final Dialect dialect;
   private final Bookkeeping bookkeeping;
-  private @Nullable SQLException unreachable;
+  private volatile @Nullable SQLException unreachable;
 
-  Founder(ClusterConfig config, Backend backend, ShardErrors errors) throws SQLException {
+  Founder(ClusterConfig config, Backend backend, ShardErrors errors, Workers workers)
+      throws SQLException {
+    this.workers = workers;
     this.config = config;
     this.backend = backend;
     this.errors = errors;
@@ -87,11 +90,13 @@ final class Founder implements AutoCloseable {
   }
 
   private void connectAll() throws SQLException {
-    for (int shard = 0; shard < links.length; shard++) {
-      if (isMember(shard)) {
-        connect(shard);
-      }
-    }
+    workers.runAll(
+        links.length,
+        shard -> {
+          if (isMember(shard)) {
+            connect(shard);
+          }
+        });
   }
 
   private boolean isMember(int shard) {
@@ -105,9 +110,10 @@ final class Founder implements AutoCloseable {
         links[shard] = new Link(shard, backend.connect(shard), errors, backend);
       }
     } catch (SQLException e) {
-      unreachable = errors.explain(e, shard);
+      SQLException explained = errors.explain(e, shard);
+      unreachable = explained;
       if (!backend.has(Backend.Trait.SERVER) || backend.classify(e) != Failure.CONNECTION_LOST) {
-        throw unreachable;
+        throw explained;
       }
     }
   }

@@ -7,7 +7,6 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -161,7 +160,8 @@ public final class ClusterConfig {
 
   @Override
   public int hashCode() {
-    return Objects.hash(url, backendProperties, options);
+    // The first hash of a record would take a new JVM some 20 ms.
+    return shardUrls.hashCode();
   }
 
   @Override
