@@ -36,11 +36,14 @@ final class Chart {
     int top = y;
     for (Comparison each : comparisons) {
       bar(
-          each.ratio(Contender.SHERD),
+          each.of(Contender.SHERD).ratio(),
           each.misses() ? "#d1605e" : "#4c78a8",
           "Sherd, " + each.backend());
-      if (each.scores().containsKey(Contender.SHARDINGSPHERE)) {
-        bar(each.ratio(Contender.SHARDINGSPHERE), "#bab0ac", "ShardingSphere, " + each.backend());
+      if (each.runs().containsKey(Contender.SHARDINGSPHERE)) {
+        bar(
+            each.of(Contender.SHARDINGSPHERE).ratio(),
+            "#bab0ac",
+            "ShardingSphere, " + each.backend());
       }
     }
     if (scenario.target > 0) {

@@ -41,7 +41,7 @@ final class Client implements AutoCloseable {
   static List<String> urls(Site site, Contender contender, String set, String options)
       throws IOException {
     return switch (contender) {
-      case RAW ->
+      case RAW, THREADED ->
           IntStream.range(0, Site.SHARDS).mapToObj(shard -> site.rawUrl(set, shard)).toList();
       case SHERD -> List.of(site.sherdUrl(set) + options);
       case SHARDINGSPHERE -> List.of(site.shardingSphereUrl(set));
@@ -50,7 +50,7 @@ final class Client implements AutoCloseable {
 
   /** The index of the connection for a key. */
   int of(long key) {
-    return contender == Contender.RAW ? Site.shardByHand(key) : 0;
+    return contender.byHand() ? Site.shardByHand(key) : 0;
   }
 
   /** Names this contender's copy of each table that has an @ before it. */

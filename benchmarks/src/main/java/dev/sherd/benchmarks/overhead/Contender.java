@@ -4,6 +4,12 @@ package dev.sherd.benchmarks.overhead;
 public enum Contender {
   /** The application, with a connection to each shard. */
   RAW,
+  /** The same, with a thread for each shard too. It shows what the cores can give. */
+  THREADED,
   SHERD,
-  SHARDINGSPHERE
+  SHARDINGSPHERE;
+
+  boolean byHand() {
+    return this == RAW || this == THREADED;
+  }
 }

@@ -7,9 +7,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.IntStream;
 
 /** The queries. Each checks its answer. */
 final class Reads {
@@ -125,19 +126,26 @@ final class Reads {
   }
 
   Turns.Work groupBy() throws SQLException {
-    PreparedStatement[] selects =
-        client.prepare("SELECT region, sum(amount) FROM @sale GROUP BY region");
+    List<PreparedStatement> selects =
+        List.of(client.prepare("SELECT region, sum(amount) FROM @sale GROUP BY region"));
     return () -> {
-      long[] sums = new long[Site.REGIONS];
-      for (PreparedStatement select : selects) {
-        try (ResultSet rows = select.executeQuery()) {
-          while (rows.next()) {
-            sums[rows.getInt(1)] += rows.getLong(2);
-          }
-        }
-      }
-      check(Arrays.stream(sums).allMatch(sum -> sum == 2L * client.site.rows() / Site.REGIONS));
+      AtomicLongArray sums = new AtomicLongArray(Site.REGIONS);
+      (client.contender == Contender.THREADED ? selects.parallelStream() : selects.stream())
+          .forEach(select -> addUp(select, sums));
+      check(
+          IntStream.range(0, Site.REGIONS)
+              .allMatch(region -> sums.get(region) == 2L * client.site.rows() / Site.REGIONS));
     };
+  }
+
+  private static void addUp(PreparedStatement select, AtomicLongArray sums) {
+    try (ResultSet rows = select.executeQuery()) {
+      while (rows.next()) {
+        sums.addAndGet(rows.getInt(1), rows.getLong(2));
+      }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** Only plans and routes, each time with a text that no cache has seen. */

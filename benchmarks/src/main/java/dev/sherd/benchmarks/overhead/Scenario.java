@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sherd.benchmarks.Turns;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -46,14 +47,20 @@ public enum Scenario {
     return name().matches("INSERT.*|BATCH.*");
   }
 
+  /** Those that are set beside the raw driver. */
   List<Contender> contenders(Site site) {
     if (onlyPlans()) {
       return site.isSqlite() ? List.of(Contender.SHERD) : List.of();
     }
+    List<Contender> all = new ArrayList<>(List.of(Contender.SHERD));
     // ShardingSphere cannot open SQLite, and needs a transaction manager to commit atomically.
-    return site.isSqlite() || this == BATCH_ATOMIC
-        ? List.of(Contender.RAW, Contender.SHERD)
-        : List.of(Contender.values());
+    if (!site.isSqlite() && this != BATCH_ATOMIC) {
+      all.add(Contender.SHARDINGSPHERE);
+    }
+    if (this == GROUP_BY) {
+      all.add(Contender.THREADED);
+    }
+    return all;
   }
 
   Client connect(Site site, Contender contender) throws IOException, SQLException {

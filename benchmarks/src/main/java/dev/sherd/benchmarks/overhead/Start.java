@@ -33,7 +33,7 @@ final class Start {
     // Each JVM gets only the jars that its contender needs.
     String needed =
         switch (client.contender) {
-          case RAW -> "benchmarks";
+          case RAW, THREADED -> "benchmarks";
           case SHERD -> "benchmarks|driver|routing|keygen|partition-rules|caffeine|slf4j";
           case SHARDINGSPHERE -> ".*";
         };

@@ -1,9 +1,12 @@
 package dev.sherd.benchmarks.overhead;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.benchmarks.Turns;
 import java.io.IOException;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
+import java.util.EnumMap;
+import java.util.Map;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Param;
@@ -12,35 +15,42 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** One scenario through one contender. */
+/**
+ * One scenario through the raw driver and a contender. They take the iterations in turn, the raw
+ * driver first, so that a slow spell of the machine hits them alike.
+ */
 @State(Scope.Thread)
 @SuppressWarnings("NullAway.Init") // JMH fills the fields.
 public class Statements {
   @Param public Scenario scenario;
   @Param public Contender contender;
 
-  private @Nullable Client client;
+  private final Map<Contender, Client> clients = new EnumMap<>(Contender.class);
+  private final Map<Contender, Turns.Work> works = new EnumMap<>(Contender.class);
+  private int iteration;
   private Turns.Work work;
 
-  /**
-   * ShardingSphere keeps every closed statement until its connection closes, so it gets a new one.
-   */
   @Setup(Level.Iteration)
   public void prepare() throws IOException, SQLException {
     Site site = Site.ofFork();
+    Contender next = iteration++ % 2 == 0 && !scenario.onlyPlans() ? Contender.RAW : contender;
     if (scenario.writes()) {
       try (Client cleaner =
-          scenario.connect(site, contender == Contender.SHERD ? contender : Contender.RAW)) {
+          scenario.connect(site, next == Contender.SHERD ? next : Contender.RAW)) {
         Writes.empty(cleaner);
       }
     }
+    Client client = clients.get(next);
     if (client == null) {
-      client = scenario.connect(site, contender);
-      work = scenario.prepare(client);
-    } else if (contender == Contender.SHARDINGSPHERE) {
+      client = scenario.connect(site, next);
+      clients.put(next, client);
+      works.put(next, scenario.prepare(client));
+    } else if (next == Contender.SHARDINGSPHERE) {
+      // It keeps every closed statement until its connection closes.
       client.reconnect();
-      work = scenario.prepare(client);
+      works.put(next, scenario.prepare(client));
     }
+    work = requireNonNull(works.get(next));
   }
 
   @Benchmark
@@ -50,7 +60,7 @@ public class Statements {
 
   @TearDown
   public void close() throws SQLException {
-    if (client != null) {
+    for (Client client : clients.values()) {
       client.close();
     }
   }

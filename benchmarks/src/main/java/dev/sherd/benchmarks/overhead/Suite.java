@@ -31,6 +31,8 @@ import org.openjdk.jmh.runner.options.TimeValue;
 /** Runs the benchmarks, and writes a table and a chart. */
 public final class Suite {
   private static final List<String> SETS = List.of(Site.MAIN, Site.DAYS);
+  private static final int PAIRS = 20;
+  private static final TimeValue ITERATION = TimeValue.milliseconds(250);
 
   private final CommandLineOptions given;
   private final Pattern only;
@@ -85,6 +87,7 @@ public final class Suite {
         comparisons.stream().map(Comparison::row).collect(joining("", Comparison.HEADER, "\n"))
             + alone
             + "\n"
+            + comparisons.stream().map(Comparison::floor).collect(joining())
             + heap
             + "\n";
     Files.writeString(out.resolve("overhead.md"), report);
@@ -118,13 +121,16 @@ public final class Suite {
       throws IOException, SQLException, RunnerException {
     Data.load(site);
     for (Scenario scenario : Scenario.values()) {
-      Map<Contender, Score> scores = new EnumMap<>(Contender.class);
+      Map<Contender, Pairs> runs = new EnumMap<>(Contender.class);
       for (Contender contender :
           only.matcher(scenario.name()).matches()
               ? scenario.contenders(site)
               : List.<Contender>of()) {
         ChainedOptionsBuilder options =
-            options(Statements.class.getName(), contender == Contender.SHARDINGSPHERE)
+            options(
+                    Statements.class,
+                    warmUps(scenario, contender),
+                    scenario == Scenario.START ? PAIRS / 2 : PAIRS)
                 .param("scenario", scenario.name())
                 .param("contender", contender.name())
                 .threads(scenario == Scenario.THREADS ? 8 : 1)
@@ -132,30 +138,44 @@ public final class Suite {
         // Without a fork, JMH runs the benchmark here.
         System.setProperty("site.template", site.template());
         System.setProperty("site.rows", Integer.toString(rows));
-        scores.put(contender, Score.of(new Runner(options.build()).runSingle()));
+        RunResult run = new Runner(options.build()).runSingle();
+        if (scenario.onlyPlans()) {
+          note(scenario.title, Score.median(run));
+        } else {
+          runs.put(contender, new Pairs(Score.each(run)));
+        }
       }
-      if (scenario.onlyPlans()) {
-        scores.values().forEach(score -> note(scenario.title, score));
-      } else if (!scores.isEmpty()) {
-        comparisons.add(new Comparison(scenario, backend, scores));
+      if (!runs.isEmpty()) {
+        comparisons.add(new Comparison(scenario, backend, runs));
       }
     }
   }
 
+  /** ShardingSphere has far more code to compile, and a new JVM keeps nothing from the last. */
+  private static int warmUps(Scenario scenario, Contender contender) {
+    return switch (scenario) {
+      case START -> 1;
+      case GROUP_BY -> 4;
+      default -> contender == Contender.SHARDINGSPHERE ? 2 * PAIRS : PAIRS;
+    };
+  }
+
   private void measureParts() throws RunnerException {
     if (only.matcher("ROUTING").matches()) {
-      for (RunResult run : new Runner(options(Routing.class.getName(), false).build()).run()) {
+      for (RunResult run : new Runner(options(Routing.class, PAIRS / 4, PAIRS / 2).build()).run()) {
         note(
             "Routing, "
                 + run.getParams().getParam("size").replace("x", " shards and ")
                 + " partitions",
-            Score.of(run));
+            Score.median(run));
       }
     }
     for (int threads : only.matcher("KEYS").matches() ? new int[] {1, 4} : new int[0]) {
       for (RunResult run :
-          new Runner(options(Keys.class.getName(), false).threads(threads).build()).run()) {
-        note("Key, " + run.getPrimaryResult().getLabel() + ", threads: " + threads, Score.of(run));
+          new Runner(options(Keys.class, PAIRS / 4, PAIRS / 2).threads(threads).build()).run()) {
+        note(
+            "Key, " + run.getPrimaryResult().getLabel() + ", threads: " + threads,
+            Score.median(run));
       }
     }
   }
@@ -164,22 +184,19 @@ public final class Suite {
     alone.append("| " + title + " | " + score.time() + " | " + Score.size(score.bytes()) + " |\n");
   }
 
-  /**
-   * What the command line gives wins. ShardingSphere has far more code to compile, and so warms up
-   * longer.
-   */
-  private ChainedOptionsBuilder options(String benchmark, boolean slowToWarm) {
+  /** Iterations are counted in pairs. What the command line gives wins. */
+  private ChainedOptionsBuilder options(Class<?> benchmark, int warmUps, int measured) {
     return new OptionsBuilder()
         .parent(given)
-        .include(benchmark)
+        .include(benchmark.getName())
         .shouldFailOnError(true)
         .mode(Mode.AverageTime)
         .timeUnit(TimeUnit.MICROSECONDS)
         .addProfiler(GCProfiler.class)
         .forks(given.getForkCount().orElse(1))
-        .warmupIterations(given.getWarmupIterations().orElse(slowToWarm ? 12 : 6))
-        .warmupTime(given.getWarmupTime().orElse(TimeValue.seconds(1)))
-        .measurementIterations(given.getMeasurementIterations().orElse(5))
-        .measurementTime(given.getMeasurementTime().orElse(TimeValue.seconds(1)));
+        .warmupIterations(2 * given.getWarmupIterations().orElse(warmUps))
+        .warmupTime(given.getWarmupTime().orElse(ITERATION))
+        .measurementIterations(2 * given.getMeasurementIterations().orElse(measured))
+        .measurementTime(given.getMeasurementTime().orElse(ITERATION));
   }
 }

@@ -24,7 +24,12 @@ class SuiteTest {
     for (Scenario scenario : Scenario.values()) {
       assertThat(report).containsOnlyOnce("| " + scenario.title + " |");
     }
-    assertThat(report).contains("Routing, 1024 shards", "Key, uuid, threads: 4", "MB after 2000");
+    assertThat(report)
+        .contains(
+            "Routing, 1024 shards",
+            "Key, uuid, threads: 4",
+            "MB after 2000",
+            "the raw driver on threads");
   }
 
   @Test
