@@ -88,7 +88,8 @@ final class Gatherer {
     Runner.Fetch fetch =
         new Runner.Fetch(
             plan.partial() ? 0 : Querier.STREAM_ROWS,
-            input.firstRowOnly() ? 1 : most - gathered + 1);
+            input.firstRowOnly() ? 1 : most - gathered + 1,
+            plan.partial() && input.plan() instanceof ReadPlan.Scatter);
     List<Integer> keyColumns =
         keys.keySet().stream()
             .filter(key -> key.get(0) == position)

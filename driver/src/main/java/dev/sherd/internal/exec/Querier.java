@@ -2,6 +2,7 @@ package dev.sherd.internal.exec;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.StaleView;
@@ -157,7 +158,7 @@ final class Querier {
       parts.forEach(part -> part.hideLast(plan.hidden()));
       Rows rows =
           elsewhere == null || parts.size() == 1
-              ? new ConcatRows(parts)
+              ? concat(parts, fetch)
               : MergedRows.of(parts, plan.order(), execution.runner.values());
       if (rows != null) {
         return skips ? new PagedRows(rows, page.offset, page.limit, execution.control) : rows;
@@ -168,6 +169,16 @@ final class Querier {
     }
     Rows.closeAll(parts);
     return open(requireNonNull(elsewhere).get(context), context, fetch, outermost);
+  }
+
+  private Rows concat(List<ShardRows> parts, Runner.Fetch fetch) throws SQLException {
+    // A server has sent all such rows by now.
+    boolean ahead =
+        fetch.totals()
+            && parts.size() > 1
+            && !execution.cluster.backend().has(Backend.Trait.SERVER)
+            && !execution.planned().pace().isQuick();
+    return new ConcatRows(ahead ? ReadAheadRows.of(parts, execution.cluster.workers()) : parts);
   }
 
   private Rows inShardOrder(ReadPlan.Scatter plan, List<ShardSql> statements, Page page)

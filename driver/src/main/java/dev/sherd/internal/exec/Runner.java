@@ -41,9 +41,14 @@ final class Runner {
    *
    * @param fetchSize 0 for the driver's default
    * @param maxRows 0 for all
+   * @param totals whether they are partial results, all of which Sherd itself will fetch
    */
-  record Fetch(int fetchSize, long maxRows) {
+  record Fetch(int fetchSize, long maxRows, boolean totals) {
     static final Fetch ALL = new Fetch(0, 0);
+
+    Fetch(int fetchSize, long maxRows) {
+      this(fetchSize, maxRows, false);
+    }
 
     /** As the application's statement asks. */
     static Fetch of(Control control) {
@@ -149,25 +154,18 @@ final class Runner {
       }
       Fetch chosen =
           spare ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
-      if (pace.isQuick()) {
-        long start = System.nanoTime();
-        for (int i = 0; i < results.length; i++) {
-          results[i] = query(links.get(i), statements.get(i), chosen);
-        }
-        pace.note(System.nanoTime() - start, results.length);
-      } else {
-        AtomicLong spent = new AtomicLong();
-        byLink(
-            links,
-            (link, indexes) -> {
-              long start = System.nanoTime();
-              for (int index : indexes) {
-                results[index] = query(link, statements.get(index), chosen);
-              }
-              spent.addAndGet(System.nanoTime() - start);
-            });
-        pace.note(spent.get(), results.length);
-      }
+      AtomicLong spent = new AtomicLong();
+      byLink(
+          links,
+          pace.isQuick(),
+          (link, indexes) -> {
+            long start = System.nanoTime();
+            for (int index : indexes) {
+              results[index] = query(link, statements.get(index), chosen);
+            }
+            spent.addAndGet(System.nanoTime() - start);
+          });
+      pace.note(spent.get(), results.length);
     } catch (SQLException | RuntimeException e) {
       Rows.closeAll(Arrays.asList(results));
       if (spare) {
@@ -243,7 +241,7 @@ final class Runner {
     if (counts.length == 1) {
       counts[0] = update(links.get(0), statements.get(0));
     } else {
-      byLink(links, (link, indexes) -> inBatches(link, indexes, statements, counts));
+      byLink(links, false, (link, indexes) -> inBatches(link, indexes, statements, counts));
     }
     return counts;
   }
@@ -312,13 +310,13 @@ final class Runner {
         : link.explain(error, sql.tables());
   }
 
-  private void byLink(List<Link> links, Job job) throws SQLException {
+  private void byLink(List<Link> links, boolean inTurn, Job job) throws SQLException {
     Map<Link, List<Integer>> byLink = new TreeMap<>(Comparator.comparingInt(Link::shard));
     for (int i = 0; i < links.size(); i++) {
       byLink.computeIfAbsent(links.get(i), link -> new ArrayList<>()).add(i);
     }
     List<Map.Entry<Link, List<Integer>>> groups = List.copyOf(byLink.entrySet());
-    if (session.locksInOrder()) {
+    if (inTurn || session.locksInOrder()) {
       for (Map.Entry<Link, List<Integer>> group : groups) {
         job.run(group.getKey(), group.getValue());
       }

@@ -78,8 +78,13 @@ final class ShardRows implements Rows {
     try {
       return rows.next();
     } catch (SQLException e) {
-      throw runner.failedLater(link.explain(e, sql.tables()));
+      throw failed(e);
     }
+  }
+
+  /** Tells the session of an error that the physical result gave. */
+  SQLException failed(SQLException error) {
+    return runner.failedLater(link.explain(error, sql.tables()));
   }
 
   @Override

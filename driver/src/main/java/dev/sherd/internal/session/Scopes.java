@@ -57,7 +57,26 @@ public final class Scopes {
         throw e;
       }
     }
-    return underSavepoint(current, work);
+    boolean first = !session.hasJoined() && !current.holdsWriterLock();
+    return first && !cluster.backend().has(Backend.Trait.SERVER)
+        ? asFirst(current, work)
+        : underSavepoint(current, work);
+  }
+
+  /** With nothing before it to keep, SQLite is spared a copy of each page for a savepoint. */
+  private <T> T asFirst(Transaction current, Session.Work<T> work) throws SQLException {
+    try {
+      return work.run();
+    } catch (SQLException | RuntimeException e) {
+      if (session.isIn(current) && !current.isLost()) {
+        if (e instanceof SQLException cause && current.wasEndedBy(cause)) {
+          current.lose(cause);
+        } else {
+          session.restart();
+        }
+      }
+      throw e;
+    }
   }
 
   /** As {@link #atomically}, for work that goes on after no failure of its parts. */
