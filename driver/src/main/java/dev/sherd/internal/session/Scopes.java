@@ -57,13 +57,15 @@ public final class Scopes {
         throw e;
       }
     }
-    boolean first = !session.hasJoined() && !current.holdsWriterLock();
-    return first && !cluster.backend().has(Backend.Trait.SERVER)
+    return !session.hasJoined() && !cluster.backend().has(Backend.Trait.SERVER)
         ? asFirst(current, work)
         : underSavepoint(current, work);
   }
 
-  /** With nothing before it to keep, SQLite is spared a copy of each page for a savepoint. */
+  /**
+   * With nothing before it to keep, it needs no savepoint, for which SQLite would fill temporary
+   * files.
+   */
   private <T> T asFirst(Transaction current, Session.Work<T> work) throws SQLException {
     try {
       return work.run();
@@ -72,7 +74,7 @@ public final class Scopes {
         if (e instanceof SQLException cause && current.wasEndedBy(cause)) {
           current.lose(cause);
         } else {
-          session.restart();
+          current.undoShards();
         }
       }
       throw e;

@@ -401,7 +401,7 @@ public final class Session {
    */
   public boolean restart() {
     boolean joined = hasJoined();
-    if (joined) {
+    if (joined || (transaction != null && transaction.holdsWriterLock())) {
       begin().restart();
       view.reset();
     }

@@ -183,11 +183,16 @@ final class Transaction {
     }
   }
 
-  /** Goes back to before its first shard joined. Its savepoints and settings stay. */
+  /** As {@link #undoShards}, and gives up the writer lock too. */
   void restart() {
-    List<Mark> kept = List.copyOf(marks);
-    end();
-    marks.addAll(kept);
+    undoShards();
+    unlockCluster();
+  }
+
+  /** Goes back to before its first shard joined. Its savepoints and settings stay. */
+  void undoShards() {
+    leaveShards();
+    view.restore(SessionView.Uncommitted.NONE);
     lockedCopies.clear();
     checks.clear();
     writers = Writers.NONE;
@@ -367,10 +372,18 @@ final class Transaction {
   }
 
   private void end() {
+    leaveShards();
+    marks.clear();
+    unlockCluster();
+  }
+
+  private void leaveShards() {
     members.keySet().forEach(this::abort);
     waits.lift();
     members.clear();
-    marks.clear();
+  }
+
+  private void unlockCluster() {
     Jdbc.discard(writerLock);
     writerLock = null;
   }
