@@ -78,4 +78,20 @@ class BatchTest {
     twin.rollback();
     assertThat(twin.sherd().count("t")).isZero();
   }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void theEntriesBeforeAFailureCommitWithTheirNewPartitions(Twin twin) throws SQLException {
+    twin.create(
+        "CREATE TABLE t (id bigint, day date, n int NOT NULL CHECK (n <> 70), PRIMARY KEY (id, day))",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(DATE_FORMAT(day, '%Y%m%d'))");
+    List<List<Object>> entries =
+        IntStream.range(0, 100)
+            .mapToObj(i -> List.<Object>of(i, "2024-01-0" + (1 + i / 20), i))
+            .toList();
+    twin.begin();
+    twin.fails(c -> new Client(twin.backend(), c).batch("INSERT INTO t VALUES (?, ?, ?)", entries));
+    twin.execute("INSERT INTO t VALUES (100, '2024-01-05', 0)");
+    twin.commit();
+    assertThat(twin.cluster().connect().count("t")).isEqualTo(71);
+  }
 }

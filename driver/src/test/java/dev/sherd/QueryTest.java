@@ -9,6 +9,8 @@ import dev.sherd.testing.Shop;
 import dev.sherd.testing.Twin;
 import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** Queries across shards give one database's answer. */
 class QueryTest {
@@ -188,5 +190,22 @@ class QueryTest {
     twin.orderedQueries(
         "SELECT v FROM t ORDER BY v\nSELECT MIN(v), MAX(v), SUM(v), COUNT(DISTINCT v) FROM t");
     twin.fails(c -> new Client(SQLITE, c).rows("SELECT SUM(n) FROM t"));
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void groupsBeyondThoseReadAheadCountAndFailAlike(Twin twin) throws SQLException {
+    twin.execute("CREATE TABLE t (id bigint PRIMARY KEY, g int, n bigint)");
+    twin.batch(
+        "INSERT INTO t VALUES (?, ?, ?)",
+        IntStream.range(0, 10_000).mapToObj(i -> List.of(i, i / 10 + i % 2 * 1000, i)).toList());
+    String sums = "SELECT g, SUM(n), COUNT(*), MIN(id) FROM t GROUP BY g";
+    twin.query(sums);
+    for (int group : List.of(5, 1999)) {
+      twin.begin();
+      // The group has five rows on four shards, so one shard's own sum overflows.
+      twin.execute("UPDATE t SET n = ? WHERE g = ?", Long.MAX_VALUE, group);
+      twin.fails(c -> new Client(SQLITE, c).rows(sums));
+      twin.rollback();
+    }
   }
 }

@@ -72,6 +72,21 @@ class TransactionTest {
     twin.commit();
   }
 
+  @OnEachBackend(only = SQLITE)
+  void aTransactionGoesOnAfterItsFirstStatementFails(Twin twin) throws SQLException {
+    createAccounts(twin);
+    for (int id = 1; id <= 8; id++) {
+      twin.begin();
+      twin.execute("SAVEPOINT s");
+      twin.fails("UPDATE t SET n = nullif(id, ?)", id);
+      twin.execute("UPDATE t SET n = n + 100");
+      twin.execute("ROLLBACK TO s");
+      twin.execute("UPDATE t SET n = n + 1 WHERE id > ?", id);
+      twin.commit();
+      twin.assertSameTables();
+    }
+  }
+
   @OnEachBackend
   void transactionStatementsWorkAsText(Twin twin) throws SQLException {
     createAccounts(twin);
