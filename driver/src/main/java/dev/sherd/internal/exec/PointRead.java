@@ -112,7 +112,7 @@ final class PointRead implements Retries.Attempt<Outcome> {
     }
     int shard = current.query.shardOnPoint(current.context);
     if (shard >= 0 && current.byShard[shard] == null) {
-      current.byShard[shard] = current.query.reading(parameters, shard);
+      current.byShard[shard] = current.query.reading(current.context, shard);
     }
     return shard < 0 ? null : current.byShard[shard];
   }

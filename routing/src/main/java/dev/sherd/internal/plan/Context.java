@@ -1,5 +1,7 @@
 package dev.sherd.internal.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.dialect.Dialect;
@@ -72,6 +74,11 @@ public final class Context {
       arguments[index - first] = argument;
     }
     return argument;
+  }
+
+  /** As {@link #argument}, where nothing is computed or added. */
+  Argument given(int index) {
+    return requireNonNull(arguments[index]);
   }
 
   /** The value, the same each time that it is asked for. */

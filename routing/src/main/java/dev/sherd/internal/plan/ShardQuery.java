@@ -3,7 +3,6 @@ package dev.sherd.internal.plan;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -86,8 +85,8 @@ public final class ShardQuery {
   /**
    * For a statement with no slot: one that has whatever the application has bound when it is sent.
    */
-  public ShardSql reading(@Nullable Argument[] parameters, int shard) {
-    return template.reading(parameters, shard, fixedTables);
+  public ShardSql reading(Context context, int shard) {
+    return template.reading(context, shard, fixedTables);
   }
 
   /** The one statement, if the {@link PointRoute} finds it. */

@@ -96,13 +96,13 @@ public final class Template {
     return Arrays.asList(arguments);
   }
 
-  /** For a template with no slot: a statement whose arguments are a view of the parameters. */
-  ShardSql reading(@Nullable Argument[] parameters, int shard, List<String> tables) {
+  /** For a template with no slot: a statement whose arguments are a view of those given. */
+  ShardSql reading(Context context, int shard, List<String> tables) {
     List<Argument> view =
         new AbstractList<>() {
           @Override
           public Argument get(int index) {
-            return requireNonNull(parameters[holes[index]]);
+            return context.given(holes[index]);
           }
 
           @Override
