@@ -158,6 +158,8 @@ class CommitFaultTest {
   /** Failures before the commit point roll back, and those after it are not the caller's. */
   private static void checkStates(Fault fault, List<String> states, Backend backend) {
     String rolledBack = backend == Backend.SQLITE ? "08006" : "40001";
+    // Another thread can meet its closed file first, and sqlite-jdbc gives that no state.
+    String cutElsewhere = backend == Backend.SQLITE ? "(08006|null)" : rolledBack;
     assertThat(String.join(" ", states) + " ")
         .as("%s", fault)
         .matches(
@@ -165,7 +167,8 @@ class CommitFaultTest {
               case FAIL -> "(58030 ){3,}(committed ){2,}";
               case FAIL_AFTER -> "(58030 ){2,}08007 (committed ){2,}";
               case DROP_REPLY -> "(" + rolledBack + " ){2,}08007 (committed ){2,}";
-              case CUT, CUT_ALL -> "(" + rolledBack + " ){2,}(08007 )?(committed ){2,}";
+              case CUT -> "(" + rolledBack + " ){2,}(08007 )?(committed ){2,}";
+              case CUT_ALL -> "(" + cutElsewhere + " ){2,}(08007 )?(committed ){2,}";
               case STALL -> "(committed ){5,}";
             });
   }
@@ -237,6 +240,29 @@ class CommitFaultTest {
         .filter(call -> call.connection().equals(connection))
         .map(call -> call.sql().replaceFirst(" .*", ""))
         .toList();
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void aFullDiskUnderTheRecordLeavesNoShardChanged(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      Client client = cluster.sherd();
+      client.execute("CREATE TABLE t (id int PRIMARY KEY)");
+      AtomicBoolean first = new AtomicBoolean(true);
+      driver.set(
+          (call, proceed) -> {
+            if (call.sql().startsWith("INSERT INTO sherd_redo") && first.getAndSet(false)) {
+              // SQLite ends the transaction by itself then.
+              new Client(Backend.SQLITE, call.connection()).execute("ROLLBACK");
+              throw new SQLException("[SQLITE_FULL] injected", null, 13);
+            }
+            return proceed.call();
+          });
+      assertRefused(
+          () -> client.execute("INSERT INTO t" + Sql.values(1, 20, Integer::toString)), "injected");
+      try (Client other = cluster.connectAsAnotherJvm()) {
+        assertThat(other.count("t")).isZero();
+      }
+    }
   }
 
   @OnEachBackend(only = Backend.SQLITE)

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,6 +36,9 @@ final class RedoCommit implements Commit {
   private final Set<Link> open = new HashSet<>();
 
   private long recordBytes;
+
+  /** It may have ended the holder's transaction, and a later part would then commit by itself. */
+  private @Nullable SQLException storeFailure;
 
   RedoCommit(Cluster cluster, RedoProtocol protocol, boolean atomic) {
     this.cluster = cluster;
@@ -120,12 +124,20 @@ final class RedoCommit implements Commit {
   /** The shards are read side by side, and take turns on the holder's connection. */
   private synchronized void store(Link holder, long id, int shard, byte[] part)
       throws SQLException {
-    if (recordBytes == 0) {
-      protocol.holds(holder.shard());
-      Records.clear(holder);
+    if (storeFailure != null) {
+      throw storeFailure;
     }
-    recordBytes += part.length;
-    Records.add(holder, id, shard, part);
+    try {
+      if (recordBytes == 0) {
+        protocol.holds(holder.shard());
+        Records.clear(holder);
+      }
+      recordBytes += part.length;
+      Records.add(holder, id, shard, part);
+    } catch (SQLException e) {
+      storeFailure = e;
+      throw e;
+    }
   }
 
   private void decide(Link holder, List<Link> others, Flags.Pending commit) throws SQLException {
