@@ -1,5 +1,6 @@
 package dev.sherd;
 
+import dev.sherd.internal.cluster.WarmUp;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.result.SelfWrapper;
 import dev.sherd.internal.result.Unsupported;
@@ -18,6 +19,7 @@ final class DriverSource extends SelfWrapper implements DataSource {
 
   DriverSource(ClusterConfig config) {
     this.config = config;
+    WarmUp.startOnce();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.sherd;
 
 import static dev.sherd.testing.Backend.SQLITE;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +11,7 @@ import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Threads;
 import dev.sherd.testing.Twin;
 import java.sql.SQLException;
+import java.util.stream.IntStream;
 
 /** What only SQLite does, and programs rely on. */
 class SqliteDialectTest {
@@ -146,6 +148,42 @@ class SqliteDialectTest {
               return thread;
             });
     assertThat(cluster.connect().count("t")).isEqualTo(360);
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void anUpsertIsTheLastInsertOnlyIfItInserts(Twin twin) throws SQLException {
+    twin.execute("CREATE TABLE t (id integer PRIMARY KEY, v int)");
+    twin.execute("CREATE TABLE u (id integer PRIMARY KEY, v int)");
+    twin.create("CREATE TABLE r (id integer PRIMARY KEY, v int)", "DISTRIBUTED BY SINGLE");
+    for (int id = 1; id <= 24; id++) {
+      if (id == 13) {
+        twin.begin();
+      }
+      // The shard's last rowid is then often the one that the upsert is about to use.
+      twin.execute("INSERT INTO t VALUES (?, 0)", id);
+      for (int round = 1; round <= 2; round++) {
+        twin.execute("INSERT INTO t VALUES (?, 0)", id + 100 * round);
+        twin.execute("INSERT INTO u VALUES (?, 0) ON CONFLICT (id) DO UPDATE SET v = v + 1", id);
+        twin.query("SELECT last_insert_rowid()");
+        twin.execute("INSERT INTO t VALUES (?, 0)", id + 1000 * round);
+        twin.execute("INSERT INTO r VALUES (?, 0) ON CONFLICT (id) DO UPDATE SET v = v + 1", id);
+        twin.query("SELECT last_insert_rowid()");
+      }
+    }
+    twin.commit();
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void theWidestTableCommitsOnSeveralShards(Twin twin) throws SQLException {
+    twin.execute(
+        IntStream.range(1, 1998)
+            .mapToObj(i -> "c" + i + " int")
+            .collect(joining(", ", "CREATE TABLE t (id integer PRIMARY KEY, ", ")")));
+    twin.execute("INSERT INTO t (id) VALUES (1), (2), (3), (4), (5), (6), (7), (8)");
+    twin.execute("ALTER TABLE t ADD COLUMN more int");
+    assertThatThrownBy(() -> twin.sherd().execute("UPDATE t SET c1 = 1"))
+        .hasMessageContaining("too many columns");
+    twin.query("SELECT id, c1 FROM t");
   }
 
   @OnEachBackend(only = SQLITE)

@@ -87,6 +87,15 @@ class TransactionTest {
     }
   }
 
+  @OnEachBackend(only = SQLITE)
+  void nothingWaitsForTheLockThatItsOwnFailedFirstStatementTook(Twin twin) throws SQLException {
+    createAccounts(twin);
+    twin.begin();
+    twin.fails("UPDATE t SET n = nullif(id, 7)");
+    twin.cluster().refusesWith("0A000", "ALTER TABLE t DISTRIBUTED BY BROADCAST", "Commit first");
+    twin.commit();
+  }
+
   @OnEachBackend
   void transactionStatementsWorkAsText(Twin twin) throws SQLException {
     createAccounts(twin);

@@ -9,6 +9,8 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.IntStream;
 
@@ -85,7 +87,7 @@ final class Reads {
             .toArray(LocalDate[]::new);
     PreparedStatement[][] selects = new PreparedStatement[days.length][];
     for (int day = 0; day < days.length; day++) {
-      boolean byHand = client.contender == Contender.RAW;
+      boolean byHand = client.contender.byHand();
       selects[day] =
           byHand || day == 0
               ? client.prepare(sql.formatted(byHand ? "_" + (day + 1) : ""))
@@ -128,10 +130,14 @@ final class Reads {
   Turns.Work groupBy() throws SQLException {
     List<PreparedStatement> selects =
         List.of(client.prepare("SELECT region, sum(amount) FROM @sale GROUP BY region"));
+    Executor threads =
+        client.contender == Contender.THREADED ? task -> new Thread(task).start() : Runnable::run;
     return () -> {
       AtomicLongArray sums = new AtomicLongArray(Site.REGIONS);
-      (client.contender == Contender.THREADED ? selects.parallelStream() : selects.stream())
-          .forEach(select -> addUp(select, sums));
+      selects.stream()
+          .map(select -> CompletableFuture.runAsync(() -> addUp(select, sums), threads))
+          .toList()
+          .forEach(CompletableFuture::join);
       check(
           IntStream.range(0, Site.REGIONS)
               .allMatch(region -> sums.get(region) == 2L * client.site.rows() / Site.REGIONS));

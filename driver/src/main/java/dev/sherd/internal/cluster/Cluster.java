@@ -67,7 +67,6 @@ public final class Cluster {
   }
 
   private Cluster(ClusterConfig config) throws SQLException {
-
     this.config = config;
     String location = config.options().rules();
     rules = location == null ? Rules.NONE : Rules.parse(RulesFile.read(location), location);

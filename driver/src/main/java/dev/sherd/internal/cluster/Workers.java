@@ -73,8 +73,13 @@ public final class Workers implements AutoCloseable {
             }
           }
         };
-    for (int helper = 1; helper < Math.min(count, pool.getMaximumPoolSize()); helper++) {
-      pool.execute(worker);
+    try {
+      for (int helper = 1; helper < Math.min(count, pool.getMaximumPoolSize()); helper++) {
+        pool.execute(worker);
+      }
+    } catch (OutOfMemoryError noThread) {
+      // Leaving now would cut a commit off between its shards.
+      LoggerFactory.getLogger(Workers.class).warn("Cannot start a worker thread.", noThread);
     }
     worker.run();
     // The tasks use the caller's connections, so it must not go on before they are done.

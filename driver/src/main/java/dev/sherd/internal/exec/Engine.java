@@ -38,7 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs one logical connection's statements: lex, look up the plan, bind, route, execute, merge. */
 public final class Engine implements AutoCloseable {
-
   /** Longer lists vary in length, and would only crowd the statement cache. */
   private static final int MOST_BOUND_LITERALS = 8;
 

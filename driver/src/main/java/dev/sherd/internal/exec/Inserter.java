@@ -5,6 +5,7 @@ import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.cluster.Link;
+import dev.sherd.internal.cluster.redo.LastRowId;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Context;
@@ -50,7 +51,11 @@ final class Inserter {
       List<InsertPlan.Row> rows = plan.resolve(context);
       PartitionKeeper partitions = new PartitionKeeper(execution, table, rows);
       List<ShardSql> only = rows.size() == 1 && !table.broadcast() ? statements(rows) : null;
-      if (only != null && !partitions.hasWork()) {
+      boolean needsTransaction =
+          watches()
+              && execution.has(Dialect.Trait.DYNAMIC_TYPES)
+              && !execution.session.inTransaction();
+      if (only != null && !partitions.hasWork() && !needsTransaction) {
         noteKeys(
             rows,
             execution.session.scopes().writeOnce(only.get(0).shard(), () -> runWatching(only)));
@@ -223,11 +228,16 @@ final class Inserter {
     return to;
   }
 
+  /** Whether it is an upsert that has a key to report only if it inserts. */
+  private boolean watches() {
+    return plan.conflict() == Insert.Conflict.UPDATE
+        && plan.keyColumn() != null
+        && execution.has(Dialect.Trait.AUTO_INCREMENT);
+  }
+
   /** Returns the count, negated if an upsert updated its row instead of inserting it. */
   private long runWatching(List<ShardSql> statements) throws SQLException {
-    if (plan.conflict() != Insert.Conflict.UPDATE
-        || plan.keyColumn() == null
-        || !execution.has(Dialect.Trait.AUTO_INCREMENT)) {
+    if (!watches()) {
       return written.run(statements, Session.Access.WRITE, table.broadcast());
     }
     if (!execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
@@ -235,9 +245,9 @@ final class Inserter {
       return count == 1 ? 1 : -count;
     }
     Link link = execution.session.link(statements.get(0).shard(), Session.Access.WRITE);
-    long before = Passer.lastRowId(link);
+    LastRowId.clear(link);
     long count = written.run(statements, Session.Access.WRITE, table.broadcast());
-    return Passer.lastRowId(link) == before ? -count : count;
+    return LastRowId.of(link) == LastRowId.NONE ? -count : count;
   }
 
   List<ShardSql> statements(List<InsertPlan.Row> rows) throws SQLException {
@@ -296,7 +306,7 @@ final class Inserter {
     if (plan.keyColumn() == null
         && !table.hasStandIn()
         && execution.has(Dialect.Trait.ROWID_ALIAS)) {
-      lastKey = Passer.lastRowId(execution.session.peek(0));
+      lastKey = LastRowId.of(execution.session.peek(0));
     }
     if (lastKey != null) {
       execution.remembered.inserted(lastKey);

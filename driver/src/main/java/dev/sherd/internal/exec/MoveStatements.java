@@ -71,7 +71,7 @@ record MoveStatements(Execution execution) {
     if (!execution.cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
       session.end(true);
     }
-    if (session.hasJoined()) {
+    if (session.mayHoldLocks()) {
       throw SqlState.REFUSED.error(
           "Moving rows takes many transactions, so it cannot be part of yours. Commit first, or run it in auto-commit mode.");
     }

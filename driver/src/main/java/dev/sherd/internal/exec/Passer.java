@@ -1,13 +1,12 @@
 package dev.sherd.internal.exec;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.StaleView;
+import dev.sherd.internal.cluster.redo.LastRowId;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Context;
@@ -39,8 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs on shard 0 a statement that needs nothing of Sherd, as the backend's driver would. */
 final class Passer {
-  private static final ShardSql LAST_ROW_ID = ShardSql.of(0, "SELECT last_insert_rowid()");
-
   /** Before these, MariaDB and MySQL commit by themselves, which would be shard 0 alone. */
   private static final Pattern COMMITS_FIRST = Pattern.compile("(?i)(LOCK|FLUSH|CACHE)\\b");
 
@@ -54,10 +51,6 @@ final class Passer {
     this.server = execution.cluster.backend().has(Backend.Trait.SERVER);
   }
 
-  static long lastRowId(Link link) throws SQLException {
-    return requireNonNull(link.first(LAST_ROW_ID, row -> row.getLong(1)));
-  }
-
   Outcome run(Plan.Untouched plan, Context context, KeyRequest keys, Expected expected)
       throws SQLException {
     ShardSql sql = plan.sql().fill(0, context, List.of());
@@ -69,7 +62,7 @@ final class Passer {
     }
     // What a write took from another table cannot be judged by its count, so it must be undoable.
     Outcome outcome =
-        plan.copies()
+        (plan.copies() || mayKeepRowid(plan, sql))
                 && !execution.session.inTransaction()
                 && (server ? control.fetchSize() == 0 : !keepsPartsOfWrites(sql))
             ? execution
@@ -87,6 +80,11 @@ final class Passer {
     return outcome;
   }
 
+  /** An upsert that updates leaves shard 0's last rowid, which may not be the session's. */
+  private boolean mayKeepRowid(Plan.Untouched plan, ShardSql sql) {
+    return !server && plan.inserts() && Ddl.mentions(sql.sql(), "CONFLICT");
+  }
+
   private static boolean keepsPartsOfWrites(ShardSql sql) {
     return Ddl.mentions(sql.sql(), "FAIL") || Ddl.mentions(sql.sql(), "RETURNING");
   }
@@ -94,6 +92,11 @@ final class Passer {
   private Outcome sendChecked(Plan.Untouched plan, ShardSql sql, KeyRequest keys, Expected expected)
       throws SQLException {
     Link link = link(plan, sql);
+    if (mayKeepRowid(plan, sql)
+        && execution.session.inTransaction()
+        && LastRowId.of(link) != execution.remembered.lastInserted()) {
+      LastRowId.clear(link);
+    }
     ShardSql returning =
         !server && plan.inserts() && keys.wanted() && expected != Expected.ROWS
             ? returningKeys(link, sql, keys)
@@ -175,7 +178,7 @@ final class Passer {
     try (Written written = new Written(execution, Returns.KEYS)) {
       long count = written.run(List.of(returning), Session.Access.WRITE, false);
       if (count > 0) {
-        execution.remembered.inserted(lastRowId(link));
+        execution.remembered.inserted(LastRowId.of(link));
       }
       return new Outcome.OfCount(count, written.keys());
     }
@@ -316,8 +319,8 @@ final class Passer {
       execution.remembered.insertedElsewhere();
     }
     if (!server && inserts && count != 0) {
-      long key = lastRowId(link);
-      execution.remembered.inserted(key);
+      execution.remembered.inserted(LastRowId.of(link));
+      long key = execution.remembered.lastInserted();
       return new ValuesCursor(
           List.of(ColumnInfo.bigint("last_insert_rowid()")),
           List.<@Nullable Object[]>of(new @Nullable Object[] {key}));

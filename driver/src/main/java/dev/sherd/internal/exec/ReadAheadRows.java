@@ -21,7 +21,7 @@ final class ReadAheadRows extends ForwardingRows {
   private Argument.Fetched @Nullable [] row;
   private boolean more = true;
 
-  /** Reported when its row is reached, since only the session's thread may act on it. */
+  /** Kept, since only the session's thread may act on it. */
   private @Nullable SQLException failure;
 
   private ReadAheadRows(ShardRows rest) throws SQLException {
@@ -36,6 +36,11 @@ final class ReadAheadRows extends ForwardingRows {
       all.add(new ReadAheadRows(part));
     }
     workers.runAll(all.size(), i -> all.get(i).read(Querier.STREAM_ROWS / all.size()));
+    for (ReadAheadRows part : all) {
+      if (part.failure != null) {
+        throw part.rest.failed(part.failure);
+      }
+    }
     return all;
   }
 
@@ -60,9 +65,6 @@ final class ReadAheadRows extends ForwardingRows {
   @Override
   public boolean next() throws SQLException {
     row = ahead.poll();
-    if (row == null && failure != null) {
-      throw rest.failed(failure);
-    }
     return row != null || (more && rest.next());
   }
 

@@ -120,7 +120,7 @@ final class Retries {
         stale
             || (SqlState.ROLLED_BACK.matches(e)
                 && ShardErrors.shardOf(e) < 0
-                && session.hasJoined());
+                && session.mayHoldLocks());
     throw control.explain(retry ? session.retryable(e) : session.failed(e, restarted));
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.cluster.Counters;
+import dev.sherd.internal.cluster.redo.LastRowId;
 import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
@@ -37,7 +38,11 @@ final class SessionValues {
   }
 
   void inserted(long key) {
-    lastInserted = key;
+    lastInserted = key == LastRowId.NONE ? lastInserted : key;
+  }
+
+  long lastInserted() {
+    return lastInserted;
   }
 
   /** The backend's own sequences may have been used, so its lastval() is the one to ask. */

@@ -51,7 +51,7 @@ record TableChecks(Execution execution) {
       }
     }
     List<@Nullable Object[]> rows = new ArrayList<>();
-    try (Engine aside = session.hasJoined() ? null : aside()) {
+    try (Engine aside = session.mayHoldLocks() ? null : aside()) {
       for (Table table : tables) {
         report(table, repairs, aside == null ? execution.engine : aside, rows);
       }

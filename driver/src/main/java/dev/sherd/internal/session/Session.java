@@ -127,6 +127,11 @@ public final class Session {
     return transaction != null && !transaction.links().isEmpty();
   }
 
+  /** Whether others may have to wait for the transaction, if only for the writer lock. */
+  public boolean mayHoldLocks() {
+    return hasJoined() || (transaction != null && transaction.holdsWriterLock());
+  }
+
   /** Call it before each statement. */
   public void startStatement() throws SQLException {
     finishLazyWork();
@@ -137,6 +142,8 @@ public final class Session {
     if (!hasJoined()) {
       calledUserCode = false;
       view.reset();
+    }
+    if (!mayHoldLocks()) {
       cluster.maintenance().runIfDue();
     }
   }
@@ -401,7 +408,7 @@ public final class Session {
    */
   public boolean restart() {
     boolean joined = hasJoined();
-    if (joined || (transaction != null && transaction.holdsWriterLock())) {
+    if (mayHoldLocks()) {
       begin().restart();
       view.reset();
     }
