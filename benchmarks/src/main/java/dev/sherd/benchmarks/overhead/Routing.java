@@ -36,6 +36,7 @@ import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.infra.Blackhole;
 
 /**
  * From a cached plan and its bound values to the shard and the partition's text, with no database.
@@ -44,6 +45,7 @@ import org.openjdk.jmh.annotations.State;
 @SuppressWarnings("NullAway.Init") // JMH fills the fields.
 public class Routing {
   private static final int VALUES = 4096;
+  private static final PartitionId EDGE = Grain.DAY.idOf(Site.FIRST_DAY);
   private static final Dialect DIALECT = new PostgresDialect("shop", "C", true);
   private static final Evaluator NO_BACKEND =
       (expression, argument) -> {
@@ -100,11 +102,12 @@ public class Routing {
   }
 
   @Benchmark
-  public int route() throws SQLException {
+  public int route(Blackhole found) throws SQLException {
     turn = (turn + 1) % VALUES;
-    PartitionId partition = requireNonNull(point.partition(days[turn], partitions, null));
-    return point.shard(keys[turn], ring, NO_BACKEND)
-        + query.text(partition, DIALECT.syntax()).tables().size();
+    long partition = point.partition(days[turn], partitions, EDGE);
+    Reads.check(partition != Partitions.NO_NUMBER);
+    found.consume(query.text(partition, null, DIALECT.syntax()));
+    return point.shard(keys[turn], ring, NO_BACKEND);
   }
 
   private static final class NoOtherTables implements Describer {

@@ -22,6 +22,9 @@ import org.openjdk.jmh.annotations.TearDown;
 @State(Scope.Thread)
 @SuppressWarnings("NullAway.Init") // JMH fills the fields.
 public class Statements {
+  /** Few turns follow an emptied table or a new connection, so the median is none of those. */
+  private static final int TURNS_AT_A_STRETCH = 10;
+
   @Param public Scenario scenario;
   @Param public Contender contender;
 
@@ -33,8 +36,9 @@ public class Statements {
   @Setup(Level.Iteration)
   public void prepare() throws IOException, SQLException {
     Site site = Site.ofFork();
+    boolean afresh = iteration / 2 % TURNS_AT_A_STRETCH == 0;
     Contender next = iteration++ % 2 == 0 && !scenario.onlyPlans() ? Contender.RAW : contender;
-    if (scenario.writes()) {
+    if (afresh && scenario.writes()) {
       try (Client cleaner =
           scenario.connect(site, next == Contender.SHERD ? next : Contender.RAW)) {
         Writes.empty(cleaner);
@@ -45,7 +49,7 @@ public class Statements {
       client = scenario.connect(site, next);
       clients.put(next, client);
       works.put(next, scenario.prepare(client));
-    } else if (next == Contender.SHARDINGSPHERE) {
+    } else if (afresh && next == Contender.SHARDINGSPHERE) {
       // It keeps every closed statement until its connection closes.
       client.reconnect();
       works.put(next, scenario.prepare(client));

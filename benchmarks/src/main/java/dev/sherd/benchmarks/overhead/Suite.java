@@ -31,8 +31,8 @@ import org.openjdk.jmh.runner.options.TimeValue;
 /** Runs the benchmarks, and writes a table and a chart. */
 public final class Suite {
   private static final List<String> SETS = List.of(Site.MAIN, Site.DAYS);
-  private static final int PAIRS = 20;
-  private static final TimeValue ITERATION = TimeValue.milliseconds(250);
+  private static final int PAIRS = 100;
+  private static final TimeValue ITERATION = TimeValue.milliseconds(50);
 
   private final CommandLineOptions given;
   private final Pattern only;
@@ -127,10 +127,7 @@ public final class Suite {
               ? scenario.contenders(site)
               : List.<Contender>of()) {
         ChainedOptionsBuilder options =
-            options(
-                    Statements.class,
-                    warmUps(scenario, contender),
-                    scenario == Scenario.START ? PAIRS / 2 : PAIRS)
+            options(Statements.class, warmUps(scenario, contender), measured(scenario))
                 .param("scenario", scenario.name())
                 .param("contender", contender.name())
                 .threads(scenario == Scenario.THREADS ? 8 : 1)
@@ -160,13 +157,21 @@ public final class Suite {
     };
   }
 
+  /** One run of the slow ones is many iterations long. */
+  private static int measured(Scenario scenario) {
+    return switch (scenario) {
+      case START -> 10;
+      case GROUP_BY -> 20;
+      default -> PAIRS;
+    };
+  }
+
   private void measureParts() throws RunnerException {
     if (only.matcher("ROUTING").matches()) {
       for (RunResult run : new Runner(options(Routing.class, PAIRS / 4, PAIRS / 2).build()).run()) {
         note(
-            "Routing, "
-                + run.getParams().getParam("size").replace("x", " shards and ")
-                + " partitions",
+            "Routing, shards and partitions: "
+                + run.getParams().getParam("size").replace("x", ", "),
             Score.median(run));
       }
     }

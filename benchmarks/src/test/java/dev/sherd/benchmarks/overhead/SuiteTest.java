@@ -26,7 +26,7 @@ class SuiteTest {
     }
     assertThat(report)
         .contains(
-            "Routing, 1024 shards",
+            "Routing, shards and partitions: 1024, 4096",
             "Key, uuid, threads: 4",
             "MB after 2000",
             "the raw driver on threads");

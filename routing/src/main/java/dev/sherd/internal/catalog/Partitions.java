@@ -1,6 +1,7 @@
 package dev.sherd.internal.catalog;
 
 import dev.sherd.internal.partition.PartitionId;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -18,6 +19,9 @@ public final class Partitions {
    */
   public static final int EPOCH_NUMBER = 2;
 
+  /** A number for which {@link #hasOrdinary} never holds. */
+  public static final long NO_NUMBER = Long.MIN_VALUE;
+
   /**
    * One partition.
    *
@@ -30,8 +34,11 @@ public final class Partitions {
   private final int epoch;
   private final @Nullable PartitionId edge;
 
-  /** A hash table with open addressing, so that a look-up boxes no key. Made on first use. */
-  private volatile @Nullable Partition @Nullable [] byNumber;
+  /**
+   * Numbers in open addressing, so that a look-up boxes no key and follows no pointer. Made on
+   * first use.
+   */
+  private volatile long @Nullable [] ordinary;
 
   /** The epoch is the lifecycle's in which the edge was stored. */
   public Partitions(
@@ -54,28 +61,33 @@ public final class Partitions {
     return edge;
   }
 
-  public @Nullable Partition numbered(long number) {
-    @Nullable Partition[] table = byNumber;
+  /** Whether the partition with this number has had an {@link #ORDINARY} value. */
+  public boolean hasOrdinary(long number) {
+    long[] table = ordinary;
     if (table == null) {
-      table = new Partition[Integer.highestOneBit(all.size() + 1) * 4];
+      table = new long[Integer.highestOneBit(2 * all.size() + 1) * 2];
+      Arrays.fill(table, NO_NUMBER);
       for (Partition partition : all.values()) {
-        if (partition.id.text() == null) {
-          table[slot(table, partition.id.number())] = partition;
+        if (partition.id.text() == null && (partition.kinds & ORDINARY) != 0) {
+          table[slot(table, partition.id.number())] = partition.id.number();
         }
       }
-      byNumber = table;
+      ordinary = table;
     }
-    return table[slot(table, number)];
+    return table[slot(table, number)] != NO_NUMBER;
   }
 
-  private static int slot(@Nullable Partition[] table, long number) {
-    int slot = (int) ((number * 0x9E3779B97F4A7C15L) >>> 40) & (table.length - 1);
-    for (Partition there = table[slot];
-        there != null && there.id.number() != number;
-        there = table[slot]) {
+  private static int slot(long[] table, long number) {
+    int slot = spread(number) & (table.length - 1);
+    while (table[slot] != NO_NUMBER && table[slot] != number) {
       slot = (slot + 1) & (table.length - 1);
     }
     return slot;
+  }
+
+  /** A hash that keeps neighbouring numbers apart. */
+  public static int spread(long number) {
+    return (int) ((number * 0x9E3779B97F4A7C15L) >>> 40);
   }
 
   public Partitions with(Partition partition) {

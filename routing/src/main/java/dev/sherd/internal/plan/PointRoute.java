@@ -110,23 +110,23 @@ public final class PointRoute {
     return key == null || ValueType.UNKNOWN.equals(key) ? -1 : ring.shardOf(KeyTokens.of(key));
   }
 
-  /** Null unless the value plainly names a partition that is live and known to have had a row. */
-  public @Nullable PartitionId partition(
-      Argument value, Partitions known, @Nullable PartitionId edge) {
+  /**
+   * The number of the partition, or {@link Partitions#NO_NUMBER} unless the value plainly names one
+   * that is live and known to have had a row.
+   */
+  public long partition(Argument value, Partitions known, @Nullable PartitionId edge) {
     Object given =
         value instanceof Argument.Bound bound && bound.setter() != Argument.Setter.TYPED_OBJECT
             ? bound.value()
             : null;
-    Partitions.Partition found = null;
+    long number = Partitions.NO_NUMBER;
     if (grain != null && given instanceof LocalDate day) {
-      found = known.numbered(grain.numberOf(day));
+      number = grain.numberOf(day);
     } else if (grain == null && (given instanceof Long || given instanceof Integer)) {
-      found = known.numbered(((Number) given).longValue());
+      number = ((Number) given).longValue();
     }
-    return found == null
-            || (found.kinds() & Partitions.ORDINARY) == 0
-            || Lifecycle.isExpired(found.id(), edge)
-        ? null
-        : found.id();
+    return known.hasOrdinary(number) && !Lifecycle.isExpired(PartitionId.of(number), edge)
+        ? number
+        : Partitions.NO_NUMBER;
   }
 }

@@ -1,9 +1,10 @@
 package dev.sherd.internal.plan;
 
 import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.sql.Limits;
+import dev.sherd.internal.plan.PartitionTexts.Text;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
@@ -11,8 +12,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,11 +28,7 @@ public final class ShardQuery {
   private final Mode mode;
   private final @Nullable PointRoute point;
 
-  /** The statement for each partition that it has been sent to alone. */
-  private final ConcurrentMap<PartitionId, Text> byPartition = new ConcurrentHashMap<>();
-
-  /** A template with no slot, and the physical tables that it names. */
-  public record Text(Template sql, List<String> tables) {}
+  private final PartitionTexts byPartition = new PartitionTexts();
 
   /** How the leading table's partitions are named. */
   public enum Mode {
@@ -99,34 +94,34 @@ public final class ShardQuery {
     if (slots.isEmpty()) {
       return template.fill(shard, context, fixedTables);
     }
-    PartitionId partition =
+    long number =
         point.partition(
             context.argument(point.partitionArgument()),
             services.partitions(point.table(), shard),
             services.edge(point.table()));
-    return partition == null ? null : fill(shard, partition, context);
+    return number == Partitions.NO_NUMBER ? null : fill(shard, number, null, context);
   }
 
-  /** For a statement with one slot. */
-  public Text text(PartitionId partition, Syntax syntax) {
-    Text text = byPartition.get(partition);
+  /** For a statement with one slot, and the two parts of a partition's id. */
+  public Text text(long number, @Nullable String value, Syntax syntax) {
+    Text text = byPartition.get(number, value);
     if (text == null) {
-      ObjectName name = slots.get(0).table().physical(partition);
+      ObjectName name = slots.get(0).table().physical(new PartitionId(number, value));
       text =
           new Text(
+              number,
+              value,
               template.withSlot(name.quoted(syntax)),
               Stream.concat(fixedTables.stream(), Stream.of(name.name())).toList());
-      if (byPartition.size() > Limits.LIVE_PARTITIONS) {
-        byPartition.clear();
-      }
-      byPartition.put(partition, text);
+      byPartition.add(text);
     }
     return text;
   }
 
-  private ShardSql fill(int shard, PartitionId partition, Context context) throws SQLException {
-    Text text = text(partition, context.dialect().syntax());
-    return text.sql.fill(shard, context, text.tables);
+  private ShardSql fill(int shard, long number, @Nullable String value, Context context)
+      throws SQLException {
+    Text text = text(number, value, context.dialect().syntax());
+    return text.sql().fill(shard, context, text.tables());
   }
 
   /** The shards that have rows which matter; none if any shard will do. */
@@ -180,7 +175,8 @@ public final class ShardQuery {
   private ShardSql fill(int shard, List<Collection<PartitionId>> chosen, Context context)
       throws SQLException {
     if (chosen.size() == 1 && chosen.get(0).size() == 1) {
-      return fill(shard, chosen.get(0).iterator().next(), context);
+      PartitionId only = chosen.get(0).iterator().next();
+      return fill(shard, only.number(), only.text(), context);
     }
     List<String> tables = new ArrayList<>(fixedTables);
     List<String> texts = new ArrayList<>();
