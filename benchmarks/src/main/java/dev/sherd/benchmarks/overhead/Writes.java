@@ -4,14 +4,17 @@ import dev.sherd.benchmarks.Turns;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** The inserts, into tables that start each iteration empty. Each checks its count. */
+/** The inserts, into tables that are emptied every few iterations. Each checks its count. */
 final class Writes {
   private static final String BODY = "A line of text, as an event might have";
   private static final String INSERT = "INSERT INTO @event (id, body) VALUES (?, ?)";
 
+  /** Shared, since the raw driver and ShardingSphere write the same tables. */
+  private static final AtomicLong IDS = new AtomicLong();
+
   private final Client client;
-  private long id;
 
   Writes(Client client) {
     this.client = client;
@@ -25,14 +28,16 @@ final class Writes {
 
   Turns.Work oneRow() throws SQLException {
     PreparedStatement[] inserts = client.prepare(INSERT);
-    return () -> Reads.check(filled(inserts, ++id).executeUpdate() == 1);
+    return () -> Reads.check(filled(inserts, IDS.incrementAndGet()).executeUpdate() == 1);
   }
 
   /** Sherd makes the key. The others are given one. */
   Turns.Work oneRowWithKey() throws SQLException {
     if (client.contender != Contender.SHERD) {
       PreparedStatement[] inserts = client.prepare(INSERT.replace("event", "keyed"));
-      return () -> Reads.check(filled(inserts, Long.reverse(++id) >>> 1).executeUpdate() == 1);
+      return () ->
+          Reads.check(
+              filled(inserts, Long.reverse(IDS.incrementAndGet()) >>> 1).executeUpdate() == 1);
     }
     PreparedStatement insert = client.prepare("INSERT INTO keyed (body) VALUES (?)")[0];
     return () -> {
@@ -46,7 +51,7 @@ final class Writes {
     client.beginTransactions();
     return () -> {
       for (int i = 0; i < 1000; i++) {
-        filled(inserts, ++id).addBatch();
+        filled(inserts, IDS.incrementAndGet()).addBatch();
       }
       Reads.check(client.commit(inserts) == 1000);
     };
