@@ -31,8 +31,8 @@ import org.openjdk.jmh.runner.options.TimeValue;
 /** Runs the benchmarks, and writes a table and a chart. */
 public final class Suite {
   private static final List<String> SETS = List.of(Site.MAIN, Site.DAYS);
-  private static final int PAIRS = 100;
-  private static final TimeValue ITERATION = TimeValue.milliseconds(50);
+  private static final Length QUICK = new Length(100, 100, 50);
+  private static final Length PARTS = new Length(5, 10, 250);
 
   private final CommandLineOptions given;
   private final Pattern only;
@@ -41,6 +41,9 @@ public final class Suite {
   private final StringBuilder alone =
       new StringBuilder("| Sherd alone | Time | Garbage |\n|---|---|---|\n");
   private String heap = "";
+
+  /** Iterations are counted in pairs. Each lasts this long, or for one run if that is longer. */
+  private record Length(int warmUps, int measured, int millis) {}
 
   /**
    * Prepares a run.
@@ -127,7 +130,7 @@ public final class Suite {
               ? scenario.contenders(site)
               : List.<Contender>of()) {
         ChainedOptionsBuilder options =
-            options(Statements.class, warmUps(scenario, contender), measured(scenario))
+            options(Statements.class, length(scenario, contender, site))
                 .param("scenario", scenario.name())
                 .param("contender", contender.name())
                 .threads(scenario == Scenario.THREADS ? 8 : 1)
@@ -148,27 +151,26 @@ public final class Suite {
     }
   }
 
-  /** ShardingSphere has far more code to compile, and a new JVM keeps nothing from the last. */
-  private static int warmUps(Scenario scenario, Contender contender) {
-    return switch (scenario) {
-      case START -> 1;
-      case GROUP_BY -> 4;
-      default -> contender == Contender.SHARDINGSPHERE ? 2 * PAIRS : PAIRS;
-    };
-  }
-
-  /** One run of the slow ones is many iterations long. */
-  private static int measured(Scenario scenario) {
-    return switch (scenario) {
-      case START -> 10;
-      case GROUP_BY -> 20;
-      default -> PAIRS;
-    };
+  private static Length length(Scenario scenario, Contender contender, Site site) {
+    if (scenario == Scenario.START) {
+      return new Length(1, 10, QUICK.millis);
+    }
+    if (scenario == Scenario.GROUP_BY) {
+      return new Length(4, 20, QUICK.millis);
+    }
+    // Each turn must have its share of checkpoints, or the median would leave them out.
+    if (scenario.writes() && site.isSqlite()) {
+      return new Length(20, 40, 250);
+    }
+    // It has far more code to compile.
+    return contender == Contender.SHARDINGSPHERE
+        ? new Length(2 * QUICK.warmUps, QUICK.measured, QUICK.millis)
+        : QUICK;
   }
 
   private void measureParts() throws RunnerException {
     if (only.matcher("ROUTING").matches()) {
-      for (RunResult run : new Runner(options(Routing.class, PAIRS / 4, PAIRS / 2).build()).run()) {
+      for (RunResult run : new Runner(options(Routing.class, PARTS).build()).run()) {
         note(
             "Routing, shards and partitions: "
                 + run.getParams().getParam("size").replace("x", ", "),
@@ -176,8 +178,7 @@ public final class Suite {
       }
     }
     for (int threads : only.matcher("KEYS").matches() ? new int[] {1, 4} : new int[0]) {
-      for (RunResult run :
-          new Runner(options(Keys.class, PAIRS / 4, PAIRS / 2).threads(threads).build()).run()) {
+      for (RunResult run : new Runner(options(Keys.class, PARTS).threads(threads).build()).run()) {
         note(
             "Key, " + run.getPrimaryResult().getLabel() + ", threads: " + threads,
             Score.median(run));
@@ -189,8 +190,9 @@ public final class Suite {
     alone.append("| " + title + " | " + score.time() + " | " + Score.size(score.bytes()) + " |\n");
   }
 
-  /** Iterations are counted in pairs. What the command line gives wins. */
-  private ChainedOptionsBuilder options(Class<?> benchmark, int warmUps, int measured) {
+  /** What the command line gives wins. */
+  private ChainedOptionsBuilder options(Class<?> benchmark, Length length) {
+    TimeValue iteration = TimeValue.milliseconds(length.millis);
     return new OptionsBuilder()
         .parent(given)
         .include(benchmark.getName())
@@ -199,9 +201,9 @@ public final class Suite {
         .timeUnit(TimeUnit.MICROSECONDS)
         .addProfiler(GCProfiler.class)
         .forks(given.getForkCount().orElse(1))
-        .warmupIterations(2 * given.getWarmupIterations().orElse(warmUps))
-        .warmupTime(given.getWarmupTime().orElse(ITERATION))
-        .measurementIterations(2 * given.getMeasurementIterations().orElse(measured))
-        .measurementTime(given.getMeasurementTime().orElse(ITERATION));
+        .warmupIterations(2 * given.getWarmupIterations().orElse(length.warmUps))
+        .warmupTime(given.getWarmupTime().orElse(iteration))
+        .measurementIterations(2 * given.getMeasurementIterations().orElse(length.measured))
+        .measurementTime(given.getMeasurementTime().orElse(iteration));
   }
 }
