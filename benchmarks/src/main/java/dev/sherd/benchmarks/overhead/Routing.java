@@ -99,6 +99,9 @@ public class Routing {
         Shape.ofPrepared(namespace.lex("SELECT id FROM visit WHERE id = ? AND visited = ?"));
     query = ((ReadPlan.Route) Planner.plan(shape, KeyRequest.NONE, namespace).step()).query();
     point = requireNonNull(query.point());
+    all.keySet().forEach(id -> query.text(id.number(), null, DIALECT.syntax()));
+    // Routing makes no garbage, so nothing else would pack these objects as an application's are.
+    System.gc();
   }
 
   @Benchmark
