@@ -35,6 +35,7 @@
     <slf4j.version>2.0.20</slf4j.version>
     <hibernate.version>7.4.17.Final</hibernate.version>
     <test.forks>3</test.forks>
+    <test.jvm/>
     <!-- The newest releases that run on every Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <nullaway.version>0.12.10</nullaway.version>
@@ -197,7 +198,7 @@
           <configuration>
             <forkCount>${test.forks}</forkCount>
             <!-- Test JVMs are short-lived, and share the cores with database servers. -->
-            <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+            <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 ${test.jvm}</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <trimStackTrace>true</trimStackTrace>
             <!-- Lets -Dtest name a class of one module while -am builds the others. -->
