@@ -2,7 +2,7 @@ package dev.sherd.internal.backend;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.dialect.MySqlKind;
+import dev.sherd.internal.dialect.mysql.MySqlKind;
 import dev.sherd.internal.sql.Argument.Fetched;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

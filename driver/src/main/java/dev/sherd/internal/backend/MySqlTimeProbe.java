@@ -3,7 +3,7 @@ package dev.sherd.internal.backend;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.config.ClusterConfig;
-import dev.sherd.internal.dialect.MySqlTimes;
+import dev.sherd.internal.dialect.mysql.MySqlTimes;
 import dev.sherd.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -3,7 +3,7 @@ package dev.sherd.internal.backend;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.dialect.MySqlKind;
+import dev.sherd.internal.dialect.mysql.MySqlKind;
 import dev.sherd.internal.partition.CodePoints;
 import dev.sherd.internal.sql.Argument.Fetched;
 import dev.sherd.internal.sql.SqlState;

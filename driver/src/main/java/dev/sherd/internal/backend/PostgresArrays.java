@@ -1,6 +1,6 @@
 package dev.sherd.internal.backend;
 
-import static dev.sherd.internal.dialect.PostgresDialect.SYNTAX;
+import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
 
 import dev.sherd.internal.sql.Argument;
 import java.lang.reflect.Array;

@@ -8,7 +8,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
-import dev.sherd.internal.dialect.PostgresDialect;
+import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.net.URLDecoder;

@@ -1,12 +1,12 @@
 package dev.sherd.internal.backend;
 
-import static dev.sherd.internal.dialect.PostgresDialect.SYNTAX;
+import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
-import dev.sherd.internal.dialect.PostgresDialect;
+import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

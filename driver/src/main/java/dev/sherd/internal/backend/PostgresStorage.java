@@ -1,6 +1,6 @@
 package dev.sherd.internal.backend;
 
-import static dev.sherd.internal.dialect.PostgresDialect.SYNTAX;
+import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.PostgresCatalog.IndexText;
@@ -10,7 +10,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

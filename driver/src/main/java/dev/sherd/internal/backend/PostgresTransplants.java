@@ -3,8 +3,8 @@ package dev.sherd.internal.backend;
 import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.catalog.ObjectName;
-import dev.sherd.internal.ddl.TableFacts;
-import dev.sherd.internal.dialect.PostgresDialect;
+import dev.sherd.internal.ddl.change.TableFacts;
+import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

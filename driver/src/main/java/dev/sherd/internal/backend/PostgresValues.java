@@ -1,10 +1,10 @@
 package dev.sherd.internal.backend;
 
-import static dev.sherd.internal.dialect.PostgresDialect.SYNTAX;
+import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
 
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.dialect.PostgresDialect;
 import dev.sherd.internal.dialect.Texts;
+import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import dev.sherd.internal.partition.CodePoints;
 import dev.sherd.internal.sql.Argument;
 import java.math.BigDecimal;

@@ -7,7 +7,7 @@ import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;

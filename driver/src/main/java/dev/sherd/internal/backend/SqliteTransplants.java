@@ -1,7 +1,7 @@
 package dev.sherd.internal.backend;
 
 import dev.sherd.internal.catalog.ObjectName;
-import dev.sherd.internal.ddl.TableFacts;
+import dev.sherd.internal.ddl.change.TableFacts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;

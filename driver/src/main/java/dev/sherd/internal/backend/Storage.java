@@ -8,7 +8,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -17,7 +17,7 @@ import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.redo.RedoProtocol;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.keygen.UuidKeys;

@@ -14,7 +14,7 @@ import dev.sherd.internal.cluster.twophase.TwoPhaseProtocol;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.config.RulesFile;
-import dev.sherd.internal.ddl.Rules;
+import dev.sherd.internal.ddl.parse.LayoutRules;
 import dev.sherd.internal.dialect.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -44,7 +44,7 @@ public final class Cluster {
   private final Dialect dialect;
   private final Bookkeeping bookkeeping;
   private final Stamp stamp;
-  private final Rules rules;
+  private final LayoutRules rules;
   private final @Nullable String atomicCommitObstacle;
   private final SharedView view;
   private final SidePool sides;
@@ -69,7 +69,8 @@ public final class Cluster {
   private Cluster(ClusterConfig config) throws SQLException {
     this.config = config;
     String location = config.options().rules();
-    rules = location == null ? Rules.NONE : Rules.parse(RulesFile.read(location), location);
+    rules =
+        location == null ? LayoutRules.NONE : LayoutRules.parse(RulesFile.read(location), location);
     backend = Backend.of(config);
     statistics = new Statistics(config.displayUrl());
     AtomicReference<@Nullable SharedView> opened = new AtomicReference<>();
@@ -337,7 +338,7 @@ public final class Cluster {
     return bookkeeping;
   }
 
-  public Rules rules() {
+  public LayoutRules rules() {
     return rules;
   }
 

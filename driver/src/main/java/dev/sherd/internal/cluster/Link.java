@@ -7,7 +7,7 @@ import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Parameters;
 import dev.sherd.internal.backend.Values;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

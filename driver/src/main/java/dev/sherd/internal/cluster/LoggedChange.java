@@ -3,8 +3,8 @@ package dev.sherd.internal.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sherd.internal.catalog.EntryCodec;
-import dev.sherd.internal.ddl.SchemaChange;
-import dev.sherd.internal.ddl.Step;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.Step;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.List;

@@ -75,7 +75,7 @@ public final class Maintenance {
     Catalog catalog = cluster.view().schema().catalog();
     return catalog.move() != null
         || catalog.tables().stream()
-            .flatMap(table -> table.globals().stream())
+            .flatMap(table -> table.globalIndexes().stream())
             .anyMatch(index -> index.job() != null);
   }
 
@@ -249,7 +249,7 @@ public final class Maintenance {
     if (cluster.view().schema().catalog().move() != null) {
       due.clear();
     }
-    if (!table.globals().isEmpty() && !due.isEmpty()) {
+    if (!table.globalIndexes().isEmpty() && !due.isEmpty()) {
       Chores runner = chores;
       troubled |= runner == null;
       if (runner != null) {

@@ -9,7 +9,7 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.result.ColumnInfo;
 import java.sql.SQLException;
 import java.util.List;

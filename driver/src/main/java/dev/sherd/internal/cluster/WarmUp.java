@@ -10,7 +10,7 @@ import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
-import dev.sherd.internal.dialect.PostgresDialect;
+import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Shape;

@@ -4,14 +4,14 @@ import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.Schema;
-import dev.sherd.internal.plan.ChangePlan;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.KeyRequest;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.Plan;
-import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.syntax.Insert;
@@ -59,24 +59,24 @@ final class Batcher {
       return null;
     }
     if (step instanceof InsertPlan insert
-        && insert.returns() == Returns.NOTHING
+        && insert.returns() == ReturningKind.NOTHING
         && !insert.readsTables()
         && insert.relocation() == null
         && insert.upsert() == null
         && insert.table().foreignKeys().stream()
             .noneMatch(key -> key.bySherd() && key.parent().equals(insert.table().name()))
-        && (insert.table().hasStandIn() || !planned.plan().footprint().tied())
+        && (insert.table().hasStandIn() || !planned.plan().footprint().hasDependents())
         && !(keys.wanted() && insert.mayKeepOldRow())) {
       return execution.write(planned, () -> inserts(insert, entries));
     }
-    if (step instanceof ChangePlan change
-        && change.returns() == Returns.NOTHING
+    if (step instanceof UpdateDeletePlan change
+        && change.returns() == ReturningKind.NOTHING
         && change.independent()) {
       return execution
           .write(planned, () -> Optional.ofNullable(changes(change, entries)))
           .orElse(null);
     }
-    if (step instanceof Plan.Untouched untouched
+    if (step instanceof Plan.PassThrough untouched
         && untouched.writes()
         && !keys.wanted()
         && planned.isProven()
@@ -101,7 +101,7 @@ final class Batcher {
     }
     // sqlite-jdbc tells no keys after a batch.
     boolean tellsKeys = !keys.wanted() || execution.cluster.backend().has(Backend.Trait.SERVER);
-    return step instanceof Plan.Untouched untouched && untouched.inserts() && tellsKeys
+    return step instanceof Plan.PassThrough untouched && untouched.inserts() && tellsKeys
         ? new Passer(execution).batch(untouched, planned, entries, keys)
         : null;
   }
@@ -131,10 +131,10 @@ final class Batcher {
                   partitions.prepare();
                   return joined ? insertJoined(plan, rows) : counts(plan.table().broadcast());
                 });
-    if (planned.plan().footprint().tied()) {
+    if (planned.plan().footprint().hasDependents()) {
       execution.changed(plan.table(), RowChange.inserts(plan, rows));
     }
-    try (Written written = new Written(execution, Returns.NOTHING)) {
+    try (Written written = new Written(execution, ReturningKind.NOTHING)) {
       for (int i = 0; i < counts.size(); i++) {
         Inserter inserter = new Inserter(execution, plan, written);
         inserter.noteKeys(rowsByEntry.get(i), Math.abs(counts.get(i)));
@@ -158,7 +158,7 @@ final class Batcher {
   }
 
   private List<Long> insertJoined(InsertPlan plan, List<InsertPlan.Row> rows) throws SQLException {
-    Map<Place, List<InsertPlan.Row>> byPlace = new LinkedHashMap<>();
+    Map<Placement, List<InsertPlan.Row>> byPlace = new LinkedHashMap<>();
     rows.forEach(row -> byPlace.computeIfAbsent(row.place(), place -> new ArrayList<>()).add(row));
     for (List<InsertPlan.Row> alike : byPlace.values()) {
       // In powers of two, so that few texts serve every batch.
@@ -178,7 +178,7 @@ final class Batcher {
     return Collections.nCopies(rows.size(), 1L);
   }
 
-  private @Nullable BatchOutcome changes(ChangePlan plan, List<@Nullable Argument[]> entries)
+  private @Nullable BatchOutcome changes(UpdateDeletePlan plan, List<@Nullable Argument[]> entries)
       throws SQLException {
     for (Argument[] entry : entries) {
       List<ShardSql> some = Changer.statements(execution, plan, execution.start(planned, entry));

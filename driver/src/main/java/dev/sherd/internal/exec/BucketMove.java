@@ -8,12 +8,12 @@ import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.ddl.Moves;
-import dev.sherd.internal.ddl.RebalanceSteps;
-import dev.sherd.internal.plan.Place;
-import dev.sherd.internal.plan.Placer;
+import dev.sherd.internal.ddl.move.Moves;
+import dev.sherd.internal.ddl.move.RebalanceSteps;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.RowPlacer;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -139,8 +139,8 @@ final class BucketMove implements Mover.Work {
     List<String> key = table.distribution().columns();
     List<String> read = Stream.concat(key.stream(), Stream.of(Moves.ROWS)).toList();
     List<String> written = Stream.concat(read.stream(), Stream.of(Moves.NUMBER)).toList();
-    Placer placer = new Placer(table, cluster.dialect());
-    for (Place place : mover.source.places(table, shard)) {
+    RowPlacer placer = new RowPlacer(table, cluster.dialect());
+    for (Placement place : mover.source.places(table, shard)) {
       String sql =
           "SELECT "
               + Scans.columns(key.stream().map(table::column).toList(), cluster.dialect())
@@ -267,9 +267,9 @@ final class BucketMove implements Mover.Work {
                 new ShardSql(from, steps.nullKeys(table), List.of(), List.of(), false), row -> true)
             != null;
     List<String> columns = table.storedColumns();
-    Placer placer = new Placer(table, cluster.dialect());
-    Set<Place> places = new HashSet<>();
-    for (Place place : mover.source.places(table, from)) {
+    RowPlacer placer = new RowPlacer(table, cluster.dialect());
+    Set<Placement> places = new HashSet<>();
+    for (Placement place : mover.source.places(table, from)) {
       ObjectName physical = table.physical(place.partition());
       Argument partition = Argument.Bound.of(GlobalIndex.partitionNumber(place.partition()));
       for (String frozen : steps.frozenRows(table, physical, hasNulls)) {
@@ -291,7 +291,7 @@ final class BucketMove implements Mover.Work {
                         .ownerOf(
                             placer.bucket(
                                 row.values(table.distribution().columns()), row.context()));
-                places.add(new Place(shard, place.partition(), place.kind()));
+                places.add(new Placement(shard, place.partition(), place.kind()));
                 insert.add(
                     shard,
                     move.stage(table),
@@ -308,7 +308,7 @@ final class BucketMove implements Mover.Work {
 
   private void end(Move move, Move.NewRing goal) throws SQLException {
     for (Table table : goal.leaving() < 0 ? List.<Table>of() : tables()) {
-      for (Place place : mover.source.places(table, goal.leaving())) {
+      for (Placement place : mover.source.places(table, goal.leaving())) {
         if (mover.source.count(place.shard(), table.physical(place.partition())) > 0) {
           throw SqlState.NOT_READY.error(
               "Shard "

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Argument;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
@@ -55,12 +55,12 @@ final class Cascades {
     this.inner = new InnerStatements(execution, Session.Access.READ);
   }
 
-  private Ties ties() {
-    return execution.schema.catalog().ties();
+  private WriteDependencies ties() {
+    return execution.schema.catalog().writeDependencies();
   }
 
   void changed(Table table, List<RowChange> changes) throws SQLException {
-    List<Ties.Referrer> referrers = ties().minding(table.name());
+    List<WriteDependencies.Referrer> referrers = ties().watchedReferrers(table.name());
     if ((referrers.isEmpty() && table.foreignKeys().stream().noneMatch(ForeignKey::bySherd))
         || !execution.enforcesForeignKeys()) {
       return;
@@ -83,12 +83,13 @@ final class Cascades {
             (checker, atOnce) -> checker.requireParents(values, atOnce && !hasActed));
       }
     }
-    for (Ties.Referrer referrer : referrers) {
+    for (WriteDependencies.Referrer referrer : referrers) {
       parentsChanged(referrer, changes);
     }
   }
 
-  private void parentsChanged(Ties.Referrer referrer, List<RowChange> changes) throws SQLException {
+  private void parentsChanged(WriteDependencies.Referrer referrer, List<RowChange> changes)
+      throws SQLException {
     ForeignKey key = referrer.key();
     List<RowImage> deleted = new ArrayList<>();
     List<RowChange> updated = new ArrayList<>();
@@ -102,7 +103,7 @@ final class Cascades {
         updated.add(change);
       }
     }
-    if (key.byBackend() && !updated.isEmpty() && ties().mindsUpdate(referrer)) {
+    if (key.byBackend() && !updated.isEmpty() && ties().watchesUpdate(referrer)) {
       throw SqlState.REFUSED.error(
           "The backend would cascade this change of "
               + key.parent()
@@ -123,7 +124,8 @@ final class Cascades {
     }
   }
 
-  private void giveUp(Ties.Referrer referrer, ForeignKey.Action action, List<RowImage> rows)
+  private void giveUp(
+      WriteDependencies.Referrer referrer, ForeignKey.Action action, List<RowImage> rows)
       throws SQLException {
     List<List<Argument>> values = distinct(rows, referrer.key().parentColumns());
     if (values.isEmpty()) {
@@ -141,7 +143,7 @@ final class Cascades {
     }
   }
 
-  private void requireSeeingChildren(Ties.Referrer referrer) throws SQLException {
+  private void requireSeeingChildren(WriteDependencies.Referrer referrer) throws SQLException {
     if (execution.session.settings().writesInSnapshot()) {
       throw SqlState.REFUSED.error(
           "Above READ COMMITTED, Sherd cannot see the rows that "
@@ -153,7 +155,8 @@ final class Cascades {
     mustAwaitCommits = true;
   }
 
-  void act(Ties.Referrer referrer, ForeignKey.Action action, List<List<Argument>> values)
+  void act(
+      WriteDependencies.Referrer referrer, ForeignKey.Action action, List<List<Argument>> values)
       throws SQLException {
     ForeignKey key = referrer.key();
     String child = inner.name(referrer.child().name());
@@ -181,7 +184,8 @@ final class Cascades {
   }
 
   /** Gives children their parents' new keys, a parent at a time. */
-  private void follow(Ties.Referrer referrer, List<RowChange> updated) throws SQLException {
+  private void follow(WriteDependencies.Referrer referrer, List<RowChange> updated)
+      throws SQLException {
     ForeignKey key = referrer.key();
     String sql =
         "UPDATE "

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.config.Options;
-import dev.sherd.internal.plan.ChangePlan;
-import dev.sherd.internal.plan.Context;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.UpdateDeletePlan;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Scopes;
 import dev.sherd.internal.session.Session;
 import java.sql.SQLException;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class Changer {
   private Changer() {}
 
-  static void run(Execution execution, ChangePlan plan, Context context, Written written)
+  static void run(Execution execution, UpdateDeletePlan plan, PlanContext context, Written written)
       throws SQLException {
     if (change(execution, plan, context, written) == 0
         && execution.indexReader().forgetsMissed()
@@ -28,7 +28,8 @@ final class Changer {
   }
 
   /** Returns how many rows it found. */
-  private static long change(Execution execution, ChangePlan plan, Context context, Written written)
+  private static long change(
+      Execution execution, UpdateDeletePlan plan, PlanContext context, Written written)
       throws SQLException {
     List<ShardSql> statements = statements(execution, plan, context);
     Scopes scopes = execution.session.scopes();
@@ -58,8 +59,8 @@ final class Changer {
   }
 
   /** Null if the rows must be changed one by one. */
-  static @Nullable List<ShardSql> statements(Execution execution, ChangePlan plan, Context context)
-      throws SQLException {
+  static @Nullable List<ShardSql> statements(
+      Execution execution, UpdateDeletePlan plan, PlanContext context) throws SQLException {
     List<ShardSql> statements = plan.statements(context);
     execution.took(statements == null ? PlanStep.ROW_BY_ROW : PlanStep.WRITE);
     Table table = plan.table();

@@ -7,9 +7,9 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
@@ -68,7 +68,7 @@ record Copies(Scans scans, boolean repairs, ObjLongConsumer<String> report) {
     Table table = scans.table();
     List<String> columns = columns();
     return visitor -> {
-      for (Place place : scans.places(shard)) {
+      for (Placement place : scans.places(shard)) {
         PartitionId partition = place.partition();
         if (partition == null || !Lifecycle.isExpired(partition, scans.execution().edge(table))) {
           scans.forEach(
@@ -96,13 +96,13 @@ record Copies(Scans scans, boolean repairs, ObjLongConsumer<String> report) {
     for (Stored stored : missing) {
       puts.add(
           put(
-              new Place(shard, stored.partition, 0),
+              new Placement(shard, stored.partition, 0),
               stored.row,
               unmatched.remove(identity(stored)) != null));
     }
     List<ShardSql> deletes = new ArrayList<>();
     for (Stored stored : unmatched.values()) {
-      deletes.add(delete(new Place(shard, stored.partition, 0), stored.row));
+      deletes.add(delete(new Placement(shard, stored.partition, 0), stored.row));
     }
     report.accept(
         "rows of the copy on shard " + shard + " differ from that on shard " + right,
@@ -119,7 +119,7 @@ record Copies(Scans scans, boolean repairs, ObjLongConsumer<String> report) {
         : List.of(stored.row.keys(key), Optional.ofNullable(stored.partition));
   }
 
-  private ShardSql put(Place place, RowImage row, boolean exists) throws SQLException {
+  private ShardSql put(Placement place, RowImage row, boolean exists) throws SQLException {
     Syntax syntax = scans.execution().namespace().syntax();
     List<String> columns = columns();
     List<Argument> values = new ArrayList<>(row.values(columns));
@@ -154,7 +154,7 @@ record Copies(Scans scans, boolean repairs, ObjLongConsumer<String> report) {
         values);
   }
 
-  private ShardSql delete(Place place, RowImage row) throws SQLException {
+  private ShardSql delete(Placement place, RowImage row) throws SQLException {
     Table table = scans.table();
     Dialect dialect = scans.execution().cluster.dialect();
     List<String> columns = columns();

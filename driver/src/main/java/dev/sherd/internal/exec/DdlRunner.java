@@ -7,12 +7,12 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.cluster.ShardErrors;
-import dev.sherd.internal.ddl.CreateTableAs;
 import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.table.CreateTableAs;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.KeyRequest;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.schema.LiveDdlContext;
 import dev.sherd.internal.schema.SchemaChanger;
@@ -148,7 +148,7 @@ final class DdlRunner {
 
   static LiveDdlContext context(Execution execution) {
     return new LiveDdlContext(
-        execution.session, execution.control, new Context(execution, new Argument[0]));
+        execution.session, execution.control, new PlanContext(execution, new Argument[0]));
   }
 
   private Outcome createAs(CreateTableAs copy, Execution execution) throws SQLException {
@@ -197,7 +197,10 @@ final class DdlRunner {
     Shape shape = Shape.ofPlain(namespace.lex(copy.query()));
     ShardSql empty =
         Planner.overEmptyTables(shape, namespace)
-            .fill(0, new Context(execution, shape.literals().toArray(Argument[]::new)), List.of());
+            .fill(
+                0,
+                new PlanContext(execution, shape.literals().toArray(Argument[]::new)),
+                List.of());
     return session
         .peek(0)
         .call(

@@ -1,7 +1,7 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;

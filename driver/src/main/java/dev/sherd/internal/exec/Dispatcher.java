@@ -4,16 +4,16 @@ import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.ChangePlan;
-import dev.sherd.internal.plan.Compound;
-import dev.sherd.internal.plan.Context;
-import dev.sherd.internal.plan.InsertFrom;
+import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.InsertSelectPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.UpdateDeletePlan;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
@@ -44,7 +44,7 @@ final class Dispatcher {
       throws SQLException {
     if (statement.command instanceof Command.Run run) {
       Schema.Planned planned = Plans.of(statement, run.shape(), execution);
-      if (planned.plan().step() instanceof Compound compound) {
+      if (planned.plan().step() instanceof CompoundPlan compound) {
         return Parts.run(execution, compound, arguments, statement.keys, expected);
       }
       if (planned.plan().stars() == Plan.Stars.EXPANDED) {
@@ -78,7 +78,7 @@ final class Dispatcher {
     return new DdlRunner(execution.engine, execution.control).run(tokens, execution);
   }
 
-  private Outcome run(Plan.Step step, Context context, KeyRequest keys, Expected expected)
+  private Outcome run(Plan.Step step, PlanContext context, KeyRequest keys, Expected expected)
       throws SQLException {
     if (step instanceof ReadPlan read) {
       require(true, expected);
@@ -86,22 +86,22 @@ final class Dispatcher {
           execution.isInner() ? Runner.Fetch.ALL : Runner.Fetch.of(execution.control);
       return Outcome.ofRows(new Querier(execution).open(read, context, fetch, true));
     }
-    if (step instanceof Plan.Untouched untouched) {
+    if (step instanceof Plan.PassThrough untouched) {
       return new Passer(execution).run(untouched, context, keys, expected);
     }
-    Returns returns =
-        step instanceof ChangePlan change
+    ReturningKind returns =
+        step instanceof UpdateDeletePlan change
             ? change.returns()
-            : (step instanceof InsertFrom from ? from.row() : (InsertPlan) step).returns();
+            : (step instanceof InsertSelectPlan from ? from.row() : (InsertPlan) step).returns();
     // pgjdbc hands the rows of a statement's own RETURNING out as its keys, if keys are asked for.
     returns =
-        returns == Returns.ROWS
+        returns == ReturningKind.ROWS
                 && keys.wanted()
                 && execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
                 && expected != Expected.ROWS
-            ? Returns.KEYS
+            ? ReturningKind.KEYS
             : returns;
-    require(returns == Returns.ROWS, expected);
+    require(returns == ReturningKind.ROWS, expected);
     execution.session.settings().requireWritable();
     try (Written written = new Written(execution, returns)) {
       execution.write(execution.planned(), () -> write(step, context, written));
@@ -109,13 +109,13 @@ final class Dispatcher {
     }
   }
 
-  private Written write(Plan.Step step, Context context, Written written) throws SQLException {
-    if (step instanceof ChangePlan change) {
+  private Written write(Plan.Step step, PlanContext context, Written written) throws SQLException {
+    if (step instanceof UpdateDeletePlan change) {
       Changer.run(execution, change, context, written);
       return written;
     }
     execution.took(PlanStep.INSERT);
-    if (step instanceof InsertFrom from) {
+    if (step instanceof InsertSelectPlan from) {
       new Inserter(execution, from.row(), written).selected(from, context);
     } else if (step instanceof InsertPlan insert) {
       new Inserter(execution, insert, written).values(context);
@@ -123,13 +123,13 @@ final class Dispatcher {
     return written;
   }
 
-  private Cursor explain(String prefix, Plan.Step step, Context context) throws SQLException {
-    if (step instanceof Compound) {
+  private Cursor explain(String prefix, Plan.Step step, PlanContext context) throws SQLException {
+    if (step instanceof CompoundPlan) {
       throw SqlState.REFUSED.error(
           "The route of a MERGE, or of a WITH that writes, is known only as it runs. Explain its parts.");
     }
     if (prefix.contains("ANALY")
-        && !(step instanceof Plan.Untouched)
+        && !(step instanceof Plan.PassThrough)
         && !(step instanceof ReadPlan)) {
       throw SqlState.REFUSED.error(
           "EXPLAIN ANALYZE would run this write on one shard only. Leave out ANALYZE.");
@@ -142,7 +142,9 @@ final class Dispatcher {
     }
     // The backend explains the first statement that a shard would be sent.
     boolean writes =
-        prefix.contains("ANALY") && step instanceof Plan.Untouched untouched && untouched.writes();
+        prefix.contains("ANALY")
+            && step instanceof Plan.PassThrough untouched
+            && untouched.writes();
     ShardSql first = explainer.statements().get(0);
     ShardSql sql =
         new ShardSql(

@@ -9,12 +9,12 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.ddl.Ddl;
-import dev.sherd.internal.plan.Compound;
-import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.SherdFunction;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.ColumnsMetaData;
@@ -304,13 +304,13 @@ public final class Engine implements AutoCloseable {
             new Control(),
             execution -> {
               Plan.Step step = Plans.of(statement, run.shape(), execution).plan().step();
-              boolean untouched = step instanceof Plan.Untouched || step instanceof Compound;
+              boolean untouched = step instanceof Plan.PassThrough || step instanceof CompoundPlan;
               Template sql =
                   untouched
                       ? Template.of(run.shape().text(), cluster.dialect().syntax())
                       : Planner.overEmptyTables(run.shape(), execution.namespace());
               return Descriptions.of(
-                  sql.fill(session.homeShard(), new Context(execution, known), List.of()),
+                  sql.fill(session.homeShard(), new PlanContext(execution, known), List.of()),
                   execution);
             });
     return columns == null ? null : ColumnsMetaData.of(columns);

@@ -16,14 +16,14 @@ import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.Footprint;
-import dev.sherd.internal.plan.IndexLookup;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.PlanServices;
 import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.Services;
-import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.SherdFunction;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.prune.IndexLookup;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** One try at running one statement: what its plan may ask for, and what its steps share. */
-final class Execution implements Services {
+final class Execution implements PlanServices {
   final Engine engine;
   final Session session;
   final Cluster cluster;
@@ -79,10 +79,10 @@ final class Execution implements Services {
 
   /** The arguments of the plan's run. */
   @SuppressWarnings("NullAway") // The engine has checked that every parameter is set.
-  Context start(Schema.Planned plan, @Nullable Argument[] arguments) {
+  PlanContext start(Schema.Planned plan, @Nullable Argument[] arguments) {
     planned = plan;
     session.expect(plan.plan().footprint());
-    return new Context(this, arguments)
+    return new PlanContext(this, arguments)
         .computing(plan.plan().firstComputed(), plan.plan().computed());
   }
 
@@ -148,7 +148,7 @@ final class Execution implements Services {
     Footprint footprint = plan.plan().footprint();
     ServerCommits server = cluster.shardCount() == 1 ? null : cluster.backend().serverCommits();
     session.beginWriting();
-    if ((footprint.copies().isEmpty() || server == null) && !footprint.tied()) {
+    if ((footprint.broadcastTables().isEmpty() || server == null) && !footprint.hasDependents()) {
       return write.run();
     }
     readForWrite();
@@ -157,7 +157,7 @@ final class Execution implements Services {
         .asOneStatement(
             () -> {
               if (server != null) {
-                session.lockCopies(footprint.copies(), server);
+                session.lockCopies(footprint.broadcastTables(), server);
               }
               T result = write.run();
               if (!inner) {
@@ -251,8 +251,8 @@ final class Execution implements Services {
   }
 
   @Override
-  public @Nullable Collection<IndexLookup.Lead> lookUp(GlobalIndex index, List<ShardSql> statements)
-      throws SQLException {
+  public @Nullable Collection<IndexLookup.RowLocation> lookUp(
+      GlobalIndex index, List<ShardSql> statements) throws SQLException {
     return indexReader().lookUp(index, statements);
   }
 
@@ -262,7 +262,7 @@ final class Execution implements Services {
   }
 
   @Override
-  public Argument scalar(ReadPlan query, Context context) throws SQLException {
+  public Argument scalar(ReadPlan query, PlanContext context) throws SQLException {
     try (Rows rows = new Querier(this).open(query, context, Runner.Fetch.ALL, false)) {
       return rows.next() ? rows.fetch(1) : Argument.Bound.of(null);
     }
@@ -283,7 +283,7 @@ final class Execution implements Services {
   private Argument.Fetched ask(String expression, Argument argument) throws SQLException {
     ShardSql sql =
         Template.of("SELECT " + expression, namespace.syntax())
-            .fill(anyShard(), new Context(this, new Argument[] {argument}), List.of());
+            .fill(anyShard(), new PlanContext(this, new Argument[] {argument}), List.of());
     try (Rows rows = runner.query(session.peek(sql.shard()), sql, Runner.Fetch.ALL)) {
       rows.next();
       return rows.fetch(1);

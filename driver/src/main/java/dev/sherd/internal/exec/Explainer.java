@@ -1,15 +1,15 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.plan.ChangePlan;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.GatherInput;
-import dev.sherd.internal.plan.InsertFrom;
 import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.InsertSelectPlan;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -25,7 +25,7 @@ final class Explainer {
   private final List<ShardSql> statements = new ArrayList<>();
   private final List<String> lines = new ArrayList<>();
 
-  Explainer(Execution execution, Plan.Step step, Context context) throws SQLException {
+  Explainer(Execution execution, Plan.Step step, PlanContext context) throws SQLException {
     this.execution = execution;
     execution.pretend();
     step(step, context);
@@ -62,10 +62,10 @@ final class Explainer {
     return new MadeRows(List.of(ColumnInfo.text("plan")), rows, execution.runner.values());
   }
 
-  private void step(Plan.Step step, Context context) throws SQLException {
+  private void step(Plan.Step step, PlanContext context) throws SQLException {
     if (step instanceof ReadPlan read) {
       read(read, context, "");
-    } else if (step instanceof Plan.Untouched untouched) {
+    } else if (step instanceof Plan.PassThrough untouched) {
       execution.freshness.reliesOn(0);
       send(
           "",
@@ -75,10 +75,10 @@ final class Explainer {
     } else if (step instanceof InsertPlan insert) {
       send(
           "", "Insert", Inserter.statements(insert, insert.resolve(context), execution.ring()), "");
-    } else if (step instanceof InsertFrom from) {
+    } else if (step instanceof InsertSelectPlan from) {
       lines.add("Insert into " + from.row().table().name() + " each row of");
       read(from.query(), context, "  ");
-    } else if (step instanceof ChangePlan change) {
+    } else if (step instanceof UpdateDeletePlan change) {
       List<ShardSql> direct = change.statements(context);
       Table table = change.table();
       if (direct != null) {
@@ -101,7 +101,7 @@ final class Explainer {
     }
   }
 
-  private void read(ReadPlan plan, Context context, String indent) throws SQLException {
+  private void read(ReadPlan plan, PlanContext context, String indent) throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
       ShardSql one = Querier.oneStatement(route, context);
       if (one != null) {
@@ -145,7 +145,8 @@ final class Explainer {
     }
   }
 
-  private void gather(ReadPlan.Gather gather, Context context, String indent) throws SQLException {
+  private void gather(ReadPlan.Gather gather, PlanContext context, String indent)
+      throws SQLException {
     lines.add(
         indent
             + (gather.partial() ? "Combine" : "Gather")

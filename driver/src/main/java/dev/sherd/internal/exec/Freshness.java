@@ -10,7 +10,7 @@ import dev.sherd.internal.cluster.ShardState;
 import dev.sherd.internal.cluster.SharedView;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.ddl.Ddl;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionView;
@@ -203,7 +203,7 @@ final class Freshness {
         .anyMatch(
             entry ->
                 entry instanceof Table table
-                    && table.motion().movedAt() > schema.catalog().version()
+                    && table.moveState().movedAt() > schema.catalog().version()
                     && Ddl.mentions(sql, table.name().name()));
   }
 

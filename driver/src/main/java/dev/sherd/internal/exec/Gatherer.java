@@ -2,8 +2,8 @@ package dev.sherd.internal.exec;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.GatherInput;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.sql.Argument;
@@ -26,7 +26,7 @@ final class Gatherer {
 
   private final Execution execution;
   private final ReadPlan.Gather plan;
-  private final Context context;
+  private final PlanContext context;
   private final Querier reader;
 
   /** For each column that a reduction needs, its values; gone once there are too many. */
@@ -36,7 +36,7 @@ final class Gatherer {
   private final List<String> partialTypes = new ArrayList<>();
   private long gathered;
 
-  Gatherer(Execution execution, ReadPlan.Gather plan, Context context) {
+  Gatherer(Execution execution, ReadPlan.Gather plan, PlanContext context) {
     this.execution = execution;
     this.plan = plan;
     this.context = context;

@@ -8,15 +8,15 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Jobs;
-import dev.sherd.internal.ddl.GlobalIndexes;
-import dev.sherd.internal.ddl.SchemaChange;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.constraint.GlobalIndexes;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.KeyRequest;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.schema.SchemaChanger;
 import dev.sherd.internal.session.Control;
@@ -52,7 +52,7 @@ final class IndexBuilder {
       return catalog.tables().stream()
           .flatMap(
               table ->
-                  table.globals().stream()
+                  table.globalIndexes().stream()
                       .filter(index -> index.job() != null)
                       .map(index -> new Target(table, index)))
           .toList();
@@ -99,7 +99,7 @@ final class IndexBuilder {
   }
 
   private SchemaChange finish() throws SQLException {
-    SchemaChange change = GlobalIndexes.built(job, engine.session().view().schema().catalog());
+    SchemaChange change = GlobalIndexes.markBuilt(job, engine.session().view().schema().catalog());
     if (!change.isNothing()) {
       jobs.end(job, null);
     }
@@ -142,9 +142,9 @@ final class IndexBuilder {
   /** The position is the last physical table that is finished. */
   private void fill(Jobs.Job record) throws SQLException {
     String position = record.position();
-    Map<Place, Long> left = new LinkedHashMap<>();
+    Map<Placement, Long> left = new LinkedHashMap<>();
     Steps.run(engine, control, execution -> count(execution, record.position(), left));
-    for (Map.Entry<Place, Long> place : left.entrySet()) {
+    for (Map.Entry<Placement, Long> place : left.entrySet()) {
       long before = done;
       for (Scans.Progress progress = Scans.Progress.START; progress != null; ) {
         jobs.report(job, position, done, total);
@@ -166,18 +166,18 @@ final class IndexBuilder {
     jobs.report(job, position, done, total);
   }
 
-  private static String position(Place place) {
+  private static String position(Placement place) {
     return place.shard() + " " + (place.partition() == null ? "" : place.partition().stored());
   }
 
-  private boolean count(Execution execution, String position, Map<Place, Long> left)
+  private boolean count(Execution execution, String position, Map<Placement, Long> left)
       throws SQLException {
     Target target = target(execution.schema.catalog());
     left.clear();
     total = 0;
     done = 0;
     Scans scans = target == null ? null : new Scans(execution, target.table);
-    for (Place place : scans == null ? List.<Place>of() : scans.places()) {
+    for (Placement place : scans == null ? List.<Placement>of() : scans.places()) {
       long rows = requireNonNull(scans).count(place);
       total += rows;
       left.put(place, rows);
@@ -189,7 +189,7 @@ final class IndexBuilder {
     return true;
   }
 
-  private Scans.Chunk fill(Execution execution, Place place, Scans.Progress progress)
+  private Scans.Chunk fill(Execution execution, Placement place, Scans.Progress progress)
       throws SQLException {
     Target target = target(execution.schema.catalog());
     if (target == null
@@ -206,7 +206,7 @@ final class IndexBuilder {
                 // Rows with equal entries must come in one chunk, or their entries could not be
                 // counted.
                 entries.tellsRowsApart() ? table.primaryKey() : target.index.columns(),
-                List.copyOf(Ties.indexed(table)),
+                List.copyOf(WriteDependencies.indexedColumns(table)),
                 entries.required(),
                 progress,
                 execution.cluster.dialect().lock(Dialect.RowLock.UPDATE));

@@ -7,8 +7,8 @@ import dev.sherd.internal.cluster.Pace;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.IndexEntries;
-import dev.sherd.internal.plan.IndexLookup;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.prune.IndexLookup;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,7 +25,7 @@ final class IndexReader {
   private final Execution execution;
 
   /** For each question, how many entries give each lead; empty if there are too many. */
-  private final Map<List<ShardSql>, Optional<Map<IndexLookup.Lead, Integer>>> answers =
+  private final Map<List<ShardSql>, Optional<Map<IndexLookup.RowLocation, Integer>>> answers =
       new HashMap<>();
 
   private final List<Asked> untold = new ArrayList<>();
@@ -37,9 +37,9 @@ final class IndexReader {
     this.execution = execution;
   }
 
-  @Nullable Collection<IndexLookup.Lead> lookUp(GlobalIndex index, List<ShardSql> statements)
+  @Nullable Collection<IndexLookup.RowLocation> lookUp(GlobalIndex index, List<ShardSql> statements)
       throws SQLException {
-    Optional<Map<IndexLookup.Lead, Integer>> answer = answers.get(statements);
+    Optional<Map<IndexLookup.RowLocation, Integer>> answer = answers.get(statements);
     if (answer == null) {
       answer = ask(statements, false);
       answers.put(statements, answer);
@@ -76,11 +76,11 @@ final class IndexReader {
     if (!mayHaveMissed(found)) {
       return;
     }
-    for (Map.Entry<List<ShardSql>, Optional<Map<IndexLookup.Lead, Integer>>> answer :
+    for (Map.Entry<List<ShardSql>, Optional<Map<IndexLookup.RowLocation, Integer>>> answer :
         answers.entrySet()) {
       if (answer.getValue().isPresent()) {
-        Map<IndexLookup.Lead, Integer> then = answer.getValue().get();
-        Map<IndexLookup.Lead, Integer> now = ask(answer.getKey(), true).orElse(then);
+        Map<IndexLookup.RowLocation, Integer> then = answer.getValue().get();
+        Map<IndexLookup.RowLocation, Integer> now = ask(answer.getKey(), true).orElse(then);
         if (exceeds(then, now) && exceeds(now, then)) {
           throw new StaleView("Another transaction moved a row that this statement was to change.");
         }
@@ -98,7 +98,7 @@ final class IndexReader {
   }
 
   private static boolean exceeds(
-      Map<IndexLookup.Lead, Integer> some, Map<IndexLookup.Lead, Integer> others) {
+      Map<IndexLookup.RowLocation, Integer> some, Map<IndexLookup.RowLocation, Integer> others) {
     return some.entrySet().stream()
         .anyMatch(lead -> lead.getValue() > others.getOrDefault(lead.getKey(), 0));
   }
@@ -110,11 +110,11 @@ final class IndexReader {
     return asked;
   }
 
-  private Optional<Map<IndexLookup.Lead, Integer>> ask(
+  private Optional<Map<IndexLookup.RowLocation, Integer>> ask(
       List<ShardSql> statements, boolean latestOnly) throws SQLException {
     Session session = execution.session;
     Footprint footprint = session.footprint();
-    Map<IndexLookup.Lead, Integer> leads = new HashMap<>();
+    Map<IndexLookup.RowLocation, Integer> leads = new HashMap<>();
     List<ShardSql> own = new ArrayList<>(statements);
     boolean few = true;
     for (ShardSql sql : statements) {
@@ -164,12 +164,12 @@ final class IndexReader {
   }
 
   /** Returns whether that was all. */
-  private static boolean collect(Rows rows, Map<IndexLookup.Lead, Integer> leads)
+  private static boolean collect(Rows rows, Map<IndexLookup.RowLocation, Integer> leads)
       throws SQLException {
-    Map<IndexLookup.Lead, Integer> read = new HashMap<>();
+    Map<IndexLookup.RowLocation, Integer> read = new HashMap<>();
     int count = 0;
     for (; rows.next(); count++) {
-      read.merge(IndexEntries.lead(rows.holder(1), 1), 1, Integer::sum);
+      read.merge(IndexEntries.location(rows.holder(1), 1), 1, Integer::sum);
     }
     read.forEach((lead, entries) -> leads.merge(lead, entries, Math::max));
     return count <= IndexLookup.MOST_ENTRIES;

@@ -6,7 +6,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 record IndexWriter(Execution execution, Table table) {
   /** All old entries go before any new one comes, so that rows can trade their values. */
   void apply(List<RowChange> changes) throws SQLException {
-    for (GlobalIndex index : table.globals()) {
+    for (GlobalIndex index : table.globalIndexes()) {
       IndexEntries entries = entries(index);
       List<IndexEntries.Entry> going = new ArrayList<>();
       List<IndexEntries.Entry> coming = new ArrayList<>();
@@ -29,7 +29,10 @@ record IndexWriter(Execution execution, Table table) {
         IndexEntries.Entry old = change.before() == null ? null : entries.of(change.before());
         IndexEntries.Entry next =
             change.after() == null ? null : entries.of(requireStored(change.after(), index));
-        if (old == null || next == null || !old.leadsLike(next) || !change.keeps(index.columns())) {
+        if (old == null
+            || next == null
+            || !old.hasSameLocation(next)
+            || !change.keeps(index.columns())) {
           Optional.ofNullable(old).ifPresent(going::add);
           Optional.ofNullable(next).ifPresent(coming::add);
         }

@@ -3,16 +3,16 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.redo.LastRowId;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Context;
-import dev.sherd.internal.plan.InsertFrom;
 import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.InsertSelectPlan;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.Relocation;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Insert;
@@ -43,7 +43,7 @@ final class Inserter {
   }
 
   /** Inserts the plan's own rows, with no transaction around them if one statement does it. */
-  void values(Context context) throws SQLException {
+  void values(PlanContext context) throws SQLException {
     if (plan.readsTables() || plan.relocation() != null || isTied()) {
       execution.readForWrite();
       execution.session.scopes().atomically(false, () -> insertNew(plan.resolve(context)));
@@ -70,7 +70,7 @@ final class Inserter {
   }
 
   /** Inserts the rows of a query, as they come unless it reads the table that is written. */
-  void selected(InsertFrom from, Context context) throws SQLException {
+  void selected(InsertSelectPlan from, PlanContext context) throws SQLException {
     execution.readForWrite();
     execution
         .session
@@ -118,7 +118,7 @@ final class Inserter {
   }
 
   private boolean isTied() {
-    return execution.planned().plan().footprint().tied();
+    return execution.planned().plan().footprint().hasDependents();
   }
 
   private long insertNew(List<InsertPlan.Row> rows) throws SQLException {
@@ -196,7 +196,7 @@ final class Inserter {
     List<String> key = table.primaryKey();
     return plan.keyColumn() == null
             && !table.hasStandIn()
-            && !Ties.tracked(table).isEmpty()
+            && !WriteDependencies.trackedColumns(table).isEmpty()
             && execution.has(Dialect.Trait.AUTO_INCREMENT)
             && key.size() == 1
             && !plan.columns().contains(table.column(key.get(0)))

@@ -7,7 +7,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.keygen.UuidKeys;
 import java.sql.SQLException;
@@ -55,10 +55,10 @@ record KeyIndexes(Mover mover) {
     Cluster cluster = mover.cluster;
     Syntax syntax = cluster.dialect().syntax();
     for (int shard : table.single() ? new int[] {0} : shards) {
-      List<Place> places = mover.copy.places(table, shard);
+      List<Placement> places = mover.copy.places(table, shard);
       mover.release();
       try (Link link = cluster.connect(shard)) {
-        for (Place place : places) {
+        for (Placement place : places) {
           mover.execution();
           ObjectName name = table.physical(place.partition());
           Table found =

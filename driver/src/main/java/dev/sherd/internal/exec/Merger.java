@@ -3,7 +3,7 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
-import dev.sherd.internal.plan.Compound;
+import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -16,11 +16,11 @@ import java.util.Map;
 /** Runs a MERGE of one source row, whose values take the place of its columns. */
 final class Merger {
   private final Parts parts;
-  private final Compound.Merge plan;
+  private final CompoundPlan.Merge plan;
   private final Namespace namespace;
   private final Map<String, String> markers = new HashMap<>();
 
-  Merger(Parts parts, Compound.Merge plan, Namespace namespace) {
+  Merger(Parts parts, CompoundPlan.Merge plan, Namespace namespace) {
     this.parts = parts;
     this.plan = plan;
     this.namespace = namespace;
@@ -49,11 +49,11 @@ final class Merger {
     long count = 0;
     String update = null;
     StringBuilder untaken = new StringBuilder(" WHERE " + on);
-    for (Compound.When clause : clauses(true)) {
+    for (CompoundPlan.When clause : clauses(true)) {
       String condition = " AND (" + filled(clause.condition()) + ")";
-      if (clause.action() == Compound.Action.DELETE) {
+      if (clause.action() == CompoundPlan.Action.DELETE) {
         count += parts.update("DELETE FROM " + plan.target() + untaken + condition);
-      } else if (clause.action() == Compound.Action.UPDATE) {
+      } else if (clause.action() == CompoundPlan.Action.UPDATE) {
         update =
             "UPDATE "
                 + plan.target()
@@ -68,10 +68,10 @@ final class Merger {
   }
 
   private long insert() throws SQLException {
-    for (Compound.When clause : clauses(false)) {
+    for (CompoundPlan.When clause : clauses(false)) {
       if (clause.condition().equals("true")
           || parts.finds("SELECT 1 WHERE " + filled(clause.condition()))) {
-        return clause.action() == Compound.Action.NOTHING
+        return clause.action() == CompoundPlan.Action.NOTHING
             ? 0
             : parts.update(
                 "INSERT INTO "
@@ -85,7 +85,7 @@ final class Merger {
     return 0;
   }
 
-  private List<Compound.When> clauses(boolean matched) {
+  private List<CompoundPlan.When> clauses(boolean matched) {
     return plan.clauses().stream().filter(clause -> clause.matched() == matched).toList();
   }
 

@@ -7,11 +7,11 @@ import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.StaleView;
-import dev.sherd.internal.ddl.Moves;
+import dev.sherd.internal.ddl.move.Moves;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 record MoveLog(Execution execution, Table table) {
   private @Nullable Move move() {
-    return table.motion().watched() ? execution.schema.catalog().move() : null;
+    return table.moveState().watched() ? execution.schema.catalog().move() : null;
   }
 
   void noteRows(List<RowChange> changes) throws SQLException {
@@ -42,7 +42,7 @@ record MoveLog(Execution execution, Table table) {
     if (move.isFrozen() && !(move.goal() instanceof Move.NewRing)) {
       throw StaleView.frozen(table);
     }
-    List<String> key = table.motion().key();
+    List<String> key = table.moveState().key();
     List<ShardSql> statements = new ArrayList<>();
     for (RowChange change : changes) {
       RowImage before = change.before();

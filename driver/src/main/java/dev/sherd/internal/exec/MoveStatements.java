@@ -7,20 +7,20 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.catalog.Ties;
 import dev.sherd.internal.catalog.Topology;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.Newcomer;
-import dev.sherd.internal.ddl.DdlContext;
-import dev.sherd.internal.ddl.Moves;
-import dev.sherd.internal.ddl.NewShardSteps;
-import dev.sherd.internal.ddl.RebalanceSteps;
-import dev.sherd.internal.ddl.Relayout;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.move.LayoutChange;
+import dev.sherd.internal.ddl.move.Moves;
+import dev.sherd.internal.ddl.move.NewShardSteps;
+import dev.sherd.internal.ddl.move.RebalanceSteps;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Place;
-import dev.sherd.internal.plan.Placer;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.plan.RowPlacer;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Limits;
@@ -49,12 +49,12 @@ record MoveStatements(Execution execution) {
       alterCluster(in);
       return true;
     }
-    if (!Relayout.mayBe(tokens)) {
+    if (!LayoutChange.mayBe(tokens)) {
       return false;
     }
     execution.freshness.reliesOn(0);
     execution.freshness.checkAbsences();
-    Relayout request = Relayout.read(tokens, execution.namespace());
+    LayoutChange request = LayoutChange.read(tokens, execution.namespace());
     if (request != null) {
       try (Mover mover = open()) {
         alterTable(request, mover);
@@ -89,7 +89,7 @@ record MoveStatements(Execution execution) {
     return joins;
   }
 
-  private void alterTable(Relayout request, Mover mover) throws SQLException {
+  private void alterTable(LayoutChange request, Mover mover) throws SQLException {
     if (joins(
         mover, goal -> goal instanceof Move.NewLayout layout && request.isMetBy(layout.target()))) {
       return;
@@ -122,9 +122,9 @@ record MoveStatements(Execution execution) {
     if (partitioning == null) {
       return;
     }
-    Placer placer = new Placer(target, execution.cluster.dialect());
+    RowPlacer placer = new RowPlacer(target, execution.cluster.dialect());
     NavigableMap<PartitionId, Long> rows = new TreeMap<>();
-    for (Place place : mover.source.places(source)) {
+    for (Placement place : mover.source.places(source)) {
       mover.source.read(
           place,
           source,
@@ -202,7 +202,8 @@ record MoveStatements(Execution execution) {
     Moves.requireIdle(catalog);
     String obstacle = execution.cluster.atomicCommitObstacle();
     if (obstacle != null
-        && catalog.tables().stream().anyMatch(table -> !Ties.tracked(table).isEmpty())) {
+        && catalog.tables().stream()
+            .anyMatch(table -> !WriteDependencies.trackedColumns(table).isEmpty())) {
       throw SqlState.REFUSED.error(
           "The cluster has global indexes or foreign keys that need atomic commits, but "
               + obstacle);

@@ -12,13 +12,13 @@ import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.PartitionMaker;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.config.Options;
-import dev.sherd.internal.ddl.DdlContext;
-import dev.sherd.internal.ddl.Moves;
-import dev.sherd.internal.ddl.SchemaChange;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.move.Moves;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Footprint;
-import dev.sherd.internal.plan.Place;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.schema.SchemaChanger;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
@@ -351,8 +351,8 @@ final class Mover implements AutoCloseable {
   }
 
   /** Makes sure that partitions are there and count as used, though they may have expired. */
-  void makePartitions(Move move, Table table, Collection<Place> places) throws SQLException {
-    for (Place place : places) {
+  void makePartitions(Move move, Table table, Collection<Placement> places) throws SQLException {
+    for (Placement place : places) {
       PartitionId id = place.partition();
       if (id != null && !madePartitions.contains(List.of(table.id(), place))) {
         cluster

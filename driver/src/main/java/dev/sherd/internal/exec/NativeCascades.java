@@ -3,9 +3,9 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
@@ -22,7 +22,7 @@ import java.util.function.Function;
  */
 final class NativeCascades {
   private final Execution execution;
-  private final Ties ties;
+  private final WriteDependencies ties;
   private final Set<List<Object>> seen = new HashSet<>();
 
   /** The rows that the statement itself deletes, then those that follow them. */
@@ -32,7 +32,7 @@ final class NativeCascades {
 
   NativeCascades(Execution execution) {
     this.execution = execution;
-    this.ties = execution.schema.catalog().ties();
+    this.ties = execution.schema.catalog().writeDependencies();
   }
 
   void beforeDelete(Table table, List<RowImage> rows) throws SQLException {
@@ -43,7 +43,7 @@ final class NativeCascades {
     for (int next = 0; next < doomed.size(); next++) {
       Doomed parents = doomed.get(next);
       lockAgainstNewChildren(parents);
-      for (Ties.Referrer referrer : natives(parents.table)) {
+      for (WriteDependencies.Referrer referrer : natives(parents.table)) {
         ForeignKey.Action action = referrer.key().rules().onDelete();
         List<List<Argument>> values =
             Cascades.distinct(parents.rows, referrer.key().parentColumns());
@@ -64,9 +64,9 @@ final class NativeCascades {
     }
   }
 
-  private List<Ties.Referrer> natives(Table table) {
+  private List<WriteDependencies.Referrer> natives(Table table) {
     return ties.referrers(table.name()).stream()
-        .filter(each -> each.key().byBackend() && ties.mindsDelete(each))
+        .filter(each -> each.key().byBackend() && ties.watchesDelete(each))
         .toList();
   }
 
@@ -83,7 +83,7 @@ final class NativeCascades {
     }
   }
 
-  private void addChildren(Ties.Referrer referrer, List<List<Argument>> values)
+  private void addChildren(WriteDependencies.Referrer referrer, List<List<Argument>> values)
       throws SQLException {
     Table child = referrer.child();
     Dialect dialect = execution.cluster.dialect();
@@ -94,7 +94,7 @@ final class NativeCascades {
             + " FROM "
             + inner.name(child.name())
             + " WHERE ";
-    Context context = new Context(execution, new Argument[0]);
+    PlanContext context = new PlanContext(execution, new Argument[0]);
     for (KeyChecks.Match some :
         new KeyChecks(execution, child, referrer.key()).childrenOf(values)) {
       add(

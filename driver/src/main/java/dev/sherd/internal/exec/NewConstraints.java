@@ -6,9 +6,9 @@ import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.Ddl;
-import dev.sherd.internal.ddl.Fences;
+import dev.sherd.internal.ddl.change.WriteFence;
 import dev.sherd.internal.plan.KeyRequest;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -63,7 +63,7 @@ record NewConstraints(Engine engine, Control control) {
         Table old =
             Objects.requireNonNullElse(
                 before.table(table.name()), table.withKeys(List.of(), List.of()));
-        Fences.newKeys(old, table).forEach(key -> keys.put(key, table.name()));
+        WriteFence.newKeys(old, table).forEach(key -> keys.put(key, table.name()));
       }
     }
     return new Work(builds, keys);
@@ -85,7 +85,8 @@ record NewConstraints(Engine engine, Control control) {
   }
 
   private void validate(ObjectName child, ForeignKey key) throws SQLException {
-    for (Place place : Steps.run(engine, control, execution -> scans(execution, child).places())) {
+    for (Placement place :
+        Steps.run(engine, control, execution -> scans(execution, child).places())) {
       for (Scans.Progress progress = Scans.Progress.START; progress != null; ) {
         Scans.Progress from = progress;
         progress =
@@ -107,7 +108,7 @@ record NewConstraints(Engine engine, Control control) {
   }
 
   private static Scans.Chunk validate(
-      Scans scans, ForeignKey key, Place place, Scans.Progress progress) throws SQLException {
+      Scans scans, ForeignKey key, Placement place, Scans.Progress progress) throws SQLException {
     Table child = scans.table();
     Scans.Chunk chunk =
         scans.chunk(

@@ -14,7 +14,7 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.InsertPlan;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionView;
 import dev.sherd.internal.sql.Limits;
@@ -48,9 +48,9 @@ final class PartitionKeeper {
     this.view = execution.session.view();
     this.table = table;
     long now = cluster.view().now();
-    Set<Place> places = new LinkedHashSet<>();
+    Set<Placement> places = new LinkedHashSet<>();
     rows.forEach(row -> places.add(row.place()));
-    for (Place place : places) {
+    for (Placement place : places) {
       for (int shard : place.shards(execution.ring())) {
         execution.freshness.checkLease(shard, now);
         if (place.partition() != null) {

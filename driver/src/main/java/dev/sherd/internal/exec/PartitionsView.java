@@ -12,7 +12,7 @@ import dev.sherd.internal.cluster.ShardState;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;

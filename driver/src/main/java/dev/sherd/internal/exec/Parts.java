@@ -3,7 +3,7 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.cluster.PlanStep;
-import dev.sherd.internal.plan.Compound;
+import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
@@ -20,7 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the statements that a {@link Compound} comes to, as the application could have. */
+/** Runs the statements that a {@link CompoundPlan} comes to, as the application could have. */
 final class Parts {
   private final Execution execution;
   private final boolean collates;
@@ -37,7 +37,7 @@ final class Parts {
 
   static Outcome run(
       Execution execution,
-      Compound plan,
+      CompoundPlan plan,
       @Nullable Argument[] arguments,
       KeyRequest keys,
       Expected expected)
@@ -57,11 +57,11 @@ final class Parts {
           .scopes()
           .asOneStatement(
               () -> {
-                if (plan instanceof Compound.Merge merge) {
+                if (plan instanceof CompoundPlan.Merge merge) {
                   Dispatcher.require(false, expected);
                   return Outcome.ofCount(new Merger(parts, merge, execution.namespace()).run());
                 }
-                String last = new WithRunner(parts).prepareLast((Compound.WritingWith) plan);
+                String last = new WithRunner(parts).prepareLast((CompoundPlan.WritingWith) plan);
                 control.setMaxRows(maxRows);
                 return parts.run(last, keys, expected);
               });

@@ -9,11 +9,11 @@ import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.cluster.redo.LastRowId;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
-import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
@@ -51,7 +51,7 @@ final class Passer {
     this.server = execution.cluster.backend().has(Backend.Trait.SERVER);
   }
 
-  Outcome run(Plan.Untouched plan, Context context, KeyRequest keys, Expected expected)
+  Outcome run(Plan.PassThrough plan, PlanContext context, KeyRequest keys, Expected expected)
       throws SQLException {
     ShardSql sql = plan.sql().fill(0, context, List.of());
     if (plan.writes()
@@ -62,7 +62,7 @@ final class Passer {
     }
     // What a write took from another table cannot be judged by its count, so it must be undoable.
     Outcome outcome =
-        (plan.copies() || mayKeepRowid(plan, sql))
+        (plan.readsOtherTables() || mayKeepRowid(plan, sql))
                 && !execution.session.inTransaction()
                 && (server ? control.fetchSize() == 0 : !keepsPartsOfWrites(sql))
             ? execution
@@ -81,7 +81,7 @@ final class Passer {
   }
 
   /** An upsert that updates leaves shard 0's last rowid, which may not be the session's. */
-  private boolean mayKeepRowid(Plan.Untouched plan, ShardSql sql) {
+  private boolean mayKeepRowid(Plan.PassThrough plan, ShardSql sql) {
     return !server && plan.inserts() && Ddl.mentions(sql.sql(), "CONFLICT");
   }
 
@@ -89,8 +89,8 @@ final class Passer {
     return Ddl.mentions(sql.sql(), "FAIL") || Ddl.mentions(sql.sql(), "RETURNING");
   }
 
-  private Outcome sendChecked(Plan.Untouched plan, ShardSql sql, KeyRequest keys, Expected expected)
-      throws SQLException {
+  private Outcome sendChecked(
+      Plan.PassThrough plan, ShardSql sql, KeyRequest keys, Expected expected) throws SQLException {
     Link link = link(plan, sql);
     if (mayKeepRowid(plan, sql)
         && execution.session.inTransaction()
@@ -141,7 +141,7 @@ final class Passer {
     }
   }
 
-  private Link link(Plan.Untouched plan, ShardSql sql) throws SQLException {
+  private Link link(Plan.PassThrough plan, ShardSql sql) throws SQLException {
     execution.took(PlanStep.PASS_THROUGH);
     if (!execution.planned().isProven() || execution.freshness.endsLeases()) {
       execution.freshness.reliesOn(0);
@@ -175,7 +175,7 @@ final class Passer {
   }
 
   private Outcome sendForKeys(Link link, ShardSql returning) throws SQLException {
-    try (Written written = new Written(execution, Returns.KEYS)) {
+    try (Written written = new Written(execution, ReturningKind.KEYS)) {
       long count = written.run(List.of(returning), Session.Access.WRITE, false);
       if (count > 0) {
         execution.remembered.inserted(LastRowId.of(link));
@@ -248,7 +248,7 @@ final class Passer {
   }
 
   BatchOutcome batch(
-      Plan.Untouched plan,
+      Plan.PassThrough plan,
       Schema.Planned planned,
       List<@Nullable Argument[]> entries,
       KeyRequest asked)

@@ -1,7 +1,7 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.backend.Values;
-import dev.sherd.internal.plan.Context;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.result.ColumnInfo;
@@ -19,14 +19,15 @@ import org.jspecify.annotations.Nullable;
 final class PerRowRows extends ForwardingRows {
   private final Rows inner;
   private final ReadPlan.PerRow plan;
-  private final Context context;
+  private final PlanContext context;
   private final Values values;
   private final int width;
   private final @Nullable Object[] computed;
   private final @Nullable SherdFunction[] functions;
   private final ResultSet computedRow;
 
-  PerRowRows(Rows inner, ReadPlan.PerRow plan, Context context, Values values) throws SQLException {
+  PerRowRows(Rows inner, ReadPlan.PerRow plan, PlanContext context, Values values)
+      throws SQLException {
     this.inner = inner;
     this.plan = plan;
     this.context = context;

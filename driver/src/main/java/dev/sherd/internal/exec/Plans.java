@@ -4,11 +4,11 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.ShardErrors;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
-import dev.sherd.internal.plan.ShardSql;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.session.ShardZeroDescriber;
 import dev.sherd.internal.sql.Argument;
@@ -75,8 +75,8 @@ final class Plans {
     execution.freshness.reliesOn(execution.session.homeShard());
     execution.freshness.checkAbsences();
     List<Argument> nulls = Collections.nCopies(shape.argumentCount(), Argument.Bound.of(null));
-    Context context =
-        new Context(
+    PlanContext context =
+        new PlanContext(
             execution,
             (shape.literals().isEmpty() ? nulls : shape.literals()).toArray(Argument[]::new));
     try {

@@ -2,11 +2,11 @@ package dev.sherd.internal.exec;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardQuery;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
@@ -32,7 +32,7 @@ final class PointRead implements Retries.Attempt<Outcome> {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Route(
       Querier querier,
-      Context context,
+      PlanContext context,
       ShardQuery query,
       @Nullable ShardSql[] byShard,
       Execution execution) {}

@@ -7,12 +7,12 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.PlanStep;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.Deferred;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -53,7 +53,7 @@ final class Querier {
    *
    * @param outermost whether the application gets the result, and so needs exact labels
    */
-  Rows open(ReadPlan plan, Context context, Runner.Fetch fetch, boolean outermost)
+  Rows open(ReadPlan plan, PlanContext context, Runner.Fetch fetch, boolean outermost)
       throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
       ShardSql one = oneStatement(route, context);
@@ -96,7 +96,7 @@ final class Querier {
   }
 
   /** Null unless one statement on one shard answers the whole query. */
-  static @Nullable ShardSql oneStatement(ReadPlan.Route route, Context context)
+  static @Nullable ShardSql oneStatement(ReadPlan.Route route, PlanContext context)
       throws SQLException {
     ShardSql point = route.query().onPoint(context);
     if (point != null) {
@@ -123,7 +123,7 @@ final class Querier {
   }
 
   private Rows scatter(
-      ReadPlan.Scatter plan, Context context, Runner.Fetch fetch, boolean outermost)
+      ReadPlan.Scatter plan, PlanContext context, Runner.Fetch fetch, boolean outermost)
       throws SQLException {
     Deferred<ReadPlan> elsewhere = plan.sortedElsewhere();
     if (elsewhere != null && elsewhere.isMade()) {
@@ -208,15 +208,16 @@ final class Querier {
     }
   }
 
-  static List<ShardSql> statements(ReadPlan.Scatter plan, BitSet shards, Page page, Context context)
-      throws SQLException {
+  static List<ShardSql> statements(
+      ReadPlan.Scatter plan, BitSet shards, Page page, PlanContext context) throws SQLException {
     ReadPlan.Paging paging = plan.paging();
-    Context limited =
+    PlanContext limited =
         paging == null ? context : context.with(paging.shardLimit(), Argument.Bound.of(page.end()));
     return plan.query().on(shards, limited);
   }
 
-  Page page(ReadPlan.@Nullable Paging paging, Context context, long maxRows) throws SQLException {
+  Page page(ReadPlan.@Nullable Paging paging, PlanContext context, long maxRows)
+      throws SQLException {
     if (paging == null) {
       return Page.ALL;
     }
@@ -227,7 +228,7 @@ final class Querier {
   }
 
   /** SQLite reads a negative bound as none, and PostgreSQL a NULL. */
-  private long bound(@Nullable Value value, Context context, String clause, long none)
+  private long bound(@Nullable Value value, PlanContext context, String clause, long none)
       throws SQLException {
     if (value == null) {
       return none;

@@ -6,8 +6,8 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.Relocation;
-import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -58,7 +58,7 @@ record Relocator(Execution execution, InsertPlan plan, Relocation relocation) {
   }
 
   private void move(Argument.Fetched @Nullable [] stored, InsertPlan.Row row) throws SQLException {
-    try (Written unreported = new Written(execution, Returns.NOTHING)) {
+    try (Written unreported = new Written(execution, ReturningKind.NOTHING)) {
       if (stored != null) {
         new RowChanger(execution, plan.table(), relocation.move(), unreported)
             .moveIfMisplaced(stored, row.place(), row.context());

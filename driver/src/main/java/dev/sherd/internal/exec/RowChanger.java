@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.InsertPlan;
-import dev.sherd.internal.plan.Place;
-import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.RowByRow;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
-import dev.sherd.internal.plan.Template;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -35,13 +35,13 @@ import org.jspecify.annotations.Nullable;
 final class RowChanger {
   private final Execution execution;
   private final Table table;
-  private final RowByRow steps;
+  private final RowByRowPlan steps;
   private final Written written;
   private final List<ShardSql> inPlace = new ArrayList<>();
   private final List<ShardSql> leaving = new ArrayList<>();
   private final List<InsertPlan.Row> moved = new ArrayList<>();
 
-  RowChanger(Execution execution, Table table, RowByRow steps, Written written) {
+  RowChanger(Execution execution, Table table, RowByRowPlan steps, Written written) {
     this.execution = execution;
     this.table = table;
     this.steps = steps;
@@ -49,8 +49,8 @@ final class RowChanger {
   }
 
   /** Returns how many rows the query found. */
-  int change(Context context) throws SQLException {
-    boolean tied = execution.planned().plan().footprint().tied();
+  int change(PlanContext context) throws SQLException {
+    boolean tied = execution.planned().plan().footprint().hasDependents();
     Set<List<Object>> seen = new HashSet<>();
     List<Argument.Fetched[]> rows = read(context);
     if (!rows.isEmpty()) {
@@ -63,8 +63,8 @@ final class RowChanger {
     }
     List<RowChange> changes = new ArrayList<>();
     for (Argument.Fetched[] values : rows) {
-      Context row = context.with(steps.firstColumn(), values);
-      Place from = place(steps.oldPlace(), row);
+      PlanContext row = context.with(steps.firstColumn(), values);
+      Placement from = place(steps.oldPlace(), row);
       List<Object> key = key(values, from);
       // A row that a join gives twice changes once, as in one database.
       boolean changed = key == null ? changeWithoutKey(from, row) : seen.add(key);
@@ -92,7 +92,7 @@ final class RowChanger {
     return rows.size();
   }
 
-  private RowChange describe(Argument.Fetched[] values, Context row) throws SQLException {
+  private RowChange describe(Argument.Fetched[] values, PlanContext row) throws SQLException {
     RowImage before = RowImage.of(table, values, row);
     Map<String, Argument> assigned = new HashMap<>();
     for (Map.Entry<String, Value> column : steps.assigned().entrySet()) {
@@ -102,8 +102,9 @@ final class RowChanger {
   }
 
   /** Moves a row that lies in one place and belongs in another. */
-  void moveIfMisplaced(Argument.Fetched[] values, Place lies, Context context) throws SQLException {
-    Context row = context.with(steps.firstColumn(), values);
+  void moveIfMisplaced(Argument.Fetched[] values, Placement lies, PlanContext context)
+      throws SQLException {
+    PlanContext row = context.with(steps.firstColumn(), values);
     if (!lies.equals(place(steps.oldPlace(), row))) {
       if (key(values, lies) == null) {
         changeWithoutKey(lies, row);
@@ -114,7 +115,7 @@ final class RowChanger {
     }
   }
 
-  private List<Argument.Fetched[]> read(Context context) throws SQLException {
+  private List<Argument.Fetched[]> read(PlanContext context) throws SQLException {
     long most = execution.cluster.options().maxGatherRows();
     List<Argument.Fetched[]> rows = new ArrayList<>();
     try (Rows source =
@@ -130,7 +131,7 @@ final class RowChanger {
     return rows;
   }
 
-  private void changeByKey(Place from, Context row) throws SQLException {
+  private void changeByKey(Placement from, PlanContext row) throws SQLException {
     InsertPlan insert = steps.insert();
     if (insert == null || from.equals(place(steps.newPlace(), row))) {
       advanceCounter(row);
@@ -146,21 +147,21 @@ final class RowChanger {
    * Equal rows cannot be told apart, so each selected one takes away one of them, while any is
    * left. Returns whether one was.
    */
-  private boolean changeWithoutKey(Place from, Context row) throws SQLException {
+  private boolean changeWithoutKey(Placement from, PlanContext row) throws SQLException {
     List<ShardSql> delete = statements(steps.deleteByValue(), from, row);
     InsertPlan insert = steps.insert();
     if (insert == null) {
       return written.run(delete, Session.Access.WRITE, table.broadcast()) > 0;
     }
     requireMovable();
-    try (Written unreported = new Written(execution, Returns.NOTHING)) {
+    try (Written unreported = new Written(execution, ReturningKind.NOTHING)) {
       return unreported.run(delete, Session.Access.WRITE, table.broadcast()) > 0
           && moved.addAll(insert.resolve(row));
     }
   }
 
   private void write() throws SQLException {
-    try (Written unreported = new Written(execution, Returns.NOTHING)) {
+    try (Written unreported = new Written(execution, ReturningKind.NOTHING)) {
       writeAll(leaving, unreported, true);
     }
     writeAll(inPlace, written, steps.guarded());
@@ -200,7 +201,7 @@ final class RowChanger {
     }
   }
 
-  private void advanceCounter(Context row) throws SQLException {
+  private void advanceCounter(PlanContext row) throws SQLException {
     InsertPlan.Cell.Identity identity = steps.newIdentity();
     if (identity != null
         && identity.type().stored(row.compute(requireNonNull(identity.given())), execution)
@@ -209,7 +210,7 @@ final class RowChanger {
     }
   }
 
-  private Place place(List<Value> values, Context row) throws SQLException {
+  private Placement place(List<Value> values, PlanContext row) throws SQLException {
     List<Argument> arguments = new ArrayList<>();
     for (Value value : values) {
       arguments.add(row.compute(value));
@@ -218,7 +219,7 @@ final class RowChanger {
   }
 
   /** Null if the row has no primary key, or a NULL in it. */
-  private @Nullable List<Object> key(Argument.Fetched[] values, Place place) {
+  private @Nullable List<Object> key(Argument.Fetched[] values, Placement place) {
     List<Object> key = new ArrayList<>(List.of(place));
     for (int column : steps.primaryKey()) {
       Object value = values[column].value();
@@ -230,7 +231,7 @@ final class RowChanger {
     return key.size() == 1 ? null : key;
   }
 
-  private List<ShardSql> statements(Template template, Place place, Context row)
+  private List<ShardSql> statements(Template template, Placement place, PlanContext row)
       throws SQLException {
     List<ShardSql> statements = new ArrayList<>();
     for (int shard : place.shards(execution.ring())) {
@@ -240,7 +241,7 @@ final class RowChanger {
   }
 
   private ShardSql statement(
-      Template template, int shard, @Nullable PartitionId partition, Context row)
+      Template template, int shard, @Nullable PartitionId partition, PlanContext row)
       throws SQLException {
     ObjectName name = table.physical(partition);
     return template.fill(

@@ -8,7 +8,7 @@ import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.Pace;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;

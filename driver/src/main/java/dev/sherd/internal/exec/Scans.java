@@ -7,11 +7,11 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Context;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -63,7 +63,7 @@ record Scans(Execution execution, Table table) {
     return execution.cluster.dialect().syntax();
   }
 
-  String name(Place place) {
+  String name(Placement place) {
     return table.physical(place.partition()).quoted(syntax());
   }
 
@@ -71,31 +71,31 @@ record Scans(Execution execution, Table table) {
    * Every physical table as of now, with those that have expired, in order. A broadcast table's are
    * those of shard 0.
    */
-  List<Place> places() throws SQLException {
-    List<Place> places = new ArrayList<>();
+  List<Placement> places() throws SQLException {
+    List<Placement> places = new ArrayList<>();
     for (int shard : table.keyed() ? execution.ring().shards() : new int[] {0}) {
       places.addAll(places(shard));
     }
     return places;
   }
 
-  List<Place> places(int shard) throws SQLException {
+  List<Placement> places(int shard) throws SQLException {
     if (table.partitioning() == null) {
-      return List.of(new Place(shard, null, 0));
+      return List.of(new Placement(shard, null, 0));
     }
     execution.session.view().refresh(shard);
     return execution.session.view().state(shard).of(table.id()).all().keySet().stream()
-        .map(id -> new Place(shard, id, 0))
+        .map(id -> new Placement(shard, id, 0))
         .toList();
   }
 
-  ShardSql statement(Place place, String sql, List<? extends Argument> arguments)
+  ShardSql statement(Placement place, String sql, List<? extends Argument> arguments)
       throws SQLException {
     return Template.fill(
         Math.max(0, place.shard()), sql, arguments, table.physical(place.partition()), execution);
   }
 
-  private List<Argument.Fetched[]> query(Place place, String sql, List<Argument> arguments)
+  private List<Argument.Fetched[]> query(Placement place, String sql, List<Argument> arguments)
       throws SQLException {
     ShardSql statement = statement(place, sql, arguments);
     try (Rows rows =
@@ -107,7 +107,7 @@ record Scans(Execution execution, Table table) {
     }
   }
 
-  long count(Place place) throws SQLException {
+  long count(Placement place) throws SQLException {
     ShardSql sql = statement(place, "SELECT count(*) FROM " + name(place), List.of());
     return requireNonNull(
         execution
@@ -124,7 +124,7 @@ record Scans(Execution execution, Table table) {
   }
 
   /** The whole row that this transaction has just written under a unique key. */
-  Argument.Fetched[] find(Place place, List<String> key, List<Argument> values)
+  Argument.Fetched[] find(Placement place, List<String> key, List<Argument> values)
       throws SQLException {
     Dialect dialect = execution.cluster.dialect();
     List<Argument.Fetched[]> found =
@@ -148,17 +148,17 @@ record Scans(Execution execution, Table table) {
   }
 
   /** Locks a row that is to be deleted, in each copy. */
-  void lock(Place place, List<String> key, List<Argument> values) throws SQLException {
+  void lock(Placement place, List<String> key, List<Argument> values) throws SQLException {
     String lock = execution.cluster.dialect().lock(Dialect.RowLock.DELETE);
     for (int shard : place.shards(execution.ring())) {
       query(
-          new Place(shard, place.partition(), 0),
+          new Placement(shard, place.partition(), 0),
           "SELECT 1 FROM " + name(place) + " WHERE " + matching(key, 0) + lock,
           values);
     }
   }
 
-  private String select(Place place, List<String> names) {
+  private String select(Placement place, List<String> names) {
     return "SELECT "
         + columns(names.stream().map(table::column).toList(), execution.cluster.dialect())
         + " FROM "
@@ -170,11 +170,11 @@ record Scans(Execution execution, Table table) {
     for (int i = 0; i < names.size(); i++) {
       named.put(names.get(i), values[i]);
     }
-    return new RowImage(table, named, new Context(execution, new Argument[0]));
+    return new RowImage(table, named, new PlanContext(execution, new Argument[0]));
   }
 
   /** Streams some columns of every row. The visitor must not use the shard. */
-  void forEach(Place place, List<String> names, Visitor<RowImage> visitor) throws SQLException {
+  void forEach(Placement place, List<String> names, Visitor<RowImage> visitor) throws SQLException {
     stream(
         execution,
         statement(place, select(place, names), List.of()),
@@ -199,7 +199,7 @@ record Scans(Execution execution, Table table) {
    * @param lock a locking clause, or nothing
    */
   Chunk chunk(
-      Place place,
+      Placement place,
       List<String> key,
       List<String> names,
       List<String> notNull,

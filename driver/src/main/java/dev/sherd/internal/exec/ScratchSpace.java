@@ -8,7 +8,7 @@ import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.ColumnsMetaData;
 import dev.sherd.internal.session.Session;

@@ -6,14 +6,14 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.Newcomer;
 import dev.sherd.internal.cluster.PartitionMaker;
-import dev.sherd.internal.ddl.DdlContext;
-import dev.sherd.internal.ddl.Definition;
-import dev.sherd.internal.ddl.NewShardSteps;
-import dev.sherd.internal.ddl.SchemaChange;
-import dev.sherd.internal.ddl.TableFacts;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.TableFacts;
+import dev.sherd.internal.ddl.move.NewShardSteps;
+import dev.sherd.internal.ddl.table.TableDefinition;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Place;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,19 +53,23 @@ record ShardMove(Mover mover) implements Mover.Work {
     List<String> foreignKeys = new ArrayList<>();
     mover.progress().expect(0, 0);
     for (Table table : tables) {
-      create(link, table.name(), new Definition(table.name(), context).standIn(table), context);
+      create(
+          link, table.name(), new TableDefinition(table.name(), context).standIn(table), context);
       for (ObjectName name :
           Stream.concat(
-                  Stream.of(table), table.globals().stream().map(index -> index.entries(table)))
+                  Stream.of(table),
+                  table.globalIndexes().stream().map(index -> index.entries(table)))
               .map(Table::base)
               .toList()) {
         create(
             link,
             name,
-            new Definition(name, context).copy(table.single() ? new ArrayList<>() : foreignKeys),
+            new TableDefinition(name, context)
+                .copy(table.single() ? new ArrayList<>() : foreignKeys),
             context);
       }
-      for (Place place : table.broadcast() ? mover.source.places(table) : List.<Place>of()) {
+      for (Placement place :
+          table.broadcast() ? mover.source.places(table) : List.<Placement>of()) {
         copy(link, table, place);
       }
     }
@@ -85,7 +89,7 @@ record ShardMove(Mover mover) implements Mover.Work {
     }
   }
 
-  private void copy(Link link, Table table, Place place) throws SQLException {
+  private void copy(Link link, Table table, Placement place) throws SQLException {
     PartitionId partition = place.partition();
     if (partition != null) {
       new PartitionMaker(mover.cluster).createUsed(link, table, partition, place.kind());

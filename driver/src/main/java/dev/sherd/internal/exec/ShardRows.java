@@ -3,7 +3,7 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.ColumnsMetaData;
 import dev.sherd.internal.sql.Argument;

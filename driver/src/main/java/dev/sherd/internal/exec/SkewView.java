@@ -4,8 +4,8 @@ import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Context;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
@@ -83,7 +83,7 @@ record SkewView(Execution execution, Table table) {
     Map<Integer, Long> counts = new TreeMap<>();
     for (int shard : owners.stream().toArray()) {
       long count = 0;
-      for (Place place : scans.places(shard)) {
+      for (Placement place : scans.places(shard)) {
         execution.control.check();
         PartitionId partition = place.partition();
         if (partition == null || !Lifecycle.isExpired(partition, execution.edge(table))) {
@@ -114,7 +114,8 @@ record SkewView(Execution execution, Table table) {
         shown.add(text(row[i].value()));
       }
       int bucket =
-          new RowImage(table, values, new Context(execution, new Argument[0])).bucket(distribution);
+          new RowImage(table, values, new PlanContext(execution, new Argument[0]))
+              .bucket(distribution);
       byShard.merge(
           distribution.shardOf(bucket, execution.ring()),
           shown + " (" + row[key.size()].value() + ")",

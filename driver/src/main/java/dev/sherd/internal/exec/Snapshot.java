@@ -9,11 +9,11 @@ import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.cluster.ShardState;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Context;
-import dev.sherd.internal.plan.Place;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.sql.Argument;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -77,18 +77,18 @@ final class Snapshot implements AutoCloseable {
   }
 
   /** With the partitions that have expired. */
-  List<Place> places(Table table, int shard) throws SQLException {
+  List<Placement> places(Table table, int shard) throws SQLException {
     link(shard);
     return table.partitioning() == null
-        ? List.of(new Place(shard, null, 0))
+        ? List.of(new Placement(shard, null, 0))
         : requireNonNull(states.get(shard)).of(table.id()).all().values().stream()
-            .map(each -> new Place(shard, each.id(), each.kinds()))
+            .map(each -> new Placement(shard, each.id(), each.kinds()))
             .toList();
   }
 
   /** Of one copy of each row. */
-  List<Place> places(Table table) throws SQLException {
-    List<Place> places = new ArrayList<>();
+  List<Placement> places(Table table) throws SQLException {
+    List<Placement> places = new ArrayList<>();
     for (int shard : table.keyed() ? cluster.shards() : new int[] {0}) {
       places.addAll(places(table, shard));
     }
@@ -134,7 +134,8 @@ final class Snapshot implements AutoCloseable {
         chunks);
   }
 
-  void read(Place place, Table table, List<String> columns, Scans.Visitor<List<RowImage>> chunks)
+  void read(
+      Placement place, Table table, List<String> columns, Scans.Visitor<List<RowImage>> chunks)
       throws SQLException {
     read(
         link(place.shard()),
@@ -159,7 +160,7 @@ final class Snapshot implements AutoCloseable {
       for (boolean more = rows.next(); more; ) {
         // An execution remembers what it has asked the backend about values, so each chunk gets a
         // new one.
-        Context context = new Context(mover.execution(), new Argument[0]);
+        PlanContext context = new PlanContext(mover.execution(), new Argument[0]);
         List<RowImage> chunk = new ArrayList<>();
         for (long bytes = 0;
             more && chunk.size() < CHUNK_ROWS && bytes < CHUNK_BYTES;

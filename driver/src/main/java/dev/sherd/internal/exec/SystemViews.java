@@ -90,7 +90,7 @@ final class SystemViews {
                 partitioning == null || partitioning.keep() == 0
                     ? null
                     : (Long) (long) partitioning.keep(),
-                listed(table.globals()),
+                listed(table.globalIndexes()),
                 table.base().name()
               });
         });

@@ -5,16 +5,16 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.catalog.Ties;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.IndexEntries;
-import dev.sherd.internal.plan.Place;
-import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.RowByRow;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
@@ -48,11 +48,11 @@ final class TableChecker {
       new Copies(scans, repairs, this::note).compare();
     }
     if (!table.placementColumns().isEmpty()) {
-      for (Place place : scans.places()) {
+      for (Placement place : scans.places()) {
         checkPlacement(place);
       }
     }
-    for (GlobalIndex index : table.globals()) {
+    for (GlobalIndex index : table.globalIndexes()) {
       if (index.job() == null) {
         checkIndex(index);
       }
@@ -80,17 +80,17 @@ final class TableChecker {
       if (table.broadcast()) {
         cluster.bookkeeping().lockCopy(link, table.id(), server);
       }
-      for (GlobalIndex index : table.globals()) {
+      for (GlobalIndex index : table.globalIndexes()) {
         link.execute(
             server.blockWriters(index.entries(table).base().quoted(cluster.dialect().syntax())));
       }
     }
-    if (!table.globals().isEmpty()) {
+    if (!table.globalIndexes().isEmpty()) {
       execution.awaitCommits();
     }
   }
 
-  private void checkPlacement(Place place) throws SQLException {
+  private void checkPlacement(Placement place) throws SQLException {
     List<String> all = table.columns().stream().map(Column::name).toList();
     List<RowImage> misplaced = new ArrayList<>();
     String where =
@@ -101,7 +101,7 @@ final class TableChecker {
         place,
         repairs ? all : table.placementColumns(),
         row -> {
-          Place right = row.place();
+          Placement right = row.place();
           boolean wrongShard = !table.broadcast() && right.shard() != place.shard();
           if (wrongShard || !Objects.equals(right.partition(), place.partition())) {
             note(
@@ -114,11 +114,12 @@ final class TableChecker {
           }
         });
     if (!misplaced.isEmpty()) {
-      RowByRow mover = Planner.mover(table, 0, execution.namespace());
-      Place lies =
-          new Place(table.broadcast() ? Place.EVERY_SHARD : place.shard(), place.partition(), 0);
+      RowByRowPlan mover = Planner.planRowMove(table, 0, execution.namespace());
+      Placement lies =
+          new Placement(
+              table.broadcast() ? Placement.EVERY_SHARD : place.shard(), place.partition(), 0);
       for (RowImage row : misplaced) {
-        try (Written unreported = new Written(execution, Returns.NOTHING)) {
+        try (Written unreported = new Written(execution, ReturningKind.NOTHING)) {
           new RowChanger(execution, table, mover, unreported)
               .moveIfMisplaced(
                   row.values(all).toArray(Argument.Fetched[]::new), lies, row.context());
@@ -141,10 +142,10 @@ final class TableChecker {
     IndexEntries entries = writer.entries(index);
     Differences.<IndexEntries.Entry>find(
         visitor -> {
-          for (Place place : scans.places()) {
+          for (Placement place : scans.places()) {
             scans.forEach(
                 place,
-                List.copyOf(Ties.indexed(table)),
+                List.copyOf(WriteDependencies.indexedColumns(table)),
                 row -> {
                   IndexEntries.Entry entry = entries.of(row);
                   if (entry != null) {
@@ -166,7 +167,7 @@ final class TableChecker {
 
   private void forEachStored(IndexEntries entries, Scans.Visitor<IndexEntries.Entry> visitor)
       throws SQLException {
-    Context context = new Context(execution, new Argument[0]);
+    PlanContext context = new PlanContext(execution, new Argument[0]);
     int width = entries.index().columns().size();
     for (int shard : execution.ring().shards()) {
       ShardSql sql = ShardSql.of(shard, entries.select());

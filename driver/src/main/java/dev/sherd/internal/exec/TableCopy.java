@@ -8,12 +8,12 @@ import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Cluster;
-import dev.sherd.internal.ddl.Moves;
-import dev.sherd.internal.plan.Place;
-import dev.sherd.internal.plan.Placer;
+import dev.sherd.internal.ddl.move.Moves;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.plan.ShardSql;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.RowPlacer;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
@@ -39,7 +39,7 @@ final class TableCopy {
   private final Syntax syntax;
   private final Table source;
   private final Table target;
-  private final Placer placer;
+  private final RowPlacer placer;
   private final List<String> columns;
   private final List<String> key;
 
@@ -49,10 +49,10 @@ final class TableCopy {
     this.cluster = mover.cluster;
     this.syntax = cluster.dialect().syntax();
     Table planned = ((Move.NewLayout) move.goal()).target();
-    this.key = planned.motion().key();
-    this.target = planned.withMotion(Table.Motion.NONE);
+    this.key = planned.moveState().key();
+    this.target = planned.withMoveState(Table.MoveState.NONE);
     this.source = requireNonNull(cluster.view().schema().catalog().table(target.name()));
-    this.placer = new Placer(target, cluster.dialect());
+    this.placer = new RowPlacer(target, cluster.dialect());
     this.columns = target.storedColumns();
   }
 
@@ -60,20 +60,22 @@ final class TableCopy {
   void all() throws SQLException {
     List<ShardSql> clear = new ArrayList<>();
     for (int shard : cluster.shards()) {
-      for (Place place : mover.copy.places(target, shard)) {
+      for (Placement place : mover.copy.places(target, shard)) {
         clear.add(delete(shard, target.physical(place.partition())));
       }
-      target.globals().forEach(index -> clear.add(delete(shard, index.entries(target).base())));
+      target
+          .globalIndexes()
+          .forEach(index -> clear.add(delete(shard, index.entries(target).base())));
     }
     mover.release();
     mover.write(move, clear, null);
-    List<Place> places = mover.source.places(source);
+    List<Placement> places = mover.source.places(source);
     long total = 0;
-    for (Place place : places) {
+    for (Placement place : places) {
       total += mover.source.count(place.shard(), source.physical(place.partition()));
     }
     mover.progress().expect(0, total);
-    for (Place place : places) {
+    for (Placement place : places) {
       mover.source.read(
           place,
           source,
@@ -89,17 +91,17 @@ final class TableCopy {
     return ShardSql.of(shard, "DELETE FROM " + table.quoted(syntax));
   }
 
-  private Place placeOf(RowImage row) throws SQLException {
+  private Placement placeOf(RowImage row) throws SQLException {
     return placer.place(row.values(target.placementColumns()), row.context());
   }
 
   private void insert(List<RowImage> rows) throws SQLException {
     BulkInsert insert = new BulkInsert(cluster.dialect(), columns);
-    Set<Place> places = new HashSet<>();
+    Set<Placement> places = new HashSet<>();
     for (RowImage row : rows) {
-      Place place = placeOf(row);
+      Placement place = placeOf(row);
       for (int shard : place.shards(cluster.ring())) {
-        places.add(new Place(shard, place.partition(), place.kind()));
+        places.add(new Placement(shard, place.partition(), place.kind()));
         insert.add(shard, target.physical(place.partition()), row.values(columns));
       }
     }
@@ -113,7 +115,7 @@ final class TableCopy {
     mover.write(
         move,
         statements,
-        target.globals().isEmpty()
+        target.globalIndexes().isEmpty()
             ? null
             : execution -> new IndexWriter(execution, target).apply(changes));
   }
@@ -124,18 +126,18 @@ final class TableCopy {
    */
   long catchUp() throws SQLException {
     mover.release();
-    Set<Place> places = new LinkedHashSet<>();
+    Set<Placement> places = new LinkedHashSet<>();
     mover
         .source
         .places(source)
-        .forEach(place -> places.add(new Place(place.shard(), place.partition(), 0)));
+        .forEach(place -> places.add(new Placement(place.shard(), place.partition(), 0)));
     // All old versions go first, so that rows can trade their unique values.
     forEachLogged(this::remove);
     return forEachLogged(
         (shard, keys) -> {
           remove(shard, keys);
           Checksum read = new Checksum();
-          for (Map.Entry<Place, List<RowImage>> group : byPlace(keys, source).entrySet()) {
+          for (Map.Entry<Placement, List<RowImage>> group : byPlace(keys, source).entrySet()) {
             if (places.contains(group.getKey())) {
               read(
                   mover.source,
@@ -211,11 +213,11 @@ final class TableCopy {
 
   private void remove(int shard, List<RowImage> keys) throws SQLException {
     List<RowChange> changes = new ArrayList<>();
-    if (!target.globals().isEmpty()) {
+    if (!target.globalIndexes().isEmpty()) {
       readCopies(keys, rows -> rows.forEach(row -> changes.add(new RowChange(row, null))));
     }
     List<ShardSql> deletes = new ArrayList<>();
-    for (Map.Entry<Place, List<RowImage>> group : copies(keys).entrySet()) {
+    for (Map.Entry<Placement, List<RowImage>> group : copies(keys).entrySet()) {
       ObjectName table = target.physical(group.getKey().partition());
       List<Argument> arguments = new ArrayList<>();
       String sql = "DELETE FROM " + table.quoted(syntax) + " " + where(group.getValue(), arguments);
@@ -231,16 +233,16 @@ final class TableCopy {
 
   private void readCopies(List<RowImage> keys, Scans.Visitor<List<RowImage>> chunks)
       throws SQLException {
-    for (Map.Entry<Place, List<RowImage>> group : copies(keys).entrySet()) {
+    for (Map.Entry<Placement, List<RowImage>> group : copies(keys).entrySet()) {
       read(mover.copy, target, group, chunks);
     }
     mover.copy.release();
   }
 
   /** Leaves out the partitions that have yet to be made. */
-  private Map<Place, List<RowImage>> copies(List<RowImage> keys) throws SQLException {
-    Map<Place, List<RowImage>> copies = new HashMap<>();
-    for (Map.Entry<Place, List<RowImage>> group : byPlace(keys, target).entrySet()) {
+  private Map<Placement, List<RowImage>> copies(List<RowImage> keys) throws SQLException {
+    Map<Placement, List<RowImage>> copies = new HashMap<>();
+    for (Map.Entry<Placement, List<RowImage>> group : byPlace(keys, target).entrySet()) {
       if (exists(group.getKey().shard(), group.getKey())) {
         copies.put(group.getKey(), group.getValue());
       }
@@ -248,22 +250,23 @@ final class TableCopy {
     return copies;
   }
 
-  private boolean exists(int shard, Place place) throws SQLException {
+  private boolean exists(int shard, Placement place) throws SQLException {
     return place.partition() == null
         || mover.copy.places(target, shard).stream()
             .anyMatch(each -> Objects.equals(each.partition(), place.partition()));
   }
 
   /** A broadcast table's place is its first copy. */
-  private Map<Place, List<RowImage>> byPlace(List<RowImage> keys, Table table) throws SQLException {
-    Placer own = new Placer(table, cluster.dialect());
-    Map<Place, List<RowImage>> groups = new HashMap<>();
+  private Map<Placement, List<RowImage>> byPlace(List<RowImage> keys, Table table)
+      throws SQLException {
+    RowPlacer own = new RowPlacer(table, cluster.dialect());
+    Map<Placement, List<RowImage>> groups = new HashMap<>();
     for (RowImage row : keys) {
       try {
-        Place place = own.place(row.values(table.placementColumns()), row.context());
+        Placement place = own.place(row.values(table.placementColumns()), row.context());
         groups
             .computeIfAbsent(
-                new Place(Math.max(0, place.shard()), place.partition(), 0),
+                new Placement(Math.max(0, place.shard()), place.partition(), 0),
                 each -> new ArrayList<>())
             .add(row);
       } catch (SQLException e) {
@@ -279,7 +282,7 @@ final class TableCopy {
   private void read(
       Snapshot snapshot,
       Table table,
-      Map.Entry<Place, List<RowImage>> group,
+      Map.Entry<Placement, List<RowImage>> group,
       Scans.Visitor<List<RowImage>> chunks)
       throws SQLException {
     List<Argument> arguments = new ArrayList<>();
@@ -315,21 +318,21 @@ final class TableCopy {
   /** Compares every copy with the snapshot that {@link #catchUp} has just brought it up to. */
   void verify() throws SQLException {
     Checksum wanted = new Checksum();
-    for (Place place : mover.source.places(source)) {
+    for (Placement place : mover.source.places(source)) {
       mover.source.read(place, source, columns, rows -> wanted.add(rows, columns));
     }
     mover.release();
     Checksum found = new Checksum();
     for (int shard : cluster.shards()) {
       Checksum sum = target.broadcast() ? new Checksum() : found;
-      for (Place place : mover.copy.places(target, shard)) {
+      for (Placement place : mover.copy.places(target, shard)) {
         mover.copy.read(place, target, columns, rows -> sum.add(rows, columns));
       }
       mover.copy.release();
       if (target.broadcast()) {
         wanted.requireSameAs(sum, source);
       }
-      for (Place place : mover.copy.places(target, shard)) {
+      for (Placement place : mover.copy.places(target, shard)) {
         cluster
             .sides()
             .use(

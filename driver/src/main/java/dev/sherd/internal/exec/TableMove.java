@@ -4,8 +4,8 @@ import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.SharedView;
-import dev.sherd.internal.ddl.RelayoutSteps;
-import dev.sherd.internal.ddl.SchemaChange;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.move.LayoutChangeSteps;
 import dev.sherd.internal.session.Control;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -36,17 +36,17 @@ final class TableMove implements Mover.Work {
 
   @Override
   public void advance(Move move) throws SQLException {
-    RelayoutSteps steps = new RelayoutSteps(move, mover.context(new Control()));
+    LayoutChangeSteps steps = new LayoutChangeSteps(move, mover.context(new Control()));
     try {
       if (move.phase() == Move.Phase.PREPARING && steps.adopts()) {
         mover.pause(SharedView.LEASE);
-        mover.change(move, context -> new RelayoutSteps(move, context).lift());
+        mover.change(move, context -> new LayoutChangeSteps(move, context).addStandIn());
       } else if (move.phase() == Move.Phase.COPYING) {
         copy(move);
       } else if (move.phase() == Move.Phase.FROZEN) {
         finish(move, steps.involvesSingleTables());
       } else {
-        mover.change(move, context -> new RelayoutSteps(move, context).start());
+        mover.change(move, context -> new LayoutChangeSteps(move, context).start());
       }
     } catch (SQLException e) {
       // A row that went from one shard to another between their snapshots shows twice.
@@ -63,7 +63,7 @@ final class TableMove implements Mover.Work {
     if (!mover.progress().hasPassed(COPIED)) {
       copy.all();
       for (Table table : keyless(move)) {
-        new KeyIndexes(mover).create(table, target(move).motion().key(), mover.cluster.shards());
+        new KeyIndexes(mover).create(table, target(move).moveState().key(), mover.cluster.shards());
       }
       mover.progress().pass(COPIED);
     }
@@ -75,7 +75,7 @@ final class TableMove implements Mover.Work {
     for (int round = 0; round < MOST_ROUNDS && copy.catchUp() > FEW_KEYS; round++) {
       mover.release();
     }
-    mover.change(move, context -> new RelayoutSteps(move, context).freeze());
+    mover.change(move, context -> new LayoutChangeSteps(move, context).freeze());
   }
 
   private void finish(Move move, boolean outlastsLease) throws SQLException {
@@ -87,7 +87,7 @@ final class TableMove implements Mover.Work {
     mover.change(
         move,
         context -> {
-          SchemaChange change = new RelayoutSteps(move, context).finish();
+          SchemaChange change = new LayoutChangeSteps(move, context).finish();
           mover.progress().succeed();
           return change;
         });
@@ -101,8 +101,8 @@ final class TableMove implements Mover.Work {
         move,
         context ->
             last
-                ? new RelayoutSteps(move, context).cleanUp()
-                : new RelayoutSteps(move, context).abandon());
+                ? new LayoutChangeSteps(move, context).cleanUp()
+                : new LayoutChangeSteps(move, context).abandon());
     if (last) {
       dropKeyIndex(move);
     }

@@ -8,11 +8,11 @@ import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.InsertPlan;
-import dev.sherd.internal.plan.Place;
-import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.RowByRow;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.Upsert;
 import dev.sherd.internal.session.Session;
@@ -79,7 +79,11 @@ final class Upserter {
     }
     boolean matters =
         upsert.move() != null
-            || execution.schema.catalog().ties().mindsUpdate(table, upsert.assigned());
+            || execution
+                .schema
+                .catalog()
+                .writeDependencies()
+                .watchesUpdate(table, upsert.assigned());
     Index kept = matters ? keptKey(old, image) : null;
     if (send(plan, row.at(old.place())) > 0) {
       noteAffected(image);
@@ -108,7 +112,7 @@ final class Upserter {
   private List<Index> keysOf(RowImage row) throws SQLException {
     List<Index> keys = new ArrayList<>();
     for (Index key : upsert.keys()) {
-      boolean global = table.globals().stream().anyMatch(index -> index.local().equals(key));
+      boolean global = table.globalIndexes().stream().anyMatch(index -> index.local().equals(key));
       if ((global || plan.conflict() != Insert.Conflict.SKIP)
           && row.values().keySet().containsAll(key.columns())
           && !row.hasNull(key.columns())) {
@@ -234,13 +238,13 @@ final class Upserter {
             + ", so Sherd could not find the row again for its global indexes and foreign keys. Use an UPDATE.");
   }
 
-  private void updated(RowImage old, Index key, Context context) throws SQLException {
-    Place lies = old.place();
+  private void updated(RowImage old, Index key, PlanContext context) throws SQLException {
+    Placement lies = old.place();
     Scans scans = new Scans(execution, table);
     Argument.Fetched[] stored = scans.find(lies, key.columns(), old.values(key.columns()));
-    RowByRow move = upsert.move();
+    RowByRowPlan move = upsert.move();
     if (move != null) {
-      try (Written unreported = new Written(execution, Returns.NOTHING)) {
+      try (Written unreported = new Written(execution, ReturningKind.NOTHING)) {
         new RowChanger(execution, table, move, unreported).moveIfMisplaced(stored, lies, context);
       }
     }

@@ -11,7 +11,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.Ddl;
-import dev.sherd.internal.ddl.ShowCreate;
+import dev.sherd.internal.ddl.table.ShowCreate;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;

@@ -2,7 +2,7 @@ package dev.sherd.internal.exec;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.sherd.internal.plan.Compound;
+import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -26,11 +26,11 @@ final class WithRunner {
   }
 
   /** Runs all but the last part, and returns the text of that. */
-  String prepareLast(Compound.WritingWith plan) throws SQLException {
-    List<Compound.Part> all = plan.parts();
+  String prepareLast(CompoundPlan.WritingWith plan) throws SQLException {
+    List<CompoundPlan.Part> all = plan.parts();
     for (int i = 0; i < all.size() - 1; i++) {
-      Compound.Part part = all.get(i);
-      List<Compound.Part> later = all.subList(i + 1, all.size());
+      CompoundPlan.Part part = all.get(i);
+      List<CompoundPlan.Part> later = all.subList(i + 1, all.size());
       boolean used = later.stream().anyMatch(each -> each.uses().contains(part.name()));
       try {
         Parts.Kept rows = used || part.writes() ? parts.keep(text(part)) : null;
@@ -39,7 +39,7 @@ final class WithRunner {
         }
       } catch (SQLException e) {
         throw BROKEN_FOREIGN_KEY.equals(e.getSQLState())
-                && later.stream().anyMatch(Compound.Part::writes)
+                && later.stream().anyMatch(CompoundPlan.Part::writes)
             ? SqlState.REFUSED.error(
                 "Sherd checks foreign keys after each part of a WITH, and not at its end. Insert parents first, and delete them last. "
                     + e.getMessage(),
@@ -50,7 +50,7 @@ final class WithRunner {
     return text(all.get(all.size() - 1));
   }
 
-  private String text(Compound.Part part) {
+  private String text(CompoundPlan.Part part) {
     String tables =
         part.uses().stream().filter(done::containsKey).map(done::get).collect(joining(", "));
     Matcher own = OWN_WITH.matcher(part.sql());

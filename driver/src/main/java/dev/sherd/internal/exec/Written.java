@@ -5,8 +5,8 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.Returns;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** What the statements of one write add up to: its count, its RETURNING rows and its keys. */
 final class Written implements AutoCloseable {
   private final Execution execution;
-  private final Returns returns;
+  private final ReturningKind returns;
   private final List<ShardRows> results = new ArrayList<>();
   private final List<@Nullable Object[]> keys = new ArrayList<>();
   private @Nullable List<ColumnInfo> columns;
@@ -31,18 +31,18 @@ final class Written implements AutoCloseable {
   private long count;
   private boolean handedOver;
 
-  Written(Execution execution, Returns returns) {
+  Written(Execution execution, ReturningKind returns) {
     this.execution = execution;
     this.returns = returns;
   }
 
   boolean returnsRows() {
-    return returns != Returns.NOTHING;
+    return returns != ReturningKind.NOTHING;
   }
 
   /** False where returned rows are left unread, and so uncounted. */
   boolean countsExactly() {
-    return returns != Returns.ROWS || execution.runner.values().resultsHoldWrites();
+    return returns != ReturningKind.ROWS || execution.runner.values().resultsHoldWrites();
   }
 
   void count(long rows) {
@@ -58,7 +58,7 @@ final class Written implements AutoCloseable {
   long run(List<ShardSql> statements, Session.Access access, boolean copies) throws SQLException {
     execution.freshness.settle();
     long rows = 0;
-    if (returns == Returns.NOTHING) {
+    if (returns == ReturningKind.NOTHING) {
       long[] counts = execution.runner.updates(statements, access);
       for (int i = 0; i < counts.length; i++) {
         if (!copies || statements.get(i).shard() == 0) {
@@ -89,7 +89,7 @@ final class Written implements AutoCloseable {
     try (result) {
       List<ColumnInfo> known = columns == null ? Rows.columnsOf(result.metaData()) : columns;
       columns = known;
-      ScratchSpace copy = returns == Returns.ROWS ? scratch(known) : null;
+      ScratchSpace copy = returns == ReturningKind.ROWS ? scratch(known) : null;
       long rows = 0;
       for (; result.next(); rows++) {
         if (copy != null) {
@@ -139,7 +139,7 @@ final class Written implements AutoCloseable {
 
   /** Adds a key that Sherd knows without asking. */
   void key(Column column, Table table, @Nullable Object value) {
-    if (returns == Returns.NOTHING) {
+    if (returns == ReturningKind.NOTHING) {
       if (columns == null) {
         columns =
             List.of(
@@ -159,7 +159,7 @@ final class Written implements AutoCloseable {
   Outcome outcome() throws SQLException {
     execution.remembered.changed(count);
     Outcome outcome;
-    if (returns != Returns.ROWS) {
+    if (returns != ReturningKind.ROWS) {
       outcome = new Outcome.OfCount(count, keys());
     } else if (scratch != null) {
       scratch.flush();

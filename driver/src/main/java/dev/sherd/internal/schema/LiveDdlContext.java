@@ -14,14 +14,14 @@ import dev.sherd.internal.cluster.Cluster;
 import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.ddl.Ddl;
-import dev.sherd.internal.ddl.DdlContext;
-import dev.sherd.internal.ddl.Rules;
-import dev.sherd.internal.ddl.TableFacts;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.TableFacts;
+import dev.sherd.internal.ddl.parse.LayoutRules;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Context;
-import dev.sherd.internal.plan.Placer;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.RowPlacer;
 import dev.sherd.internal.session.Control;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
@@ -45,14 +45,14 @@ public final class LiveDdlContext implements DdlContext {
   private final Cluster cluster;
   private final Storage storage;
   private final Control control;
-  private final Context values;
+  private final PlanContext values;
 
   /**
    * Serves one statement.
    *
    * @param values has the namespace, and evaluates constants
    */
-  public LiveDdlContext(Session session, Control control, Context values) {
+  public LiveDdlContext(Session session, Control control, PlanContext values) {
     this.session = session;
     this.cluster = session.cluster();
     this.storage = cluster.backend().storage();
@@ -66,7 +66,7 @@ public final class LiveDdlContext implements DdlContext {
   }
 
   @Override
-  public Rules rules() {
+  public LayoutRules rules() {
     return cluster.rules();
   }
 
@@ -145,7 +145,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public PartitionId partitionOf(Table table, Argument value) throws SQLException {
-    return new Placer(table, cluster.dialect()).partitionOf(value, values);
+    return new RowPlacer(table, cluster.dialect()).partitionOf(value, values);
   }
 
   @Override
@@ -169,12 +169,12 @@ public final class LiveDdlContext implements DdlContext {
   }
 
   @Override
-  public @Nullable String mentioner(String name) throws SQLException {
+  public @Nullable String objectMentioning(String name) throws SQLException {
     return storedCode((what, code) -> Ddl.mayRead(code, name));
   }
 
   @Override
-  public @Nullable String writerOf(String name) throws SQLException {
+  public @Nullable String objectWriting(String name) throws SQLException {
     Set<String> writable = session.peek(0).call(cluster.backend().transplants()::writableViews);
     return storedCode(
         (what, code) ->

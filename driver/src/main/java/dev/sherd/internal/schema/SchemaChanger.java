@@ -13,9 +13,9 @@ import dev.sherd.internal.cluster.LoggedChange;
 import dev.sherd.internal.cluster.Schema;
 import dev.sherd.internal.cluster.SchemaLog;
 import dev.sherd.internal.cluster.StaleView;
-import dev.sherd.internal.ddl.Fences;
-import dev.sherd.internal.ddl.SchemaChange;
-import dev.sherd.internal.ddl.Step;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.change.WriteFence;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionView;
 import dev.sherd.internal.sql.SqlState;
@@ -293,7 +293,7 @@ public final class SchemaChanger {
    * key by.
    */
   private static boolean mustOutlastLease(LoggedChange change, Catalog before) {
-    return Fences.needsLeaseToEnd(before, before.with(change.effects().entries()))
+    return WriteFence.needsLeaseToEnd(before, before.with(change.effects().entries()))
         || change.effects().entries().stream()
             .anyMatch(
                 entry ->

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sherd.internal.catalog.KeyTokens;
-import dev.sherd.internal.dialect.MySqlKind;
 import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.dialect.mysql.MySqlKind;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Bound;
 import dev.sherd.internal.sql.Argument.Fetched;

@@ -6,7 +6,7 @@ import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.dialect.ValueType;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Fetched;
 import dev.sherd.internal.sql.Argument.Literal;

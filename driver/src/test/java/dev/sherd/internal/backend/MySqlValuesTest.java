@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.dialect.AggregateSplit;
-import dev.sherd.internal.dialect.MySqlDialect;
-import dev.sherd.internal.dialect.MySqlKind;
+import dev.sherd.internal.dialect.mysql.MySqlDialect;
+import dev.sherd.internal.dialect.mysql.MySqlKind;
 import dev.sherd.internal.sql.Argument.Fetched;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.OnEachBackend;

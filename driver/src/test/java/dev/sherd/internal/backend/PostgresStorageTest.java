@@ -14,7 +14,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.OnEachBackend;
 import java.io.StringReader;

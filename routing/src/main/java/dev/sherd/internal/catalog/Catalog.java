@@ -37,7 +37,7 @@ public final class Catalog {
   private final Map<ObjectName, Entry> entries;
   private final Set<String> names = new HashSet<>();
   private final List<Table> tables = new ArrayList<>();
-  private final Ties ties;
+  private final WriteDependencies writeDependencies;
 
   public Catalog(long version, Syntax syntax, Ring ring, Collection<Entry> entries) {
     this.version = version;
@@ -58,8 +58,8 @@ public final class Catalog {
         entry(Topology.NAME) instanceof Topology stored
             ? stored
             : new Topology(ring, Map.of(), null);
-    this.ties = new Ties(tables, syntax);
-    ties.watchedParents().forEach(parent -> names.add(syntax.tableKey(parent.name())));
+    this.writeDependencies = new WriteDependencies(tables, syntax);
+    writeDependencies.watchedParents().forEach(parent -> names.add(syntax.tableKey(parent.name())));
   }
 
   /** Whether a table or index of this name is Sherd's own, and hidden from the application. */
@@ -71,8 +71,8 @@ public final class Catalog {
     return version;
   }
 
-  public Ties ties() {
-    return ties;
+  public WriteDependencies writeDependencies() {
+    return writeDependencies;
   }
 
   public Ring ring() {

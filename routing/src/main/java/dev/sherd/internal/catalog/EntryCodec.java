@@ -99,9 +99,9 @@ public final class EntryCodec {
     put("generation", table.generation());
     writeDistribution("", table.distribution());
     put("comment", table.comment());
-    put("movedAt", table.motion().movedAt() == 0 ? null : table.motion().movedAt());
-    put("watched", table.motion().watched());
-    putList("watched", table.motion().key());
+    put("movedAt", table.moveState().movedAt() == 0 ? null : table.moveState().movedAt());
+    put("watched", table.moveState().watched());
+    putList("watched", table.moveState().key());
     Partitioning partitioning = table.partitioning();
     if (partitioning != null) {
       put("partition.form", partitioning.form());
@@ -116,7 +116,7 @@ public final class EntryCodec {
     putEach("foreignKey", table.foreignKeys(), this::writeForeignKey);
     putEach(
         "global",
-        table.globals(),
+        table.globalIndexes(),
         (at, index) -> {
           writeIndex(at, index.local());
           put(at + "storage", index.storage());
@@ -146,7 +146,7 @@ public final class EntryCodec {
                     readDistribution(at),
                     flag(at + "declared"),
                     properties.getProperty(at + "job"))),
-        new Table.Motion(
+        new Table.MoveState(
             flag("movedAt") ? number("movedAt") : 0, flag("watched"), list("watched")));
   }
 

@@ -23,8 +23,8 @@ public record Table(
     List<Index> indexes,
     List<ForeignKey> foreignKeys,
     @Nullable String comment,
-    List<GlobalIndex> globals,
-    Motion motion)
+    List<GlobalIndex> globalIndexes,
+    MoveState moveState)
     implements Entry {
 
   /**
@@ -34,8 +34,8 @@ public record Table(
    * @param watched whether a move is under way, which must see every write
    * @param key the columns by which that move finds a written row again
    */
-  public record Motion(long movedAt, boolean watched, List<String> key) {
-    public static final Motion NONE = new Motion(0, false, List.of());
+  public record MoveState(long movedAt, boolean watched, List<String> key) {
+    public static final MoveState NONE = new MoveState(0, false, List.of());
   }
 
   /** With no global index. */
@@ -60,7 +60,7 @@ public record Table(
         foreignKeys,
         comment,
         List.of(),
-        Motion.NONE);
+        MoveState.NONE);
   }
 
   /** A table or view of shard 0, as its backend describes it. */
@@ -160,8 +160,8 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        globals,
-        motion);
+        globalIndexes,
+        moveState);
   }
 
   public Table withLayout(Distribution other, @Nullable Partitioning otherPartitioning) {
@@ -175,8 +175,8 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        globals,
-        motion);
+        globalIndexes,
+        moveState);
   }
 
   public Table withColumns(List<Column> other) {
@@ -190,8 +190,8 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        globals,
-        motion);
+        globalIndexes,
+        moveState);
   }
 
   /** Replaces the column of the same name. */
@@ -213,8 +213,8 @@ public record Table(
         List.copyOf(otherIndexes),
         List.copyOf(otherForeignKeys),
         comment,
-        globals,
-        motion);
+        globalIndexes,
+        moveState);
   }
 
   public Table withComment(@Nullable String text) {
@@ -228,8 +228,8 @@ public record Table(
         indexes,
         foreignKeys,
         text,
-        globals,
-        motion);
+        globalIndexes,
+        moveState);
   }
 
   public Table withGlobals(List<GlobalIndex> other) {
@@ -244,10 +244,10 @@ public record Table(
         foreignKeys,
         comment,
         List.copyOf(other),
-        motion);
+        moveState);
   }
 
-  public Table withMotion(Motion other) {
+  public Table withMoveState(MoveState other) {
     return new Table(
         id,
         name,
@@ -258,7 +258,7 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        globals,
+        globalIndexes,
         other);
   }
 
@@ -273,8 +273,8 @@ public record Table(
         indexes,
         foreignKeys,
         comment,
-        globals,
-        motion);
+        globalIndexes,
+        moveState);
   }
 
   /** The names of the columns that an INSERT can fill. */

@@ -9,6 +9,21 @@ import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.change.WriteFence;
+import dev.sherd.internal.ddl.move.Moves;
+import dev.sherd.internal.ddl.parse.Constraint;
+import dev.sherd.internal.ddl.parse.Layout;
+import dev.sherd.internal.ddl.table.AlterActions;
+import dev.sherd.internal.ddl.table.AlterLayout;
+import dev.sherd.internal.ddl.table.AlterTable;
+import dev.sherd.internal.ddl.table.CreateTable;
+import dev.sherd.internal.ddl.table.DropTable;
+import dev.sherd.internal.ddl.table.IndexDdl;
+import dev.sherd.internal.ddl.table.SequenceDdl;
+import dev.sherd.internal.ddl.table.ViewDdl;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Edits;
@@ -117,7 +132,7 @@ public final class Ddl {
     if (change == null || !change.isNothing()) {
       Moves.requireApart(tokens, context.catalog());
     }
-    return change != null ? Fences.around(change, context) : plain(tokens, verb, kind, context);
+    return change != null ? WriteFence.around(change, context) : plain(tokens, verb, kind, context);
   }
 
   /** A statement in which Sherd has no part. */
@@ -311,7 +326,7 @@ public final class Ddl {
       boolean writes =
           Constraint.words(new Span(0, start), tokens).matches(".* (ALL|INSERT|UPDATE|DELETE).*");
       String to = tokens.text(new Span(in.position(), tokens.size()));
-      for (GlobalIndex index : table.globals()) {
+      for (GlobalIndex index : table.globalIndexes()) {
         steps.add(
             Step.everywhere(
                 "GRANT SELECT"
@@ -325,7 +340,7 @@ public final class Ddl {
     return SchemaChange.afterTrial(tokens.text(), steps, List.of());
   }
 
-  static ObjectName nameFor(List<String> written, DdlContext context) throws SQLException {
+  public static ObjectName nameFor(List<String> written, DdlContext context) throws SQLException {
     ObjectName name = context.namespace().forCreation(written);
     if (name == null) {
       throw SqlState.REFUSED.error(
@@ -335,14 +350,14 @@ public final class Ddl {
     return name;
   }
 
-  static boolean exists(ObjectName name, DdlContext context) throws SQLException {
+  public static boolean exists(ObjectName name, DdlContext context) throws SQLException {
     Entry entry = context.namespace().catalog().entry(name);
     return (entry != null && !(entry instanceof Entry.Vacated))
         || context.namespace().describer().describe(name) != null;
   }
 
   /** Refuses a name that Sherd needs. The trial finds one that the backend has. */
-  static void requireFree(ObjectName name, DdlContext context) throws SQLException {
+  public static void requireFree(ObjectName name, DdlContext context) throws SQLException {
     if (Catalog.isInternalName(name.name())) {
       throw SqlState.BAD_DEFINITION.error(
           "The name " + name + " is like those of Sherd's own tables. Choose another.");

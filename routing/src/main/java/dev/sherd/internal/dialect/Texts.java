@@ -26,7 +26,7 @@ public final class Texts {
   }
 
   /** The text after a driver has encoded it, which turns half a surrogate pair into "?". */
-  static String asSent(String text) {
+  public static String asSent(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (Character.isSurrogate(text.charAt(i))) {
         return new String(text.getBytes(UTF_8), UTF_8);
@@ -35,7 +35,8 @@ public final class Texts {
     return text;
   }
 
-  @SuppressWarnings("JavaUtilDate") // JDBC's setters take it, and java.sql.Date has no toInstant.
+  @SuppressWarnings("JavaUtilDate")
+  public // JDBC's setters take it, and java.sql.Date has no toInstant.
   static long epochMillis(java.util.Date date) {
     return date.getTime();
   }

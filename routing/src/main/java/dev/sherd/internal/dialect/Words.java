@@ -4,10 +4,10 @@ import java.util.Arrays;
 import java.util.Set;
 
 /** Reads the lists of names that dialects keep. */
-final class Words {
+public final class Words {
   private Words() {}
 
-  static Set<String> of(String separatedBySpace) {
+  public static Set<String> of(String separatedBySpace) {
     return Set.copyOf(Arrays.asList(separatedBySpace.strip().split("\\s+", -1)));
   }
 }

@@ -25,7 +25,7 @@ public final class Deferred<T> {
   }
 
   /** Threads that race each make one, and any of them will do. */
-  public T get(Context context) throws SQLException {
+  public T get(PlanContext context) throws SQLException {
     T result = made;
     if (result == null) {
       result = maker.make(context.services().namespace());

@@ -7,13 +7,17 @@ import java.util.List;
  *
  * @param locksRows whether it may lock rows that are there already
  * @param callsUserCode whether it calls a function that is not the backend's own, which may write
- * @param copies for a write to a broadcast table, the ids of the broadcast tables that it writes,
- *     reads or may cascade to, in rising order
- * @param tied whether a global index or a foreign key of Sherd's may depend on its write
+ * @param broadcastTables for a write to a broadcast table, the ids of the broadcast tables that it
+ *     writes, reads or may cascade to, in rising order
+ * @param hasDependents whether a global index or a foreign key of Sherd's may depend on its write
  * @param movedAt the latest catalog version at which rows of its tables changed their place
  */
 public record Footprint(
-    boolean locksRows, boolean callsUserCode, List<Long> copies, boolean tied, long movedAt) {
+    boolean locksRows,
+    boolean callsUserCode,
+    List<Long> broadcastTables,
+    boolean hasDependents,
+    long movedAt) {
   public static final Footprint NONE = new Footprint(false, false, List.of(), false, 0);
 
   /** Of a plain read on behalf of this statement. */

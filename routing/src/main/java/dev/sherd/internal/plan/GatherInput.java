@@ -1,6 +1,7 @@
 package dev.sherd.internal.plan;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.plan.text.Template;
 import java.util.List;
 
 /**

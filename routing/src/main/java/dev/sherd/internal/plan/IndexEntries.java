@@ -9,6 +9,9 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.prune.IndexLookup;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.ResultSet;
@@ -28,8 +31,8 @@ public final class IndexEntries {
   private final GlobalIndex index;
   private final Table entries;
   private final Dialect dialect;
-  private final Placer rows;
-  private final Placer own;
+  private final RowPlacer rows;
+  private final RowPlacer own;
   private final List<String> identifying;
   private final Template insert;
   private final Template delete;
@@ -42,7 +45,7 @@ public final class IndexEntries {
    */
   public record Entry(
       RowImage values, int bucket, @Nullable PartitionId partition, long row, int shard) {
-    public boolean leadsLike(Entry other) {
+    public boolean hasSameLocation(Entry other) {
       return bucket == other.bucket
           && row == other.row
           && Objects.equals(partition, other.partition);
@@ -54,8 +57,8 @@ public final class IndexEntries {
     this.index = index;
     this.entries = index.entries(table);
     this.dialect = dialect;
-    this.rows = new Placer(table, dialect);
-    this.own = new Placer(entries, dialect);
+    this.rows = new RowPlacer(table, dialect);
+    this.own = new RowPlacer(entries, dialect);
     this.identifying =
         table.primaryKey().stream()
             .filter(
@@ -142,7 +145,7 @@ public final class IndexEntries {
             Argument.Setter.STRING, entry.partition == null ? null : entry.partition.text()));
     return template.fill(
         entry.shard,
-        new Context(entry.values.context().services(), arguments.toArray(Argument[]::new)),
+        new PlanContext(entry.values.context().services(), arguments.toArray(Argument[]::new)),
         List.of(entries.base().name()));
   }
 
@@ -167,13 +170,13 @@ public final class IndexEntries {
    * @param indexed the first values of a row of {@link #select}
    * @param rest that row
    */
-  public Entry read(int shard, List<Argument> indexed, ResultSet rest, Context context)
+  public Entry read(int shard, List<Argument> indexed, ResultSet rest, PlanContext context)
       throws SQLException {
     Map<String, Argument> values = new HashMap<>();
     for (int i = 0; i < indexed.size(); i++) {
       values.put(index.columns().get(i), indexed.get(i));
     }
-    IndexLookup.Lead lead = lead(rest, indexed.size() + 2);
+    IndexLookup.RowLocation lead = location(rest, indexed.size() + 2);
     return new Entry(
         new RowImage(table, values, context),
         lead.bucket(),
@@ -183,9 +186,9 @@ public final class IndexEntries {
   }
 
   /** Reads the bucket and the two partition columns, which start at the given one. */
-  public static IndexLookup.Lead lead(ResultSet row, int first) throws SQLException {
+  public static IndexLookup.RowLocation location(ResultSet row, int first) throws SQLException {
     String text = row.getString(first + 2);
-    return new IndexLookup.Lead(
+    return new IndexLookup.RowLocation(
         row.getInt(first),
         text == null ? PartitionId.of(row.getLong(first + 1)) : PartitionId.of(text));
   }

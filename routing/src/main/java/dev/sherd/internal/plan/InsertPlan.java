@@ -8,6 +8,9 @@ import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.SqlWriter;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Insert;
@@ -37,12 +40,12 @@ public record InsertPlan(
     Template head,
     List<List<Cell>> rows,
     Template tail,
-    Placer placer,
+    RowPlacer placer,
     List<Integer> placement,
     int keyCell,
     @Nullable Column keyColumn,
     Insert.Conflict conflict,
-    Returns returns,
+    ReturningKind returns,
     boolean readsTables,
     boolean wantsHiddenKey,
     @Nullable Relocation relocation,
@@ -78,11 +81,11 @@ public record InsertPlan(
   public record Row(
       List<Cell> cells,
       List<@Nullable Argument> values,
-      Context context,
-      Place place,
+      PlanContext context,
+      Placement place,
       @Nullable Object key,
       boolean generated) {
-    public Row at(Place other) {
+    public Row at(Placement other) {
       return new Row(cells, values, context, other, key, generated);
     }
   }
@@ -126,7 +129,7 @@ public record InsertPlan(
   }
 
   /** A statement that inserts no row, and so gives only the columns of RETURNING. */
-  public ShardSql writeNothing(Context context) throws SQLException {
+  public ShardSql writeNothing(PlanContext context) throws SQLException {
     List<String> slots = List.of(table.base().quoted(context.dialect().syntax()));
     SqlWriter out = new SqlWriter(context.dialect());
     head.write(out, context, slots);
@@ -139,7 +142,7 @@ public record InsertPlan(
   }
 
   /** Computes each row's keys and finds its place. */
-  public List<Row> resolve(Context context) throws SQLException {
+  public List<Row> resolve(PlanContext context) throws SQLException {
     List<Row> resolved = new ArrayList<>(rows.size());
     for (List<Cell> cells : rows) {
       resolved.add(resolve(cells, context));
@@ -147,7 +150,7 @@ public record InsertPlan(
     return resolved;
   }
 
-  private Row resolve(List<Cell> cells, Context context) throws SQLException {
+  private Row resolve(List<Cell> cells, PlanContext context) throws SQLException {
     List<@Nullable Argument> values = new ArrayList<>(cells.size());
     Object key = null;
     boolean generated = false;
@@ -197,7 +200,7 @@ public record InsertPlan(
    * The statements that put rows of one partition on one shard: one, unless it would be too large.
    */
   public List<ShardSql> write(int shard, List<Row> together) throws SQLException {
-    Context context = together.get(0).context();
+    PlanContext context = together.get(0).context();
     ObjectName name = table.physical(together.get(0).place().partition());
     List<String> slots = List.of(name.quoted(context.dialect().syntax()));
     List<ShardSql> statements = new ArrayList<>(1);

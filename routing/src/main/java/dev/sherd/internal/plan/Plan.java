@@ -1,5 +1,6 @@
 package dev.sherd.internal.plan;
 
+import dev.sherd.internal.plan.text.Template;
 import java.util.List;
 
 /**
@@ -20,15 +21,15 @@ public record Plan(
 
   /** What the statement does. */
   public sealed interface Step
-      permits ReadPlan, InsertPlan, InsertFrom, ChangePlan, Compound, Untouched {}
+      permits ReadPlan, InsertPlan, InsertSelectPlan, UpdateDeletePlan, CompoundPlan, PassThrough {}
 
   /**
    * A statement that needs nothing of Sherd but, perhaps, some values. It goes to shard 0.
    *
    * @param writes whether it may write
    * @param inserts whether it may change the last inserted key
-   * @param copies whether what it writes may depend on another table
+   * @param readsOtherTables whether what it writes may depend on another table
    */
-  public record Untouched(Template sql, boolean writes, boolean inserts, boolean copies)
+  public record PassThrough(Template sql, boolean writes, boolean inserts, boolean readsOtherTables)
       implements Step {}
 }

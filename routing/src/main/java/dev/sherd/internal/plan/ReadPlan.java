@@ -2,6 +2,7 @@ package dev.sherd.internal.plan;
 
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.plan.text.Template;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

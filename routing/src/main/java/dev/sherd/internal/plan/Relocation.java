@@ -1,5 +1,6 @@
 package dev.sherd.internal.plan;
 
+import dev.sherd.internal.plan.text.Template;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,4 +8,4 @@ import org.jspecify.annotations.Nullable;
  *
  * @param findUpdated selects that row, with slot 0 for its table; null if the upsert returns it
  */
-public record Relocation(RowByRow move, @Nullable Template findUpdated) {}
+public record Relocation(RowByRowPlan move, @Nullable Template findUpdated) {}

@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param values by column; as they were given, which is not always as they are stored
  */
-public record RowImage(Table table, Map<String, Argument> values, Context context) {
+public record RowImage(Table table, Map<String, Argument> values, PlanContext context) {
   /** Of a row that was selected with all the table's columns first. */
-  public static RowImage of(Table table, Argument[] selected, Context context) {
+  public static RowImage of(Table table, Argument[] selected, PlanContext context) {
     Map<String, Argument> values = new HashMap<>();
     for (int i = 0; i < table.columns().size(); i++) {
       values.put(table.columns().get(i).name(), selected[i]);
@@ -144,7 +144,7 @@ public record RowImage(Table table, Map<String, Argument> values, Context contex
     return new RowImage(other, values, context);
   }
 
-  public Place place() throws SQLException {
-    return new Placer(table, context.dialect()).place(values(table.placementColumns()), context);
+  public Placement place() throws SQLException {
+    return new RowPlacer(table, context.dialect()).place(values(table.placementColumns()), context);
   }
 }

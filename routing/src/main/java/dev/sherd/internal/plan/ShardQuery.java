@@ -4,7 +4,12 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.PartitionTexts.Text;
+import dev.sherd.internal.plan.prune.PointRoute;
+import dev.sherd.internal.plan.prune.TableAccess;
+import dev.sherd.internal.plan.text.PartitionTexts;
+import dev.sherd.internal.plan.text.PartitionTexts.Text;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
@@ -71,7 +76,7 @@ public final class ShardQuery {
   }
 
   /** The one shard if the {@link PointRoute} finds it, and otherwise -1. */
-  public int shardOnPoint(Context context) throws SQLException {
+  public int shardOnPoint(PlanContext context) throws SQLException {
     return point == null
         ? -1
         : point.shard(context.argument(point.keyArgument()), context.ring(), context.services());
@@ -80,13 +85,13 @@ public final class ShardQuery {
   /**
    * For a statement with no slot: one that has whatever the application has bound when it is sent.
    */
-  public ShardSql reading(Context context, int shard) {
+  public ShardSql reading(PlanContext context, int shard) {
     return template.reading(context, shard, fixedTables);
   }
 
   /** The one statement, if the {@link PointRoute} finds it. */
-  public @Nullable ShardSql onPoint(Context context) throws SQLException {
-    Services services = context.services();
+  public @Nullable ShardSql onPoint(PlanContext context) throws SQLException {
+    PlanServices services = context.services();
     int shard = shardOnPoint(context);
     if (point == null || shard < 0) {
       return null;
@@ -118,14 +123,14 @@ public final class ShardQuery {
     return text;
   }
 
-  private ShardSql fill(int shard, long number, @Nullable String value, Context context)
+  private ShardSql fill(int shard, long number, @Nullable String value, PlanContext context)
       throws SQLException {
     Text text = text(number, value, context.dialect().syntax());
     return text.sql().fill(shard, context, text.tables());
   }
 
   /** The shards that have rows which matter; none if any shard will do. */
-  public BitSet shards(Context context) throws SQLException {
+  public BitSet shards(PlanContext context) throws SQLException {
     BitSet shards = new BitSet(context.ring().nextShard());
     for (TableAccess access : deciding) {
       access.addShards(shards, context);
@@ -137,7 +142,7 @@ public final class ShardQuery {
    * The statements for the given shards, in their order. A shard with no partition of the leading
    * table gets none, but there is always at least one statement, so that a result has its columns.
    */
-  public List<ShardSql> on(BitSet shards, Context context) throws SQLException {
+  public List<ShardSql> on(BitSet shards, PlanContext context) throws SQLException {
     int first = shards.isEmpty() ? context.services().anyShard() : shards.nextSetBit(0);
     if (slots.isEmpty() && shards.nextSetBit(first + 1) < 0) {
       return List.of(template.fill(first, context, fixedTables));
@@ -172,7 +177,7 @@ public final class ShardQuery {
     return chosen;
   }
 
-  private ShardSql fill(int shard, List<Collection<PartitionId>> chosen, Context context)
+  private ShardSql fill(int shard, List<Collection<PartitionId>> chosen, PlanContext context)
       throws SQLException {
     if (chosen.size() == 1 && chosen.get(0).size() == 1) {
       PartitionId only = chosen.get(0).iterator().next();

@@ -1,6 +1,7 @@
 package dev.sherd.internal.plan;
 
 import dev.sherd.internal.catalog.Index;
+import dev.sherd.internal.plan.text.Template;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -21,4 +22,4 @@ public record Upsert(
     List<Index> keys,
     Set<String> assigned,
     Set<String> copied,
-    @Nullable RowByRow move) {}
+    @Nullable RowByRowPlan move) {}

@@ -12,9 +12,26 @@ import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
-import dev.sherd.internal.plan.RowByRow;
-import dev.sherd.internal.plan.Template;
+import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.planner.read.ReadPlanner;
+import dev.sherd.internal.planner.rewrite.BackendCatalog;
+import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.planner.rewrite.DuplicateTableAliaser;
+import dev.sherd.internal.planner.rewrite.Labels;
+import dev.sherd.internal.planner.rewrite.PhysicalText;
+import dev.sherd.internal.planner.rewrite.Rewrites;
+import dev.sherd.internal.planner.rewrite.SherdCalls;
+import dev.sherd.internal.planner.rewrite.Stars;
+import dev.sherd.internal.planner.rewrite.Views;
+import dev.sherd.internal.planner.write.Footprints;
+import dev.sherd.internal.planner.write.InsertPlanner;
+import dev.sherd.internal.planner.write.MergePlanner;
+import dev.sherd.internal.planner.write.RowByRowPlanner;
+import dev.sherd.internal.planner.write.UpdateDeletePlanner;
+import dev.sherd.internal.planner.write.WithPlanner;
+import dev.sherd.internal.planner.write.Writes;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.Span;
@@ -83,7 +100,8 @@ public final class Planner {
       }
       return passedOn(tokens, 0, List.of(), namespace);
     }
-    Draft draft = Rewrites.apply(Namesakes.apart(Views.inline(binding)), shape.argumentCount());
+    Draft draft =
+        Rewrites.apply(DuplicateTableAliaser.apart(Views.inline(binding)), shape.argumentCount());
     Plan.Stars stars =
         binding.sources().stream().anyMatch(Stars::hasHiddenKey)
             ? Plan.Stars.EXPANDED
@@ -156,7 +174,7 @@ public final class Planner {
       return new InsertPlanner(draft, insert, keys).plan();
     }
     if (binding.statement() instanceof Change change) {
-      return new ChangePlanner(draft, change, keys).plan();
+      return new UpdateDeletePlanner(draft, change, keys).plan();
     }
     return ReadPlanner.plan(draft);
   }
@@ -208,7 +226,7 @@ public final class Planner {
     return found;
   }
 
-  private static Plan.Untouched untouched(Tokens tokens, Dialect dialect) throws SQLException {
+  private static Plan.PassThrough untouched(Tokens tokens, Dialect dialect) throws SQLException {
     Set<String> verbs = new HashSet<>();
     for (int i = 0; i < (tokens.get(0).is("WITH") ? tokens.size() : 1); i++) {
       if (WRITES.contains(tokens.get(i).word())
@@ -218,7 +236,7 @@ public final class Planner {
       }
     }
     boolean writes = !verbs.isEmpty() || !READS.contains(tokens.get(0).word());
-    return new Plan.Untouched(
+    return new Plan.PassThrough(
         Template.of(
             Parser.handles(tokens) && !writes
                 ? BackendCatalog.filtered(tokens, dialect)
@@ -233,7 +251,8 @@ public final class Planner {
 
   /** The statement over empty tables: it has the same columns and faults, and touches no row. */
   public static Template overEmptyTables(Shape shape, Namespace namespace) throws SQLException {
-    Binding binding = Namesakes.apart(Views.inline(Binding.of(shape.text(), namespace)));
+    Binding binding =
+        DuplicateTableAliaser.apart(Views.inline(Binding.of(shape.text(), namespace)));
     Edits edits = new Edits(binding.tokens());
     Stars.hideKeys(binding, edits);
     SherdCalls.replaceByNulls(binding, edits);
@@ -244,7 +263,7 @@ public final class Planner {
   /**
    * Moves rows of a table unchanged. They are given as the arguments from {@code firstColumn} on.
    */
-  public static RowByRow mover(Table table, int firstColumn, Namespace namespace)
+  public static RowByRowPlan planRowMove(Table table, int firstColumn, Namespace namespace)
       throws SQLException {
     Syntax syntax = namespace.syntax();
     String column = syntax.quoteName(table.placementColumns().get(0));

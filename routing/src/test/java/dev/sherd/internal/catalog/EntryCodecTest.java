@@ -115,7 +115,7 @@ class EntryCodecTest {
     Ring goal = grown.ring().balanced(1);
     Table target =
         Table.unlisted(ORDERS, List.of(Column.of(text, "int", "")), List.of())
-            .withMotion(new Table.Motion(4, true, List.of(text)));
+            .withMoveState(new Table.MoveState(4, true, List.of(text)));
     for (Move.Goal each :
         List.of(
             new Move.NewShard(text),

@@ -1,5 +1,10 @@
 package dev.sherd.internal.dialect;
 
+import dev.sherd.internal.dialect.mysql.MySqlDialect;
+import dev.sherd.internal.dialect.mysql.MySqlSettings;
+import dev.sherd.internal.dialect.mysql.MySqlTimes;
+import dev.sherd.internal.dialect.postgres.PostgresDialect;
+import dev.sherd.internal.dialect.sqlite.SqliteDialect;
 import dev.sherd.internal.sql.Syntax;
 import java.util.Set;
 

@@ -4,17 +4,17 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 
-import dev.sherd.internal.plan.ChangePlan;
-import dev.sherd.internal.plan.Context;
 import dev.sherd.internal.plan.GatherInput;
-import dev.sherd.internal.plan.InsertFrom;
 import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.InsertSelectPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardQuery;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Shape;
 import java.sql.SQLException;
@@ -34,7 +34,7 @@ final class PlanPrinter {
       ShopServices shop = new ShopServices();
       Shape shape = Shape.ofPlain(shop.namespace().lex(sql));
       Plan plan = Planner.plan(shape, KeyRequest.NONE, shop.namespace());
-      Context given = new Context(shop, shape.literals().toArray(Argument[]::new));
+      PlanContext given = new PlanContext(shop, shape.literals().toArray(Argument[]::new));
       printer.step(plan.step(), given.computing(plan.firstComputed(), plan.computed()));
     } catch (SQLException e) {
       printer.line(1, "Error " + e.getSQLState());
@@ -42,8 +42,8 @@ final class PlanPrinter {
     return String.join("\n", printer.lines);
   }
 
-  private void step(Plan.Step step, Context context) throws SQLException {
-    if (step instanceof Plan.Untouched untouched) {
+  private void step(Plan.Step step, PlanContext context) throws SQLException {
+    if (step instanceof Plan.PassThrough untouched) {
       send(1, "Untouched", List.of(untouched.sql().fill(0, context, List.of())));
     } else if (step instanceof InsertPlan insert) {
       List<ShardSql> statements = new ArrayList<>();
@@ -53,10 +53,10 @@ final class PlanPrinter {
         }
       }
       send(1, "Insert", statements);
-    } else if (step instanceof InsertFrom from) {
+    } else if (step instanceof InsertSelectPlan from) {
       line(1, "Insert each row of");
       read(2, from.query(), context);
-    } else if (step instanceof ChangePlan change) {
+    } else if (step instanceof UpdateDeletePlan change) {
       List<ShardSql> statements = change.statements(context);
       if (statements != null) {
         send(1, "Write", statements);
@@ -69,7 +69,7 @@ final class PlanPrinter {
     }
   }
 
-  private void read(int depth, ReadPlan plan, Context context) throws SQLException {
+  private void read(int depth, ReadPlan plan, PlanContext context) throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
       if (route.query().shards(context).cardinality() <= 1) {
         send(depth, "Route", statements(route.query(), context));
@@ -91,7 +91,7 @@ final class PlanPrinter {
       }
     } else {
       ReadPlan.Computing computing = (ReadPlan.Computing) plan;
-      Context inner = context.computing(computing.first(), computing.values());
+      PlanContext inner = context.computing(computing.first(), computing.values());
       for (Value value : computing.values()) {
         line(depth, "Evaluate first");
         read(depth + 1, ((Value.Evaluated) value).query(), inner);
@@ -101,7 +101,8 @@ final class PlanPrinter {
   }
 
   /** A shard's limit is known only when the plan runs, and is printed as a parameter. */
-  private void scatter(int depth, ReadPlan.Scatter scatter, Context context) throws SQLException {
+  private void scatter(int depth, ReadPlan.Scatter scatter, PlanContext context)
+      throws SQLException {
     ReadPlan.Paging paging = scatter.paging();
     String order =
         scatter.order().stream()
@@ -118,7 +119,8 @@ final class PlanPrinter {
             paging == null ? context : context.with(paging.shardLimit(), Argument.Bound.of(0L))));
   }
 
-  private static List<ShardSql> statements(ShardQuery query, Context context) throws SQLException {
+  private static List<ShardSql> statements(ShardQuery query, PlanContext context)
+      throws SQLException {
     return query.on(query.shards(context), context);
   }
 

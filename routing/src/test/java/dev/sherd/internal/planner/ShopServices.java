@@ -18,12 +18,12 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.partition.Grain;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Context;
-import dev.sherd.internal.plan.IndexLookup;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.PlanServices;
 import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.Services;
-import dev.sherd.internal.plan.ShardSql;
 import dev.sherd.internal.plan.SherdFunction;
+import dev.sherd.internal.plan.prune.IndexLookup;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Argument;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * A shop on two SQLite shards, with no database behind it. Each shard has the partitions of orders
  * for 27 and 28 March 2026, and every query that is evaluated first gives 42.
  */
-final class ShopServices implements Services, Describer {
+final class ShopServices implements PlanServices, Describer {
   static final int SHARDS = 2;
 
   private final Namespace namespace;
@@ -113,7 +113,7 @@ final class ShopServices implements Services, Describer {
   public void reliesOnAbsence(int shard) {}
 
   @Override
-  public Collection<IndexLookup.Lead> lookUp(GlobalIndex index, List<ShardSql> statements) {
+  public Collection<IndexLookup.RowLocation> lookUp(GlobalIndex index, List<ShardSql> statements) {
     throw new AssertionError("The shop has no global index.");
   }
 
@@ -123,7 +123,7 @@ final class ShopServices implements Services, Describer {
   }
 
   @Override
-  public Argument scalar(ReadPlan query, Context context) {
+  public Argument scalar(ReadPlan query, PlanContext context) {
     return Argument.Literal.of(42);
   }
 

@@ -2,7 +2,7 @@ package dev.sherd.internal.cluster.redo;
 
 import dev.sherd.internal.backend.SqliteText;
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Argument;
 import java.sql.ResultSet;
 import java.sql.SQLException;

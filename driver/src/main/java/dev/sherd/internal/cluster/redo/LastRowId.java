@@ -3,7 +3,7 @@ package dev.sherd.internal.cluster.redo;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.SQLException;
 
 /** The rowid of a SQLite connection's last insert. */

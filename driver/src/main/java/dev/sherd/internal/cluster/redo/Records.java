@@ -2,7 +2,7 @@ package dev.sherd.internal.cluster.redo;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;

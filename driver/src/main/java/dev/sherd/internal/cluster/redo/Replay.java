@@ -1,7 +1,7 @@
 package dev.sherd.internal.cluster.redo;
 
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;

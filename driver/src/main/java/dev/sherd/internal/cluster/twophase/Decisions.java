@@ -6,7 +6,7 @@ import dev.sherd.internal.backend.Failure;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.plan.ShardSql;
+import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

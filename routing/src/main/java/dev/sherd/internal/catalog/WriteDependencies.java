@@ -1,0 +1,151 @@
+package dev.sherd.internal.catalog;
+
+import dev.sherd.internal.sql.Syntax;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Which writes Sherd must see row by row, because a global index, a foreign key or a move depends
+ * on them. A backend's own cascade counts if it reaches such a table.
+ */
+public final class WriteDependencies {
+  private final Syntax syntax;
+  private final Map<ObjectName, List<Referrer>> referrers = new HashMap<>();
+
+  /** A foreign key, seen from its parent. */
+  public record Referrer(Table child, ForeignKey key) {}
+
+  WriteDependencies(List<Table> tables, Syntax syntax) {
+    this.syntax = syntax;
+    for (Table child : tables) {
+      for (ForeignKey key : child.foreignKeys()) {
+        referrers
+            .computeIfAbsent(key.parent().key(syntax), name -> new ArrayList<>())
+            .add(new Referrer(child, key));
+      }
+    }
+  }
+
+  public List<Referrer> referrers(ObjectName parent) {
+    return referrers.getOrDefault(parent.key(syntax), List.of());
+  }
+
+  /** The columns whose values an insert must know. */
+  public static Set<String> trackedColumns(Table table) {
+    Set<String> columns = indexedColumns(table);
+    table.foreignKeys().stream()
+        .filter(ForeignKey::bySherd)
+        .forEach(key -> columns.addAll(key.columns()));
+    columns.addAll(table.moveState().key());
+    if (!columns.isEmpty()) {
+      columns.addAll(table.placementColumns());
+    }
+    return columns;
+  }
+
+  /** The columns from which the table's index entries are made. */
+  public static Set<String> indexedColumns(Table table) {
+    Set<String> columns = new HashSet<>();
+    table.globalIndexes().forEach(index -> columns.addAll(index.columns()));
+    if (!columns.isEmpty()) {
+      columns.addAll(table.placementColumns());
+      columns.addAll(table.primaryKey());
+    }
+    return columns;
+  }
+
+  public boolean watchesDelete(Table table) {
+    return watchesDelete(table, new HashSet<>());
+  }
+
+  public boolean watchesDelete(Referrer referrer) {
+    return watchesDelete(referrer, new HashSet<>());
+  }
+
+  public boolean watchesUpdate(Table table, Collection<String> columns) {
+    return watchesUpdate(table, columns, new HashSet<>());
+  }
+
+  /** Of the columns that it refers to. */
+  public boolean watchesUpdate(Referrer referrer) {
+    return watchesUpdate(referrer, new HashSet<>());
+  }
+
+  private boolean watchesDelete(Table table, Set<Object> seen) {
+    return !table.globalIndexes().isEmpty()
+        || table.moveState().watched()
+        || referrers(table.name()).stream().anyMatch(referrer -> watchesDelete(referrer, seen));
+  }
+
+  private boolean watchesDelete(Referrer referrer, Set<Object> seen) {
+    ForeignKey key = referrer.key;
+    if (!key.byBackend()
+        || !key.rules().onDelete().writes()
+        || !seen.add(List.of(referrer.child.name(), key))) {
+      return key.bySherd();
+    }
+    return key.rules().onDelete() == ForeignKey.Action.CASCADE
+        ? watchesDelete(referrer.child, seen)
+        : watchesUpdate(referrer.child, key.columns(), new HashSet<>());
+  }
+
+  private boolean watchesUpdate(Table table, Collection<String> columns, Set<Object> seen) {
+    return table.moveState().watched()
+        || !Collections.disjoint(trackedColumns(table), columns)
+        || referrers(table.name()).stream()
+            .anyMatch(
+                referrer ->
+                    !Collections.disjoint(referrer.key.parentColumns(), columns)
+                        && watchesUpdate(referrer, seen));
+  }
+
+  private boolean watchesUpdate(Referrer referrer, Set<Object> seen) {
+    ForeignKey key = referrer.key;
+    return key.bySherd()
+        || (key.byBackend()
+            && key.rules().onUpdate().writes()
+            && seen.add(List.of(referrer.child.name(), key))
+            && watchesUpdate(referrer.child, key.columns(), seen));
+  }
+
+  /** The keys that make Sherd watch a parent. */
+  public List<Referrer> watchedReferrers(ObjectName parent) {
+    return referrers(parent).stream()
+        .filter(each -> watchesDelete(each) || watchesUpdate(each))
+        .toList();
+  }
+
+  /** The tables that a foreign key makes Sherd watch, listed or not. */
+  public List<ObjectName> watchedParents() {
+    return referrers.values().stream()
+        .map(all -> all.get(0).key.parent())
+        .filter(parent -> !watchedReferrers(parent).isEmpty())
+        .toList();
+  }
+
+  /** How many things a writer of the table must know of. */
+  public int count(Table table) {
+    return table.globalIndexes().size()
+        + (int) table.foreignKeys().stream().filter(ForeignKey::bySherd).count()
+        + watchedReferrers(table.name()).size();
+  }
+
+  /** The columns on either side of a foreign key that Sherd enforces. */
+  public Set<String> foreignKeyColumns(Table table) {
+    Set<String> columns = new HashSet<>();
+    table.foreignKeys().stream()
+        .filter(ForeignKey::bySherd)
+        .forEach(key -> columns.addAll(key.columns()));
+    referrers(table.name()).stream()
+        .map(Referrer::key)
+        .filter(ForeignKey::bySherd)
+        .forEach(key -> columns.addAll(key.parentColumns()));
+    return columns;
+  }
+}

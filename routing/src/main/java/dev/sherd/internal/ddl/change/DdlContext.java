@@ -1,0 +1,113 @@
+package dev.sherd.internal.ddl.change;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.parse.LayoutRules;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Evaluator;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import java.sql.SQLException;
+import java.time.LocalDate;
+import java.util.Collection;
+import java.util.List;
+import java.util.NavigableSet;
+import org.jspecify.annotations.Nullable;
+
+/** What planning DDL needs from the driver. Its namespace describes tables afresh at each call. */
+public interface DdlContext {
+  Namespace namespace();
+
+  LayoutRules rules();
+
+  /** Whether a table with no clause and no rule is hashed. */
+  boolean hashesByDefault() throws SQLException;
+
+  /** Whether an identity column that names no kind is bit-reversed. */
+  boolean reversesByDefault();
+
+  /** Whether a constraint must hold across the cluster. */
+  boolean strict();
+
+  void warn(String message);
+
+  /** Statements that make a stand-in reject rows. */
+  List<String> guard(ObjectName standIn);
+
+  String truncate(String quotedName);
+
+  /** Deletes what the shards record of a table's partitions: of the given ones, or else of all. */
+  List<String> forgetPartitions(Table table, @Nullable Collection<PartitionId> partitions);
+
+  /** Restarts the time for which a table's expired partitions are kept. */
+  String forgetExpiry(Table table);
+
+  /** The partitions on any shard as they are now, expired ones too. */
+  NavigableSet<PartitionId> partitions(Table table, boolean usedOnly) throws SQLException;
+
+  @Nullable PartitionId edge(Table table) throws SQLException;
+
+  LocalDate today();
+
+  /** The partition that a literal names, in a table that is partitioned by a plain value. */
+  PartitionId partitionOf(Table table, Argument value) throws SQLException;
+
+  Evaluator evaluator();
+
+  boolean enforcesForeignKeys() throws SQLException;
+
+  /** Why commits cannot be atomic across the shards; null if they can. */
+  @Nullable String atomicCommitObstacle();
+
+  /** The first counter that no JVM has leased, after this one gave back what it did not use. */
+  long nextCounter(Sequence sequence) throws SQLException;
+
+  /** A view, trigger or routine of shard 0 whose text has the name; null if there is none. */
+  @Nullable String objectMentioning(String name) throws SQLException;
+
+  /** As {@link #objectMentioning}, for one through which the table may be written. */
+  @Nullable String objectWriting(String name) throws SQLException;
+
+  /** The statement that creates a table of shard 0 as it is now, then those for its indexes. */
+  List<String> definition(ObjectName table) throws SQLException;
+
+  /** Whether an expression calls a function that the application has written. */
+  boolean callsRoutine(String expression) throws SQLException;
+
+  TableFacts facts(ObjectName table) throws SQLException;
+
+  /**
+   * The highest or lowest value of an integer column, in expired partitions too; null if there is
+   * none.
+   */
+  @Nullable Long extreme(Table table, String column, boolean highest) throws SQLException;
+
+  /** Makes the next key of any JVM the one after this. */
+  void continueAfter(Sequence sequence, long key) throws SQLException;
+
+  default Catalog catalog() {
+    return namespace().catalog();
+  }
+
+  default Syntax syntax() {
+    return namespace().syntax();
+  }
+
+  default boolean has(Dialect.Trait trait) {
+    return namespace().dialect().has(trait);
+  }
+
+  /** The table as shard 0 has it after a trial. */
+  default Table describe(ObjectName name) throws SQLException {
+    Table table = namespace().describer().describe(name);
+    if (table == null) {
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + name + " on shard 0.");
+    }
+    return table;
+  }
+}

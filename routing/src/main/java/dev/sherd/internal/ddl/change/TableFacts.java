@@ -1,0 +1,43 @@
+package dev.sherd.internal.ddl.change;
+
+import dev.sherd.internal.catalog.ObjectName;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What shard 0 has around a table, beyond its definition. In the statements {@link #NAME} stands
+ * for the table that they are to be run on.
+ *
+ * @param attachments what could not follow its rows, each as the end of a sentence
+ * @param children the tables whose foreign keys refer to it
+ * @param keys the columns that the backend counts up by itself
+ * @param acceptKeys make those columns take the values that they are given
+ * @param detach keep what would be dropped along with the table
+ */
+public record TableFacts(
+    List<String> attachments,
+    List<ObjectName> children,
+    Map<String, NativeKeys> keys,
+    List<String> acceptKeys,
+    List<String> detach,
+    List<String> grants,
+    List<String> comments) {
+  public static final String NAME = "\1";
+
+  /**
+   * A backend's own counter.
+   *
+   * @param last null if it has issued nothing
+   */
+  public record NativeKeys(long start, long increment, @Nullable Long last) {}
+
+  public TableFacts(
+      List<String> attachments, List<ObjectName> children, Map<String, NativeKeys> keys) {
+    this(attachments, children, keys, List.of(), List.of(), List.of(), List.of());
+  }
+
+  public static List<String> on(String quotedName, List<String> statements) {
+    return statements.stream().map(sql -> sql.replace(NAME, quotedName)).toList();
+  }
+}

@@ -1,0 +1,113 @@
+package dev.sherd.internal.ddl.change;
+
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.move.Moves;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.keygen.BitReversed;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Keeps a JVM that has not heard of a new global index or foreign key from writing past it. The
+ * table's rows get a new generation, so such a writer meets a missing table and reads the catalog
+ * again. Renaming also waits for the writers that have begun.
+ */
+public final class WriteFence {
+  private WriteFence() {}
+
+  public static SchemaChange around(SchemaChange change, DdlContext context) {
+    return change.isNothing()
+        ? change
+        : new SchemaChange(
+            change.trial(), change.standIns(), () -> add(change.rest().effects(), context));
+  }
+
+  private static SchemaChange.Effects add(SchemaChange.Effects effects, DdlContext context)
+      throws SQLException {
+    Catalog before = context.namespace().catalog();
+    Catalog after = before.with(effects.entries());
+    List<Step> steps = new ArrayList<>();
+    List<Step> undo = new ArrayList<>();
+    List<Entry> entries = new ArrayList<>(effects.entries());
+    for (Table table : after.tables()) {
+      Table old = before.table(table.name());
+      if (old != null && table.hasStandIn() && gains(old, table, before, after)) {
+        Table next = table.withName(table.name(), table.generation() + 1);
+        steps.add(rename(table, next, context.syntax()));
+        undo.add(rename(next, table, context.syntax()));
+        entries.remove(table);
+        entries.add(next);
+      }
+    }
+    Moves.requireApart(entries, before);
+    return effects.with(steps, undo, entries);
+  }
+
+  public static boolean gains(Table old, Table table, Catalog before, Catalog after) {
+    return after.writeDependencies().count(table) > before.writeDependencies().count(old)
+        || table.globalIndexes().stream()
+            .anyMatch(
+                index ->
+                    old.globalIndexes().stream()
+                        .noneMatch(each -> each.storage().equals(index.storage())))
+        || !newKeys(old, table).isEmpty()
+        || reversed(table) > reversed(old);
+  }
+
+  private static long reversed(Table table) {
+    return table.columns().stream()
+        .map(Column::identity)
+        .filter(identity -> identity != null && identity.sequence().order() instanceof BitReversed)
+        .count();
+  }
+
+  /** The foreign keys that Sherd is to enforce from now on. Renaming a column changes none. */
+  public static List<ForeignKey> newKeys(Table old, Table table) {
+    return table.foreignKeys().stream()
+        .filter(ForeignKey::bySherd)
+        .filter(key -> old.foreignKeys().stream().noneMatch(each -> isSame(each, key, table)))
+        .toList();
+  }
+
+  private static boolean isSame(ForeignKey old, ForeignKey key, Table table) {
+    boolean renamed =
+        old.columns().stream()
+            .anyMatch(
+                name -> table.columns().stream().noneMatch(column -> column.name().equals(name)));
+    return old.name().equals(key.name())
+        && old.bySherd()
+        && (renamed || old.columns().equals(key.columns()));
+  }
+
+  public static Step rename(Table from, Table to, Syntax syntax) {
+    return Step.onEachPhysical(
+        from,
+        "ALTER TABLE "
+            + Step.physicalName(from, syntax)
+            + " RENAME TO "
+            + Step.physicalName(to.name().name(), to.generation()));
+  }
+
+  /** Whether a table that keeps its name gained a key, so that only time can fence it. */
+  public static boolean needsLeaseToEnd(Catalog before, Catalog after) {
+    return after.writeDependencies().watchedParents().stream()
+            .filter(
+                name -> Optional.ofNullable(after.table(name)).filter(Table::hasStandIn).isEmpty())
+            .anyMatch(
+                name ->
+                    after.writeDependencies().watchedReferrers(name).size()
+                        > before.writeDependencies().watchedReferrers(name).size())
+        || after.tables().stream()
+            .anyMatch(
+                table ->
+                    !table.hasStandIn()
+                        && table.foreignKeys().stream().anyMatch(ForeignKey::bySherd)
+                        && !table.equals(before.table(table.name())));
+  }
+}

@@ -1,0 +1,365 @@
+package dev.sherd.internal.ddl.constraint;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Partitioning;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.WriteDependencies;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.parse.ColumnDefinition;
+import dev.sherd.internal.ddl.parse.Constraint;
+import dev.sherd.internal.ddl.table.ShowCreate;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides who checks the constraints that one statement declares. */
+public final class ConstraintCheck {
+  private static final Pattern NOT_PLAINLY_UNIQUE =
+      Pattern.compile(" WHERE| NULLS NOT DISTINCT|(?<! NOT) DEFERRABLE");
+
+  private final DdlContext context;
+  private final List<GlobalIndexes.Wanted> wanted = new ArrayList<>();
+
+  public ConstraintCheck(DdlContext context) {
+    this.context = context;
+  }
+
+  /** The unique keys that need a global index. */
+  public List<GlobalIndexes.Wanted> wanted() {
+    return wanted;
+  }
+
+  /**
+   * A physical table checks a unique key if equal values always meet there.
+   *
+   * @param parts the list of its parts; empty for a column's own
+   * @param whole its declaration
+   */
+  public void unique(
+      Table table, String what, List<String> columns, Span parts, Span whole, Tokens tokens)
+      throws SQLException {
+    Syntax syntax = context.syntax();
+    Set<String> covered = columns.stream().map(syntax::columnKey).collect(Collectors.toSet());
+    List<String> missing =
+        table.placementColumns().stream()
+            .filter(column -> !covered.contains(syntax.columnKey(column)))
+            .toList();
+    if (missing.isEmpty()) {
+      return;
+    }
+    String problem =
+        what
+            + " ("
+            + String.join(", ", columns)
+            + ") of "
+            + table.name()
+            + " lacks "
+            + String.join(" and ", missing)
+            + ", so equal values can lie on different shards or partitions";
+    String obstacle =
+        isPlain(columns, parts, whole, tokens)
+            ? indexObstacle(table, columns, !table.single())
+            : "a global index holds only whole columns of every row, and is checked at once.";
+    if (obstacle != null || !context.strict()) {
+      uncheckable(
+          problem,
+          obstacle,
+          "Add "
+              + String.join(" and ", missing)
+              + " to it, distribute the table by one of its columns or as SINGLE");
+      return;
+    }
+    context.warn(
+        problem + ". It gets a global index, so writing a row will usually write a second shard.");
+    wanted.add(new GlobalIndexes.Wanted(null, columns, null));
+  }
+
+  public static boolean isPlain(List<String> columns, Span parts, Span whole, Tokens tokens)
+      throws SQLException {
+    return !columns.isEmpty()
+        && (parts.isEmpty() || Constraint.listsOnly(columns, parts, tokens))
+        && !NOT_PLAINLY_UNIQUE.matcher(Constraint.words(whole, tokens)).find();
+  }
+
+  /**
+   * Why Sherd cannot follow the values of these columns, as the end of a sentence; null if it can.
+   *
+   * @param spansShards whether that takes commits on several
+   */
+  private @Nullable String obstacle(Table table, List<String> columns, boolean spansShards)
+      throws SQLException {
+    if (spansShards && context.atomicCommitObstacle() != null) {
+      return context.atomicCommitObstacle();
+    }
+    if (table.columns().isEmpty()) {
+      return null;
+    }
+    String definition = String.join(" ", context.definition(table.name()));
+    Tokens tokens = context.namespace().lex(definition);
+    if (Constraint.words(tokens.all(), tokens).contains(" ON CONFLICT")) {
+      return "the table's own ON CONFLICT clause would change rows unseen.";
+    }
+    for (String name : columns) {
+      Column column = table.find(name, context.syntax());
+      if (column != null
+          && !column.hidden()
+          && (column.computed() || ShowCreate.updatesItself(table, column, context))) {
+        return "the backend computes " + name + " unseen.";
+      }
+    }
+    return null;
+  }
+
+  /** An entry also depends on its row's primary key. */
+  public @Nullable String indexObstacle(Table table, List<String> columns, boolean spansShards)
+      throws SQLException {
+    return obstacle(
+        table, Stream.concat(columns.stream(), table.primaryKey().stream()).toList(), spansShards);
+  }
+
+  private ForeignKey foreignKey(Table child, Constraint constraint, String name, Tokens tokens)
+      throws SQLException {
+    Namespace namespace = context.namespace();
+    ObjectName parentName = namespace.forCreation(constraint.parent());
+    boolean self =
+        parentName != null
+            && parentName.key(namespace.syntax()).equals(child.name().key(namespace.syntax()));
+    Table parent = self ? child : namespace.table(constraint.parent());
+    ForeignKey.Rules rules = constraint.rules(tokens);
+    List<String> theirs =
+        parent == null
+            ? constraint.parentColumns()
+            : constraint.parentColumns().isEmpty()
+                ? parent.primaryKey()
+                : stored(parent, constraint.parentColumns());
+    ObjectName stored =
+        parent != null
+            ? parent.name()
+            : Objects.requireNonNullElse(parentName, new ObjectName("", ""));
+    ForeignKey key =
+        new ForeignKey(
+            name,
+            stored(child, constraint.columns()),
+            stored,
+            theirs,
+            ForeignKey.Enforcer.BACKEND,
+            rules);
+    return enforced(
+        child,
+        key,
+        parent,
+        Constraint.words(constraint.span(), tokens).matches(".* MATCH (FULL|PARTIAL).*"));
+  }
+
+  /** The key with whoever can check it. */
+  public ForeignKey enforced(
+      Table child, ForeignKey key, @Nullable Table parent, boolean matchesFully)
+      throws SQLException {
+    if (parent == null ? !child.hasStandIn() : isLocal(child, key, parent)) {
+      return key.by(ForeignKey.Enforcer.BACKEND);
+    }
+    String obstacle =
+        parent == null ? "it does not exist yet." : obstacle(child, key, parent, matchesFully);
+    if (obstacle == null && context.strict()) {
+      return key.by(ForeignKey.Enforcer.SHERD);
+    }
+    uncheckable(
+        "The foreign key ("
+            + String.join(", ", key.columns())
+            + ") of "
+            + child.name()
+            + " refers to "
+            + key.parent()
+            + ", whose rows can lie on other shards or partitions",
+        obstacle,
+        "Create that table first and make it BROADCAST, hash both tables by the columns of this key and partition neither");
+    return key.by(ForeignKey.Enforcer.NOBODY);
+  }
+
+  /** Names as the table spells them. */
+  public List<String> stored(Table table, List<String> written) {
+    return written.stream()
+        .map(
+            name ->
+                Optional.ofNullable(table.find(name, context.syntax()))
+                    .map(Column::name)
+                    .orElse(name))
+        .toList();
+  }
+
+  /** Why Sherd cannot enforce a foreign key; null if it can. */
+  private @Nullable String obstacle(
+      Table child, ForeignKey foreign, Table parent, boolean matchesFully) throws SQLException {
+    List<String> theirs = foreign.parentColumns();
+    Partitioning partitioning = parent.partitioning();
+    if (partitioning != null && partitioning.keep() > 0) {
+      return "its LIFECYCLE would take rows away from under the key.";
+    }
+    if (matchesFully || foreign.rules().has(ForeignKey.Action.SET_DEFAULT)) {
+      return "Sherd enforces neither SET DEFAULT nor MATCH FULL.";
+    }
+    if (theirs.size() != foreign.columns().size()
+        || parent.indexes().stream()
+            .noneMatch(
+                key ->
+                    key.unique()
+                        && key.exact()
+                        && Set.copyOf(key.columns()).equals(Set.copyOf(theirs)))) {
+      return "it has no unique key on just those columns.";
+    }
+    if (parent.id() == 0 && hasCascades(parent.name(), context)) {
+      return "its own cascades would change its rows unseen.";
+    }
+    for (Table table : List.of(child, parent)) {
+      String writer = table.hasStandIn() ? null : context.objectWriting(table.name().name());
+      if (writer != null) {
+        return "t"
+            + writer.substring(1)
+            + " could write "
+            + table.name()
+            + " unseen. A view can be created again afterwards.";
+      }
+    }
+    String own = obstacle(child, foreign.columns(), true);
+    return own != null ? own : obstacle(parent, theirs, true);
+  }
+
+  public static boolean hasCascades(ObjectName table, DdlContext context) throws SQLException {
+    return String.join(" ", context.definition(table))
+        .matches("(?is).*\\bON (DELETE|UPDATE) (CASCADE|SET).*");
+  }
+
+  private boolean isLocal(Table child, ForeignKey key, Table parent) {
+    boolean setsValues =
+        key.rules().has(ForeignKey.Action.SET_NULL)
+            || key.rules().has(ForeignKey.Action.SET_DEFAULT);
+    Syntax syntax = context.syntax();
+    List<String> own = key.columns().stream().map(syntax::columnKey).toList();
+    // The backend would change the key of a row and leave it on its old shard.
+    boolean moves =
+        (setsValues || key.rules().onUpdate().writes())
+            && child.distribution().columns().stream()
+                .map(syntax::columnKey)
+                .anyMatch(own::contains);
+    if (child.partitioning() != null
+        || parent.partitioning() != null
+        || (moves && !parent.keyed())) {
+      return false;
+    }
+    if (parent.broadcast() || !child.keyed() || !parent.keyed()) {
+      return parent.broadcast() || (child.single() && parent.single());
+    }
+    List<String> theirs = key.parentColumns().stream().map(syntax::columnKey).toList();
+    List<String> childKey = child.distribution().columns();
+    List<String> parentKey = parent.distribution().columns();
+    Dialect dialect = context.namespace().dialect();
+    return !setsValues
+        && child.distribution().placesLike(parent.distribution())
+        && childKey.size() == parentKey.size()
+        && IntStream.range(0, childKey.size())
+            .allMatch(
+                i -> {
+                  int position = own.indexOf(syntax.columnKey(childKey.get(i)));
+                  return position >= 0
+                      && position == theirs.indexOf(syntax.columnKey(parentKey.get(i)))
+                      && dialect
+                          .valueType(child.column(childKey.get(i)))
+                          .family()
+                          .equals(dialect.valueType(parent.column(parentKey.get(i))).family());
+                });
+  }
+
+  /** Checks all that a statement declares, and returns its foreign keys in their order. */
+  public Map<Constraint, ForeignKey> all(Table table, Elements elements, Tokens tokens)
+      throws SQLException {
+    Map<Constraint, ForeignKey> keys = new LinkedHashMap<>();
+    uniqueKeys(table, elements, tokens);
+    for (Constraint constraint : elements.constraints) {
+      if (constraint.kind() == Constraint.Kind.FOREIGN) {
+        keys.put(constraint, foreignKey(table, constraint, elements.name(constraint), tokens));
+      }
+    }
+    return keys;
+  }
+
+  public void uniqueKeys(Table table, Elements elements, Tokens tokens) throws SQLException {
+    for (Constraint constraint : elements.constraints) {
+      if (constraint.isUnique()) {
+        boolean exclusion = constraint.kind() == Constraint.Kind.EXCLUDE;
+        unique(
+            table,
+            constraint.kind() == Constraint.Kind.PRIMARY
+                ? "The primary key"
+                : exclusion ? "The exclusion constraint" : "The unique key",
+            exclusion ? List.of() : constraint.columns(),
+            constraint.parts(),
+            constraint.isInline() ? elements.columnSpan(constraint) : constraint.span(),
+            tokens);
+      }
+    }
+    for (ColumnDefinition column : elements.columns) {
+      boolean places = table.placementColumns().stream().anyMatch(column.name::equalsIgnoreCase);
+      if (column.updatesItself
+          && (places
+              || WriteDependencies.trackedColumns(table).stream()
+                  .anyMatch(column.name::equalsIgnoreCase)
+              || table.broadcast())) {
+        throw SqlState.REFUSED.error(
+            "ON UPDATE would let each shard change "
+                + column.name
+                + " of "
+                + table.name()
+                + " by itself, which a key, a partition column or a broadcast copy must not. Assign"
+                + " it in the UPDATE.");
+      }
+    }
+  }
+
+  /** Points a foreign key at its parent's physical table. */
+  public void pointAtRows(Constraint constraint, ForeignKey key, Table child, Edits edits) {
+    Table parent =
+        key.parent().equals(child.name())
+            ? child
+            : context.namespace().catalog().table(key.parent());
+    if (parent != null && parent.hasStandIn()) {
+      edits.replace(constraint.parentSpan(), parent.base().quoted(context.syntax()));
+    }
+  }
+
+  private void uncheckable(String problem, @Nullable String obstacle, String cures)
+      throws SQLException {
+    if (context.strict()) {
+      throw SqlState.REFUSED.error(
+          problem
+              + ". Sherd cannot check it there, because "
+              + obstacle
+              + " "
+              + cures
+              + ", or set sherd.constraints=local to accept a constraint that is not checked across"
+              + " shards.");
+    }
+    context.warn(
+        problem
+            + ". Under sherd.constraints=local it holds only where one physical table can check"
+            + " it.");
+  }
+}

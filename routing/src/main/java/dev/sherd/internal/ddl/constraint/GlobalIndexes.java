@@ -1,0 +1,275 @@
+package dev.sherd.internal.ddl.constraint;
+
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Distribution;
+import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.catalog.Index;
+import dev.sherd.internal.catalog.PhysicalNames;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.table.AlterTable;
+import dev.sherd.internal.dialect.Dialect.Trait;
+import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.keygen.UuidKeys;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a table's global indexes follow a change of the table. */
+public final class GlobalIndexes {
+  private final DdlContext context;
+  private final Syntax syntax;
+  private final List<Step> steps = new ArrayList<>();
+  private final List<Step> undo = new ArrayList<>();
+
+  /**
+   * An index that is to be global.
+   *
+   * @param name null for the unique key on these columns
+   * @param distribution null for the default
+   */
+  public record Wanted(
+      @Nullable String name, List<String> columns, @Nullable Distribution distribution) {}
+
+  private GlobalIndexes(DdlContext context) {
+    this.context = context;
+    this.syntax = context.syntax();
+  }
+
+  /**
+   * Adds to a change's effects.
+   *
+   * @param before null for a new table
+   * @param effects whose only entry is the table as it has become
+   */
+  public static SchemaChange.Effects follow(
+      @Nullable Table before, SchemaChange.Effects effects, List<Wanted> wanted, DdlContext context)
+      throws SQLException {
+    GlobalIndexes change = new GlobalIndexes(context);
+    Table table = (Table) effects.entries().get(0);
+    List<GlobalIndex> globals = before == null ? new ArrayList<>() : change.kept(before, table);
+    for (Wanted each : wanted) {
+      GlobalIndex index = change.describe(table, each, globals, before != null);
+      if (index != null) {
+        globals.add(index);
+        change.create(table, index);
+      }
+    }
+    return effects.with(change.steps, change.undo, List.of(table.withGlobals(globals)));
+  }
+
+  private List<GlobalIndex> kept(Table before, Table after) throws SQLException {
+    List<GlobalIndex> kept = new ArrayList<>();
+    if (!after.globalIndexes().isEmpty()
+        && changesKey(before, after)
+        && after.globalIndexes().stream()
+            .anyMatch(index -> after.indexes().contains(index.local()))) {
+      throw refusal(after, "its primary key cannot change");
+    }
+    for (int i = 0; i < after.globalIndexes().size(); i++) {
+      GlobalIndex index = after.globalIndexes().get(i);
+      if (after.indexes().contains(index.local())) {
+        retype(before, before.globalIndexes().get(i), after, index);
+        kept.add(index);
+      } else if (!index.local().name().isEmpty()
+          && after.indexes().stream()
+              .anyMatch(local -> local.name().equals(index.local().name()))) {
+        throw refusal(after, "the columns of " + index + " cannot change");
+      } else {
+        steps.add(drop(before, before.globalIndexes().get(i), syntax));
+      }
+    }
+    return kept;
+  }
+
+  /** A renamed column's old name is gone, and its new one was not there. */
+  private boolean changesKey(Table before, Table after) {
+    List<String> old = before.primaryKey();
+    List<String> key = after.primaryKey();
+    return old.size() != key.size()
+        || IntStream.range(0, key.size())
+            .anyMatch(
+                i ->
+                    !old.get(i).equalsIgnoreCase(key.get(i))
+                        && (after.find(old.get(i), syntax) != null
+                            || before.find(key.get(i), syntax) != null));
+  }
+
+  /** A wider type places its values alike, so only the hidden table's column must widen too. */
+  private void retype(Table before, GlobalIndex old, Table after, GlobalIndex index)
+      throws SQLException {
+    for (int i = 0; i < before.primaryKey().size(); i++) {
+      requireAlike(
+          before.column(before.primaryKey().get(i)),
+          after.column(after.primaryKey().get(i)),
+          after);
+    }
+    for (int i = 0; i < index.columns().size(); i++) {
+      Column from = before.column(old.columns().get(i));
+      Column to = after.column(index.columns().get(i));
+      requireAlike(from, to, after);
+      if (!from.type().equals(to.type())) {
+        String column = index.keyColumn(to.name());
+        steps.add(
+            Step.everywhere(
+                "ALTER TABLE "
+                    + index.entries(after).base().quoted(syntax)
+                    + (context.has(Trait.INLINE_INDEXES)
+                        ? " MODIFY " + column + " " + to.declaredType(syntax) + " NULL"
+                        : " ALTER " + column + " TYPE " + to.declaredType(syntax))));
+      }
+    }
+  }
+
+  private void requireAlike(Column from, Column to, Table table) throws SQLException {
+    if (!AlterTable.keepsValues(from, to, context) || !from.collation().equals(to.collation())) {
+      throw refusal(table, to.name() + " can only be widened");
+    }
+  }
+
+  private static SQLException refusal(Table table, String what) {
+    return SqlState.REFUSED.error(
+        table.name()
+            + " has a global index, so "
+            + what
+            + ". Drop the index or unique key first, and add it again afterwards.");
+  }
+
+  /** Null if an index that is global already does the same. */
+  private @Nullable GlobalIndex describe(
+      Table table, Wanted wanted, List<GlobalIndex> others, boolean filled) throws SQLException {
+    List<String> columns = new ConstraintCheck(context).stored(table, wanted.columns);
+    Index local =
+        table.indexes().stream()
+            .filter(
+                index ->
+                    wanted.name == null
+                        ? index.unique() && index.exact() && index.columns().equals(columns)
+                        : index.name().equalsIgnoreCase(wanted.name))
+            .filter(index -> others.stream().noneMatch(other -> other.local().equals(index)))
+            .findFirst()
+            .orElse(null);
+    if (local == null) {
+      return null;
+    }
+    List<String> hashable =
+        columns.stream()
+            .filter(
+                name ->
+                    context.namespace().dialect().valueType(table.column(name)).category()
+                        != ValueType.Category.UNHASHABLE)
+            .distinct()
+            .toList();
+    Distribution distribution =
+        wanted.distribution != null
+            ? LayoutCheck.resolve(table, wanted.distribution, context)
+            : hashable.isEmpty() || table.single()
+                ? Distribution.SINGLE
+                : Distribution.hash(hashable);
+    if (!columns.containsAll(distribution.columns())
+        || distribution.kind() == Distribution.Kind.BROADCAST) {
+      throw SqlState.BAD_DEFINITION.error(
+          "A global index is distributed by HASH or RANGE of its own columns, or as SINGLE.");
+    }
+    return new GlobalIndex(
+        local,
+        "sherd_index_" + (context.namespace().catalog().version() + 1) + "_" + others.size(),
+        distribution,
+        wanted.name != null,
+        filled ? UuidKeys.next() : null);
+  }
+
+  private void create(Table table, GlobalIndex index) {
+    Table entries = index.entries(table);
+    String name = entries.base().quoted(syntax);
+    StringJoiner columns = new StringJoiner(", ");
+    entries
+        .columns()
+        .forEach(
+            column -> columns.add(column.name() + " " + column.declaredType(syntax) + " NULL"));
+    Stream.of(GlobalIndex.ROW, GlobalIndex.BUCKET, GlobalIndex.PARTITION)
+        .forEach(column -> columns.add(column + " bigint NOT NULL"));
+    columns.add(
+        GlobalIndex.PARTITION_TEXT
+            + " text"
+            + (context.has(Trait.INLINE_INDEXES) ? " CHARACTER SET utf8mb4" : ""));
+    String key = entries.columns().stream().map(Column::name).collect(Collectors.joining(", "));
+    steps.add(Step.everywhere("CREATE TABLE " + name + " (" + columns + ")"));
+    steps.add(
+        Step.everywhere(
+            index.local().unique()
+                ? "CREATE UNIQUE INDEX " + index.keyName() + " ON " + name + " (" + key + ")"
+                : "CREATE INDEX "
+                    + index.keyName()
+                    + " ON "
+                    + name
+                    + " ("
+                    + key
+                    + ", "
+                    + GlobalIndex.ROW
+                    + ")"));
+    if (table.partitioning() != null) {
+      steps.add(
+          Step.everywhere(
+              "CREATE INDEX "
+                  + PhysicalNames.of(index.storage() + "_partition", 1, null)
+                  + " ON "
+                  + name
+                  + " ("
+                  + GlobalIndex.PARTITION
+                  + ")"));
+    }
+    undo.add(drop(table, index, syntax));
+  }
+
+  public static Step drop(Table table, GlobalIndex index, Syntax syntax) {
+    return Step.everywhere("DROP TABLE IF EXISTS " + index.entries(table).base().quoted(syntax));
+  }
+
+  /** Steps that delete the entries of some partitions. */
+  public static List<Step> forget(Table table, List<PartitionId> partitions, Syntax syntax) {
+    String numbers =
+        partitions.stream()
+            .map(id -> Long.toString(GlobalIndex.partitionNumber(id)))
+            .collect(Collectors.joining(", "));
+    return table.globalIndexes().stream()
+        .map(
+            index ->
+                Step.everywhere(
+                    "DELETE FROM "
+                        + index.entries(table).base().quoted(syntax)
+                        + " WHERE "
+                        + GlobalIndex.PARTITION
+                        + " IN ("
+                        + numbers
+                        + ")"))
+        .toList();
+  }
+
+  /** Lets look-ups use the index that a job has built. */
+  public static SchemaChange markBuilt(String job, Catalog catalog) {
+    for (Table table : catalog.tables()) {
+      if (table.globalIndexes().stream().anyMatch(index -> job.equals(index.job()))) {
+        return SchemaChange.of(
+            List.of(),
+            List.of(
+                table.withGlobals(
+                    table.globalIndexes().stream()
+                        .map(index -> job.equals(index.job()) ? index.built() : index)
+                        .toList())));
+      }
+    }
+    return SchemaChange.NOTHING;
+  }
+}

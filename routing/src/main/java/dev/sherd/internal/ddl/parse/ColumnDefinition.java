@@ -1,0 +1,165 @@
+package dev.sherd.internal.ddl.parse;
+
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Parser;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One column in CREATE TABLE or ALTER TABLE, with the places of what Sherd may have to translate.
+ */
+public final class ColumnDefinition {
+  private static final Set<String> AFTER_TYPE =
+      Set.of(
+          "CONSTRAINT",
+          "PRIMARY",
+          "NOT",
+          "NULL",
+          "UNIQUE",
+          "CHECK",
+          "DEFAULT",
+          "COLLATE",
+          "REFERENCES",
+          "GENERATED",
+          "AS",
+          "AUTO_INCREMENT",
+          "AUTOINCREMENT",
+          "COMMENT",
+          "ON",
+          "KEY",
+          "FIRST",
+          "AFTER",
+          ",",
+          ")");
+  private static final Map<String, String> SERIALS =
+      Map.of(
+          "serial",
+          "integer",
+          "serial4",
+          "integer",
+          "bigserial",
+          "bigint",
+          "serial8",
+          "bigint",
+          "smallserial",
+          "smallint",
+          "serial2",
+          "smallint");
+
+  public final String name;
+  public final Span type;
+  public final Span span;
+  public final List<Constraint> constraints = new ArrayList<>();
+
+  /** Null unless it is declared an identity column. */
+  public @Nullable KeyOptions identity;
+
+  /** The words that declare it one. */
+  public @Nullable Span identitySpan;
+
+  public boolean always;
+  public boolean notNull;
+  public boolean updatesItself;
+  public boolean descendingKey;
+
+  /** From the word DEFAULT. */
+  public @Nullable Span defaultSpan;
+
+  public @Nullable Span commentSpan;
+  public @Nullable String comment;
+
+  public ColumnDefinition(TokenReader in) throws SQLException {
+    int start = in.position();
+    name = in.name();
+    while (!in.atEnd() && !in.seesAny(AFTER_TYPE)) {
+      in.skip();
+    }
+    type = in.since(start + 1);
+    if (serialType(in.tokens()) != null) {
+      identity = new KeyOptions();
+    }
+    while (!in.atEnd()
+        && !in.sees(",")
+        && !in.sees(")")
+        && !in.sees("FIRST")
+        && !in.sees("AFTER")) {
+      option(in);
+    }
+    span = in.since(start);
+    in.skipElement();
+  }
+
+  /** The integer type behind SERIAL and its kin; otherwise null. */
+  public @Nullable String serialType(Tokens tokens) {
+    return SERIALS.get(Syntax.lowerAscii(tokens.text(type)));
+  }
+
+  public boolean isPrimaryKey() {
+    return constraints.stream()
+        .anyMatch(constraint -> constraint.kind() == Constraint.Kind.PRIMARY);
+  }
+
+  private void option(TokenReader in) throws SQLException {
+    int start = in.position();
+    int nameToken = -1;
+    if (in.accept("CONSTRAINT")) {
+      nameToken = in.position();
+      in.name();
+    }
+    if (in.accept("PRIMARY", "KEY") || in.accept("KEY")) {
+      descendingKey = in.sees("DESC");
+      constraints.add(
+          Constraint.ofColumn(in.since(start), Constraint.Kind.PRIMARY, nameToken, name));
+    } else if (in.accept("UNIQUE")) {
+      in.accept("KEY");
+      constraints.add(
+          Constraint.ofColumn(in.since(start), Constraint.Kind.UNIQUE, nameToken, name));
+    } else if (in.accept("CHECK")) {
+      in.skip();
+      constraints.add(Constraint.ofColumn(in.since(start), Constraint.Kind.CHECK, nameToken, name));
+    } else if (in.sees("REFERENCES")) {
+      constraints.add(Constraint.readReference(in, start, nameToken, List.of(name)));
+    } else if (in.accept("DEFAULT")) {
+      Parser.skipOperand(in);
+      defaultSpan = in.since(start);
+    } else if (in.accept("COMMENT")) {
+      comment = in.string();
+      commentSpan = in.since(start);
+    } else if (in.acceptAny("AUTO_INCREMENT", "AUTOINCREMENT")) {
+      identity = identity == null ? new KeyOptions() : identity;
+      identitySpan = in.since(start);
+    } else if (seesIdentity(in)) {
+      always = in.peek(1).is("ALWAYS");
+      identity = readIdentity(in);
+      identitySpan = in.since(start);
+    } else {
+      notNull |= in.sees("NOT", "NULL");
+      updatesItself |= in.sees("ON", "UPDATE");
+      in.skip();
+    }
+  }
+
+  public static boolean seesIdentity(TokenReader in) {
+    return in.sees("GENERATED", "ALWAYS", "AS", "IDENTITY")
+        || in.sees("GENERATED", "BY", "DEFAULT", "AS", "IDENTITY");
+  }
+
+  public static KeyOptions readIdentity(TokenReader in) throws SQLException {
+    while (!in.accept("IDENTITY")) {
+      in.next();
+    }
+    if (!in.accept("(")) {
+      return new KeyOptions();
+    }
+    KeyOptions options = KeyOptions.read(in);
+    in.expect(")");
+    return options;
+  }
+}

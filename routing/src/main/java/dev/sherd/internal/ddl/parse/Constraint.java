@@ -1,0 +1,206 @@
+package dev.sherd.internal.ddl.parse;
+
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.Token;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * A key, index, check or foreign key in a table's definition.
+ *
+ * @param span from CONSTRAINT, if that is written
+ * @param nameToken the position of its name, or -1
+ * @param columns the parts that are whole columns under their own collations
+ * @param parts the parenthesised list of all its parts; empty for a column's own constraint
+ */
+public record Constraint(
+    Span span,
+    Kind kind,
+    int nameToken,
+    List<String> columns,
+    Span parts,
+    List<String> parent,
+    Span parentSpan,
+    List<String> parentColumns) {
+
+  private static final Set<String> STARTS =
+      Set.of("CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN");
+  private static final Set<String> INDEX_STARTS = Set.of("KEY", "INDEX", "FULLTEXT", "SPATIAL");
+  private static final Set<String> SORT_WORDS =
+      Set.of("ASC", "DESC", "NULLS", "AUTOINCREMENT", ",", ")");
+
+  public enum Kind {
+    PRIMARY,
+    UNIQUE,
+    INDEX,
+    CLUSTERED,
+    FOREIGN,
+    CHECK,
+    EXCLUDE
+  }
+
+  /** Whether a table's element that starts here is not a column. */
+  public static boolean startsAt(TokenReader in, Dialect dialect) {
+    return in.seesAny(STARTS)
+        || (in.sees("CLUSTERED") && (in.peek(1).is("KEY") || in.peek(1).is("INDEX")))
+        || in.sees("EXCLUDE", "USING")
+        || in.sees("EXCLUDE", "(")
+        || (dialect.has(Dialect.Trait.INLINE_INDEXES) && in.seesAny(INDEX_STARTS));
+  }
+
+  /** Reads one that stands among the columns. */
+  public static Constraint read(TokenReader in) throws SQLException {
+    int start = in.position();
+    int nameToken = -1;
+    if (in.accept("CONSTRAINT") && !in.seesAny(STARTS)) {
+      nameToken = in.position();
+      in.name();
+    }
+    Token word = in.next();
+    Kind kind =
+        INDEX_STARTS.contains(word.word())
+            ? Kind.INDEX
+            : Arrays.stream(Kind.values())
+                .filter(each -> word.is(each.name()))
+                .findFirst()
+                .orElseThrow(
+                    () -> in.unexpected("PRIMARY KEY, UNIQUE, CHECK or FOREIGN KEY before this"));
+    in.acceptAny("KEY", "INDEX");
+    in.accept("IF", "NOT", "EXISTS");
+    if (in.peek().isName()
+        && !in.sees("USING")
+        && !in.sees("NULLS")
+        && (nameToken < 0 || kind != Kind.FOREIGN)) {
+      nameToken = in.position();
+    }
+    while (!in.sees("(")) {
+      in.next();
+    }
+    int partsStart = in.position();
+    List<String> columns = plainColumns(in);
+    Span parts = in.since(partsStart);
+    Constraint reference =
+        kind == Kind.FOREIGN ? readReference(in, start, nameToken, columns) : null;
+    // SQLite needs no comma between two of them.
+    while (!in.atEnd() && !in.sees(",") && !in.sees(")") && !in.seesAny(STARTS)) {
+      in.skip();
+    }
+    return reference == null
+        ? new Constraint(
+            in.since(start), kind, nameToken, columns, parts, List.of(), parts, List.of())
+        : new Constraint(
+            in.since(start),
+            kind,
+            nameToken,
+            columns,
+            parts,
+            reference.parent,
+            reference.parentSpan,
+            reference.parentColumns);
+  }
+
+  static Constraint ofColumn(Span span, Kind kind, int nameToken, String column) {
+    Span none = new Span(span.to(), span.to());
+    return new Constraint(span, kind, nameToken, List.of(column), none, List.of(), none, List.of());
+  }
+
+  /** Reads from REFERENCES to the end of its actions. */
+  static Constraint readReference(TokenReader in, int start, int nameToken, List<String> columns)
+      throws SQLException {
+    in.expect("REFERENCES");
+    int parentStart = in.position();
+    List<String> parent = in.qualifiedName();
+    Span parentSpan = in.since(parentStart);
+    List<String> parentColumns = in.sees("(") ? in.nameList() : List.of();
+    while (true) {
+      if (in.accept("ON", "DELETE") || in.accept("ON", "UPDATE")) {
+        in.acceptAny("SET", "NO");
+        in.next();
+      } else if (in.acceptAny("MATCH", "INITIALLY")) {
+        in.next();
+      } else if (!in.accept("DEFERRABLE") && !in.accept("NOT", "DEFERRABLE")) {
+        return new Constraint(
+            in.since(start),
+            Kind.FOREIGN,
+            nameToken,
+            columns,
+            new Span(start, start),
+            parent,
+            parentSpan,
+            parentColumns);
+      }
+    }
+  }
+
+  /** Reads a list of index parts. */
+  public static List<String> plainColumns(TokenReader in) throws SQLException {
+    List<String> columns = new ArrayList<>();
+    in.expect("(");
+    do {
+      if ((in.peek().isName() || in.peek().kind() == Token.Kind.STRING)
+          && SORT_WORDS.contains(in.peek(1).word())) {
+        columns.add(in.tokens().name(in.position()));
+      }
+      in.skipElement();
+    } while (in.accept(","));
+    in.expect(")");
+    return columns;
+  }
+
+  public boolean isUnique() {
+    return kind == Kind.PRIMARY || kind == Kind.UNIQUE || kind == Kind.EXCLUDE;
+  }
+
+  public boolean isInline() {
+    return parts.isEmpty();
+  }
+
+  /** What a foreign key says after its parent. */
+  public ForeignKey.Rules rules(Tokens tokens) {
+    String words = words(new Span(parentSpan.to(), span.to()), tokens);
+    return new ForeignKey.Rules(
+        action(words, "DELETE"),
+        action(words, "UPDATE"),
+        !words.contains(" DEFERRABLE") || words.contains("NOT DEFERRABLE")
+            ? ForeignKey.Timing.IMMEDIATE
+            : words.contains("INITIALLY DEFERRED")
+                ? ForeignKey.Timing.DEFERRED
+                : ForeignKey.Timing.DEFERRABLE);
+  }
+
+  private static ForeignKey.Action action(String words, String event) {
+    return Arrays.stream(ForeignKey.Action.values())
+        .filter(action -> words.contains("ON " + event + " " + action.sql()))
+        .findFirst()
+        .orElse(ForeignKey.Action.NO_ACTION);
+  }
+
+  /** The keywords and symbols, each after a space. */
+  public static String words(Span span, Tokens tokens) {
+    return IntStream.range(span.from(), span.to())
+        .mapToObj(i -> " " + tokens.get(i).word())
+        .collect(Collectors.joining());
+  }
+
+  /** Whether a list of index parts holds nothing but these columns. */
+  public static boolean listsOnly(List<String> columns, Span parts, Tokens tokens)
+      throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    in.moveTo(parts.from() + 1);
+    int count = 0;
+    do {
+      in.skipElement();
+      count++;
+    } while (in.accept(","));
+    return count == columns.size();
+  }
+}

@@ -1,0 +1,337 @@
+package dev.sherd.internal.ddl.table;
+
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Index;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.WriteDependencies;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.TableFacts;
+import dev.sherd.internal.ddl.constraint.ConstraintNames;
+import dev.sherd.internal.ddl.constraint.Elements;
+import dev.sherd.internal.ddl.parse.ColumnDefinition;
+import dev.sherd.internal.ddl.parse.Constraint;
+import dev.sherd.internal.ddl.parse.KeyOptions;
+import dev.sherd.internal.dialect.Dialect.Trait;
+import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.keygen.BitReversed;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the actions of an ALTER TABLE, and refuses those that would misplace rows. */
+public final class AlterActions {
+  /** Actions that mean the same for a physical table, and nothing to Sherd. */
+  private static final Set<String> HARMLESS =
+      Set.of(
+          "OWNER",
+          "RESET",
+          "ENGINE",
+          "ALGORITHM",
+          "LOCK",
+          "ROW_FORMAT",
+          "FORCE",
+          "DEFAULT",
+          "CHARACTER",
+          "CHARSET",
+          "COLLATE");
+
+  final Elements elements;
+
+  /** The actions that the backend is to run. */
+  final List<Span> spans = new ArrayList<>();
+
+  final Map<Span, String> replacements = new HashMap<>();
+  final List<ColumnDefinition> added = new ArrayList<>();
+  final Map<String, String> renamed = new HashMap<>();
+
+  /** More statements for shard 0. */
+  final List<String> afterwards = new ArrayList<>();
+
+  final Set<String> recomputed = new HashSet<>();
+  final Map<Span, ForeignKey> droppedKeys = new HashMap<>();
+
+  /** Positions of names that each physical table has its own of. */
+  final List<Integer> physicalNames = new ArrayList<>();
+
+  final List<UnaryOperator<Table>> catalogChanges = new ArrayList<>();
+
+  /** For each redefined column, by its new name, the text that defined it before. */
+  final Map<String, String> formerDefinitions = new HashMap<>();
+
+  boolean destroys;
+  boolean dropsColumn;
+
+  /** The hidden column goes on placing the rows, but stops being the primary key. */
+  final boolean replacesHiddenKey;
+
+  private final TokenReader in;
+  private final Table table;
+  private final DdlContext context;
+
+  AlterActions(TokenReader in, Table table, DdlContext context) throws SQLException {
+    this.in = in;
+    this.table = table;
+    this.context = context;
+    this.elements = new Elements(in.tokens(), context);
+    do {
+      int start = in.position();
+      boolean forBackend = action(start);
+      in.skipElement();
+      if (forBackend) {
+        spans.add(in.since(start));
+      }
+    } while (in.accept(","));
+    in.expectEnd();
+    replacesHiddenKey =
+        table.primaryKey().equals(List.of(Column.AUTO_ID))
+            && elements.constraints.stream()
+                .anyMatch(each -> each.kind() == Constraint.Kind.PRIMARY);
+  }
+
+  public static SQLException placesRows(Table table, String column, String what) {
+    return SqlState.REFUSED.error(
+        "The column "
+            + column
+            + " decides where the rows of "
+            + table.name()
+            + " lie, so it cannot "
+            + what
+            + ". Create a new table and copy the rows.");
+  }
+
+  /** Returns whether the backend has anything to do. */
+  private boolean action(int start) throws SQLException {
+    if (in.accept("ADD")) {
+      return add();
+    }
+    if (in.accept("DROP")) {
+      return drop(start);
+    }
+    if (in.accept("ALTER")) {
+      in.accept("COLUMN");
+      return alterColumn(table.find(in.name(), context.syntax()));
+    }
+    if (in.sees("RENAME", "COLUMN") || (in.sees("RENAME") && in.peek(2).is("TO"))) {
+      in.next();
+      in.accept("COLUMN");
+      Column old = table.find(in.name(), context.syntax());
+      in.expect("TO");
+      rename(old, in.name());
+    } else if (in.sees("MODIFY") || in.sees("CHANGE")) {
+      redefine();
+    } else if (in.accept("COMMENT")) {
+      in.accept("=");
+      String comment = in.string();
+      catalogChanges.add(altered -> altered.withComment(comment));
+      return context.has(Trait.INLINE_COMMENTS);
+    } else if (table.hasStandIn() && !in.seesAny(HARMLESS) && !in.sees("SET", "(")) {
+      throw SqlState.REFUSED.error(
+          "ALTER TABLE ... "
+              + in.peek().text()
+              + " is not supported for the distributed table "
+              + table.name()
+              + ". Create a new table and copy the rows.");
+    }
+    return true;
+  }
+
+  private boolean add() throws SQLException {
+    if (Constraint.startsAt(in, context.namespace().dialect())) {
+      elements.read(in);
+      Constraint constraint = elements.constraints.get(elements.constraints.size() - 1);
+      if (constraint.kind() == Constraint.Kind.CLUSTERED) {
+        throw SqlState.REFUSED.error("A CLUSTERED KEY belongs in CREATE TABLE. Use CREATE INDEX.");
+      }
+      return true;
+    }
+    in.accept("COLUMN");
+    if (in.accept("IF", "NOT", "EXISTS")
+        && table.find(in.tokens().name(in.position()), context.syntax()) != null) {
+      return false;
+    }
+    boolean several = in.accept("(");
+    do {
+      ColumnDefinition column = elements.readColumn(in);
+      added.add(column);
+      if (elements.isFilled(column)
+          || (column.identity != null && (table.id() != 0 || elements.needSherd()))) {
+        throw SqlState.REFUSED.error(
+            "Sherd cannot fill the new column "
+                + column.name
+                + " in the rows that "
+                + table.name()
+                + " has. Add it without a default, then UPDATE it and set the default.");
+      }
+    } while (several && in.accept(","));
+    if (several) {
+      in.expect(")");
+    }
+    return true;
+  }
+
+  private boolean drop(int start) throws SQLException {
+    destroys = true;
+    if (in.accept("PRIMARY", "KEY")) {
+      return true;
+    }
+    boolean byName = in.accept("CONSTRAINT");
+    boolean index = !byName && context.has(Trait.INLINE_INDEXES) && in.acceptAny("INDEX", "KEY");
+    boolean constraint =
+        byName || in.accept("FOREIGN", "KEY") || (in.peek(1).isName() && in.accept("CHECK"));
+    in.accept("COLUMN");
+    in.accept("IF", "EXISTS");
+    int token = in.position();
+    String name = in.name();
+    Column column = constraint || index ? null : table.find(name, context.syntax());
+    if (column != null && table.placementColumns().contains(column.name())) {
+      throw placesRows(table, column.name(), "be dropped");
+    }
+    dropsColumn |= column != null;
+    if (constraint) {
+      in.skipElement();
+      table.foreignKeys().stream()
+          .filter(key -> key.name().equalsIgnoreCase(name))
+          .forEach(key -> droppedKeys.put(in.since(start), key));
+      boolean indexed =
+          table.indexes().stream()
+                  .anyMatch(
+                      each -> each.name().equalsIgnoreCase(name) && each.kind() != Index.Kind.PLAIN)
+              && !droppedKeys.containsKey(in.since(start));
+      if (ConstraintNames.isSchemaWide(
+          indexed ? Constraint.Kind.UNIQUE : Constraint.Kind.CHECK, context)) {
+        physicalNames.add(token);
+      }
+    }
+    return true;
+  }
+
+  private void rename(@Nullable Column old, String name) throws SQLException {
+    if (old != null && !old.name().equals(name)) {
+      if (old.hidden() || name.equalsIgnoreCase(Column.AUTO_ID)) {
+        throw placesRows(table, Column.AUTO_ID, "be renamed");
+      }
+      ViewDdl.requireNoViewOn(table, context);
+      renamed.put(old.name(), name);
+    }
+  }
+
+  private void redefine() throws SQLException {
+    boolean renames = in.next().is("CHANGE");
+    in.accept("COLUMN");
+    in.accept("IF", "EXISTS");
+    Column old =
+        table.find(renames ? in.name() : in.tokens().name(in.position()), context.syntax());
+    ColumnDefinition column = elements.readColumn(in);
+    if (old == null) {
+      throw SqlState.UNKNOWN_COLUMN.error(
+          "The table " + table.name() + " has no column to redefine as " + column.name + ".");
+    }
+    rename(old, column.name);
+    if (column.identity != null && old.identity() == null && table.id() != 0) {
+      throw newIdentity(old);
+    }
+    formerDefinitions.put(column.name, ShowCreate.columnText(table, old, context));
+  }
+
+  private boolean alterColumn(@Nullable Column column) throws SQLException {
+    if (column == null) {
+      return true;
+    }
+    int start = in.position();
+    if (in.accept("SET", "DEFAULT") || in.accept("DROP", "DEFAULT")) {
+      in.skipElement();
+      String value = in.tokens().text(in.since(start + 2));
+      boolean filled = !value.isEmpty() && Planner.callsSherd(value, context.namespace());
+      catalogChanges.add(
+          altered ->
+              altered.withColumn(
+                  altered.column(column.name()).withFilledDefault(filled ? value : null)));
+      replacements.put(
+          in.since(start), filled ? "DROP DEFAULT" : in.tokens().text(in.since(start)));
+      return !context.has(Trait.DYNAMIC_TYPES) || !(filled || (value.isEmpty() && column.filled()));
+    }
+    if (in.accept("DROP", "IDENTITY") && column.identity() != null) {
+      catalogChanges.add(
+          altered -> altered.withColumn(altered.column(column.name()).withIdentity(null)));
+      return false;
+    }
+    if ((in.peek(1).is("GENERATED") || in.sees("RESTART") || in.sees("SET", "INCREMENT"))
+        && alterIdentity(column)) {
+      return false;
+    }
+    in.moveTo(start);
+    in.skipElement();
+    boolean computes =
+        IntStream.range(start, in.position()).anyMatch(i -> in.tokens().get(i).is("USING"));
+    if (computes
+        && (table.placementColumns().contains(column.name())
+            || WriteDependencies.indexedColumns(table).contains(column.name()))) {
+      throw placesRows(table, column.name(), "be computed anew");
+    }
+    if (computes) {
+      recomputed.add(column.name());
+    }
+    return true;
+  }
+
+  /** Returns false if the column's keys are the backend's business. */
+  private boolean alterIdentity(Column column) throws SQLException {
+    Column.Identity old = column.identity();
+    in.acceptAny("SET", "ADD");
+    boolean always = in.sees("GENERATED") ? in.peek(1).is("ALWAYS") : old != null && old.always();
+    boolean declared = ColumnDefinition.seesIdentity(in);
+    if (old == null && !declared) {
+      if (table.hasStandIn()) {
+        throw newIdentity(column);
+      }
+      return false;
+    }
+    KeyOptions options =
+        declared
+            ? ColumnDefinition.readIdentity(in)
+            : in.sees("GENERATED") ? new KeyOptions() : KeyOptions.read(in);
+    if (old == null && !table.hasStandIn() && !options.isSherds() && context.has(Trait.SCHEMAS)) {
+      return false;
+    }
+    Column.Identity identity;
+    if (old != null
+        && (options.reversed == null
+            || options.reversed == old.sequence().order() instanceof BitReversed)) {
+      identity = new Column.Identity(SequenceDdl.altered(old.sequence(), options, context), always);
+    } else {
+      TableFacts facts = context.facts(table.base());
+      identity =
+          Identities.seeded(
+              table,
+              column,
+              Identities.fresh(
+                  table, column, options, always, facts.keys().get(column.name()), context),
+              context);
+      afterwards.addAll(TableFacts.on(table.base().quoted(context.syntax()), facts.acceptKeys()));
+    }
+    catalogChanges.add(
+        altered -> altered.withColumn(Identities.with(altered.column(column.name()), identity)));
+    return true;
+  }
+
+  private SQLException newIdentity(Column column) {
+    return SqlState.REFUSED.error(
+        column.name()
+            + " of "
+            + table.name()
+            + " is no identity column. Make it one with ALTER COLUMN "
+            + column.name()
+            + " SET GENERATED BY DEFAULT AS IDENTITY.");
+  }
+}

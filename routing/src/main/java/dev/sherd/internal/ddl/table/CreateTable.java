@@ -1,0 +1,379 @@
+package dev.sherd.internal.ddl.table;
+
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Distribution;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Index;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.PhysicalNames;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.constraint.ConstraintCheck;
+import dev.sherd.internal.ddl.constraint.ConstraintNames;
+import dev.sherd.internal.ddl.constraint.Elements;
+import dev.sherd.internal.ddl.constraint.ForeignKeys;
+import dev.sherd.internal.ddl.constraint.GlobalIndexes;
+import dev.sherd.internal.ddl.constraint.LayoutCheck;
+import dev.sherd.internal.ddl.parse.ColumnDefinition;
+import dev.sherd.internal.ddl.parse.Constraint;
+import dev.sherd.internal.ddl.parse.KeyOptions;
+import dev.sherd.internal.ddl.parse.Layout;
+import dev.sherd.internal.ddl.parse.LayoutRules;
+import dev.sherd.internal.dialect.Dialect.Trait;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** CREATE TABLE with a list of columns. */
+public final class CreateTable {
+  private final Tokens tokens;
+  private final DdlContext context;
+  private final Syntax syntax;
+  private final ObjectName name;
+  private final Span nameSpan;
+  final Elements elements;
+
+  /** Sherd's clauses, and options that the backend does not know. */
+  private final List<Span> removed = new ArrayList<>();
+
+  private Layout layout = Layout.NONE;
+  private @Nullable String comment;
+  private @Nullable Long firstKey;
+  private boolean withoutRowid;
+  boolean nativeLayout;
+
+  /** The reader stands after the table's name. */
+  public CreateTable(TokenReader in, ObjectName name, Span nameSpan, DdlContext context)
+      throws SQLException {
+    this.tokens = in.tokens();
+    this.context = context;
+    this.syntax = context.syntax();
+    this.name = name;
+    this.nameSpan = nameSpan;
+    this.elements = new Elements(tokens, context);
+    elements.ofPhysicalTable = PhysicalNames.isPhysical(name.name());
+    in.expect("(");
+    do {
+      elements.read(in);
+    } while (in.accept(",") || (!in.sees(")") && !in.atEnd()));
+    in.expect(")");
+    while (!in.atEnd()) {
+      option(in);
+    }
+  }
+
+  private void option(TokenReader in) throws SQLException {
+    int start = in.position();
+    if (Layout.startsAt(in)) {
+      layout = layout.read(in);
+      removed.add(in.since(start));
+    } else if (in.accept("COMMENT")) {
+      in.accept("=");
+      comment = in.string();
+      removed.add(context.has(Trait.INLINE_COMMENTS) ? new Span(start, start) : in.since(start));
+    } else if (in.accept("AUTO_INCREMENT")) {
+      in.accept("=");
+      firstKey = in.integer();
+    } else {
+      withoutRowid |= in.sees("WITHOUT", "ROWID");
+      nativeLayout |= in.sees("PARTITION") || in.sees("INHERITS") || in.sees("WITH", "SYSTEM");
+      in.skip();
+    }
+  }
+
+  public SchemaChange plan() throws SQLException {
+    applyRules();
+    Table planned = planned();
+    boolean sherdFills = planned.hasStandIn() || elements.needSherd();
+    if (planned.hasStandIn()) {
+      requireUnread();
+      elements.deriveNames(planned);
+    }
+    Edits first = text(sherdFills, null);
+    ConstraintCheck check = new ConstraintCheck(context);
+    // A table that is its own stand-in is made by the trial, so its keys are settled before.
+    Map<Constraint, ForeignKey> early =
+        planned.hasStandIn() ? Map.of() : check.all(planned, elements, tokens);
+    enforce(early, planned, first);
+    List<String> trial = new ArrayList<>(List.of(first.render()));
+    trial.addAll(indexes(null));
+    trial.addAll(comments());
+    trial.addAll(planned.hasStandIn() ? context.guard(name) : List.of());
+    return new SchemaChange(trial, List.of(name), () -> effects(planned, sherdFills, early));
+  }
+
+  private SchemaChange.Effects effects(
+      Table planned, boolean sherdFills, Map<Constraint, ForeignKey> early) throws SQLException {
+    Table described = context.describe(name);
+    Table table =
+        elements.annotate(
+            planned
+                .withColumns(described.columns())
+                .withKeys(
+                    described.indexes(),
+                    early.values().stream()
+                        .map(key -> ForeignKeys.spelled(key, described, context))
+                        .toList()),
+            sherdFills);
+    if (!table.hasStandIn()) {
+      boolean listed =
+          sherdFills
+              || (comment != null
+                  || elements.columns.stream().anyMatch(column -> column.comment != null))
+              || early.values().stream()
+                  .anyMatch(key -> context.namespace().catalog().table(key.parent()) != null);
+      return new SchemaChange.Effects(
+          ForeignKeys.indexes(table, table.foreignKeys(), context),
+          listed ? List.of(table) : List.of());
+    }
+    table = LayoutCheck.resolve(hasHiddenKey(table) ? withHiddenKey(table) : table, context);
+    ConstraintCheck check = new ConstraintCheck(context);
+    Map<Constraint, ForeignKey> keys = check.all(table, elements, tokens);
+    table = table.withKeys(table.indexes(), List.copyOf(keys.values()));
+    Edits standIn = text(true, null);
+    keys.keySet().forEach(key -> elements.remove(key, standIn));
+    List<Step> steps = new ArrayList<>(List.of(Step.onOthers(standIn.render())));
+    indexes(null).forEach(sql -> steps.add(Step.onOthers(sql)));
+    context.guard(name).forEach(sql -> steps.add(Step.onOthers(sql)));
+    Edits physical = text(true, table);
+    enforce(keys, table, physical);
+    steps.add(Step.onEachPhysical(table, physical.render()));
+    for (String sql : indexes(table)) {
+      steps.add(Step.onEachPhysical(table, sql));
+    }
+    steps.addAll(ForeignKeys.indexes(table, keys.values(), context));
+    return GlobalIndexes.follow(
+        null,
+        new SchemaChange.Effects(steps, DropTable.steps(table, "", context), List.of(table)),
+        check.wanted(),
+        context);
+  }
+
+  private void applyRules() throws SQLException {
+    LayoutRules.Rule rule = context.rules().forTable(name);
+    layout = layout.isEmpty() && rule != null ? rule.layout() : layout;
+    List<String> key = primaryKey();
+    for (ColumnDefinition column : elements.columns) {
+      boolean rowid =
+          context.has(Trait.ROWID_ALIAS)
+              && !withoutRowid
+              && !column.descendingKey
+              && key.size() == 1
+              && key.get(0).equalsIgnoreCase(column.name)
+              && tokens.text(column.type).equalsIgnoreCase("integer");
+      if (rowid && column.identity == null && !elements.isFilled(column)) {
+        column.identity = new KeyOptions();
+      }
+      if (column.identity != null
+          && firstKey != null
+          && !column.identity.reverses(context.reversesByDefault())) {
+        column.identity.start = firstKey;
+      }
+    }
+    for (LayoutRules.KeyRule keyRule :
+        rule == null ? List.<LayoutRules.KeyRule>of() : rule.keys()) {
+      ColumnDefinition column =
+          elements.columns.stream()
+              .filter(each -> each.name.equalsIgnoreCase(keyRule.column()))
+              .findFirst()
+              .orElseThrow(
+                  () ->
+                      SqlState.UNKNOWN_COLUMN.error(
+                          "The rule for "
+                              + name
+                              + " names the column "
+                              + keyRule.column()
+                              + ", which the table does not have."));
+      if (column.identity == null || !column.identity.isSherds()) {
+        column.identity = keyRule.options();
+        column.always = keyRule.always();
+      }
+    }
+  }
+
+  private List<String> primaryKey() {
+    return elements.constraints.stream()
+        .filter(each -> each.kind() == Constraint.Kind.PRIMARY)
+        .map(Constraint::columns)
+        .findFirst()
+        .orElse(List.of());
+  }
+
+  /** The table's name and layout, before the backend has described its columns. */
+  private Table planned() throws SQLException {
+    Distribution distribution = layout.distribution();
+    if (distribution == null) {
+      List<String> key = primaryKey();
+      boolean largeObjects =
+          elements.columns.stream()
+              .anyMatch(
+                  column ->
+                      LayoutCheck.isLargeObject(
+                          tokens.get(column.span.from() + 1).text(), context));
+      distribution =
+          !nativeLayout && !largeObjects && context.hashesByDefault()
+              ? Distribution.hash(key.isEmpty() ? List.of(Column.AUTO_ID) : key)
+              : Distribution.SINGLE;
+    }
+    boolean standIn =
+        distribution.kind() != Distribution.Kind.SINGLE || layout.partitioning() != null;
+    if (standIn && nativeLayout) {
+      throw SqlState.REFUSED.error(
+          "The backend's own partitioning or inheritance cannot be used in the distributed table "
+              + name
+              + ". Use PARTITION BY VALUE.");
+    }
+    Catalog catalog = context.namespace().catalog();
+    return new Table(
+        catalog.version() + 1,
+        name,
+        standIn ? DropTable.nextGeneration(name, catalog) : 0,
+        distribution,
+        layout.partitioning(),
+        List.of(),
+        List.of(),
+        List.of(),
+        comment);
+  }
+
+  private void requireUnread() throws SQLException {
+    String reader = context.objectMentioning(name.name());
+    if (reader != null) {
+      throw SqlState.REFUSED.error(
+          reader
+              + " names "
+              + name
+              + " and would see only its empty stand-in. Drop it first, or create the table"
+              + " DISTRIBUTED BY SINGLE.");
+    }
+  }
+
+  private static boolean hasHiddenKey(Table table) {
+    return table.distribution().columns().equals(List.of(Column.AUTO_ID))
+        || table.columns().stream().anyMatch(Column::hidden);
+  }
+
+  private String hiddenKeyType() {
+    return context.has(Trait.ROWID_ALIAS) && !withoutRowid ? "integer" : "bigint";
+  }
+
+  private Table withHiddenKey(Table table) throws SQLException {
+    Column key =
+        new Column(Column.AUTO_ID, hiddenKeyType(), "", false, null, false, false, null, null);
+    List<Column> columns = new ArrayList<>(table.columns());
+    columns.add(key.withIdentity(Elements.identity(name, key, new KeyOptions(), false, context)));
+    List<Index> indexes = new ArrayList<>(table.indexes());
+    if (table.primaryKey().isEmpty()) {
+      indexes.add(
+          new Index(
+              context.has(Trait.DERIVED_CONSTRAINT_NAMES) ? hiddenKeyName() : "",
+              Index.Kind.PRIMARY,
+              List.of(Column.AUTO_ID)));
+    }
+    return table.withColumns(columns).withKeys(indexes, table.foreignKeys());
+  }
+
+  private String hiddenKeyName() {
+    return ConstraintNames.derive(name.name(), List.of(), "auto_id", Set.of());
+  }
+
+  /**
+   * The statement without Sherd's clauses.
+   *
+   * @param physical the table, if the text is for its physical tables
+   */
+  Edits text(boolean sherdFills, @Nullable Table physical) {
+    Edits edits = withoutQualifier(name, nameSpan.to(), tokens);
+    removed.forEach(span -> edits.replace(span, ""));
+    elements.translate(edits, sherdFills);
+    elements.writeNames(edits, physical);
+    edits.replace(
+        nameSpan, physical == null ? name.quoted(syntax) : Step.physicalName(physical, syntax));
+    if (physical != null && hasHiddenKey(physical)) {
+      String named =
+          context.has(Trait.DERIVED_CONSTRAINT_NAMES)
+              ? " CONSTRAINT " + Step.physicalName(hiddenKeyName(), physical.id())
+              : "";
+      edits.append(
+          elements.columns.get(elements.columns.size() - 1).span,
+          ", "
+              + Column.AUTO_ID
+              + " "
+              + hiddenKeyType()
+              + " NOT NULL"
+              + (primaryKey().isEmpty() ? named + " PRIMARY KEY" : ""));
+    }
+    return edits;
+  }
+
+  /**
+   * Takes the table's name off its columns, from a position on, as physical tables have other
+   * names.
+   */
+  static Edits withoutQualifier(ObjectName table, int from, Tokens tokens) {
+    Syntax syntax = tokens.syntax();
+    Edits edits = new Edits(tokens);
+    for (int i = from; i < tokens.size(); i++) {
+      if (tokens.get(i).isName()
+          && tokens.get(i + 1).is(".")
+          && !tokens.get(i - 1).is("REFERENCES")
+          && syntax.tableKey(tokens.name(i)).equals(syntax.tableKey(table.name()))) {
+        edits.replace(new Span(i, i + 2), "");
+      }
+    }
+    return edits;
+  }
+
+  private void enforce(Map<Constraint, ForeignKey> keys, Table table, Edits edits) {
+    keys.forEach(
+        (constraint, key) -> {
+          if (key.byBackend()) {
+            new ConstraintCheck(context).pointAtRows(constraint, key, table, edits);
+          } else {
+            elements.remove(constraint, edits);
+          }
+        });
+  }
+
+  /** A CLUSTERED KEY is an index. */
+  private List<String> indexes(@Nullable Table physical) {
+    List<String> statements = new ArrayList<>();
+    for (Constraint key : elements.constraints) {
+      if (key.kind() == Constraint.Kind.CLUSTERED) {
+        String index =
+            key.nameToken() >= 0
+                ? tokens.name(key.nameToken())
+                : ConstraintNames.derive(name.name(), List.of(), "clustered", Set.of());
+        String on =
+            physical == null
+                ? syntax.quoteName(index) + " ON " + name.quoted(syntax)
+                : IndexDdl.physicalIndex(physical, index, context)
+                    + " ON "
+                    + Step.physicalName(physical, syntax);
+        statements.add("CREATE INDEX " + on + " " + tokens.text(key.parts()));
+      }
+    }
+    return statements;
+  }
+
+  private List<String> comments() {
+    List<String> statements = elements.commentStatements(name);
+    if (comment != null && context.has(Trait.COMMENT_STATEMENTS)) {
+      statements.add(
+          "COMMENT ON TABLE " + name.quoted(syntax) + " IS " + syntax.quoteString(comment));
+    }
+    return statements;
+  }
+}

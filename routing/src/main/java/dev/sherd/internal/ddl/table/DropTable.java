@@ -1,0 +1,229 @@
+package dev.sherd.internal.ddl.table;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.WriteDependencies;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.constraint.ForeignKeys;
+import dev.sherd.internal.ddl.constraint.GlobalIndexes;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.TokenReader;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** DROP TABLE, DROP VIEW and TRUNCATE. */
+public final class DropTable {
+  private DropTable() {}
+
+  /** The reader stands after TABLE or VIEW. */
+  public static SchemaChange drop(TokenReader in, DdlContext context) throws SQLException {
+    in.accept("IF", "EXISTS");
+    Namespace namespace = context.namespace();
+    List<Entry> dropped = new ArrayList<>();
+    do {
+      List<String> name = in.qualifiedName();
+      Entry entry = namespace.listed(name);
+      entry = entry == null ? namespace.table(name) : entry;
+      if (entry != null) {
+        dropped.add(entry);
+      }
+    } while (in.accept(","));
+    boolean cascade = in.sees("CASCADE");
+    List<Table> tables =
+        dropped.stream().filter(Table.class::isInstance).map(Table.class::cast).toList();
+    for (Table table : tables) {
+      if (!(cascade && context.has(Dialect.Trait.SCHEMAS)) && context.enforcesForeignKeys()) {
+        ForeignKeys.requireNoChild(table, tables, context);
+      }
+    }
+    List<Step> steps = new ArrayList<>();
+    // Children first, since their rows and constraints hold on to their parents.
+    for (Table table : childrenFirst(tables)) {
+      steps.addAll(steps(table, cascade ? " CASCADE" : "", context));
+    }
+    List<ObjectName> standIns = tables.stream().filter(Table::hasStandIn).map(Table::name).toList();
+    return new SchemaChange(
+        List.of(in.tokens().text()),
+        standIns,
+        () -> {
+          List<Entry> entries = new ArrayList<>();
+          dropped.forEach(entry -> entries.add(vacate(entry, namespace.catalog())));
+          entries.addAll(cascade ? cascaded(dropped, context) : List.of());
+          return new SchemaChange.Effects(steps, entries);
+        });
+  }
+
+  private static List<Table> childrenFirst(List<Table> tables) {
+    return tables.stream()
+        .filter(Table::hasStandIn)
+        .sorted(Comparator.comparingLong(Table::id).reversed())
+        .toList();
+  }
+
+  /** All that a distributed table has outside shard 0's stand-in. */
+  static List<Step> steps(Table table, String cascade, DdlContext context) {
+    List<Step> steps = new ArrayList<>();
+    steps.add(
+        Step.onEachPhysical(
+            table, "DROP TABLE IF EXISTS " + Step.physicalName(table, context.syntax()) + cascade));
+    steps.add(Step.onOthers("DROP TABLE IF EXISTS " + table.name().quoted(context.syntax())));
+    table
+        .globalIndexes()
+        .forEach(index -> steps.add(GlobalIndexes.drop(table, index, context.syntax())));
+    context.forgetPartitions(table, null).forEach(sql -> steps.add(Step.everywhere(sql)));
+    return steps;
+  }
+
+  /** The views that went with the dropped objects, and the tables that lost a foreign key. */
+  private static List<Entry> cascaded(List<Entry> dropped, DdlContext context) throws SQLException {
+    Catalog catalog = context.namespace().catalog();
+    Set<ObjectName> names = dropped.stream().map(Entry::name).collect(Collectors.toSet());
+    List<Entry> entries = new ArrayList<>();
+    for (Entry entry : catalog.entries()) {
+      if (entry instanceof Entry.View
+          && context.namespace().describer().describe(entry.name()) == null) {
+        entries.add(vacate(entry, catalog));
+      } else if (entry instanceof Table table
+          && !names.contains(table.name())
+          && table.foreignKeys().stream().anyMatch(key -> names.contains(key.parent()))) {
+        entries.add(
+            table.withKeys(
+                table.indexes(),
+                table.foreignKeys().stream()
+                    .filter(key -> !names.contains(key.parent()))
+                    .toList()));
+      }
+    }
+    return entries;
+  }
+
+  static Entry.Vacated vacate(Entry entry, Catalog catalog) {
+    boolean standIn = !(entry instanceof Table table) || table.hasStandIn();
+    int generation =
+        entry instanceof Table table && table.hasStandIn()
+            ? table.generation()
+            : nextGeneration(entry.name(), catalog) - 1;
+    return new Entry.Vacated(entry.name(), generation, !standIn);
+  }
+
+  public static int nextGeneration(ObjectName name, Catalog catalog) {
+    return catalog.entry(name) instanceof Entry.Vacated vacated ? vacated.generation() + 1 : 1;
+  }
+
+  /** The reader stands after TRUNCATE. Partitions and the window stay, and counters go on. */
+  public static SchemaChange truncate(TokenReader in, DdlContext context) throws SQLException {
+    in.accept("TABLE");
+    List<Table> tables = new ArrayList<>();
+    do {
+      List<String> name = in.qualifiedName();
+      Table table = context.namespace().table(name);
+      if (table == null) {
+        return SchemaChange.afterTrial(
+            context.truncate(
+                String.join(".", name.stream().map(context.syntax()::quoteName).toList())),
+            List.of(),
+            List.of());
+      }
+      tables.add(table);
+    } while (in.accept(","));
+    boolean own = !in.atEnd() || tables.size() > 1;
+    WriteDependencies ties = context.namespace().catalog().writeDependencies();
+    if (tables.stream()
+        .allMatch(table -> table.id() == 0 && ties.watchedReferrers(table.name()).isEmpty())) {
+      return SchemaChange.afterTrial(
+          own
+              ? in.tokens().text()
+              : context.truncate(tables.get(0).name().quoted(context.syntax())),
+          List.of(),
+          List.of());
+    }
+    boolean restart = in.accept("RESTART", "IDENTITY");
+    in.accept("CONTINUE", "IDENTITY");
+    boolean cascade = in.accept("CASCADE");
+    in.accept("RESTRICT");
+    in.expectEnd();
+    return truncate(withChildren(tables, cascade, context), restart, context);
+  }
+
+  private static List<Table> withChildren(List<Table> given, boolean cascade, DdlContext context)
+      throws SQLException {
+    List<Table> tables = new ArrayList<>(given);
+    for (int i = 0; i < tables.size(); i++) {
+      ObjectName parent = tables.get(i).name();
+      for (Table child : context.namespace().catalog().tables()) {
+        boolean refers =
+            !tables.contains(child)
+                && child.foreignKeys().stream().anyMatch(key -> key.parent().equals(parent));
+        if (refers && cascade) {
+          tables.add(child);
+        } else if (refers
+            && (!context.has(Dialect.Trait.INLINE_INDEXES) || context.enforcesForeignKeys())
+            && (!context.has(Dialect.Trait.DYNAMIC_TYPES) || isWatched(parent, context))) {
+          throw SqlState.REFUSED.error(
+              "Cannot truncate "
+                  + parent
+                  + ", to which "
+                  + child.name()
+                  + " has a foreign key. Truncate both together, or use DELETE.");
+        }
+      }
+    }
+    return tables;
+  }
+
+  /** SQLite deletes row by row, and so applies the keys that it has itself. */
+  private static boolean isWatched(ObjectName parent, DdlContext context) throws SQLException {
+    return !context.namespace().catalog().writeDependencies().watchedReferrers(parent).isEmpty()
+        && context.enforcesForeignKeys();
+  }
+
+  private static SchemaChange truncate(List<Table> tables, boolean restart, DdlContext context) {
+    Syntax syntax = context.syntax();
+    String suffix = tables.size() > 1 && context.has(Dialect.Trait.SCHEMAS) ? " CASCADE" : "";
+    List<String> trial = new ArrayList<>();
+    List<Step> steps = new ArrayList<>();
+    List<Entry> entries = new ArrayList<>();
+    for (Table table : tables) {
+      if (table.hasStandIn()) {
+        steps.add(
+            Step.onEachPhysical(
+                table, context.truncate(Step.physicalName(table, syntax)) + suffix));
+      } else {
+        trial.add(context.truncate(table.name().quoted(syntax)) + suffix);
+      }
+      for (GlobalIndex index : table.globalIndexes()) {
+        steps.add(Step.everywhere(context.truncate(index.entries(table).base().quoted(syntax))));
+      }
+      if (restart && table.id() != 0) {
+        entries.add(table.withColumns(table.columns().stream().map(DropTable::restarted).toList()));
+      }
+    }
+    return new SchemaChange(trial, List.of(), () -> new SchemaChange.Effects(steps, entries));
+  }
+
+  private static Column restarted(Column column) {
+    Column.Identity identity = column.identity();
+    if (identity == null) {
+      return column;
+    }
+    Sequence old = identity.sequence();
+    return column.withIdentity(
+        new Column.Identity(
+            new Sequence(old.name(), Sequence.newCounter(), old.order(), old.cache()),
+            identity.always()));
+  }
+}

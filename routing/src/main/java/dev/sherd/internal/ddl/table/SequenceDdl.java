@@ -1,0 +1,162 @@
+package dev.sherd.internal.ddl.table;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.parse.KeyOptions;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.keygen.Ordered;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** CREATE, ALTER and DROP SEQUENCE. Each reader stands after the word SEQUENCE. */
+public final class SequenceDdl {
+  private SequenceDdl() {}
+
+  public static SchemaChange create(TokenReader in, DdlContext context) throws SQLException {
+    boolean ifAbsent = in.accept("IF", "NOT", "EXISTS");
+    List<String> written = in.qualifiedName();
+    KeyOptions options = KeyOptions.read(in);
+    in.expectEnd();
+    ObjectName name = Ddl.nameFor(written, context);
+    if (ifAbsent && Ddl.exists(name, context)) {
+      return SchemaChange.NOTHING;
+    }
+    Ddl.requireFree(name, context);
+    if (!context.has(Dialect.Trait.SEQUENCES) && Ddl.exists(name, context)) {
+      throw SqlState.DUPLICATE_OBJECT.error("The name " + name + " already exists.");
+    }
+    boolean reverses = options.reverses(false);
+    int bits = options.type == null ? 63 : context.namespace().dialect().positiveBits(options.type);
+    Sequence sequence =
+        options.sequence(name, reverses, bits, reverses ? Sequence.DEFAULT_CACHE : 1);
+    return withStandIn("CREATE", sequence, context);
+  }
+
+  /** Null if the sequence is the backend's own. */
+  public static @Nullable SchemaChange alter(TokenReader in, DdlContext context)
+      throws SQLException {
+    boolean ifPresent = in.accept("IF", "EXISTS");
+    Sequence sequence = find(in.qualifiedName(), ifPresent, context);
+    if (sequence == null) {
+      return context.has(Dialect.Trait.SEQUENCES) ? null : SchemaChange.NOTHING;
+    }
+    KeyOptions options = KeyOptions.read(in);
+    in.expectEnd();
+    return withStandIn("ALTER", altered(sequence, options, context), context);
+  }
+
+  static Sequence altered(Sequence old, KeyOptions options, DdlContext context)
+      throws SQLException {
+    try {
+      boolean newSteps =
+          old.order() instanceof Ordered && (options.restarts || options.increment != null);
+      if (!options.restarts) {
+        // START WITH alone names only where a later RESTART would begin.
+        options.start =
+            newSteps && old.order() instanceof Ordered ordered
+                ? nextAfterChange(old, ordered, options, context)
+                : null;
+      }
+      if (options.counter != null && options.counter < context.nextCounter(old)) {
+        throw SqlState.REFUSED.error(
+            "Restarting "
+                + old.name()
+                + " at counter "
+                + options.counter
+                + " could issue values twice. Use "
+                + context.nextCounter(old)
+                + " or more.");
+      }
+      return new Sequence(
+          old.name(),
+          newSteps ? Sequence.newCounter() : old.counter(),
+          options.alter(old.order()),
+          options.cache(old.cache()));
+    } catch (IllegalArgumentException | ArithmeticException e) {
+      throw KeyOptions.invalid(old.name(), new IllegalArgumentException(e.getMessage(), e));
+    }
+  }
+
+  private static long nextAfterChange(
+      Sequence old, Ordered order, KeyOptions options, DdlContext context) throws SQLException {
+    long next = context.nextCounter(old);
+    return next == 1
+        ? order.start()
+        : Math.addExact(order.key(next - 1), requireNonNull(options.increment));
+  }
+
+  /** Null if none of the sequences is Sherd's. */
+  public static @Nullable SchemaChange drop(TokenReader in, DdlContext context)
+      throws SQLException {
+    boolean ifPresent = in.accept("IF", "EXISTS");
+    List<Entry> entries = new ArrayList<>();
+    do {
+      Sequence sequence = find(in.qualifiedName(), ifPresent, context);
+      if (sequence != null) {
+        requireUnused(sequence, context);
+        entries.add(DropTable.vacate(sequence, context.namespace().catalog()));
+      }
+    } while (in.accept(","));
+    if (context.has(Dialect.Trait.SEQUENCES)) {
+      return entries.isEmpty()
+          ? null
+          : SchemaChange.afterTrial(in.tokens().text(), List.of(), entries);
+    }
+    return entries.isEmpty() ? SchemaChange.NOTHING : SchemaChange.of(List.of(), entries);
+  }
+
+  private static @Nullable Sequence find(List<String> name, boolean ifPresent, DdlContext context)
+      throws SQLException {
+    boolean mayBeAbsent = ifPresent || context.has(Dialect.Trait.SEQUENCES);
+    return mayBeAbsent && context.namespace().listed(name) == null
+        ? null
+        : context.namespace().sequence(name);
+  }
+
+  private static void requireUnused(Sequence sequence, DdlContext context) throws SQLException {
+    for (Table table : context.namespace().catalog().tables()) {
+      for (Column column : table.columns()) {
+        if (column.filled()
+            && Ddl.mentions(requireNonNull(column.defaultSql()), sequence.name().name())) {
+          throw SqlState.BAD_DEFINITION.error(
+              "The default of "
+                  + table.name()
+                  + "."
+                  + column.name()
+                  + " uses the sequence "
+                  + sequence.name()
+                  + ". Drop that default or table first.");
+        }
+      }
+    }
+  }
+
+  /** Tools look sequences up in the backend's own catalog, so shard 0 gets an unused one alike. */
+  private static SchemaChange withStandIn(String verb, Sequence sequence, DdlContext context) {
+    if (!context.has(Dialect.Trait.SEQUENCES)) {
+      return SchemaChange.of(List.of(), List.of(sequence));
+    }
+    String sql = verb + " SEQUENCE " + sequence.name().quoted(context.syntax());
+    if (sequence.order() instanceof Ordered ordered
+        && ordered.increment() > 0
+        && ordered.start() > 0) {
+      return SchemaChange.afterTrial(
+          sql + " START WITH " + ordered.start() + " INCREMENT BY " + ordered.increment(),
+          List.of(),
+          List.of(sequence));
+    }
+    return SchemaChange.afterTrial(sql + " INCREMENT BY 1", List.of(), List.of(sequence));
+  }
+}

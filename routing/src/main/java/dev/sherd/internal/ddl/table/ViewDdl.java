@@ -1,0 +1,75 @@
+package dev.sherd.internal.ddl.table;
+
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Views over listed tables. Shard 0 gets the view over the stand-ins, for tools to find. */
+public final class ViewDdl {
+  private ViewDdl() {}
+
+  /** The reader stands after VIEW. */
+  public static SchemaChange create(TokenReader in, DdlContext context) throws SQLException {
+    Tokens tokens = in.tokens();
+    boolean temporary =
+        IntStream.range(0, in.position())
+            .anyMatch(i -> tokens.get(i).word().matches("TEMP|TEMPORARY|MATERIALIZED|RECURSIVE"));
+    boolean ifAbsent = in.accept("IF", "NOT", "EXISTS");
+    ObjectName name = Ddl.nameFor(in.qualifiedName(), context);
+    List<String> columns = in.sees("(") ? in.nameList() : List.of();
+    while (!in.accept("AS")) {
+      in.skip();
+    }
+    Tokens query = tokens.slice(new Span(in.position(), tokens.size()));
+    Catalog catalog = context.namespace().catalog();
+    Entry old = catalog.entry(name);
+    if (ifAbsent && Ddl.exists(name, context)) {
+      return SchemaChange.NOTHING;
+    }
+    if (Planner.listedName(query, context.namespace()) == null) {
+      return SchemaChange.afterTrial(
+          tokens.text(),
+          List.of(),
+          old instanceof Entry.View ? List.of(DropTable.vacate(old, catalog)) : List.of());
+    }
+    if (temporary) {
+      throw SqlState.REFUSED.error(
+          "Only a plain view can read distributed tables. Use CREATE VIEW, or CREATE TABLE ..."
+              + " AS.");
+    }
+    String reader = old instanceof Entry.View ? null : context.objectMentioning(name.name());
+    if (reader != null && !reader.endsWith(" " + name.name())) {
+      throw SqlState.REFUSED.error(
+          reader + " names " + name + " and would see no rows in it. Drop it first.");
+    }
+    Entry view =
+        new Entry.View(name, columns, Planner.viewQuery(query.text(), context.namespace()));
+    return SchemaChange.afterTrial(tokens.text(), List.of(), List.of(view));
+  }
+
+  /** The backend follows a renaming in its views, but the catalog keeps their text. */
+  static void requireNoViewOn(Table table, DdlContext context) throws SQLException {
+    for (Entry entry : context.namespace().catalog().entries()) {
+      if (entry instanceof Entry.View view && Ddl.mentions(view.query(), table.name().name())) {
+        throw SqlState.REFUSED.error(
+            "The view "
+                + view.name()
+                + " reads "
+                + table.name()
+                + ". Drop it, rename, and create it again.");
+      }
+    }
+  }
+}

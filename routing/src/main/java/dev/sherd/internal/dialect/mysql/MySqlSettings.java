@@ -1,0 +1,78 @@
+package dev.sherd.internal.dialect.mysql;
+
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Syntax.Feature;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What a MariaDB or MySQL server and its driver are set to.
+ *
+ * @param modes the words of {@code sql_mode}
+ * @param database the name of shard 0's database
+ * @param mariaDbDriver whether the driver is mariadb-java-client, not Connector/J
+ */
+public record MySqlSettings(
+    boolean mariaDb,
+    Set<String> modes,
+    boolean caseSensitiveTables,
+    String database,
+    MySqlTimes times,
+    boolean mariaDbDriver) {
+  /** Under these, a statement or a key would mean something other than what Sherd reads. */
+  private static final List<String> MISREAD_MODES =
+      List.of(
+          "ORACLE",
+          "MSSQL",
+          "HIGH_NOT_PRECEDENCE",
+          "PIPES_AS_CONCAT",
+          "EMPTY_STRING_IS_NULL",
+          "PAD_CHAR_TO_FULL_LENGTH");
+
+  /** Reads the value of {@code sql_mode}, and refuses one that Sherd cannot work under. */
+  public static Set<String> modesOf(String sqlMode) throws SQLException {
+    Set<String> modes = Set.copyOf(Arrays.asList(sqlMode.split(",", -1)));
+    for (String mode : MISREAD_MODES) {
+      if (modes.contains(mode)) {
+        throw SqlState.REFUSED.error(
+            "The sql_mode includes "
+                + mode
+                + ", under which Sherd would misread statements. Take it out, on the server or with sessionVariables in the URL.");
+      }
+    }
+    return modes;
+  }
+
+  /** Whether a time with more digits than its column keeps is rounded, not cut. */
+  boolean roundsFractions() {
+    return mariaDb
+        ? modes.contains("TIME_ROUND_FRACTIONAL")
+        : !modes.contains("TIME_TRUNCATE_FRACTIONAL");
+  }
+
+  Syntax syntax() {
+    Set<Feature> features =
+        EnumSet.of(
+            Feature.BACKTICK_NAMES,
+            Feature.MYSQL_COMMENTS,
+            Feature.VARIABLES,
+            Feature.MYSQL_OPERATORS,
+            Feature.USING_COLUMNS_FIRST,
+            Feature.ALIASES_IN_EXPRESSIONS,
+            Feature.HAVING_PREFERS_ALIASES);
+    if (!modes.contains("ANSI_QUOTES")) {
+      features.add(Feature.DOUBLE_QUOTED_STRINGS);
+    }
+    if (!modes.contains("NO_BACKSLASH_ESCAPES")) {
+      features.add(Feature.BACKSLASH_ESCAPES);
+    }
+    if (caseSensitiveTables) {
+      features.add(Feature.CASE_SENSITIVE_TABLES);
+    }
+    return new Syntax(features);
+  }
+}

@@ -1,0 +1,270 @@
+package dev.sherd.internal.dialect.postgres;
+
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.KeyTokens;
+import dev.sherd.internal.dialect.AggregateSplit;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Dialect.Trait;
+import dev.sherd.internal.dialect.Evaluator;
+import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.dialect.Texts;
+import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.dialect.ValueType.Category;
+import dev.sherd.internal.dialect.Words;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Syntax.Feature;
+import dev.sherd.internal.syntax.Expr;
+import java.math.BigDecimal;
+import java.sql.SQLException;
+import java.time.OffsetDateTime;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * PostgreSQL, through pgjdbc.
+ *
+ * <p>A column's type is SQL as {@code format_type} prints it, with a domain replaced by its base
+ * type. What only the server's catalog knows of it follows in a comment.
+ */
+public final class PostgresDialect implements Dialect {
+  /** Follows the name of an enum type. */
+  public static final String ENUM = " /* enum */";
+
+  /** Follows a type under a collation that calls different strings equal. */
+  public static final String NONDETERMINISTIC = " /* nondeterministic */";
+
+  /** The same for every server. */
+  public static final Syntax SYNTAX =
+      new Syntax(
+          Feature.DOLLAR_STRINGS,
+          Feature.NESTED_COMMENTS,
+          Feature.CUSTOM_OPERATORS,
+          Feature.USING_COLUMNS_FIRST,
+          Feature.LOWERS_UNQUOTED_NAMES,
+          Feature.CASE_SENSITIVE_TABLES);
+
+  private static final Set<Trait> TRAITS =
+      EnumSet.of(
+          Trait.NULLS_SORT_LAST,
+          Trait.INSERT_RETURNING,
+          Trait.SHORT_ROWS,
+          Trait.KEYS_ARE_WHOLE_ROWS,
+          Trait.ROW_LOCKS,
+          Trait.SCHEMA_WIDE_INDEX_NAMES,
+          Trait.DERIVED_CONSTRAINT_NAMES,
+          Trait.COMMENT_STATEMENTS,
+          Trait.COMPOUND_WRITES,
+          Trait.LARGE_OBJECTS,
+          Trait.SEQUENCES,
+          Trait.SCHEMAS);
+  private static final Set<String> CODE_POINT_COLLATIONS =
+      Words.of("C POSIX C.UTF-8 C.utf8 C.UTF8 C.utf-8 ucs_basic pg_c_utf8 pg_unicode_fast");
+  private static final Set<String> SYSTEM_COLUMNS = Words.of("ctid xmin xmax cmin cmax tableoid");
+  private static final Pattern WITHOUT_EQUALITY =
+      Pattern.compile("(json|jsonpath|xml|point|polygon|box|circle|path)(\\[])?");
+  private static final Pattern MODIFIERS = Pattern.compile("\\((\\d{1,8})(?:, ?(-?\\d{1,4}))?\\)");
+
+  private final String database;
+  private final String defaultCollation;
+  private final boolean utf8;
+
+  /**
+   * Describes one cluster's servers.
+   *
+   * @param defaultCollation the database's
+   * @param utf8 whether the database's encoding is UTF-8, whose bytes sort as code points do
+   */
+  public PostgresDialect(String database, String defaultCollation, boolean utf8) {
+    this.database = database;
+    this.defaultCollation = defaultCollation;
+    this.utf8 = utf8;
+  }
+
+  @Override
+  public Syntax syntax() {
+    return SYNTAX;
+  }
+
+  @Override
+  public boolean has(Trait trait) {
+    return TRAITS.contains(trait);
+  }
+
+  /** Whether text under this collation sorts by code point. */
+  public boolean sortsByCodePoint(String collation) {
+    return utf8
+        && CODE_POINT_COLLATIONS.contains(
+            collation.equals("default") ? defaultCollation : collation);
+  }
+
+  @Override
+  public ValueType valueType(Column column) {
+    String type = column.type();
+    if (type.endsWith(ENUM)) {
+      return PostgresTextType.ofEnum(type.substring(0, type.length() - ENUM.length()));
+    }
+    Matcher modifiers = MODIFIERS.matcher(type);
+    boolean modified = modifiers.find();
+    Integer size = modified ? Integer.valueOf(modifiers.group(1)) : null;
+    Integer scale =
+        !modified ? null : Integer.valueOf(modifiers.group(2) == null ? "0" : modifiers.group(2));
+    boolean ordered = sortsByCodePoint(column.collation());
+    return switch (Syntax.lowerAscii(modifiers.replaceFirst(""))) {
+      case "smallint", "integer", "bigint", "int", "int2", "int4", "int8" ->
+          PostgresNumberType.integer(type);
+      case "numeric", "decimal" -> PostgresNumberType.numeric(type, scale);
+      case "text" -> PostgresTextType.ofText(ordered);
+      case "character varying", "varchar" -> PostgresTextType.ofVarchar(type, size, ordered);
+      case "character", "char", "bpchar" -> PostgresTextType.ofChar(type);
+      case "uuid" -> PostgresPlainType.UUIDS;
+      case "bytea" -> PostgresPlainType.BYTES;
+      case "boolean", "bool" -> PostgresPlainType.BOOLEANS;
+      case "date" -> PostgresTimeType.DATES;
+      case "timestamp without time zone", "timestamp" -> PostgresTimeType.wallTimes(size);
+      case "timestamp with time zone", "timestamptz" -> PostgresTimeType.instants(size);
+      default -> new Unhashable(type);
+    };
+  }
+
+  @Override
+  public ValueType dateType() {
+    return PostgresTimeType.DATES;
+  }
+
+  @Override
+  public @Nullable Object canonical(Argument argument, Evaluator backend) throws SQLException {
+    Object value = PostgresArguments.read(argument, backend);
+    if (value instanceof PostgresArguments.Foreign) {
+      return backend.evaluate("CAST(?1 AS text)", argument).value();
+    }
+    if (value instanceof PostgresArguments.Padded padded) {
+      return Texts.withoutTrailingSpaces(padded.text());
+    }
+    if (value instanceof PostgresArguments.Untyped untyped) {
+      return untyped.text();
+    }
+    if (value instanceof Boolean truth) {
+      return truth ? 1L : 0L;
+    }
+    if (value instanceof OffsetDateTime time) {
+      return time.toLocalDateTime();
+    }
+    return value instanceof BigDecimal number ? KeyTokens.canonical(number) : value;
+  }
+
+  @Override
+  public FunctionKind functionKind(Expr.Call call) {
+    return PostgresFunctions.kind(call.name(), call.arguments().size());
+  }
+
+  @Override
+  public @Nullable AggregateSplit split(String function, AggregateCall call) {
+    String name = PostgresFunctions.unqualified(function);
+    return switch (name) {
+      case "count" ->
+          new AggregateSplit(
+              List.of(call.write(name, "")), "CAST(coalesce(sum({0}), 0) AS bigint)");
+      // The sum of integers is a bigint, but the sum of those would be a numeric.
+      case "sum" -> new AggregateSplit(List.of(call.write(name, "")), "CAST(sum({0}) AS {type})");
+      case "min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or", "bit_xor" ->
+          new AggregateSplit(List.of(call.write(name, "")), name + "({0})");
+      // avg adds reals in double precision, to which a product widens them.
+      case "avg" ->
+          new AggregateSplit(
+              List.of(call.write("sum", " * 1"), call.write("count", "")), "(sum({0}) / sum({1}))");
+      default -> null;
+    };
+  }
+
+  @Override
+  public String placeholder(Argument.Fetched value) {
+    return value.type() == null ? "?" : "CAST(? AS " + value.type() + ")";
+  }
+
+  @Override
+  public String sameValue(Column column, String value, boolean exactly) {
+    String name = SYNTAX.quoteName(column.name());
+    String sameText =
+        "CAST(" + name + " AS text) COLLATE \"C\" IS NOT DISTINCT FROM CAST(" + value + " AS text)";
+    if (exactly
+        ? valueType(column) instanceof Unhashable
+        : WITHOUT_EQUALITY.matcher(column.type()).matches()) {
+      return sameText;
+    }
+    // No index serves IS NOT DISTINCT FROM.
+    String equal =
+        "(" + name + " = " + value + " OR (" + name + " IS NULL AND " + value + " IS NULL))";
+    return exactly ? equal + " AND " + sameText : equal;
+  }
+
+  @Override
+  public String lock(RowLock strength) {
+    return switch (strength) {
+      case KEEP -> " FOR KEY SHARE";
+      case UPDATE -> " FOR NO KEY UPDATE";
+      case DELETE -> " FOR UPDATE";
+    };
+  }
+
+  @Override
+  public String deleteOne(String table, String condition) {
+    return "DELETE FROM "
+        + table
+        + " WHERE ctid = (SELECT ctid FROM "
+        + table
+        + " WHERE "
+        + condition
+        + " LIMIT 1 FOR UPDATE)";
+  }
+
+  @Override
+  public Set<String> systemColumns() {
+    return SYSTEM_COLUMNS;
+  }
+
+  @Override
+  public boolean isOwnDatabase(String qualifier) {
+    return qualifier.equals(database);
+  }
+
+  @Override
+  public int positiveBits(String type) {
+    return switch (Syntax.lowerAscii(type)) {
+      case "smallint", "int2", "smallserial", "serial2" -> 15;
+      case "integer", "int", "int4", "serial", "serial4" -> 31;
+      default -> 63;
+    };
+  }
+
+  /** A type whose equal values can differ in their text, or of which nothing is known. */
+  private record Unhashable(String family) implements ValueType {
+    @Override
+    public Category category() {
+      return Category.UNHASHABLE;
+    }
+
+    @Override
+    public Object stored(Argument argument, Evaluator backend) throws SQLException {
+      throw SqlState.REFUSED.error(
+          "A value of type "
+              + family
+              + " cannot place a row. Use an integer, numeric, text, uuid, bytea or date column.");
+    }
+
+    @Override
+    public Object compared(Argument argument, Evaluator backend) {
+      return UNKNOWN;
+    }
+
+    @Override
+    public boolean keepsOrder() {
+      return false;
+    }
+  }
+}

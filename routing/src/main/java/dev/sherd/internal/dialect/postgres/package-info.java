@@ -1,0 +1,8 @@
+/**
+ * The dialect of PostgreSQL: types, functions and DDL syntax. It may use {@code dialect} and the
+ * packages before it, and no other package in this module names its classes.
+ */
+@NullMarked
+package dev.sherd.internal.dialect.postgres;
+
+import org.jspecify.annotations.NullMarked;

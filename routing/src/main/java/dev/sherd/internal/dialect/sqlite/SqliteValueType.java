@@ -1,0 +1,212 @@
+package dev.sherd.internal.dialect.sqlite;
+
+import dev.sherd.internal.catalog.KeyTokens;
+import dev.sherd.internal.dialect.Evaluator;
+import dev.sherd.internal.dialect.Texts;
+import dev.sherd.internal.dialect.Uuids;
+import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.dialect.ValueType.Category;
+import dev.sherd.internal.dialect.sqlite.SqliteDialect.DateStorage;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Syntax;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A SQLite column: its affinity and collation, and what sqlite-jdbc makes of a bound value.
+ * Conversions between text and fractions are left to SQLite, whose rounding is its own.
+ */
+final class SqliteValueType implements ValueType {
+  private static final Pattern SMALL_INTEGER = Pattern.compile("[+-]?\\d{1,18}");
+  private static final Pattern NUMERIC_TEXT =
+      Pattern.compile("\\s*+[+-]?(\\d++\\.?\\d*+|\\.\\d++)([eE][+-]?\\d++)?\\s*+");
+
+  private enum Affinity {
+    INTEGER,
+    TEXT,
+    NONE,
+    REAL,
+    NUMERIC
+  }
+
+  private final String type;
+  private final Affinity affinity;
+  private final String collation;
+  private final Syntax syntax;
+  private final DateStorage dates;
+
+  SqliteValueType(String declaredType, String collation, Syntax syntax, DateStorage dates) {
+    this.type = Syntax.lowerAscii(declaredType);
+    this.affinity = affinityOf(type);
+    this.collation = collation.isEmpty() ? "binary" : Syntax.lowerAscii(collation);
+    this.syntax = syntax;
+    this.dates = dates;
+  }
+
+  private static Affinity affinityOf(String type) {
+    if (type.contains("int")) {
+      return Affinity.INTEGER;
+    }
+    if (type.contains("char") || type.contains("clob") || type.contains("text")) {
+      return Affinity.TEXT;
+    }
+    if (type.contains("blob") || type.isEmpty()) {
+      return Affinity.NONE;
+    }
+    return type.contains("real") || type.contains("floa") || type.contains("doub")
+        ? Affinity.REAL
+        : Affinity.NUMERIC;
+  }
+
+  @Override
+  public Category category() {
+    if (!Set.of("binary", "nocase", "rtrim").contains(collation)) {
+      return Category.UNHASHABLE;
+    }
+    if (type.equals("uuid")) {
+      return Category.OTHER;
+    }
+    return switch (affinity) {
+      case INTEGER -> Category.INTEGER;
+      case TEXT -> Category.TEXT;
+      case NONE -> Category.OTHER;
+      case REAL -> Category.NUMBER;
+      case NUMERIC ->
+          type.equals("date")
+              ? Category.DATE
+              : type.contains("time") ? Category.TIMESTAMP : Category.NUMBER;
+    };
+  }
+
+  @Override
+  public String family() {
+    Affinity kind = isNumeric() ? Affinity.NUMERIC : affinity;
+    return (type.equals("uuid") ? type : kind.name()) + " " + collation;
+  }
+
+  /** A UUID is placed by its bytes, whatever the case of its text. */
+  @Override
+  public boolean splitsInOrder() {
+    return !type.equals("uuid");
+  }
+
+  @Override
+  public int dateSlack() {
+    // date() applies the offset at the end of a text, and the partition does not.
+    return 1;
+  }
+
+  @Override
+  public @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException {
+    Object value = numbered(raw(argument, backend), backend);
+    if (affinity == Affinity.TEXT && value instanceof Number) {
+      value =
+          value instanceof Long
+              ? value.toString()
+              : backend.evaluate("CAST(?1 AS TEXT)", argument).value();
+    } else if (affinity == Affinity.REAL && value instanceof Long number) {
+      value = (double) number;
+    } else if (type.equals("uuid") && value instanceof String text && Uuids.isCanonical(text)) {
+      return UUID.fromString(text);
+    }
+    return canonical(value);
+  }
+
+  @Override
+  public @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException {
+    Object value = numbered(raw(argument, backend), backend);
+    // A CAST in a fetched expression would have lent its affinity to a column that has none.
+    boolean lent =
+        affinity == Affinity.NONE
+            && argument instanceof Argument.Fetched
+            && !(value instanceof String);
+    if (lent || (affinity == Affinity.TEXT && value instanceof Number)) {
+      return UNKNOWN;
+    }
+    return type.equals("uuid") ? stored(argument, backend) : canonical(value);
+  }
+
+  boolean isNumeric() {
+    return affinity != Affinity.TEXT && affinity != Affinity.NONE;
+  }
+
+  /** Applies a numeric affinity. */
+  private @Nullable Object numbered(@Nullable Object value, Evaluator backend) throws SQLException {
+    if (!isNumeric() || !(value instanceof String text) || !NUMERIC_TEXT.matcher(text).matches()) {
+      return value;
+    }
+    if (SMALL_INTEGER.matcher(text).matches()) {
+      return Long.parseLong(text);
+    }
+    return plain(backend.evaluate("CAST(?1 AS NUMERIC)", Argument.Bound.of(text)).value());
+  }
+
+  private @Nullable Object canonical(@Nullable Object value) {
+    if (value instanceof Double number) {
+      return KeyTokens.canonical(number);
+    }
+    if (value instanceof String text) {
+      return switch (collation) {
+        case "nocase" -> Texts.foldedAsSqlite(text);
+        case "rtrim" -> Texts.withoutTrailingSpaces(text);
+        default -> text;
+      };
+    }
+    return value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value;
+  }
+
+  /** The value as SQLite receives it: null, Long, Double, String or byte[]. */
+  private @Nullable Object raw(Argument argument, Evaluator backend) throws SQLException {
+    if (argument instanceof Argument.Bound bound) {
+      Object value = bound.value();
+      if (value instanceof java.util.Date date && dates != DateStorage.FORMATTED) {
+        return Texts.epochMillis(date) / (dates == DateStorage.SECONDS ? 1000 : 1);
+      }
+      boolean simple =
+          value == null
+              || value instanceof Long
+              || value instanceof Integer
+              || value instanceof String
+              || value instanceof Double
+              || value instanceof Boolean
+              || value instanceof byte[];
+      if (simple) {
+        return plain(value);
+      }
+      if (value instanceof BigDecimal
+          || value instanceof UUID
+          || value instanceof java.time.temporal.Temporal) {
+        return value.toString();
+      }
+    } else if (argument instanceof Argument.Fetched fetched) {
+      return plain(fetched.value());
+    } else if (argument instanceof Argument.Literal literal) {
+      String text = syntax.stringValue(literal.text());
+      if (text != null || literal.equals(Argument.Literal.NULL)) {
+        return plain(text);
+      }
+      if (SMALL_INTEGER.matcher(literal.text()).matches()) {
+        return Long.parseLong(literal.text());
+      }
+    }
+    return plain(backend.evaluate("?1", argument).value());
+  }
+
+  private static @Nullable Object plain(@Nullable Object value) {
+    if (value instanceof Integer number) {
+      return (long) number;
+    }
+    if (value instanceof Boolean truth) {
+      return truth ? 1L : 0L;
+    }
+    if (value instanceof String text) {
+      return Texts.asSent(text);
+    }
+    return value instanceof Double number && number.isNaN() ? null : value;
+  }
+}

@@ -1,9 +1,0 @@
-package dev.sherd.internal.plan;
-
-import java.sql.SQLException;
-import java.util.BitSet;
-
-/** Finds the shards on which a filter can match. */
-public sealed interface ShardFilter permits KeyFilter, RangeFilter {
-  void addShards(BitSet shards, Context context) throws SQLException;
-}

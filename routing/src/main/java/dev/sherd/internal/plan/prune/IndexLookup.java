@@ -1,0 +1,53 @@
+package dev.sherd.internal.plan.prune;
+
+import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.sql.Argument;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks a global index where the rows that pass a filter lie.
+ *
+ * @param query has a marker for each operand
+ */
+public record IndexLookup(
+    GlobalIndex index,
+    String entries,
+    @Nullable ShardFilter shards,
+    Template query,
+    List<Value> operands) {
+  /** With more entries than this on one shard, visiting every place is no worse. */
+  public static final int MOST_ENTRIES = 2000;
+
+  /** Where one entry leads. */
+  public record RowLocation(int bucket, @Nullable PartitionId partition) {}
+
+  /** Null if there are too many. */
+  @Nullable Collection<RowLocation> leads(PlanContext context) throws SQLException {
+    BitSet asked = new BitSet();
+    if (shards == null) {
+      asked.set(0);
+    } else {
+      shards.addShards(asked, context);
+    }
+    Argument[] arguments = new Argument[operands.size()];
+    for (int i = 0; i < arguments.length; i++) {
+      arguments[i] = context.resolve(operands.get(i));
+    }
+    PlanContext own = new PlanContext(context.services(), arguments);
+    List<ShardSql> statements = new ArrayList<>();
+    for (int shard = asked.nextSetBit(0); shard >= 0; shard = asked.nextSetBit(shard + 1)) {
+      statements.add(query.fill(shard, own, List.of(entries)));
+    }
+    return statements.isEmpty() ? List.of() : context.services().lookUp(index, statements);
+  }
+}

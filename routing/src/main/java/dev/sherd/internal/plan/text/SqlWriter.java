@@ -1,0 +1,49 @@
+package dev.sherd.internal.plan.text;
+
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.Argument;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Builds the text and the arguments of one statement for a shard. */
+public final class SqlWriter {
+  private final Dialect dialect;
+  private final StringBuilder text = new StringBuilder(128);
+  private final List<Argument> arguments = new ArrayList<>();
+  private boolean reusable = true;
+
+  public SqlWriter(Dialect dialect) {
+    this.dialect = dialect;
+  }
+
+  public void text(String more) {
+    text.append(more);
+  }
+
+  public void argument(Argument argument) {
+    if (argument instanceof Argument.Literal literal) {
+      reusable = false;
+      text.append(literal.text());
+    } else if (argument instanceof Argument.Many many) {
+      reusable = false;
+      for (int i = 0; i < many.values().size(); i++) {
+        text.append(i == 0 ? "" : ", ");
+        argument(many.values().get(i));
+      }
+    } else {
+      text.append(
+          argument instanceof Argument.Fetched fetched ? dialect.placeholder(fetched) : "?");
+      arguments.add(argument);
+    }
+  }
+
+  /** Whether more text or arguments could pass a backend's limits. */
+  public boolean isLarge() {
+    return text.length() > 250_000 || arguments.size() > dialect.mostArguments() / 2;
+  }
+
+  public ShardSql finish(int shard, List<String> tables) {
+    return new ShardSql(
+        shard, text.toString(), arguments, tables, reusable && arguments.size() <= 2000);
+  }
+}

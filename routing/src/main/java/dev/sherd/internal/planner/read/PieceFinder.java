@@ -1,0 +1,306 @@
+package dev.sherd.internal.planner.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Block;
+import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Condition;
+import dev.sherd.internal.analysis.Output;
+import dev.sherd.internal.analysis.Reference;
+import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.SystemView;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.syntax.Expr;
+import dev.sherd.internal.syntax.From;
+import dev.sherd.internal.syntax.Operator;
+import dev.sherd.internal.syntax.Query;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/**
+ * Cuts a statement into the pieces to gather: whole subqueries where the shards can run them, and
+ * otherwise single tables, with only the needed columns of the filtered rows.
+ */
+final class PieceFinder {
+  private final Draft draft;
+  private final Binding binding;
+  private final Syntax syntax;
+  private final List<Piece> pieces = new ArrayList<>();
+
+  /** Conditions that moved into a piece. */
+  private final List<Span> moved = new ArrayList<>();
+
+  PieceFinder(Draft draft) throws SQLException {
+    this.draft = draft;
+    this.binding = draft.binding();
+    this.syntax = binding.syntax();
+    List<Block> outerFirst = new ArrayList<>(binding.blocks());
+    outerFirst.sort(
+        Comparator.comparingInt((Block block) -> span(block).from())
+            .thenComparingInt(block -> -span(block).to()));
+    for (Block block : outerFirst) {
+      if (!isTaken(span(block)) && !takeWhole(block)) {
+        for (Source source : block.sources()) {
+          take(source);
+        }
+      }
+    }
+  }
+
+  List<Piece> pieces() {
+    return pieces;
+  }
+
+  List<Span> moved() {
+    return moved;
+  }
+
+  private Span span(Block block) {
+    Query.Select select = requireNonNull(block.select());
+    return binding.queries().stream()
+        .filter(query -> query.body().span().equals(select.span()))
+        .map(Query::span)
+        .findFirst()
+        .orElse(select.span());
+  }
+
+  private boolean isTaken(Span span) {
+    return moved.stream().anyMatch(other -> other.contains(span))
+        || pieces.stream().anyMatch(piece -> piece.replaced().contains(span));
+  }
+
+  private boolean canFetch(Span span) {
+    return binding.isSelfContained(span)
+        && binding.sources().stream()
+            .anyMatch(source -> source.stored() && span.contains(source.node().span()));
+  }
+
+  /**
+   * The ORDER BY of a set operation may repeat an arm's expression, which must then stay as it is.
+   */
+  private boolean isSortedByItsText(Span arm) {
+    return binding.queries().stream()
+        .filter(
+            query ->
+                query.body() instanceof Query.SetOperation operation
+                    && operation.arms().stream().anyMatch(each -> each.span().equals(arm)))
+        .flatMap(query -> query.paging().order().stream())
+        .anyMatch(
+            order ->
+                !(order.expr() instanceof Expr.Constant) && draft.has(Dialect.Trait.DYNAMIC_TYPES));
+  }
+
+  /**
+   * SQLite marks a JSON function's result for the next such function, and no table keeps the mark.
+   */
+  private boolean mayPassJson(Span subquery) {
+    return draft.has(Dialect.Trait.DYNAMIC_TYPES)
+        && binding.calls().stream()
+            .anyMatch(call -> call.name().startsWith("json") && call.span().contains(subquery));
+  }
+
+  private boolean takeWhole(Block block) throws SQLException {
+    Span span = span(block);
+    List<Output> outputs = block.outputs();
+    String sql = draft.tokens().text(span);
+    if (span.equals(binding.statement().span())
+        || outputs == null
+        || isSortedByItsText(span)
+        || mayPassJson(span)
+        || !canFetch(span)
+        || !ReadPlanner.runsAlone(sql, draft.namespace())) {
+      return false;
+    }
+    ScratchColumns columns = new ScratchColumns(binding.dialect());
+    StringJoiner items = new StringJoiner(", ");
+    for (Output output : outputs) {
+      ExprType type = ExprType.of(output, binding);
+      if (type == null) {
+        return false;
+      }
+      String read = columns.read(columns.add(type));
+      // A constant takes its type from the other arms of a UNION, which a stored one would not.
+      Expr expr = output.item().expr();
+      boolean constant = expr.bare() instanceof Expr.Constant || expr.bare() instanceof Expr.Marker;
+      items.add(
+          (constant ? draft.tokens().text(expr.span()) : read)
+              + (output.name().isEmpty() ? "" : " AS " + syntax.quoteName(output.name())));
+    }
+    Map<ColumnRef, Integer> exposes = new HashMap<>();
+    for (Source user : binding.sources()) {
+      List<String> names =
+          user.query() != null && user.query().span().equals(span) ? user.columns() : null;
+      for (int i = 0; names != null && i < names.size(); i++) {
+        exposes.put(new ColumnRef(user, names.get(i)), i);
+      }
+    }
+    String label =
+        "a subquery on "
+            + binding.sources().stream()
+                .filter(source -> source.stored() && span.contains(source.node().span()))
+                .findFirst()
+                .orElseThrow();
+    int rank = block.aggregated() || block.limits() || block.where() != null ? 0 : 3;
+    pieces.add(
+        new Piece(
+            label,
+            span,
+            table -> "SELECT " + items + " FROM " + table,
+            columns.columns(),
+            sql,
+            List.of(),
+            exposes,
+            null,
+            rank));
+    return true;
+  }
+
+  private void take(Source source) throws SQLException {
+    Span span = source.node().span();
+    String from = draft.tokens().text(span);
+    if (source.stored() && source.table() == null) {
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + from + ".");
+    }
+    if (!source.stored() && !isPlainSubquery(source, from)) {
+      return;
+    }
+    SystemView view = SystemView.of(source.table());
+    SourceFilters filters = new SourceFilters(binding, source);
+    List<Expr> pushed = new ArrayList<>();
+    for (Expr conjunct : view == null ? filters.applicable() : List.<Expr>of()) {
+      if (filters.needsOnlySource(conjunct)
+          && (!conjunct.anyMatch(Expr.Subquery.class::isInstance) || staysAlone(from, conjunct))) {
+        pushed.add(conjunct);
+        moved.add(conjunct.span());
+      }
+    }
+    List<String> conditions =
+        new ArrayList<>(
+            pushed.stream()
+                .map(conjunct -> "(" + draft.tokens().text(conjunct.span()) + ")")
+                .toList());
+    conditions.addAll(view == null ? filters.implied(pushed) : List.of());
+    List<ColumnRef> needed = needed(source, view != null);
+    List<Column> columns = new ArrayList<>();
+    Map<ColumnRef, Integer> exposes = new HashMap<>();
+    StringJoiner reads = new StringJoiner(", ");
+    boolean plain = true;
+    for (ColumnRef column : needed) {
+      ExprType type = requireNonNull(ExprType.of(column, binding));
+      String name = syntax.quoteName(column.name());
+      exposes.put(column, columns.size());
+      columns.add(type.scratchColumn(column.name()));
+      reads.add(type.read(name, binding.dialect()) + " AS " + name);
+      plain &= type.read(name, binding.dialect()).equals(name);
+    }
+    String items =
+        needed.isEmpty()
+            ? "1"
+            : needed.stream()
+                .map(column -> column.quoted(syntax))
+                .collect(Collectors.joining(", "));
+    String alias = source.name().isEmpty() ? "" : " AS " + syntax.quoteName(source.name());
+    UnaryOperator<String> replacement =
+        plain
+            ? table -> table + alias
+            : table -> "(SELECT " + reads + " FROM " + table + ")" + alias;
+    boolean equality =
+        source.facts().stream()
+            .anyMatch(
+                fact ->
+                    fact instanceof Condition.Compare compare
+                        && compare.operator() == Operator.EQUAL
+                        && !conditions.isEmpty());
+    Table table = source.table();
+    int rank = equality ? 1 : !conditions.isEmpty() ? 2 : table != null && !table.keyed() ? 3 : 4;
+    pieces.add(
+        new Piece(
+            source.stored() ? source.toString() : "a subquery",
+            span,
+            replacement,
+            needed.isEmpty() ? List.of(Column.of("sherd_row", "", "")) : columns,
+            "SELECT " + items + " FROM " + from,
+            conditions,
+            exposes,
+            view == null ? source : null,
+            rank));
+  }
+
+  /** A subquery in FROM that takes filters as a table does. */
+  private boolean isPlainSubquery(Source source, String from) throws SQLException {
+    List<String> names = source.columns();
+    Query query = source.query();
+    return source.node() instanceof From.Derived
+        && query != null
+        && names != null
+        && !names.contains("")
+        // By itself the piece would be this very statement again.
+        && !(source.block().sources().size() == 1
+            && span(source.block()).equals(binding.statement().span())
+            && source.block().where() == null)
+        && query.paging().order().isEmpty()
+        && canFetch(source.node().span())
+        && names.stream()
+            .allMatch(name -> ExprType.of(new ColumnRef(source, name), binding) != null)
+        && ReadPlanner.runsAlone("SELECT 1 FROM " + from, draft.namespace());
+  }
+
+  private boolean staysAlone(String from, Expr conjunct) throws SQLException {
+    return ReadPlanner.runsAlone(
+        "SELECT 1 FROM " + from + " WHERE " + draft.tokens().text(conjunct.span()),
+        draft.namespace());
+  }
+
+  /** {@code EXISTS (SELECT * ...)} reads no column. */
+  private boolean isStarOfExists(Expr expr) {
+    int at = expr.span().from();
+    return expr instanceof Expr.Star
+        && draft.tokens().get(at - 1).is("SELECT")
+        && draft.tokens().get(at - 3).is("EXISTS")
+        && binding.queries().stream()
+            .anyMatch(
+                query ->
+                    query.span().from() == at - 1
+                        && query.body() instanceof Query.Select select
+                        && select.groupBy().isEmpty()
+                        && query.paging().order().isEmpty());
+  }
+
+  private List<ColumnRef> needed(Source source, boolean all) {
+    Set<String> names = new HashSet<>();
+    for (Map.Entry<Expr, Reference> use : binding.referencesIn(draft.tokens().all())) {
+      if (!isStarOfExists(use.getKey())
+          && moved.stream().noneMatch(span -> span.contains(use.getKey().span()))) {
+        use.getValue().columns().stream()
+            .filter(column -> column.source().equals(source))
+            .forEach(column -> names.add(syntax.columnKey(column.name())));
+      }
+    }
+    binding.forEachJoin(
+        (join, using) -> {
+          if (join.span().contains(source.node().span())) {
+            using.forEach(name -> names.add(syntax.columnKey(name)));
+          }
+        });
+    return requireNonNull(source.columns()).stream()
+        .filter(name -> all || names.contains(syntax.columnKey(name)))
+        .map(name -> new ColumnRef(source, name))
+        .toList();
+  }
+}

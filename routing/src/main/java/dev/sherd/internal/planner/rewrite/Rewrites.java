@@ -1,0 +1,260 @@
+package dev.sherd.internal.planner.rewrite;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Block;
+import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Reference;
+import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Change;
+import dev.sherd.internal.syntax.Dml;
+import dev.sherd.internal.syntax.Expr;
+import dev.sherd.internal.syntax.Insert;
+import dev.sherd.internal.syntax.Query;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Changes that every statement on a listed table needs before it is planned. */
+public final class Rewrites {
+  private final Binding binding;
+  private final Edits edits;
+  private final int given;
+  private final List<Value> computed = new ArrayList<>();
+  private final Map<String, String> clockMarkers = new HashMap<>();
+
+  private Rewrites(Binding binding, int given) {
+    this.binding = binding;
+    this.edits = new Edits(binding.tokens());
+    this.given = given;
+  }
+
+  public static Draft apply(Binding binding, int given) throws SQLException {
+    Rewrites rewrites = new Rewrites(spellOutDefaults(binding), given);
+    return rewrites.apply();
+  }
+
+  private Draft apply() throws SQLException {
+    boolean distributed =
+        binding.sources().stream()
+            .anyMatch(source -> source.table() != null && source.table().hasStandIn());
+    if (distributed) {
+      hoistVariables();
+    }
+    hoistCalls(distributed);
+    binding.forEachReference(this::spellOutRowid);
+    binding.forEachSameRow(this::compareKeys);
+    Stars.hideKeys(binding, edits);
+    if (!binding.dialect().has(Dialect.Trait.BARE_COLUMNS)) {
+      binding.blocks().forEach(this::groupByDependents);
+    }
+    Labels.keep(binding, edits);
+    Binding rewritten = edits.isEmpty() ? binding : Binding.of(edits.render(), binding.namespace());
+    return new Draft(rewritten, given + computed.size(), computed);
+  }
+
+  /** {@code SET c = DEFAULT} becomes the default's expression, where Sherd must see the value. */
+  private static Binding spellOutDefaults(Binding binding) throws SQLException {
+    Source target = binding.target();
+    Table table = target == null ? null : target.table();
+    List<Dml.Assignment> assignments =
+        binding.statement() instanceof Change change
+            ? change.assignments()
+            : binding.statement() instanceof Insert insert ? insert.assignments() : List.of();
+    Edits edits = new Edits(binding.tokens());
+    for (Dml.Assignment assignment : assignments) {
+      Column column =
+          table == null ? null : table.find(assignment.columns().get(0).last(), binding.syntax());
+      boolean isDefault =
+          assignment.value() instanceof Expr.Constant value
+              && value.literal().equals(Argument.Literal.DEFAULT);
+      if (table == null || column == null) {
+        continue;
+      }
+      Column.Identity identity = column.identity();
+      if (identity != null && isDefault) {
+        throw SqlState.REFUSED.error(
+            "An UPDATE cannot give the identity column "
+                + column.name()
+                + " of "
+                + table.name()
+                + " a new key. Insert the row again.");
+      }
+      if (identity != null && identity.always()) {
+        throw SqlState.GENERATED_ALWAYS.error(
+            "The column "
+                + column.name()
+                + " of "
+                + table.name()
+                + " is GENERATED ALWAYS, so it cannot be assigned.");
+      }
+      if (isDefault
+          && (column.filled()
+              || table.broadcast()
+              || table.placementColumns().contains(column.name()))) {
+        edits.replace(
+            assignment.value().span(),
+            "(" + Objects.requireNonNullElse(column.defaultSql(), "NULL") + ")");
+      }
+    }
+    return edits.isEmpty() ? binding : Binding.of(edits.render(), binding.namespace());
+  }
+
+  /** A union of partitions and a scratch table have no rowid, or another. */
+  private void spellOutRowid(Expr expr, Reference reference) {
+    if (expr instanceof Expr.Name name
+        && reference instanceof Reference.ToColumn to
+        && !to.column().name().equalsIgnoreCase(name.last())) {
+      edits.replace(Span.at(name.span().to() - 1), binding.syntax().quoteName(to.column().name()));
+    }
+  }
+
+  private void compareKeys(Span test, List<Source> sides) {
+    Table table = requireNonNull(sides.get(0).table());
+    Syntax syntax = binding.syntax();
+    // Under sherd.constraints=local a primary key tells rows apart only within one physical table.
+    Stream<String> equalities =
+        Stream.concat(table.primaryKey().stream(), table.placementColumns().stream())
+            .distinct()
+            .map(
+                column ->
+                    sides.get(0).ref(column).quoted(syntax)
+                        + (table.column(column).nullable() ? " IS NOT DISTINCT FROM " : " = ")
+                        + sides.get(1).ref(column).quoted(syntax));
+    edits.replace(test, equalities.collect(Collectors.joining(" AND ", "(", ")")));
+  }
+
+  /** User variables live on shard 0. */
+  private void hoistVariables() throws SQLException {
+    Tokens tokens = binding.tokens();
+    for (int i = 0; i < tokens.size(); i++) {
+      if (tokens.get(i).isUserVariable()) {
+        if (tokens.get(i + 1).is(":=")) {
+          throw SqlState.REFUSED.error(
+              "Each shard would assign "
+                  + tokens.get(i).text()
+                  + " by itself. Use a window function, or SET it beforehand.");
+        }
+        edits.replace(Span.at(i), add(value(new Expr.Variable(Span.at(i)))));
+      }
+    }
+  }
+
+  /** Replaces by an argument each call that has one value in the statement, inner calls first. */
+  private void hoistCalls(boolean distributed) throws SQLException {
+    List<Expr.Call> calls = new ArrayList<>(binding.calls());
+    calls.sort(Comparator.comparingInt((Expr.Call call) -> call.span().to()));
+    for (Expr.Call call : calls) {
+      SherdCalls.Found found = SherdCalls.find(call, binding);
+      String serialSequence = SherdCalls.serialSequenceName(call, binding);
+      boolean constant =
+          (found == null ? call.arguments() : found.operands())
+              .stream().noneMatch(argument -> argument.anyMatch(this::variesByRow));
+      if (found != null
+          && constant
+          && (!found.function().generates() || SherdCalls.runsOnce(call, binding))) {
+        List<Value> operands = new ArrayList<>();
+        for (Expr operand : found.operands()) {
+          operands.add(value(operand));
+        }
+        edits.replace(
+            call.span(), add(new Value.Call(found.function(), found.sequence(), operands)));
+      } else if (serialSequence != null) {
+        edits.replace(
+            call.span(), "CAST(" + binding.syntax().quoteString(serialSequence) + " AS text)");
+      } else if (found == null
+          && distributed
+          && constant
+          && binding.kind(call) == FunctionKind.CLOCK) {
+        // Each shard has a clock of its own.
+        String text = edits.render(call.span());
+        String marker = clockMarkers.get(text);
+        marker = marker == null ? add(value(call)) : marker;
+        clockMarkers.put(text, marker);
+        edits.replace(call.span(), marker);
+      }
+    }
+  }
+
+  private boolean variesByRow(Expr part) {
+    return part instanceof Expr.Name
+        || part instanceof Expr.Star
+        || (part instanceof Expr.Subquery && !binding.isSelfContained(part.span()))
+        || (part instanceof Expr.Call call
+            && !edits.changes(call.span())
+            && binding.kind(call) != FunctionKind.PURE
+            && binding.kind(call) != FunctionKind.CLOCK);
+  }
+
+  private Value value(Expr expr) throws SQLException {
+    Draft draft = new Draft(binding, given + computed.size(), List.of());
+    if (!edits.changes(expr.span())) {
+      return draft.value(expr);
+    }
+    String text = edits.render(expr.span());
+    return text.matches("\\?\\d+")
+        ? new Value.Given(Integer.parseInt(text.substring(1)) - 1)
+        : new Value.Evaluated(draft.read("SELECT " + text));
+  }
+
+  private String add(Value value) {
+    computed.add(value);
+    return Tokens.marker(given + computed.size() - 1);
+  }
+
+  /** Grouping by a primary key admits a table's other columns, but a union or a copy has no key. */
+  private void groupByDependents(Block block) {
+    Query.Select select = block.select();
+    if (select == null || select.groupBy().isEmpty() || select.groupingSets()) {
+      return;
+    }
+    Set<ColumnRef> grouped = new HashSet<>();
+    select.groupBy().stream().map(binding::column).filter(Objects::nonNull).forEach(grouped::add);
+    for (Source source : block.sources()) {
+      List<String> key = source.table() == null ? List.of() : source.table().primaryKey();
+      if (!key.isEmpty() && key.stream().map(source::ref).allMatch(grouped::contains)) {
+        outsideAggregates(block).stream()
+            .filter(column -> column.source().equals(source) && !grouped.contains(column))
+            .forEach(
+                column -> edits.append(select.groupSpan(), ", " + column.quoted(binding.syntax())));
+      }
+    }
+  }
+
+  private Set<ColumnRef> outsideAggregates(Block block) {
+    Set<ColumnRef> columns = new LinkedHashSet<>();
+    List<Expr> roots = new ArrayList<>(block.laterExpressions());
+    block.items().forEach(item -> roots.add(item.expr()));
+    for (Expr root : roots) {
+      root.walk(
+          part -> {
+            if (part.children().isEmpty()) {
+              columns.addAll(binding.columnsIn(part.span()));
+            }
+            return !binding.isAggregate(part);
+          });
+    }
+    return columns;
+  }
+}

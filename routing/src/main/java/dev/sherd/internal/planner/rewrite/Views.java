@@ -1,0 +1,97 @@
+package dev.sherd.internal.planner.rewrite;
+
+import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.syntax.Dml;
+import dev.sherd.internal.syntax.From;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Puts the query of each view over distributed tables in the view's place. */
+public final class Views {
+  private Views() {}
+
+  public static Binding inline(Binding binding) throws SQLException {
+    while (true) {
+      Edits edits = new Edits(binding.tokens());
+      for (Source source : binding.sources()) {
+        if (source.stored()
+            && source.node() instanceof From.Named named
+            && binding.namespace().listed(named.name()) instanceof Entry.View view) {
+          requireReadable(view, source, binding);
+          String alias =
+              named.alias().span().isEmpty()
+                  ? " AS " + binding.syntax().quoteName(named.exposedName())
+                  : "";
+          edits.replace(named.nameSpan(), subquery(view, binding.syntax()) + alias);
+        }
+      }
+      if (edits.isEmpty()) {
+        return binding;
+      }
+      PhysicalText.dropSchemaQualifiers(
+          binding, edits, source -> edits.changes(source.node().span()));
+      Labels.keep(binding, edits);
+      // A view that names itself ends at the limit on nesting.
+      binding = Binding.of(edits.render(), binding.namespace());
+    }
+  }
+
+  private static String subquery(Entry.View view, Syntax syntax) {
+    return view.columns().isEmpty()
+        ? "(" + view.query() + ")"
+        : "(WITH sherd_view ("
+            + syntax.quoteNames(view.columns())
+            + ") AS ("
+            + view.query()
+            + ") SELECT * FROM sherd_view)";
+  }
+
+  private static void requireReadable(Entry.View view, Source source, Binding binding)
+      throws SQLException {
+    if (source.equals(binding.target())) {
+      throw SqlState.REFUSED.error(
+          "The view "
+              + view.name()
+              + " reads distributed tables, so it cannot be written. Write the table.");
+    }
+    List<Dml.Cte> ctes = new ArrayList<>(binding.statement().with().tables());
+    binding.queries().forEach(query -> ctes.addAll(query.with().tables()));
+    if (ctes.isEmpty()) {
+      return;
+    }
+    for (Source inner : Binding.of(view.query(), binding.namespace()).sources()) {
+      if (inner.stored()
+          && inner.node() instanceof From.Named named
+          && named.name().size() == 1
+          && ctes.stream().anyMatch(cte -> cte.name().equalsIgnoreCase(named.name().get(0)))) {
+        throw SqlState.REFUSED.error(
+            "The WITH table "
+                + named.name().get(0)
+                + " hides a table of the view "
+                + view.name()
+                + ". Rename it.");
+      }
+    }
+  }
+
+  /** A server fixes a view's columns and tables when it is created; SQLite reads its text anew. */
+  public static String freeze(Binding binding) {
+    Edits edits = new Edits(binding.tokens());
+    if (!binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)) {
+      binding.blocks().forEach(block -> Stars.expand(block, binding, edits));
+      for (Source source : binding.sources()) {
+        if (source.table() != null && source.node() instanceof From.Named named) {
+          edits.replace(named.nameSpan(), source.table().name().quoted(binding.syntax()));
+        }
+      }
+    }
+    return edits.render();
+  }
+}

@@ -1,0 +1,114 @@
+package dev.sherd.internal.planner.write;
+
+import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.planner.read.ReadPlanner;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Token;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Expr;
+import dev.sherd.internal.syntax.Insert;
+import dev.sherd.internal.syntax.Query;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+
+/** Finds a statement's {@link Footprint}. Where it cannot be sure, it assumes the larger one. */
+public final class Footprints {
+  private static final Set<String> AFTER_FOR = Set.of("UPDATE", "SHARE", "NO", "KEY");
+  private static final Pattern NOT_A_FUNCTION =
+      Pattern.compile(
+          "SELECT|DISTINCT|FROM|JOIN|LATERAL|ON|USING|WHERE|AND|OR|NOT|IN|EXISTS|ANY|ALL|SOME|AS|BY"
+              + "|HAVING|OVER|FILTER|CASE|WHEN|THEN|ELSE|UNION|INTERSECT|EXCEPT|VALUES|ROW|CAST"
+              + "|BETWEEN|LIKE|LIMIT|OFFSET");
+
+  private Footprints() {}
+
+  public static Footprint of(Binding binding) {
+    boolean plainInsert =
+        binding.statement() instanceof Insert insert
+            && (insert.conflict() == Insert.Conflict.FAIL
+                || insert.conflict() == Insert.Conflict.SKIP);
+    List<Long> copies = copies(binding);
+    return new Footprint(
+        ReadPlanner.locks(binding)
+            || !copies.isEmpty()
+            || !(plainInsert || binding.statement() instanceof Query),
+        binding.calls().stream()
+            .anyMatch(
+                call ->
+                    binding.kind(call) != FunctionKind.PURE
+                        && binding.dialect().functionKind(call) == FunctionKind.UNKNOWN),
+        copies,
+        Writes.isTied(binding),
+        binding.sources().stream()
+            .map(Source::table)
+            .filter(Objects::nonNull)
+            .mapToLong(table -> table.moveState().movedAt())
+            .max()
+            .orElse(0));
+  }
+
+  /** Of a statement that is not parsed. */
+  public static Footprint of(Tokens tokens, Dialect dialect) {
+    boolean locks = false;
+    boolean calls = false;
+    for (int i = 0; i < tokens.size(); i++) {
+      Token token = tokens.get(i);
+      Token next = tokens.get(i + 1);
+      locks |= token.is("LOCK") || (token.is("FOR") && AFTER_FOR.contains(next.word()));
+      calls |= token.is("INTO") && tokens.get(0).is("SELECT");
+      if (token.isName() && next.is("(") && !NOT_A_FUNCTION.matcher(token.word()).matches()) {
+        Expr.Call call =
+            new Expr.Call(
+                Span.at(i),
+                Syntax.lowerAscii(token.text()),
+                List.of(),
+                false,
+                List.of(),
+                null,
+                null);
+        calls |= dialect.functionKind(call) == FunctionKind.UNKNOWN;
+      }
+    }
+    return new Footprint(locks || calls, calls, List.of(), false, 0);
+  }
+
+  private static List<Long> copies(Binding binding) {
+    Source target = binding.target();
+    Table written = target == null ? null : target.table();
+    if (written == null || !written.broadcast()) {
+      return List.of();
+    }
+    Set<Long> ids = new TreeSet<>();
+    addWithChildren(written, binding.namespace().catalog(), ids);
+    for (Source source : binding.sources()) {
+      Table table = source.table();
+      if (table != null && table.broadcast()) {
+        ids.add(table.id());
+      }
+    }
+    return List.copyOf(ids);
+  }
+
+  private static void addWithChildren(Table parent, Catalog catalog, Set<Long> ids) {
+    if (ids.add(parent.id())) {
+      for (Table child : catalog.tables()) {
+        if (child.broadcast()
+            && child.foreignKeys().stream()
+                .map(key -> catalog.table(key.parent()))
+                .anyMatch(table -> table != null && table.id() == parent.id())) {
+          addWithChildren(child, catalog, ids);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,320 @@
+package dev.sherd.internal.planner.write;
+
+import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Block;
+import dev.sherd.internal.analysis.Output;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.WriteDependencies;
+import dev.sherd.internal.dialect.Dialect.Trait;
+import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.InsertPlan.Cell;
+import dev.sherd.internal.plan.InsertSelectPlan;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.Relocation;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.RowPlacer;
+import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.planner.rewrite.PhysicalText;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Expr;
+import dev.sherd.internal.syntax.Insert;
+import dev.sherd.internal.syntax.Query;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** Plans an INSERT: which values Sherd must know or supply before it can place each row. */
+public final class InsertPlanner {
+  private final Draft draft;
+  private final Binding binding;
+  private final Syntax syntax;
+  private final Insert insert;
+  private final KeyRequest keys;
+  private final Table table;
+  private final Edits physical;
+  private final Map<Column, Cell> defaults = new HashMap<>();
+
+  /** The columns on which a global index, a foreign key or the search for a conflict depends. */
+  private final Set<String> tracked;
+
+  private final boolean seeksConflicts;
+  private boolean readsTables;
+
+  public InsertPlanner(Draft draft, Insert insert, KeyRequest keys) throws SQLException {
+    this.draft = draft;
+    this.binding = draft.binding();
+    this.syntax = binding.syntax();
+    this.insert = insert;
+    this.keys = keys;
+    this.table = Writes.table(binding);
+    this.physical = PhysicalText.withTargetSlot(binding);
+    this.seeksConflicts = insert.conflict() != Insert.Conflict.FAIL && Writes.isTied(binding);
+    this.tracked = WriteDependencies.trackedColumns(table);
+    table.indexes().stream()
+        .filter(index -> seeksConflicts && index.unique())
+        .flatMap(index -> index.columns().stream())
+        .filter(
+            name ->
+                table.hasStandIn()
+                    || insert.columns() == null
+                    || insert.columns().stream().anyMatch(name::equalsIgnoreCase))
+        .filter(name -> !table.column(name).computed())
+        .forEach(tracked::add);
+  }
+
+  public Plan.Step plan() throws SQLException {
+    Query query = insert.query();
+    return query == null ? rows() : fromQuery(query);
+  }
+
+  InsertPlan rows() throws SQLException {
+    List<Column> given = givenColumns(insert.rows().get(0).size());
+    List<Column> columns = new ArrayList<>(given);
+    for (Column column : table.columns()) {
+      if (!given.contains(column) && mustSupply(column)) {
+        columns.add(column);
+      }
+    }
+    if (columns.isEmpty()) {
+      columns.add(
+          table.columns().stream().filter(column -> !column.computed()).findFirst().orElseThrow());
+    }
+    List<List<Cell>> rows = new ArrayList<>();
+    for (List<Expr> values : insert.rows()) {
+      if (values.size() != given.size()) {
+        throw SqlState.SYNTAX.error(
+            values.size()
+                + " values were given for "
+                + given.size()
+                + " columns of "
+                + table.name()
+                + ".");
+      }
+      List<Cell> cells = new ArrayList<>(columns.size());
+      for (int i = 0; i < columns.size(); i++) {
+        cells.add(
+            i < values.size() ? cell(columns.get(i), values.get(i)) : omitted(columns.get(i)));
+      }
+      rows.add(cells);
+    }
+    Column keyColumn = keyColumn();
+    List<Column> returned = returnedKeys(keyColumn, given);
+    ReturningKind returns =
+        !insert.returning().isEmpty()
+            ? ReturningKind.ROWS
+            : returned.isEmpty() ? ReturningKind.NOTHING : ReturningKind.KEYS;
+    String into =
+        physical.render(insert.target().span())
+            + " ("
+            + syntax.quoteNames(columns.stream().map(Column::name).toList())
+            + ") ";
+    String head =
+        physical.render(new Span(insert.verb().from(), insert.target().span().from())) + " " + into;
+    UpsertClause upsert = new UpsertClause(draft, insert, table);
+    Relocation relocation = seeksConflicts ? null : upsert.relocation(returns);
+    String forKeys = returns == ReturningKind.KEYS ? Writes.returning(returned, syntax) : "";
+    String tail =
+        upsert.render(physical) + (relocation != null ? upsert.tracking(relocation) : forKeys);
+    String plainTail = " " + physical.render(insert.returningSpan()) + forKeys;
+    return new InsertPlan(
+        table,
+        draft.template(head),
+        rows,
+        draft.template(tail),
+        new RowPlacer(table, binding.dialect()),
+        table.placementColumns().stream().map(name -> columns.indexOf(table.column(name))).toList(),
+        columns.indexOf(keyColumn),
+        keyColumn,
+        insert.conflict(),
+        returns,
+        readsTables,
+        keys.names().contains(Column.AUTO_ID),
+        relocation,
+        columns,
+        seeksConflicts
+            ? upsert.seeking(draft.template("INSERT INTO " + into), draft.template(plainTail))
+            : null);
+  }
+
+  private List<Column> givenColumns(int width) throws SQLException {
+    List<Column> columns = new ArrayList<>();
+    if (insert.columns() != null) {
+      for (String name : insert.columns()) {
+        Column column = Writes.column(table, name, syntax);
+        if (columns.contains(column)) {
+          throw SqlState.SYNTAX.error("The column " + name + " is listed twice.");
+        }
+        columns.add(column);
+      }
+      return columns;
+    }
+    table.visibleColumns().stream()
+        .filter(column -> !column.computed() || !draft.has(Trait.DYNAMIC_TYPES))
+        .forEach(columns::add);
+    return width == 0 || (width < columns.size() && draft.has(Trait.SHORT_ROWS))
+        ? columns.subList(0, width)
+        : columns;
+  }
+
+  private boolean mustSupply(Column column) throws SQLException {
+    if (column.generated()
+        || table.placementColumns().contains(column.name())
+        || tracked.contains(column.name())) {
+      return true;
+    }
+    // Copies must be equal, and the rows of one statement share one reading of the clock.
+    return column.defaultSql() != null
+        && !column.computed()
+        && table.hasStandIn()
+        && (table.broadcast() || insert.rows().size() > 1)
+        && Defaults.varies(column, table.broadcast(), draft.namespace());
+  }
+
+  private Cell omitted(Column column) throws SQLException {
+    Cell cell = defaults.get(column);
+    if (cell == null) {
+      Column.Identity identity = column.identity();
+      cell =
+          identity == null
+              ? new Cell.Known(Defaults.value(column, draft.namespace()))
+              : new Cell.Identity(
+                  identity.sequence(), binding.dialect().valueType(column), null, false);
+      defaults.put(column, cell);
+    }
+    return cell;
+  }
+
+  private Cell cell(Column column, Expr expr) throws SQLException {
+    if (expr instanceof Expr.Constant constant
+        && constant.literal().equals(Argument.Literal.DEFAULT)
+        && mustSupply(column)) {
+      return omitted(column);
+    }
+    Column.Identity identity = column.identity();
+    if (identity != null && identity.always() && !insert.overriding()) {
+      throw SqlState.GENERATED_ALWAYS.error(
+          "The column "
+              + column.name()
+              + " of "
+              + table.name()
+              + " is GENERATED ALWAYS. Leave it out, or say OVERRIDING SYSTEM VALUE.");
+    }
+    if (!Writes.isValue(expr) && identity == null && !mustKnow(column, expr)) {
+      return new Cell.Text(draft.template(physical.render(expr.span())));
+    }
+    readsTables |= expr.anyMatch(Expr.Subquery.class::isInstance);
+    Value value = draft.value(expr);
+    return identity == null
+        ? new Cell.Known(value)
+        : new Cell.Identity(
+            identity.sequence(), binding.dialect().valueType(column), value, insert.overriding());
+  }
+
+  private boolean mustKnow(Column column, Expr expr) {
+    return table.placementColumns().contains(column.name())
+        || tracked.contains(column.name())
+        || expr.anyMatch(
+            part ->
+                part instanceof Expr.Subquery
+                    || (part instanceof Expr.Call call
+                        && binding.kind(call) != FunctionKind.PURE
+                        // A function that is not built in may use what only shard 0 has.
+                        && (table.broadcast()
+                            || binding.dialect().functionKind(call) == FunctionKind.UNKNOWN
+                            || call.name().endsWith("val"))));
+  }
+
+  private @Nullable Column keyColumn() {
+    return table.columns().stream()
+        .filter(Column::generated)
+        .min(
+            Comparator.comparingInt(
+                (Column column) -> column.hidden() ? 2 : column.identity() != null ? 0 : 1))
+        .orElse(null);
+  }
+
+  /** The columns to fetch with RETURNING; none if the keys that Sherd knows are the answer. */
+  private List<Column> returnedKeys(@Nullable Column keyColumn, List<Column> given)
+      throws SQLException {
+    List<Column> named = Writes.namedKeys(table, keys, syntax);
+    if (!draft.has(Trait.INSERT_RETURNING)) {
+      return List.of();
+    }
+    if (draft.has(Trait.KEYS_ARE_WHOLE_ROWS)) {
+      return !keys.wanted() ? List.of() : named.isEmpty() ? table.visibleColumns() : named;
+    }
+    if (!named.isEmpty() && (keyColumn == null || !named.equals(List.of(keyColumn)))) {
+      return named;
+    }
+    // An upsert may keep the row's old key, and only an identity's given value is read by Sherd.
+    boolean unsure =
+        keyColumn != null
+            && (insert.conflict() == Insert.Conflict.UPDATE
+                || (keyColumn.identity() == null && given.contains(keyColumn)));
+    return keyColumn != null && unsure && keys.wanted() && draft.has(Trait.DYNAMIC_TYPES)
+        ? List.of(keyColumn)
+        : List.of();
+  }
+
+  private Plan.Step fromQuery(Query query) throws SQLException {
+    Block first = binding.firstBlock(query.body());
+    List<Output> outputs = first == null ? null : first.outputs();
+    int width = outputs != null ? outputs.size() : givenColumns(Integer.MAX_VALUE).size();
+    StringJoiner values = new StringJoiner(", ", " VALUES (", ") ");
+    for (int i = 0; i < width; i++) {
+      // A constant takes its type from the column, which a selected one would not.
+      Expr item =
+          outputs == null || binding.block(query) == null ? null : outputs.get(i).item().expr();
+      values.add(
+          item != null && Writes.isValue(item)
+              ? draft.tokens().text(item.span())
+              : Tokens.marker(draft.arguments() + i));
+    }
+    Edits oneRow =
+        new Edits(draft.tokens())
+            .replace(insert.with().span(), "")
+            .replace(query.span(), values.toString());
+    Writes.requireLocal(
+        new Span(insert.tail().from(), insert.span().to()), "An upsert or RETURNING", binding);
+    Binding row = Binding.of(oneRow.render(), draft.namespace());
+    InsertPlan rowPlan =
+        new InsertPlanner(
+                new Draft(row, draft.arguments() + width, List.of()),
+                (Insert) row.statement(),
+                keys)
+            .rows();
+    String select = draft.tokens().text(query.span());
+    boolean twoWiths = !draft.with().isEmpty() && !query.with().span().isEmpty();
+    boolean readsTarget =
+        binding.sources().stream()
+                .filter(
+                    source ->
+                        source.table() != null
+                            && (source.table().name().equals(table.name())
+                                || (source.single() && table.single())))
+                .count()
+            > 1;
+    return new InsertSelectPlan(
+        draft.fetch(
+            draft.with() + (twoWiths ? "SELECT * FROM (" + select + ") AS sherd_rows" : select)),
+        rowPlan,
+        draft.arguments(),
+        width,
+        readsTarget);
+  }
+}
