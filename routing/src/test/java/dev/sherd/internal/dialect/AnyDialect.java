@@ -29,6 +29,11 @@ public enum AnyDialect {
     return dialect().syntax();
   }
 
+  /** Whether it is MariaDB or MySQL. */
+  public boolean isMySql() {
+    return this != SQLITE && this != POSTGRESQL;
+  }
+
   private Dialect mySql(Set<String> modes) {
     boolean mariaDb = this == MARIADB;
     return new MySqlDialect(
