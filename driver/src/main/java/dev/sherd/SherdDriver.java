@@ -1,7 +1,7 @@
 package dev.sherd;
 
-import dev.sherd.internal.cluster.WarmUp;
 import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.engine.WarmUp;
 import dev.sherd.internal.jdbc.DriverVersion;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;

@@ -1,44 +1,62 @@
 package dev.sherd;
 
-import static com.tngtech.archunit.base.DescribedPredicate.not;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
-import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import java.sql.Connection;
 import java.sql.DriverManager;
-import java.sql.Statement;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** Dependencies between modules and packages point one way. */
 class ArchitectureTest {
-  private static final List<String> LIBRARIES =
-      List.of("dev.sherd.internal.partition..", "dev.sherd.keygen..");
-  private static final List<String> ROUTING =
-      internal("sql", "syntax", "catalog", "dialect", "analysis", "plan", "planner", "ddl");
-  private static final List<String> DRIVER =
-      internal(
+  private static final String INTERNAL = "dev.sherd.internal.";
+  private static final Pattern OF_A_BACKEND = Pattern.compile("(?:backend|dialect)\\.(\\w+)");
+
+  /** Each may use only those before it. A package's subpackages share its place. */
+  private static final List<String> ORDER =
+      List.of(
+          "partition",
+          "dev.sherd.keygen",
+          "sql",
+          "syntax",
+          "catalog",
+          "dialect",
+          "analysis",
+          "plan",
+          "planner",
+          "ddl",
           "logging",
           "config",
+          "error",
+          "concurrent",
+          "diagnostics",
           "result",
           "backend",
-          "cluster",
+          "pool",
+          "metadata",
+          "commit",
+          "transaction",
           "session",
-          "schema",
           "exec",
-          "transfer",
-          "jdbc");
-  private static final List<String> LAYERS =
-      Stream.of(LIBRARIES, ROUTING, DRIVER, List.of("dev.sherd", "dev.sherd.hibernate"))
-          .flatMap(List::stream)
-          .toList();
+          "query",
+          "write",
+          "constraint",
+          "schema",
+          "job",
+          "admin",
+          "engine",
+          "jdbc",
+          "dev.sherd",
+          "dev.sherd.hibernate");
 
   private static final JavaClasses SHERD =
       new ClassFileImporter()
@@ -47,28 +65,52 @@ class ArchitectureTest {
 
   @Test
   void everyPackageHasAPlaceInTheOrder() {
-    classes().should().resideInAnyPackage(array(LAYERS)).check(SHERD);
+    assertThat(SHERD.stream().map(ArchitectureTest::layer).distinct())
+        .containsExactlyInAnyOrderElementsOf(ORDER);
   }
 
   @Test
   void aPackageUsesOnlyEarlierOnes() {
-    for (int i = 0; i < LAYERS.size() - 1; i++) {
-      var later = resideInAnyPackage(array(LAYERS.subList(i + 1, LAYERS.size())));
-      if (LAYERS.get(i).equals("dev.sherd.internal.jdbc..")) {
-        later = later.and(not(name("dev.sherd.SherdConnection")));
-      }
-      noClasses()
-          .that()
-          .resideInAPackage(LAYERS.get(i))
-          .should()
-          .dependOnClassesThat(later)
-          .check(SHERD);
-    }
+    assertNone((user, used) -> ORDER.indexOf(layer(used)) > ORDER.indexOf(layer(user)));
+  }
+
+  @Test
+  void noPackagesFormACycle() {
+    slices().matching(INTERNAL + "(**)").should().beFreeOfCycles().check(SHERD);
+  }
+
+  @Test
+  void onlyTheFactoryNamesTheClassesOfABackend() {
+    assertNone(
+        (user, used) ->
+            !backend(used).isEmpty()
+                && !backend(used).equals(backend(user))
+                && !name(user).equals("engine.Backends"));
+  }
+
+  @Test
+  void onlyTheBackendsOpenConnections() {
+    assertNone(
+        (user, used) ->
+            used.isEquivalentTo(DriverManager.class)
+                && !Set.of("backend.Jdbc", "dev.sherd.SherdDriver").contains(name(user)));
+  }
+
+  @Test
+  void onlyThePoolAsksThemTo() {
+    assertThat(
+            SHERD.stream()
+                .flatMap(user -> user.getAccessesFromSelf().stream())
+                .filter(access -> layer(access.getTargetOwner()).equals("backend"))
+                .filter(access -> access.getName().matches("connect(Counters|Scratch)?"))
+                .map(access -> layer(access.getOriginOwner()))
+                .distinct())
+        .containsExactlyInAnyOrder("backend", "pool");
   }
 
   @Test
   void theLibrariesNeedOnlyTheJdk() {
-    for (String library : LIBRARIES) {
+    for (String library : List.of(INTERNAL + "partition..", "dev.sherd.keygen..")) {
       classes()
           .that()
           .resideInAPackage(library)
@@ -81,22 +123,35 @@ class ArchitectureTest {
 
   @Test
   void routingOpensNoConnection() {
-    noClasses()
-        .that()
-        .resideInAnyPackage(array(ROUTING))
-        .should()
-        .dependOnClassesThat(
-            assignableTo(Connection.class)
-                .or(assignableTo(Statement.class))
-                .or(assignableTo(DriverManager.class)))
-        .check(SHERD);
+    assertNone(
+        (user, used) ->
+            ORDER.indexOf(layer(user)) <= ORDER.indexOf("ddl")
+                && (used.isAssignableTo(java.sql.Connection.class)
+                    || used.isAssignableTo(java.sql.Statement.class)));
   }
 
-  private static List<String> internal(String... names) {
-    return Stream.of(names).map(name -> "dev.sherd.internal." + name + "..").toList();
+  private static void assertNone(BiPredicate<JavaClass, JavaClass> forbidden) {
+    assertThat(
+            SHERD.stream()
+                .flatMap(user -> user.getDirectDependenciesFromSelf().stream())
+                .filter(each -> forbidden.test(each.getOriginClass(), each.getTargetClass()))
+                .map(each -> name(each.getOriginClass()) + " uses " + name(each.getTargetClass()))
+                .distinct())
+        .isEmpty();
   }
 
-  private static String[] array(List<String> packages) {
-    return packages.toArray(String[]::new);
+  private static String name(JavaClass type) {
+    return type.getBaseComponentType().getName().replace(INTERNAL, "");
+  }
+
+  private static String layer(JavaClass type) {
+    String name = type.getPackageName();
+    return name.startsWith(INTERNAL) ? name.substring(INTERNAL.length()).split("\\.", 2)[0] : name;
+  }
+
+  /** The backend whose package has the class; empty for any other class. */
+  private static String backend(JavaClass type) {
+    Matcher name = OF_A_BACKEND.matcher(type.getPackageName().replace(INTERNAL, ""));
+    return name.matches() ? name.group(1) : "";
   }
 }

@@ -3,7 +3,7 @@ package dev.sherd;
 import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sherd.internal.cluster.StatisticsMXBean;
+import dev.sherd.internal.diagnostics.StatisticsMXBean;
 import dev.sherd.testing.Beans;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;

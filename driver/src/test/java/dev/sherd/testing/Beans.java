@@ -2,7 +2,7 @@ package dev.sherd.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sherd.internal.cluster.StatisticsMXBean;
+import dev.sherd.internal.diagnostics.StatisticsMXBean;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.util.Set;

@@ -2,8 +2,8 @@ package dev.sherd.internal.backend;
 
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Tokens;
 import java.nio.file.Path;
@@ -22,28 +22,30 @@ public interface Backend {
      */
     SERVER,
     TRANSACTIONAL_DDL,
-    /** Any error fails the whole transaction. */
-    ERROR_ABORTS_TRANSACTION,
-    /** A constraint can be checked, and so wait for a lock, in the commit. */
-    DEFERS_CONSTRAINTS,
     /**
      * Under REPEATABLE READ, not even a write or a lock finds a row that is newer than the
      * snapshot.
      */
     WRITES_IN_SNAPSHOT,
-    /** A result streams only with auto-commit off. */
-    STREAMS_IN_TRANSACTION_ONLY,
     /** A batch stops at its first failure, and the entries before it stand. */
     BATCH_KEEPS_EARLIER_ENTRIES
   }
 
-  static Backend of(ClusterConfig config) throws SQLException {
-    return switch (config.scheme()) {
-      case "sqlite" -> new SqliteBackend(config);
-      case "postgresql" -> new PostgresBackend(config);
-      default -> new MySqlBackend(config);
-    };
+  /**
+   * Databases beside the shards, for what cannot share a file with a transaction that writes it.
+   */
+  interface SideDatabases {
+    /** Makes the database of the key counters, for a new cluster. */
+    void createCounters() throws SQLException;
+
+    Connection connectCounters() throws SQLException;
+
+    /** A private database for scratch tables. */
+    Connection connectScratch() throws SQLException;
   }
+
+  /** Whether shards are reached over a network, and so can be down or hang. */
+  boolean isRemote();
 
   boolean has(Trait trait);
 
@@ -74,18 +76,9 @@ public interface Backend {
   /** Makes a missing shard, for a new cluster. */
   default void create(int shard) throws SQLException {}
 
-  /**
-   * Opens the database that holds the key counters.
-   *
-   * @param founding whether it may be created
-   */
-  default Connection connectCounters(boolean founding) throws SQLException {
-    return connect(0);
-  }
-
-  /** Opens a connection on which to make scratch tables. */
-  default Connection connectScratch(int shard) throws SQLException {
-    return connect(shard);
+  /** Null where the counters and scratch tables lie on the shards themselves. */
+  default @Nullable SideDatabases sideDatabases() {
+    return null;
   }
 
   /** The lock that writers of several shards take in turn; null where the backend locks rows. */
@@ -127,20 +120,18 @@ public interface Backend {
    */
   SQLException violation(Table child, ForeignKey key, boolean byParent);
 
-  Failure classify(SQLException error);
+  /** For an error as the backend's driver raised it. */
+  FailureKind classify(SQLException error);
+
+  /** The name of the unique key that a duplicate broke; null if the error does not tell. */
+  default @Nullable String violatedKey(SQLException duplicate) {
+    return null;
+  }
 
   /** What to do about an error that sharding makes likely, as a sentence; otherwise empty. */
   default String advice(SQLException error) {
     return "";
   }
-
-  /** After an error with auto-commit off: whether the backend has rolled the transaction back. */
-  default boolean lostTransaction(Connection connection, SQLException error) {
-    return false;
-  }
-
-  /** Raises now what a deferred constraint would raise at the commit. */
-  default void checkDeferred(Connection connection) throws SQLException {}
 
   /** The elements of an array parameter, or null if they cannot be read. */
   default @Nullable List<Argument> elements(Argument array) throws SQLException {
@@ -161,9 +152,13 @@ public interface Backend {
     return wanted;
   }
 
+  SessionSupport sessions();
+
+  TransactionRules transactions();
+
   Storage storage();
 
-  Transplants transplants();
+  TableCloner cloner();
 
   Values values();
 }

@@ -19,12 +19,12 @@ public record BranchId(String transaction, int holder) {
   }
 
   /** Null if Sherd did not write the text. */
-  static @Nullable BranchId fromStored(String text) {
+  public static @Nullable BranchId fromStored(String text) {
     Matcher parts = STORED.matcher(text);
     return parts.matches() ? new BranchId(parts.group(1), Integer.parseInt(parts.group(2))) : null;
   }
 
-  String stored() {
+  public String stored() {
     return transaction + ":" + holder;
   }
 }

@@ -19,8 +19,20 @@ import org.slf4j.LoggerFactory;
 public final class Jdbc {
   private Jdbc() {}
 
+  /** Works on a physical connection. */
+  @FunctionalInterface
+  public interface Call<T> {
+    T on(Connection connection) throws SQLException;
+  }
+
+  /** Works on a physical connection, and returns nothing. */
+  @FunctionalInterface
+  public interface Action {
+    void on(Connection connection) throws SQLException;
+  }
+
   /** Finds the application's driver for a URL, or says which one to add. */
-  static Connection connect(String url, Properties properties, String artifact)
+  public static Connection connect(String url, Properties properties, String artifact)
       throws SQLException {
     java.sql.Driver driver;
     try {

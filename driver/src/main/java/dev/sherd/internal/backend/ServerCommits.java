@@ -29,7 +29,7 @@ public interface ServerCommits {
 
   /**
    * Bounds the lock waits of an application's transaction, unless its own bound is lower. A wait
-   * that runs out is {@link Failure#BUSY}.
+   * that runs out is {@link FailureKind#LOCK_TIMEOUT}.
    */
   void limitWaits(Connection connection, Duration longest) throws SQLException;
 

@@ -11,7 +11,6 @@ import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,13 +23,6 @@ public interface Storage {
    * @param indexes of all but the primary key
    */
   record Sizes(@Nullable Long data, @Nullable Long indexes, @Nullable Long primaryKey) {}
-
-  /** Gives back a lock. */
-  @FunctionalInterface
-  interface Unlock extends AutoCloseable {
-    @Override
-    void close() throws SQLException;
-  }
 
   /** The name of one of Sherd's own tables, which a change of the search path does not affect. */
   default String bookkeeping(String table) {
@@ -97,20 +89,14 @@ public interface Storage {
    * nothing. Otherwise it survives commits. It is taken again without waiting by a connection that
    * has it.
    */
-  Unlock lockSchema(Connection connection) throws SQLException;
+  Undo lockSchema(Connection connection) throws SQLException;
 
   /**
    * As {@link #lockSchema} on a server, but the lock outlasts transactions until it is given back.
    */
-  default Unlock holdSchema(Connection connection) throws SQLException {
+  default Undo holdSchema(Connection connection) throws SQLException {
     return lockSchema(connection);
   }
-
-  /**
-   * Bounds the lock waits of a connection of Sherd's own, for tables, rows and {@link #lockSchema}.
-   * A wait that runs out is {@link Failure#BUSY}.
-   */
-  void limitLockWait(Connection connection, Duration longest) throws SQLException;
 
   /** Drops an expired partition, if it exists, without making readers queue behind the DROP. */
   default String dropExpired(String quotedName) {

@@ -2,6 +2,8 @@ package dev.sherd.internal.backend;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.sql.SqlState;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -28,13 +30,14 @@ public final class WriterLock {
   /** A process has one lock on a file, however many clusters in it name that file. */
   private static final ConcurrentMap<Path, Semaphore> QUEUES = new ConcurrentHashMap<>();
 
+  private static final int SQLITE_BUSY = 5;
   private static final long POLL_NANOS = 500_000;
 
   private final Path file;
   private final Duration patience;
   private final boolean beforeReads;
 
-  WriterLock(Path file, Duration patience, boolean beforeReads) {
+  public WriterLock(Path file, Duration patience, boolean beforeReads) {
     this.file = file;
     this.patience = patience;
     this.beforeReads = beforeReads;
@@ -46,7 +49,7 @@ public final class WriterLock {
   }
 
   /** Any thread may release it. */
-  public Storage.Unlock acquire() throws SQLException {
+  public Undo acquire() throws SQLException {
     long deadline = System.nanoTime() + patience.toNanos();
     Semaphore queue = null;
     FileChannel channel = null;
@@ -102,12 +105,14 @@ public final class WriterLock {
 
   /** Has SQLite's own code and wording, since applications retry on those. */
   private SQLException busy() {
-    return new SQLException(
-        "[SQLITE_BUSY] The database file is locked: another transaction has been writing this"
-            + " cluster for "
-            + patience.toMillis()
-            + " ms. End it sooner, or raise busy_timeout.",
-        null,
-        SqliteBackend.BUSY);
+    return new Failure(FailureKind.LOCK_TIMEOUT, Failure.OWN)
+        .raise(
+            "[SQLITE_BUSY] The database file is locked: another transaction has been writing this"
+                + " cluster for "
+                + patience.toMillis()
+                + " ms. End it sooner, or raise busy_timeout.",
+            null,
+            SQLITE_BUSY,
+            null);
   }
 }

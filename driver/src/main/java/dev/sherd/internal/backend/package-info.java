@@ -1,6 +1,6 @@
 /**
- * All that the driver must know of a backend, behind {@link dev.sherd.internal.backend.Backend}. It
- * works on one physical connection at a time, and knows nothing of sessions or plans.
+ * The interfaces behind which each kind of database keeps its own SQL and behaviour. They work on
+ * plain JDBC connections, and know nothing of pools or sessions.
  */
 @NullMarked
 package dev.sherd.internal.backend;

@@ -67,6 +67,11 @@ enum Option {
       ScatterMode.class,
       "allow",
       "What happens to a statement that must visit every shard"),
+  MAX_CONNECTIONS_PER_SHARD(
+      "maxConnectionsPerShard",
+      Integer.class,
+      null,
+      "The most physical connections that are open to one shard; no limit by default"),
   ADMIN("admin", Boolean.class, "false", "Allows ALTER CLUSTER"),
   CLOCK("clock", Clock.class, null, "A java.time.Clock object that tells Sherd the time");
 
@@ -124,7 +129,8 @@ enum Option {
     if (value == null
         || text.isEmpty()
         || (value instanceof Duration duration && !allows(duration))
-        || (value instanceof Long count && count < 1)) {
+        || (value instanceof Long count && count < 1)
+        || (value instanceof Integer connections && connections < 2)) {
       throw SqlState.CANNOT_CONNECT.error(
           "Option " + key + " cannot be " + Secrets.quote(text) + ". Give " + expectation() + ".");
     }
@@ -162,6 +168,7 @@ enum Option {
       case ZONE -> ZoneId.of(text);
       case DROP_AFTER, DEADLOCK_TIMEOUT, RECOVERY_INTERVAL -> Duration.parse(text);
       case MAX_GATHER_ROWS -> Long.valueOf(text);
+      case MAX_CONNECTIONS_PER_SHARD -> Integer.valueOf(text);
       default ->
           choices().stream()
               .filter(choice -> spelling(choice).equalsIgnoreCase(text))
@@ -178,6 +185,8 @@ enum Option {
       case DEADLOCK_TIMEOUT, RECOVERY_INTERVAL ->
           "an ISO-8601 duration from a millisecond to a day, such as PT2S or PT0.5S";
       case MAX_GATHER_ROWS -> "a whole number of 1 or more";
+      case MAX_CONNECTIONS_PER_SHARD ->
+          "a whole number of 2 or more, since Sherd needs one connection for itself";
       case CLOCK -> "a java.time.Clock object in the Properties";
       default ->
           choices().stream().map(Option::spelling).collect(Collectors.joining(", ", "one of ", ""));

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param rules where the rules file is, or null for none
  * @param defaultDistribution null when not given, since the default depends on the backend
  * @param zone null when not given, since an existing cluster keeps the zone it was created with
+ * @param maxConnectionsPerShard the largest int when not given
  */
 public record Options(
     @Nullable String rules,
@@ -26,6 +27,7 @@ public record Options(
     Duration dropAfter,
     long maxGatherRows,
     ScatterMode scatter,
+    int maxConnectionsPerShard,
     boolean admin,
     Clock clock) {
 
@@ -61,6 +63,16 @@ public record Options(
     REFUSE
   }
 
+  /**
+   * Whether a table with no clause and no rule is hashed. That needs a way to commit several
+   * shards.
+   */
+  public boolean hashesByDefault(boolean atomicCommits) {
+    return defaultDistribution == null
+        ? atomicCommits || commit == CommitMode.SEQUENTIAL
+        : defaultDistribution == DefaultDistribution.HASH;
+  }
+
   /** Takes values that {@link Option#parse} returned, and defaults for the rest. */
   static Options of(Map<Option, Object> given) throws SQLException {
     return new Options(
@@ -75,6 +87,7 @@ public record Options(
         (Duration) Option.DROP_AFTER.valueIn(given),
         (Long) Option.MAX_GATHER_ROWS.valueIn(given),
         (ScatterMode) Option.SCATTER.valueIn(given),
+        (Integer) given.getOrDefault(Option.MAX_CONNECTIONS_PER_SHARD, Integer.MAX_VALUE),
         (Boolean) Option.ADMIN.valueIn(given),
         (Clock) given.getOrDefault(Option.CLOCK, Clock.systemUTC()));
   }

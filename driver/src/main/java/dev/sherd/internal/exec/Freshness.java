@@ -3,17 +3,16 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.cluster.LoggedChange;
-import dev.sherd.internal.cluster.Schema;
-import dev.sherd.internal.cluster.SchemaLog;
-import dev.sherd.internal.cluster.ShardState;
-import dev.sherd.internal.cluster.SharedView;
-import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.metadata.DdlLog;
+import dev.sherd.internal.metadata.LoggedChange;
+import dev.sherd.internal.metadata.Schema;
+import dev.sherd.internal.metadata.ShardState;
 import dev.sherd.internal.plan.text.ShardSql;
-import dev.sherd.internal.session.Control;
+import dev.sherd.internal.session.CatalogView;
 import dev.sherd.internal.session.Session;
-import dev.sherd.internal.session.SessionView;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.BitSet;
@@ -31,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * bounds how long an expired partition shows. A shard on which the statement relies on a
  * partition's absence is asked now, because a row committed there must not be missed.
  */
-final class Freshness {
+public final class Freshness {
   /** After this many tries, a view that was read since the statement began is good enough. */
   private static final int STRICT_ATTEMPTS = 3;
 
@@ -40,9 +39,9 @@ final class Freshness {
   private static final long FREEZE_POLL_NANOS = 10_000_000;
 
   private final Session session;
-  private final SessionView view;
-  private final SharedView shared;
-  private final SchemaLog log;
+  private final CatalogView view;
+  private final CatalogCache shared;
+  private final DdlLog log;
   private final Schema schema;
   private final Attempts attempts;
 
@@ -56,10 +55,19 @@ final class Freshness {
   private boolean changesCatalog;
 
   /** What the tries of one statement remember. */
-  static final class Attempts {
-    int count;
-    int freezes;
+  public static final class Attempts {
+    private int count;
+    private int freezes;
     private @Nullable BitSet asked;
+
+    /** Begins a try, and returns its number. */
+    public int next() {
+      return ++count;
+    }
+
+    public int count() {
+      return count;
+    }
 
     boolean asked(int shard) {
       return asked != null && asked.get(shard);
@@ -74,14 +82,14 @@ final class Freshness {
   Freshness(Session session, Schema schema, Attempts attempts) {
     this.session = session;
     this.view = session.view();
-    this.shared = session.cluster().view();
-    this.log = session.cluster().log();
+    this.shared = session.cluster().metadata().catalog();
+    this.log = session.cluster().metadata().ddlLog();
     this.schema = schema;
     this.attempts = attempts;
   }
 
   /** Forgets a run that settled nothing, and returns the tries of the next. */
-  Attempts reset() {
+  public Attempts reset() {
     firstUsed = null;
     used = null;
     relied = null;
@@ -91,7 +99,7 @@ final class Freshness {
     return attempts;
   }
 
-  ShardState state(int shard) throws SQLException {
+  public ShardState state(int shard) throws SQLException {
     ShardState state = view.state(shard);
     if (firstUsed == null) {
       firstUsed = state;
@@ -103,41 +111,41 @@ final class Freshness {
     return state;
   }
 
-  void reliesOn(int shard) {
+  public void reliesOn(int shard) {
     relied = relied == null ? new BitSet() : relied;
     relied.set(shard);
   }
 
   /** The statement has begun to write, and is not to start again for what others change. */
-  void settle() {
+  public void settle() {
     settled = true;
   }
 
   /** The statement changes the catalog step by step, so a newer one explains none of its errors. */
-  void changesCatalog() {
+  public void changesCatalog() {
     changesCatalog = true;
   }
 
-  boolean isSettled() {
+  public boolean isSettled() {
     return settled;
   }
 
   /** Call it before the statements are sent. */
-  void checkLeases(List<ShardSql> statements) throws SQLException {
+  public void checkLeases(List<ShardSql> statements) throws SQLException {
     long now = shared.now();
     for (int i = 0; i < statements.size(); i++) {
       checkLease(statements.get(i).shard(), now);
     }
   }
 
-  void checkLease(int shard, long now) throws SQLException {
+  public void checkLease(int shard, long now) throws SQLException {
     if (!settled && !view.isLeased(shard, now) && !attempts.asked(shard) && isStale(shard)) {
-      throw new StaleView();
+      throw new StaleCatalogException();
     }
   }
 
   /** Call it before a write, and after a read has taken its snapshots. */
-  void checkAbsences() throws SQLException {
+  public void checkAbsences() throws SQLException {
     BitSet shards = relied;
     relied = null;
     boolean stale = false;
@@ -149,12 +157,12 @@ final class Freshness {
       }
     }
     if (stale) {
-      throw new StaleView();
+      throw new StaleCatalogException();
     }
   }
 
   /** After an error that a stale cache could explain: whether it was stale. */
-  boolean wasStale(int shard) throws SQLException {
+  public boolean wasStale(int shard) throws SQLException {
     if (changesCatalog) {
       return false;
     }
@@ -168,7 +176,7 @@ final class Freshness {
   private boolean isChanging(int shard) throws SQLException {
     LoggedChange pending = log.pending();
     // A move may be waiting for this very transaction.
-    if (pending != null && !(pending.stepwise() && session.hasJoined())) {
+    if (pending != null && !(pending.stepwise() && session.transactions().hasJoined())) {
       log.recover();
     }
     // A change that is no longer pending has reached shard 0 at least.
@@ -176,7 +184,7 @@ final class Freshness {
   }
 
   /** Whether the shard has left the cluster. */
-  boolean hasLeft(int shard) throws SQLException {
+  public boolean hasLeft(int shard) throws SQLException {
     return shard > 0 && isStale(session.homeShard()) && !view.schema().catalog().ring().has(shard);
   }
 
@@ -184,7 +192,7 @@ final class Freshness {
    * For a statement that went to shard 0 as it was: whether one of its tables may have become a
    * stand-in before it ran. While the lease lasts none can have, so nothing is asked.
    */
-  boolean passedStandIn(String sql) throws SQLException {
+  public boolean passedStandIn(String sql) throws SQLException {
     if (!view.isLeased(0, shared.now()) && !endsLeases()) {
       view.refresh(0);
     }
@@ -207,13 +215,13 @@ final class Freshness {
                     && Ddl.mentions(sql, table.name().name()));
   }
 
-  boolean endsLeases() {
+  public boolean endsLeases() {
     Move move = view.schema().catalog().move();
     return move != null && move.endsLeases();
   }
 
   /** Waits for a move to go on, and returns whether it has. Such a wait counts as no try. */
-  boolean awaitsNewCatalog(Control control) throws SQLException {
+  public boolean awaitsNewCatalog(StatementControl control) throws SQLException {
     long end = System.nanoTime() + LONGEST_FREEZE.toNanos();
     attempts.count = 1;
     while (attempts.freezes < MOST_FREEZES && System.nanoTime() - end < 0) {
@@ -227,12 +235,12 @@ final class Freshness {
     return false;
   }
 
-  boolean isFirstTry() {
+  public boolean isFirstTry() {
     return attempts.count == 1;
   }
 
   /** Whether the statement has been tried several times, so that a race is an unlikely cause. */
-  boolean hasBeenTriedOften() {
+  public boolean hasBeenTriedOften() {
     return attempts.count > STRICT_ATTEMPTS;
   }
 

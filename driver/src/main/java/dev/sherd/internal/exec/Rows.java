@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A cursor whose values can also be taken out, to be sent to a shard or a scratch table. */
-interface Rows extends Cursor {
+public interface Rows extends Cursor {
   /** A column of the current row, counted from 1. */
   Argument.Fetched fetch(int column) throws SQLException;
 

@@ -2,8 +2,8 @@ package dev.sherd.internal.exec;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Values;
-import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.ColumnsMetaData;
 import dev.sherd.internal.sql.Argument;
@@ -16,9 +16,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The result of one statement on one physical connection. */
-final class ShardRows implements Rows {
-  private final Runner runner;
-  private final Link link;
+public final class ShardRows implements Rows {
+  private final ShardExecutor runner;
+  private final ShardConnection link;
   private final ShardSql sql;
   private final PreparedStatement statement;
   private final ResultSet rows;
@@ -35,9 +35,9 @@ final class ShardRows implements Rows {
    *
    * @param tuned whether it has a fetch size or a row limit, which the next user must not inherit
    */
-  ShardRows(
-      Runner runner,
-      Link link,
+  public ShardRows(
+      ShardExecutor runner,
+      ShardConnection link,
       ShardSql sql,
       PreparedStatement statement,
       ResultSet rows,
@@ -48,22 +48,23 @@ final class ShardRows implements Rows {
     this.statement = statement;
     this.rows = rows;
     this.tuned = tuned;
+    link.retain();
   }
 
-  void hideLast(int columns) {
+  public void hideLast(int columns) {
     hidden = columns;
   }
 
-  void onClose(Runnable action) {
+  public void onClose(Runnable action) {
     onClose = action;
   }
 
-  ResultSet physical() {
+  public ResultSet physical() {
     return rows;
   }
 
   /** Whether the next call of {@link #next} will find a row. */
-  boolean hasNext() throws SQLException {
+  public boolean hasNext() throws SQLException {
     found = next();
     peeked = true;
     return found;
@@ -83,7 +84,7 @@ final class ShardRows implements Rows {
   }
 
   /** Tells the session of an error that the physical result gave. */
-  SQLException failed(SQLException error) {
+  public SQLException failed(SQLException error) {
     return runner.failedLater(link.explain(error, sql.tables()));
   }
 
@@ -127,10 +128,9 @@ final class ShardRows implements Rows {
       return;
     }
     closed = true;
-    runner.control().finished(statement);
-    runner.turn().lock();
+    runner.control().finished(statement, link);
     try {
-      if (!link.isClosed()) {
+      if (!link.isBroken()) {
         rows.close();
         if (tuned) {
           statement.setMaxRows(0);
@@ -145,7 +145,7 @@ final class ShardRows implements Rows {
       if (onClose != null) {
         onClose.run();
       }
-      runner.turn().unlock();
+      link.close();
     }
   }
 }

@@ -1,4 +1,7 @@
-/** Runs plans over a session's shards. The {@code java.sql} surface calls only this package. */
+/**
+ * The context of one statement, sending SQL to shards, and checking that the cached catalog was
+ * fresh. It reaches higher packages only through {@code SqlEngine}.
+ */
 @NullMarked
 package dev.sherd.internal.exec;
 

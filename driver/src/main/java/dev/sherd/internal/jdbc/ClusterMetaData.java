@@ -1,16 +1,15 @@
 package dev.sherd.internal.jdbc;
 
+import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.result.SelfWrapper;
 import dev.sherd.internal.session.Session;
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.RowIdLifetime;
 import java.sql.SQLException;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -64,7 +63,8 @@ final class ClusterMetaData implements InvocationHandler {
   }
 
   @Override
-  public @Nullable Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
+  public @Nullable Object invoke(Object proxy, Method method, Object[] arguments)
+      throws SQLException {
     return switch (method.getName()) {
       case "equals" -> proxy == arguments[0];
       case "hashCode" -> System.identityHashCode(proxy);
@@ -77,7 +77,8 @@ final class ClusterMetaData implements InvocationHandler {
     };
   }
 
-  private @Nullable Object askOpenConnection(Method method, Object[] arguments) throws Throwable {
+  private @Nullable Object askOpenConnection(Method method, Object[] arguments)
+      throws SQLException {
     connection.checkOpen();
     String name = method.getName();
     if (SUPPORTED.contains(name) || UNSUPPORTED.contains(name)) {
@@ -99,46 +100,53 @@ final class ClusterMetaData implements InvocationHandler {
           arguments[0].equals(ResultSet.TYPE_FORWARD_ONLY)
               && arguments[1].equals(ResultSet.CONCUR_READ_ONLY);
       case "getTables" ->
-          schema()
-              .tables(
-                  (String) arguments[0],
-                  (String) arguments[1],
-                  (String) arguments[2],
-                  (String[]) arguments[3])
-              .toResultSet();
+          onSchema(
+              schema ->
+                  schema.tables(
+                      (String) arguments[0],
+                      (String) arguments[1],
+                      (String) arguments[2],
+                      (String[]) arguments[3]));
       case "getColumns" ->
-          schema()
-              .columns(
-                  (String) arguments[0],
-                  (String) arguments[1],
-                  (String) arguments[2],
-                  (String) arguments[3])
-              .toResultSet();
+          onSchema(
+              schema ->
+                  schema.columns(
+                      (String) arguments[0],
+                      (String) arguments[1],
+                      (String) arguments[2],
+                      (String) arguments[3]));
       default -> askShard(method, arguments);
     };
   }
 
-  private LogicalSchema schema() throws SQLException {
-    Session session = connection.session();
-    return new LogicalSchema(session.freshCatalog(), session.homeConnection());
+  @FunctionalInterface
+  private interface Listing {
+    MetaRows of(LogicalSchema schema) throws SQLException;
   }
 
-  private @Nullable Object askShard(Method method, Object[] arguments) throws Throwable {
-    try {
-      Object answer = method.invoke(connection.session().homeConnection().getMetaData(), arguments);
-      return answer instanceof ResultSet rows
-          ? withKeys(MetaRows.readVisible(rows), method.getName(), arguments).toResultSet()
-          : answer;
-    } catch (InvocationTargetException e) {
-      throw Objects.requireNonNullElse(e.getCause(), e);
-    }
+  private ResultSet onSchema(Listing listing) throws SQLException {
+    Catalog catalog = connection.ask(Session::freshCatalog);
+    return connection
+        .askShard(shard -> listing.of(new LogicalSchema(catalog, shard)))
+        .toResultSet();
+  }
+
+  private @Nullable Object askShard(Method method, Object[] arguments) throws SQLException {
+    Object answer =
+        connection.<@Nullable Object>askShard(
+            shard -> {
+              Object found = Reflection.invoke(method, shard.getMetaData(), arguments);
+              return found instanceof ResultSet rows ? MetaRows.readVisible(rows) : found;
+            });
+    return answer instanceof MetaRows rows
+        ? withKeys(rows, method.getName(), arguments).toResultSet()
+        : answer;
   }
 
   private MetaRows withKeys(MetaRows rows, String method, Object[] arguments) throws SQLException {
     if (method.matches("get(ImportedKeys|ExportedKeys|CrossReference)")) {
-      Session session = connection.session();
       boolean imported = method.equals("getImportedKeys");
-      new KeyMetaData(session.freshCatalog(), session.homeConnection().getCatalog())
+      new KeyMetaData(connection.ask(Session::freshCatalog), connection.getCatalog())
           .complete(
               rows,
               imported ? null : (String) arguments[2],

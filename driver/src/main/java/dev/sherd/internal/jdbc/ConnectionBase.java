@@ -1,11 +1,11 @@
 package dev.sherd.internal.jdbc;
 
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.result.SelfWrapper;
 import dev.sherd.internal.result.Unsupported;
-import dev.sherd.internal.session.ConnectionSetting;
-import dev.sherd.internal.session.Links;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Array;
@@ -24,14 +24,53 @@ import java.sql.Statement;
 import java.sql.Struct;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** The bulk of Connection: overloads, and the settings and factories that the session handles. */
 abstract class ConnectionBase extends SelfWrapper implements Connection {
-  /** Throws if the connection is closed. */
-  abstract Session session() throws SQLException;
+  /** Runs work on the session, under the connection's lock. Throws if the connection is closed. */
+  abstract <T extends @Nullable Object> T ask(SessionCall<T> work) throws SQLException;
+
+  @FunctionalInterface
+  interface SessionCall<T extends @Nullable Object> {
+    T on(Session session) throws SQLException;
+  }
+
+  @FunctionalInterface
+  interface SessionAction {
+    void on(Session session) throws SQLException;
+  }
+
+  @FunctionalInterface
+  interface ShardCall<T extends @Nullable Object> {
+    T on(Connection physical) throws SQLException;
+  }
+
+  final void tell(SessionAction action) throws SQLException {
+    ask(
+        session -> {
+          action.on(session);
+          return true;
+        });
+  }
+
+  /** Asks the backend's own driver, on any shard that answers. */
+  final <T extends @Nullable Object> T askShard(ShardCall<T> work) throws SQLException {
+    return this.<T>ask(
+        session ->
+            session.<T>onHomeShard(
+                shard -> {
+                  ShardConnection link = session.peek(shard);
+                  try {
+                    return work.on(link.connection());
+                  } catch (SQLException e) {
+                    throw link.explainIfLost(e);
+                  }
+                }));
+  }
 
   abstract PreparedStatement prepare(String sql, KeyRequest keys) throws SQLException;
 
@@ -56,10 +95,9 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
     }
   }
 
-  private void configureClientInfo(String key, ConnectionSetting setting)
-      throws SQLClientInfoException {
+  private void configureClientInfo(Setting setting) throws SQLClientInfoException {
     try {
-      session().settings().configure(key, setting);
+      tell(session -> session.settings().configure(setting));
     } catch (SQLClientInfoException e) {
       throw e;
     } catch (SQLException e) {
@@ -128,115 +166,114 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public boolean getAutoCommit() throws SQLException {
-    return session().autoCommit();
+    return ask(session -> session.transactions().autoCommit());
   }
 
   @Override
   public void setAutoCommit(boolean on) throws SQLException {
-    session().setAutoCommit(on);
+    tell(session -> session.transactions().setAutoCommit(on));
   }
 
   @Override
   public void commit() throws SQLException {
-    session().commit();
+    tell(session -> session.transactions().commit());
   }
 
   @Override
   public void rollback() throws SQLException {
-    session().rollback();
+    tell(session -> session.transactions().rollback());
   }
 
   @Override
   public int getTransactionIsolation() throws SQLException {
-    return session().settings().isolation();
+    return ask(session -> session.settings().isolation().level());
   }
 
   @Override
   public void setTransactionIsolation(int level) throws SQLException {
-    session().settings().setIsolation(level);
+    tell(session -> session.settings().setIsolation(level));
   }
 
   @Override
   public boolean isReadOnly() throws SQLException {
-    return session().settings().readOnly();
+    return ask(session -> session.transactions().defaults().readOnly());
   }
 
   @Override
   public void setReadOnly(boolean on) throws SQLException {
-    session().settings().setReadOnly(on);
+    tell(session -> session.settings().setReadOnly(on));
   }
 
   @Override
   public @Nullable String getCatalog() throws SQLException {
-    return session().homeConnection().getCatalog();
+    return this.<@Nullable String>askShard(shard -> shard.getCatalog());
   }
 
   @Override
   public void setCatalog(String catalog) throws SQLException {
-    session().settings().useDatabase(catalog);
+    tell(session -> session.settings().useDatabase(catalog));
   }
 
   @Override
   public @Nullable String getSchema() throws SQLException {
-    return session().homeConnection().getSchema();
+    return this.<@Nullable String>askShard(shard -> shard.getSchema());
   }
 
   @Override
   public void setSchema(String schema) throws SQLException {
-    if (session().cluster().dialect().has(Dialect.Trait.SCHEMAS)) {
-      session().settings().configure("schema", shard -> shard.setSchema(schema));
-    }
+    tell(session -> session.settings().setSchema(schema));
   }
 
   @Override
   public int getNetworkTimeout() throws SQLException {
-    return session().homeConnection().getNetworkTimeout();
+    int own = ask(session -> session.limits().networkTimeout());
+    return own == TimeLimits.DRIVER_DEFAULT ? askShard(Connection::getNetworkTimeout) : own;
   }
 
   @Override
   public String nativeSQL(String sql) throws SQLException {
-    return session().homeConnection().nativeSQL(sql);
+    return askShard(shard -> shard.nativeSQL(sql));
   }
 
   @Override
   public Blob createBlob() throws SQLException {
-    return session().homeConnection().createBlob();
+    return askShard(shard -> shard.createBlob());
   }
 
   @Override
   public Clob createClob() throws SQLException {
-    return session().homeConnection().createClob();
+    return askShard(shard -> shard.createClob());
   }
 
   @Override
   public NClob createNClob() throws SQLException {
-    return session().homeConnection().createNClob();
+    return askShard(shard -> shard.createNClob());
   }
 
   @Override
   public SQLXML createSQLXML() throws SQLException {
-    return session().homeConnection().createSQLXML();
+    return askShard(shard -> shard.createSQLXML());
   }
 
   @Override
   public Array createArrayOf(String typeName, Object[] elements) throws SQLException {
-    return session().homeConnection().createArrayOf(typeName, elements);
+    return askShard(shard -> shard.createArrayOf(typeName, elements));
   }
 
   @Override
   public Struct createStruct(String typeName, Object[] attributes) throws SQLException {
-    return session().homeConnection().createStruct(typeName, attributes);
+    return askShard(shard -> shard.createStruct(typeName, attributes));
   }
 
   @Override
   public @Nullable String getClientInfo(String name) throws SQLException {
-    return session().homeConnection().getClientInfo(name);
+    return this.<@Nullable String>askShard(shard -> shard.getClientInfo(name));
   }
 
   @Override
   public Properties getClientInfo() throws SQLException {
     Properties copy = new Properties();
-    Properties ofShard = session().homeConnection().getClientInfo();
+    Properties ofShard = askShard(Connection::getClientInfo);
     if (ofShard != null) {
       copy.putAll(ofShard);
     }
@@ -245,21 +282,23 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public void setClientInfo(String name, @Nullable String value) throws SQLClientInfoException {
-    configureClientInfo("clientInfo." + name, shard -> shard.setClientInfo(name, value));
+    configureClientInfo(
+        Setting.of(
+            "clientInfo." + name,
+            Optional.ofNullable(value),
+            shard -> shard.setClientInfo(name, value)));
   }
 
   @Override
   public void setClientInfo(Properties properties) throws SQLClientInfoException {
     Properties copy = properties == null ? new Properties() : (Properties) properties.clone();
-    configureClientInfo("clientInfo", shard -> shard.setClientInfo(copy));
+    configureClientInfo(Setting.of("clientInfo", copy, shard -> shard.setClientInfo(copy)));
   }
 
   @Override
   public void setNetworkTimeout(Executor executor, int millis) throws SQLException {
     StatementBase.checkNotNegative(millis, "time-out");
-    session()
-        .settings()
-        .configure(Links.NETWORK_TIMEOUT, shard -> shard.setNetworkTimeout(executor, millis));
+    tell(session -> session.settings().setNetworkTimeout(millis));
   }
 
   @Override

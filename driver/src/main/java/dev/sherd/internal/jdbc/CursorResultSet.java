@@ -1,8 +1,10 @@
 package dev.sherd.internal.jdbc;
 
+import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.result.ColumnsMetaData;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ReadOnlyResultSet;
+import dev.sherd.internal.session.Session;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.Reader;
@@ -85,6 +87,7 @@ final class CursorResultSet extends ReadOnlyResultSet {
   }
 
   private boolean fetch() throws SQLException {
+    TimeLimits earlier = enter();
     try {
       if (rowsRead < maxRows && cursor.next()) {
         if (rowsRead == 0) {
@@ -98,7 +101,32 @@ final class CursorResultSet extends ReadOnlyResultSet {
       // If next() returned false from now on, a partial result would look complete.
       Closing.after(failure, this::discard);
       throw failure;
+    } finally {
+      exit(earlier);
     }
+  }
+
+  /**
+   * A cursor may use the session as it moves or closes. That of metadata has its rows in memory.
+   */
+  private @Nullable TimeLimits enter() {
+    return statement == null ? null : statement.connection.lock.enter();
+  }
+
+  private void exit(@Nullable TimeLimits earlier) {
+    if (statement != null) {
+      statement.connection.lock.exit(earlier);
+    }
+  }
+
+  /**
+   * A large object is read through the physical connection of its row, even after this is closed.
+   */
+  private <T> @Nullable T keepingConnection(@Nullable T value) throws SQLException {
+    if (statement != null && (value instanceof Blob || value instanceof Clob)) {
+      statement.connection.tell(Session::pinLargeObjects);
+    }
+    return value;
   }
 
   private ResultSet holder(int column) throws SQLException {
@@ -156,7 +184,12 @@ final class CursorResultSet extends ReadOnlyResultSet {
     position = Position.CLOSED;
     lastHolder = null;
     if (cursorOpen) {
-      cursor.close();
+      TimeLimits earlier = enter();
+      try {
+        cursor.close();
+      } finally {
+        exit(earlier);
+      }
     }
   }
 
@@ -318,7 +351,7 @@ final class CursorResultSet extends ReadOnlyResultSet {
 
   @Override
   public <T> @Nullable T getObject(int column, Class<T> type) throws SQLException {
-    return limit(column, holder(column).getObject(column, type), type);
+    return keepingConnection(limit(column, holder(column).getObject(column, type), type));
   }
 
   @Override
@@ -352,12 +385,12 @@ final class CursorResultSet extends ReadOnlyResultSet {
 
   @Override
   public @Nullable Blob getBlob(int column) throws SQLException {
-    return holder(column).getBlob(column);
+    return keepingConnection(holder(column).getBlob(column));
   }
 
   @Override
   public @Nullable Clob getClob(int column) throws SQLException {
-    return holder(column).getClob(column);
+    return keepingConnection(holder(column).getClob(column));
   }
 
   @Override

@@ -2,10 +2,9 @@ package dev.sherd.internal.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.exec.RoutineCall;
+import dev.sherd.internal.engine.RoutineCall;
 import dev.sherd.internal.sql.SqlState;
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.CallableStatement;
@@ -34,7 +33,8 @@ record LogicalCall(LogicalConnection connection, RoutineCall call, CallableState
       throw SqlState.REFUSED.error("A CallableStatement runs only its own text. Use a Statement.");
     }
     if (name.startsWith("execute")) {
-      return call.run(() -> requireNonNull(forward(method, null)));
+      return connection.lock.call(
+          () -> call.run(() -> requireNonNull(Reflection.invoke(method, physical, null))));
     }
     if (name.equals("close")) {
       connection.forget((Statement) proxy);
@@ -42,16 +42,7 @@ record LogicalCall(LogicalConnection connection, RoutineCall call, CallableState
     return switch (name) {
       case "equals" -> proxy == requireNonNull(arguments)[0];
       case "getConnection" -> connection;
-      default -> forward(method, arguments);
+      default -> Reflection.invoke(method, physical, arguments);
     };
-  }
-
-  private @Nullable Object forward(Method method, Object @Nullable [] arguments)
-      throws SQLException {
-    try {
-      return method.invoke(physical, arguments);
-    } catch (InvocationTargetException | IllegalAccessException e) {
-      throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e.getCause());
-    }
   }
 }

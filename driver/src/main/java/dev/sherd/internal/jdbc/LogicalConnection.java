@@ -1,12 +1,11 @@
 package dev.sherd.internal.jdbc;
 
 import dev.sherd.internal.config.ClusterConfig;
-import dev.sherd.internal.exec.Engine;
-import dev.sherd.internal.exec.RoutineCall;
+import dev.sherd.internal.engine.Engine;
+import dev.sherd.internal.engine.RoutineCall;
+import dev.sherd.internal.job.transfer.Importer;
 import dev.sherd.internal.plan.KeyRequest;
-import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.transfer.Importer;
 import java.sql.CallableStatement;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -14,6 +13,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -28,6 +28,7 @@ import org.slf4j.LoggerFactory;
 public class LogicalConnection extends ConnectionBase {
   private final ClusterConfig config;
   private final Engine engine;
+  final ConnectionLock lock;
   private final Set<Statement> openStatements = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
   private int savepointsMade;
@@ -35,24 +36,25 @@ public class LogicalConnection extends ConnectionBase {
   protected LogicalConnection(ClusterConfig config) throws SQLException {
     this.config = config;
     this.engine = Engine.open(config);
+    this.lock = new ConnectionLock(engine);
   }
 
   public final int shardCount() throws SQLException {
-    return session().shardCount();
+    return engine().session().cluster().metadata().catalog().shards().length;
   }
 
   public final long nextValue(String sequence) throws SQLException {
-    return engine().nextValue(sequence);
+    return lock.call(() -> engine().nextValue(sequence));
   }
 
   public final long importRows(Connection source, String query, String table, LongConsumer progress)
       throws SQLException {
-    return new Importer(this, session(), table, false, progress).run(source, query);
+    return ask(session -> new Importer(this, session, table, false, progress).run(source, query));
   }
 
   public final long refreshRows(
       Connection source, String query, String table, LongConsumer progress) throws SQLException {
-    return new Importer(this, session(), table, true, progress).run(source, query);
+    return ask(session -> new Importer(this, session, table, true, progress).run(source, query));
   }
 
   final Engine engine() throws SQLException {
@@ -61,8 +63,8 @@ public class LogicalConnection extends ConnectionBase {
   }
 
   @Override
-  final Session session() throws SQLException {
-    return engine().session();
+  final <T extends @Nullable Object> T ask(SessionCall<T> work) throws SQLException {
+    return lock.<T>call(() -> work.on(engine().session()));
   }
 
   final String displayUrl() {
@@ -87,9 +89,14 @@ public class LogicalConnection extends ConnectionBase {
 
   @Override
   public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
-    return remember(
-        LogicalCall.of(
-            this, new RoutineCall(engine(), LogicalStatement.checkSql(sql)), type, concurrency));
+    return lock.call(
+        () ->
+            remember(
+                LogicalCall.of(
+                    this,
+                    new RoutineCall(engine(), LogicalStatement.checkSql(sql)),
+                    type,
+                    concurrency)));
   }
 
   private <S extends Statement> S remember(S statement) {
@@ -117,19 +124,22 @@ public class LogicalConnection extends ConnectionBase {
   }
 
   private Savepoint savepoint(@Nullable String name) throws SQLException {
-    LogicalSavepoint savepoint = new LogicalSavepoint(this, ++savepointsMade, name);
-    session().savepoint(savepoint.sessionName());
-    return savepoint;
+    return ask(
+        session -> {
+          LogicalSavepoint savepoint = new LogicalSavepoint(this, ++savepointsMade, name);
+          session.transactions().savepoint(savepoint.sessionName());
+          return savepoint;
+        });
   }
 
   @Override
   public void rollback(Savepoint savepoint) throws SQLException {
-    session().rollbackTo(sessionName(savepoint));
+    tell(session -> session.transactions().rollbackTo(sessionName(savepoint)));
   }
 
   @Override
   public void releaseSavepoint(Savepoint savepoint) throws SQLException {
-    session().release(sessionName(savepoint));
+    tell(session -> session.transactions().release(sessionName(savepoint)));
   }
 
   private String sessionName(Savepoint savepoint) throws SQLException {
@@ -142,13 +152,16 @@ public class LogicalConnection extends ConnectionBase {
   @Override
   public boolean isValid(int seconds) throws SQLException {
     StatementBase.checkNotNegative(seconds, "time-out");
-    return !isClosed() && engine.session().isValid(seconds);
+    return !isClosed()
+        && lock.test(
+            Duration.ofSeconds(seconds == 0 ? Integer.MAX_VALUE / 1000 : seconds),
+            engine.session()::isValid);
   }
 
   /** Takes back what SQL changed, which a pool cannot know of. */
   @Override
   public void endRequest() throws SQLException {
-    session().settings().reset();
+    tell(session -> session.settings().reset());
   }
 
   @Override
@@ -162,7 +175,7 @@ public class LogicalConnection extends ConnectionBase {
       List<Closing.Step> steps = new ArrayList<>();
       openStatements.forEach(statement -> steps.add(statement::close));
       steps.add(engine::close);
-      Closing.all(steps);
+      lock.run(() -> Closing.all(steps));
     }
   }
 
@@ -180,7 +193,12 @@ public class LogicalConnection extends ConnectionBase {
 
   private void releaseAborted() {
     try {
-      Closing.all(List.of(() -> engine.session().abort(), engine::close));
+      engine.session().abort();
+      lock.run(
+          () -> {
+            engine.session().discard();
+            engine.close();
+          });
     } catch (SQLException e) {
       LoggerFactory.getLogger(LogicalConnection.class)
           .debug("Could not close an aborted connection to {} cleanly", config, e);

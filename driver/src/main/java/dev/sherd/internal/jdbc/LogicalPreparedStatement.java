@@ -1,9 +1,10 @@
 package dev.sherd.internal.jdbc;
 
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.engine.Engine;
+import dev.sherd.internal.engine.Prepared;
 import dev.sherd.internal.exec.BatchOutcome;
-import dev.sherd.internal.exec.Engine;
-import dev.sherd.internal.exec.Expected;
-import dev.sherd.internal.exec.Prepared;
+import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Bound;
@@ -41,19 +42,24 @@ final class LogicalPreparedStatement extends ParameterSetters {
     Arrays.fill(parameters, null);
   }
 
-  private void run(Expected expected) throws SQLException {
-    results.show(startExecution().execute(prepared, parameters, expected, control));
+  private void run(ResultKind expected) throws SQLException {
+    TimeLimits earlier = connection.lock.enter();
+    try {
+      results.show(startExecution().execute(prepared, parameters, expected, control));
+    } finally {
+      connection.lock.exit(earlier);
+    }
   }
 
   @Override
   public boolean execute() throws SQLException {
-    run(Expected.EITHER);
+    run(ResultKind.EITHER);
     return results.rows() != null;
   }
 
   @Override
   public ResultSet executeQuery() throws SQLException {
-    run(Expected.ROWS);
+    run(ResultKind.ROWS);
     return queryResult();
   }
 
@@ -64,7 +70,7 @@ final class LogicalPreparedStatement extends ParameterSetters {
 
   @Override
   public long executeLargeUpdate() throws SQLException {
-    run(Expected.COUNT);
+    run(ResultKind.COUNT);
     return results.count();
   }
 
@@ -87,6 +93,10 @@ final class LogicalPreparedStatement extends ParameterSetters {
 
   @Override
   public long[] executeLargeBatch() throws SQLException {
+    return connection.lock.call(this::runBatch);
+  }
+
+  private long[] runBatch() throws SQLException {
     Engine engine = startExecution();
     if (entries.isEmpty()) {
       return new long[0];
@@ -101,7 +111,8 @@ final class LogicalPreparedStatement extends ParameterSetters {
   @Override
   public @Nullable ResultSetMetaData getMetaData() throws SQLException {
     checkOpen();
-    return connection.engine().describe(prepared, parameters);
+    return connection.lock.<@Nullable ResultSetMetaData>call(
+        () -> connection.engine().describe(prepared, parameters));
   }
 
   @Override
@@ -111,7 +122,7 @@ final class LogicalPreparedStatement extends ParameterSetters {
   }
 
   @Override
-  void runText(String sql, KeyRequest keys, Expected expected) throws SQLException {
+  void runText(String sql, KeyRequest keys, ResultKind expected) throws SQLException {
     throw takesNoText();
   }
 

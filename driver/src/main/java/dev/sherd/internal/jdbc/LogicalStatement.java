@@ -1,7 +1,7 @@
 package dev.sherd.internal.jdbc;
 
-import dev.sherd.internal.exec.Engine;
-import dev.sherd.internal.exec.Expected;
+import dev.sherd.internal.engine.Engine;
+import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.BatchUpdateException;
@@ -48,25 +48,28 @@ class LogicalStatement extends StatementBase {
     return rows;
   }
 
-  void runText(String sql, KeyRequest keys, Expected expected) throws SQLException {
-    results.showFirst(startExecution().executeText(checkSql(sql), keys, expected, control));
+  void runText(String sql, KeyRequest keys, ResultKind expected) throws SQLException {
+    connection.lock.run(
+        () ->
+            results.showFirst(
+                startExecution().executeText(checkSql(sql), keys, expected, control)));
   }
 
   @Override
   final boolean executeAny(String sql, KeyRequest keys) throws SQLException {
-    runText(sql, keys, Expected.EITHER);
+    runText(sql, keys, ResultKind.EITHER);
     return results.rows() != null;
   }
 
   @Override
   final long executeForCount(String sql, KeyRequest keys) throws SQLException {
-    runText(sql, keys, Expected.COUNT);
+    runText(sql, keys, ResultKind.COUNT);
     return results.count();
   }
 
   @Override
   public ResultSet executeQuery(String sql) throws SQLException {
-    runText(sql, KeyRequest.NONE, Expected.ROWS);
+    runText(sql, KeyRequest.NONE, ResultKind.ROWS);
     return queryResult();
   }
 

@@ -1,9 +1,9 @@
 package dev.sherd.internal.jdbc;
 
+import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.result.SelfWrapper;
 import dev.sherd.internal.result.Unsupported;
-import dev.sherd.internal.session.Control;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The bulk of Statement: its settings, and the overloads that come down to a few methods. */
 abstract class StatementBase extends SelfWrapper implements Statement {
-  final Control control = new Control();
+  final StatementControl control = new StatementControl();
   boolean poolable;
   private int maxFieldSize;
 

@@ -10,19 +10,19 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.cluster.Cluster;
-import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.parse.LayoutRules;
 import dev.sherd.internal.dialect.Evaluator;
+import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowPlacer;
-import dev.sherd.internal.session.Control;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
@@ -42,9 +42,9 @@ import org.jspecify.annotations.Nullable;
 /** What planning DDL needs, taken from a session. */
 public final class LiveDdlContext implements DdlContext {
   private final Session session;
-  private final Cluster cluster;
+  private final ClusterServices cluster;
   private final Storage storage;
-  private final Control control;
+  private final StatementControl control;
   private final PlanContext values;
 
   /**
@@ -52,7 +52,7 @@ public final class LiveDdlContext implements DdlContext {
    *
    * @param values has the namespace, and evaluates constants
    */
-  public LiveDdlContext(Session session, Control control, PlanContext values) {
+  public LiveDdlContext(Session session, StatementControl control, PlanContext values) {
     this.session = session;
     this.cluster = session.cluster();
     this.storage = cluster.backend().storage();
@@ -72,7 +72,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public boolean hashesByDefault() {
-    return cluster.hashesByDefault();
+    return cluster.options().hashesByDefault(cluster.commits().obstacle() == null);
   }
 
   @Override
@@ -102,12 +102,12 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public List<String> forgetPartitions(Table table, @Nullable Collection<PartitionId> partitions) {
-    return cluster.bookkeeping().forget(table, partitions);
+    return cluster.metadata().tables().forget(table, partitions);
   }
 
   @Override
   public String forgetExpiry(Table table) {
-    return cluster.bookkeeping().forgetExpiry(table);
+    return cluster.metadata().tables().forgetExpiry(table);
   }
 
   @Override
@@ -123,7 +123,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable PartitionId edge(Table table) throws SQLException {
-    PartitionId edge = cluster.view().edge(table);
+    PartitionId edge = cluster.metadata().catalog().edge(table);
     for (Partitions partitions : stored(table)) {
       edge = Lifecycle.higher(edge, partitions.edgeUnder(requireNonNull(table.partitioning())));
     }
@@ -132,15 +132,15 @@ public final class LiveDdlContext implements DdlContext {
 
   private List<Partitions> stored(Table table) throws SQLException {
     List<Partitions> all = new ArrayList<>();
-    for (int shard : cluster.shards()) {
-      all.add(cluster.bookkeeping().readState(session.peek(shard), 0).of(table.id()));
+    for (int shard : cluster.metadata().catalog().shards()) {
+      all.add(cluster.metadata().tables().readState(session.peek(shard), 0).of(table.id()));
     }
     return all;
   }
 
   @Override
   public LocalDate today() {
-    return cluster.today();
+    return cluster.metadata().catalog().today();
   }
 
   @Override
@@ -155,7 +155,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable String atomicCommitObstacle() {
-    return cluster.shardCount() == 1 ? null : cluster.atomicCommitObstacle();
+    return cluster.metadata().catalog().shards().length == 1 ? null : cluster.commits().obstacle();
   }
 
   @Override
@@ -165,7 +165,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public long nextCounter(Sequence sequence) throws SQLException {
-    return cluster.counters().nextUnleased(sequence);
+    return cluster.metadata().counters().nextUnleased(sequence);
   }
 
   @Override
@@ -175,7 +175,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable String objectWriting(String name) throws SQLException {
-    Set<String> writable = session.peek(0).call(cluster.backend().transplants()::writableViews);
+    Set<String> writable = session.peek(0).call(cluster.backend().cloner()::writableViews);
     return storedCode(
         (what, code) ->
             what.startsWith("The view ")
@@ -215,19 +215,18 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public TableFacts facts(ObjectName table) throws SQLException {
-    return session
-        .peek(0)
-        .call(connection -> cluster.backend().transplants().facts(connection, table));
+    return session.peek(0).call(connection -> cluster.backend().cloner().facts(connection, table));
   }
 
   @Override
   public @Nullable Long extreme(Table table, String column, boolean highest) throws SQLException {
     List<Long> found = new ArrayList<>();
-    for (int shard : table.keyed() ? cluster.shards() : new int[] {0}) {
-      Link link = session.peek(shard);
+    for (int shard : table.keyed() ? cluster.metadata().catalog().shards() : new int[] {0}) {
+      ShardConnection link = session.peek(shard);
       List<ObjectName> names = new ArrayList<>(List.of(table.base()));
       cluster
-          .bookkeeping()
+          .metadata()
+          .tables()
           .readState(link, 0)
           .of(table.id())
           .all()
@@ -257,7 +256,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public void continueAfter(Sequence sequence, long key) throws SQLException {
-    cluster.counters().advancePast(sequence, key);
-    cluster.counters().nextUnleased(sequence);
+    cluster.metadata().counters().advancePast(sequence, key);
+    cluster.metadata().counters().nextUnleased(sequence);
   }
 }

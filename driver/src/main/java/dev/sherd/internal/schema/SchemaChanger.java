@@ -3,23 +3,24 @@ package dev.sherd.internal.schema;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.cluster.Cluster;
-import dev.sherd.internal.cluster.Link;
-import dev.sherd.internal.cluster.LoggedChange;
-import dev.sherd.internal.cluster.Schema;
-import dev.sherd.internal.cluster.SchemaLog;
-import dev.sherd.internal.cluster.StaleView;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.change.WriteFence;
+import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.metadata.DdlLog;
+import dev.sherd.internal.metadata.LoggedChange;
+import dev.sherd.internal.metadata.Schema;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.CatalogView;
+import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.session.Session;
-import dev.sherd.internal.session.SessionView;
 import dev.sherd.internal.sql.SqlState;
-import java.sql.Connection;
+import dev.sherd.internal.transaction.Access;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,9 +36,9 @@ public final class SchemaChanger {
   private static final Duration ONLINE_PATIENCE = Duration.ofSeconds(30);
 
   private final Session session;
-  private final Cluster cluster;
+  private final ClusterServices cluster;
   private final Storage storage;
-  private final SchemaLog log;
+  private final DdlLog log;
 
   /** Plans the statement from the catalog as it is under the locks. */
   @FunctionalInterface
@@ -49,26 +50,26 @@ public final class SchemaChanger {
     this.session = session;
     this.cluster = session.cluster();
     this.storage = cluster.backend().storage();
-    this.log = cluster.log();
+    this.log = cluster.metadata().ddlLog();
   }
 
   public void change(Planning planning) throws SQLException {
     if (cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      if (!session.hasJoined()) {
+      if (!session.transactions().hasJoined()) {
         log.recover();
       }
-      session.scopes().atomically(true, () -> inTransaction(planning, false));
+      session.atomicity().undoably(() -> inTransaction(planning, false));
       return;
     }
     // As the backend itself does before DDL.
-    session.end(true);
-    List<Storage.Unlock> locks = new ArrayList<>();
+    session.transactions().commitIfOpen();
+    List<Undo> locks = new ArrayList<>();
     try {
       stepByStep(planning, locks);
     } finally {
       locks.forEach(Jdbc::discard);
     }
-    cluster.maintenance().runIfDue();
+    session.view().note(CatalogView.Change.SCHEMA);
   }
 
   /**
@@ -79,25 +80,25 @@ public final class SchemaChanger {
    */
   public void changeOnline(Planning planning) throws SQLException {
     if (!cluster.backend().has(Backend.Trait.SERVER)) {
-      session.scopes().atomically(true, () -> inTransaction(planning, true));
+      session.atomicity().undoably(() -> inTransaction(planning, true));
       return;
     }
-    List<Storage.Unlock> locks = new ArrayList<>();
+    List<Undo> locks = new ArrayList<>();
     try {
-      List<Link> links = holdAll(locks);
-      Catalog catalog = cluster.view().schema().catalog();
+      List<ShardConnection> links = holdAll(locks);
+      Catalog catalog = cluster.metadata().catalog().latest();
       LoggedChange logged =
           new LoggedChange(
               catalog.version() + 1, true, planning.plan().rest().effects(), List.of(), true);
       List<Step> left = tryOnline(logged, links);
       try {
-        for (Link link : links) {
-          link.setAutoCommit(true);
+        for (ShardConnection link : links) {
+          link.autoCommit();
         }
         log.runInOrder(left, links, false);
         log.record(logged, links);
       } catch (SQLException e) {
-        links.forEach(Link::close);
+        links.forEach(ShardConnection::discard);
         throw unfinished(e);
       }
       publish(logged, catalog, links, false);
@@ -110,7 +111,8 @@ public final class SchemaChanger {
    * Does all that can be undone, and decides the change if it passes. That includes the steps which
    * a transaction can hold; the caller commits those, shard 0 first. Returns the others.
    */
-  private List<Step> tryOnline(LoggedChange logged, List<Link> links) throws SQLException {
+  private List<Step> tryOnline(LoggedChange logged, List<ShardConnection> links)
+      throws SQLException {
     List<Step> steps = logged.effects().steps();
     List<Step> rest = steps.subList(logged.effects().undo().size(), steps.size());
     boolean held =
@@ -120,12 +122,12 @@ public final class SchemaChanger {
     try {
       limitWaits(links, RENAME_PATIENCE);
       for (Step step : steps.subList(0, steps.size() - rest.size())) {
-        for (Link link : links) {
+        for (ShardConnection link : links) {
           log.run(step, link, false);
         }
       }
-      for (Link link : links) {
-        link.setAutoCommit(false);
+      for (ShardConnection link : links) {
+        link.begin();
       }
       log.runInOrder(held ? rest : List.of(), links, false);
       limitWaits(links, ONLINE_PATIENCE);
@@ -142,56 +144,60 @@ public final class SchemaChanger {
     }
   }
 
-  private static void rollBack(Link link) {
+  private static void rollBack(ShardConnection link) {
     try {
-      if (!link.autoCommit()) {
-        link.run(Connection::rollback);
-      }
-      link.setAutoCommit(true);
+      link.rollback();
+      link.autoCommit();
     } catch (SQLException e) {
-      link.close();
+      link.discard();
     }
   }
 
-  private void limitWaits(List<Link> links, Duration longest) throws SQLException {
-    for (Link link : links) {
-      link.run(connection -> storage.limitLockWait(connection, longest));
+  private void limitWaits(List<ShardConnection> links, Duration longest) throws SQLException {
+    for (ShardConnection link : links) {
+      link.apply(cluster.backend().sessions().lockTimeout(longest));
     }
   }
 
-  private List<Link> holdAll(List<Storage.Unlock> locks) throws SQLException {
-    List<Link> links = new ArrayList<>();
-    for (int shard : cluster.shards()) {
-      Link link = session.peek(shard);
+  private List<ShardConnection> holdAll(List<Undo> locks) throws SQLException {
+    List<ShardConnection> links = new ArrayList<>();
+    for (int shard : cluster.metadata().catalog().shards()) {
+      ShardConnection link = session.peek(shard);
       links.add(link);
-      locks.add(link.call(storage::holdSchema));
+      locks.add(link.hold(storage::holdSchema));
     }
     log.finish(links);
     requireAll(links, log.catchUp(links.get(0)));
     return links;
   }
 
-  private static void requireAll(List<Link> links, Catalog catalog) throws StaleView {
-    if (!Arrays.equals(links.stream().mapToInt(Link::shard).toArray(), catalog.ring().shards())) {
-      throw new StaleView();
+  private static void requireAll(List<ShardConnection> links, Catalog catalog)
+      throws StaleCatalogException {
+    if (!Arrays.equals(
+        links.stream().mapToInt(ShardConnection::shard).toArray(), catalog.ring().shards())) {
+      throw new StaleCatalogException();
     }
   }
 
-  private void publish(LoggedChange logged, Catalog before, List<Link> links, boolean outlastLease)
+  private void publish(
+      LoggedChange logged, Catalog before, List<ShardConnection> links, boolean outlastLease)
       throws SQLException {
     log.clear(links.get(0));
-    session.forgetStatements();
-    cluster.view().publishOwn(new Schema(before.with(logged.effects().entries())), outlastLease);
+
+    cluster
+        .metadata()
+        .catalog()
+        .publishOwn(new Schema(before.with(logged.effects().entries())), outlastLease);
   }
 
   private boolean inTransaction(Planning planning, boolean inOrder) throws SQLException {
-    List<Link> links = new ArrayList<>();
-    for (int shard : cluster.shards()) {
-      Link link = session.link(shard, Session.Access.SCHEMA);
+    List<ShardConnection> links = new ArrayList<>();
+    for (int shard : cluster.metadata().catalog().shards()) {
+      ShardConnection link = session.connection(shard, Access.SCHEMA);
       links.add(link);
       link.run(storage::lockSchema);
     }
-    SessionView view = session.view();
+    CatalogView view = session.view();
     if (!view.hasOwnSchema()) {
       // Records of changes that were just finished must outlive this transaction, which may fail.
       boolean finished = log.finish(links);
@@ -216,15 +222,15 @@ public final class SchemaChanger {
     }
     view.keep(
         catalog.with(logged.effects().entries()), !inOrder && mustOutlastLease(logged, catalog));
-    session.forgetStatements();
+
     return true;
   }
 
-  private void stepByStep(Planning planning, List<Storage.Unlock> locks) throws SQLException {
-    session.settings().requireWritable();
-    List<Link> links = holdAll(locks);
-    Link first = links.get(0);
-    Catalog catalog = cluster.view().schema().catalog();
+  private void stepByStep(Planning planning, List<Undo> locks) throws SQLException {
+    session.transactions().requireWritable();
+    List<ShardConnection> links = holdAll(locks);
+    ShardConnection first = links.get(0);
+    Catalog catalog = cluster.metadata().catalog().latest();
     SchemaChange change = planning.plan();
     if (change.isNothing()) {
       return;
@@ -261,7 +267,8 @@ public final class SchemaChanger {
         cause);
   }
 
-  private static SchemaChange.Effects tried(SchemaChange change, Link first) throws SQLException {
+  private static SchemaChange.Effects tried(SchemaChange change, ShardConnection first)
+      throws SQLException {
     for (String sql : change.trial()) {
       first.execute(sql);
     }
@@ -271,7 +278,7 @@ public final class SchemaChanger {
   /**
    * A stand-in is empty, so it can be put back by making it again. A table with rows is left alone.
    */
-  private List<String> restoration(SchemaChange change, Catalog catalog, Link first)
+  private List<String> restoration(SchemaChange change, Catalog catalog, ShardConnection first)
       throws SQLException {
     List<String> statements = new ArrayList<>();
     for (ObjectName name : change.standIns()) {

@@ -1,4 +1,6 @@
-/** Runs DDL on every shard, so that all of it happens or none. */
+/**
+ * Runs DDL on every shard, through the DDL log. It may use queries and writes, and starts no job.
+ */
 @NullMarked
 package dev.sherd.internal.schema;
 

@@ -4,8 +4,8 @@ import dev.sherd.internal.analysis.Describer;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.cluster.Link;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.pool.ShardConnection;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -37,7 +37,7 @@ public final class ShardZeroDescriber implements Describer {
   }
 
   private @Nullable Table describe(ObjectName name, boolean unqualified) throws SQLException {
-    Link link = session.peek(0);
+    ShardConnection link = session.peek(0);
     boolean temporary = link.call(connection -> storage.isTemporary(connection, name));
     ObjectName meant = temporary && unqualified ? storage.temporary(name.name()) : name;
     Table table = link.find(connection -> storage.describe(connection, meant));

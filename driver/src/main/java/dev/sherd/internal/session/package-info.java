@@ -1,6 +1,6 @@
 /**
- * One logical connection's state: its links to the shards, its transaction, and its view of the
- * catalog. Threads take turns at it, except to cancel or abort.
+ * One logical connection: its settings, its leases and its view of the catalog. It may use the
+ * transaction and all beneath that, and runs no plan.
  */
 @NullMarked
 package dev.sherd.internal.session;

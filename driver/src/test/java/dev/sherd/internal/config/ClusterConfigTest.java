@@ -70,6 +70,7 @@ class ClusterConfigTest {
                 Duration.ofHours(24),
                 1_000_000,
                 Options.ScatterMode.ALLOW,
+                Integer.MAX_VALUE,
                 false,
                 Clock.systemUTC()));
   }

@@ -1,0 +1,72 @@
+package dev.sherd.internal.backend;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** How one database's transactions behave, which Sherd reproduces over all the shards. */
+public interface TransactionRules {
+  /** What BEGIN does inside a transaction. */
+  enum NestedBegin {
+    COMMITS,
+    FAILS,
+    DOES_NOTHING
+  }
+
+  /** Which rows a write or a locking read finds under REPEATABLE READ. */
+  enum WritesSee {
+    /** Only those of the snapshot, so another transaction's new row stays hidden. */
+    SNAPSHOT,
+    /** The latest, although a plain read beside it sees the snapshot. It locks gaps too. */
+    LATEST_ROWS,
+    /** There is no difference: a transaction can write only while its snapshot is the latest. */
+    BOTH
+  }
+
+  NestedBegin nestedBegin();
+
+  WritesSee writesSee();
+
+  /** Whether any error fails the whole transaction, and not just its statement. */
+  default boolean errorsAbort() {
+    return false;
+  }
+
+  /** After an error with auto-commit off: whether the backend has rolled the transaction back. */
+  default boolean wasRolledBack(Connection connection, SQLException error) {
+    return false;
+  }
+
+  /** Whether a rollback takes a SET back. If so, SET LOCAL lasts for the transaction only. */
+  default boolean settingsAreTransactional() {
+    return false;
+  }
+
+  /** Whether SET TRANSACTION outside a transaction describes the next one. */
+  default boolean optionsWaitForTransaction() {
+    return false;
+  }
+
+  /** Drops the options of a transaction that was described, and may never have begun. */
+  default void forgetOptions(Connection connection) throws SQLException {}
+
+  /**
+   * Whether SAVEPOINT begins a transaction if there is none. If so, COMMIT and ROLLBACK fail
+   * without one.
+   */
+  default boolean savepointBegins() {
+    return false;
+  }
+
+  /** Whether a savepoint slows the writes after it, so that it is better done without. */
+  default boolean savepointsAreCostly() {
+    return false;
+  }
+
+  /** Whether a deferred constraint can make a commit wait for a lock. */
+  default boolean commitsWaitForLocks() {
+    return false;
+  }
+
+  /** Raises now what a deferred constraint would raise at the commit. */
+  default void checkDeferred(Connection connection) throws SQLException {}
+}

@@ -1,0 +1,253 @@
+package dev.sherd.internal.backend.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.backend.SessionSupport;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.backend.TableCloner;
+import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Dialect.Trait;
+import dev.sherd.internal.dialect.postgres.PostgresDialect;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import java.net.URLDecoder;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** PostgreSQL servers, through pgjdbc. */
+public final class PostgresBackend implements Backend {
+  private static final String ARTIFACT = "org.postgresql:postgresql";
+  private static final Pattern QUOTED_NAME = Pattern.compile("\"(.*)\"");
+  private static final String CANCEL_SECONDS = "2";
+  private static final String CONNECT_SECONDS = "3";
+  private static final String LOGIN_SECONDS = "15";
+  private static final Set<Trait> TRAITS =
+      EnumSet.of(Trait.SERVER, Trait.TRANSACTIONAL_DDL, Trait.WRITES_IN_SNAPSHOT);
+
+  /** Read through JSON, since the columns of pg_database differ between versions. */
+  private static final String SETTINGS =
+      """
+      SELECT CASE to_jsonb(d) ->> 'datlocprovider' WHEN 'i' THEN 'icu' WHEN 'b' THEN 'C' ELSE d.datcollate END,
+             current_setting('server_encoding') = 'UTF8',
+             current_setting('standard_conforming_strings') = 'on'
+      FROM pg_catalog.pg_database d WHERE d.datname = current_database()
+      """;
+
+  private record Started(PostgresStorage storage, PostgresValues values) {}
+
+  private record Settings(String collation, boolean utf8, boolean standardStrings) {}
+
+  private final ClusterConfig config;
+  private final SessionSupport sessions;
+  private final TransactionRules transactions = new PostgresTransactions();
+  private final String database;
+  private final PostgresCommits commits;
+  private volatile @Nullable Started started;
+
+  public PostgresBackend(ClusterConfig config) throws SQLException {
+    this.config = config;
+    this.sessions = new PostgresSessions(config);
+    this.database = databaseOf(config);
+    this.commits = new PostgresCommits(config.options().deadlockTimeout());
+  }
+
+  private static String databaseOf(ClusterConfig config) throws SQLException {
+    String name = config.shardName(0).replaceFirst("^(jdbc:)?(postgresql:)?(//[^/]*)?/?", "");
+    if (name.isEmpty()) {
+      return Objects.requireNonNullElse(
+          config.backendOption("user"), System.getProperty("user.name"));
+    }
+    try {
+      return URLDecoder.decode(name, UTF_8);
+    } catch (IllegalArgumentException e) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The database's name in the URL has a stray %. Write it as %25.");
+    }
+  }
+
+  @Override
+  public boolean has(Trait trait) {
+    return TRAITS.contains(trait);
+  }
+
+  @Override
+  public Dialect start(Connection connection) throws SQLException {
+    Settings settings =
+        requireNonNull(
+            Jdbc.first(
+                connection,
+                row -> new Settings(row.getString(1), row.getBoolean(2), row.getBoolean(3)),
+                SETTINGS));
+    if (!settings.standardStrings()) {
+      throw SqlState.REFUSED.error(
+          "standard_conforming_strings is off, so Sherd and the server would end strings at"
+              + " different places. Turn it on.");
+    }
+    PostgresDialect dialect = new PostgresDialect(database, settings.collation(), settings.utf8());
+    PostgresValues values = new PostgresValues(dialect);
+    started = new Started(PostgresStorage.locate(connection, values), values);
+    return dialect;
+  }
+
+  @Override
+  public Connection connect(int shard) throws SQLException {
+    Properties properties = config.backendProperties();
+    if (config.backendOption("connectTimeout") == null
+        && config.backendOption("loginTimeout") == null) {
+      properties.setProperty("connectTimeout", CONNECT_SECONDS);
+      // A server that hangs still accepts the socket.
+      properties.setProperty("loginTimeout", LOGIN_SECONDS);
+    }
+    // A statement that is being cancelled cannot end before the cancel does.
+    properties.putIfAbsent("cancelSignalTimeout", CANCEL_SECONDS);
+    try {
+      return Jdbc.connect(config.shardUrl(shard), properties, ARTIFACT);
+    } catch (SQLException e) {
+      throw withoutUrl(e, shard);
+    }
+  }
+
+  /** pgjdbc quotes a URL that it cannot parse, password and all, so the cause is dropped too. */
+  private SQLException withoutUrl(SQLException error, int shard) {
+    String url = config.shardUrl(shard);
+    String message = String.valueOf(error.getMessage());
+    return message.contains(url)
+        ? SqlState.CANNOT_CONNECT.error(message.replace(url, config.shardName(shard)))
+        : error;
+  }
+
+  @Override
+  public String databaseName() {
+    return database;
+  }
+
+  /** Without the implicit schemas, so the first is the one in which tables are created. */
+  @Override
+  public List<String> searchPath(Connection connection) throws SQLException {
+    List<String> schemas =
+        Jdbc.list(connection, row -> row.getString(1), "SELECT unnest(current_schemas(false))");
+    return schemas.isEmpty() ? List.of("pg_catalog") : schemas;
+  }
+
+  @Override
+  public ServerCommits serverCommits() {
+    return commits;
+  }
+
+  @Override
+  public FailureKind classify(SQLException error) {
+    String state = String.valueOf(error.getSQLState());
+    return switch (state) {
+      case "42P01", "42703", "42704", "42883", "3F000" -> FailureKind.MISSING_OBJECT;
+      case "42P07", "42701", "42710", "42P06", "42723" -> FailureKind.DUPLICATE_OBJECT;
+      case "23505" -> FailureKind.DUPLICATE_KEY;
+      case "40001", "40P01" -> FailureKind.CONFLICT;
+      case "0A000" ->
+          String.valueOf(error.getMessage()).contains("empty stand-in")
+              ? FailureKind.STAND_IN
+              : FailureKind.UNSUPPORTED;
+      case "25006" -> FailureKind.READ_ONLY;
+      case "55P03" -> FailureKind.LOCK_TIMEOUT;
+      // The server calls a wrong number of parameters a breach of protocol, and carries on.
+      case "08P01" -> FailureKind.OTHER;
+      case "57P01", "57P02", "57P03", "57P04", "57P05", "25P03", "25P04" ->
+          FailureKind.CONNECTION_LOST;
+      default -> state.startsWith("08") ? FailureKind.CONNECTION_LOST : FailureKind.ofState(state);
+    };
+  }
+
+  @Override
+  public @Nullable String violatedKey(SQLException duplicate) {
+    Matcher name = QUOTED_NAME.matcher(String.valueOf(duplicate.getMessage()));
+    return name.find() ? name.group(1) : null;
+  }
+
+  @Override
+  public String advice(SQLException error) {
+    return switch (String.valueOf(error.getSQLState())) {
+      case "53200" ->
+          "Each partition that a transaction touches takes locks: raise max_locks_per_transaction,"
+              + " or read fewer partitions. If prepared transactions ran out, raise"
+              + " max_prepared_transactions.";
+      case "53300" -> "Raise max_connections, or set sherd.maxConnectionsPerShard.";
+      default -> "";
+    };
+  }
+
+  @Override
+  public @Nullable List<Argument> elements(Argument array) throws SQLException {
+    return PostgresArrays.elements(array);
+  }
+
+  @Override
+  public String foreignKeysQuery() {
+    return "SELECT current_setting('session_replication_role') <> 'replica'";
+  }
+
+  @Override
+  public SQLException violation(Table child, ForeignKey key, boolean byParent) {
+    String message =
+        byParent
+            ? "ERROR: update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\""
+                .formatted(key.parent(), key.name(), child.name())
+            : "ERROR: insert or update on table \"%s\" violates foreign key constraint \"%s\""
+                .formatted(child.name(), key.name());
+    return SqlState.exception(message, "23503", 0, null);
+  }
+
+  @Override
+  public String defaultsQuery() {
+    // The column for an ICU locale has had several names.
+    return "SELECT concat_ws(', ', 'encoding ' || pg_encoding_to_char(encoding), 'collation ' || datcollate,"
+        + " to_jsonb(d) ->> 'daticulocale', to_jsonb(d) ->> 'datlocale', 'time zone ' || current_setting('TimeZone'))"
+        + " FROM pg_catalog.pg_database d WHERE datname = current_database()";
+  }
+
+  @Override
+  public boolean isRemote() {
+    return true;
+  }
+
+  @Override
+  public SessionSupport sessions() {
+    return sessions;
+  }
+
+  @Override
+  public TransactionRules transactions() {
+    return transactions;
+  }
+
+  @Override
+  public Storage storage() {
+    return requireNonNull(started, "not started").storage();
+  }
+
+  @Override
+  public Values values() {
+    return requireNonNull(started, "not started").values();
+  }
+
+  @Override
+  public TableCloner cloner() {
+    return new PostgresTableCloner();
+  }
+}

@@ -1,0 +1,103 @@
+package dev.sherd.internal.backend.postgres;
+
+import dev.sherd.internal.backend.BranchId;
+import dev.sherd.internal.backend.Branches;
+import dev.sherd.internal.backend.Jdbc;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** PostgreSQL's prepared transactions. */
+final class PostgresBranches implements Branches {
+  private final String prefix;
+  private final Duration patience;
+
+  /**
+   * For one shard.
+   *
+   * @param patience how long a deferred constraint may wait for a lock
+   */
+  PostgresBranches(String cluster, int shard, Duration patience) {
+    this.prefix = "sherd:" + cluster + ":" + shard + ":";
+    this.patience = patience;
+  }
+
+  /** An expression that bounds the transaction's lock waits, unless the user's bound is lower. */
+  static String limitingWaits(Duration longest) {
+    return "pg_catalog.set_config('lock_timeout', least(nullif(1000 * extract(epoch FROM"
+        + " pg_catalog.current_setting('lock_timeout')::interval), 0), "
+        + longest.toMillis()
+        + ")::int::text, true)";
+  }
+
+  /** In an aborted transaction the SELECT fails, where PREPARE alone would quietly roll back. */
+  @Override
+  public void prepare(Connection connection, BranchId id) throws SQLException {
+    Jdbc.execute(
+        connection, "SELECT " + limitingWaits(patience) + "; PREPARE TRANSACTION " + name(id));
+  }
+
+  @Override
+  public boolean finish(Connection connection, BranchId id, boolean commit) throws SQLException {
+    String sql = (commit ? "COMMIT" : "ROLLBACK") + " PREPARED " + name(id);
+    try {
+      return finish(connection, sql);
+    } catch (SQLException e) {
+      if (!"42501".equals(e.getSQLState())) {
+        throw e;
+      }
+    }
+    // Only the role that prepared a branch may finish it, and SET ROLE may have chosen that one.
+    String own =
+        Jdbc.first(
+            connection,
+            row -> row.getString(1),
+            "SELECT current_setting('role'), set_config('role', owner::text, false) FROM"
+                + " pg_catalog.pg_prepared_xacts WHERE gid = "
+                + name(id));
+    try {
+      return own != null && finish(connection, sql);
+    } finally {
+      if (own != null) {
+        Jdbc.first(connection, row -> true, "SELECT set_config('role', ?, false)", own);
+      }
+    }
+  }
+
+  private static boolean finish(Connection connection, String sql) throws SQLException {
+    try {
+      Jdbc.execute(connection, sql);
+      return true;
+    } catch (SQLException e) {
+      // It does not exist, or it is being finished.
+      if ("42704".equals(e.getSQLState()) || "55000".equals(e.getSQLState())) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** A copy of a shard on the same server has the same prefix, so the database counts too. */
+  @Override
+  public List<BranchId> prepared(Connection connection) throws SQLException {
+    List<BranchId> ids = new ArrayList<>();
+    Jdbc.forEach(
+        connection,
+        "SELECT gid FROM pg_catalog.pg_prepared_xacts WHERE database = current_database()",
+        row -> {
+          String name = row.getString(1);
+          BranchId id =
+              name.startsWith(prefix) ? BranchId.fromStored(name.substring(prefix.length())) : null;
+          if (id != null) {
+            ids.add(id);
+          }
+        });
+    return ids;
+  }
+
+  private String name(BranchId id) {
+    return "'" + (prefix + id.stored()).replace("'", "''") + "'";
+  }
+}

@@ -1,0 +1,68 @@
+package dev.sherd.internal.backend.postgres;
+
+import dev.sherd.internal.backend.Branches;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * PostgreSQL's part in transactions that span shards.
+ *
+ * @param patience how long a commit may wait for a lock
+ */
+record PostgresCommits(Duration patience) implements ServerCommits {
+  @Override
+  public boolean startsBranchesEarly() {
+    return false;
+  }
+
+  @Override
+  public @Nullable String obstacle(Connection connection) throws SQLException {
+    String most =
+        Jdbc.first(
+            connection,
+            row -> row.getString(1),
+            "SELECT current_setting('max_prepared_transactions')");
+    return "0".equals(most)
+        ? "PostgreSQL's max_prepared_transactions is 0. Set it to max_connections on every shard's"
+            + " server, and restart them."
+        : null;
+  }
+
+  @Override
+  public Branches branches(Connection connection, String cluster, int shard) {
+    return new PostgresBranches(cluster, shard, patience);
+  }
+
+  /** An asynchronous commit could be lost after the branches had followed it. */
+  @Override
+  public String deciding(String insert) {
+    return insert
+        + " RETURNING "
+        + PostgresBranches.limitingWaits(patience)
+        + ", CASE pg_catalog.current_setting('synchronous_commit') WHEN 'off' THEN"
+        + " pg_catalog.set_config('synchronous_commit', 'local', true) END";
+  }
+
+  @Override
+  public String onDuplicate(String keyColumn) {
+    return "ON CONFLICT (" + keyColumn + ") DO UPDATE SET";
+  }
+
+  @Override
+  public void limitWaits(Connection connection, Duration longest) throws SQLException {
+    try (PreparedStatement statement =
+        connection.prepareStatement("SELECT " + PostgresBranches.limitingWaits(longest))) {
+      statement.execute();
+    }
+  }
+
+  @Override
+  public String blockWriters(String quotedName) {
+    return "LOCK TABLE " + quotedName + " IN SHARE ROW EXCLUSIVE MODE";
+  }
+}

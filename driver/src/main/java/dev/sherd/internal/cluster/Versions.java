@@ -1,8 +1,0 @@
-package dev.sherd.internal.cluster;
-
-/**
- * The counters that a shard raises with each change.
- *
- * @param catalog the same on all shards, except while DDL commits
- */
-public record Versions(long catalog, long partitions) {}

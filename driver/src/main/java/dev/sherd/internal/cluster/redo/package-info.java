@@ -1,8 +1,0 @@
-/**
- * Atomic commit on SQLite files, which cannot prepare: one file commits the other files' changed
- * rows along with its own. docs/transactions.md argues its safety.
- */
-@NullMarked
-package dev.sherd.internal.cluster.redo;
-
-import org.jspecify.annotations.NullMarked;

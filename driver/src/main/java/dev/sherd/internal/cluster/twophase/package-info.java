@@ -1,8 +1,0 @@
-/**
- * Atomic commit on servers: their own prepared transactions, and a decision row on one of the
- * shards. docs/transactions.md argues its safety.
- */
-@NullMarked
-package dev.sherd.internal.cluster.twophase;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,48 @@
+package dev.sherd.internal.commit;
+
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.List;
+
+/** One transaction's part in a {@link CommitProtocol}. */
+public interface Commit {
+  /** A shard has joined. It has been sent the transaction's mode, and nothing else. */
+  default void joined(ShardConnection link) throws SQLException {}
+
+  /** Call it before each write, and after the savepoints that come before that. */
+  default void willWrite(ShardConnection link) throws SQLException {}
+
+  default void rolledBackToSavepoint() {}
+
+  /** Whether a shard that may have been written unannounced must count as a writer. */
+  default boolean mindsUnseenWrites() {
+    return false;
+  }
+
+  /** Commits one shard by itself. */
+  void alone(ShardConnection link) throws SQLException;
+
+  /**
+   * Commits all of these shards or none. After a failure the caller rolls every shard back, which
+   * leaves alone what may have been committed.
+   *
+   * @param writers at least two, in rising order
+   * @throws SQLException with state 08007 if the outcome is not known; with any other if none
+   *     committed
+   */
+  void together(List<ShardConnection> writers) throws SQLException;
+
+  void rollback(ShardConnection link) throws SQLException;
+
+  /** The error for a commit whose deciding step failed, and may yet have taken effect. */
+  static SQLException inDoubt(int holder, SQLException cause) {
+    return SqlState.COMMIT_UNKNOWN.error(
+        "The commit may or may not have reached shard "
+            + holder
+            + ", which decides it. Recovery will make every shard agree; read the data to learn the"
+            + " outcome. "
+            + cause.getMessage(),
+        cause);
+  }
+}

@@ -1,0 +1,188 @@
+package dev.sherd.internal.commit.redo;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.commit.Commit;
+import dev.sherd.internal.concurrent.Workers;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.pool.ShardConnection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One transaction on files. The lowest writer, the holder, commits first, with a record of the rows
+ * that the others changed. So shard 0, with its triggers and virtual tables, is never replayed.
+ */
+final class RedoCommit implements Commit {
+  private static final Logger LOG = LoggerFactory.getLogger(RedoCommit.class);
+
+  /** A record of more bytes is deleted at once, so that the file can use its pages again. */
+  private static final long LARGE = 1 << 20;
+
+  private final TransactionRules rules;
+  private final Workers workers;
+  private final RedoProtocol protocol;
+  private final boolean atomic;
+  private final Set<ShardConnection> written = new HashSet<>();
+
+  /** Those whose journal is surely open. */
+  private final Set<ShardConnection> open = new HashSet<>();
+
+  private long recordBytes;
+
+  /** It may have ended the holder's transaction, and a later part would then commit by itself. */
+  private @Nullable SQLException storeFailure;
+
+  RedoCommit(RedoProtocol protocol, TransactionRules rules, Workers workers, boolean atomic) {
+    this.rules = rules;
+    this.workers = workers;
+    this.protocol = protocol;
+    this.atomic = atomic;
+  }
+
+  @Override
+  public void willWrite(ShardConnection link) throws SQLException {
+    written.add(link);
+    if (atomic && link.shard() > 0 && !open.contains(link)) {
+      new Journal(link).open();
+      open.add(link);
+      protocol.journaled().add(link);
+    }
+  }
+
+  @Override
+  public void rolledBackToSavepoint() {
+    open.clear();
+  }
+
+  @Override
+  public void alone(ShardConnection link) throws SQLException {
+    if (written.contains(link)) {
+      protocol.requireCurrent(link);
+      closeJournal(link);
+    }
+    link.commit();
+  }
+
+  private void closeJournal(ShardConnection link) throws SQLException {
+    if (protocol.journaled().remove(link)) {
+      new Journal(link).close();
+    }
+  }
+
+  /** The caller holds the writer lock, so every earlier commit has finished. */
+  @Override
+  public void together(List<ShardConnection> writers) throws SQLException {
+    ShardConnection holder = writers.get(0);
+    Flags.Pending commit =
+        new Flags.Pending(
+            ThreadLocalRandom.current().nextLong(1, Flags.Pending.MOST_ID), holder.shard(), false);
+    List<ShardConnection> rest = writers.subList(1, writers.size());
+    boolean[] changed = new boolean[rest.size()];
+    workers.runAll(rest.size(), i -> changed[i] = record(holder, rest.get(i), commit.id()));
+    List<ShardConnection> others = new ArrayList<>();
+    List<ShardConnection> unchanged = new ArrayList<>();
+    for (int i = 0; i < changed.length; i++) {
+      (changed[i] ? others : unchanged).add(rest.get(i));
+    }
+    closeJournal(holder);
+    others.forEach(link -> protocol.flags().set(link.shard(), commit));
+    decide(holder, others, commit);
+    workers.runAll(others.size(), i -> follow(others.get(i), commit));
+    unchanged.forEach(this::rollback);
+    if (recordBytes > LARGE) {
+      Jdbc.discard(() -> protocol.forgetIfApplied(holder.shard()));
+    }
+  }
+
+  /** Returns whether the shard has changed. */
+  private boolean record(ShardConnection holder, ShardConnection link, long id)
+      throws SQLException {
+    link.run(rules::checkDeferred);
+    AtomicBoolean changed = new AtomicBoolean();
+    Journal.Parts parts =
+        part -> {
+          changed.set(true);
+          store(holder, id, link.shard(), part);
+        };
+    new Journal(link).kept(parts);
+    new Journal(link).images(parts);
+    closeJournal(link);
+    if (changed.get()) {
+      Records.markApplied(link, holder.shard(), id);
+    }
+    return changed.get();
+  }
+
+  /** The shards are read side by side, and share the holder's connection. */
+  private synchronized void store(ShardConnection holder, long id, int shard, byte[] part)
+      throws SQLException {
+    if (storeFailure != null) {
+      throw storeFailure;
+    }
+    try {
+      if (recordBytes == 0) {
+        protocol.holds(holder.shard());
+        Records.clear(holder);
+      }
+      recordBytes += part.length;
+      Records.add(holder, id, shard, part);
+    } catch (SQLException e) {
+      storeFailure = e;
+      throw e;
+    }
+  }
+
+  private void decide(ShardConnection holder, List<ShardConnection> others, Flags.Pending commit)
+      throws SQLException {
+    try {
+      holder.commit();
+    } catch (SQLException e) {
+      holder.rollback();
+      others.forEach(ShardConnection::rollback);
+      boolean aborted = !others.isEmpty() || isRefusal(e);
+      for (ShardConnection link : others) {
+        try {
+          aborted &= !protocol.finish(link.shard(), commit);
+        } catch (SQLException unknown) {
+          aborted &= isRefusal(e);
+        }
+      }
+      throw aborted ? e : Commit.inDoubt(holder.shard(), e);
+    }
+  }
+
+  /** After these errors SQLite has written no commit. */
+  private static boolean isRefusal(SQLException error) {
+    FailureKind kind = Failure.kindOf(error);
+    return kind == FailureKind.LOCK_TIMEOUT || kind == FailureKind.CONSTRAINT;
+  }
+
+  /** The transaction has committed, so a failure here is only a delay. */
+  private void follow(ShardConnection link, Flags.Pending commit) {
+    try {
+      link.commit();
+      protocol.flags().clear(link.shard(), commit);
+    } catch (SQLException e) {
+      LOG.warn(
+          "A committed transaction will reach shard {} later: {}", link.shard(), e.getMessage());
+      link.rollback();
+      protocol.flags().abandon(link.shard(), commit);
+    }
+  }
+
+  @Override
+  public void rollback(ShardConnection link) {
+    protocol.journaled().remove(link);
+    link.rollback();
+  }
+}

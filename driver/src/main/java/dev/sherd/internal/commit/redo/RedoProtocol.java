@@ -1,0 +1,288 @@
+package dev.sherd.internal.commit.redo;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.commit.Commit;
+import dev.sherd.internal.commit.CommitProtocol;
+import dev.sherd.internal.concurrent.Workers;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.metadata.SchemaLocks;
+import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.SessionState;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.Limits;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Atomic commit on SQLite files, and its recovery. */
+public final class RedoProtocol implements CommitProtocol {
+  private static final Logger LOG = LoggerFactory.getLogger(RedoProtocol.class);
+
+  /** A record holds rows as they were committed, which no constraint is to judge again. */
+  private static final SessionState REPLAYING =
+      SessionState.DEFAULT
+          .with(Setting.ofSql("replay", "PRAGMA foreign_keys = OFF"))
+          .with(Setting.ofSql("replay checks", "PRAGMA ignore_check_constraints = ON"));
+
+  private final ConnectionPool pool;
+  private final Backend backend;
+  private final Workers workers;
+  private final CatalogCache cache;
+  private final SchemaLocks locks;
+  private final Flags flags;
+  private final Set<Integer> holders = ConcurrentHashMap.newKeySet();
+
+  /** The links whose transactions keep a journal. */
+  private final Set<ShardConnection> journaled = ConcurrentHashMap.newKeySet();
+
+  public RedoProtocol(ConnectionPool pool, Backend backend, Workers workers, CatalogCache cache)
+      throws SQLException {
+    this.pool = pool;
+    this.backend = backend;
+    this.workers = workers;
+    this.cache = cache;
+    this.locks = new SchemaLocks(pool, backend.storage(), this);
+    this.flags = new Flags(requireNonNull(backend.commitFlags()), Limits.SHARDS);
+  }
+
+  /** Gives a new shard what the protocol needs. Its other bookkeeping tables must be there. */
+  public static void createTables(Connection connection, int shard) throws SQLException {
+    Records.create(connection);
+    for (String sql : shard == 0 ? List.<String>of() : Triggers.toMend(connection)) {
+      Jdbc.execute(connection, sql);
+    }
+  }
+
+  @Override
+  public Commit begin(boolean atomic) {
+    return new RedoCommit(this, backend.transactions(), workers, atomic);
+  }
+
+  Flags flags() {
+    return flags;
+  }
+
+  Set<ShardConnection> journaled() {
+    return journaled;
+  }
+
+  void holds(int shard) {
+    holders.add(shard);
+  }
+
+  /** The flags are lost in a power cut, or left out of a backup, so the records are read. */
+  @Override
+  public void start() throws SQLException {
+    for (int holder : cache.shards()) {
+      for (Map.Entry<Integer, Long> record : held(holder).entrySet()) {
+        int shard = record.getKey();
+        Flags.Pending commit = new Flags.Pending(record.getValue(), holder, true);
+        Flags.Pending flagged = flags.get(shard);
+        // A mark changes only after its record has been replaced, so the record is read again.
+        if (cache.ring().has(shard)
+            && (flagged == null || flagged.id() != commit.id())
+            && !isApplied(shard, commit)
+            && record.getValue().equals(held(holder).get(shard))) {
+          finish(shard, commit);
+        }
+      }
+    }
+    for (int shard : cache.shards()) {
+      catchUp(shard);
+    }
+  }
+
+  private Map<Integer, Long> held(int holder) throws SQLException {
+    return pool.use(holder, Records::held);
+  }
+
+  private boolean isApplied(int shard, Flags.Pending commit) throws SQLException {
+    return pool.use(shard, side -> Records.isApplied(side, commit.holder(), commit.id()));
+  }
+
+  /** A commit that is under way holds the shard's write lock, and a reader does not wait for it. */
+  @Override
+  public void catchUp(int shard) throws SQLException {
+    Flags.Pending commit = flags.get(shard);
+    if (commit != null && !commit.abandoned()) {
+      try {
+        // Getting the lock has requireCurrent clear the flag or mark it as abandoned.
+        locks.holding(shard, Duration.ZERO, side -> true);
+      } catch (SQLException e) {
+        if (!Failure.kindOf(e).isContention() && Failure.kindOf(e) != FailureKind.READ_ONLY) {
+          throw e;
+        }
+      }
+      commit = flags.get(shard);
+    }
+    if (commit != null && commit.abandoned()) {
+      finish(shard, commit);
+    }
+  }
+
+  @Override
+  public void catchUpAll() throws SQLException {
+    for (int shard : cache.shards()) {
+      Flags.Pending commit = flags.get(shard);
+      if (commit != null) {
+        finish(shard, commit);
+      }
+    }
+  }
+
+  @Override
+  public boolean mayFallBehind(int shard) {
+    return shard > 0;
+  }
+
+  @Override
+  public void requireCurrent(ShardConnection link) throws SQLException {
+    Flags.Pending commit = flags.get(link.shard());
+    if (commit == null) {
+      return;
+    }
+    if (!Records.isApplied(link, commit.holder(), commit.id())) {
+      flags.abandon(link.shard(), commit);
+      throw new StaleCatalogException(
+          "Another connection's commit was cut off, and shard "
+              + link.shard()
+              + " must finish it first.");
+    }
+    flags.clear(link.shard(), commit);
+  }
+
+  /**
+   * Replays a commit if its holder has it. Getting the shard's write lock proves that the commit's
+   * own transaction is over, since that holds the lock until the holder has committed.
+   *
+   * @return whether the shard has the commit now
+   */
+  boolean finish(int shard, Flags.Pending commit) throws SQLException {
+    boolean applied;
+    try (ShardConnection link = pool.borrow(shard, REPLAYING)) {
+      link.markDirty();
+      applied =
+          link.transact(
+              connection -> {
+                backend.storage().lockSchema(connection);
+                return Records.isApplied(link, commit.holder(), commit.id())
+                    || replay(link, commit);
+              });
+    }
+    flags.clear(shard, commit);
+    return applied;
+  }
+
+  private boolean replay(ShardConnection link, Flags.Pending commit) throws SQLException {
+    try (ShardConnection holder = pool.borrow(commit.holder(), SessionState.DEFAULT)) {
+      if (!Long.valueOf(commit.id()).equals(Records.held(holder).get(link.shard()))) {
+        Flags.Pending flagged = flags.get(link.shard());
+        // Whoever cleared the flag has fenced, and the holder may be another writer's by now.
+        if (flagged != null && flagged.id() == commit.id()) {
+          fence(holder);
+        }
+        return false;
+      }
+      flags.abandon(link.shard(), commit);
+      Records.read(holder, commit.id(), link.shard(), new Replay(link)::apply);
+    }
+    Records.markApplied(link, commit.holder(), commit.id());
+    LOG.info("Replaying on shard {} a commit that was cut off.", link.shard());
+    return true;
+  }
+
+  /**
+   * A process can die with its commit in the log and not yet in the log's index. That commit would
+   * appear when the index is next rebuilt, unless another has been written over it.
+   */
+  private static void fence(ShardConnection holder) throws SQLException {
+    holder.transact(
+        connection -> {
+          new Journal(holder).open();
+          new Journal(holder).close();
+          return true;
+        });
+  }
+
+  @Override
+  public void define(ShardConnection link, String sql) throws SQLException {
+    if (journaled.contains(link)) {
+      new Journal(link).freeze();
+    }
+    link.execute(sql);
+    note(link, List.of(sql));
+  }
+
+  @Override
+  public void defined(ShardConnection link) throws SQLException {
+    if (link.shard() > 0) {
+      List<String> statements = link.call(Triggers::toMend);
+      for (String sql : statements) {
+        link.execute(sql);
+      }
+      note(link, statements);
+    }
+  }
+
+  @Override
+  public void created(ShardConnection link, ObjectName partition) throws SQLException {
+    if (journaled.contains(link)) {
+      note(link, link.call(connection -> backend.storage().definition(connection, partition)));
+    }
+    if (link.shard() > 0) {
+      List<String> statements =
+          link.call(connection -> Triggers.toWatch(connection, partition.name()));
+      for (String sql : statements) {
+        link.execute(sql);
+      }
+      note(link, statements);
+    }
+  }
+
+  private void note(ShardConnection link, List<String> statements) throws SQLException {
+    if (journaled.contains(link) && !statements.isEmpty()) {
+      new Journal(link).define(statements);
+    }
+  }
+
+  /**
+   * The next commit would delete the last record too, but its rows should not linger until then.
+   */
+  @Override
+  public void close() {
+    holders.forEach(holder -> Jdbc.discard(() -> forgetIfApplied(holder)));
+  }
+
+  /** A record that has been applied stays so, and its id is never used again. */
+  void forgetIfApplied(int holder) throws SQLException {
+    Map<Integer, Long> records = held(holder);
+    for (Map.Entry<Integer, Long> record : records.entrySet()) {
+      if (!isApplied(record.getKey(), new Flags.Pending(record.getValue(), holder, false))) {
+        return;
+      }
+    }
+    locks.holding(
+        holder,
+        Duration.ZERO,
+        side -> {
+          for (long id : Set.copyOf(records.values())) {
+            Records.remove(side, id);
+          }
+          return true;
+        });
+  }
+}

@@ -1,0 +1,207 @@
+package dev.sherd.internal.commit.twophase;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.BranchId;
+import dev.sherd.internal.backend.Branches;
+import dev.sherd.internal.commit.Commit;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One transaction on servers. One shard, the holder, runs a plain transaction whose commit decides;
+ * the other writers are prepared before it and committed after it.
+ */
+final class TwoPhaseCommit implements Commit {
+  private static final Logger LOG = LoggerFactory.getLogger(TwoPhaseCommit.class);
+
+  private final TwoPhaseProtocol protocol;
+  private final boolean startsEarly;
+
+  /** Branches that are open on their links. */
+  private final Set<ShardConnection> started = new HashSet<>();
+
+  /** Branches that may be prepared, and are to be rolled back if the commit fails. */
+  private final Set<ShardConnection> preparing = new HashSet<>();
+
+  private @Nullable ShardConnection first;
+  private @Nullable BranchId id;
+
+  /**
+   * Begins with no shard.
+   *
+   * @param startsEarly whether the first shard to join is the holder, and the others are branches
+   *     from the start
+   */
+  TwoPhaseCommit(TwoPhaseProtocol protocol, boolean startsEarly) {
+    this.protocol = protocol;
+    this.startsEarly = startsEarly;
+  }
+
+  @Override
+  public void joined(ShardConnection link) throws SQLException {
+    if (first == null) {
+      first = link;
+    } else if (startsEarly) {
+      BranchId branch = id(first);
+      Branches server = protocol.branches(link.shard());
+      link.run(connection -> server.start(connection, branch));
+      started.add(link);
+    }
+  }
+
+  /** A shard that was only read is not prepared, and a function may have written there. */
+  @Override
+  public boolean mindsUnseenWrites() {
+    return true;
+  }
+
+  private BranchId id(ShardConnection holder) {
+    if (id == null) {
+      id = BranchId.random(holder.shard());
+    }
+    return id;
+  }
+
+  @Override
+  public void alone(ShardConnection link) throws SQLException {
+    if (started.contains(link)) {
+      Branches server = protocol.branches(link.shard());
+      link.run(connection -> server.commitUnprepared(connection, requireNonNull(id)));
+      started.remove(link);
+    } else {
+      link.commit();
+    }
+  }
+
+  @Override
+  public void together(List<ShardConnection> writers) throws SQLException {
+    ShardConnection holder = startsEarly ? requireNonNull(first) : writers.get(0);
+    List<ShardConnection> others = writers.stream().filter(link -> !link.equals(holder)).toList();
+    BranchId branch = id(holder);
+    protocol.uses(holder.shard());
+    others.forEach(link -> protocol.uses(link.shard()));
+    // A deferred constraint can wait for a lock now.
+    writers.forEach(link -> link.suspectDeadlockAfter(protocol.options.deadlockTimeout()));
+    try {
+      prepare(holder, others, branch);
+      decide(holder, others, branch);
+    } finally {
+      writers.forEach(link -> link.suspectDeadlockAfter(null));
+    }
+    started.removeAll(others);
+    preparing.clear();
+    protocol.workers.runAll(others.size(), i -> follow(others.get(i), branch));
+  }
+
+  private void prepare(ShardConnection holder, List<ShardConnection> others, BranchId branch)
+      throws SQLException {
+    try {
+      protocol.decisions().propose(holder, branch, others);
+      preparing.addAll(others);
+      protocol.workers.runAll(
+          others.size(),
+          i -> {
+            Branches server = protocol.branches(others.get(i).shard());
+            others.get(i).run(connection -> server.prepare(connection, branch));
+          });
+    } catch (SQLException e) {
+      throw Failure.kindOf(e).breaksConnection()
+          ? SqlState.ROLLED_BACK.error(
+              "A connection was lost before the commit, so the transaction was rolled back on every"
+                  + " shard; run it again. "
+                  + e.getMessage(),
+              e)
+          : e;
+    }
+  }
+
+  private void decide(ShardConnection holder, List<ShardConnection> others, BranchId branch)
+      throws SQLException {
+    try {
+      holder.commit();
+    } catch (SQLException e) {
+      if (isAborted(holder, others.get(0).shard(), branch)) {
+        throw e;
+      }
+      throw handOver(holder, others, e);
+    } catch (RuntimeException | Error e) {
+      handOver(holder, others, new SQLException(e));
+      throw e;
+    }
+  }
+
+  /**
+   * An error alone proves nothing: it may have come after the commit took effect. Nor does a
+   * missing decision, unless a branch is still prepared, since the decision goes when all have
+   * finished.
+   */
+  private boolean isAborted(ShardConnection holder, int other, BranchId branch) {
+    try {
+      holder.run(Connection::rollback);
+      Branches server = protocol.branches(other);
+      return !protocol.recovery().isCommitted(branch)
+          && protocol.pool.use(other, side -> side.call(server::prepared)).contains(branch);
+    } catch (SQLException unknown) {
+      return false;
+    }
+  }
+
+  /** Only once its connection has gone can another finish a branch on MariaDB and MySQL. */
+  private SQLException handOver(
+      ShardConnection holder, List<ShardConnection> others, SQLException cause) {
+    holder.discard();
+    others.forEach(ShardConnection::discard);
+    preparing.clear();
+    return Commit.inDoubt(holder.shard(), cause);
+  }
+
+  /** The transaction has committed, so a failure here is only a delay. */
+  private void follow(ShardConnection link, BranchId branch) {
+    try {
+      if (finish(link, branch, true)) {
+        return;
+      }
+    } catch (SQLException e) {
+      LOG.warn(
+          "A committed transaction will reach shard {} later: {}", link.shard(), e.getMessage());
+      link.discard();
+    }
+    protocol.owes(link.shard(), branch);
+  }
+
+  private boolean finish(ShardConnection link, BranchId branch, boolean commit)
+      throws SQLException {
+    Branches server = protocol.branches(link.shard());
+    if (!startsEarly) {
+      // The connection has left its transaction, and must not begin another.
+      link.autoCommit();
+    }
+    return link.call(connection -> server.finish(connection, branch, commit));
+  }
+
+  @Override
+  public void rollback(ShardConnection link) throws SQLException {
+    if (link.isBroken()) {
+      return;
+    }
+    if (started.remove(link)) {
+      Branches server = protocol.branches(link.shard());
+      link.run(connection -> server.rollbackUnprepared(connection, requireNonNull(id)));
+    } else {
+      link.run(Connection::rollback);
+      if (preparing.remove(link)) {
+        finish(link, requireNonNull(id), false);
+      }
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package dev.sherd.internal.constraint;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.config.Options;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.exec.InnerStatements;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.transaction.Access;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+
+/**
+ * Checks one foreign key for some of its values.
+ *
+ * <p>A child's writer locks the parent row until it commits, and a parent's writer has that row
+ * locked before it looks for children. So one of two such writers always sees the other.
+ */
+public record ForeignKeyChecks(StatementContext execution, Table child, ForeignKey key) {
+  private static final int VALUES_AT_ONCE = 500;
+
+  /** A condition and its arguments. */
+  record Match(String sql, List<Argument> arguments, List<List<Argument>> values) {}
+
+  /** Conditions that together match these values of the columns. */
+  private static List<Match> matches(
+      List<String> columns, List<List<Argument>> values, InnerStatements inner) {
+    List<Match> matches = new ArrayList<>();
+    int step = columns.size() == 1 ? VALUES_AT_ONCE : 1;
+    for (int from = 0; from < values.size(); from += step) {
+      List<List<Argument>> some = values.subList(from, Math.min(values.size(), from + step));
+      matches.add(
+          some.size() == 1
+              ? new Match(inner.matching(columns), some.get(0), some)
+              : new Match(
+                  inner.outer().namespace().syntax().quoteName(columns.get(0)) + " IN (?)",
+                  List.of(new Argument.Many(some.stream().map(value -> value.get(0)).toList())),
+                  some));
+    }
+    return matches;
+  }
+
+  /** Conditions that together match the children of parents with these values. */
+  List<Match> childrenOf(List<List<Argument>> values) throws SQLException {
+    Table parent = execution.schema().catalog().table(key.parent());
+    parent =
+        parent == null
+            ? requireNonNull(execution.namespace().describer().describe(key.parent()))
+            : parent;
+    List<Match> matches = new ArrayList<>();
+    List<List<Argument>> plain = new ArrayList<>();
+    for (List<Argument> value : values) {
+      StringJoiner sql = new StringJoiner(" AND ");
+      for (int i = 0; i < value.size(); i++) {
+        Column own = child.column(key.columns().get(i));
+        sql.add(
+            execution.namespace().syntax().quoteName(own.name())
+                + " = "
+                + execution
+                    .cluster()
+                    .dialect()
+                    .parentValue(own, parent.column(key.parentColumns().get(i)), value.get(i)));
+      }
+      if (sql.toString().equals(reads().matching(key.columns()))) {
+        plain.add(value);
+      } else {
+        matches.add(new Match(sql.toString(), value, List.of(value)));
+      }
+    }
+    matches.addAll(matches(key.columns(), plain, reads()));
+    return matches;
+  }
+
+  /**
+   * For values that children have been given.
+   *
+   * @param surelyUsed whether nothing can have taken those children away again
+   */
+  public void requireParents(List<List<Argument>> values, boolean surelyUsed) throws SQLException {
+    for (Match some : matches(key.parentColumns(), values, reads())) {
+      if (parents(some) < some.values.size()) {
+        for (List<Argument> value : some.values) {
+          if ((some.values.size() == 1 || !hasParent(value)) && (surelyUsed || hasChild(value))) {
+            throw execution.cluster().backend().violation(child, key, false);
+          }
+        }
+      }
+    }
+  }
+
+  /** For values that parents have given up. */
+  void requireNoOrphans(List<List<Argument>> values) throws SQLException {
+    for (Match some : childrenOf(values)) {
+      if (hasChild(some)) {
+        for (List<Argument> value : some.values) {
+          if (!hasParent(value) && hasChild(childrenOf(List.of(value)).get(0))) {
+            throw execution.cluster().backend().violation(child, key, true);
+          }
+        }
+      }
+    }
+  }
+
+  private boolean hasParent(List<Argument> value) throws SQLException {
+    return parents(matches(key.parentColumns(), List.of(value), reads()).get(0)) > 0;
+  }
+
+  /** The parent's shard takes part in the commit, which so fails if the lock has been lost. */
+  private int parents(Match match) throws SQLException {
+    ClusterServices cluster = execution.cluster();
+    boolean prepares =
+        cluster.backend().has(Backend.Trait.SERVER)
+            && cluster.options().commit() == Options.CommitMode.ATOMIC;
+    InnerStatements inner = prepares ? new InnerStatements(execution, Access.WRITE) : reads();
+    String sql =
+        "SELECT 1 FROM "
+            + inner.name(key.parent())
+            + " WHERE "
+            + match.sql
+            + cluster.dialect().lock(Dialect.RowLock.KEEP);
+    return inner.query(sql, match.arguments).size();
+  }
+
+  private boolean hasChild(List<Argument> value) throws SQLException {
+    return hasChild(matches(key.columns(), List.of(value), reads()).get(0));
+  }
+
+  /** Only a locking read looks past the snapshot on MariaDB and MySQL. */
+  private boolean hasChild(Match match) throws SQLException {
+    String lock =
+        execution.cluster().backend().has(Backend.Trait.WRITES_IN_SNAPSHOT)
+            ? ""
+            : execution.cluster().dialect().lock(Dialect.RowLock.KEEP);
+    String sql =
+        "SELECT 1 FROM " + reads().name(child.name()) + " WHERE " + match.sql + " LIMIT 1" + lock;
+    return !reads().query(sql, match.arguments).isEmpty();
+  }
+
+  private InnerStatements reads() {
+    return new InnerStatements(execution, Access.READ_FOR_WRITE);
+  }
+}

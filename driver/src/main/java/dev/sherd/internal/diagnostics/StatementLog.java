@@ -1,0 +1,106 @@
+package dev.sherd.internal.diagnostics;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Token;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Counts a connection's statements and, at debug level, logs the route and time of each. */
+public final class StatementLog {
+  private static final Logger LOG = LoggerFactory.getLogger("dev.sherd.statements");
+  private static final int LONGEST_TEXT = 2000;
+
+  private final Statistics statistics;
+  private final Syntax syntax;
+  private final boolean ofApplication;
+  private PlanStep step = PlanStep.OTHER;
+  private @Nullable SQLException failure;
+  private long started;
+
+  /** Null unless the statement will be logged. */
+  private @Nullable BitSet shards;
+
+  public StatementLog(Statistics statistics, Syntax syntax, boolean ofApplication) {
+    this.statistics = statistics;
+    this.syntax = syntax;
+    this.ofApplication = ofApplication;
+  }
+
+  public void begin() {
+    step = PlanStep.OTHER;
+    failure = null;
+    if (ofApplication && LOG.isDebugEnabled()) {
+      shards = new BitSet();
+      started = System.nanoTime();
+    }
+  }
+
+  public void lookedUpPlan(boolean found) {
+    if (ofApplication) {
+      statistics.lookedUpPlan(found);
+    }
+  }
+
+  public void took(PlanStep taken) {
+    step = taken.compareTo(step) > 0 ? taken : step;
+  }
+
+  public void visits(int shard) {
+    if (shards != null) {
+      shards.set(shard);
+    }
+  }
+
+  /** Returns the error. */
+  public SQLException failed(SQLException error) {
+    failure = error;
+    return error;
+  }
+
+  /**
+   * Ends a statement.
+   *
+   * @param entries how many a batch has; 1 for any other statement
+   */
+  public void end(String sql, int entries) {
+    if (ofApplication) {
+      statistics.ran(step);
+    }
+    BitSet visited = shards;
+    shards = null;
+    if (visited != null) {
+      // An error's message may hold values, so only its state is told.
+      LOG.debug(
+          "{} shards={} ms={}{}{}: {}",
+          step,
+          visited.stream().mapToObj(String::valueOf).collect(joining(",", "[", "]")),
+          String.format(Locale.ROOT, "%.3f", (System.nanoTime() - started) / 1e6),
+          entries == 1 ? "" : " entries=" + entries,
+          failure == null ? "" : " failed=" + failure.getSQLState() + "/" + failure.getErrorCode(),
+          withoutValues(sql));
+    }
+  }
+
+  /** On one line, with no comment, and a question mark for each literal. */
+  private String withoutValues(String sql) {
+    StringBuilder text = new StringBuilder();
+    try {
+      Tokens tokens = Tokens.of(sql, syntax);
+      for (int i = 0; i < tokens.size() && text.length() <= LONGEST_TEXT; i++) {
+        Token token = tokens.get(i);
+        text.append(tokens.gapBefore(i).isEmpty() ? "" : " ")
+            .append(token.isLiteral() || token.kind() == Token.Kind.MARKER ? "?" : token.text());
+      }
+    } catch (SQLException unreadable) {
+      return "...";
+    }
+    return text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + "..." : text.toString();
+  }
+}

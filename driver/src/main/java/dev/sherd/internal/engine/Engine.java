@@ -1,0 +1,490 @@
+package dev.sherd.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.RetryPolicy;
+import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.exec.BatchOutcome;
+import dev.sherd.internal.exec.Freshness;
+import dev.sherd.internal.exec.Outcome;
+import dev.sherd.internal.exec.ResultKind;
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.SqlEngine;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.exec.StatementControl;
+import dev.sherd.internal.plan.CompoundPlan;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.ReadPlan;
+import dev.sherd.internal.plan.SherdFunction;
+import dev.sherd.internal.plan.prune.IndexLookup;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.query.Descriptions;
+import dev.sherd.internal.query.IndexReader;
+import dev.sherd.internal.query.QueryExecutor;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.ColumnsMetaData;
+import dev.sherd.internal.result.Cursor;
+import dev.sherd.internal.result.ValuesCursor;
+import dev.sherd.internal.session.CatalogView;
+import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.session.SessionCommandParser;
+import dev.sherd.internal.session.SessionCommands;
+import dev.sherd.internal.session.SessionValues;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Shape;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.TransactionState;
+import dev.sherd.internal.write.BatchExecutor;
+import dev.sherd.internal.write.WriteResultBuilder;
+import java.sql.BatchUpdateException;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one logical connection's statements: lex, look up the plan, bind, route, execute, merge. */
+public final class Engine implements SqlEngine {
+  /** Longer lists vary in length, and would only crowd the statement cache. */
+  private static final int MOST_BOUND_LITERALS = 8;
+
+  private final Session session;
+  private final Cluster owner;
+  private final ClusterServices cluster;
+  private final boolean ofApplication;
+  private final SessionValues remembered;
+  private final StatementRetries retries;
+
+  private Engine(Cluster owner, Session session, boolean ofApplication) {
+    this.owner = owner;
+    this.session = session;
+    this.ofApplication = ofApplication;
+    this.cluster = session.cluster();
+    this.remembered = new SessionValues(session);
+    this.retries = new StatementRetries(this, session);
+  }
+
+  public static Engine open(ClusterConfig config) throws SQLException {
+    Cluster owner = OpenClusters.acquire(config);
+    return new Engine(owner, Session.open(owner.services()), true);
+  }
+
+  /** One for Sherd's own work, which does not keep the cluster open. */
+  static Engine internal(Cluster owner, int places) throws SQLException {
+    return new Engine(owner, Session.internal(owner.services(), places), false);
+  }
+
+  @Override
+  public SqlEngine openInternal(int places) throws SQLException {
+    // The work takes the place that this session would otherwise keep from it.
+    session.releaseUnused();
+    return internal(owner, places);
+  }
+
+  @Override
+  public Session session() {
+    return session;
+  }
+
+  /** Call it after each call of the application's. */
+  public void endCall() {
+    session.endCall();
+    if (session.view().hasChange()) {
+      maintain();
+    }
+  }
+
+  private void maintain() {
+    CatalogView.Change change = session.view().takeChange();
+    if (change == CatalogView.Change.WINDOW && !session.transactions().mayHoldLocks()) {
+      owner.maintenance().run();
+    } else {
+      maintainIfDue();
+    }
+  }
+
+  /** Maintenance takes locks on other connections, so it must not wait for this session's own. */
+  private void maintainIfDue() {
+    if (!session.transactions().mayHoldLocks()) {
+      owner.maintenance().runIfDue();
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      session.close();
+    } finally {
+      if (ofApplication) {
+        OpenClusters.release(cluster.config());
+      }
+    }
+  }
+
+  public Prepared prepare(String sql, KeyRequest keys) throws SQLException {
+    Command known = owner.commands().getIfPresent(sql);
+    if (known != null) {
+      return new Prepared(known, keys);
+    }
+    List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
+    if (statements.size() != 1) {
+      throw (statements.isEmpty() ? SqlState.SYNTAX : SqlState.REFUSED)
+          .error(
+              "A prepared statement must hold exactly one statement, not "
+                  + statements.size()
+                  + ". A plain Statement runs several.");
+    }
+    Command command = Command.of(statements.get(0), true);
+    if (!(command instanceof Command.Other)) {
+      owner.commands().put(sql, command);
+    }
+    return new Prepared(command, keys);
+  }
+
+  public Outcome execute(
+      Prepared statement,
+      @Nullable Argument[] parameters,
+      ResultKind expected,
+      StatementControl control)
+      throws SQLException {
+    requireAllSet(parameters);
+    begin(control);
+    session.log().begin();
+    try {
+      PointRead again = PointRead.of(statement, parameters, expected, control);
+      return again == null
+          ? run(statement, parameters, expected, control)
+          : retries.run(control, again);
+    } catch (SQLException e) {
+      throw session.log().failed(e);
+    } finally {
+      session.log().end(statement.command.text(), 1);
+      control.end();
+    }
+  }
+
+  /** One outcome for each statement in the text, and at least one. */
+  public List<Outcome> executeText(
+      String sql, KeyRequest keys, ResultKind expected, StatementControl control)
+      throws SQLException {
+    List<Outcome> outcomes = new ArrayList<>();
+    begin(control);
+    try {
+      List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
+      if (statements.size() > 1) {
+        requireStackable(statements, expected);
+      }
+      for (Tokens statement : statements) {
+        // The statement before this one may have left work for maintenance.
+        if (!outcomes.isEmpty() && session.view().hasChange()) {
+          maintain();
+        }
+        session.log().begin();
+        try {
+          outcomes.add(
+              executeOne(
+                  statement, keys, outcomes.isEmpty() ? expected : ResultKind.EITHER, control));
+        } catch (SQLException e) {
+          throw session.log().failed(e);
+        } finally {
+          session.log().end(statement.text(), 1);
+        }
+      }
+      return outcomes.isEmpty() ? List.of(Outcome.ofCount(0)) : outcomes;
+    } catch (SQLException | RuntimeException e) {
+      outcomes.forEach(outcome -> Jdbc.discard(outcome.rows()));
+      throw e;
+    } finally {
+      control.end();
+    }
+  }
+
+  /** Text after a semicolon must not come alive where the backend's own driver would not run it. */
+  private void requireStackable(List<Tokens> statements, ResultKind expected) throws SQLException {
+    boolean script = statements.stream().allMatch(Ddl::handles);
+    if (expected == ResultKind.ROWS
+        || !(script
+            || cluster
+                .backend()
+                .runsSeveralStatements(statements.get(0), expected == ResultKind.COUNT))) {
+      throw SqlState.REFUSED.error(
+          "The text holds "
+              + statements.size()
+              + " statements, and the backend's driver would not run them all here. Send them one"
+              + " by one.");
+    }
+  }
+
+  private Outcome executeOne(
+      Tokens statement, KeyRequest keys, ResultKind expected, StatementControl control)
+      throws SQLException {
+    Command command = Command.of(statement, false);
+    Argument[] literals = command.literals().toArray(Argument[]::new);
+    if (command instanceof Command.Run
+        && statement.get(0).is("SELECT")
+        && literals.length <= MOST_BOUND_LITERALS) {
+      Arrays.setAll(
+          literals,
+          i ->
+              literals[i] instanceof Argument.Literal literal
+                  ? cluster.dialect().asParameter(literal)
+                  : literals[i]);
+    }
+    return run(new Prepared(command, keys), literals, expected, control);
+  }
+
+  private Outcome run(
+      Prepared statement,
+      @Nullable Argument[] arguments,
+      ResultKind expected,
+      StatementControl control)
+      throws SQLException {
+    if (statement.command instanceof Command.Other other
+        && SessionCommandParser.handles(other.tokens())) {
+      expected.require(false);
+      new SessionCommands(session).run(other.tokens());
+      return Outcome.ofCount(0);
+    }
+    return retries.run(
+        control, execution -> new Dispatcher(execution).run(statement, arguments, expected));
+  }
+
+  public BatchOutcome executeBatch(
+      Prepared statement, List<@Nullable Argument[]> entries, StatementControl control)
+      throws SQLException {
+    begin(control);
+    session.log().begin();
+    List<Long> done = new ArrayList<>();
+    boolean keepsEarlier = cluster.backend().has(Backend.Trait.BATCH_KEEPS_EARLIER_ENTRIES);
+    try {
+      for (Argument[] entry : entries) {
+        requireAllSet(entry);
+      }
+      BatchOutcome together =
+          entries.isEmpty()
+              ? new BatchOutcome(List.of(), null)
+              : together(statement, entries, control, keepsEarlier);
+      if (together != null) {
+        return together;
+      }
+      return keepsEarlier
+          ? oneByOne(statement, entries, control, done)
+          : session.atomicity().atomically(() -> oneByOne(statement, entries, control, done));
+    } catch (SQLException e) {
+      long[] counts =
+          keepsEarlier
+              ? done.stream().mapToLong(Long::longValue).toArray()
+              : entries.stream().mapToLong(entry -> Statement.EXECUTE_FAILED).toArray();
+      BatchUpdateException failure =
+          new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), counts, e);
+      failure.setNextException(e);
+      throw session.log().failed(failure);
+    } finally {
+      session.log().end(statement.command.text(), entries.size());
+      control.end();
+    }
+  }
+
+  /** Null if the entries must run one by one, if only to find the one that fails. */
+  private @Nullable BatchOutcome together(
+      Prepared statement,
+      List<@Nullable Argument[]> entries,
+      StatementControl control,
+      boolean keepsEarlier)
+      throws SQLException {
+    if (!(statement.command instanceof Command.Run run)) {
+      return null;
+    }
+    try {
+      return retries.<@Nullable BatchOutcome>run(
+          control,
+          execution ->
+              new BatchExecutor(execution, Plans.of(statement, run.shape(), execution))
+                  .run(entries, statement.keys));
+    } catch (SQLException e) {
+      FailureKind kind = Failure.kindOf(e);
+      boolean ofOneEntry =
+          !control.isStopped()
+              && !kind.isContention()
+              && !kind.isOutage()
+              && kind != FailureKind.PAST_LIMIT
+              && kind != FailureKind.UNSUPPORTED;
+      if (keepsEarlier
+          && ofOneEntry
+          && session.transactions().state() != TransactionState.ROLLED_BACK) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  private BatchOutcome oneByOne(
+      Prepared statement,
+      List<@Nullable Argument[]> entries,
+      StatementControl control,
+      List<Long> counts)
+      throws SQLException {
+    List<ColumnInfo> columns = null;
+    List<@Nullable Object[]> keys = new ArrayList<>();
+    for (Argument[] entry : entries) {
+      Outcome outcome = run(statement, entry, ResultKind.COUNT, control);
+      counts.add(outcome.count());
+      try (Cursor generated = outcome.keys()) {
+        while (generated != null && generated.next()) {
+          columns = columns == null ? Rows.columnsOf(generated.metaData()) : columns;
+          keys.add(WriteResultBuilder.objects(generated.holder(1), columns.size()));
+        }
+      }
+    }
+    return new BatchOutcome(counts, columns == null ? null : new ValuesCursor(columns, keys));
+  }
+
+  /** The result's columns, without running the statement; null if it has none. */
+  public @Nullable ResultSetMetaData describe(Prepared statement, @Nullable Argument[] parameters)
+      throws SQLException {
+    if (!(statement.command instanceof Command.Run run)) {
+      return null;
+    }
+    Argument[] known =
+        Arrays.stream(parameters)
+            .map(given -> given == null ? Argument.Bound.of(null) : given)
+            .toArray(Argument[]::new);
+    List<ColumnInfo> columns =
+        retries.<@Nullable List<ColumnInfo>>run(
+            new StatementControl(),
+            execution -> {
+              Plan.Step step = Plans.of(statement, run.shape(), execution).plan().step();
+              boolean untouched = step instanceof Plan.PassThrough || step instanceof CompoundPlan;
+              Template sql =
+                  untouched
+                      ? Template.of(run.shape().text(), cluster.dialect().syntax())
+                      : Planner.overEmptyTables(run.shape(), execution.namespace());
+              return Descriptions.of(
+                  sql.fill(session.homeShard(), new PlanContext(execution, known), List.of()),
+                  execution);
+            });
+    return columns == null ? null : ColumnsMetaData.of(columns);
+  }
+
+  public long nextValue(String sequence) throws SQLException {
+    TokenReader in = new TokenReader(Tokens.of(sequence, cluster.dialect().syntax()));
+    List<String> name = in.qualifiedName();
+    in.expectEnd();
+    StatementControl control = new StatementControl();
+    begin(control);
+    try {
+      return retries.run(
+          control,
+          execution ->
+              (Long)
+                  requireNonNull(
+                      remembered.call(
+                          SherdFunction.NEXT_VALUE,
+                          execution.namespace().sequence(name),
+                          List.of())));
+    } finally {
+      control.end();
+    }
+  }
+
+  void begin(StatementControl control) {
+    maintainIfDue();
+    control.begin(session);
+  }
+
+  @Override
+  public <T extends @Nullable Object> T attempt(StatementControl control, Attempt<T> work)
+      throws SQLException {
+    return retries.run(control, work);
+  }
+
+  @Override
+  public Outcome execute(Tokens statement, ResultKind expected, StatementControl control)
+      throws SQLException {
+    return executeOne(statement, KeyRequest.NONE, expected, control);
+  }
+
+  @Override
+  public Outcome execute(
+      Shape statement,
+      @Nullable Argument[] arguments,
+      KeyRequest keys,
+      ResultKind expected,
+      StatementControl control)
+      throws SQLException {
+    return run(new Prepared(new Command.Run(statement), keys), arguments, expected, control);
+  }
+
+  @Override
+  public Outcome executeInner(
+      StatementContext outer, Access reads, String sql, List<Argument> arguments)
+      throws SQLException {
+    Prepared statement = prepare(sql, KeyRequest.NONE);
+    Freshness.Attempts attempts = new Freshness.Attempts();
+    while (true) {
+      int attempt = attempts.next();
+      StatementContext inner = outer.inner(attempts, reads);
+      try {
+        return new Dispatcher(inner)
+            .run(statement, arguments.toArray(Argument[]::new), ResultKind.EITHER);
+      } catch (StaleCatalogException e) {
+        if (inner.freshness().isSettled() || !RetryPolicy.REPLAN.allowsAfter(attempt)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  @Override
+  public Argument scalar(StatementContext context, ReadPlan query, PlanContext arguments)
+      throws SQLException {
+    try (Rows rows =
+        new QueryExecutor(context).open(query, arguments, ShardExecutor.Fetch.ALL, false)) {
+      return rows.next() ? rows.fetch(1) : Argument.Bound.of(null);
+    }
+  }
+
+  @Override
+  public @Nullable Collection<IndexLookup.RowLocation> lookUp(
+      StatementContext context, GlobalIndex index, List<ShardSql> statements) throws SQLException {
+    return IndexReader.of(context).lookUp(index, statements);
+  }
+
+  @Override
+  public StatementContext newContext(StatementControl control) throws SQLException {
+    return newContext(control, new Freshness.Attempts());
+  }
+
+  StatementContext newContext(StatementControl control, Freshness.Attempts attempts)
+      throws SQLException {
+    return new StatementContext(this, remembered, control, attempts);
+  }
+
+  private static void requireAllSet(@Nullable Argument[] parameters) throws SQLException {
+    for (int i = 0; i < parameters.length; i++) {
+      if (parameters[i] == null) {
+        throw SqlState.PARAMETER_MISSING.error(
+            "Parameter " + (i + 1) + " has no value. Set it, to NULL if need be.");
+      }
+    }
+  }
+}

@@ -1,0 +1,325 @@
+package dev.sherd.internal.exec;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.metadata.FanOutLatency;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.transaction.Access;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Sends statements to shards for one execution, side by side where there are several. */
+public final class ShardExecutor {
+  private final StatementContext context;
+  private final Session session;
+  private final StatementControl control;
+  private final Catalog catalog;
+  private final Backend backend;
+
+  /**
+   * How a query's rows are fetched.
+   *
+   * @param fetchSize 0 for the driver's default
+   * @param maxRows 0 for all
+   * @param totals whether they are partial results, all of which Sherd itself will fetch
+   */
+  public record Fetch(int fetchSize, long maxRows, boolean totals) {
+    public static final Fetch ALL = new Fetch(0, 0);
+
+    public Fetch(int fetchSize, long maxRows) {
+      this(fetchSize, maxRows, false);
+    }
+
+    /** As the application's statement asks. */
+    public static Fetch of(StatementControl control) {
+      return control.fetchSize() == 0 && control.maxRows() == 0
+          ? ALL
+          : new Fetch(control.fetchSize(), control.maxRows());
+    }
+
+    Fetch upTo(long rows) {
+      return new Fetch(fetchSize, rows);
+    }
+  }
+
+  /** Does something with one link's statements, on whichever thread. */
+  @FunctionalInterface
+  private interface Job {
+    void run(ShardConnection link, List<Integer> indexes) throws SQLException;
+  }
+
+  ShardExecutor(StatementContext context) {
+    this.context = context;
+    this.session = context.session();
+    this.control = context.control();
+    this.catalog = context.schema().catalog();
+    this.backend = session.cluster().backend();
+  }
+
+  StatementControl control() {
+    return control;
+  }
+
+  public Values values() {
+    return backend.values();
+  }
+
+  /** An error that came while rows were being read, perhaps after the statement had returned. */
+  public SQLException failedLater(SQLException error) {
+    return session.transactions().failed(error);
+  }
+
+  public ColumnInfo logical(ColumnInfo physical) {
+    String table = catalog.toLogical(physical.table());
+    boolean identity =
+        catalog.lists(table)
+            && catalog.tables().stream()
+                .anyMatch(
+                    each ->
+                        each.name().name().equals(table)
+                            && each.columns().stream()
+                                .anyMatch(
+                                    column ->
+                                        column.identity() != null
+                                            && column.name().equals(physical.name())));
+    return physical.inTable(table, identity || physical.autoIncrement());
+  }
+
+  public ShardRows query(ShardConnection link, ShardSql sql, Fetch fetch) throws SQLException {
+    PreparedStatement statement = null;
+    try {
+      statement = link.prepare(sql);
+      link.bind(statement, sql);
+      boolean tuned = fetch.fetchSize != 0 || fetch.maxRows != 0;
+      if (tuned) {
+        int most = (int) (fetch.maxRows > Integer.MAX_VALUE ? 0 : fetch.maxRows);
+        statement.setMaxRows(most);
+        statement.setFetchSize(most == 0 ? fetch.fetchSize : Math.min(most, fetch.fetchSize));
+      }
+      control.starting(statement);
+      return new ShardRows(this, link, sql, statement, statement.executeQuery(), tuned);
+    } catch (SQLException e) {
+      throw abandon(link, sql, statement, e);
+    }
+  }
+
+  /**
+   * Opens one result for each statement.
+   *
+   * @param streams whether the rows may be more than memory holds
+   */
+  public List<ShardRows> queries(
+      List<ShardSql> statements, Access access, Fetch fetch, boolean streams, FanOutLatency latency)
+      throws SQLException {
+    // A server streams only inside a transaction, and then nothing else can use that connection.
+    boolean spare =
+        streams
+            && backend.isRemote()
+            && !session.transactions().inTransaction()
+            && statements.stream().map(ShardSql::shard).distinct().count() == statements.size();
+    @Nullable ShardRows[] results = new ShardRows[statements.size()];
+    List<ShardConnection> links = new ArrayList<>();
+    try {
+      if (spare) {
+        for (ShardSql sql : statements) {
+          links.add(session.separateConnection(sql.shard()));
+        }
+      } else {
+        // A result that streams locks its rows as they are fetched.
+        links.addAll(links(statements, access, !locksInOrder() || fetch.fetchSize == 0));
+      }
+      Fetch chosen =
+          spare ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
+      AtomicLong spent = new AtomicLong();
+      byLink(
+          links,
+          latency.isQuick(),
+          (link, indexes) -> {
+            long start = System.nanoTime();
+            for (int index : indexes) {
+              results[index] = query(link, statements.get(index), chosen);
+            }
+            spent.addAndGet(System.nanoTime() - start);
+          });
+      latency.note(spent.get(), results.length);
+    } catch (SQLException | RuntimeException e) {
+      Rows.closeAll(Arrays.asList(results));
+      throw e;
+    } finally {
+      // Each result has retained its own.
+      if (spare) {
+        links.forEach(ShardConnection::close);
+      }
+    }
+    return Arrays.stream(results).map(Objects::requireNonNull).toList();
+  }
+
+  long update(ShardConnection link, ShardSql sql) throws SQLException {
+    PreparedStatement statement = null;
+    try {
+      statement = link.prepare(sql);
+      link.bind(statement, sql);
+      control.starting(statement);
+      long count = statement.executeLargeUpdate();
+      control.finished(statement, link);
+      link.giveBack(sql, statement);
+      return count;
+    } catch (SQLException e) {
+      throw abandon(link, sql, statement, e);
+    }
+  }
+
+  /** The links for writes. Every shard must agree to take its write before the first is sent. */
+  public List<ShardConnection> linksForWriting(List<ShardSql> statements, Access access)
+      throws SQLException {
+    boolean rising =
+        IntStream.range(1, statements.size())
+            .allMatch(i -> statements.get(i - 1).shard() <= statements.get(i).shard());
+    List<ShardConnection> links = links(statements, access, rising);
+    session.transactions().countWrite();
+    return links;
+  }
+
+  /**
+   * One link for each statement.
+   *
+   * @param inOrder whether each shard will be done with before a higher one is begun
+   */
+  private List<ShardConnection> links(List<ShardSql> statements, Access access, boolean inOrder)
+      throws SQLException {
+    if (statements.size() == 1) {
+      return List.of(context.connection(statements.get(0).shard(), access));
+    }
+    BitSet shards = new BitSet();
+    statements.forEach(sql -> shards.set(sql.shard()));
+    ShardConnection[] byShard = new ShardConnection[shards.length()];
+    for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+      byShard[shard] = context.connection(shard, access, inOrder ? shard : shards.length() - 1);
+    }
+    List<ShardConnection> links = new ArrayList<>(statements.size());
+    statements.forEach(sql -> links.add(byShard[sql.shard()]));
+    return links;
+  }
+
+  /** Runs writes, in order on each shard, and returns their counts. */
+  public long[] updates(List<ShardSql> statements, Access access) throws SQLException {
+    List<ShardConnection> links = links(statements, access, locksInOrder());
+    session.transactions().countWrite();
+    long[] counts = new long[statements.size()];
+    if (counts.length == 1) {
+      counts[0] = update(links.get(0), statements.get(0));
+    } else {
+      byLink(links, false, (link, indexes) -> inBatches(link, indexes, statements, counts));
+    }
+    return counts;
+  }
+
+  /** Statements on different tables are independent, so those of one table can go together. */
+  private void inBatches(
+      ShardConnection link, List<Integer> indexes, List<ShardSql> statements, long[] counts)
+      throws SQLException {
+    Map<List<String>, List<Integer>> byTable = new LinkedHashMap<>();
+    indexes.forEach(
+        index ->
+            byTable
+                .computeIfAbsent(statements.get(index).tables(), tables -> new ArrayList<>())
+                .add(index));
+    for (List<Integer> table : byTable.values()) {
+      int from = 0;
+      while (from < table.size()) {
+        ShardSql first = statements.get(table.get(from));
+        int to = from + 1;
+        while (to < table.size() && statements.get(table.get(to)).sql().equals(first.sql())) {
+          to++;
+        }
+        List<Integer> alike = table.subList(from, to);
+        long[] done =
+            alike.size() == 1
+                ? new long[] {update(link, first)}
+                : batch(link, alike.stream().map(statements::get).toList());
+        for (int i = 0; i < done.length; i++) {
+          counts[alike.get(i)] = done[i];
+        }
+        from = to;
+      }
+    }
+  }
+
+  private long[] batch(ShardConnection link, List<ShardSql> alike) throws SQLException {
+    ShardSql sql = alike.get(0);
+    PreparedStatement statement = null;
+    try {
+      statement = link.prepare(sql);
+      for (ShardSql entry : alike) {
+        link.bind(statement, entry);
+        statement.addBatch();
+      }
+      control.starting(statement);
+      long[] counts = statement.executeLargeBatch();
+      control.finished(statement, link);
+      link.giveBack(sql, statement);
+      return counts;
+    } catch (SQLException e) {
+      throw abandon(link, sql, statement, e);
+    }
+  }
+
+  /** A statement that failed is not kept: sqlite-jdbc finalizes it after some errors. */
+  public SQLException abandon(
+      ShardConnection link, ShardSql sql, @Nullable Statement statement, SQLException error) {
+    SQLException explained = link.explain(error, sql.tables());
+    if (statement != null) {
+      control.finished(statement, link);
+      Jdbc.discard(statement);
+    }
+    return explained;
+  }
+
+  /**
+   * Whether the statement must visit its shards one by one, in rising order. Two that lock the same
+   * rows on several servers then queue at the first, and cannot deadlock.
+   */
+  private boolean locksInOrder() {
+    return context.footprint().locksRows()
+        && session.transactions().inTransaction()
+        && backend.writerLock() == null;
+  }
+
+  private void byLink(List<ShardConnection> links, boolean inSequence, Job job)
+      throws SQLException {
+    Map<ShardConnection, List<Integer>> byLink =
+        new TreeMap<>(Comparator.comparingInt(ShardConnection::shard));
+    for (int i = 0; i < links.size(); i++) {
+      byLink.computeIfAbsent(links.get(i), link -> new ArrayList<>()).add(i);
+    }
+    List<Map.Entry<ShardConnection, List<Integer>>> groups = List.copyOf(byLink.entrySet());
+    if (inSequence || locksInOrder()) {
+      for (Map.Entry<ShardConnection, List<Integer>> group : groups) {
+        job.run(group.getKey(), group.getValue());
+      }
+    } else {
+      session
+          .cluster()
+          .workers()
+          .runAll(groups.size(), i -> job.run(groups.get(i).getKey(), groups.get(i).getValue()));
+    }
+  }
+}

@@ -1,0 +1,383 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.SessionEffect;
+import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.catalog.Partitions;
+import dev.sherd.internal.catalog.Ring;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.config.Options;
+import dev.sherd.internal.diagnostics.PlanStep;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.metadata.CachedPlan;
+import dev.sherd.internal.metadata.Schema;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.PlanServices;
+import dev.sherd.internal.plan.ReadPlan;
+import dev.sherd.internal.plan.SherdFunction;
+import dev.sherd.internal.plan.prune.IndexLookup;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.session.SessionValues;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.transaction.Access;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.time.ZoneId;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** One try at running one statement: what its plan may ask for, and what its steps share. */
+public final class StatementContext implements PlanServices {
+  private final SqlEngine engine;
+  private final Session session;
+  private final ClusterServices cluster;
+  private final StatementControl control;
+  private final ShardExecutor shards;
+  private final Freshness freshness;
+  private final SessionValues values;
+  private final Schema schema;
+  private final Namespace namespace;
+
+  /** Null unless Sherd runs this statement on behalf of another. */
+  private @Nullable StatementContext outer;
+
+  private @Nullable Map<Class<?>, Object> parts;
+  private Map<String, Table> temporaryTables = Map.of();
+  private Footprint footprint = Footprint.NONE;
+  private SessionEffect effect = SessionEffect.NONE;
+  private boolean effectOnEveryShard;
+  private @Nullable CachedPlan planned;
+  private @Nullable Map<List<Object>, Argument.Fetched> evaluated;
+  private Access readAccess = Access.READ;
+
+  /** The keys that an explanation has pretended to take; null when the statement really runs. */
+  private @Nullable Map<Sequence, Integer> pretended;
+
+  public StatementContext(
+      SqlEngine engine, SessionValues values, StatementControl control, Freshness.Attempts attempts)
+      throws SQLException {
+    this.engine = engine;
+    this.session = engine.session();
+    this.cluster = session.cluster();
+    this.control = control;
+    this.values = values;
+    this.schema = session.view().schema();
+    this.namespace = session.view().namespace(schema.catalog());
+    this.shards = new ShardExecutor(this);
+    this.freshness = new Freshness(session, schema, attempts);
+  }
+
+  public SqlEngine engine() {
+    return engine;
+  }
+
+  public Session session() {
+    return session;
+  }
+
+  public ClusterServices cluster() {
+    return cluster;
+  }
+
+  public StatementControl control() {
+    return control;
+  }
+
+  public ShardExecutor shards() {
+    return shards;
+  }
+
+  public Freshness freshness() {
+    return freshness;
+  }
+
+  /** What the connection remembers of its keys and counts. */
+  public SessionValues values() {
+    return values;
+  }
+
+  public Schema schema() {
+    return schema;
+  }
+
+  /** Those that the statement names. Only the session's own connection has them. */
+  public Map<String, Table> temporaryTables() {
+    return temporaryTables;
+  }
+
+  public void setTemporaryTables(Map<String, Table> tables) {
+    temporaryTables = tables;
+  }
+
+  public Footprint footprint() {
+    return footprint;
+  }
+
+  /** Says what the work may lock or change from now on. */
+  public void expect(Footprint expected) {
+    footprint = expected;
+  }
+
+  /** Says how a statement that has no plan depends on shard 0's connection. */
+  public void expect(SessionEffect expected) {
+    effect = expected;
+  }
+
+  /** The shard's connection, ready for one statement. Ask again before the next. */
+  public ShardConnection connection(int shard, Access access) throws SQLException {
+    return connection(shard, access, shard);
+  }
+
+  ShardConnection connection(int shard, Access access, int highestShard) throws SQLException {
+    ShardConnection link = session.connection(shard, access, footprint, highestShard);
+    if (effect != SessionEffect.NONE && (shard == 0 || effectOnEveryShard)) {
+      session.allowFor(effect, link);
+    }
+    return link;
+  }
+
+  /** The state that a higher package keeps for this statement. It is made when first asked for. */
+  public <T> T part(Class<T> type, Function<StatementContext, T> maker) {
+    parts = parts == null ? new HashMap<>() : parts;
+    T part = type.cast(parts.get(type));
+    if (part == null) {
+      part = maker.apply(this);
+      parts.put(type, part);
+    }
+    return part;
+  }
+
+  /** The statement that the application sent, on whose behalf this one runs; or else this one. */
+  public StatementContext outermost() {
+    return outer == null ? this : outer.outermost();
+  }
+
+  /** The arguments of the plan's run. */
+  @SuppressWarnings("NullAway") // The engine has checked that every parameter is set.
+  public PlanContext start(CachedPlan plan, @Nullable Argument[] arguments) {
+    planned = plan;
+    footprint = plan.plan().footprint();
+    effect = plan.effect();
+    effectOnEveryShard =
+        effect == SessionEffect.KEEPS_STATE && !(plan.plan().step() instanceof Plan.PassThrough);
+    return new PlanContext(this, arguments)
+        .computing(plan.plan().firstComputed(), plan.plan().computed());
+  }
+
+  /**
+   * Whether it can run its plan again, as a new one would: the catalog and the search path are the
+   * same.
+   */
+  @SuppressWarnings("ReferenceEquality") // A session keeps one namespace until it changes.
+  public boolean renew() throws SQLException {
+    evaluated = null;
+    return schema == session.view().schema()
+        && namespace == session.view().namespace(schema.catalog());
+  }
+
+  public CachedPlan planned() {
+    return requireNonNull(planned);
+  }
+
+  /** One try at a statement that Sherd runs on behalf of this one. */
+  public StatementContext inner(Freshness.Attempts attempts, Access access) throws SQLException {
+    StatementContext execution =
+        new StatementContext(engine, new SessionValues(session), control, attempts);
+
+    execution.readAccess = access;
+    execution.outer = this;
+    return execution;
+  }
+
+  public void took(PlanStep step) {
+    if (!isInner()) {
+      session.log().took(step);
+    }
+  }
+
+  public void lookedUpPlan(boolean found) {
+    if (!isInner()) {
+      session.log().lookedUpPlan(found);
+    }
+  }
+
+  public boolean isInner() {
+    return outer != null;
+  }
+
+  /** From now on no key is taken. */
+  public void pretend() {
+    pretended = new HashMap<>();
+  }
+
+  /** From now on what is read is read in order to be written. */
+  public void readForWrite() {
+    readAccess = Access.READ_FOR_WRITE;
+  }
+
+  public Access readAccess() {
+    return readAccess;
+  }
+
+  public boolean has(Dialect.Trait trait) {
+    return cluster.dialect().has(trait);
+  }
+
+  /** Applies {@code sherd.scatter} to a statement that no filter narrows. */
+  public void guardScatter(BitSet shards, String reason) throws SQLException {
+    Options.ScatterMode mode = cluster.options().scatter();
+    if (mode != Options.ScatterMode.ALLOW
+        && pretended == null
+        && !isInner()
+        && shards.cardinality() >= Math.max(2, ring().ownerCount())) {
+      String problem = "The statement must visit every shard, because " + reason + ". ";
+      if (mode == Options.ScatterMode.REFUSE) {
+        throw SqlState.REFUSED.error(problem + "Add such a filter, or set sherd.scatter=allow.");
+      }
+      control.warn(problem + "This is reported under sherd.scatter=warn.");
+      LoggerFactory.getLogger(StatementContext.class)
+          .warn("{}This is reported under sherd.scatter=warn.", problem);
+    }
+  }
+
+  public SQLException pastGatherLimit(String what, String cure) {
+    return SqlState.PAST_LIMIT.error(
+        "The statement would pull together more than "
+            + cluster.options().maxGatherRows()
+            + " rows; the limit was reached with "
+            + what
+            + ". "
+            + cure
+            + ", or raise sherd.maxGatherRows.");
+  }
+
+  @Override
+  public Namespace namespace() {
+    return namespace;
+  }
+
+  @Override
+  public ZoneId zone() {
+    return cluster.metadata().catalog().zone();
+  }
+
+  @Override
+  public int anyShard() {
+    return session.anyShard();
+  }
+
+  @Override
+  public Partitions partitions(Table table, int shard) throws SQLException {
+    return freshness.state(shard).of(table.id());
+  }
+
+  @Override
+  public @Nullable PartitionId edge(Table table) {
+    return cluster.metadata().catalog().edge(table);
+  }
+
+  @Override
+  public void reliesOnAbsence(int shard) {
+    freshness.reliesOn(shard);
+  }
+
+  @Override
+  public @Nullable Collection<IndexLookup.RowLocation> lookUp(
+      GlobalIndex index, List<ShardSql> statements) throws SQLException {
+    return engine.lookUp(this, index, statements);
+  }
+
+  @Override
+  public boolean enforcesForeignKeys() throws SQLException {
+    return session.view().enforcesForeignKeys();
+  }
+
+  @Override
+  public Argument scalar(ReadPlan query, PlanContext context) throws SQLException {
+    return engine.scalar(this, query, context);
+  }
+
+  @Override
+  public Argument.Fetched evaluate(String expression, Argument argument) throws SQLException {
+    evaluated = evaluated == null ? new HashMap<>() : evaluated;
+    List<Object> key = List.of(expression, argument);
+    Argument.Fetched value = evaluated.get(key);
+    if (value == null) {
+      value = ask(expression, argument);
+      evaluated.put(key, value);
+    }
+    return value;
+  }
+
+  private Argument.Fetched ask(String expression, Argument argument) throws SQLException {
+    ShardSql sql =
+        Template.of("SELECT " + expression, namespace.syntax())
+            .fill(anyShard(), new PlanContext(this, new Argument[] {argument}), List.of());
+    try (Rows rows = shards.query(session.peek(sql.shard()), sql, ShardExecutor.Fetch.ALL)) {
+      rows.next();
+      return rows.fetch(1);
+    }
+  }
+
+  @Override
+  public Argument call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands)
+      throws SQLException {
+    if (pretended != null && sequence != null && function.generates()) {
+      return Argument.Bound.of(
+          cluster
+              .metadata()
+              .counters()
+              .peek(sequence, pretended.merge(sequence, 1, Integer::sum) - 1));
+    }
+    if (pretended != null && function == SherdFunction.SET_CONFIG) {
+      return Argument.Bound.of("");
+    }
+    if (function == SherdFunction.LAST_VALUE && !values.hasLastValue()) {
+      ShardSql own = ShardSql.of(0, "SELECT lastval()");
+      return Argument.Bound.of(connection(0, Access.READ).first(own, row -> row.getLong(1)));
+    }
+    Object value = values.call(function, sequence, operands);
+    // PostgreSQL must be free to read a UUID as text or as a uuid.
+    return function == SherdFunction.UUID && has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
+        ? new Argument.Bound(Argument.Setter.TYPED_OBJECT, value, Types.OTHER, null)
+        : Argument.Bound.of(value);
+  }
+
+  @Override
+  public void advancePast(Sequence sequence, long key) throws SQLException {
+    if (pretended == null) {
+      cluster.metadata().counters().advancePast(sequence, key);
+    }
+  }
+
+  @Override
+  public @Nullable List<Argument> elements(Argument array) throws SQLException {
+    return cluster.backend().elements(array);
+  }
+
+  /** Waits for the commits that show on some shards and are only prepared on others. */
+  public void awaitCommits() throws SQLException {
+    cluster.commits().awaitPrepared(ring().shards());
+  }
+
+  public Ring ring() {
+    return schema.catalog().ring();
+  }
+}

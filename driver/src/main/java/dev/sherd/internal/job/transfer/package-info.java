@@ -1,0 +1,5 @@
+/** Brings rows in from other databases. */
+@NullMarked
+package dev.sherd.internal.job.transfer;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,51 @@
+package dev.sherd.internal.metadata;
+
+import dev.sherd.internal.backend.SessionEffect;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.result.ColumnInfo;
+import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+
+/** A plan, with what its runs have learned. Thread-safe. */
+public final class CachedPlan {
+  private final Plan plan;
+  private final SessionEffect effect;
+  private final ConcurrentMap<Template, List<ColumnInfo>> described = new ConcurrentHashMap<>();
+  private final FanOutLatency latency = new FanOutLatency();
+  private volatile boolean proven;
+
+  public CachedPlan(Plan plan, SessionEffect effect) {
+    this.plan = plan;
+    this.effect = effect;
+  }
+
+  public Plan plan() {
+    return plan;
+  }
+
+  public SessionEffect effect() {
+    return effect;
+  }
+
+  public FanOutLatency latency() {
+    return latency;
+  }
+
+  /** The result columns of statements over empty tables. */
+  public ConcurrentMap<Template, List<ColumnInfo>> described() {
+    return described;
+  }
+
+  /**
+   * Whether it has run under a checked catalog, which shows that its unlisted names are shard 0's.
+   */
+  public boolean isProven() {
+    return proven;
+  }
+
+  public void prove() {
+    proven = true;
+  }
+}

@@ -1,0 +1,352 @@
+package dev.sherd.internal.metadata;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Ring;
+import dev.sherd.internal.catalog.Topology;
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.concurrent.Workers;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.SessionState;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.pool.ShardErrors;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.keygen.UuidKeys;
+import java.sql.SQLException;
+import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out whether a URL names an existing cluster, and founds one if it names none.
+ *
+ * <p>Shard 0 is stamped first, which settles the cluster's id among racing JVMs, and marked ready
+ * last. Until then any JVM finishes the work; afterwards a shard with no stamp is a lost one.
+ */
+public final class ClusterBootstrap implements AutoCloseable {
+  private final ClusterConfig config;
+  private final Backend backend;
+  private final ShardErrors errors;
+  private final ConnectionPool pool;
+  private final Workers workers;
+  private @Nullable ShardConnection[] links;
+
+  /** Null until the cluster is known to have been founded. */
+  private @Nullable Ring ring;
+
+  private final Dialect dialect;
+  private final MetadataTables tables;
+
+  /** Why each shard that has no connection has none. */
+  private final Map<Integer, SQLException> failures = new ConcurrentSkipListMap<>();
+
+  /** Connects to the shards that answer, and holds those connections until it is closed. */
+  public ClusterBootstrap(
+      ClusterConfig config,
+      Backend backend,
+      ShardErrors errors,
+      ConnectionPool pool,
+      Workers workers,
+      MetadataTables.CommitTables commitTables)
+      throws SQLException {
+    this.config = config;
+    this.backend = backend;
+    this.errors = errors;
+    this.pool = pool;
+    this.workers = workers;
+    this.links = new ShardConnection[config.shardUrls().size()];
+    try {
+      this.dialect = firstLink().call(backend::start);
+    } catch (SQLException | RuntimeException e) {
+      close();
+      throw e;
+    }
+    this.tables = new MetadataTables(backend.storage(), dialect.syntax(), commitTables);
+  }
+
+  public Dialect dialect() {
+    return dialect;
+  }
+
+  public MetadataTables tables() {
+    return tables;
+  }
+
+  /** The links to the shards that could be reached. */
+  private List<ShardConnection> links() {
+    return Arrays.stream(links).filter(Objects::nonNull).toList();
+  }
+
+  private ShardConnection firstLink() throws SQLException {
+    if (IntStream.range(0, links.length).noneMatch(backend::exists)) {
+      create(0);
+    }
+    TimeLimits.background().run(this::connectAll);
+    if (links().isEmpty()) {
+      requireUsable();
+      throw failures.values().iterator().next();
+    }
+    return links().get(0);
+  }
+
+  private void connectAll() throws SQLException {
+    workers.runAll(
+        links.length,
+        shard -> {
+          if (isMember(shard)) {
+            connect(shard);
+          }
+        });
+  }
+
+  private boolean isMember(int shard) {
+    return ring == null || ring.has(shard) || shard >= ring.nextShard();
+  }
+
+  private void connect(int shard) {
+    try {
+      if (links[shard] == null && backend.exists(shard)) {
+        links[shard] = pool.borrow(shard, SessionState.DEFAULT);
+        failures.remove(shard);
+      }
+    } catch (SQLException e) {
+      failures.put(shard, e);
+    }
+  }
+
+  /** A server that is down is left out; any other failure, such as a wrong password, is final. */
+  private void requireUsable() throws SQLException {
+    for (Map.Entry<Integer, SQLException> failure : failures.entrySet()) {
+      if (isMember(failure.getKey())
+          && Failure.kindOf(failure.getValue()) != FailureKind.UNREACHABLE) {
+        throw failure.getValue();
+      }
+    }
+  }
+
+  /** Founding needs every shard, so it also waits for those that are slow. */
+  private void requireAll() throws SQLException {
+    connectAll();
+    if (!failures.isEmpty()) {
+      throw failures.values().iterator().next();
+    }
+  }
+
+  /** The catalog tells which shards have come and gone since the founding. */
+  private void learnShards() throws SQLException {
+    ShardConnection first = links().get(0);
+    ShardIdentity stamp = stampOf(first.shard());
+    if (stamp != null && stamp.ready()) {
+      Topology topology =
+          tables
+              .readCatalog(first, 0, Ring.fromStored(stamp.ring(), stamp.shardCount()))
+              .topology();
+      locate(topology, config, backend);
+      ring = topology.ring();
+      links = Arrays.copyOf(links, Math.max(links.length, ring.nextShard()));
+      for (ShardConnection link : links()) {
+        if (!isMember(link.shard())) {
+          links[link.shard()] = null;
+          link.discard();
+        }
+      }
+    }
+  }
+
+  /** Tells the configuration where the shards are that were added after the founding. */
+  public static void locate(Topology topology, ClusterConfig config, Backend backend) {
+    topology.added().forEach((shard, location) -> config.locate(shard, backend.resolve(location)));
+  }
+
+  private void create(int shard) throws SQLException {
+    try {
+      backend.create(shard);
+    } catch (SQLException e) {
+      throw errors.cannotConnect(e, shard);
+    }
+  }
+
+  /** The cluster's stamp, once every shard that can be reached is known to be the right one. */
+  public ShardIdentity open() throws SQLException {
+    learnShards();
+    TimeLimits.background().run(this::connectAll);
+    requireUsable();
+    ShardIdentity stamp = check();
+    requireSameDefaults();
+    if (stamp == null || !stamp.ready()) {
+      found(stamp);
+      stamp = requireNonNull(check());
+    }
+    ZoneId zone = config.options().zone();
+    if (zone != null && !zone.normalized().equals(stamp.zone().normalized())) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "sherd.zone is "
+              + zone
+              + ", but the cluster was created with "
+              + stamp.zone()
+              + ", which cannot change. Remove the option.");
+    }
+    links().forEach(pool::markVerified);
+    String cluster = stamp.cluster();
+    pool.verifyWith(
+        link -> {
+          requireStamp(tables.readStamp(link), link.shard()).require(cluster, link.shard(), config);
+          return true;
+        });
+    return stamp;
+  }
+
+  public Catalog readCatalog(ShardIdentity stamp) throws SQLException {
+    ShardConnection first = links().get(0);
+    return tables.readCatalog(
+        first, tables.versions(first).catalog(), Ring.fromStored(stamp.ring(), stamp.shardCount()));
+  }
+
+  /** Why some shard that was reached cannot take part in an atomic commit; null if all can. */
+  public @Nullable String commitObstacle() throws SQLException {
+    ServerCommits server = backend.serverCommits();
+    for (ShardConnection link : links()) {
+      String obstacle = server == null ? null : link.find(server::obstacle);
+      if (obstacle != null) {
+        return obstacle;
+      }
+    }
+    return null;
+  }
+
+  private void requireSameDefaults() throws SQLException {
+    String expected = null;
+    for (ShardConnection link : links()) {
+      String found =
+          link.find(
+              connection ->
+                  Jdbc.first(connection, row -> row.getString(1), backend.defaultsQuery()));
+      if (expected != null && !expected.equals(found)) {
+        throw SqlState.CANNOT_CONNECT.error(
+            "Shard "
+                + link.shard()
+                + ", "
+                + config.shardName(link.shard())
+                + ", has "
+                + found
+                + ", but an earlier shard has "
+                + expected
+                + ". They would store or compare values differently. Make them alike.");
+      }
+      expected = found;
+    }
+  }
+
+  /** Returns the stamp of the first shard that has one. */
+  private @Nullable ShardIdentity check() throws SQLException {
+    // Read in the reverse of the order of founding, so that a race cannot look like a lost shard 0.
+    @Nullable ShardIdentity[] stamps = new ShardIdentity[links.length];
+    for (int shard = links.length - 1; shard >= 0; shard--) {
+      stamps[shard] = stampOf(shard);
+    }
+    ShardIdentity first = Arrays.stream(stamps).filter(Objects::nonNull).findFirst().orElse(null);
+    for (int shard = 0; first != null && shard < links.length; shard++) {
+      if (stamps[shard] != null) {
+        stamps[shard].require(first.cluster(), shard, config);
+        stamps[shard].requireNamed(ring == null ? first.shardCount() : ring.nextShard(), config);
+      }
+    }
+    for (int shard = 0; first != null && first.ready() && shard < links.length; shard++) {
+      if (stamps[shard] == null && isMember(shard) && !failures.containsKey(shard)) {
+        connectAll();
+        requireStamp(stampOf(shard), shard).require(first.cluster(), shard, config);
+      }
+    }
+    return first;
+  }
+
+  private ShardIdentity requireStamp(@Nullable ShardIdentity stamp, int shard) throws SQLException {
+    if (stamp == null) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "Shard "
+              + shard
+              + ", "
+              + config.shardName(shard)
+              + (backend.exists(shard) ? ", has no stamp of this cluster" : ", is missing")
+              + ". Correct the URL or restore the shard; Sherd will not make it anew.");
+    }
+    return stamp;
+  }
+
+  private @Nullable ShardIdentity stampOf(int shard) throws SQLException {
+    ShardConnection link = links[shard];
+    return link == null ? null : tables.readStamp(link);
+  }
+
+  private void found(@Nullable ShardIdentity begun) throws SQLException {
+    requireAll();
+    for (ShardConnection link : begun == null ? links() : List.<ShardConnection>of()) {
+      List<ObjectName> existing =
+          link.shard() == 0 ? List.of() : link.call(backend.storage()::userTables);
+      if (!existing.isEmpty() && stampOf(link.shard()) == null) {
+        throw SqlState.CANNOT_CONNECT.error(
+            "Shard "
+                + link.shard()
+                + ", "
+                + config.shardName(link.shard())
+                + ", already has tables, such as "
+                + existing.get(0)
+                + ", which the cluster would not see. Put an existing database first in the URL,"
+                + " and empty ones after it.");
+      }
+    }
+    for (int shard = 0; shard < links.length; shard++) {
+      create(shard);
+    }
+    requireAll();
+    requireSameDefaults();
+    ZoneId zone = Objects.requireNonNullElse(config.options().zone(), ZoneId.of("UTC"));
+    ShardConnection first = requireNonNull(links[0]);
+    tables.stamp(
+        first,
+        new ShardIdentity(
+            UuidKeys.next(),
+            0,
+            links.length,
+            ShardIdentity.FORMAT,
+            zone,
+            false,
+            Ring.even(links.length).stored()));
+    ShardIdentity winner = requireNonNull(stampOf(0));
+    winner.require(winner.cluster(), 0, config);
+    winner.requireNamed(winner.shardCount(), config);
+    for (ShardConnection link : links().subList(1, links.length)) {
+      tables.stamp(link, winner.forShard(link.shard()));
+      requireNonNull(stampOf(link.shard())).require(winner.cluster(), link.shard(), config);
+    }
+    Backend.SideDatabases side = backend.sideDatabases();
+    if (side != null) {
+      first.run(connection -> side.createCounters());
+    }
+    pool.useCounters(
+        link -> {
+          new Counters(pool, backend, winner.cluster()).create(link, backend.storage());
+          return true;
+        });
+    first.run(tables::markReady);
+  }
+
+  @Override
+  public void close() {
+    links().forEach(ShardConnection::close);
+  }
+}

@@ -1,0 +1,258 @@
+package dev.sherd.internal.metadata;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.keygen.CounterStore;
+import dev.sherd.keygen.KeyGenerator;
+import dev.sherd.keygen.KeyOrder;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cluster's key generators. They lease over connections outside the caller's transaction, so
+ * that no rollback can take a lease back.
+ */
+public final class Counters implements AutoCloseable {
+  private final ConnectionPool pool;
+  private final String clusterId;
+  private final String table;
+  private final boolean inOwnFile;
+  private final ConcurrentMap<String, Generator> generators = new ConcurrentHashMap<>();
+
+  /**
+   * One sequence's keys.
+   *
+   * @param lock is held around each use, since a wait for the generator's own has no time limit
+   */
+  private record Generator(Sequence sequence, KeyGenerator keys, ReentrantLock lock) {}
+
+  @FunctionalInterface
+  private interface Use<T> {
+    T of(KeyGenerator keys) throws SQLException;
+  }
+
+  public Counters(ConnectionPool pool, Backend backend, String clusterId) {
+    this.pool = pool;
+    this.clusterId = clusterId;
+    this.table = backend.storage().bookkeeping("sherd_counter");
+    this.inOwnFile = backend.sideDatabases() != null;
+  }
+
+  /** A row under the cluster's id shows that the counters are this cluster's. */
+  void create(ShardConnection link, Storage storage) throws SQLException {
+    link.run(
+        connection -> {
+          storage.createBookkeeping(
+              connection,
+              "sherd_counter",
+              "counter KEYTEXT NOT NULL PRIMARY KEY, next_free bigint NOT NULL");
+          Jobs.found(connection, storage);
+        });
+    add(link, clusterId);
+  }
+
+  private void add(ShardConnection link, String counter) throws SQLException {
+    link.findUnless(
+        FailureKind.DUPLICATE_KEY,
+        connection -> Jdbc.update(connection, "INSERT INTO " + table + " VALUES (?, 1)", counter));
+  }
+
+  /** Refuses a file of counters that is lost or another cluster's, as keys would repeat. */
+  public void verify() throws SQLException {
+    if (inOwnFile) {
+      pool.useCounters(this::verify);
+    }
+  }
+
+  private long verify(ShardConnection link) throws SQLException {
+    Long own = stored(link, clusterId);
+    if (own == null) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The key counters beside shard 0 belong to another cluster. Restore this cluster's own.");
+    }
+    return own;
+  }
+
+  public long next(Sequence sequence) throws SQLException {
+    try {
+      return use(sequence, KeyGenerator::next);
+    } catch (SQLException e) {
+      throw SqlState.SEQUENCE_EXHAUSTED.matches(e) ? exhausted(sequence) : e;
+    }
+  }
+
+  public void advancePast(Sequence sequence, long key) throws SQLException {
+    use(
+        sequence,
+        keys -> {
+          keys.advancePast(key);
+          return true;
+        });
+  }
+
+  /** The key that {@link #next} would give after so many other calls. Leases nothing. */
+  public long peek(Sequence sequence, int skipped) throws SQLException {
+    OptionalLong inHand = use(sequence, KeyGenerator::counterInHand);
+    long counter =
+        sequence.order().usableFrom(inHand.isPresent() ? inHand.getAsLong() : nextFree(sequence));
+    for (int i = 0; i < skipped && counter != KeyOrder.EXHAUSTED; i++) {
+      counter = sequence.order().usableFrom(counter + 1);
+    }
+    if (counter == KeyOrder.EXHAUSTED) {
+      throw exhausted(sequence);
+    }
+    return sequence.order().key(counter);
+  }
+
+  /** The first counter that no JVM has leased, after this one gave back what it did not use. */
+  public long nextUnleased(Sequence sequence) throws SQLException {
+    giveBack(sequence);
+    return nextFree(sequence);
+  }
+
+  private void giveBack(Sequence sequence) throws SQLException {
+    use(
+        sequence,
+        keys -> {
+          keys.close();
+          return true;
+        });
+  }
+
+  private long nextFree(Sequence sequence) throws SQLException {
+    return pool.useCounters(
+        link -> Objects.requireNonNullElse(stored(link, sequence.counter()), 1L));
+  }
+
+  private static SQLException exhausted(Sequence sequence) {
+    return SqlState.SEQUENCE_EXHAUSTED.error(
+        "The keys of "
+            + sequence.name()
+            + " have run out. Use a wider type, a higher limit or a smaller skip range.");
+  }
+
+  /** Another thread may hold the generator while it waits for a server that hangs. */
+  private <T> T use(Sequence sequence, Use<T> use) throws SQLException {
+    Generator generator = generator(sequence);
+    if (!generator.lock.tryLock()) {
+      TimeLimits limits = TimeLimits.current();
+      if (!limits.await(
+          limits.networkPatience(), nanos -> generator.lock.tryLock(nanos, TimeUnit.NANOSECONDS))) {
+        throw new Failure(FailureKind.NO_RESPONSE, Failure.OWN)
+            .raise(
+                "Shard 0 did not lease keys within the network timeout.",
+                SqlState.CONNECTION_LOST.code(),
+                0,
+                null);
+      }
+    }
+    try {
+      return use.of(generator.keys);
+    } finally {
+      generator.lock.unlock();
+    }
+  }
+
+  private Generator generator(Sequence sequence) {
+    Generator known = generators.get(sequence.counter());
+    if (known != null
+        && known.sequence.order().equals(sequence.order())
+        && known.sequence.cache() == sequence.cache()) {
+      return known;
+    }
+    Generator made =
+        new Generator(
+            sequence,
+            new KeyGenerator(sequence.order(), new Store(sequence.counter()), sequence.cache()),
+            new ReentrantLock());
+    boolean first =
+        known == null
+            ? generators.putIfAbsent(sequence.counter(), made) == null
+            : generators.replace(sequence.counter(), known, made);
+    if (first && known != null) {
+      Jdbc.discard(known.keys);
+    }
+    return first ? made : generator(sequence);
+  }
+
+  private @Nullable Long stored(ShardConnection link, String counter) throws SQLException {
+    return link.first(
+        ShardSql.of(0, "SELECT next_free FROM " + table + " WHERE counter = ?", counter),
+        row -> row.getLong(1));
+  }
+
+  /** Gives back the unused keys. */
+  @Override
+  public void close() {
+    generators.values().forEach(generator -> Jdbc.discard(() -> giveBack(generator.sequence)));
+  }
+
+  private final class Store implements CounterStore {
+    private final String counter;
+    private boolean exists;
+
+    Store(String counter) {
+      this.counter = counter;
+    }
+
+    /** A lease that is repeated after a lost connection leaves only a gap. */
+    @Override
+    public long lease(long atLeast, int count) throws SQLException {
+      return pool.useCounters(
+          link -> {
+            if (!exists || inOwnFile) {
+              verify(link);
+            }
+            if (!exists && stored(link, counter) == null) {
+              add(link, counter);
+            }
+            exists = true;
+            return link.transact(
+                connection -> {
+                  link.update(
+                      "UPDATE "
+                          + table
+                          + " SET next_free = CASE WHEN next_free > ? THEN next_free ELSE ? END + ? WHERE counter = ?",
+                      atLeast,
+                      atLeast,
+                      count,
+                      counter);
+                  return requireNonNull(stored(link, counter)) - count;
+                });
+          });
+    }
+
+    @Override
+    public void giveBack(long first, long end) throws SQLException {
+      pool.useCounters(
+          link ->
+              link.call(
+                  connection ->
+                      Jdbc.update(
+                          connection,
+                          "UPDATE "
+                              + table
+                              + " SET next_free = ? WHERE counter = ? AND next_free = ?",
+                          first,
+                          counter,
+                          end)));
+    }
+  }
+}

@@ -1,0 +1,140 @@
+package dev.sherd.internal.metadata;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.PhysicalNames;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.Limits;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A database that is to become the cluster's next shard. */
+public final class JoiningShard {
+  private final ClusterConfig config;
+  private final Backend backend;
+  private final ConnectionPool pool;
+  private final MetadataTables tables;
+  private final CatalogCache cache;
+  private final ShardIdentity stamp;
+  private final boolean atomicCommits;
+
+  /**
+   * For one cluster.
+   *
+   * @param stamp that of any of its shards
+   * @param atomicCommits whether its servers can prepare transactions, as a new one then must
+   */
+  public JoiningShard(
+      ClusterConfig config,
+      Backend backend,
+      ConnectionPool pool,
+      MetadataTables tables,
+      CatalogCache cache,
+      ShardIdentity stamp,
+      boolean atomicCommits) {
+    this.config = config;
+    this.backend = backend;
+    this.pool = pool;
+    this.tables = tables;
+    this.cache = cache;
+    this.stamp = stamp;
+    this.atomicCommits = atomicCommits;
+  }
+
+  /** What the catalog is to keep of a backend's URL. */
+  public String locationOf(String url) throws SQLException {
+    return backend.portable(config.locationOf(url));
+  }
+
+  /**
+   * Connects, and refuses a database that does not fit. It must be empty, or left by an earlier
+   * try.
+   */
+  public ShardConnection open(String location) throws SQLException {
+    int shard = cache.ring().nextShard();
+    if (shard == Limits.SHARDS) {
+      throw SqlState.PAST_LIMIT.error(
+          "A cluster can have 1,024 shards, counting those that have left.");
+    }
+    config.locate(shard, backend.resolve(location));
+    backend.create(shard);
+    ShardConnection link = pool.borrowUnverified(shard);
+    try {
+      String obstacle = obstacle(link);
+      if (obstacle != null) {
+        throw SqlState.REFUSED.error(
+            config.shardName(shard) + " cannot be added, because " + obstacle);
+      }
+      return link;
+    } catch (SQLException e) {
+      link.close();
+      throw e;
+    }
+  }
+
+  private @Nullable String obstacle(ShardConnection link) throws SQLException {
+    ShardIdentity found = tables.readStamp(link);
+    if (found != null && !found.cluster().equals(stamp.cluster())) {
+      return "it belongs to another cluster. Give an empty database.";
+    }
+    if (found != null && found.shard() != link.shard()) {
+      return "it is, or was, shard " + found.shard() + " of this cluster. Give an empty database.";
+    }
+    List<ObjectName> existing =
+        found != null ? List.of() : link.call(backend.storage()::userTables);
+    if (!existing.isEmpty()) {
+      return "it has tables, such as " + existing.get(0) + ". Give an empty database.";
+    }
+    Jdbc.Call<String> defaults =
+        connection ->
+            requireNonNull(
+                Jdbc.first(connection, row -> row.getString(1), backend.defaultsQuery()));
+    String expected = pool.use(0, first -> first.call(defaults));
+    if (!expected.equals(link.call(defaults))) {
+      return "it has "
+          + link.call(defaults)
+          + ", but shard 0 has "
+          + expected
+          + ". Make them alike.";
+    }
+    ServerCommits server = backend.serverCommits();
+    return server == null || !atomicCommits ? null : link.find(server::obstacle);
+  }
+
+  /** Stamps it, and takes away what an earlier try has left. */
+  public void clear(ShardConnection link, Dialect dialect) throws SQLException {
+    tables.stamp(link, stamp.forShard(link.shard()));
+    link.run(
+        connection -> {
+          for (ObjectName table : backend.storage().tables(connection)) {
+            if (PhysicalNames.isPhysical(table.name()) || !Catalog.isInternalName(table.name())) {
+              Jdbc.execute(
+                  connection,
+                  "DROP TABLE IF EXISTS "
+                      + table.quoted(dialect.syntax())
+                      + (dialect.has(Dialect.Trait.SCHEMAS) ? " CASCADE" : ""));
+            }
+          }
+          tables.clear(connection);
+        });
+  }
+
+  /** Gives it the catalog that has it as a shard. */
+  public void enrol(ShardConnection link, Catalog catalog) throws SQLException {
+    link.transact(
+        connection -> {
+          tables.writeCatalog(connection, List.copyOf(catalog.entries()), catalog.version());
+          return true;
+        });
+  }
+}

@@ -1,0 +1,345 @@
+package dev.sherd.internal.metadata;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.EntryCodec;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Partitions;
+import dev.sherd.internal.catalog.PhysicalNames;
+import dev.sherd.internal.catalog.Ring;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.keygen.UuidKeys;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.ZoneId;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and writes Sherd's own tables on a shard. Their layout is a storage format. */
+public final class MetadataTables {
+  private final Storage storage;
+  private final Syntax syntax;
+  private final String shardTable;
+  private final String catalogTable;
+  private final String partitionTable;
+  private final String useTable;
+  private final String windowTable;
+  private final ShardSql versionQuery;
+  private final CommitTables commitTables;
+
+  /** Creates the tables that the commit protocol keeps on a shard. */
+  @FunctionalInterface
+  public interface CommitTables {
+    void create(Connection connection, int shard) throws SQLException;
+  }
+
+  MetadataTables(Storage storage, Syntax syntax, CommitTables commitTables) {
+    this.commitTables = commitTables;
+    this.storage = storage;
+    this.syntax = syntax;
+    shardTable = storage.bookkeeping("sherd_shard");
+    catalogTable = storage.bookkeeping("sherd_catalog");
+    partitionTable = storage.bookkeeping("sherd_partition");
+    useTable = storage.bookkeeping("sherd_partition_use");
+    windowTable = storage.bookkeeping("sherd_window");
+    versionQuery = ShardSql.of(0, "SELECT catalog_version, partition_version FROM " + shardTable);
+  }
+
+  /**
+   * Stamps a shard unless another JVM just did. The stamp comes last, so it vouches for the rest.
+   */
+  void stamp(ShardConnection link, ShardIdentity stamp) throws SQLException {
+    link.run(connection -> create(connection, stamp.shard()));
+    link.findUnless(
+        FailureKind.DUPLICATE_KEY,
+        connection ->
+            Jdbc.update(
+                connection,
+                "INSERT INTO " + shardTable + " VALUES (1, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
+                stamp.format(),
+                stamp.cluster(),
+                stamp.shard(),
+                stamp.shardCount(),
+                stamp.zone().getId(),
+                stamp.ready() ? 1 : 0,
+                stamp.ring()));
+  }
+
+  private void create(Connection connection, int shard) throws SQLException {
+    storage.createBookkeeping(
+        connection,
+        "sherd_catalog",
+        "schema_name KEYTEXT NOT NULL, entry_name KEYTEXT NOT NULL, definition LONGTEXT NOT NULL,"
+            + " PRIMARY KEY (schema_name, entry_name)");
+    storage.createBookkeeping(
+        connection,
+        "sherd_partition",
+        "table_id bigint NOT NULL, label KEYTEXT NOT NULL, partition_value LONGTEXT NOT NULL,"
+            + " expired_at bigint NOT NULL, PRIMARY KEY (table_id, label)");
+    storage.createBookkeeping(
+        connection,
+        "sherd_partition_use",
+        "id KEYTEXT NOT NULL PRIMARY KEY, table_id bigint NOT NULL, label KEYTEXT NOT NULL, kinds"
+            + " bigint NOT NULL");
+    storage.createBookkeeping(
+        connection,
+        "sherd_window",
+        "table_id bigint NOT NULL PRIMARY KEY, epoch bigint NOT NULL, edge LONGTEXT NOT NULL");
+    if (shard == 0) {
+      storage.createBookkeeping(
+          connection,
+          "sherd_ddl_log",
+          "version bigint NOT NULL PRIMARY KEY, definition LONGTEXT NOT NULL");
+    }
+
+    storage.createBookkeeping(
+        connection,
+        "sherd_shard",
+        "id bigint NOT NULL PRIMARY KEY, format bigint NOT NULL, cluster_id KEYTEXT NOT NULL, shard"
+            + " bigint NOT NULL, shard_count bigint NOT NULL, zone KEYTEXT NOT NULL, ready bigint"
+            + " NOT NULL, ring LONGTEXT NOT NULL, catalog_version bigint NOT NULL,"
+            + " partition_version bigint NOT NULL");
+    commitTables.create(connection, shard);
+  }
+
+  void markReady(Connection connection) throws SQLException {
+    Jdbc.update(connection, "UPDATE " + shardTable + " SET ready = 1");
+  }
+
+  /** Null if the shard has none. Call it in auto-commit mode. */
+  @Nullable ShardIdentity readStamp(ShardConnection link) throws SQLException {
+    return link.findUnless(
+        FailureKind.MISSING_OBJECT,
+        connection ->
+            Jdbc.first(connection, MetadataTables::stampOf, "SELECT * FROM " + shardTable));
+  }
+
+  private static ShardIdentity stampOf(ResultSet row) throws SQLException {
+    long format = row.getLong("format");
+    if (format > ShardIdentity.FORMAT) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The cluster is stored in format "
+              + format
+              + ", which is newer than this driver's "
+              + ShardIdentity.FORMAT
+              + ". Upgrade Sherd.");
+    }
+    return new ShardIdentity(
+        row.getString("cluster_id"),
+        row.getInt("shard"),
+        row.getInt("shard_count"),
+        format,
+        ZoneId.of(row.getString("zone")),
+        row.getInt("ready") == 1,
+        row.getString("ring"));
+  }
+
+  public Versions versions(ShardConnection link) throws SQLException {
+    return requireNonNull(
+        link.first(versionQuery, row -> new Versions(row.getLong(1), row.getLong(2))));
+  }
+
+  /** The version is read first, so the content may be newer than it but never older. */
+  public Catalog readCatalog(ShardConnection link, long version, Ring ring) throws SQLException {
+    List<String> definitions =
+        link.call(
+            connection ->
+                Jdbc.list(
+                    connection, row -> row.getString(1), "SELECT definition FROM " + catalogTable));
+    try {
+      return new Catalog(
+          version, syntax, ring, definitions.stream().map(EntryCodec::decode).toList());
+    } catch (IllegalArgumentException e) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The table sherd_catalog on shard "
+              + link.shard()
+              + " is damaged: "
+              + e.getMessage()
+              + ". Restore it from another shard.",
+          e);
+    }
+  }
+
+  void writeCatalog(Connection connection, List<Entry> entries, long version) throws SQLException {
+    for (Entry entry : entries) {
+      ObjectName key = entry.name().key(syntax);
+      Jdbc.update(
+          connection,
+          "DELETE FROM " + catalogTable + " WHERE schema_name = ? AND entry_name = ?",
+          key.schema(),
+          key.name());
+      Jdbc.update(
+          connection,
+          "INSERT INTO " + catalogTable + " VALUES (?, ?, ?)",
+          key.schema(),
+          key.name(),
+          EntryCodec.encode(entry));
+    }
+    Jdbc.update(
+        connection,
+        "UPDATE "
+            + shardTable
+            + " SET catalog_version = ?, partition_version = partition_version + 1",
+        version);
+  }
+
+  public ShardState readState(ShardConnection link, long version) throws SQLException {
+    return link.call(
+        connection -> {
+          Map<Long, NavigableMap<PartitionId, Partitions.Partition>> tables = new HashMap<>();
+          Map<String, Integer> kinds = new HashMap<>();
+          Jdbc.forEach(
+              connection,
+              "SELECT table_id, label, kinds FROM " + useTable,
+              row ->
+                  kinds.merge(
+                      row.getLong(1) + " " + row.getString(2), row.getInt(3), (a, b) -> a | b));
+          Jdbc.forEach(
+              connection,
+              "SELECT table_id, label, partition_value, expired_at FROM " + partitionTable,
+              row -> {
+                PartitionId id = PartitionId.fromStored(row.getString(3));
+                tables
+                    .computeIfAbsent(row.getLong(1), table -> new TreeMap<>())
+                    .put(
+                        id,
+                        new Partitions.Partition(
+                            id,
+                            kinds.getOrDefault(row.getLong(1) + " " + row.getString(2), 0),
+                            row.getLong(4)));
+              });
+          Map<Long, Partitions> all = new HashMap<>();
+          tables.forEach(
+              (table, partitions) -> all.put(table, new Partitions(partitions, 0, null)));
+          Jdbc.forEach(
+              connection,
+              "SELECT table_id, epoch, edge FROM " + windowTable,
+              row ->
+                  all.put(
+                      row.getLong(1),
+                      new Partitions(
+                          tables.getOrDefault(row.getLong(1), new TreeMap<>()),
+                          row.getInt(2),
+                          PartitionId.fromStored(row.getString(3)))));
+          return new ShardState(version, all);
+        });
+  }
+
+  List<PartitionId> partitionsOf(Connection connection, long table) throws SQLException {
+    return Jdbc.list(
+        connection,
+        row -> PartitionId.fromStored(row.getString(1)),
+        "SELECT partition_value FROM " + partitionTable + " WHERE table_id = ?",
+        table);
+  }
+
+  /** The caller holds the shard's schema lock, as for every change that raises a version. */
+  public void addPartition(Connection connection, Table table, PartitionId id) throws SQLException {
+    Jdbc.update(
+        connection,
+        "INSERT INTO " + partitionTable + " VALUES (?, ?, ?, 0)",
+        table.id(),
+        PhysicalNames.label(id),
+        id.stored());
+  }
+
+  /**
+   * Only ever inserts, so two transactions with a partition's first rows never wait for each other.
+   */
+  public void markUsed(Connection connection, Table table, PartitionId id, int kind)
+      throws SQLException {
+    Jdbc.update(
+        connection,
+        "INSERT INTO " + useTable + " VALUES (?, ?, ?, ?)",
+        UuidKeys.next(),
+        table.id(),
+        PhysicalNames.label(id),
+        kind);
+  }
+
+  public void raisePartitionVersion(Connection connection) throws SQLException {
+    Jdbc.update(
+        connection, "UPDATE " + shardTable + " SET partition_version = partition_version + 1");
+  }
+
+  /**
+   * Locks a broadcast table on one server, until the transaction ends. It is a write, so a snapshot
+   * that is older than the last write fails where the backend has such a rule.
+   */
+  public void lockCopy(ShardConnection link, long table, ServerCommits commits)
+      throws SQLException {
+    link.update(
+        "INSERT INTO "
+            + storage.bookkeeping("sherd_broadcast")
+            + " VALUES (?, 1) "
+            + commits.onDuplicate("table_id")
+            + " writes = sherd_broadcast.writes + 1",
+        table);
+  }
+
+  public void storeEdge(Connection connection, Table table, int epoch, PartitionId edge)
+      throws SQLException {
+    Jdbc.update(connection, "DELETE FROM " + windowTable + " WHERE table_id = ?", table.id());
+    Jdbc.update(
+        connection,
+        "INSERT INTO " + windowTable + " VALUES (?, ?, ?)",
+        table.id(),
+        epoch,
+        edge.stored());
+  }
+
+  public void markExpired(Connection connection, Table table, PartitionId id, long now)
+      throws SQLException {
+    Jdbc.update(
+        connection,
+        "UPDATE " + partitionTable + " SET expired_at = ? WHERE table_id = ? AND label = ?",
+        Math.max(1, now),
+        table.id(),
+        PhysicalNames.label(id));
+  }
+
+  public String forgetExpiry(Table table) {
+    return "UPDATE " + partitionTable + " SET expired_at = 0 WHERE table_id = " + table.id();
+  }
+
+  /** Statements that forget the given partitions or, for null, all of the table and its window. */
+  public List<String> forget(Table table, @Nullable Collection<PartitionId> partitions) {
+    String which =
+        partitions == null
+            ? ""
+            : partitions.stream()
+                .map(id -> syntax.quoteString(PhysicalNames.label(id)))
+                .collect(Collectors.joining(", ", " AND label IN (", ")"));
+    List<String> tables =
+        partitions == null
+            ? List.of(partitionTable, useTable, windowTable)
+            : List.of(partitionTable, useTable);
+    return tables.stream()
+        .map(each -> "DELETE FROM " + each + " WHERE table_id = " + table.id() + which)
+        .toList();
+  }
+
+  void clear(Connection connection) throws SQLException {
+    for (String table : List.of(catalogTable, partitionTable, useTable, windowTable)) {
+      Jdbc.execute(connection, "DELETE FROM " + table);
+    }
+  }
+}

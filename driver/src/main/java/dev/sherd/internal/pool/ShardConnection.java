@@ -1,0 +1,472 @@
+package dev.sherd.internal.pool;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Parameters;
+import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.Undo;
+import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.error.Classified;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A physical connection, on lease from its pool until it is closed. Its errors are classified, and
+ * name the shard and logical tables. One thread uses it at a time.
+ *
+ * <p>Whatever outlasts the borrower's own use, such as an open result, calls {@link #retain} and
+ * closes it too. It goes back to the pool with the last of those.
+ */
+public final class ShardConnection implements AutoCloseable {
+  private final ShardPool pool;
+  private final Connection connection;
+  private final AppliedSettings settings;
+  private final StatementCache statements;
+  private final int driverTimeout;
+  private int socketTimeout;
+  private int statementEpoch;
+  private int leases;
+  private boolean autoCommit = true;
+  private boolean inTransaction;
+  private boolean dirty;
+  private @Nullable Duration deadlockAfter;
+  private long suspectedSince;
+  private volatile boolean broken;
+
+  /** The limits of the borrower that has it now, if any. */
+  private volatile @Nullable TimeLimits call;
+
+  private volatile long lastUsed = System.nanoTime();
+
+  // Guarded by the pool.
+  @Nullable Object borrower;
+  boolean sameBorrower;
+  boolean reserved;
+  boolean verified;
+  boolean singleUse;
+
+  /** Looks for something on a physical connection. */
+  @FunctionalInterface
+  public interface Search<T> {
+    @Nullable T on(Connection connection) throws SQLException;
+  }
+
+  @FunctionalInterface
+  private interface StatementUse<T extends @Nullable Object> {
+    T of(PreparedStatement statement) throws SQLException;
+  }
+
+  ShardConnection(ShardPool pool, Connection connection) throws SQLException {
+    this.pool = pool;
+    this.connection = connection;
+    this.settings = new AppliedSettings(connection);
+    this.statements = new StatementCache(connection);
+    this.driverTimeout = connection.getNetworkTimeout();
+    this.socketTimeout = driverTimeout;
+  }
+
+  public int shard() {
+    return pool.shard;
+  }
+
+  /** The backend's own. Errors that it raises must go through {@link #explain}. */
+  public Connection connection() {
+    return connection;
+  }
+
+  // ---- Running statements
+
+  public <T> T call(Jdbc.Call<T> work) throws SQLException {
+    return requireNonNull(find(work::on));
+  }
+
+  /** As {@link #call}, for something that may not be there. */
+  public <T> @Nullable T find(Search<T> search) throws SQLException {
+    try {
+      return search.on(connection);
+    } catch (SQLException e) {
+      throw explain(e, List.of());
+    }
+  }
+
+  public void run(Jdbc.Action action) throws SQLException {
+    try {
+      action.on(connection);
+    } catch (SQLException e) {
+      throw explain(e, List.of());
+    }
+  }
+
+  /** As {@link #find}, but gives null for an error that is expected, and does not count it. */
+  public <T> @Nullable T findUnless(FailureKind expected, Search<T> search) throws SQLException {
+    try {
+      return search.on(connection);
+    } catch (SQLException e) {
+      if (pool.errors.classify(e) == expected) {
+        return null;
+      }
+      throw explain(e, List.of());
+    }
+  }
+
+  public void execute(String sql) throws SQLException {
+    run(physical -> Jdbc.execute(physical, sql));
+  }
+
+  /** A statement for the caller's use alone, until {@link #giveBack}. */
+  public PreparedStatement prepare(ShardSql sql) throws SQLException {
+    int epoch = pool.statementEpoch();
+    if (statementEpoch != epoch) {
+      statementEpoch = epoch;
+      statements.clear();
+    }
+    return statements.take(sql);
+  }
+
+  public void bind(PreparedStatement statement, ShardSql sql) throws SQLException {
+    Parameters.bind(statement, sql.arguments(), pool.backend.values());
+  }
+
+  public void giveBack(ShardSql sql, PreparedStatement statement) throws SQLException {
+    statements.put(sql, statement);
+  }
+
+  /** The first row of a query that runs often, or null if there is none. */
+  public <T> @Nullable T first(ShardSql sql, Values.Reader<T> reader) throws SQLException {
+    return this.<@Nullable T>use(
+        sql,
+        statement -> {
+          try (ResultSet rows = statement.executeQuery()) {
+            return rows.next() ? reader.read(rows) : null;
+          }
+        });
+  }
+
+  /** Visits the rows of a query that runs often. */
+  public void forEach(ShardSql sql, Jdbc.Visitor visitor) throws SQLException {
+    use(
+        sql,
+        statement -> {
+          try (ResultSet rows = statement.executeQuery()) {
+            while (rows.next()) {
+              visitor.visit(rows);
+            }
+            return true;
+          }
+        });
+  }
+
+  /** Runs a write that runs often. Any rows that it returns are ignored. */
+  public void update(ShardSql sql) throws SQLException {
+    use(sql, PreparedStatement::execute);
+  }
+
+  public void update(String sql, Object... values) throws SQLException {
+    update(ShardSql.of(shard(), sql, values));
+  }
+
+  private <T extends @Nullable Object> T use(ShardSql sql, StatementUse<T> use)
+      throws SQLException {
+    PreparedStatement statement = null;
+    try {
+      statement = prepare(sql);
+      bind(statement, sql);
+      T result = use.of(statement);
+      giveBack(sql, statement);
+      return result;
+    } catch (SQLException e) {
+      Jdbc.discard(statement);
+      throw explain(e, sql.tables());
+    }
+  }
+
+  /** A backend's error as the application should see it. A lost connection is discarded. */
+  public SQLException explain(SQLException error, List<String> tables) {
+    if (error instanceof Classified) {
+      return error;
+    }
+    FailureKind kind = pool.errors.classify(error);
+    if (kind.breaksConnection()) {
+      pool.noteLoss();
+      discard();
+    }
+    Duration limit = deadlockAfter;
+    if (kind == FailureKind.LOCK_TIMEOUT
+        && limit != null
+        && System.nanoTime() - suspectedSince >= limit.toNanos()) {
+      SQLException deadlock =
+          SqlState.ROLLED_BACK.error(
+              "A transaction that holds locks on another shard waited "
+                  + limit.toMillis()
+                  + " ms for one here, which may be a deadlock. Lock rows in one order, or raise"
+                  + " sherd.deadlockTimeout.",
+              error);
+      return pool.errors.explain(deadlock, FailureKind.CONFLICT, shard(), tables);
+    }
+    return pool.errors.explain(error, kind, shard(), tables);
+  }
+
+  /** As {@link #explain} for a lost connection. Any other error stays the driver's own. */
+  public SQLException explainIfLost(SQLException error) {
+    return pool.errors.classify(error).breaksConnection() ? explain(error, List.of()) : error;
+  }
+
+  /**
+   * From now on, a lock wait that fails after this long counts as a deadlock across shards. One
+   * that fails sooner met the application's own timeout or NOWAIT.
+   *
+   * @param limit null if none does
+   */
+  public void suspectDeadlockAfter(@Nullable Duration limit) {
+    deadlockAfter = limit;
+    suspectedSince = System.nanoTime();
+  }
+
+  // ---- Transactions
+
+  public boolean inTransaction() {
+    return inTransaction;
+  }
+
+  /** The next statement begins a transaction. The pool rolls back one that is left open. */
+  public void begin() throws SQLException {
+    setAutoCommit(false);
+    inTransaction = true;
+  }
+
+  public void commit() throws SQLException {
+    run(Connection::commit);
+    inTransaction = false;
+  }
+
+  /** Never fails: a connection that cannot roll back is discarded, which rolls back too. */
+  public void rollback() {
+    try {
+      if (!broken && !autoCommit) {
+        run(Connection::rollback);
+      }
+      inTransaction = false;
+    } catch (SQLException e) {
+      discard();
+    }
+  }
+
+  /** The transaction was ended by a statement of a commit protocol. */
+  public void transactionEnded() {
+    inTransaction = false;
+  }
+
+  /** Lets each statement commit by itself. It commits a transaction that is open. */
+  public void autoCommit() throws SQLException {
+    setAutoCommit(true);
+    inTransaction = false;
+  }
+
+  private void setAutoCommit(boolean on) throws SQLException {
+    if (autoCommit != on) {
+      run(physical -> physical.setAutoCommit(on));
+      autoCommit = on;
+    }
+  }
+
+  /** Runs work in a transaction of its own, on a connection that is in none. */
+  public <T> T transact(Jdbc.Call<T> work) throws SQLException {
+    begin();
+    try {
+      T result = call(work);
+      commit();
+      autoCommit();
+      return result;
+    } finally {
+      if (inTransaction) {
+        rollback();
+        Jdbc.discard(broken ? null : this::autoCommit);
+      }
+    }
+  }
+
+  // ---- Session state
+
+  /** Changes a setting. The pool knows of it, so no later borrower gets it unasked. */
+  public void apply(Setting setting) throws SQLException {
+    if (!inTransaction) {
+      autoCommit();
+    }
+    run(physical -> settings.apply(setting));
+    if (!setting.isRestorable()) {
+      // SQLite fixes a pragma's effect in a statement when it is prepared.
+      statements.clear();
+    }
+  }
+
+  /** Says that its settings now amount to fewer, as after a RESET ALL. */
+  public void relabel(UnaryOperator<SessionState> shortened) {
+    settings.relabel(shortened.apply(settings.state()));
+  }
+
+  /** Takes a lock or the like. If it cannot be undone, the connection is not lent again. */
+  public Undo hold(Jdbc.Call<Undo> change) throws SQLException {
+    Undo undo = call(change);
+    return () -> {
+      try {
+        undo.close();
+      } catch (SQLException e) {
+        discard();
+      }
+    };
+  }
+
+  /** It has state that the pool knows nothing of, and must be reset before it is lent again. */
+  public void markDirty() {
+    dirty = true;
+  }
+
+  /** After this lease, the pool keeps it for the same borrower, unless it runs out of others. */
+  public void reserve() {
+    reserved = true;
+  }
+
+  /** Whether no one else has had it since this borrower last did. */
+  public boolean hadSameBorrower() {
+    return sameBorrower;
+  }
+
+  // ---- The lease
+
+  /** Puts it under the thread's time limits. Call it when a call comes to use the connection. */
+  public ShardConnection join(TimeLimits limits) throws SQLException {
+    lastUsed = System.nanoTime();
+    call = limits;
+    setSocketTimeout(limits.socketTimeout(driverTimeout));
+    return this;
+  }
+
+  private void setSocketTimeout(int millis) throws SQLException {
+    if (millis != socketTimeout && !broken) {
+      run(physical -> physical.setNetworkTimeout(Runnable::run, millis));
+      socketTimeout = millis;
+    }
+  }
+
+  /** Its borrower has ended a call, and keeps it for the next. */
+  public void noteUse() {
+    sameBorrower = true;
+  }
+
+  /** Whether its server answers in time. If not, it is discarded. */
+  public boolean ping(Duration patience) {
+    int millis = (int) Math.min(Integer.MAX_VALUE, Math.max(1, patience.toMillis()));
+    int before = socketTimeout;
+    try {
+      setSocketTimeout(before == 0 ? millis : Math.min(before, millis));
+      if (connection.isValid((int) ((socketTimeout + 999L) / 1000))) {
+        setSocketTimeout(before);
+        return true;
+      }
+    } catch (SQLException e) {
+      // The same answer as false.
+    }
+    discard();
+    return false;
+  }
+
+  public void retain() {
+    leases++;
+  }
+
+  /** Whether someone besides the borrower has retained it. */
+  public boolean isShared() {
+    return leases > 1;
+  }
+
+  public boolean isBroken() {
+    return broken;
+  }
+
+  /** Closes the physical connection, which ends its transaction and frees its locks. */
+  public void discard() {
+    if (!broken) {
+      broken = true;
+      Jdbc.discard(connection);
+    }
+    pool.remove(this);
+  }
+
+  /** Ends one use. The last gives it back to the pool. */
+  @Override
+  public void close() {
+    if (leases > 0 && --leases == 0 && !broken) {
+      if (inTransaction) {
+        rollback();
+      }
+      deadlockAfter = null;
+      if (singleUse || (dirty && !reset())) {
+        discard();
+      }
+      call = null;
+      pool.giveBack(this);
+    }
+  }
+
+  // ---- For the pool
+
+  SessionState state() {
+    return settings.state();
+  }
+
+  long lastUsed() {
+    return lastUsed;
+  }
+
+  @Nullable TimeLimits currentCall() {
+    return call;
+  }
+
+  /** Returns false if only a new connection can have this state. */
+  boolean become(SessionState wanted) throws SQLException {
+    if (!settings.state().isSameAs(wanted)) {
+      int timeout = socketTimeout;
+      if (!settings.state().canBecome(wanted) && !reset()) {
+        return false;
+      }
+      setSocketTimeout(timeout);
+      autoCommit();
+      run(physical -> settings.become(wanted));
+      if (!wanted.settings().stream().allMatch(Setting::isRestorable)) {
+        statements.clear();
+      }
+    }
+    return true;
+  }
+
+  /** Returns whether it is now as a new connection would be. */
+  boolean reset() {
+    try {
+      setSocketTimeout((int) ShardHealth.PATIENCE.toMillis());
+      autoCommit();
+      statements.clear();
+      settings.clear();
+      dirty = !pool.backend.sessions().reset(connection);
+      reserved = false;
+      return !dirty;
+    } catch (SQLException e) {
+      return false;
+    }
+  }
+
+  /** From another thread. Its user gets an error, and discards it. */
+  void sever() {
+    Jdbc.discard(() -> pool.backend.sessions().sever(connection));
+  }
+}

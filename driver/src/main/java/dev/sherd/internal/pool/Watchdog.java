@@ -1,0 +1,67 @@
+package dev.sherd.internal.pool;
+
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.concurrent.Workers;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Looks after the pools in the background: closes surplus idle connections, and frees the calls
+ * that are stuck on a server which hangs.
+ *
+ * <p>A long wait alone proves nothing, since the query may be slow or waiting for a lock. So the
+ * watchdog asks the server over another connection, and acts only if that gets no answer either. It
+ * ends only the calls that would sooner fail than wait.
+ */
+final class Watchdog {
+  static final Duration INTERVAL = Duration.ofMillis(250);
+
+  private final Workers workers;
+  private final Set<ShardPool> probing = ConcurrentHashMap.newKeySet();
+
+  Watchdog(Workers workers) {
+    this.workers = workers;
+  }
+
+  void visit(ShardPool pool) {
+    long now = System.nanoTime();
+    pool.closeSurplus(now);
+    if (!pool.backend.isRemote()) {
+      return;
+    }
+    List<ShardConnection> stuck = stuck(pool, now);
+    if (pool.health.status() == ShardHealth.Status.HANGING) {
+      stuck.forEach(connection -> workers.start(connection::sever));
+    }
+    if ((!stuck.isEmpty() || pool.health.isMissed())
+        && pool.health.isDueForCheck(now)
+        && !pool.isBusy()
+        && probing.add(pool)) {
+      workers.start(() -> probe(pool));
+    }
+  }
+
+  private static List<ShardConnection> stuck(ShardPool pool, long now) {
+    return pool.select(
+        connection -> {
+          TimeLimits call = connection.currentCall();
+          return call != null
+              && call.givesUpOn(pool.shard)
+              && now - connection.lastUsed() > ShardHealth.FRESH_NANOS;
+        });
+  }
+
+  /** The pool notes what it learns. */
+  private void probe(ShardPool pool) {
+    try {
+      // A little longer than a login may take, so that a late one counts as hanging.
+      if (!pool.answers(ShardHealth.PATIENCE.plus(INTERVAL))) {
+        pool.health.set(pool.health.status());
+      }
+    } finally {
+      probing.remove(pool);
+    }
+  }
+}

@@ -1,0 +1,159 @@
+package dev.sherd.internal.query;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.plan.GatherInput;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.ReadPlan;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.sql.Argument;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one gather: fills the scratch tables, and finishes the query over them. */
+final class GatherExecutor {
+  /** Up to this many distinct values of one input are sent along to narrow another. */
+  private static final int MOST_KEYS = 5000;
+
+  private static final int WORTH_AN_INDEX = 200;
+
+  private final StatementContext execution;
+  private final ReadPlan.Gather plan;
+  private final PlanContext context;
+  private final QueryExecutor reader;
+
+  /** For each column that a reduction needs, its values; gone once there are too many. */
+  private final Map<List<Integer>, Map<Object, Argument>> keys = new HashMap<>();
+
+  private final List<String> slots = new ArrayList<>();
+  private final List<String> partialTypes = new ArrayList<>();
+  private long gathered;
+
+  GatherExecutor(StatementContext execution, ReadPlan.Gather plan, PlanContext context) {
+    this.execution = execution;
+    this.plan = plan;
+    this.context = context;
+    this.reader = new QueryExecutor(execution);
+    plan.inputs()
+        .forEach(
+            input ->
+                input
+                    .reductions()
+                    .forEach(
+                        by -> keys.put(List.of(by.input(), by.column()), new LinkedHashMap<>())));
+  }
+
+  Rows open(ShardExecutor.Fetch fetch, boolean outermost) throws SQLException {
+
+    ScratchSpace scratch = new ScratchSpace(execution);
+    try {
+      for (GatherInput input : plan.inputs()) {
+        load(input, scratch);
+      }
+      List<ColumnInfo> described = outermost ? describe() : null;
+      slots.addAll(partialTypes);
+      return scratch.finish(
+          plan.finish().fill(scratch.shard(), context, List.of(), slots), fetch, described);
+    } catch (SQLException | RuntimeException e) {
+      scratch.close();
+      throw e;
+    }
+  }
+
+  private List<ColumnInfo> describe() throws SQLException {
+    List<ColumnInfo> columns = execution.planned().described().get(plan.original());
+    if (columns == null) {
+      columns =
+          requireNonNull(
+              Descriptions.of(
+                  plan.original().fill(execution.session().homeShard(), context, List.of()),
+                  execution));
+      execution.planned().described().put(plan.original(), columns);
+    }
+    return columns;
+  }
+
+  private void load(GatherInput input, ScratchSpace scratch) throws SQLException {
+    int position = slots.size();
+    long most = execution.cluster().options().maxGatherRows();
+    long before = gathered;
+    // One row past the limit is enough to know that it is passed.
+    ShardExecutor.Fetch fetch =
+        new ShardExecutor.Fetch(
+            plan.partial() ? 0 : QueryExecutor.STREAM_ROWS,
+            input.firstRowOnly() ? 1 : most - gathered + 1,
+            plan.partial() && input.plan() instanceof ReadPlan.Scatter);
+    List<Integer> keyColumns =
+        keys.keySet().stream()
+            .filter(key -> key.get(0) == position)
+            .map(key -> key.get(1))
+            .toList();
+    // The shards' queries come first: they can be cancelled while they wait for a lock.
+    try (Rows rows = narrowest(input, fetch)) {
+      slots.add(
+          scratch.create(input.columns(), input.empty().fill(scratch.shard(), context, List.of())));
+      if (plan.partial() && rows != null) {
+        partialTypes.addAll(rows.typeNames());
+      }
+      while (rows != null && !(input.firstRowOnly() && gathered > before) && rows.next()) {
+        if (++gathered > most) {
+          throw execution.pastGatherLimit(
+              input.label() + ", gathered because " + plan.reason(),
+              "Filter its rows, join on distribution keys, make a small table BROADCAST");
+        }
+        Argument.Fetched[] row = rows.fetchRow();
+        keyColumns.forEach(column -> remember(List.of(position, column), row[column - 1]));
+        scratch.add(row);
+      }
+    }
+    scratch.flush();
+    if (gathered - before > WORTH_AN_INDEX && !plan.partial()) {
+      scratch.index(slots.get(position), input.indexes());
+    }
+  }
+
+  private void remember(List<Integer> column, Argument.Fetched fetched) {
+    Map<Object, Argument> values = keys.get(column);
+    Object value = fetched.value();
+    if (values != null && value != null) {
+      values.putIfAbsent(value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value, fetched);
+      if (values.size() > MOST_KEYS) {
+        keys.remove(column);
+      }
+    }
+  }
+
+  /** Null if an earlier input shows that no row can match. */
+  private @Nullable Rows narrowest(GatherInput input, ShardExecutor.Fetch fetch)
+      throws SQLException {
+    GatherInput.Reduction best = null;
+    Collection<Argument> fewest = null;
+    for (GatherInput.Reduction by : input.reductions()) {
+      Map<Object, Argument> values = keys.get(List.of(by.input(), by.column()));
+      if (values != null && (fewest == null || values.size() < fewest.size())) {
+        best = by;
+        fewest = values.values();
+      }
+    }
+    if (best == null || fewest == null) {
+      return reader.open(input.plan(), context, fetch, false);
+    }
+    return fewest.isEmpty()
+        ? null
+        : reader.open(
+            best.plan().get(context),
+            context.with(best.argument(), new Argument.Many(List.copyOf(fewest))),
+            fetch,
+            false);
+  }
+}

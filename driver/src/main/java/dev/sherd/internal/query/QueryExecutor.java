@@ -1,0 +1,265 @@
+package dev.sherd.internal.query;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.admin.SystemViews;
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.diagnostics.PlanStep;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardRows;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.plan.Deferred;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.ReadPlan;
+import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.query.cursor.ConcatRows;
+import dev.sherd.internal.query.cursor.LazyRows;
+import dev.sherd.internal.query.cursor.MergedRows;
+import dev.sherd.internal.query.cursor.PagedRows;
+import dev.sherd.internal.query.cursor.PerRowRows;
+import dev.sherd.internal.query.cursor.ReadAheadRows;
+import dev.sherd.internal.session.Numbers;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the plan of a query. */
+public final class QueryExecutor {
+  /** Rows at a time, where Sherd itself reads more than it keeps. */
+  public static final int STREAM_ROWS = 2000;
+
+  private static final long DEEP_PAGE = 10_000;
+
+  private final StatementContext execution;
+
+  /** A LIMIT and an OFFSET as numbers. */
+  public record Page(long offset, long limit) {
+    static final Page ALL = new Page(0, Long.MAX_VALUE);
+
+    /** The most rows that any one shard could contribute. */
+    long end() {
+      if (limit == 0) {
+        return 0;
+      }
+      return offset + limit < 0 ? Long.MAX_VALUE : offset + limit;
+    }
+  }
+
+  public QueryExecutor(StatementContext execution) {
+    this.execution = execution;
+  }
+
+  /**
+   * Starts a query.
+   *
+   * @param outermost whether the application gets the result, and so needs exact labels
+   */
+  public Rows open(ReadPlan plan, PlanContext context, ShardExecutor.Fetch fetch, boolean outermost)
+      throws SQLException {
+    if (plan instanceof ReadPlan.Route route) {
+      ShardSql one = oneStatement(route, context);
+      if (one != null) {
+        return single(one, fetch);
+      }
+      if (execution.planned().plan().stars() != Plan.Stars.NONE
+          && expandsStars(route.otherwise().get(context))) {
+        execution.freshness().reliesOn(execution.session().homeShard());
+      }
+      return open(route.otherwise().get(context), context, fetch, outermost);
+    }
+    if (plan instanceof ReadPlan.Scatter scatter) {
+      execution.took(PlanStep.SCATTER);
+      return scatter(scatter, context, fetch, outermost);
+    }
+    if (plan instanceof ReadPlan.Gather gather) {
+      execution.took(gather.partial() ? PlanStep.COMBINE : PlanStep.GATHER);
+      return new GatherExecutor(execution, gather, context).open(fetch, outermost);
+    }
+    if (plan instanceof ReadPlan.Computing computing) {
+      return open(
+          computing.inner(),
+          context.computing(computing.first(), computing.values()),
+          fetch,
+          outermost);
+    }
+    if (plan instanceof ReadPlan.PerRow perRow) {
+      return new PerRowRows(
+          open(perRow.inner(), context, fetch, outermost),
+          perRow,
+          context,
+          execution.shards().values());
+    }
+    return SystemViews.open(((ReadPlan.ViewRows) plan).view(), execution);
+  }
+
+  private static boolean expandsStars(ReadPlan plan) {
+    return !(plan instanceof ReadPlan.Scatter scatter) || !scatter.order().isEmpty();
+  }
+
+  /** Null unless one statement on one shard answers the whole query. */
+  public static @Nullable ShardSql oneStatement(ReadPlan.Route route, PlanContext context)
+      throws SQLException {
+    ShardSql point = route.query().onPoint(context);
+    if (point != null) {
+      return point;
+    }
+    BitSet shards = route.query().shards(context);
+    List<ShardSql> statements = shards.cardinality() > 1 ? null : route.query().on(shards, context);
+    return statements == null || statements.size() > 1 ? null : statements.get(0);
+  }
+
+  public Rows single(ShardSql sql, ShardExecutor.Fetch fetch) throws SQLException {
+    execution.took(PlanStep.ROUTE);
+    execution.freshness().checkLease(sql.shard(), execution.cluster().metadata().catalog().now());
+    ShardRows rows =
+        execution
+            .shards()
+            .query(execution.connection(sql.shard(), execution.readAccess()), sql, fetch);
+    try {
+      execution.freshness().checkAbsences();
+      return rows;
+    } catch (SQLException e) {
+      Jdbc.discard(rows);
+      throw e;
+    }
+  }
+
+  private Rows scatter(
+      ReadPlan.Scatter plan, PlanContext context, ShardExecutor.Fetch fetch, boolean outermost)
+      throws SQLException {
+    Deferred<ReadPlan> elsewhere = plan.sortedElsewhere();
+    if (elsewhere != null && elsewhere.isMade()) {
+      return open(elsewhere.get(context), context, fetch, outermost);
+    }
+    Page page = page(plan.paging(), context, fetch.maxRows());
+    BitSet shards = plan.query().shards(context);
+    List<ShardSql> statements = statements(plan, shards, page, context);
+    execution.guardScatter(shards, plan.reason());
+    execution.freshness().checkLeases(statements);
+    boolean skips = plan.paging() != null && plan.paging().skips();
+    if (plan.inShardOrder() && skips && statements.size() > 1) {
+      return inShardOrder(plan, statements, page);
+    }
+    boolean deep = skips && page.offset > DEEP_PAGE;
+    ShardExecutor.Fetch each =
+        new ShardExecutor.Fetch(
+            deep && fetch.fetchSize() == 0 ? STREAM_ROWS : fetch.fetchSize(),
+            skips ? 0 : fetch.maxRows());
+    List<ShardRows> parts =
+        execution
+            .shards()
+            .queries(
+                statements,
+                execution.readAccess(),
+                each,
+                each.fetchSize() > 0,
+                execution.planned().latency());
+    try {
+      execution.freshness().checkAbsences();
+      if (execution.planned().plan().stars() != Plan.Stars.NONE) {
+        requireSameColumns(parts);
+      }
+      parts.forEach(part -> part.hideLast(plan.hidden()));
+      Rows rows =
+          elsewhere == null || parts.size() == 1
+              ? concat(parts, fetch)
+              : MergedRows.of(parts, plan.order(), execution.shards().values());
+      if (rows != null) {
+        return skips ? new PagedRows(rows, page.offset, page.limit, execution.control()) : rows;
+      }
+    } catch (SQLException | RuntimeException e) {
+      Rows.closeAll(parts);
+      throw e;
+    }
+    Rows.closeAll(parts);
+    return open(requireNonNull(elsewhere).get(context), context, fetch, outermost);
+  }
+
+  private Rows concat(List<ShardRows> parts, ShardExecutor.Fetch fetch) throws SQLException {
+    // A server has sent all such rows by now.
+    boolean ahead =
+        fetch.totals()
+            && parts.size() > 1
+            && !execution.cluster().backend().has(Backend.Trait.SERVER)
+            && !execution.planned().latency().isQuick();
+    return new ConcatRows(ahead ? ReadAheadRows.of(parts, execution.cluster().workers()) : parts);
+  }
+
+  private Rows inShardOrder(ReadPlan.Scatter plan, List<ShardSql> statements, Page page)
+      throws SQLException {
+    execution.freshness().checkAbsences();
+    List<ShardSql> order = new ArrayList<>(statements);
+    if (plan.order().get(0).descending()) {
+      Collections.reverse(order);
+    }
+    Rows rows = new LazyRows(execution, order, plan.hidden());
+    try {
+      return new PagedRows(rows, page.offset, page.limit, execution.control());
+    } catch (SQLException | RuntimeException e) {
+      Jdbc.discard(rows);
+      throw e;
+    }
+  }
+
+  /** They differ while DDL has reached only some shards. Recovery waits for it, or finishes it. */
+  private void requireSameColumns(List<ShardRows> parts) throws SQLException {
+    for (ShardRows part : parts) {
+      if (part.width() != parts.get(0).width()) {
+        Rows.closeAll(parts);
+        execution.cluster().metadata().ddlLog().recover();
+        throw new StaleCatalogException();
+      }
+    }
+  }
+
+  public static List<ShardSql> statements(
+      ReadPlan.Scatter plan, BitSet shards, Page page, PlanContext context) throws SQLException {
+    ReadPlan.Paging paging = plan.paging();
+    PlanContext limited =
+        paging == null ? context : context.with(paging.shardLimit(), Argument.Bound.of(page.end()));
+    return plan.query().on(shards, limited);
+  }
+
+  public Page page(ReadPlan.@Nullable Paging paging, PlanContext context, long maxRows)
+      throws SQLException {
+    if (paging == null) {
+      return Page.ALL;
+    }
+    long limit = bound(paging.limit(), context, "LIMIT", Long.MAX_VALUE);
+    return new Page(
+        bound(paging.offset(), context, "OFFSET", 0),
+        maxRows > 0 && paging.skips() ? Math.min(limit, maxRows) : limit);
+  }
+
+  /** SQLite reads a negative bound as none, and PostgreSQL a NULL. */
+  private long bound(@Nullable Value value, PlanContext context, String clause, long none)
+      throws SQLException {
+    if (value == null) {
+      return none;
+    }
+    Long number = Numbers.whole(context.resolve(value), execution.cluster(), clause);
+    if (number != null && number >= 0) {
+      return number;
+    }
+    if (execution.has(
+        number == null ? Dialect.Trait.NULLS_SORT_LAST : Dialect.Trait.DYNAMIC_TYPES)) {
+      return none;
+    }
+    // The backend's own error is the one that an application expects.
+    execution.evaluate(
+        (clause.equals("LIMIT") ? "1 " : "1 LIMIT 1 ") + clause + " ?1", context.resolve(value));
+    throw SqlState.BAD_VALUE.error(
+        "The value of " + clause + " must not be " + (number == null ? "NULL." : "negative."));
+  }
+}

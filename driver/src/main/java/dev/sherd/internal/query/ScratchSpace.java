@@ -1,0 +1,180 @@
+package dev.sherd.internal.query;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardRows;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.query.cursor.ForwardingRows;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.ColumnsMetaData;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.transaction.Access;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Temporary tables on a connection of their own, gone when this is closed. */
+public final class ScratchSpace implements AutoCloseable {
+  private static final AtomicLong NUMBERS = new AtomicLong();
+  private static final int ROWS_AT_ONCE = 2000;
+
+  private final StatementContext execution;
+  private final Storage storage;
+  private final ShardConnection link;
+  private final boolean borrowed;
+  private final List<String> tables = new ArrayList<>();
+  private final List<Argument.Fetched[]> pending = new ArrayList<>();
+  private boolean closed;
+
+  public ScratchSpace(StatementContext execution) throws SQLException {
+    this.execution = execution;
+    Session session = execution.session();
+    Backend backend = execution.cluster().backend();
+    this.storage = backend.storage();
+    // Another connection could not see the transaction's DDL, and would wait for its locks.
+    this.borrowed = !(backend.has(Backend.Trait.SERVER) && session.view().hasOwnSchema());
+    this.link = borrowed ? session.scratchConnection() : execution.connection(0, Access.READ);
+    try {
+
+      if (borrowed && backend.has(Backend.Trait.SERVER)) {
+        for (Map.Entry<String, Table> temporary : execution.temporaryTables().entrySet()) {
+          imitate(temporary.getKey(), temporary.getValue());
+        }
+      }
+    } catch (SQLException e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** A server takes a scratch table's types from a query, whose tables must be there. */
+  private void imitate(String name, Table table) throws SQLException {
+    Syntax syntax = execution.namespace().syntax();
+    link.execute(
+        table.columns().stream()
+            .map(column -> syntax.quoteName(column.name()) + " " + column.declaredType(syntax))
+            .collect(
+                joining(", ", "CREATE TEMPORARY TABLE " + syntax.quoteName(name) + " (", ")")));
+    tables.add(syntax.quoteName(name));
+  }
+
+  int shard() {
+    return link.shard();
+  }
+
+  /** Creates a table, which the rows added next go to, and returns its name. */
+  public String create(List<Column> columns, ShardSql empty) throws SQLException {
+    // A driver may keep a server's plan by its text, so no two tables share a name.
+    String name = "sherd_scratch_" + NUMBERS.incrementAndGet();
+    link.run(connection -> storage.createScratch(connection, name, columns, empty));
+    tables.add(name);
+    return name;
+  }
+
+  public void add(Argument.Fetched[] row) throws SQLException {
+    pending.add(row);
+    if (pending.size() == ROWS_AT_ONCE) {
+      flush();
+    }
+  }
+
+  public void flush() throws SQLException {
+    execution.control().check();
+    if (!pending.isEmpty()) {
+      link.run(
+          connection ->
+              execution
+                  .shards()
+                  .values()
+                  .load(
+                      connection,
+                      tables.get(tables.size() - 1),
+                      pending,
+                      execution.cluster().dialect()));
+      pending.clear();
+    }
+  }
+
+  void index(String table, List<String> columns) throws SQLException {
+    link.run(connection -> storage.indexScratch(connection, table, columns));
+  }
+
+  /**
+   * Runs the last query. Closing its rows closes this.
+   *
+   * @param described the columns' labels and origins; null to keep the query's own
+   */
+  public Rows finish(ShardSql sql, ShardExecutor.Fetch fetch, @Nullable List<ColumnInfo> described)
+      throws SQLException {
+    ShardRows rows =
+        execution
+            .shards()
+            .query(
+                link,
+                new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false),
+                fetch);
+    rows.onClose(this::close);
+    return described == null ? rows : new Relabelled(rows, described);
+  }
+
+  @Override
+  public void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    if (!borrowed || !execution.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
+      try {
+        for (String table : link.isBroken() ? List.<String>of() : tables) {
+          link.execute(storage.dropScratch(table));
+        }
+      } catch (SQLException e) {
+        // Its tables go with the connection or, on the session's own, with its failed transaction.
+        if (borrowed) {
+          link.discard();
+        }
+      }
+    }
+    if (borrowed) {
+      link.close();
+    }
+  }
+
+  private static final class Relabelled extends ForwardingRows {
+    private final Rows inner;
+    private final List<ColumnInfo> described;
+
+    Relabelled(Rows inner, List<ColumnInfo> described) {
+      this.inner = inner;
+      this.described = described;
+    }
+
+    @Override
+    protected Rows current() {
+      return inner;
+    }
+
+    @Override
+    public ResultSetMetaData metaData() throws SQLException {
+      ResultSetMetaData live = inner.metaData();
+      return new ColumnsMetaData(
+          described.size(),
+          column -> described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)),
+          ColumnsMetaData.of(described));
+    }
+  }
+}

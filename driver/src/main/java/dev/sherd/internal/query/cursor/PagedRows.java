@@ -1,0 +1,73 @@
+package dev.sherd.internal.query.cursor;
+
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.StatementControl;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.ColumnsMetaData;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** The rows from an offset on, up to a limit. */
+public final class PagedRows extends ForwardingRows {
+  private final Rows inner;
+  private long left;
+
+  /** Whether {@code inner} already stands on the page's first row. */
+  private boolean ahead;
+
+  /** Its columns, once the limit is reached and the shards' cursors have been let go. */
+  private @Nullable ResultSetMetaData finalColumns;
+
+  /** Skips at once, so that the statement's time-out covers it. */
+  public PagedRows(Rows inner, long offset, long limit, StatementControl control)
+      throws SQLException {
+    this.inner = inner;
+    this.left = limit;
+    for (long skipped = 0; skipped < offset && left > 0; skipped++) {
+      control.check();
+      left = inner.next() ? left : 0;
+    }
+    // SQLite types an expression by the row at hand, which must not be a skipped one.
+    if (offset > 0 && left > 0) {
+      ahead = inner.next();
+      left = ahead ? left : 0;
+    }
+  }
+
+  @Override
+  protected Rows current() {
+    return inner;
+  }
+
+  @Override
+  public boolean next() throws SQLException {
+    if (left > 0) {
+      left--;
+      boolean found = ahead || inner.next();
+      ahead = false;
+      return found;
+    }
+    // A cursor that is left open would keep its shard's snapshot, which one database's would not.
+    if (finalColumns == null && inner instanceof ForwardingRows) {
+      finalColumns = ColumnsMetaData.of(Rows.columnsOf(inner.metaData()));
+      inner.close();
+    }
+    return false;
+  }
+
+  @Override
+  public int width() throws SQLException {
+    return finalColumns == null ? inner.width() : finalColumns.getColumnCount();
+  }
+
+  @Override
+  public ResultSetMetaData metaData() throws SQLException {
+    return finalColumns != null
+        ? finalColumns
+        : new ColumnsMetaData(
+            width(),
+            column ->
+                ColumnInfo.read(finalColumns == null ? inner.metaData() : finalColumns, column));
+  }
+}

@@ -1,0 +1,88 @@
+package dev.sherd.internal.query.cursor;
+
+import dev.sherd.internal.concurrent.Workers;
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardRows;
+import dev.sherd.internal.query.QueryExecutor;
+import dev.sherd.internal.sql.Argument;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A SQLite shard's result, whose first rows were copied on another thread. SQLite adds a group up
+ * only when its row is asked for, so the shards would otherwise do much of their work in turn.
+ */
+public final class ReadAheadRows extends ForwardingRows {
+  private final ShardRows rest;
+  private final int width;
+  private final Queue<Argument.Fetched[]> ahead = new ArrayDeque<>();
+  private Argument.Fetched @Nullable [] row;
+  private boolean more = true;
+
+  /** Kept, since only the session's thread may act on it. */
+  private @Nullable SQLException failure;
+
+  private ReadAheadRows(ShardRows rest) throws SQLException {
+    this.rest = rest;
+    this.width = rest.width();
+  }
+
+  /** The rows can only be fetched: no result set holds them. */
+  public static List<ReadAheadRows> of(List<ShardRows> parts, Workers workers) throws SQLException {
+    List<ReadAheadRows> all = new ArrayList<>();
+    for (ShardRows part : parts) {
+      all.add(new ReadAheadRows(part));
+    }
+    workers.runAll(all.size(), i -> all.get(i).read(QueryExecutor.STREAM_ROWS / all.size()));
+    for (ReadAheadRows part : all) {
+      if (part.failure != null) {
+        throw part.rest.failed(part.failure);
+      }
+    }
+    return all;
+  }
+
+  private void read(int most) {
+    try {
+      while (more && ahead.size() < most) {
+        more = rest.physical().next();
+        if (more) {
+          ahead.add(rest.fetchRow());
+        }
+      }
+    } catch (SQLException e) {
+      failure = e;
+    }
+  }
+
+  @Override
+  protected Rows current() {
+    return rest;
+  }
+
+  @Override
+  public boolean next() throws SQLException {
+    row = ahead.poll();
+    return row != null || (more && rest.next());
+  }
+
+  @Override
+  public Argument.Fetched fetch(int column) throws SQLException {
+    return row == null ? rest.fetch(column) : row[column - 1];
+  }
+
+  @Override
+  public ResultSet holder(int column) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public int width() {
+    return width;
+  }
+}

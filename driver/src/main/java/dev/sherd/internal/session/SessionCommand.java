@@ -1,0 +1,62 @@
+package dev.sherd.internal.session;
+
+import dev.sherd.internal.transaction.LocalSetting;
+import dev.sherd.internal.transaction.TransactionOptions;
+import java.util.List;
+import java.util.Set;
+
+/** A statement about the connection or its transaction, as read from its text. */
+public sealed interface SessionCommand {
+  /**
+   * BEGIN or START TRANSACTION.
+   *
+   * @param immediate whether it takes the write lock at once, as SQLite's IMMEDIATE does
+   */
+  record Begin(TransactionOptions options, boolean immediate) implements SessionCommand {}
+
+  /** COMMIT or ROLLBACK. */
+  record End(boolean commit) implements SessionCommand {}
+
+  /** SAVEPOINT. */
+  record Savepoint(String name) implements SessionCommand {}
+
+  /** ROLLBACK TO. */
+  record RollbackTo(String savepoint) implements SessionCommand {}
+
+  /** RELEASE. */
+  record Release(String savepoint) implements SessionCommand {}
+
+  /** USE. */
+  record Use(String database) implements SessionCommand {}
+
+  /** SET autocommit. */
+  record SetAutoCommit(boolean on) implements SessionCommand {}
+
+  /** SET TRANSACTION, or a SET of a variable that means the same. */
+  record SetTransaction(TransactionOptions options) implements SessionCommand {}
+
+  /** A SET that ends with the transaction. */
+  record SetLocal(LocalSetting setting, boolean namesConstraints) implements SessionCommand {}
+
+  /**
+   * A SET or RESET of one of the session's variables.
+   *
+   * @param key the same for all spellings of the variable
+   */
+  record SetSession(String key, String sql) implements SessionCommand {}
+
+  /** A statement that changes the server and not the session, such as SET GLOBAL. */
+  record SetServer(String sql) implements SessionCommand {}
+
+  /**
+   * MySQL's SET of several variables, or of one from an expression. One shard runs it whole, so
+   * that it is atomic and each value is computed once.
+   *
+   * @param sql without the parts that only Sherd can act on; empty if nothing else is left
+   * @param computed the keys of the variables whose values must be read back from that shard
+   * @param userVariables whether it sets any of those, which live on shard 0
+   */
+  record SetSeveral(
+      String sql, List<SessionCommand> parts, Set<String> computed, boolean userVariables)
+      implements SessionCommand {}
+}

@@ -1,0 +1,138 @@
+package dev.sherd.internal.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.SessionEffect;
+import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.LocalSetting;
+import dev.sherd.internal.transaction.TransactionManager;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Runs the statements about the connection or its transaction that are sent as text. */
+public record SessionCommands(Session session) {
+  public void run(Tokens tokens) throws SQLException {
+    SessionCommand command = SessionCommandParser.parse(tokens);
+    if (tokens.get(0).is("SET") || tokens.get(0).is("RESET")) {
+      Ddl.requireNoListedName(tokens, session.view().namespaceWithoutSchemas());
+    }
+    try {
+      run(command);
+    } catch (SQLException e) {
+      throw session.transactions().failed(e);
+    }
+  }
+
+  private void run(SessionCommand command) throws SQLException {
+    TransactionManager transactions = session.transactions();
+    if (command instanceof SessionCommand.Begin begin) {
+      transactions.begin(begin.options());
+      if (begin.immediate()) {
+        session.connection(0, Access.READ_FOR_WRITE);
+      }
+    } else if (command instanceof SessionCommand.End end) {
+      transactions.end(end.commit());
+    } else if (command instanceof SessionCommand.Savepoint savepoint) {
+      transactions.savepointOrBegin(savepoint.name());
+    } else if (command instanceof SessionCommand.RollbackTo rollback) {
+      transactions.rollbackTo(rollback.savepoint());
+    } else if (command instanceof SessionCommand.Release release) {
+      transactions.release(release.savepoint());
+    } else if (command instanceof SessionCommand.Use use) {
+      session.settings().useDatabase(use.database());
+    } else if (command instanceof SessionCommand.SetAutoCommit autoCommit) {
+      transactions.setAutoCommit(autoCommit.on());
+    } else if (command instanceof SessionCommand.SetTransaction options) {
+      transactions.setOptions(options.options());
+    } else if (command instanceof SessionCommand.SetLocal local) {
+      setLocal(local);
+    } else if (command instanceof SessionCommand.SetSession set) {
+      session.settings().set(set.key(), set.sql());
+    } else if (command instanceof SessionCommand.SetServer server) {
+      setServers(server.sql());
+    } else {
+      setSeveral((SessionCommand.SetSeveral) command);
+    }
+  }
+
+  private void setLocal(SessionCommand.SetLocal local) throws SQLException {
+    if (local.namesConstraints() && !session.view().schema().catalog().tables().isEmpty()) {
+      throw SqlState.REFUSED.error(
+          "The shards do not have a constraint under one name. Use SET CONSTRAINTS ALL.");
+    }
+    if (local.setting() instanceof LocalSetting.Constraints all && !all.deferred()) {
+      session.transactions().checkDeferred();
+    }
+    session.settings().setLocal(local.setting());
+  }
+
+  /**
+   * It may change the session too, as SET RESOURCE GROUP does, so the connections are not reused.
+   */
+  private void setServers(String sql) throws SQLException {
+    for (int shard : session.cluster().metadata().catalog().shards()) {
+      ShardConnection link = session.peek(shard);
+      link.markDirty();
+      link.execute(sql);
+    }
+  }
+
+  private void setSeveral(SessionCommand.SetSeveral set) throws SQLException {
+    Map<String, String> values = new HashMap<>();
+    if (!set.sql().isEmpty()) {
+      ShardConnection link = session.peek(set.userVariables() ? 0 : session.anyShard());
+      session.allowFor(set.userVariables() ? SessionEffect.KEEPS_STATE : SessionEffect.NONE, link);
+      session.transactions().liftLockBounds();
+      link.execute(set.sql());
+      try {
+        for (String name : set.computed()) {
+          values.put(name, readBack(name, link));
+        }
+        runParts(set, values);
+      } catch (SQLException e) {
+        // It has values that the pool has not heard of.
+        link.markDirty();
+        throw e;
+      }
+    } else {
+      runParts(set, values);
+    }
+  }
+
+  private void runParts(SessionCommand.SetSeveral set, Map<String, String> values)
+      throws SQLException {
+    for (SessionCommand part : set.parts()) {
+      run(
+          part instanceof SessionCommand.SetSession one && values.containsKey(one.key())
+              ? new SessionCommand.SetSession(one.key(), requireNonNull(values.get(one.key())))
+              : part);
+    }
+  }
+
+  /** The SET that gives a variable the value which it has on this connection. */
+  private String readBack(String name, ShardConnection link) throws SQLException {
+    Syntax syntax = session.cluster().dialect().syntax();
+    String variable = "@@SESSION." + syntax.quoteName(name);
+    return link.call(
+        connection ->
+            Jdbc.list(
+                    connection,
+                    row -> {
+                      Object value = row.getObject(1);
+                      String literal =
+                          value instanceof Number || value instanceof Boolean || value == null
+                              ? String.valueOf(value)
+                              : syntax.quoteString(row.getString(1));
+                      return "SET " + variable + " = " + literal;
+                    },
+                    "SELECT " + variable)
+                .get(0));
+  }
+}

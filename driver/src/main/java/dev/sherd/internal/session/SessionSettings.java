@@ -1,0 +1,227 @@
+package dev.sherd.internal.session;
+
+import dev.sherd.internal.backend.SessionSupport;
+import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.pool.SessionState;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.Isolation;
+import dev.sherd.internal.transaction.LocalSetting;
+import dev.sherd.internal.transaction.TransactionManager;
+import java.sql.SQLException;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A logical connection's settings, such as its isolation level and its SETs. Each connection that
+ * it borrows is given them first.
+ */
+public final class SessionSettings {
+  private static final String RESET_ALL = "RESET ALL";
+  private static final Set<String> KEPT_BY_POOLS = Set.of(Setting.ISOLATION, Setting.READ_ONLY);
+  private static final Set<String> KEPT_BY_RESET_ALL = Set.of("role", "session_authorization");
+
+  /** The keys of settings that could keep a scratch connection from making its tables. */
+  private static final Pattern FORBIDS_SCRATCH =
+      Pattern.compile("read[ _-]only|query_only|transaction|isolation");
+
+  private final Session session;
+  private final Leases leases;
+  private final TransactionManager transactions;
+  private final SessionSupport backend;
+  private final TransactionRules rules;
+  private SessionState state;
+
+  SessionSettings(Session session, Leases leases, SessionState initial) {
+    this.session = session;
+    this.leases = leases;
+    this.transactions = session.transactions();
+    this.backend = session.cluster().backend().sessions();
+    this.rules = session.cluster().backend().transactions();
+    this.state = initial;
+  }
+
+  SessionState state() {
+    return state;
+  }
+
+  SessionState forScratch() {
+    return state.without(setting -> FORBIDS_SCRATCH.matcher(setting.key()).find());
+  }
+
+  /** The level of the open transaction, or else the session's. */
+  public Isolation isolation() throws SQLException {
+    Isolation known = transactions.knownIsolation();
+    ShardConnection joined = transactions.firstParticipant();
+    if (known != null) {
+      return known;
+    }
+    return joined != null
+        ? transactions.isolation(joined)
+        : session.onHomeShard(shard -> transactions.isolation(session.peek(shard)));
+  }
+
+  /**
+   * Whether rows that others have committed can stay hidden even from this transaction's writes.
+   */
+  public boolean writesInSnapshot() throws SQLException {
+    return rules.writesSee() == TransactionRules.WritesSee.SNAPSHOT && isolation().keepsSnapshot();
+  }
+
+  public void setIsolation(int level) throws SQLException {
+    configure(Setting.isolation(level));
+  }
+
+  public void setReadOnly(boolean on) throws SQLException {
+    if (on != transactions.defaults().readOnly()) {
+      for (Setting setting : backend.readOnly(on)) {
+        // Any shard accepts it, and frameworks set it for each transaction, so none is asked.
+        spread(setting, null);
+      }
+      transactions.defaults().setReadOnly(on);
+    }
+  }
+
+  public void setSchema(@Nullable String name) throws SQLException {
+    for (Setting setting : backend.schema(name)) {
+      configure(setting);
+    }
+  }
+
+  public void setNetworkTimeout(int millis) {
+    session.limits().setNetworkTimeout(millis);
+    leases.apply(session.limits());
+  }
+
+  /** Each shard's database has a name of its own, so there is nothing to switch to. */
+  public void useDatabase(String name) throws SQLException {
+    ClusterServices cluster = session.cluster();
+    if (backend.canSwitchDatabase() && !cluster.dialect().isOwnDatabase(name)) {
+      throw SqlState.REFUSED.error(
+          "A cluster is one database, "
+              + cluster.backend().databaseName()
+              + ". Open another connection for "
+              + name
+              + ".");
+    }
+  }
+
+  /**
+   * Makes a setting for the session. A shard judges it now, so that its error does not come later.
+   */
+  public void configure(Setting setting) throws SQLException {
+    ShardConnection joined = transactions.firstParticipant();
+    spread(
+        setting,
+        joined != null
+            ? apply(setting, joined.shard())
+            : session.onHomeShard(shard -> apply(setting, shard)));
+    forgetWhatWasLearned();
+  }
+
+  private void spread(Setting setting, @Nullable ShardConnection done) throws SQLException {
+    for (ShardConnection link : leases.own()) {
+      try {
+        if (!link.equals(done)) {
+          apply(setting, link.shard());
+        }
+      } catch (SQLException e) {
+        if (!link.isBroken()) {
+          throw e;
+        }
+      }
+    }
+    remember(setting);
+  }
+
+  private ShardConnection apply(Setting setting, int shard) throws SQLException {
+    try {
+      ShardConnection link = session.peek(shard);
+      transactions.liftLockBounds();
+      link.apply(setting);
+      if (link.inTransaction() && rules.settingsAreTransactional()) {
+        // A rollback would take it back, and the pool would not know.
+        link.markDirty();
+      }
+      return link;
+    } catch (SQLException e) {
+      throw transactions.failed(e);
+    }
+  }
+
+  private void remember(Setting setting) {
+    state = state.with(setting);
+    if (setting.key().equals(RESET_ALL)) {
+      // The list would otherwise grow with each variable that was ever set.
+      UnaryOperator<SessionState> shortened =
+          all ->
+              all.without(
+                  each ->
+                      !each.equals(setting)
+                          && !each.isRestorable()
+                          && !KEPT_BY_RESET_ALL.contains(each.key()));
+      state = shortened.apply(state);
+      leases.own().forEach(link -> link.relabel(shortened));
+    }
+  }
+
+  /**
+   * Runs a SET of the session on every shard.
+   *
+   * @param key tells which earlier one it replaces
+   */
+  public void set(String key, String sql) throws SQLException {
+    Setting setting = Setting.ofSql(key, sql);
+    if (transactions.inTransaction() && rules.settingsAreTransactional()) {
+      setLocal(new LocalSetting.Variable(sql, setting));
+    } else {
+      configure(setting);
+    }
+  }
+
+  /** Makes a setting for the transaction. Outside one it does nothing, as on one database. */
+  public void setLocal(LocalSetting setting) throws SQLException {
+    if (transactions.inTransaction()) {
+      transactions.requireUsable();
+      if (!transactions.hasJoined()) {
+        // Some shard must judge it now, or its error would come with a later statement.
+        session.connection(session.anyShard(), Access.READ);
+      }
+      transactions.set(setting);
+      session.view().forgetSettings();
+    }
+  }
+
+  /** Keeps a SET of a transaction that has committed. A connection that refuses it is discarded. */
+  void adopt(Setting setting) {
+    for (ShardConnection link : leases.own()) {
+      try {
+        link.apply(setting);
+      } catch (SQLException e) {
+        link.discard();
+      }
+    }
+    remember(setting);
+    forgetWhatWasLearned();
+  }
+
+  /** Ends an open transaction, and takes back all that a pool of the application's cannot. */
+  public void reset() {
+    transactions.reset();
+    if (!leases.pinned().isEmpty()
+        || !state.settings().stream().allMatch(each -> KEPT_BY_POOLS.contains(each.key()))) {
+      state = state.without(setting -> !KEPT_BY_POOLS.contains(setting.key()));
+      leases.startAfresh();
+      forgetWhatWasLearned();
+    }
+  }
+
+  void forgetWhatWasLearned() {
+    session.view().forgetSettings();
+    transactions.defaults().forgetIsolation();
+  }
+}

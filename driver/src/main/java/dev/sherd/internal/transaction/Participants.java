@@ -1,0 +1,118 @@
+package dev.sherd.internal.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.commit.Commit;
+import dev.sherd.internal.metadata.CatalogOverlay;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The connections that have joined a transaction, with its savepoints and local settings. A shard
+ * is sent those only when it is used, in the order in which they were made.
+ */
+final class Participants {
+  /** For each connection, in the order of joining, how many of the savepoints it has been sent. */
+  private final Map<ShardConnection, Integer> members = new LinkedHashMap<>();
+
+  private final List<Savepoint> savepoints = new ArrayList<>();
+  private final List<LocalSetting> settings = new ArrayList<>();
+
+  /**
+   * What a rollback to a savepoint restores.
+   *
+   * @param settings how many there were
+   */
+  record Savepoint(String name, int settings, CatalogOverlay overlay, WrittenShards written) {}
+
+  Set<ShardConnection> connections() {
+    return members.keySet();
+  }
+
+  List<LocalSetting> settings() {
+    return settings;
+  }
+
+  /** Brings a connection in. If this fails, the caller must roll it back. */
+  void join(ShardConnection link, Commit commit) throws SQLException {
+    link.begin();
+    int early = savepoints.isEmpty() ? settings.size() : savepoints.get(0).settings;
+    send(link, 0, early);
+    commit.joined(link);
+    members.put(link, 0);
+    try {
+      catchUp(link, early);
+    } catch (SQLException e) {
+      // Otherwise the next statement would find a member that lacks some of this.
+      members.remove(link);
+      throw e;
+    }
+  }
+
+  /** Sends a member the savepoints that were set since it was last used. */
+  void catchUp(ShardConnection link) throws SQLException {
+    catchUp(link, settings.size());
+  }
+
+  private void catchUp(ShardConnection link, int settingsSent) throws SQLException {
+    int sent = settingsSent;
+    for (int next = requireNonNull(members.get(link)); next < savepoints.size(); next++) {
+      sent = send(link, sent, savepoints.get(next).settings);
+      link.execute("SAVEPOINT sherd_" + next);
+      members.put(link, next + 1);
+    }
+    send(link, sent, settings.size());
+  }
+
+  private int send(ShardConnection link, int from, int to) throws SQLException {
+    for (int i = from; i < to; i++) {
+      link.execute(settings.get(i).sql());
+    }
+    return Math.max(from, to);
+  }
+
+  /** Returns its position. */
+  int savepoint(String name, CatalogOverlay overlay, WrittenShards written) {
+    savepoints.add(new Savepoint(name, settings.size(), overlay, written));
+    return savepoints.size() - 1;
+  }
+
+  /** The position of the latest savepoint of this name. */
+  int find(String name) throws SQLException {
+    for (int i = savepoints.size() - 1; i >= 0; i--) {
+      if (savepoints.get(i).name.equals(name)) {
+        return i;
+      }
+    }
+    throw SqlState.UNKNOWN_SAVEPOINT.error(
+        "There is no such savepoint in this transaction: " + name + ".");
+  }
+
+  Savepoint rollbackTo(int position) throws SQLException {
+    sendToHolders(position, "ROLLBACK TO SAVEPOINT sherd_", position + 1);
+    Savepoint savepoint = savepoints.get(position);
+    savepoints.subList(position + 1, savepoints.size()).clear();
+    settings.subList(savepoint.settings, settings.size()).clear();
+    return savepoint;
+  }
+
+  void release(int position) throws SQLException {
+    sendToHolders(position, "RELEASE SAVEPOINT sherd_", position);
+    savepoints.subList(position, savepoints.size()).clear();
+  }
+
+  private void sendToHolders(int position, String command, int left) throws SQLException {
+    for (Map.Entry<ShardConnection, Integer> member : members.entrySet()) {
+      if (member.getValue() > position) {
+        member.getKey().execute(command + position);
+        member.setValue(left);
+      }
+    }
+  }
+}

@@ -1,0 +1,528 @@
+package dev.sherd.internal.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.backend.Undo;
+import dev.sherd.internal.backend.WriterLock;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.metadata.CatalogOverlay;
+import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one owner of a logical connection's transaction. Every change of its {@link TransactionState}
+ * happens here.
+ */
+public final class TransactionManager {
+  private final TransactionServices services;
+  private final TransactionRules rules;
+  private final SessionDefaults defaults;
+  private final Listener listener;
+  private TransactionState state = TransactionState.IDLE;
+  private boolean autoCommit = true;
+
+  /** Null exactly when the state is IDLE. */
+  private @Nullable Transaction current;
+
+  /** The error that led to FAILED or ROLLED_BACK. */
+  private @Nullable SQLException failure;
+
+  private TransactionOptions nextOptions = TransactionOptions.NONE;
+  private CatalogOverlay overlay = CatalogOverlay.NONE;
+
+  /** Hears what a transaction's end means for the rest of the session. */
+  public interface Listener {
+    /** Must not fail, since the transaction has committed. */
+    void committed(CatalogOverlay changes, List<Setting> settings);
+
+    /** Settings that were made in the transaction may no longer hold. */
+    void settingsUndone();
+
+    /** DDL of the transaction was taken back. */
+    void schemaUndone();
+  }
+
+  public TransactionManager(TransactionServices services, Listener listener) {
+    this.services = services;
+    this.rules = services.rules();
+    this.defaults = new SessionDefaults(services.options().commit());
+    this.listener = listener;
+  }
+
+  public TransactionState state() {
+    return state;
+  }
+
+  public SessionDefaults defaults() {
+    return defaults;
+  }
+
+  /** Whether the next statement runs in a transaction, which it may have to begin. */
+  public boolean inTransaction() {
+    return current != null || !autoCommit;
+  }
+
+  /** Whether a transaction has touched a shard. */
+  public boolean hasJoined() {
+    return current != null && current.hasJoined();
+  }
+
+  /** Whether others may have to wait for the transaction, if only for the writer lock. */
+  public boolean mayHoldLocks() {
+    return current != null && (current.hasJoined() || current.locks().holdsClusterLock());
+  }
+
+  /** The connection by which a shard has joined, if it has. */
+  public @Nullable ShardConnection participant(int shard) {
+    if (current != null) {
+      for (ShardConnection link : current.connections()) {
+        if (link.shard() == shard) {
+          return link;
+        }
+      }
+    }
+    return null;
+  }
+
+  public Collection<ShardConnection> participants() {
+    return current == null ? List.of() : current.connections();
+  }
+
+  /** The connection that joined first, if any has. */
+  public @Nullable ShardConnection firstParticipant() {
+    return current != null && current.hasJoined() ? current.connections().iterator().next() : null;
+  }
+
+  /** Rises with each write of the open transaction. */
+  public long writes() {
+    return current == null ? 0 : current.writes();
+  }
+
+  /** Call it just before a write is sent, once all its shards have agreed to take it. */
+  public void countWrite() {
+    if (current != null) {
+      current.countWrite();
+    }
+  }
+
+  public CatalogOverlay overlay() {
+    return overlay;
+  }
+
+  public void setOverlay(CatalogOverlay changed) {
+    overlay = changed;
+  }
+
+  private void restore(CatalogOverlay earlier) {
+    if (!Objects.equals(overlay.schema(), earlier.schema())) {
+      listener.schemaUndone();
+    }
+    overlay = earlier;
+  }
+
+  // ---- Beginning
+
+  public boolean autoCommit() {
+    return autoCommit;
+  }
+
+  public void setAutoCommit(boolean on) throws SQLException {
+    if (on != autoCommit) {
+      autoCommit = on;
+      if (on) {
+        commitIfOpen();
+      }
+    }
+  }
+
+  /** As BEGIN does. */
+  public void begin(TransactionOptions options) throws SQLException {
+    if (rules.nestedBegin() == TransactionRules.NestedBegin.COMMITS) {
+      commitIfOpen();
+    } else if (rules.nestedBegin() == TransactionRules.NestedBegin.FAILS && inTransaction()) {
+      throw SqlState.BAD_TRANSACTION_STATE.error(
+          "Cannot start a transaction within a transaction.");
+    }
+    open();
+    setOptions(options);
+  }
+
+  /** The transaction, which is begun if there is none. */
+  Transaction open() {
+    return current != null ? current : open(Transaction.Scope.APPLICATION);
+  }
+
+  Transaction open(Transaction.Scope scope) {
+    state = state.after(TransactionState.Event.BEGIN);
+    Transaction begun = new Transaction(services, defaults, scope);
+    current = begun;
+    if (!nextOptions.isEmpty()) {
+      begun.participants().settings().add(new LocalSetting.Options(nextOptions));
+      nextOptions = TransactionOptions.NONE;
+    }
+    return begun;
+  }
+
+  /** Whether this is the open transaction, and its shards still have their parts. */
+  boolean isLive(Transaction transaction) {
+    return transaction.equals(current) && state != TransactionState.ROLLED_BACK;
+  }
+
+  /** Whether the transaction is that of one auto-commit statement which writes one shard. */
+  public boolean isOneShardStatement() {
+    return current != null && current.scope() == Transaction.Scope.ONE_SHARD_STATEMENT;
+  }
+
+  // ---- Options and settings
+
+  /** As SET TRANSACTION does. */
+  public void setOptions(TransactionOptions options) throws SQLException {
+    if (inTransaction() && !options.isEmpty()) {
+      set(new LocalSetting.Options(options));
+    } else if (rules.optionsWaitForTransaction()) {
+      nextOptions = nextOptions.and(options);
+    }
+  }
+
+  /** Makes a setting for the transaction. There must be one, or auto-commit must be off. */
+  public void set(LocalSetting setting) throws SQLException {
+    Transaction transaction = open();
+    requireUsable();
+    transaction.set(setting);
+  }
+
+  /** The SETs of the open transaction. */
+  public List<LocalSetting> localSettings() {
+    return current == null ? List.of() : current.participants().settings();
+  }
+
+  /** The level in force, if it is known without asking a shard. */
+  public @Nullable Isolation knownIsolation() {
+    Isolation own = current == null ? null : current.options().isolation();
+    return own != null ? own : defaults.knownIsolation();
+  }
+
+  /** The level in force. The connection is asked for the session's, if need be. */
+  public Isolation isolation(ShardConnection any) throws SQLException {
+    return current == null ? defaults.isolation(any) : current.isolation(any);
+  }
+
+  /** Sherd refuses such writes itself, since not every driver can switch an open connection. */
+  public void requireWritable() throws SQLException {
+    if (defaults.readOnly()) {
+      throw SqlState.READ_ONLY.error("The connection is read-only, so it cannot write.");
+    }
+  }
+
+  /** Call it before a session's setting changes, since that may be a lock timeout. */
+  public void liftLockBounds() {
+    if (current != null) {
+      current.locks().liftBounds();
+    }
+  }
+
+  // ---- Statements
+
+  /** Refuses to go on after a failure that the application has not yet rolled back. */
+  public void requireUsable() throws SQLException {
+    if (current == null) {
+      return;
+    }
+    if (state == TransactionState.ACTIVE
+        && current.connections().stream().anyMatch(ShardConnection::isBroken)) {
+      lose(SqlState.CONNECTION_LOST.error("The connection to one of its shards was lost."));
+    }
+    SQLException refusal = state.refusal(failure);
+    if (refusal != null) {
+      throw refusal;
+    }
+  }
+
+  /**
+   * Makes a connection ready for one statement: in the transaction if there is one, and otherwise
+   * in auto-commit mode.
+   *
+   * @param highestShard the highest that the statement may reach before it is done with this one
+   */
+  public void enlist(ShardConnection link, Access access, Footprint footprint, int highestShard)
+      throws SQLException {
+    if (inTransaction()) {
+      open().enlist(link, access, footprint, highestShard);
+    } else {
+      link.autoCommit();
+    }
+  }
+
+  /** Takes what a writer must hold before it reads anything, as one database would. */
+  public void beforeWriting() throws SQLException {
+    if (inTransaction()) {
+      open().locks().beforeWriting();
+    }
+  }
+
+  /** Gives a shard's connection, joined for writing. */
+  @FunctionalInterface
+  public interface Writers {
+    ShardConnection of(int shard) throws SQLException;
+  }
+
+  /** Keeps other writers out of broadcast tables, so that all copies get writes in one order. */
+  public void lockBroadcast(List<Long> tables, Writers shards) throws SQLException {
+    open().locks().lockBroadcast(tables, shards);
+  }
+
+  /** Runs work outside a transaction, while no commit is under way that a rewrite could upset. */
+  public <T> T excludingCommits(SqlWork<T> work) throws SQLException {
+    WriterLock lock = services.backend().writerLock();
+    Undo held =
+        lock == null || inTransaction()
+            ? Undo.NOTHING
+            : FileLocks.acquire(lock, services.commits());
+    try {
+      return work.run();
+    } finally {
+      held.close();
+    }
+  }
+
+  /** Runs a check just before the open transaction commits. */
+  public void defer(SqlTask check) {
+    open().deferredChecks().add(check);
+  }
+
+  /** Runs those checks now. They stay, since a rollback to a savepoint could undo what met them. */
+  public void checkDeferred() throws SQLException {
+    for (SqlTask check :
+        current == null ? List.<SqlTask>of() : List.copyOf(current.deferredChecks())) {
+      check.run();
+    }
+  }
+
+  // ---- Failures
+
+  /** Does to the transaction what one database would after this error. Returns what to throw. */
+  public SQLException failed(SQLException error) {
+    Failure cause = Failure.of(error);
+    if (!cause.fromShard()) {
+      return error;
+    }
+    if (cause.kind() == FailureKind.CONFLICT) {
+      return rollBackForRetry(error);
+    }
+    if (current != null && isLive(current)) {
+      if (current.wasEndedBy(error)) {
+        lose(error);
+      } else if (participant(cause.shard()) != null) {
+        abortIfErrorsDo(error);
+      }
+    }
+    return error;
+  }
+
+  /** Lets nothing but a rollback follow, on a backend where an error does that. */
+  public void abortIfErrorsDo(SQLException error) {
+    if (current != null && rules.errorsAbort()) {
+      state = state.after(TransactionState.Event.ABORT);
+      failure = failure == null ? error : failure;
+    }
+  }
+
+  /** Rolls back everywhere, and lets nothing but the application's own rollback follow. */
+  void lose(SQLException cause) {
+    state = state.after(TransactionState.Event.LOSE);
+    failure = cause;
+    discard(requireNonNull(current));
+  }
+
+  /** Rolls back on every shard, and returns the error that invites the application to try again. */
+  public SQLException rollBackForRetry(SQLException cause) {
+    rollbackIfOpen();
+    boolean standard = FailureKind.ofState(cause.getSQLState()) == FailureKind.CONFLICT;
+    return SqlState.exception(
+        cause.getMessage() + " The transaction was rolled back on every shard; run it again.",
+        standard ? cause.getSQLState() : SqlState.ROLLED_BACK.code(),
+        cause.getErrorCode(),
+        cause);
+  }
+
+  /**
+   * Takes back all that the transaction has sent, gives up its locks, and keeps it open. Returns
+   * whether it had sent anything.
+   */
+  public boolean restart() {
+    boolean joined = hasJoined();
+    if (current != null && isLive(current) && mayHoldLocks()) {
+      undoShards(current);
+      current.locks().releaseClusterLock();
+    }
+    return joined;
+  }
+
+  void undoShards(Transaction transaction) {
+    transaction.undoShards();
+    rewound(CatalogOverlay.NONE);
+  }
+
+  private void rewound(CatalogOverlay earlier) {
+    state = state.after(TransactionState.Event.REWIND);
+    failure = null;
+    restore(earlier);
+  }
+
+  // ---- Savepoints
+
+  /** As SAVEPOINT does, which on SQLite begins a transaction if there is none. */
+  public void savepointOrBegin(String name) throws SQLException {
+    if (!inTransaction() && rules.savepointBegins()) {
+      open(Transaction.Scope.SAVEPOINT);
+    }
+    savepoint(name);
+  }
+
+  public void savepoint(String name) throws SQLException {
+    Transaction transaction = requireTransaction("set a savepoint");
+    requireUsable();
+    savepoint(transaction, name);
+  }
+
+  /** Returns its position. */
+  int savepoint(Transaction transaction, String name) {
+    return transaction.participants().savepoint(name, overlay, transaction.written());
+  }
+
+  public void rollbackTo(String name) throws SQLException {
+    Transaction transaction = requireTransaction("roll back");
+    if (state == TransactionState.ROLLED_BACK) {
+      requireUsable();
+    }
+    rollbackTo(transaction, transaction.participants().find(name));
+    listener.settingsUndone();
+  }
+
+  void rollbackTo(Transaction transaction, int position) throws SQLException {
+    rewound(transaction.rollbackTo(position));
+  }
+
+  public void release(String name) throws SQLException {
+    Transaction transaction = requireTransaction("release a savepoint");
+    requireUsable();
+    int position = transaction.participants().find(name);
+    transaction.participants().release(position);
+    if (position == 0 && transaction.scope() == Transaction.Scope.SAVEPOINT) {
+      commitIfOpen();
+    }
+  }
+
+  // ---- Ending
+
+  private Transaction requireTransaction(String action) throws SQLException {
+    if (!inTransaction()) {
+      throw SqlState.BAD_TRANSACTION_STATE.error(
+          "Cannot " + action + " in auto-commit mode. Call setAutoCommit(false) first.");
+    }
+    return open();
+  }
+
+  /** As JDBC's method, which fails in auto-commit mode. */
+  public void commit() throws SQLException {
+    requireTransaction("commit");
+    commitIfOpen();
+  }
+
+  /** As JDBC's method, which fails in auto-commit mode. */
+  public void rollback() throws SQLException {
+    requireTransaction("roll back");
+    rollbackIfOpen();
+  }
+
+  /** As the statements COMMIT and ROLLBACK, which most backends allow without a transaction. */
+  public void end(boolean commit) throws SQLException {
+    if (!inTransaction() && rules.savepointBegins()) {
+      throw SqlState.BAD_TRANSACTION_STATE.error("There is no transaction to end.");
+    }
+    nextOptions = TransactionOptions.NONE;
+    if (commit) {
+      commitIfOpen();
+    } else {
+      rollbackIfOpen();
+    }
+  }
+
+  /** Whether it returns or throws, the transaction is over. */
+  public void commitIfOpen() throws SQLException {
+    Transaction ending = current;
+    if (ending == null) {
+      return;
+    }
+    try {
+      while (isLive(ending)
+          && state == TransactionState.ACTIVE
+          && !ending.deferredChecks().isEmpty()) {
+        ending.deferredChecks().remove().run();
+      }
+      if (state == TransactionState.FAILED && Failure.of(requireNonNull(failure)).fromShard()) {
+        // As on one PostgreSQL server, where the application has seen the error that aborted it.
+        return;
+      }
+      if (state == TransactionState.FAILED) {
+        lose(requireNonNull(failure));
+      }
+      requireUsable();
+      commitShards(ending);
+    } finally {
+      rollbackIfOpen();
+    }
+  }
+
+  private void commitShards(Transaction ending) throws SQLException {
+    try {
+      ending.commit();
+    } catch (SQLException e) {
+      rollbackIfOpen();
+      throw failed(e);
+    }
+    CatalogOverlay changes = overlay;
+    List<Setting> lasting = ending.lastingSettings();
+    overlay = CatalogOverlay.NONE;
+    // What is left to do is only to give back its locks.
+    rollbackIfOpen();
+    listener.committed(changes, lasting);
+  }
+
+  /** Never fails. */
+  public void rollbackIfOpen() {
+    Transaction ending = current;
+    if (ending != null) {
+      state = state.after(TransactionState.Event.END);
+      current = null;
+      failure = null;
+      discard(ending);
+    }
+  }
+
+  private void discard(Transaction transaction) {
+    transaction.end();
+    restore(CatalogOverlay.NONE);
+    if (!transaction.participants().settings().isEmpty()) {
+      transaction.participants().settings().clear();
+      listener.settingsUndone();
+    }
+  }
+
+  /** Ends an open transaction, and forgets what was said of the next. */
+  public void reset() {
+    rollbackIfOpen();
+    nextOptions = TransactionOptions.NONE;
+  }
+}

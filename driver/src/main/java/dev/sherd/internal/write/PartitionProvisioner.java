@@ -1,0 +1,214 @@
+package dev.sherd.internal.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.Partitions;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.metadata.CatalogOverlay;
+import dev.sherd.internal.metadata.ShardState;
+import dev.sherd.internal.metadata.Versions;
+import dev.sherd.internal.partition.Lifecycle;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.CatalogView;
+import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.sql.Limits;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.transaction.Access;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeMap;
+import org.slf4j.LoggerFactory;
+
+/** Makes sure, before rows are inserted, that their partitions exist and are marked as used. */
+final class PartitionProvisioner {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  private final StatementContext execution;
+  private final ClusterServices cluster;
+  private final CatalogView view;
+  private final Table table;
+
+  /** The partitions that need work, by shard, each with the kinds of value that it is to get. */
+  private final NavigableMap<Integer, Map<PartitionId, Integer>> needed = new TreeMap<>();
+
+  PartitionProvisioner(StatementContext execution, Table table, List<InsertPlan.Row> rows)
+      throws SQLException {
+    this.execution = execution;
+    this.cluster = execution.cluster();
+    this.view = execution.session().view();
+    this.table = table;
+    long now = cluster.metadata().catalog().now();
+    Set<Placement> places = new LinkedHashSet<>();
+    rows.forEach(row -> places.add(row.place()));
+    for (Placement place : places) {
+      for (int shard : place.shards(execution.ring())) {
+        execution.freshness().checkLease(shard, now);
+        if (place.partition() != null) {
+          note(shard, place.partition(), place.kind());
+        }
+      }
+    }
+    if (!needed.isEmpty()) {
+      requireRoom();
+    }
+  }
+
+  private void note(int shard, PartitionId id, int kind) throws SQLException {
+    Partitions.Partition known = execution.freshness().state(shard).find(table, id);
+    requireLive(id);
+    if (known == null || ((known.kinds() & kind) == 0 && !view.uses(shard, table, id, kind))) {
+      needed.computeIfAbsent(shard, each -> new TreeMap<>()).merge(id, kind, (a, b) -> a | b);
+    }
+  }
+
+  boolean hasWork() {
+    return !needed.isEmpty();
+  }
+
+  private void requireLive(PartitionId id) throws SQLException {
+    PartitionId edge = execution.edge(table);
+    if (Lifecycle.isExpired(id, edge)) {
+      // Another JVM may just have widened the window.
+      execution.freshness().reliesOn(execution.session().anyShard());
+      execution.freshness().checkAbsences();
+      throw SqlState.OUTSIDE_WINDOW.error(
+          "The partition "
+              + id
+              + " of "
+              + table.name()
+              + " is outside its window, which starts at "
+              + edge
+              + " under LIFECYCLE "
+              + requireNonNull(table.partitioning()).keep()
+              + ". Leave the row out, or widen the window with ALTER TABLE "
+              + table.name()
+              + " LIFECYCLE n.");
+    }
+  }
+
+  private void requireRoom() throws SQLException {
+    NavigableSet<PartitionId> all = cluster.metadata().catalog().knownPartitions(table);
+    for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
+      all.addAll(view.state(shard.getKey()).of(table.id()).all().keySet());
+    }
+    int before = all.size();
+    needed.values().forEach(partitions -> all.addAll(partitions.keySet()));
+    PartitionId edge = execution.edge(table);
+    if (all.size() > before
+        && (edge == null ? all : all.tailSet(edge, true)).size() > Limits.LIVE_PARTITIONS) {
+      throw SqlState.PAST_LIMIT.error(
+          "The table "
+              + table.name()
+              + " would have more than 4,096 live partitions. Drop some, give it a LIFECYCLE, or"
+              + " partition it more coarsely.");
+    }
+  }
+
+  /** Call it inside the transaction that inserts the rows. */
+  void prepare() throws SQLException {
+    for (int shard : needed.keySet()) {
+      // Each shard must agree to take its write before anything is made for any.
+      execution.connection(shard, Access.WRITE);
+    }
+    if (!view.usesOwnConnections()) {
+      for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
+        createAside(shard.getKey(), shard.getValue().keySet());
+      }
+    }
+    for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
+      ShardConnection link = execution.connection(shard.getKey(), Access.WRITE);
+      if (view.usesOwnConnections()) {
+        createInTransaction(link, shard.getValue());
+      }
+      execution.session().transactions().countWrite();
+      for (Map.Entry<PartitionId, Integer> partition : shard.getValue().entrySet()) {
+        requireLive(partition.getKey());
+        link.run(
+            connection ->
+                cluster
+                    .metadata()
+                    .tables()
+                    .markUsed(connection, table, partition.getKey(), partition.getValue()));
+        view.keep(
+            new CatalogOverlay.Use(link.shard(), table, partition.getKey(), partition.getValue()));
+      }
+    }
+    if (hasWork() && execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
+      warnOfMixedKinds();
+    }
+  }
+
+  private void createAside(int shard, Set<PartitionId> ids) throws SQLException {
+    ShardState state = view.state(shard);
+    if (ids.stream().anyMatch(id -> state.find(table, id) == null)
+        && !cluster
+            .metadata()
+            .partitions()
+            .createAside(shard, table, ids, execution.schema().catalog().version(), PATIENCE)) {
+      cluster.metadata().ddlLog().recover();
+      throw new StaleCatalogException();
+    }
+  }
+
+  private void createInTransaction(ShardConnection link, Map<PartitionId, Integer> partitions)
+      throws SQLException {
+    link.run(cluster.backend().storage()::lockSchema);
+    Versions versions = view.refresh(link.shard());
+    if (!view.schema().equals(execution.schema())) {
+      throw new StaleCatalogException();
+    }
+    if (versions.catalog() != execution.schema().catalog().version()) {
+      throw SqlState.ROLLED_BACK.error(
+          "A schema change was cut off before it reached shard "
+              + link.shard()
+              + ". Run the transaction again; Sherd finishes the change first.");
+    }
+    ShardState state = view.state(link.shard());
+    for (Map.Entry<PartitionId, Integer> partition : partitions.entrySet()) {
+      execution.control().check();
+      if (state.find(table, partition.getKey()) == null) {
+        cluster.metadata().partitions().create(link, table, partition.getKey());
+      }
+      state =
+          state.with(
+              table.id(), partition.getKey(), partition.getValue(), versions.partitions() + 1);
+    }
+    link.run(cluster.metadata().tables()::raisePartitionVersion);
+    view.keep(link.shard(), state);
+  }
+
+  private void warnOfMixedKinds() throws SQLException {
+    int kinds = 0;
+    for (int shard : execution.ring().shards()) {
+      kinds |=
+          view.state(shard).of(table.id()).all().values().stream()
+              .mapToInt(Partitions.Partition::kinds)
+              .reduce(0, (a, b) -> a | b);
+    }
+    if (kinds == (Partitions.ORDINARY | Partitions.EPOCH_NUMBER)) {
+      String message =
+          "The partition column "
+              + requireNonNull(table.partitioning()).column()
+              + " of "
+              + table.name()
+              + " holds dates both as text and as milliseconds, which SQLite never calls equal."
+              + " Bind them in one way.";
+      execution.control().warn(message);
+      if (execution.values().shouldLogMixedDates()) {
+        LoggerFactory.getLogger(PartitionProvisioner.class).warn(message);
+      }
+    }
+  }
+}
