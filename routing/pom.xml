@@ -23,5 +23,10 @@
       <groupId>dev.sherd</groupId>
       <artifactId>sherd-keygen</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

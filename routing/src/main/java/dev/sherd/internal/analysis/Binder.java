@@ -107,7 +107,7 @@ final class Binder {
     names.items(select.items(), scope, block);
     boolean aliases = syntax.has(Feature.ALIASES_IN_EXPRESSIONS);
     Scope later = scope.withAliases(aliases ? block : null);
-    names.resolve(select.where(), syntax.has(Feature.FLAT_JOINS) ? later : scope, block);
+    names.resolve(select.where(), syntax.has(Feature.ALIASES_IN_WHERE) ? later : scope, block);
     for (Expr term : select.groupBy()) {
       names.term(term, later, block, false);
     }
@@ -161,7 +161,7 @@ final class Binder {
 
   private void change(Change change) throws SQLException {
     Block block = new Block(null, null, change.paging(), change.sources(), change.where());
-    // The table that is written is never a WITH table, even one of the same name.
+    // The table that is written is never a CTE, even one of the same name.
     if (change.sources().get(0) instanceof From.Named first) {
       stored(first, block);
     }
@@ -170,7 +170,7 @@ final class Binder {
     assignments(change.assignments(), scope, block);
     Source target = target(change, block, scope);
     binding.target = target;
-    boolean targetOnly = syntax.has(Feature.FLAT_JOINS);
+    boolean targetOnly = syntax.has(Feature.RETURNING_SEES_ONLY_TARGET);
     names.items(change.returning(), targetOnly ? Scope.of(null, target) : scope, block);
     for (Dml.Order order : change.paging().order()) {
       names.resolve(order.expr(), scope, block);
@@ -207,14 +207,17 @@ final class Binder {
       requireOneRow(assignment.value());
       block.laterExpressions.add(assignment.value());
       for (Expr.Name column : assignment.columns()) {
-        if (column.parts().size() > 1 && syntax.has(Feature.MYSQL_OPERATORS)) {
+        if (column.parts().size() > 1 && syntax.has(Feature.MULTI_TABLE_WRITES)) {
           names.resolve(column, scope, block);
         }
       }
     }
   }
 
-  /** Such a value may be moved into a select list, where an aggregate would be no error. */
+  /**
+   * Refuses an aggregate in a written value. The planner may move the value into a select list,
+   * where the backend would accept it.
+   */
   private void requireOneRow(Expr value) throws SQLException {
     if (value.anyMatch(
         part ->
@@ -328,7 +331,7 @@ final class Binder {
         : first.outputs.stream().map(Output::name).toList();
   }
 
-  /** A name that repeats cannot be told from its twin, so it counts as no name. */
+  /** Applies a list of column aliases. A repeated name is ambiguous, so it becomes empty. */
   private @Nullable List<String> renamed(@Nullable List<String> names, List<String> newNames) {
     if (names == null) {
       return null;

@@ -195,7 +195,7 @@ public final class Binding {
     return outputs == null || index < 0 || index >= outputs.size() ? null : outputs.get(index);
   }
 
-  /** Whether a subquery, or a WITH table, feeds this source alone. */
+  /** Whether a subquery, or a CTE, feeds this source alone. */
   public boolean ownsQuery(Source source) {
     return source.query != null
         && sources.stream()
@@ -223,7 +223,7 @@ public final class Binding {
                         || call.getValue() == FunctionKind.UNKNOWN));
   }
 
-  /** Whether the text could stand alone: it names no column or WITH table from outside itself. */
+  /** Whether the text could stand alone: it names no column or CTE from outside itself. */
   public boolean isSelfContained(Span span) {
     return !isCorrelated(span)
         && sources.stream()

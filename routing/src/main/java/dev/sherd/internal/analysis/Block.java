@@ -74,7 +74,10 @@ public final class Block {
     return aggregated;
   }
 
-  /** Whether it calls a function that could be an aggregate, or a subquery holds one of its own. */
+  /**
+   * Whether it may aggregate in a way that planning cannot see: through an unknown function, or a
+   * subquery that aggregates this block's columns.
+   */
   public boolean opaque() {
     return opaque;
   }

@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  * for one key need only that key's shard.
  *
  * @param anchor null if the block has none
- * @param followers the hashed sources that are tied to the anchor
+ * @param joinedByKey the hashed sources that are tied to the anchor
  * @param obstacle why the shards cannot work apart; null if they can
  */
 public record Colocation(
-    @Nullable Source anchor, Set<Source> followers, @Nullable String obstacle) {
+    @Nullable Source anchor, Set<Source> joinedByKey, @Nullable String obstacle) {
   /** Of the statement's outermost block. */
   public static Colocation of(Binding binding, @Nullable Block block) {
     Colocation best =
@@ -31,7 +31,7 @@ public record Colocation(
     List<Source> candidates = block == null ? List.of() : anchors(binding, block);
     for (Source anchor : candidates) {
       Colocation found = around(binding, anchor);
-      if (best.anchor == null || found.followers.size() > best.followers.size()) {
+      if (best.anchor == null || found.joinedByKey.size() > best.joinedByKey.size()) {
         best = found;
       }
     }
@@ -39,21 +39,21 @@ public record Colocation(
   }
 
   public static Colocation around(Binding binding, Source anchor) {
-    Set<Source> tied = new LinkedHashSet<>(List.of(anchor));
+    Set<Source> colocated = new LinkedHashSet<>(List.of(anchor));
     boolean grew = true;
     while (grew) {
       grew = false;
       for (Source source : binding.sources) {
         if (source.keyed()
-            && !tied.contains(source)
-            && tied.stream().anyMatch(other -> isTied(binding, source, other))) {
-          grew = tied.add(source);
+            && !colocated.contains(source)
+            && colocated.stream().anyMatch(other -> sharesKey(binding, source, other))) {
+          grew = colocated.add(source);
         }
       }
     }
-    String obstacle = obstacle(binding, anchor, tied);
-    tied.remove(anchor);
-    return new Colocation(anchor, tied, obstacle);
+    String obstacle = obstacle(binding, anchor, colocated);
+    colocated.remove(anchor);
+    return new Colocation(anchor, colocated, obstacle);
   }
 
   /** The anchor's key, each part with the columns that equal it. */
@@ -85,8 +85,8 @@ public record Colocation(
   }
 
   /**
-   * SQL does not promise that a subquery's order lasts, but backends keep it and programs rely on
-   * that.
+   * Whether a subquery's ORDER BY could show in the result. SQL does not promise that, but backends
+   * keep the order and programs rely on it.
    */
   private static boolean showsOrder(Binding binding, Block inner, Block outer) {
     if (inner.paging == null || inner.paging.order().isEmpty()) {
@@ -109,8 +109,8 @@ public record Colocation(
         || (!outer.aggregated && (outer.paging == null || outer.paging.order().isEmpty()));
   }
 
-  /** Whether each row of the source that matters has the other's key. */
-  public static boolean isTied(Binding binding, Source source, Source other) {
+  /** Whether each relevant row of the source has the same distribution key as the other's row. */
+  public static boolean sharesKey(Binding binding, Source source, Source other) {
     List<Set<ColumnRef>> key = key(binding, source);
     List<ColumnRef> otherKey = other.key();
     return key.size() == otherKey.size()
@@ -120,12 +120,12 @@ public record Colocation(
         && IntStream.range(0, key.size()).allMatch(i -> key.get(i).contains(otherKey.get(i)));
   }
 
-  private static @Nullable String obstacle(Binding binding, Source anchor, Set<Source> tied) {
+  private static @Nullable String obstacle(Binding binding, Source anchor, Set<Source> colocated) {
     for (Source source : binding.sources) {
       if (source.single()) {
         return source + " is on shard 0 only";
       }
-      if (source.keyed() && !tied.contains(source)) {
+      if (source.keyed() && !colocated.contains(source)) {
         return source + " is not joined to " + anchor + " by their distribution keys";
       }
     }
@@ -133,7 +133,7 @@ public record Colocation(
       boolean perShard =
           !query.span().equals(binding.statement.span())
               && !binding.isCorrelated(query.span())
-              && tied.stream().noneMatch(source -> query.span().contains(source.node.span()));
+              && colocated.stream().noneMatch(source -> query.span().contains(source.node.span()));
       if (perShard && (query.paging().limits() || !binding.isRepeatable(query.span()))) {
         return "a subquery could give each shard another result";
       }

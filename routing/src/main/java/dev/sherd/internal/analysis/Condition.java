@@ -34,8 +34,8 @@ public sealed interface Condition {
   record Same(ColumnRef left, ColumnRef right) implements Condition {}
 
   static Condition allOf(List<Condition> parts) {
-    List<Condition> telling = parts.stream().filter(part -> !part.equals(anything())).toList();
-    return telling.size() == 1 ? telling.get(0) : new And(telling);
+    List<Condition> informative = parts.stream().filter(part -> !part.equals(anything())).toList();
+    return informative.size() == 1 ? informative.get(0) : new And(informative);
   }
 
   static Condition anyOf(List<Condition> parts) {

@@ -31,7 +31,8 @@ final class FactFinder {
   }
 
   void find() {
-    // A WITH table comes before its user, which visits it again with more facts if it may.
+    // A CTE is visited before the block that uses it, which visits it again with more facts where
+    // that is safe.
     for (Block block : binding.blocks) {
       if (!visited.contains(block)) {
         block(block, List.of());

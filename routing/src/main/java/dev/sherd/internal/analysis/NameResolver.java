@@ -65,8 +65,8 @@ final class NameResolver {
   }
 
   /**
-   * Hibernate joins a table to itself by {@code a.ctid = b.ctid}, which its primary key can say
-   * too.
+   * Records a self-join by {@code a.ctid = b.ctid}, as Hibernate writes it, so that it can be
+   * rewritten to compare primary keys.
    */
   private boolean notesSameRow(Expr.Comparison comparison, Scope scope) {
     List<Source> sides = new ArrayList<>();
@@ -125,7 +125,8 @@ final class NameResolver {
     if (!(reference instanceof Reference.Uncertain)) {
       return reference;
     }
-    // RETURNING xmax = 0 tells of one row whether an upsert inserted it, which its shard knows.
+    // RETURNING xmax = 0 tells whether an upsert inserted the row. Its own shard can answer that,
+    // so it is allowed.
     boolean ofUpsert =
         name.last().equals("xmax")
             && binding.statement instanceof Insert insert
@@ -138,7 +139,7 @@ final class NameResolver {
       refuseSystemColumn(name, named, scope);
     }
     Source row =
-        qualifier.isEmpty() && syntax.has(Feature.CUSTOM_OPERATORS)
+        qualifier.isEmpty() && syntax.has(Feature.WHOLE_ROW_REFERENCES)
             ? scope.source(name.parts(), syntax)
             : null;
     return row == null || !reference.columns().isEmpty() ? reference : wholeRow(row);
@@ -203,7 +204,7 @@ final class NameResolver {
 
   /** A term of GROUP BY or ORDER BY, which may be a result column's position or name. */
   void term(Expr term, Scope scope, Block block, boolean aliasFirst) throws SQLException {
-    boolean looksThrough = syntax.has(Feature.FLAT_JOINS);
+    boolean looksThrough = syntax.has(Feature.LOOSE_SORT_TERMS);
     Expr core = term.bare();
     while (looksThrough && core instanceof Expr.Collate collate) {
       core = collate.operand().bare();
@@ -316,7 +317,7 @@ final class NameResolver {
       return item.alias();
     }
     Expr expr = item.expr().bare();
-    boolean byFunction = syntax.has(Feature.CUSTOM_OPERATORS);
+    boolean byFunction = syntax.has(Feature.FUNCTIONS_NAME_COLUMNS);
     while (expr instanceof Expr.Collate || (byFunction && expr instanceof Expr.Cast)) {
       expr = expr.children().get(0).bare();
     }

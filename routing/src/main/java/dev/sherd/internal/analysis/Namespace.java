@@ -58,6 +58,15 @@ public record Namespace(
         : firstDescribed(candidates(name), name.size() == 1);
   }
 
+  /** As {@link #table}, for a table that must exist. */
+  public Table requireTable(List<String> name) throws SQLException {
+    Table table = table(name);
+    if (table == null) {
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
+    }
+    return table;
+  }
+
   public Sequence sequence(List<String> name) throws SQLException {
     if (listed(name) instanceof Sequence sequence) {
       return sequence;

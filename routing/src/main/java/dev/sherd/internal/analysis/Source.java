@@ -46,7 +46,7 @@ public final class Source {
     return table;
   }
 
-  /** The query of a subquery or WITH table. */
+  /** The query of a subquery or CTE. */
   public @Nullable Query query() {
     return query;
   }

@@ -1,6 +1,7 @@
 package dev.sherd.internal.catalog;
 
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Words;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -15,21 +16,12 @@ import org.jspecify.annotations.Nullable;
 /** One version of all that Sherd records about a cluster's schema. Immutable. */
 public final class Catalog {
   public static final Set<String> BOOKKEEPING =
-      Set.of(
-          "sherd_shard",
-          "sherd_catalog",
-          "sherd_cluster",
-          "sherd_partition",
-          "sherd_partition_use",
-          "sherd_window",
-          "sherd_counter",
-          "sherd_job",
-          "sherd_ddl_log",
-          "sherd_commit",
-          "sherd_broadcast",
-          "sherd_journal",
-          "sherd_redo",
-          "sherd_applied");
+      Words.of(
+          """
+          sherd_shard sherd_catalog sherd_cluster sherd_partition sherd_partition_use sherd_window
+          sherd_counter sherd_job sherd_ddl_log sherd_commit sherd_broadcast sherd_journal
+          sherd_redo sherd_applied
+          """);
 
   private final long version;
   private final Syntax syntax;

@@ -36,7 +36,7 @@ public record Column(
     return new Column(name, type, collation, true, null, false, false, null, null);
   }
 
-  /** With its collation. */
+  /** The type as DDL declares it, with its collation. */
   public String declaredType(Syntax syntax) {
     return type + (collation.isEmpty() ? "" : " COLLATE " + syntax.quoteName(collation));
   }

@@ -21,7 +21,7 @@ public record ForeignKey(
     NOBODY
   }
 
-  /** What becomes of the rows that refer to a key which goes. */
+  /** What happens to child rows when their parent is deleted or its key changes. */
   public enum Action {
     NO_ACTION,
     RESTRICT,

@@ -7,8 +7,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A hidden table that leads from a value to the places of its rows. It has an entry for each row
- * with no NULL among the columns that distribute it. Its layout is a storage format.
+ * A hidden table that maps a value to the shards and partitions of the rows that have it. It has an
+ * entry for each row with no NULL in the columns that distribute it. Its layout is a storage
+ * format.
  *
  * @param local the ordinary index that each physical table has too
  * @param storage the hidden table's logical name

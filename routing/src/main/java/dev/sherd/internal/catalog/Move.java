@@ -3,7 +3,7 @@ package dev.sherd.internal.catalog;
 import java.util.List;
 
 /**
- * Rows on their way to other places. The catalog holds all that another JVM needs to go on with it.
+ * A running job that moves rows. The catalog holds all that another JVM needs to resume it.
  *
  * @param id the catalog version that began it
  * @param owner the version at which the JVM that drives it took over
@@ -72,23 +72,26 @@ public record Move(String job, long id, long owner, Phase phase, Goal goal) {
   }
 
   /**
-   * Whether a table that keeps its name may change at any moment, so that no lease is good enough.
+   * Whether a table with no stand-in may be renamed at any moment, so that no JVM may trust its
+   * cached catalog.
    */
   public boolean endsLeases() {
     return goal instanceof NewLayout && phase != Phase.COPYING;
   }
 
-  /** Where the keys of a table's written or moving rows are noted. */
+  /**
+   * The log table, which records the keys of rows that are written during the move or are to move.
+   */
   public ObjectName log(Table table) {
     return own(table, "sherd_log_");
   }
 
-  /** Where a table's rows wait on their new shard. */
+  /** The staging table, which holds copied rows on their new shard until it owns them. */
   public ObjectName stage(Table table) {
     return own(table, "sherd_stage_");
   }
 
-  /** Has one row on each shard, which names the owner. */
+  /** The table with one row on each shard, which names the JVM that owns the move. */
   public String ownerTable() {
     return PhysicalNames.of("sherd_mover", id, null);
   }

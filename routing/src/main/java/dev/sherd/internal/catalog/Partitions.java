@@ -48,7 +48,7 @@ public final class Partitions {
     this.edge = edge;
   }
 
-  /** By value. */
+  /** The partitions in the order of their values. */
   public NavigableMap<PartitionId, Partition> all() {
     return all;
   }

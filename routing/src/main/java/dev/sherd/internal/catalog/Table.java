@@ -4,6 +4,8 @@ import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.Syntax;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +30,7 @@ public record Table(
     implements Entry {
 
   /**
-   * What moves of its rows mean to statements.
+   * What statements must know about past and running moves of the table's rows.
    *
    * @param movedAt the catalog version at which rows last changed their place, or 0
    * @param watched whether a move is under way, which must see every write
@@ -81,7 +83,10 @@ public record Table(
     return distribution.kind() == Distribution.Kind.SINGLE;
   }
 
-  /** Whether its rows are under physical names, and its own name is an empty stand-in. */
+  /**
+   * Whether its rows are stored under physical names. Its logical name then belongs to a stand-in:
+   * an empty table with the same definition, for tools and for trying DDL.
+   */
   public boolean hasStandIn() {
     return generation > 0;
   }
@@ -105,6 +110,13 @@ public record Table(
     return null;
   }
 
+  /** The names as the table spells them. One that is no column stays as it was written. */
+  public List<String> storedNames(List<String> written, Syntax syntax) {
+    return written.stream()
+        .map(each -> Optional.ofNullable(find(each, syntax)).map(Column::name).orElse(each))
+        .toList();
+  }
+
   public List<Column> visibleColumns() {
     return columns.stream().filter(column -> !column.hidden()).toList();
   }
@@ -118,7 +130,7 @@ public record Table(
     return names;
   }
 
-  /** Why a statement needs several of its shards. */
+  /** The reason that EXPLAIN gives when a statement needs several of its shards. */
   public String unfiltered() {
     return "no filter narrows "
         + name
@@ -135,7 +147,10 @@ public record Table(
         .orElse(List.of());
   }
 
-  /** The table that holds the rows or, if there are partitions, their empty pattern. */
+  /**
+   * The physical table that holds the rows or, if there are partitions, the empty table from which
+   * they are copied.
+   */
   public ObjectName base() {
     return physical(null);
   }
@@ -150,48 +165,23 @@ public record Table(
   }
 
   public Table withName(ObjectName other, int otherGeneration) {
-    return new Table(
-        id,
-        other,
-        otherGeneration,
-        distribution,
-        partitioning,
-        columns,
-        indexes,
-        foreignKeys,
-        comment,
-        globalIndexes,
-        moveState);
+    return with(
+        copy -> {
+          copy.name = other;
+          copy.generation = otherGeneration;
+        });
   }
 
   public Table withLayout(Distribution other, @Nullable Partitioning otherPartitioning) {
-    return new Table(
-        id,
-        name,
-        generation,
-        other,
-        otherPartitioning,
-        columns,
-        indexes,
-        foreignKeys,
-        comment,
-        globalIndexes,
-        moveState);
+    return with(
+        copy -> {
+          copy.distribution = other;
+          copy.partitioning = otherPartitioning;
+        });
   }
 
   public Table withColumns(List<Column> other) {
-    return new Table(
-        id,
-        name,
-        generation,
-        distribution,
-        partitioning,
-        List.copyOf(other),
-        indexes,
-        foreignKeys,
-        comment,
-        globalIndexes,
-        moveState);
+    return with(copy -> copy.columns = List.copyOf(other));
   }
 
   /** Replaces the column of the same name. */
@@ -203,82 +193,67 @@ public record Table(
   }
 
   public Table withKeys(List<Index> otherIndexes, List<ForeignKey> otherForeignKeys) {
-    return new Table(
-        id,
-        name,
-        generation,
-        distribution,
-        partitioning,
-        columns,
-        List.copyOf(otherIndexes),
-        List.copyOf(otherForeignKeys),
-        comment,
-        globalIndexes,
-        moveState);
+    return with(
+        copy -> {
+          copy.indexes = List.copyOf(otherIndexes);
+          copy.foreignKeys = List.copyOf(otherForeignKeys);
+        });
   }
 
   public Table withComment(@Nullable String text) {
-    return new Table(
-        id,
-        name,
-        generation,
-        distribution,
-        partitioning,
-        columns,
-        indexes,
-        foreignKeys,
-        text,
-        globalIndexes,
-        moveState);
+    return with(copy -> copy.comment = text);
   }
 
-  public Table withGlobals(List<GlobalIndex> other) {
-    return new Table(
-        id,
-        name,
-        generation,
-        distribution,
-        partitioning,
-        columns,
-        indexes,
-        foreignKeys,
-        comment,
-        List.copyOf(other),
-        moveState);
+  public Table withGlobalIndexes(List<GlobalIndex> other) {
+    return with(copy -> copy.globalIndexes = List.copyOf(other));
   }
 
   public Table withMoveState(MoveState other) {
-    return new Table(
-        id,
-        name,
-        generation,
-        distribution,
-        partitioning,
-        columns,
-        indexes,
-        foreignKeys,
-        comment,
-        globalIndexes,
-        other);
+    return with(copy -> copy.moveState = other);
   }
 
   public Table withId(long other) {
-    return new Table(
-        other,
-        name,
-        generation,
-        distribution,
-        partitioning,
-        columns,
-        indexes,
-        foreignKeys,
-        comment,
-        globalIndexes,
-        moveState);
+    return with(copy -> copy.id = other);
   }
 
   /** The names of the columns that an INSERT can fill. */
   public List<String> storedColumns() {
     return columns.stream().filter(column -> !column.computed()).map(Column::name).toList();
+  }
+
+  private Table with(Consumer<Copy> change) {
+    Copy copy = new Copy();
+    change.accept(copy);
+    return copy.build();
+  }
+
+  /** This table's components, to be changed. */
+  private final class Copy {
+    long id = Table.this.id;
+    ObjectName name = Table.this.name;
+    int generation = Table.this.generation;
+    Distribution distribution = Table.this.distribution;
+    @Nullable Partitioning partitioning = Table.this.partitioning;
+    List<Column> columns = Table.this.columns;
+    List<Index> indexes = Table.this.indexes;
+    List<ForeignKey> foreignKeys = Table.this.foreignKeys;
+    @Nullable String comment = Table.this.comment;
+    List<GlobalIndex> globalIndexes = Table.this.globalIndexes;
+    MoveState moveState = Table.this.moveState;
+
+    Table build() {
+      return new Table(
+          id,
+          name,
+          generation,
+          distribution,
+          partitioning,
+          columns,
+          indexes,
+          foreignKeys,
+          comment,
+          globalIndexes,
+          moveState);
+    }
   }
 }

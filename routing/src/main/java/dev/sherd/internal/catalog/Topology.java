@@ -5,7 +5,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The shards, once they differ from the founding ones or rows have been moved.
+ * The cluster's shards and ring. It is stored only once they have changed or a move has begun.
  *
  * @param added the locations of the shards that came later, by number
  * @param move the one that is under way

@@ -72,7 +72,7 @@ public final class WriteDependencies {
     return watchesUpdate(table, columns, new HashSet<>());
   }
 
-  /** Of the columns that it refers to. */
+  /** Whether Sherd must see an update of the parent columns that the key refers to. */
   public boolean watchesUpdate(Referrer referrer) {
     return watchesUpdate(referrer, new HashSet<>());
   }
@@ -114,7 +114,7 @@ public final class WriteDependencies {
             && watchesUpdate(referrer.child, key.columns(), seen));
   }
 
-  /** The keys that make Sherd watch a parent. */
+  /** The foreign keys because of which Sherd must see a parent's deletes or updates row by row. */
   public List<Referrer> watchedReferrers(ObjectName parent) {
     return referrers(parent).stream()
         .filter(each -> watchesDelete(each) || watchesUpdate(each))
@@ -129,7 +129,7 @@ public final class WriteDependencies {
         .toList();
   }
 
-  /** How many things a writer of the table must know of. */
+  /** How many global indexes and foreign keys a writer of the table must maintain. */
   public int count(Table table) {
     return table.globalIndexes().size()
         + (int) table.foreignKeys().stream().filter(ForeignKey::bySherd).count()

@@ -1,6 +1,6 @@
 /**
- * What a cluster holds and where: immutable layouts, their stored form, physical names and the
- * token ring. Much of this package is the storage format, which docs/format.md describes.
+ * What a cluster holds and where: layouts, their stored form, physical names and the token ring.
+ * Much of it is the storage format of docs/format.md. It may use {@code sql} and {@code syntax}.
  */
 @NullMarked
 package dev.sherd.internal.catalog;

@@ -7,7 +7,6 @@ import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
-import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
@@ -16,12 +15,14 @@ import dev.sherd.internal.ddl.change.WriteFence;
 import dev.sherd.internal.ddl.move.Moves;
 import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.parse.Layout;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.ddl.table.AlterActions;
 import dev.sherd.internal.ddl.table.AlterLayout;
 import dev.sherd.internal.ddl.table.AlterTable;
 import dev.sherd.internal.ddl.table.CreateTable;
 import dev.sherd.internal.ddl.table.DropTable;
 import dev.sherd.internal.ddl.table.IndexDdl;
+import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.SequenceDdl;
 import dev.sherd.internal.ddl.table.ViewDdl;
 import dev.sherd.internal.dialect.Dialect;
@@ -32,54 +33,34 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.sql.Words;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans a statement that changes the schema. */
 public final class Ddl {
   private static final Set<String> VERBS =
       Set.of("CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE", "RENAME");
-  private static final Set<String> KINDS =
-      Set.of(
-          "TABLE",
-          "INDEX",
-          "VIEW",
-          "SEQUENCE",
-          "TRIGGER",
-          "FUNCTION",
-          "PROCEDURE",
-          "EVENT",
-          "RULE",
-          "CLUSTER",
-          "TYPE",
-          "DOMAIN",
-          "EXTENSION",
-          "SCHEMA",
-          "COLLATION",
-          "AGGREGATE",
-          "OPERATOR",
-          "CAST",
-          "DATABASE");
 
   /** What a column or a pushed-down expression may need on any shard. */
   private static final Set<String> ON_EVERY_SHARD =
-      Set.of(
-          "FUNCTION",
-          "TYPE",
-          "DOMAIN",
-          "EXTENSION",
-          "SCHEMA",
-          "COLLATION",
-          "AGGREGATE",
-          "OPERATOR",
-          "CAST");
+      Words.of("FUNCTION TYPE DOMAIN EXTENSION SCHEMA COLLATION AGGREGATE OPERATOR CAST");
+
+  /** The words that name what a statement works on. */
+  private static final Set<String> KINDS =
+      Stream.concat(
+              ON_EVERY_SHARD.stream(),
+              Words.of("TABLE INDEX VIEW SEQUENCE TRIGGER PROCEDURE EVENT RULE CLUSTER DATABASE")
+                  .stream())
+          .collect(Collectors.toUnmodifiableSet());
 
   private Ddl() {}
 
@@ -87,7 +68,7 @@ public final class Ddl {
     return VERBS.contains(tokens.get(0).word());
   }
 
-  /** Whether the statement makes something that only its connection sees, and no catalog needs. */
+  /** Whether the statement creates a temporary object, which the catalog does not record. */
   public static boolean createsTemporary(Tokens tokens) {
     int at = tokens.get(1).is("GLOBAL") || tokens.get(1).is("LOCAL") ? 2 : 1;
     return tokens.get(0).is("CREATE")
@@ -101,7 +82,7 @@ public final class Ddl {
     TokenReader in = new TokenReader(tokens);
     String verb = in.next().word();
     if (verb.equals("TRUNCATE")) {
-      Moves.requireApart(tokens, context.catalog());
+      Moves.requireNoConflict(tokens, context.catalog());
       return DropTable.truncate(in, context);
     }
     Set<String> modifiers = new HashSet<>();
@@ -130,23 +111,42 @@ public final class Ddl {
                       : null;
         };
     if (change == null || !change.isNothing()) {
-      Moves.requireApart(tokens, context.catalog());
+      Moves.requireNoConflict(tokens, context.catalog());
     }
-    return change != null ? WriteFence.around(change, context) : plain(tokens, verb, kind, context);
+    return change != null ? fenced(change, context) : uninterpreted(tokens, verb, kind, context);
   }
 
-  /** A statement in which Sherd has no part. */
-  private static SchemaChange plain(Tokens tokens, String verb, String kind, DdlContext context)
-      throws SQLException {
+  /**
+   * Adds the renames that stop stale writers, and refuses to change a table that is being moved.
+   */
+  private static SchemaChange fenced(SchemaChange change, DdlContext context) {
+    if (change.isNothing()) {
+      return change;
+    }
+    return new SchemaChange(
+        change.trial(),
+        change.standIns(),
+        () -> {
+          SchemaChange.Effects effects = WriteFence.add(change.rest().effects(), context);
+          Moves.requireNoConflict(effects.entries(), context.catalog());
+          return effects;
+        });
+  }
+
+  /**
+   * Plans a statement that Sherd does not interpret, after checking that it harms no listed table.
+   */
+  private static SchemaChange uninterpreted(
+      Tokens tokens, String verb, String kind, DdlContext context) throws SQLException {
     requireNoListedName(tokens, context.namespace());
     if (verb.equals("CREATE")) {
-      requireNoTiedWrite(tokens.text(), context.namespace().catalog());
+      requireNoWritePastForeignKey(tokens.text(), context.catalog());
     }
     if (!verb.equals("CREATE") && (kind.equals("SCHEMA") || kind.equals("DATABASE"))) {
-      for (Table table : context.namespace().catalog().tables()) {
+      for (Table table : context.catalog().tables()) {
         if (kind.equals("DATABASE")
             ? verb.equals("DROP")
-            : mentions(tokens.text(), table.name().schema())) {
+            : StoredCode.mentions(tokens.text(), table.name().schema())) {
           throw SqlState.REFUSED.error(
               "That "
                   + kind.toLowerCase(Locale.ROOT)
@@ -165,39 +165,42 @@ public final class Ddl {
             && !(kind.equals("SCHEMA") && !context.has(Dialect.Trait.SCHEMAS));
     return SchemaChange.afterTrial(
         tokens.text(),
-        everywhere
-            ? List.of(new Step(Step.Target.OTHER_SHARDS_IF_POSSIBLE, 0, tokens.text()))
-            : List.of(),
+        everywhere ? List.of(Step.wherePossible(tokens.text())) : List.of(),
         List.of());
   }
 
   private static void requireNoKeyOfType(String type, DdlContext context) throws SQLException {
-    for (Table table : context.namespace().catalog().tables()) {
+    for (Table table : context.catalog().tables()) {
       for (String column : table.placementColumns()) {
-        if (mentions(table.column(column).type(), type)) {
-          throw AlterActions.placesRows(table, column, "have its values renamed");
+        if (StoredCode.mentions(table.column(column).type(), type)) {
+          throw AlterActions.placementColumnRefusal(table, column, "have its values renamed");
         }
       }
     }
   }
 
-  /** Refuses code for shard 0 that names a listed table or sequence, in a quoted body too. */
+  /**
+   * Refuses code that would run on shard 0 and names a listed table or sequence, since it would see
+   * only the stand-in. A routine's quoted body is searched too.
+   */
   public static void requireNoListedName(Tokens tokens, Namespace namespace) throws SQLException {
     boolean routine =
         tokens.get(0).is("DO")
             || IntStream.range(0, 5)
                 .anyMatch(i -> tokens.get(i).is("FUNCTION") || tokens.get(i).is("PROCEDURE"));
     for (Entry entry : namespace.catalog().entries()) {
-      boolean ours =
+      boolean listed =
           !(entry instanceof Entry.Vacated)
               && !(entry instanceof Table table && !table.hasStandIn());
-      for (int i = 0; ours && i < tokens.size(); i++) {
+      for (int i = 0; listed && i < tokens.size(); i++) {
         Token token = tokens.get(i);
         boolean column =
             tokens.get(i - 1).is(".") && Set.of("NEW", "OLD").contains(tokens.get(i - 2).word());
         if (token.isName()
             ? !column && tokens.name(i).equalsIgnoreCase(entry.name().name())
-            : routine && token.isLiteral() && mentions(token.text(), entry.name().name())) {
+            : routine
+                && token.isLiteral()
+                && StoredCode.mentions(token.text(), entry.name().name())) {
           throw SqlState.REFUSED.error(
               "This statement would run on one shard, where "
                   + entry.name()
@@ -223,14 +226,14 @@ public final class Ddl {
         || in.sees("(", ")")) {
       return null;
     }
-    if (ifAbsent && exists(name, context)) {
+    if (ifAbsent && ObjectNames.exists(name, context)) {
       return SchemaChange.NOTHING;
     }
-    if (modifiers.contains("REPLACE") && exists(name, context)) {
+    if (modifiers.contains("REPLACE") && ObjectNames.exists(name, context)) {
       throw SqlState.REFUSED.error(
           "CREATE OR REPLACE TABLE is not supported. Drop " + name + " first.");
     }
-    requireFree(name, context);
+    ObjectNames.requireFree(name, context);
     return new CreateTable(in, name, nameSpan, context).plan();
   }
 
@@ -244,7 +247,7 @@ public final class Ddl {
       if (!ifPresent && (Layout.startsAt(in) || in.sees("PURGE") || in.sees("DROP", "PARTITION"))) {
         throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
       }
-      return SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of());
+      return SchemaChange.onFirstShard(in.tokens().text());
     }
     SchemaChange whole = new AlterLayout(in, table, context).plan();
     return whole != null ? whole : new AlterTable(in, table, context).plan();
@@ -270,9 +273,7 @@ public final class Ddl {
       return IndexDdl.createGlobal(in, modifiers.contains("UNIQUE"), context);
     }
     SchemaChange change = IndexDdl.create(in, modifiers.contains("UNIQUE"), null, context);
-    return change != null
-        ? change
-        : SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of());
+    return change != null ? change : SchemaChange.onFirstShard(in.tokens().text());
   }
 
   /** COMMENT ON changes only shard 0's stand-in, and the catalog. */
@@ -310,9 +311,7 @@ public final class Ddl {
     if (!(entry instanceof Table table) || !table.hasStandIn() || in.sees(",")) {
       requireNoListedName(tokens, context.namespace());
       return SchemaChange.afterTrial(
-          tokens.text(),
-          List.of(new Step(Step.Target.OTHER_SHARDS_IF_POSSIBLE, 0, tokens.text())),
-          List.of());
+          tokens.text(), List.of(Step.wherePossible(tokens.text())), List.of());
     }
     String physical =
         new Edits(tokens)
@@ -340,64 +339,17 @@ public final class Ddl {
     return SchemaChange.afterTrial(tokens.text(), steps, List.of());
   }
 
-  public static ObjectName nameFor(List<String> written, DdlContext context) throws SQLException {
-    ObjectName name = context.namespace().forCreation(written);
-    if (name == null) {
-      throw SqlState.REFUSED.error(
-          String.join(".", written)
-              + " lies outside this cluster's database. Leave out the qualifier.");
-    }
-    return name;
-  }
-
-  public static boolean exists(ObjectName name, DdlContext context) throws SQLException {
-    Entry entry = context.namespace().catalog().entry(name);
-    return (entry != null && !(entry instanceof Entry.Vacated))
-        || context.namespace().describer().describe(name) != null;
-  }
-
-  /** Refuses a name that Sherd needs. The trial finds one that the backend has. */
-  public static void requireFree(ObjectName name, DdlContext context) throws SQLException {
-    if (Catalog.isInternalName(name.name())) {
-      throw SqlState.BAD_DEFINITION.error(
-          "The name " + name + " is like those of Sherd's own tables. Choose another.");
-    }
-    Entry entry = context.namespace().catalog().entry(name);
-    if (entry instanceof Sequence
-        || (entry != null
-            && !(entry instanceof Entry.Vacated)
-            && context.namespace().describer().describe(name) == null)) {
-      throw SqlState.DUPLICATE_OBJECT.error("The name " + name + " already exists.");
-    }
-  }
-
-  /** Whether stored code has the name where a table could stand. */
-  public static boolean mayRead(String code, String name) {
-    String table =
-        "(FROM|JOIN|INTO|UPDATE|TABLE|TRUNCATE)[\\s(]++(\\S+\\.)?[\"`'\\[]?|FROM\\s[^;()]*,\\s*+[\"`\\[]?";
-    return Pattern.compile(
-            "(" + table + ")" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE)
-        .matcher(code)
-        .find();
-  }
-
-  /** Whether stored code has the name where a written table could stand. */
-  public static boolean mayWrite(String code, String name) {
-    String verb =
-        "(INTO|UPDATE(\\s+OR\\s+\\w+|\\s+IGNORE)?|DELETE\\s+(\\S+\\s+)?FROM|TRUNCATE(\\s+TABLE)?)";
-    return Pattern.compile(
-            verb + "\\s++(ONLY\\s+)?(\\S+\\.)?[\"`'\\[]?" + Pattern.quote(name) + "(?![\\w$])",
-            Pattern.CASE_INSENSITIVE)
-        .matcher(code)
-        .find();
-  }
-
-  /** Refuses stored code that would write past a foreign key which Sherd enforces. */
-  private static void requireNoTiedWrite(String code, Catalog catalog) throws SQLException {
+  /**
+   * Refuses a trigger or routine that writes either table of a foreign key that Sherd enforces,
+   * since Sherd would not see those writes.
+   */
+  private static void requireNoWritePastForeignKey(String code, Catalog catalog)
+      throws SQLException {
     for (Table child : catalog.tables()) {
       for (ForeignKey key : child.foreignKeys()) {
         if (key.bySherd()
-            && (mayWrite(code, child.name().name()) || mayWrite(code, key.parent().name()))) {
+            && (StoredCode.mayWrite(code, child.name().name())
+                || StoredCode.mayWrite(code, key.parent().name()))) {
           throw SqlState.REFUSED.error(
               "This code would write past the foreign key from "
                   + child.name()
@@ -415,13 +367,21 @@ public final class Ddl {
     return Planner.listedName(tokens, namespace) != null
         || namespace.catalog().tables().stream()
             .flatMap(table -> table.indexes().stream())
-            .anyMatch(index -> !index.name().isEmpty() && mentions(text, index.name()));
+            .anyMatch(index -> !index.name().isEmpty() && StoredCode.mentions(text, index.name()));
   }
 
-  public static boolean mentions(String text, String name) {
-    return Pattern.compile(
-            "(?<![\\w$])" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE)
-        .matcher(text)
-        .find();
+  /** See {@link StoredCode#mayRead}. */
+  public static boolean mayRead(String code, String name) {
+    return StoredCode.mayRead(code, name);
+  }
+
+  /** See {@link StoredCode#mayWrite}. */
+  public static boolean mayWrite(String code, String name) {
+    return StoredCode.mayWrite(code, name);
+  }
+
+  /** See {@link StoredCode#mentions}. */
+  public static boolean mentions(String code, String name) {
+    return StoredCode.mentions(code, name);
   }
 }

@@ -1,6 +1,6 @@
 /**
- * Reads DDL with Sherd's clauses, and turns it into steps for the shards and new catalog entries.
- * The backend judges each statement first, on shard 0's stand-in, and reports the columns.
+ * The entry point that turns DDL into steps for the shards and new catalog entries. It may use its
+ * subpackages and every other package of this module but the backends'.
  */
 @NullMarked
 package dev.sherd.internal.ddl;

@@ -10,62 +10,116 @@ import org.jspecify.annotations.Nullable;
 
 /** One backend's SQL, as far as planning depends on it. Immutable. */
 public interface Dialect {
-  /** A behaviour that some backends have. */
+  /**
+   * One behaviour that some backends have. Test a trait only for what its comment says, never to
+   * tell which backend this is; add another if none fits.
+   */
   enum Trait {
-    /** Values carry their own types, so one date column can hold both text and numbers. */
+    /**
+     * A column can hold values of any type, so there is no date type, and one date column can hold
+     * both text and numbers.
+     */
     DYNAMIC_TYPES,
+    /**
+     * An expression carries an affinity and a collation, which decide how it compares and which its
+     * value alone lacks.
+     */
+    TYPE_AFFINITY,
+    /** A fetched value that is sent back as a parameter compares just as its expression did. */
+    VALUES_COMPARE_AS_EXPRESSIONS,
+    /** A JSON function marks its result for the next one, and a table does not keep the mark. */
+    JSON_SUBTYPES,
+    /** LIKE ignores the case of ASCII letters, whatever the collation. */
+    LIKE_IGNORES_ASCII_CASE,
+    /** NULL sorts after every value. */
+    NULLS_SORT_LAST,
+    /** IS NULL also looks for a zero date, which is an error where it is pushed into a union. */
+    NULL_MATCHES_ZERO_DATE,
     /** A grouped query may name any column, and takes it from some row of the group. */
     BARE_COLUMNS,
     /** Inside an expression an average keeps digits that a quotient does not. */
     AVERAGES_KEEP_DIGITS,
+    /** The ORDER BY of a UNION may name a column by repeating an arm's expression. */
+    COMPOUND_ORDER_BY_EXPRESSIONS,
     /** A statement can name a temporary table only once. */
     READS_SCRATCH_ONCE,
-    /** A column of the catalog is labelled as it was typed, unless a subquery stands between. */
-    CATALOG_LABELS_AS_TYPED,
-    /** IS NULL also looks for a zero date, which is an error where it is pushed into a union. */
-    NULL_MATCHES_ZERO_DATE,
-    /** REPLACE may update the old row in place, and then applies no action of a foreign key. */
-    REPLACE_MAY_UPDATE,
-    NULLS_SORT_LAST,
-    /** NULL for an identity column asks for a key, and an explicit key advances the counter. */
-    AUTO_INCREMENT,
-    /** So does 0. */
-    ZERO_ASKS_FOR_KEY,
-    /** An assignment sees the ones before it in the same SET. */
-    SEQUENTIAL_ASSIGNMENTS,
-    INSERT_RETURNING,
-    /** An INSERT with no column list may give fewer values than there are columns. */
-    SHORT_ROWS,
-    /** Generated keys are the whole row unless columns are named. */
-    KEYS_ARE_WHOLE_ROWS,
+    /** A query can lock its rows. */
+    ROW_LOCKS,
     /** A column with no alias is labelled with its expression's text. */
     LABELS_ARE_TEXT,
-    ROW_LOCKS,
-    /** Index names are unique in a schema, not only in a table. */
-    SCHEMA_WIDE_INDEX_NAMES,
-    /** The backend names unnamed constraints after their table. */
-    DERIVED_CONSTRAINT_NAMES,
-    /** COMMENT is part of CREATE TABLE. */
-    INLINE_COMMENTS,
-    /** COMMENT ON is a statement. */
-    COMMENT_STATEMENTS,
-    /** KEY and INDEX can stand among a table's columns. */
-    INLINE_INDEXES,
-    /** {@code varchar} must have a length. */
-    VARCHAR_NEEDS_LENGTH,
+    /** A result column's label can have any length. */
+    UNLIMITED_LABELS,
+    /** A column of the catalog is labelled as it was typed, unless a subquery stands between. */
+    CATALOG_LABELS_AS_TYPED,
+    /** An INSERT with no column list may give fewer values than there are columns. */
+    SHORT_ROWS,
+    /** An INSERT with no column list gives no value for a generated column. */
+    ROWS_OMIT_GENERATED_COLUMNS,
+    /** An INSERT can have a RETURNING clause. */
+    INSERT_RETURNING,
+    /** An assignment sees the ones before it in the same SET. */
+    SEQUENTIAL_ASSIGNMENTS,
+    /**
+     * UPDATE OR REPLACE and OR IGNORE resolve each row's conflict with the rows as they then are.
+     */
+    UPDATE_CONFLICT_CLAUSES,
+    /** IGNORE skips a row whose change would break a foreign key. */
+    IGNORE_SKIPS_FOREIGN_KEY_ERRORS,
+    /** REPLACE may update the old row in place, and then applies no action of a foreign key. */
+    REPLACE_MAY_UPDATE,
+    /** REPLACE stores a NOT NULL column's default in place of a NULL. */
+    REPLACE_DEFAULTS_NULLS,
+    /** It has MERGE, and a CTE can write. */
+    COMPOUND_WRITES,
+    /** NULL for an identity column asks for a key, and an explicit key advances the counter. */
+    AUTO_INCREMENT,
+    /** 0 for an identity column asks for a key. */
+    ZERO_ASKS_FOR_KEY,
     /** A column of type INTEGER that is the whole primary key is an identity column. */
     ROWID_ALIAS,
-    /** It has MERGE, and a WITH can write. */
-    COMPOUND_WRITES,
-    /** A Blob or Clob is stored apart from its row, in the database that it was bound on. */
-    LARGE_OBJECTS,
+    /** Generated keys are the whole row unless columns are named. */
+    KEYS_ARE_WHOLE_ROWS,
+    /** Only RETURNING tells the key of a row that an upsert updated, or whose key was given. */
+    KEPT_KEY_NEEDS_RETURNING,
+    /** It has CREATE SEQUENCE. */
     SEQUENCES,
-    SCHEMAS
+    /** An identity column has a sequence, named {@code table_column_seq}. */
+    IDENTITY_SEQUENCES,
+    /** A database holds schemas, so a full name has three parts. */
+    SCHEMAS,
+    /** Index names are unique in a schema, not only in a table. */
+    SCHEMA_WIDE_INDEX_NAMES,
+    /** COMMENT is part of CREATE TABLE and ALTER TABLE. */
+    INLINE_COMMENTS,
+    /** KEY and INDEX can stand among a table's columns, and ALTER TABLE can drop an index. */
+    INLINE_INDEXES,
+    /** A column can say ON UPDATE, and then changes with its row. */
+    ON_UPDATE_COLUMNS,
+    /** ALTER TABLE can set and drop a column's default. */
+    ALTERS_DEFAULTS,
+    /** ALTER TABLE can make an existing column an identity column. */
+    ALTER_ADDS_IDENTITY,
+    /** Dropping any column also drops the checks that name no column. */
+    DROP_COLUMN_DROPS_CHECKS,
+    /**
+     * A locking search for children locks every row that it scans, so a foreign key needs an index.
+     */
+    FOREIGN_KEYS_NEED_INDEXES,
+    /** Dropping or emptying a table deletes its rows, with the actions of foreign keys. */
+    EMPTIES_TABLES_BY_DELETE,
+    /** TRUNCATE refuses a parent table even while foreign keys are turned off. */
+    TRUNCATE_ALWAYS_CHECKS_CHILDREN,
+    /** A view's tables and columns are fixed when it is created. */
+    VIEWS_BIND_AT_CREATION
   }
 
   Syntax syntax();
 
   boolean has(Trait trait);
+
+  DdlDialect ddl();
+
+  SystemCatalog systemCatalog();
 
   ValueType valueType(Column column);
 
@@ -121,7 +175,8 @@ public interface Dialect {
   }
 
   /**
-   * What keeps a subquery apart, where an aggregate would stop a join from entering a UNION ALL.
+   * A clause that stops the backend from flattening a subquery; empty if it needs none to push a
+   * join into a UNION ALL.
    */
   default String unionFence() {
     return "";
@@ -135,7 +190,7 @@ public interface Dialect {
     return literal;
   }
 
-  /** Some value, from which a column takes the type {@code text} or {@code bigint}. */
+  /** An expression from which a scratch column takes the type {@code text} or {@code bigint}. */
   default String sampleOf(String type) {
     return "CAST(NULL AS " + type + ")";
   }
@@ -147,7 +202,7 @@ public interface Dialect {
 
   /** Why rows are locked. */
   enum RowLock {
-    /** So that they stay, with their keys. */
+    /** So that no other transaction deletes them or changes their keys. */
     KEEP,
     UPDATE,
     DELETE
@@ -155,6 +210,27 @@ public interface Dialect {
 
   /** A DELETE of at most one of the rows that match. */
   String deleteOne(String table, String condition);
+
+  /** A DELETE whose condition has a subquery, in the form for which the backend uses an index. */
+  default String deleteBySubquery(String table, String condition) {
+    return "DELETE FROM " + table + " WHERE " + condition;
+  }
+
+  /** Null where RETURNING finds the row that an upsert has updated. */
+  default @Nullable KeyCapture keyCapture() {
+    return null;
+  }
+
+  /**
+   * Saves the new primary key of the row that an upsert updates, so that a query can find the row.
+   */
+  interface KeyCapture {
+    /** An expression that equals the column, and saves it as the key's part at this position. */
+    String capturing(String column, int position);
+
+    /** An expression for what was saved. */
+    String captured(int position);
+  }
 
   /** Columns that every table has without declaring them, and that mean nothing across shards. */
   Set<String> systemColumns();

@@ -35,9 +35,13 @@ public final class Texts {
     return text;
   }
 
-  @SuppressWarnings("JavaUtilDate")
-  public // JDBC's setters take it, and java.sql.Date has no toInstant.
-  static long epochMillis(java.util.Date date) {
+  /** The start of a value's text, for a message. */
+  public static String abbreviated(String text) {
+    return text.length() > 60 ? text.substring(0, 60) + "..." : text;
+  }
+
+  @SuppressWarnings("JavaUtilDate") // JDBC's setters take it, and java.sql.Date has no toInstant.
+  public static long epochMillis(java.util.Date date) {
     return date.getTime();
   }
 }

@@ -35,9 +35,7 @@ public interface ValueType {
   /** The value that the column would hold after an assignment of the argument. */
   @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException;
 
-  /**
-   * The value with which a comparison sets the column's values side by side, or {@link #UNKNOWN}.
-   */
+  /** The value that the backend would compare the column's values with, or {@link #UNKNOWN}. */
   @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException;
 
   /** An argument that compares as the stored value does, where the given one may not. */

@@ -1,6 +1,7 @@
 /**
- * All that planning must know of a backend, behind {@link dev.sherd.internal.dialect.Dialect}. It
- * produces SQL text and converts values, and opens no connection.
+ * All that planning must know of a backend, behind {@link dev.sherd.internal.dialect.Dialect}.
+ * Other packages ask it what to write, or about one trait, and never which backend it is. It may
+ * use {@code catalog}, {@code syntax} and {@code sql}.
  */
 @NullMarked
 package dev.sherd.internal.dialect;

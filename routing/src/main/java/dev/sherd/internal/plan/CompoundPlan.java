@@ -7,7 +7,7 @@ import java.util.List;
  * A PostgreSQL statement that runs as several simpler ones. Their texts keep its numbered markers.
  */
 public sealed interface CompoundPlan extends Plan.Step {
-  /** Whether text that passes between its parts could have a collation of its own, and lose it. */
+  /** Whether a value that passes between its parts could have a collation, which it would lose. */
   boolean collates();
 
   /**
@@ -18,7 +18,7 @@ public sealed interface CompoundPlan extends Plan.Step {
   record WritingWith(List<Part> parts, boolean collates) implements CompoundPlan {}
 
   /**
-   * One statement of those.
+   * One of the statements into which it is split.
    *
    * @param name quoted; empty for the last
    * @param columns its list of column names, or nothing

@@ -24,7 +24,7 @@ public final class Deferred<T> {
     return made != null;
   }
 
-  /** Threads that race each make one, and any of them will do. */
+  /** Threads that race may each make the part. The results are equivalent, so no lock is needed. */
   public T get(PlanContext context) throws SQLException {
     T result = made;
     if (result == null) {

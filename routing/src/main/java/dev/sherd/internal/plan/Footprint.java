@@ -20,7 +20,7 @@ public record Footprint(
     long movedAt) {
   public static final Footprint NONE = new Footprint(false, false, List.of(), false, 0);
 
-  /** Of a plain read on behalf of this statement. */
+  /** The footprint of a plain read that is run for this statement. */
   public Footprint reading() {
     return new Footprint(false, false, List.of(), false, movedAt);
   }

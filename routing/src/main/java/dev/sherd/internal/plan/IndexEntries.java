@@ -12,6 +12,7 @@ import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.prune.IndexLookup;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.plan.text.TemplateArguments;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.ResultSet;
@@ -144,9 +145,7 @@ public final class IndexEntries {
         new Argument.Bound(
             Argument.Setter.STRING, entry.partition == null ? null : entry.partition.text()));
     return template.fill(
-        entry.shard,
-        new PlanContext(entry.values.context().services(), arguments.toArray(Argument[]::new)),
-        List.of(entries.base().name()));
+        entry.shard, TemplateArguments.of(dialect, arguments), List.of(entries.base().name()));
   }
 
   /** A query for whole entries, as {@link #read} takes them, to which a WHERE can be added. */
@@ -176,11 +175,11 @@ public final class IndexEntries {
     for (int i = 0; i < indexed.size(); i++) {
       values.put(index.columns().get(i), indexed.get(i));
     }
-    IndexLookup.RowLocation lead = location(rest, indexed.size() + 2);
+    IndexLookup.RowLocation location = location(rest, indexed.size() + 2);
     return new Entry(
         new RowImage(table, values, context),
-        lead.bucket(),
-        table.partitioning() == null ? null : lead.partition(),
+        location.bucket(),
+        table.partitioning() == null ? null : location.partition(),
         rest.getLong(indexed.size() + 1),
         shard);
   }

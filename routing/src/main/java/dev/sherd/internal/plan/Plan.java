@@ -11,7 +11,10 @@ import java.util.List;
  */
 public record Plan(
     Step step, int firstComputed, List<Value> computed, Stars stars, Footprint footprint) {
-  /** Where {@code *} is written out, a stale catalog would silently leave out a new column. */
+  /**
+   * Whether the plan expands {@code *}. If so, a stale catalog would silently leave out a new
+   * column.
+   */
   public enum Stars {
     NONE,
     /** Only if the statement needs several shards. */
@@ -24,7 +27,7 @@ public record Plan(
       permits ReadPlan, InsertPlan, InsertSelectPlan, UpdateDeletePlan, CompoundPlan, PassThrough {}
 
   /**
-   * A statement that needs nothing of Sherd but, perhaps, some values. It goes to shard 0.
+   * A statement that goes to shard 0 unchanged, apart from any values that Sherd computes.
    *
    * @param writes whether it may write
    * @param inserts whether it may change the last inserted key

@@ -6,6 +6,8 @@ import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.plan.prune.Operand;
+import dev.sherd.internal.plan.prune.PruningContext;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -15,7 +17,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments of one run of a plan. A computed one is computed once, when first needed. */
-public final class PlanContext {
+public final class PlanContext implements PruningContext {
   private final PlanServices services;
   private final @Nullable PlanContext outer;
   private final int first;
@@ -52,18 +54,22 @@ public final class PlanContext {
     return new PlanContext(services, this, from, List.of(), more);
   }
 
+  @Override
   public PlanServices services() {
     return services;
   }
 
+  @Override
   public Dialect dialect() {
     return services.namespace().dialect();
   }
 
+  @Override
   public Ring ring() {
     return services.namespace().catalog().ring();
   }
 
+  @Override
   public Argument argument(int index) throws SQLException {
     if (outer != null && index < first) {
       return outer.argument(index);
@@ -76,13 +82,14 @@ public final class PlanContext {
     return argument;
   }
 
-  /** As {@link #argument}, where nothing is computed or added. */
+  @Override
   public Argument given(int index) {
     return requireNonNull(arguments[index]);
   }
 
-  /** The value, the same each time that it is asked for. */
-  public Argument resolve(Value value) throws SQLException {
+  @Override
+  public Argument resolve(Operand operand) throws SQLException {
+    Value value = (Value) operand;
     return value instanceof Value.Evaluated ? remembered(value) : compute(value);
   }
 

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param insert writes the updated row anew; null for a DELETE
  * @param newIdentity an assigned identity column, whose counter must pass the new value
  * @param moveRefusal why a row cannot be deleted and inserted again; null if it can
- * @param guarded whether the rows are not locked, so that a write which finds none lost a race
+ * @param guarded whether the rows are not locked, so that a write which matches no row means a
+ *     concurrent change
  * @param assigned the new value of each column that gets one
  */
 public record RowByRowPlan(

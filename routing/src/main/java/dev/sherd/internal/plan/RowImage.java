@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param values by column; as they were given, which is not always as they are stored
  */
 public record RowImage(Table table, Map<String, Argument> values, PlanContext context) {
-  /** Of a row that was selected with all the table's columns first. */
+  /** The image of a row that was selected with all the table's columns first. */
   public static RowImage of(Table table, Argument[] selected, PlanContext context) {
     Map<String, Argument> values = new HashMap<>();
     for (int i = 0; i < table.columns().size(); i++) {
@@ -67,7 +67,7 @@ public record RowImage(Table table, Map<String, Argument> values, PlanContext co
     return keys;
   }
 
-  /** True only if the two surely store the very same values in these columns. */
+  /** True only if both rows surely store identical values in these columns. */
   public boolean agreesWith(RowImage other, Collection<String> columns) throws SQLException {
     for (String column : columns) {
       boolean text =
@@ -106,7 +106,7 @@ public record RowImage(Table table, Map<String, Argument> values, PlanContext co
     return comparable;
   }
 
-  /** A hash of what the columns call their values, the same in every JVM. */
+  /** A hash that is equal for values that the columns treat as equal, and the same in every JVM. */
   public long fingerprint(List<String> columns) throws SQLException {
     List<@Nullable Object> parts = new ArrayList<>();
     for (Object key : keys(columns)) {
@@ -115,7 +115,7 @@ public record RowImage(Table table, Map<String, Argument> values, PlanContext co
     return KeyTokens.ofColumns(parts);
   }
 
-  /** As {@link #fingerprint}, but of the very values, which must have been fetched. */
+  /** As {@link #fingerprint}, but of the exact values, which must have been fetched. */
   public long exactFingerprint(List<String> columns) {
     List<@Nullable Object> parts = new ArrayList<>();
     for (String column : columns) {

@@ -7,6 +7,7 @@ import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Texts;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.partition.Grain;
 import dev.sherd.internal.partition.PartitionId;
@@ -91,7 +92,10 @@ public final class RowPlacer {
     return table.distribution().bucketOf(key);
   }
 
-  /** Under OR REPLACE the shard would store the default instead, and the row would be misplaced. */
+  /**
+   * Refuses NULL for a NOT NULL key with a default. Under OR REPLACE the shard would store the
+   * default, and the row would be on the wrong shard.
+   */
   private void requireNullStays(Column column) throws SQLException {
     if (!column.nullable() && column.defaultSql() != null) {
       throw SqlState.NULL_VALUE.error(
@@ -160,7 +164,7 @@ public final class RowPlacer {
     String text = value instanceof ByteBuffer ? "binary data" : value.toString();
     return state.error(
         "The value '"
-            + (text.length() > 60 ? text.substring(0, 60) + "..." : text)
+            + Texts.abbreviated(text)
             + "' of the partition column "
             + requireNonNull(table.partitioning()).column()
             + " of "

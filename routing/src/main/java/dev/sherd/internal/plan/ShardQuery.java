@@ -27,15 +27,15 @@ public final class ShardQuery {
 
   private final Template template;
   private final List<TableAccess> slots;
-  private final List<TableAccess> deciding;
+  private final List<TableAccess> routing;
   private final List<String> fixedTables;
-  private final int leading;
+  private final int driving;
   private final Mode mode;
   private final @Nullable PointRoute point;
 
   private final PartitionTexts byPartition = new PartitionTexts();
 
-  /** How the leading table's partitions are named. */
+  /** How the driving table's partitions are read or written. */
   public enum Mode {
     /** Together, as a UNION ALL. */
     READ,
@@ -47,24 +47,24 @@ public final class ShardQuery {
 
   /**
    * @param slots the partitioned tables, by slot
-   * @param deciding the tables whose filters choose the shards
+   * @param routing the tables whose filters choose the shards
    * @param fixedTables the physical names that are in the text already
-   * @param leading the slot of the table without whose rows there is no result, or -1
+   * @param driving the slot of the table whose rows every result row needs, or -1
    */
   public ShardQuery(
       Template template,
       List<TableAccess> slots,
-      List<TableAccess> deciding,
+      List<TableAccess> routing,
       List<String> fixedTables,
-      int leading,
+      int driving,
       Mode mode) {
     this.template = template;
     this.slots = slots;
-    this.deciding = deciding;
+    this.routing = routing;
     this.fixedTables = fixedTables;
-    this.leading = leading;
+    this.driving = driving;
     this.mode = mode;
-    this.point = PointRoute.of(deciding, slots);
+    this.point = PointRoute.of(routing, slots);
   }
 
   public @Nullable PointRoute point() {
@@ -83,7 +83,8 @@ public final class ShardQuery {
   }
 
   /**
-   * For a statement with no slot: one that has whatever the application has bound when it is sent.
+   * A reusable statement for a query with no slot. Its arguments are a live view of those that the
+   * application has bound.
    */
   public ShardSql reading(PlanContext context, int shard) {
     return template.reading(context, shard, fixedTables);
@@ -107,7 +108,9 @@ public final class ShardQuery {
     return number == Partitions.NO_NUMBER ? null : fill(shard, number, null, context);
   }
 
-  /** For a statement with one slot, and the two parts of a partition's id. */
+  /**
+   * The cached text of a statement with one slot, for the partition with this number or text value.
+   */
   public Text text(long number, @Nullable String value, Syntax syntax) {
     Text text = byPartition.get(number, value);
     if (text == null) {
@@ -129,17 +132,17 @@ public final class ShardQuery {
     return text.sql().fill(shard, context, text.tables());
   }
 
-  /** The shards that have rows which matter; none if any shard will do. */
+  /** The shards that can hold matching rows; empty if any one shard will do. */
   public BitSet shards(PlanContext context) throws SQLException {
     BitSet shards = new BitSet(context.ring().nextShard());
-    for (TableAccess access : deciding) {
+    for (TableAccess access : routing) {
       access.addShards(shards, context);
     }
     return shards;
   }
 
   /**
-   * The statements for the given shards, in their order. A shard with no partition of the leading
+   * The statements for the given shards, in their order. A shard with no partition of the driving
    * table gets none, but there is always at least one statement, so that a result has its columns.
    */
   public List<ShardSql> on(BitSet shards, PlanContext context) throws SQLException {
@@ -154,12 +157,12 @@ public final class ShardQuery {
     List<ShardSql> statements = new ArrayList<>();
     for (int shard = first; shard >= 0; shard = shards.nextSetBit(shard + 1)) {
       List<Collection<PartitionId>> chosen = choose(shard, selections);
-      if (leading >= 0 && mode != Mode.READ) {
-        for (PartitionId partition : chosen.get(leading)) {
-          chosen.set(leading, List.of(partition));
+      if (driving >= 0 && mode != Mode.READ) {
+        for (PartitionId partition : chosen.get(driving)) {
+          chosen.set(driving, List.of(partition));
           statements.add(fill(shard, chosen, context));
         }
-      } else if (leading < 0 || !chosen.get(leading).isEmpty()) {
+      } else if (driving < 0 || !chosen.get(driving).isEmpty()) {
         statements.add(fill(shard, chosen, context));
       }
     }

@@ -19,7 +19,7 @@ public enum SherdFunction {
   CHANGED_ROWS,
   TOTAL_CHANGED_ROWS;
 
-  /** Whether each call counts: it gives a new value, or changes something. */
+  /** Whether each call has an effect or gives a new value, so that calls cannot be merged. */
   public boolean generates() {
     return this == NEXT_VALUE || this == UUID || this == SET_VALUE || this == SET_CONFIG;
   }

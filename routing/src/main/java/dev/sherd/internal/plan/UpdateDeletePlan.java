@@ -42,7 +42,7 @@ public record UpdateDeletePlan(
       return null;
     }
     for (KeptKey key : keptKeys) {
-      if (!key.demanded().pins(0, context.resolve(key.assigned()), context)) {
+      if (!key.demanded().requiresValue(0, context.resolve(key.assigned()), context)) {
         return null;
       }
     }

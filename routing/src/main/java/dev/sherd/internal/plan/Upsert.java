@@ -7,8 +7,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An INSERT that may meet an old row, in a table whose changes Sherd must see. Sherd looks for that
- * row itself, since it may lie in another physical table.
+ * An upsert on a table whose changes Sherd must see. Sherd searches for the conflicting row itself,
+ * since it may lie in another physical table.
  *
  * @param plainHead with {@code plainTail}, the statement without its conflict clause
  * @param keys those whose conflicts the clause handles

@@ -1,14 +1,20 @@
 package dev.sherd.internal.plan;
 
 import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.plan.prune.Operand;
 import dev.sherd.internal.sql.Argument;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Where an argument comes from when a plan runs. */
-public sealed interface Value {
+public sealed interface Value extends Operand {
   /** The statement's argument of this index. */
-  record Given(int index) implements Value {}
+  record Given(int index) implements Value {
+    @Override
+    public int argumentIndex() {
+      return index;
+    }
+  }
 
   /** Known already. */
   record Fixed(Argument argument) implements Value {}

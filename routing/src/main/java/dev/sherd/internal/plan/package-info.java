@@ -1,6 +1,6 @@
 /**
  * Immutable plans, and the step from a plan and its arguments to the SQL that each shard is sent.
- * Nothing here parses, except when a deferred plan is first needed.
+ * It may use {@code plan.prune} and the packages before it.
  */
 @NullMarked
 package dev.sherd.internal.plan;

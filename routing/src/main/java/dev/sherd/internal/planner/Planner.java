@@ -16,21 +16,21 @@ import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.read.ReadPlanner;
-import dev.sherd.internal.planner.rewrite.BackendCatalog;
-import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.ColumnLabels;
 import dev.sherd.internal.planner.rewrite.DuplicateTableAliaser;
-import dev.sherd.internal.planner.rewrite.Labels;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
-import dev.sherd.internal.planner.rewrite.Rewrites;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
-import dev.sherd.internal.planner.rewrite.Stars;
-import dev.sherd.internal.planner.rewrite.Views;
+import dev.sherd.internal.planner.rewrite.StarExpander;
+import dev.sherd.internal.planner.rewrite.StatementRewriter;
+import dev.sherd.internal.planner.rewrite.SystemCatalogFilter;
+import dev.sherd.internal.planner.rewrite.ViewInliner;
 import dev.sherd.internal.planner.write.Footprints;
 import dev.sherd.internal.planner.write.InsertPlanner;
 import dev.sherd.internal.planner.write.MergePlanner;
 import dev.sherd.internal.planner.write.RowByRowPlanner;
 import dev.sherd.internal.planner.write.UpdateDeletePlanner;
-import dev.sherd.internal.planner.write.WithPlanner;
+import dev.sherd.internal.planner.write.WritableCtePlanner;
 import dev.sherd.internal.planner.write.Writes;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Shape;
@@ -68,24 +68,25 @@ public final class Planner {
   /**
    * Plans a statement.
    *
-   * @throws SQLException of class 42 where the backend may have its own word for the fault
+   * @throws SQLException of class 42 for an invalid statement, for which the backend may have a
+   *     better message
    */
   public static Plan plan(Shape shape, KeyRequest keys, Namespace namespace) throws SQLException {
     Tokens tokens = namespace.lex(shape.text());
-    boolean namesOurs = listedName(tokens, namespace) != null;
-    if (!namesOurs && !(SherdCalls.mentioned(tokens) && Parser.handles(tokens))) {
-      return passedOn(tokens, 0, List.of(), namespace);
+    boolean namesListed = listedName(tokens, namespace) != null;
+    if (!namesListed && !(SherdCalls.mentioned(tokens) && Parser.handles(tokens))) {
+      return passThroughPlan(tokens, 0, List.of(), namespace);
     }
     if (tokens.get(0).is("SET")) {
-      return assignment(tokens, shape.argumentCount(), namespace);
+      return planSetVariable(tokens, shape.argumentCount(), namespace);
     }
-    if (namesOurs
+    if (namesListed
         && namespace.dialect().has(Dialect.Trait.COMPOUND_WRITES)
-        && (tokens.get(0).is("MERGE") || WithPlanner.handles(tokens))) {
+        && (tokens.get(0).is("MERGE") || WritableCtePlanner.handles(tokens))) {
       return new Plan(
           tokens.get(0).is("MERGE")
               ? new MergePlanner(tokens, namespace).plan()
-              : new WithPlanner(tokens, namespace).plan(),
+              : new WritableCtePlanner(tokens, namespace).plan(),
           shape.argumentCount(),
           List.of(),
           Plan.Stars.NONE,
@@ -95,29 +96,32 @@ public final class Planner {
     try {
       binding = Binding.of(withTablesAsSubqueries(tokens), namespace);
     } catch (SQLException e) {
-      if (namesOurs || !SqlState.SYNTAX.matches(e)) {
+      if (namesListed || !SqlState.SYNTAX.matches(e)) {
         throw e;
       }
-      return passedOn(tokens, 0, List.of(), namespace);
+      return passThroughPlan(tokens, 0, List.of(), namespace);
     }
-    Draft draft =
-        Rewrites.apply(DuplicateTableAliaser.apart(Views.inline(binding)), shape.argumentCount());
+    BoundStatement bound =
+        StatementRewriter.apply(
+            DuplicateTableAliaser.apply(ViewInliner.inline(binding)),
+            shape.argumentCount(),
+            ReadPlanner::plan);
     Plan.Stars stars =
-        binding.sources().stream().anyMatch(Stars::hasHiddenKey)
+        binding.sources().stream().anyMatch(StarExpander::hasHiddenKey)
             ? Plan.Stars.EXPANDED
             : Plan.Stars.MAY_BE_EXPANDED;
     return new Plan(
-        step(draft, keys),
+        step(bound, keys),
         shape.argumentCount(),
-        draft.computed(),
-        Stars.any(binding) ? stars : Plan.Stars.NONE,
-        Footprints.of(draft.binding()));
+        bound.computed(),
+        StarExpander.any(binding) ? stars : Plan.Stars.NONE,
+        Footprints.of(bound.binding()));
   }
 
   /** SQLite lets {@code x IN t} stand for {@code x IN (SELECT * FROM t)}. */
   private static String withTablesAsSubqueries(Tokens tokens) {
     Edits edits = new Edits(tokens);
-    for (int i = 1; i < tokens.size() && tokens.syntax().has(Syntax.Feature.FLAT_JOINS); i++) {
+    for (int i = 1; i < tokens.size() && tokens.syntax().has(Syntax.Feature.IN_TABLE); i++) {
       Span name = new Span(i, tokens.get(i + 1).is(".") ? i + 3 : i + 1);
       if (tokens.get(i - 1).is("IN")
           && tokens.get(i).isName()
@@ -130,7 +134,7 @@ public final class Planner {
   }
 
   /** MySQL's SET of a user variable, whose subqueries Sherd evaluates first. */
-  private static Plan assignment(Tokens tokens, int arguments, Namespace namespace)
+  private static Plan planSetVariable(Tokens tokens, int arguments, Namespace namespace)
       throws SQLException {
     Edits edits = new Edits(tokens);
     List<Value> values = new ArrayList<>();
@@ -140,7 +144,7 @@ public final class Planner {
       if (in.sees("(", "SELECT")) {
         in.skip();
         String query =
-            Views.inline(Binding.of("SELECT " + tokens.text(in.since(start)), namespace))
+            ViewInliner.inline(Binding.of("SELECT " + tokens.text(in.since(start)), namespace))
                 .tokens()
                 .text();
         edits.replace(in.since(start), Tokens.marker(arguments + values.size()));
@@ -149,37 +153,37 @@ public final class Planner {
         in.next();
       }
     }
-    return passedOn(namespace.lex(edits.render()), arguments, values, namespace);
+    return passThroughPlan(namespace.lex(edits.render()), arguments, values, namespace);
   }
 
-  private static Plan passedOn(
+  private static Plan passThroughPlan(
       Tokens tokens, int arguments, List<Value> computed, Namespace namespace) throws SQLException {
     return new Plan(
-        untouched(tokens, namespace.dialect()),
+        passThrough(tokens, namespace.dialect()),
         arguments,
         computed,
         Plan.Stars.NONE,
         Footprints.of(tokens, namespace.dialect()));
   }
 
-  private static Plan.Step step(Draft draft, KeyRequest keys) throws SQLException {
-    Binding binding = draft.binding();
-    if (binding.sources().stream().noneMatch(Planner::isOurs)
-        && !Writes.isTied(binding)
+  private static Plan.Step step(BoundStatement bound, KeyRequest keys) throws SQLException {
+    Binding binding = bound.binding();
+    if (binding.sources().stream().noneMatch(Planner::needsPlanning)
+        && !Writes.hasDependents(binding)
         && SherdCalls.remaining(binding).isEmpty()
         && binding.sources().stream().anyMatch(Source::stored)) {
-      return untouched(binding.tokens(), binding.dialect());
+      return passThrough(binding.tokens(), binding.dialect());
     }
-    if (binding.statement() instanceof Insert insert) {
-      return new InsertPlanner(draft, insert, keys).plan();
+    if (binding.statement() instanceof Insert) {
+      return new InsertPlanner(bound, keys).plan();
     }
-    if (binding.statement() instanceof Change change) {
-      return new UpdateDeletePlanner(draft, change, keys).plan();
+    if (binding.statement() instanceof Change) {
+      return new UpdateDeletePlanner(bound, keys).plan();
     }
-    return ReadPlanner.plan(draft);
+    return ReadPlanner.plan(bound);
   }
 
-  private static boolean isOurs(Source source) {
+  private static boolean needsPlanning(Source source) {
     Table table = source.table();
     return table != null
         && (table.hasStandIn()
@@ -226,7 +230,7 @@ public final class Planner {
     return found;
   }
 
-  private static Plan.PassThrough untouched(Tokens tokens, Dialect dialect) throws SQLException {
+  private static Plan.PassThrough passThrough(Tokens tokens, Dialect dialect) throws SQLException {
     Set<String> verbs = new HashSet<>();
     for (int i = 0; i < (tokens.get(0).is("WITH") ? tokens.size() : 1); i++) {
       if (WRITES.contains(tokens.get(i).word())
@@ -239,7 +243,7 @@ public final class Planner {
     return new Plan.PassThrough(
         Template.of(
             Parser.handles(tokens) && !writes
-                ? BackendCatalog.filtered(tokens, dialect)
+                ? SystemCatalogFilter.filtered(tokens, dialect)
                 : tokens.text(),
             tokens.syntax()),
         writes,
@@ -249,14 +253,17 @@ public final class Planner {
                 .anyMatch(i -> OTHER_TABLES.contains(tokens.get(i).word())));
   }
 
-  /** The statement over empty tables: it has the same columns and faults, and touches no row. */
+  /**
+   * The statement over the empty base tables. It has the same result columns and errors, and
+   * touches no row.
+   */
   public static Template overEmptyTables(Shape shape, Namespace namespace) throws SQLException {
     Binding binding =
-        DuplicateTableAliaser.apart(Views.inline(Binding.of(shape.text(), namespace)));
+        DuplicateTableAliaser.apply(ViewInliner.inline(Binding.of(shape.text(), namespace)));
     Edits edits = new Edits(binding.tokens());
-    Stars.hideKeys(binding, edits);
+    StarExpander.hideKeys(binding, edits);
     SherdCalls.replaceByNulls(binding, edits);
-    Labels.keep(binding, edits);
+    ColumnLabels.keep(binding, edits);
     return PhysicalText.overEmptyTables(Binding.of(edits.render(), namespace));
   }
 
@@ -265,17 +272,14 @@ public final class Planner {
    */
   public static RowByRowPlan planRowMove(Table table, int firstColumn, Namespace namespace)
       throws SQLException {
-    Syntax syntax = namespace.syntax();
-    String column = syntax.quoteName(table.placementColumns().get(0));
-    Binding update =
-        Binding.of(
-            "UPDATE " + table.name().quoted(syntax) + " SET " + column + " = " + column, namespace);
-    return new RowByRowPlanner(new Draft(update, firstColumn, List.of())).plan();
+    return RowByRowPlanner.planMove(table, firstColumn, namespace);
   }
 
-  /** A view's query as the catalog keeps it: it means the same whatever changes around it. */
+  /**
+   * A view's query in the form that the catalog stores, which later schema changes cannot alter.
+   */
   public static String viewQuery(String query, Namespace namespace) throws SQLException {
-    return Views.freeze(Binding.of(query, namespace));
+    return ViewInliner.storedQuery(Binding.of(query, namespace));
   }
 
   /** Whether an expression has the same value on every shard and at any time. */

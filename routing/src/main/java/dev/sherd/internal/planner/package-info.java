@@ -1,6 +1,6 @@
 /**
- * Turns a query or a write into a plan. A step is taken only where the analysis proves it safe.
- * Most steps rewrite the statement's text and plan the result again.
+ * The entry point that turns a query or a write into a plan, by rewriting it and choosing its
+ * planner. It may use its subpackages and the packages before them.
  */
 @NullMarked
 package dev.sherd.internal.planner;

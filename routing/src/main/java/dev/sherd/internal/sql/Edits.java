@@ -28,7 +28,7 @@ public final class Edits {
     return this;
   }
 
-  /** Adds text after a span. It shows wherever more than the span itself is rendered. */
+  /** Adds text after a span. It appears only when a larger span is rendered. */
   public Edits append(Span span, String text) {
     suffixes
         .computeIfAbsent(span.to(), to -> new LinkedHashMap<>())

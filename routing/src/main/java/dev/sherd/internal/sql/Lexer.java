@@ -44,8 +44,8 @@ final class Lexer {
       if (c == ' ' || (c >= '\t' && c <= '\r') || (c == '\uFEFF' && at == 0)) {
         at++;
       } else if (startsLineComment(c)) {
-        // Only PostgreSQL ends a comment at a lone carriage return.
-        char alsoEnds = syntax.has(Feature.NESTED_COMMENTS) ? '\r' : '\n';
+
+        char alsoEnds = syntax.has(Feature.CARRIAGE_RETURN_ENDS_COMMENTS) ? '\r' : '\n';
         while (at < sql.length() && peek(0) != '\n' && peek(0) != alsoEnds) {
           at++;
         }
@@ -60,13 +60,13 @@ final class Lexer {
 
   private boolean startsLineComment(char c) {
     if (c == '-' && peek(1) == '-') {
-      return !syntax.has(Feature.MYSQL_COMMENTS) || peek(2) <= ' ';
+      return !syntax.has(Feature.HASH_COMMENTS) || peek(2) <= ' ';
     }
-    return c == '#' && syntax.has(Feature.MYSQL_COMMENTS);
+    return c == '#' && syntax.has(Feature.HASH_COMMENTS);
   }
 
   private boolean startsExecutedComment() {
-    return syntax.has(Feature.MYSQL_COMMENTS)
+    return syntax.has(Feature.EXECUTED_COMMENTS)
         && (sql.startsWith("/*!", at) || sql.startsWith("/*M!", at));
   }
 
@@ -131,12 +131,15 @@ final class Lexer {
 
   private boolean followsName() {
     Token last = tokens.isEmpty() ? null : tokens.get(tokens.size() - 1);
-    return last != null && last.isName() && last.end() == at && syntax.has(Feature.VARIABLES);
+    return last != null
+        && last.isName()
+        && last.end() == at
+        && syntax.has(Feature.DIGITS_START_NAMES);
   }
 
   private boolean isStringPrefix(char c) {
     String prefixes =
-        syntax.has(Feature.DOLLAR_STRINGS)
+        syntax.has(Feature.ESCAPE_STRINGS)
             ? "xXbBnNeE"
             : syntax.has(Feature.BACKSLASH_ESCAPES) ? "xXbBnN" : "xX";
     return prefixes.indexOf(c) >= 0;

@@ -20,7 +20,10 @@ import java.util.Set;
 public record Shape(String text, int argumentCount, List<Argument> literals) {
   private static final int MOST_PARAMETERS = 10_000_000;
 
-  /** Literals after these can be labels, positions or parts of expressions that must match. */
+  /**
+   * Literals after these words stay in the text: they can be labels, positions or parts of
+   * expressions that must match.
+   */
   private static final Set<String> KEEPS_LITERALS =
       Set.of("SELECT", "GROUP", "HAVING", "WINDOW", "ORDER", "RETURNING", "CONFLICT");
 

@@ -10,32 +10,95 @@ import org.jspecify.annotations.Nullable;
 
 /** How one dialect spells SQL: what the lexer and the parser must allow for. */
 public record Syntax(Set<Feature> features) {
-  /** A rule that some dialects have and others lack. */
+  /** One rule that some dialects have. Test it only for what it says, never to tell the backend. */
   public enum Feature {
     BRACKET_NAMES,
     BACKTICK_NAMES,
     DOUBLE_QUOTED_STRINGS,
     BACKSLASH_ESCAPES,
     DOLLAR_STRINGS,
+    /** {@code E'a'} takes backslash escapes, and {@code B'1'} and {@code N'a'} are strings too. */
+    ESCAPE_STRINGS,
+    /** Strings that follow each other are one string. */
+    ADJACENT_STRINGS,
     NESTED_COMMENTS,
-    /** {@code #} comments, {@code --} only before a space, and {@code /*!} that is executed. */
-    MYSQL_COMMENTS,
+    CARRIAGE_RETURN_ENDS_COMMENTS,
+    /** {@code #} starts a comment, and {@code --} does so only before a space. */
+    HASH_COMMENTS,
+    /** The content of a comment that starts with {@code /*!} is executed. */
+    EXECUTED_COMMENTS,
+    /** A name may start with a digit, so {@code t.1a} holds no number. */
+    DIGITS_START_NAMES,
     /** {@code :a}, {@code @a} and {@code $a} are parameters. */
     NAMED_PARAMETERS,
     /** {@code @a} is a variable of the connection. */
     VARIABLES,
     /** Any run of operator characters is an operator, and {@code ??} is a question mark. */
     CUSTOM_OPERATORS,
-    /** {@code ||}, {@code &&} and XOR are logical operators; DIV, MOD and BINARY are operators. */
-    MYSQL_OPERATORS,
+    /**
+     * {@code ||}, {@code &&}, XOR and {@code :=} are operators that bind more loosely than a
+     * comparison.
+     */
+    LOGICAL_SYMBOLS,
+    /** DIV, MOD and BINARY are operators. */
+    KEYWORD_OPERATORS,
+    /**
+     * It has the standard's keyword forms, such as ANY, INTERVAL, LOCALTIME and POSITION(a IN b).
+     */
+    KEYWORD_EXPRESSIONS,
+    /** Any expression may follow INTERVAL. */
+    INTERVAL_EXPRESSIONS,
+    /** The name of any type may stand before a string, as a cast. */
+    ANY_TYPE_LITERALS,
+    /** {@code _utf8mb4'a'} gives a string's character set. */
+    CHARSET_INTRODUCERS,
+    /** {@code VALUES(column)} is the new row's value in an upsert. */
+    VALUES_FUNCTION,
+    /** NEXTVAL takes a sequence's name, and CONVERT a type, where an expression would stand. */
+    BARE_NAME_ARGUMENTS,
+    /** {@code x IN t} means {@code x IN (SELECT * FROM t)}. */
+    IN_TABLE,
+    /** A table's name is a value: its whole row. */
+    WHOLE_ROW_REFERENCES,
+    /** OFFSET, FETCH and LOCK IN start a clause, and are never an alias. */
+    RESERVED_PAGING_WORDS,
+    /** {@code ROLLUP (a)} and {@code CUBE (a)} are grouping sets, not calls. */
+    ROLLUP_AND_CUBE,
+    /** A CTE can name itself without RECURSIVE. */
+    IMPLICIT_RECURSION,
+    /** {@code FROM DUAL} means no table. */
+    DUAL_TABLE,
+    /** ONLY may stand before a table's name. */
+    ONLY_TABLE,
+    /** LATERAL is a keyword. */
+    LATERAL_JOINS,
+    /** Every kind of join may leave out ON and USING. */
+    OPTIONAL_JOIN_CONDITIONS,
+    /** IGNORE, LOW_PRIORITY and the like may follow a write's verb. */
+    WRITE_MODIFIERS,
+    /** An UPDATE or DELETE may name a join, and say which of its tables it writes. */
+    MULTI_TABLE_WRITES,
+    /** RETURNING can name only the written table, and not by its alias. */
+    RETURNING_SEES_ONLY_TARGET,
     /** A string may stand where a name is expected. */
     STRINGS_AS_NAMES,
     /** A comma in FROM binds as tightly as JOIN, and ON may name any table of the FROM. */
     FLAT_JOINS,
     /** {@code *} lists the columns of USING first. */
     USING_COLUMNS_FIRST,
-    /** WHERE, and expressions in GROUP BY, HAVING and ORDER BY, may name a result column. */
+    /** Expressions in GROUP BY, HAVING and ORDER BY may name a result column. */
     ALIASES_IN_EXPRESSIONS,
+    /** WHERE may name a result column. */
+    ALIASES_IN_WHERE,
+    /**
+     * A term of ORDER BY or GROUP BY still names a result column under COLLATE, a plus sign or in
+     * hexadecimal, and only a written alias hides a table's column.
+     */
+    LOOSE_SORT_TERMS,
+    /** A result column with no alias is named after its function, also under a cast. */
+    FUNCTIONS_NAME_COLUMNS,
+    /** Names that differ in the case of any letter are equal, not only of an ASCII one. */
+    UNICODE_CASE_FOLDING,
     /** In HAVING, a result column hides a table's column of the same name. */
     HAVING_PREFERS_ALIASES,
     /** Unquoted names are stored in lower case, and all names are compared exactly. */
@@ -56,7 +119,9 @@ public record Syntax(Set<Feature> features) {
     if (has(Feature.LOWERS_UNQUOTED_NAMES)) {
       return storedName;
     }
-    return has(Feature.VARIABLES) ? storedName.toLowerCase(Locale.ROOT) : lowerAscii(storedName);
+    return has(Feature.UNICODE_CASE_FOLDING)
+        ? storedName.toLowerCase(Locale.ROOT)
+        : lowerAscii(storedName);
   }
 
   /** The form in which equal names of tables and their aliases are equal strings. */

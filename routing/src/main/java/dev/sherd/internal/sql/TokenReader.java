@@ -156,6 +156,19 @@ public final class TokenReader {
     } while (open > 0);
   }
 
+  /** Moves to the next token that is this keyword or symbol, at any depth. */
+  public void skipTo(String word) throws SQLException {
+    while (!sees(word)) {
+      next();
+    }
+  }
+
+  /** As {@link #skipTo}, but moves past that token. */
+  public void skipPast(String word) throws SQLException {
+    skipTo(word);
+    at++;
+  }
+
   /** Skips to the next comma or closing parenthesis of the current level, or to the end. */
   public void skipElement() throws SQLException {
     while (!atEnd() && !sees(",") && !sees(")")) {
@@ -175,7 +188,7 @@ public final class TokenReader {
     depth--;
   }
 
-  /** Names no literal, since that could be a password. */
+  /** A syntax error at the current token. It never quotes a string, which could be a password. */
   public SQLException unexpected(String expected) {
     Token token = peek();
     String found =

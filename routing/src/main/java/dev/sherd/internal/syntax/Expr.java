@@ -24,6 +24,11 @@ public sealed interface Expr {
     return this instanceof Row row && row.items.size() == 1 ? row.items.get(0).bare() : this;
   }
 
+  /** Whether it is just a parameter or a literal. */
+  default boolean isValue() {
+    return bare() instanceof Marker || bare() instanceof Constant;
+  }
+
   /** Visits this expression and, wherever the visitor returns true, those inside it. */
   default void walk(Predicate<Expr> visitor) {
     if (visitor.test(this)) {

@@ -5,6 +5,7 @@ import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Token.Kind;
 import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Words;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,19 +17,9 @@ import org.jspecify.annotations.Nullable;
  * comparisons, and everything tighter. Two comparisons in a row become one opaque node.
  */
 final class ExprParser {
-  private static final Set<String> LOOSE_MYSQL_OPERATORS = Set.of("||", "&&", "XOR", ":=");
+  private static final Set<String> LOOSE_OPERATORS = Set.of("||", "&&", "XOR", ":=");
   private static final Set<String> PATTERN_OPERATORS =
-      Set.of(
-          "LIKE",
-          "ILIKE",
-          "GLOB",
-          "REGEXP",
-          "RLIKE",
-          "MATCH",
-          "SIMILAR",
-          "SOUNDS",
-          "MEMBER",
-          "OVERLAPS");
+      Words.of("LIKE ILIKE GLOB REGEXP RLIKE MATCH SIMILAR SOUNDS MEMBER OVERLAPS");
   private static final Set<String> PUNCTUATION =
       Set.of("(", ")", ",", ";", ".", "[", "]", "{", "}", ":", "=>");
 
@@ -98,7 +89,7 @@ final class ExprParser {
   }
 
   private boolean isLooseOperator() {
-    return in.has(Feature.MYSQL_OPERATORS) && in.seesAny(LOOSE_MYSQL_OPERATORS);
+    return in.has(Feature.LOGICAL_SYMBOLS) && in.seesAny(LOOSE_OPERATORS);
   }
 
   private Expr chain(boolean and) throws SQLException {
@@ -230,7 +221,7 @@ final class ExprParser {
     Token token = in.peek();
     if (token.kind() != Kind.SYMBOL) {
       return in.sees("AT", "TIME", "ZONE")
-          || ((token.is("DIV") || token.is("MOD")) && in.has(Feature.MYSQL_OPERATORS));
+          || ((token.is("DIV") || token.is("MOD")) && in.has(Feature.KEYWORD_OPERATORS));
     }
     return !PUNCTUATION.contains(token.word())
         && Operator.of(token.word()) == null
@@ -246,7 +237,7 @@ final class ExprParser {
       Expr negated = negation();
       return new Expr.Other(in.since(start), "NOT", List.of(negated));
     }
-    boolean binary = token.is("BINARY") && in.has(Feature.MYSQL_OPERATORS);
+    boolean binary = token.is("BINARY") && in.has(Feature.KEYWORD_OPERATORS);
     if (!binary && (token.kind() != Kind.SYMBOL || token.is("*") || !isTightOperator())) {
       return postfixed();
     }

@@ -16,7 +16,7 @@ public sealed interface From {
   record Alias(Span span, @Nullable String name, List<String> columns) {}
 
   /**
-   * A table, a view or a WITH table.
+   * A table, a view or a CTE.
    *
    * @param hints index hints after the alias
    */

@@ -80,7 +80,7 @@ final class FromParser {
 
   private From item() throws SQLException {
     int start = in.position();
-    boolean lateral = !in.has(Feature.FLAT_JOINS) && in.accept("LATERAL");
+    boolean lateral = in.has(Feature.LATERAL_JOINS) && in.accept("LATERAL");
     if (in.sees("(")) {
       return parenthesised(start, lateral);
     }
@@ -116,7 +116,7 @@ final class FromParser {
   /** A table with its alias and hints. */
   From.Named named(boolean columnAliases) throws SQLException {
     int start = in.position();
-    if (in.has(Feature.CUSTOM_OPERATORS)) {
+    if (in.has(Feature.ONLY_TABLE)) {
       in.accept("ONLY");
     }
     List<String> name = in.qualifiedName();
@@ -128,9 +128,7 @@ final class FromParser {
     }
     in.accept("NOT", "INDEXED");
     while (queries.seesIndexHint()) {
-      while (!in.sees("(")) {
-        in.next();
-      }
+      in.skipTo("(");
       in.skip();
     }
     return new From.Named(in.since(start), nameSpan, name, alias, in.since(hintStart));

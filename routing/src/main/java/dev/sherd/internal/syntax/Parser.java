@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Parser {
   private static final Set<String> STARTS =
       Set.of("SELECT", "WITH", "VALUES", "(", "INSERT", "REPLACE", "UPDATE", "DELETE");
-  private static final Set<String> MYSQL_MODIFIERS =
+  private static final Set<String> MODIFIERS =
       Set.of("LOW_PRIORITY", "HIGH_PRIORITY", "QUICK", "IGNORE");
 
   private final TokenReader in;
@@ -72,7 +72,7 @@ public final class Parser {
           ? Insert.Conflict.REPLACE
           : action.is("IGNORE") ? Insert.Conflict.SKIP : conflict;
     }
-    while (in.has(Feature.MYSQL_OPERATORS) && in.seesAny(MYSQL_MODIFIERS)) {
+    while (in.has(Feature.WRITE_MODIFIERS) && in.seesAny(MODIFIERS)) {
       conflict = in.next().is("IGNORE") ? Insert.Conflict.SKIP : conflict;
     }
     return conflict;
@@ -225,8 +225,8 @@ public final class Parser {
     boolean from = in.accept("FROM");
     Span verb = in.since(start);
     From.Named first = queries.sources().named(false);
-    boolean mysqlJoin = in.has(Feature.MYSQL_OPERATORS) && in.accept("USING");
-    if (!from || mysqlJoin) {
+    boolean usingJoin = in.has(Feature.MULTI_TABLE_WRITES) && in.accept("USING");
+    if (!from || usingJoin) {
       if (!from) {
         in.accept(".", "*");
         in.expect("FROM");

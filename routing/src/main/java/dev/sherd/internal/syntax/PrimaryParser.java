@@ -7,6 +7,7 @@ import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Token.Kind;
 import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Words;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,15 +20,11 @@ final class PrimaryParser {
   private static final Set<String> CONSTANTS = Set.of("NULL", "TRUE", "FALSE", "DEFAULT");
   private static final Set<String> CLOCK_KEYWORDS =
       Set.of("CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP");
-  private static final Set<String> SERVER_KEYWORDS =
-      Set.of(
-          "LOCALTIME",
-          "LOCALTIMESTAMP",
-          "CURRENT_USER",
-          "CURRENT_CATALOG",
-          "UTC_TIMESTAMP",
-          "UTC_DATE",
-          "UTC_TIME");
+  private static final Set<String> STANDARD_KEYWORDS =
+      Words.of(
+          """
+          LOCALTIME LOCALTIMESTAMP CURRENT_USER CURRENT_CATALOG UTC_TIMESTAMP UTC_DATE UTC_TIME
+          """);
   private static final Set<String> NEVER_OPERANDS =
       Set.of(
           "SELECT", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "AND", "OR",
@@ -45,22 +42,11 @@ final class PrimaryParser {
       Set.of(",", "FROM", "FOR", "PLACING", "SEPARATOR", "=>", ":=", "VALUE", ":");
   private static final Set<String> FRAME_STARTS = Set.of("ROWS", "RANGE", "GROUPS");
   private static final Set<String> FRAME_WORDS =
-      Set.of(
-          "ROWS",
-          "RANGE",
-          "GROUPS",
-          "BETWEEN",
-          "AND",
-          "UNBOUNDED",
-          "PRECEDING",
-          "FOLLOWING",
-          "CURRENT",
-          "ROW",
-          "EXCLUDE",
-          "NO",
-          "OTHERS",
-          "GROUP",
-          "TIES");
+      Words.of(
+          """
+          ROWS RANGE GROUPS BETWEEN AND UNBOUNDED PRECEDING FOLLOWING CURRENT ROW EXCLUDE NO
+          OTHERS GROUP TIES
+          """);
   private static final Pattern INTERVAL_UNIT =
       Pattern.compile("(_?(MICROSECOND|SECOND|MINUTE|HOUR|DAY|WEEK|MONTH|QUARTER|YEAR))+");
 
@@ -117,7 +103,7 @@ final class PrimaryParser {
     Token token = in.next();
     if (token.kind() == Kind.STRING
         && in.peek().kind() == Kind.STRING
-        && !in.has(Feature.BRACKET_NAMES)) {
+        && in.has(Feature.ADJACENT_STRINGS)) {
       while (in.peek().kind() == Kind.STRING) {
         in.next();
       }
@@ -129,8 +115,8 @@ final class PrimaryParser {
 
   private @Nullable Expr keywordForm(int start) throws SQLException {
     String word = in.peek().word();
-    // SQLite has none of the servers' keyword forms, so there these words can name columns.
-    boolean server = !in.has(Feature.BRACKET_NAMES);
+    // Without the keyword forms, these words can name columns.
+    boolean standard = in.has(Feature.KEYWORD_EXPRESSIONS);
     if (in.accept("CASE")) {
       return caseExpression(start);
     }
@@ -143,13 +129,13 @@ final class PrimaryParser {
       in.expect(")");
       return new Expr.Cast(in.since(start), operand, type);
     }
-    if ((word.equals("EXISTS") || (server && Set.of("ANY", "ALL", "SOME", "ROW").contains(word)))
+    if ((word.equals("EXISTS") || (standard && Set.of("ANY", "ALL", "SOME", "ROW").contains(word)))
         && in.peek(1).is("(")) {
       in.next();
       Expr operand = primary();
       return new Expr.Other(in.since(start), word, List.of(operand));
     }
-    if ((CLOCK_KEYWORDS.contains(word) || (server && SERVER_KEYWORDS.contains(word)))
+    if ((CLOCK_KEYWORDS.contains(word) || (standard && STANDARD_KEYWORDS.contains(word)))
         && !in.peek(1).is("(")) {
       in.next();
       return plainCall(start, Syntax.lowerAscii(word), List.of());
@@ -157,10 +143,10 @@ final class PrimaryParser {
     if (in.accept("NEXT", "VALUE", "FOR") || in.accept("PREVIOUS", "VALUE", "FOR")) {
       return plainCall(start, word.equals("NEXT") ? "nextval" : "currval", List.of(objectName()));
     }
-    return server ? serverForm(start, word) : null;
+    return standard ? standardForm(start, word) : null;
   }
 
-  private @Nullable Expr serverForm(int start, String word) throws SQLException {
+  private @Nullable Expr standardForm(int start, String word) throws SQLException {
     if (word.equals("ARRAY") && (in.peek(1).is("[") || in.peek(1).is("("))) {
       in.next();
       List<Expr> items = in.sees("(") ? List.of(subquery()) : arrayItems();
@@ -168,9 +154,9 @@ final class PrimaryParser {
     }
     Token second = in.peek(1);
     boolean valueFollows = second.isLiteral() || second.kind() == Kind.MARKER;
-    if (word.equals("INTERVAL") && (valueFollows || in.has(Feature.MYSQL_OPERATORS))) {
+    if (word.equals("INTERVAL") && (valueFollows || in.has(Feature.INTERVAL_EXPRESSIONS))) {
       in.next();
-      Expr amount = in.has(Feature.MYSQL_OPERATORS) ? expressions.expression() : primary();
+      Expr amount = in.has(Feature.INTERVAL_EXPRESSIONS) ? expressions.expression() : primary();
       while (INTERVAL_UNIT.matcher(in.peek().word()).matches() || in.sees("TO")) {
         in.next();
       }
@@ -178,10 +164,10 @@ final class PrimaryParser {
     }
     boolean typed =
         LITERAL_TYPES.contains(word)
-            || (in.has(Feature.CUSTOM_OPERATORS)
+            || (in.has(Feature.ANY_TYPE_LITERALS)
                 && second.kind() == Kind.STRING
                 && !NEVER_OPERANDS.contains(word))
-            || (word.startsWith("_") && in.has(Feature.MYSQL_OPERATORS));
+            || (word.startsWith("_") && in.has(Feature.CHARSET_INTRODUCERS));
     if (typed
         && (second.kind() == Kind.STRING
             || (in.peek(2).is("TIME") && in.peek(3).is("ZONE") && !second.is("AT")))) {
@@ -245,7 +231,7 @@ final class PrimaryParser {
       open++;
     }
     boolean query = open > 0 && QUERY_STARTS.contains(in.peek(open).word());
-    if (query && in.peek(open).is("VALUES") && in.has(Feature.MYSQL_OPERATORS)) {
+    if (query && in.peek(open).is("VALUES") && in.has(Feature.VALUES_FUNCTION)) {
       // VALUES(column) in an upsert is a function.
       query = !(in.peek(open + 2).isName() && in.peek(open + 3).is(")"));
     }
@@ -313,15 +299,15 @@ final class PrimaryParser {
         Set.of("nextval", "currval", "lastval").contains(function)
             && in.peek().isName()
             && (in.peek(1).is(")") || in.peek(1).is("."))
-            && in.has(Feature.MYSQL_OPERATORS);
+            && in.has(Feature.BARE_NAME_ARGUMENTS);
     if ((in.peek(1).isName() && function.startsWith("get_") && in.accept("SEQUENCE"))
         || sequenceByName) {
       return List.of(objectName());
     }
-    if (function.equals("position") && !in.has(Feature.BRACKET_NAMES)) {
+    if (function.equals("position") && in.has(Feature.KEYWORD_EXPRESSIONS)) {
       arguments.add(expressions.operations());
       in.expect("IN");
-    } else if (function.equals("convert") && in.has(Feature.MYSQL_OPERATORS)) {
+    } else if (function.equals("convert") && in.has(Feature.BARE_NAME_ARGUMENTS)) {
       return List.of(expressions.expression());
     } else if (UNIT_FIRST.contains(function)) {
       in.next();

@@ -5,6 +5,7 @@ import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.sql.Token.Kind;
 import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Words;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,50 +16,19 @@ import org.jspecify.annotations.Nullable;
 final class QueryParser {
   /** Words that end an expression or a table, and so are never an alias without AS. */
   private static final Set<String> CLAUSE_WORDS =
-      Set.of(
-          "FROM",
-          "WHERE",
-          "GROUP",
-          "HAVING",
-          "ORDER",
-          "LIMIT",
-          "UNION",
-          "INTERSECT",
-          "EXCEPT",
-          "INTO",
-          "ON",
-          "USING",
-          "JOIN",
-          "INNER",
-          "LEFT",
-          "RIGHT",
-          "FULL",
-          "CROSS",
-          "NATURAL",
-          "STRAIGHT_JOIN",
-          "SET",
-          "RETURNING",
-          "VALUES",
-          "SELECT",
-          "DEFAULT",
-          "FOR",
-          "WITH",
-          "INDEXED",
-          "NOT",
-          "TABLESAMPLE",
-          "OVERRIDING",
-          "PARTITION");
+      Words.of(
+          """
+          FROM WHERE GROUP HAVING ORDER LIMIT UNION INTERSECT EXCEPT INTO ON USING JOIN INNER LEFT
+          RIGHT FULL CROSS NATURAL STRAIGHT_JOIN SET RETURNING VALUES SELECT DEFAULT FOR WITH
+          INDEXED NOT TABLESAMPLE OVERRIDING PARTITION
+          """);
 
   private static final Set<String> SELECT_OPTIONS =
-      Set.of(
-          "ALL",
-          "HIGH_PRIORITY",
-          "STRAIGHT_JOIN",
-          "SQL_SMALL_RESULT",
-          "SQL_BIG_RESULT",
-          "SQL_BUFFER_RESULT",
-          "SQL_CACHE",
-          "SQL_NO_CACHE");
+      Words.of(
+          """
+          ALL HIGH_PRIORITY STRAIGHT_JOIN SQL_SMALL_RESULT SQL_BIG_RESULT SQL_BUFFER_RESULT
+          SQL_CACHE SQL_NO_CACHE
+          """);
   private static final Set<String> LOCK_WORDS =
       Set.of(
           "FOR", "UPDATE", "SHARE", "NO", "KEY", "NOWAIT", "SKIP", "LOCKED", "LOCK", "IN", "MODE",
@@ -111,8 +81,8 @@ final class QueryParser {
     List<Dml.Cte> tables = new ArrayList<>();
     boolean recursive = false;
     if (in.accept("WITH")) {
-      // SQLite lets a table name itself without the keyword.
-      recursive = in.accept("RECURSIVE") || in.has(Feature.FLAT_JOINS);
+
+      recursive = in.accept("RECURSIVE") || in.has(Feature.IMPLICIT_RECURSION);
       do {
         int cteStart = in.position();
         String name = in.name();
@@ -171,7 +141,7 @@ final class QueryParser {
     Span head = in.since(start);
     List<Dml.Item> items = items();
     int sourceStart = in.position();
-    boolean dual = in.has(Feature.MYSQL_OPERATORS) && in.accept("FROM", "DUAL");
+    boolean dual = in.has(Feature.DUAL_TABLE) && in.accept("FROM", "DUAL");
     From from = !dual && in.accept("FROM") ? sources.list() : null;
     Expr where = in.accept("WHERE") ? expressions.expression() : null;
     Span source = in.since(sourceStart);
@@ -210,7 +180,7 @@ final class QueryParser {
     boolean sets = false;
     do {
       boolean named =
-          in.has(Feature.CUSTOM_OPERATORS) && (in.sees("ROLLUP", "(") || in.sees("CUBE", "("));
+          in.has(Feature.ROLLUP_AND_CUBE) && (in.sees("ROLLUP", "(") || in.sees("CUBE", "("));
       if (named ? in.acceptAny("ROLLUP", "CUBE") : in.accept("GROUPING", "SETS")) {
         sets = true;
       }
@@ -243,10 +213,10 @@ final class QueryParser {
   }
 
   private boolean seesClause() {
-    boolean server = !in.has(Feature.BRACKET_NAMES);
+    boolean reserved = in.has(Feature.RESERVED_PAGING_WORDS);
     return in.seesAny(CLAUSE_WORDS)
         || (in.sees("WINDOW") && in.peek(2).is("AS"))
-        || (server && (in.sees("OFFSET") || in.sees("FETCH") || in.sees("LOCK", "IN")))
+        || (reserved && (in.sees("OFFSET") || in.sees("FETCH") || in.sees("LOCK", "IN")))
         || seesIndexHint();
   }
 

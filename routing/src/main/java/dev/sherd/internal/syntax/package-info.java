@@ -1,6 +1,6 @@
 /**
  * The tree of a query or write, and its parser. Nodes keep their spans, because statements are
- * rewritten by splicing text. The tree holds only as much structure as routing can rely on.
+ * rewritten by splicing text. It may use only {@code sql}.
  */
 @NullMarked
 package dev.sherd.internal.syntax;

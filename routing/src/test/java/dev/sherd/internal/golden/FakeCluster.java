@@ -8,12 +8,12 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.parse.LayoutRules;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.dialect.AnyDialect;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Evaluator;
@@ -217,12 +217,12 @@ final class FakeCluster implements DdlContext {
 
   @Override
   public @Nullable String objectMentioning(String name) {
-    return storedCode(code -> Ddl.mayRead(code, name));
+    return storedCode(code -> StoredCode.mayRead(code, name));
   }
 
   @Override
   public @Nullable String objectWriting(String name) {
-    return storedCode(code -> Ddl.mayWrite(code, name));
+    return storedCode(code -> StoredCode.mayWrite(code, name));
   }
 
   private @Nullable String storedCode(Predicate<String> wanted) {

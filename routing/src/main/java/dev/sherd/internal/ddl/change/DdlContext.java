@@ -1,17 +1,19 @@
 package dev.sherd.internal.ddl.change;
 
-import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.analysis.HasNamespace;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.parse.LayoutRules;
+import dev.sherd.internal.dialect.DdlDialect;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.time.LocalDate;
 import java.util.Collection;
@@ -19,9 +21,11 @@ import java.util.List;
 import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
 
-/** What planning DDL needs from the driver. Its namespace describes tables afresh at each call. */
-public interface DdlContext {
-  Namespace namespace();
+/**
+ * What planning DDL needs from the driver. Its namespace does not cache descriptions, so it shows a
+ * table as the trial left it.
+ */
+public interface DdlContext extends HasNamespace {
 
   LayoutRules rules();
 
@@ -41,10 +45,10 @@ public interface DdlContext {
 
   String truncate(String quotedName);
 
-  /** Deletes what the shards record of a table's partitions: of the given ones, or else of all. */
+  /** The statements that delete the shards' records of the given partitions, or of all if null. */
   List<String> forgetPartitions(Table table, @Nullable Collection<PartitionId> partitions);
 
-  /** Restarts the time for which a table's expired partitions are kept. */
+  /** The statement that restarts the grace period of a table's expired partitions. */
   String forgetExpiry(Table table);
 
   /** The partitions on any shard as they are now, expired ones too. */
@@ -64,7 +68,10 @@ public interface DdlContext {
   /** Why commits cannot be atomic across the shards; null if they can. */
   @Nullable String atomicCommitObstacle();
 
-  /** The first counter that no JVM has leased, after this one gave back what it did not use. */
+  /**
+   * The first counter value that no JVM has leased. This JVM first returns the unused part of its
+   * own lease.
+   */
   long nextCounter(Sequence sequence) throws SQLException;
 
   /** A view, trigger or routine of shard 0 whose text has the name; null if there is none. */
@@ -87,11 +94,19 @@ public interface DdlContext {
    */
   @Nullable Long extreme(Table table, String column, boolean highest) throws SQLException;
 
-  /** Makes the next key of any JVM the one after this. */
+  /** Makes every JVM continue the sequence after this key. */
   void continueAfter(Sequence sequence, long key) throws SQLException;
 
   default Catalog catalog() {
     return namespace().catalog();
+  }
+
+  default Dialect dialect() {
+    return namespace().dialect();
+  }
+
+  default DdlDialect ddl() {
+    return dialect().ddl();
   }
 
   default Syntax syntax() {
@@ -99,7 +114,7 @@ public interface DdlContext {
   }
 
   default boolean has(Dialect.Trait trait) {
-    return namespace().dialect().has(trait);
+    return dialect().has(trait);
   }
 
   /** The table as shard 0 has it after a trial. */
@@ -109,5 +124,16 @@ public interface DdlContext {
       throw SqlState.UNKNOWN_TABLE.error("There is no table " + name + " on shard 0.");
     }
     return table;
+  }
+
+  /** The table as the catalog lists it, or else as shard 0 describes it. */
+  default Table table(ObjectName name) throws SQLException {
+    Table listed = catalog().table(name);
+    return listed != null ? listed : describe(name);
+  }
+
+  /** The first statement of {@link #definition}. */
+  default Tokens createStatement(ObjectName table) throws SQLException {
+    return namespace().lex(definition(table).get(0));
   }
 }

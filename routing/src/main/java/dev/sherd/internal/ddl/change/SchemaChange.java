@@ -7,18 +7,19 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What one DDL statement does.
+ * What one DDL statement does. It is first tried on shard 0's empty stand-in, where the backend
+ * validates it and describes the result. The steps for the shards follow from that.
  *
  * @param trial statements for shard 0 that touch no distributed row; their errors are the user's
  * @param standIns the tables that the trial changes
- * @param rest called after the trial, whose outcome it may look at and refuse
+ * @param rest plans the steps after the trial; it may inspect the changed stand-in and still refuse
  */
 public record SchemaChange(List<String> trial, List<ObjectName> standIns, Rest rest) {
   /** The statement has nothing to do. */
   public static final SchemaChange NOTHING =
       new SchemaChange(List.of(), List.of(), () -> Effects.NONE);
 
-  /** Works out the rest. */
+  /** Plans what follows the trial. */
   @FunctionalInterface
   public interface Rest {
     Effects effects() throws SQLException;
@@ -27,7 +28,8 @@ public record SchemaChange(List<String> trial, List<ObjectName> standIns, Rest r
   /**
    * All that remains to do after the trial.
    *
-   * @param undo takes the steps back, where DDL cannot be rolled back and a step can fail on data
+   * @param undo reverses the steps if one fails on a shard's rows; used only where DDL cannot be
+   *     rolled back
    */
   public record Effects(List<Step> steps, List<Step> undo, List<Entry> entries) {
     public static final Effects NONE = new Effects(List.of(), List.of(), List.of());
@@ -36,7 +38,7 @@ public record SchemaChange(List<String> trial, List<ObjectName> standIns, Rest r
       this(steps, List.of(), entries);
     }
 
-    /** With later steps, which are undone first, and with other entries in place of its own. */
+    /** These effects followed by more steps. The given entries replace the present ones. */
     public Effects with(List<Step> later, List<Step> laterUndo, List<Entry> all) {
       return new Effects(
           Stream.concat(steps.stream(), later.stream()).toList(),
@@ -46,7 +48,17 @@ public record SchemaChange(List<String> trial, List<ObjectName> standIns, Rest r
   }
 
   public static SchemaChange of(List<Step> steps, List<Entry> entries) {
-    return new SchemaChange(List.of(), List.of(), () -> new Effects(steps, entries));
+    return of(new Effects(steps, entries));
+  }
+
+  /** A change with no trial. */
+  public static SchemaChange of(Effects effects) {
+    return new SchemaChange(List.of(), List.of(), () -> effects);
+  }
+
+  /** A statement that only shard 0 runs, and of which the catalog records nothing. */
+  public static SchemaChange onFirstShard(String sql) {
+    return afterTrial(sql, List.of(), List.of());
   }
 
   public static SchemaChange afterTrial(String trial, List<Step> steps, List<Entry> entries) {

@@ -7,6 +7,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.Syntax;
 import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,10 @@ public record Step(Target target, long table, String sql) {
     OTHER_SHARDS_IF_POSSIBLE,
     /** On every shard, for the table's base and each of its partitions. */
     EACH_PHYSICAL,
-    /** Writes that happen together, on the shard whose number stands in place of the table's id. */
+    /**
+     * Writes that run in one transaction on one shard. {@link Step#table} holds that shard's
+     * number.
+     */
     ONE_SHARD
   }
 
@@ -46,7 +50,7 @@ public record Step(Target target, long table, String sql) {
     return new Step(Target.ONE_SHARD, shard, String.join(MARK, writes));
   }
 
-  /** Of a {@link Target#ONE_SHARD} step. */
+  /** The statements of a {@link Target#ONE_SHARD} step. */
   public List<String> writes() {
     return List.of(sql.split(MARK, -1));
   }
@@ -63,7 +67,7 @@ public record Step(Target target, long table, String sql) {
     return new Step(Target.EACH_PHYSICAL, table.id(), sql);
   }
 
-  /** A mark for a name that gets each partition's suffix. */
+  /** A placeholder that {@link #sqlFor} replaces by the name's physical form for each partition. */
   public static String physicalName(String logical, long generation) {
     return MARK + generation + ":" + logical + MARK;
   }
@@ -91,9 +95,9 @@ public record Step(Target target, long table, String sql) {
     return String.join("", parts);
   }
 
-  /** One line of text. */
+  /** The step as one line of text, for the DDL log. A storage format. */
   public String stored() {
-    return target + " " + table + " " + java.net.URLEncoder.encode(sql, UTF_8);
+    return target + " " + table + " " + URLEncoder.encode(sql, UTF_8);
   }
 
   public static Step fromStored(String line) {

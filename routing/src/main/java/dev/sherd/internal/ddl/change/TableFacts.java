@@ -6,14 +6,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What shard 0 has around a table, beyond its definition. In the statements {@link #NAME} stands
- * for the table that they are to be run on.
+ * What is attached to a table on shard 0, beyond its definition. In the statements, {@link #NAME}
+ * stands for the table that they are to run on.
  *
- * @param attachments what could not follow its rows, each as the end of a sentence
+ * @param attachments the reasons why its rows cannot be moved, such as a trigger; each ends a
+ *     sentence
  * @param children the tables whose foreign keys refer to it
  * @param keys the columns that the backend counts up by itself
- * @param acceptKeys make those columns take the values that they are given
- * @param detach keep what would be dropped along with the table
+ * @param acceptKeys statements that let those columns take explicit values
+ * @param detach statements that detach objects which would otherwise be dropped with the table
  */
 public record TableFacts(
     List<String> attachments,

@@ -5,39 +5,30 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.move.Moves;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.keygen.BitReversed;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * Keeps a JVM that has not heard of a new global index or foreign key from writing past it. The
- * table's rows get a new generation, so such a writer meets a missing table and reads the catalog
- * again. Renaming also waits for the writers that have begun.
+ * Stops a JVM with a stale catalog from writing without maintaining a new global index or foreign
+ * key. The physical tables are renamed to the next generation, so that JVM gets a missing-table
+ * error and reloads the catalog. The rename also waits for writes that have already begun.
  */
 public final class WriteFence {
   private WriteFence() {}
 
-  public static SchemaChange around(SchemaChange change, DdlContext context) {
-    return change.isNothing()
-        ? change
-        : new SchemaChange(
-            change.trial(), change.standIns(), () -> add(change.rest().effects(), context));
-  }
-
-  private static SchemaChange.Effects add(SchemaChange.Effects effects, DdlContext context)
-      throws SQLException {
-    Catalog before = context.namespace().catalog();
+  /** Adds the renames for each table whose writers have more to maintain after these effects. */
+  public static SchemaChange.Effects add(SchemaChange.Effects effects, DdlContext context) {
+    Catalog before = context.catalog();
     Catalog after = before.with(effects.entries());
     List<Step> steps = new ArrayList<>();
     List<Step> undo = new ArrayList<>();
     List<Entry> entries = new ArrayList<>(effects.entries());
     for (Table table : after.tables()) {
       Table old = before.table(table.name());
-      if (old != null && table.hasStandIn() && gains(old, table, before, after)) {
+      if (old != null && table.hasStandIn() && gainsDependencies(old, table, before, after)) {
         Table next = table.withName(table.name(), table.generation() + 1);
         steps.add(rename(table, next, context.syntax()));
         undo.add(rename(next, table, context.syntax()));
@@ -45,11 +36,11 @@ public final class WriteFence {
         entries.add(next);
       }
     }
-    Moves.requireApart(entries, before);
+
     return effects.with(steps, undo, entries);
   }
 
-  public static boolean gains(Table old, Table table, Catalog before, Catalog after) {
+  public static boolean gainsDependencies(Table old, Table table, Catalog before, Catalog after) {
     return after.writeDependencies().count(table) > before.writeDependencies().count(old)
         || table.globalIndexes().stream()
             .anyMatch(
@@ -57,17 +48,20 @@ public final class WriteFence {
                     old.globalIndexes().stream()
                         .noneMatch(each -> each.storage().equals(index.storage())))
         || !newKeys(old, table).isEmpty()
-        || reversed(table) > reversed(old);
+        || bitReversedColumns(table) > bitReversedColumns(old);
   }
 
-  private static long reversed(Table table) {
+  private static long bitReversedColumns(Table table) {
     return table.columns().stream()
         .map(Column::identity)
         .filter(identity -> identity != null && identity.sequence().order() instanceof BitReversed)
         .count();
   }
 
-  /** The foreign keys that Sherd is to enforce from now on. Renaming a column changes none. */
+  /**
+   * The foreign keys that Sherd enforces now and did not before. A renamed column does not make a
+   * key new.
+   */
   public static List<ForeignKey> newKeys(Table old, Table table) {
     return table.foreignKeys().stream()
         .filter(ForeignKey::bySherd)
@@ -94,7 +88,10 @@ public final class WriteFence {
             + Step.physicalName(to.name().name(), to.generation()));
   }
 
-  /** Whether a table that keeps its name gained a key, so that only time can fence it. */
+  /**
+   * Whether a table with no stand-in gained a foreign key. It cannot be renamed to stop stale
+   * writers, so the caller must wait until every JVM's cached catalog has expired.
+   */
   public static boolean needsLeaseToEnd(Catalog before, Catalog after) {
     return after.writeDependencies().watchedParents().stream()
             .filter(

@@ -10,9 +10,8 @@ import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
 import dev.sherd.internal.ddl.parse.Constraint;
-import dev.sherd.internal.ddl.table.ShowCreate;
+import dev.sherd.internal.dialect.ConstraintKind;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -23,7 +22,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -31,30 +29,34 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides who checks the constraints that one statement declares. */
+/**
+ * Decides whether the backend, Sherd or nobody enforces each constraint of a statement, and refuses
+ * those that must be enforced and cannot be.
+ */
 public final class ConstraintCheck {
   private static final Pattern NOT_PLAINLY_UNIQUE =
       Pattern.compile(" WHERE| NULLS NOT DISTINCT|(?<! NOT) DEFERRABLE");
 
   private final DdlContext context;
-  private final List<GlobalIndexes.Wanted> wanted = new ArrayList<>();
+  private final List<GlobalIndexes.Request> indexRequests = new ArrayList<>();
 
   public ConstraintCheck(DdlContext context) {
     this.context = context;
   }
 
   /** The unique keys that need a global index. */
-  public List<GlobalIndexes.Wanted> wanted() {
-    return wanted;
+  public List<GlobalIndexes.Request> indexRequests() {
+    return indexRequests;
   }
 
   /**
-   * A physical table checks a unique key if equal values always meet there.
+   * Checks one unique key. If it includes all placement columns, equal values share a physical
+   * table and the backend enforces it. Otherwise it needs a global index.
    *
    * @param parts the list of its parts; empty for a column's own
    * @param whole its declaration
    */
-  public void unique(
+  public void checkUnique(
       Table table, String what, List<String> columns, Span parts, Span whole, Tokens tokens)
       throws SQLException {
     Syntax syntax = context.syntax();
@@ -80,7 +82,7 @@ public final class ConstraintCheck {
             ? indexObstacle(table, columns, !table.single())
             : "a global index holds only whole columns of every row, and is checked at once.";
     if (obstacle != null || !context.strict()) {
-      uncheckable(
+      refuseOrWarn(
           problem,
           obstacle,
           "Add "
@@ -90,7 +92,7 @@ public final class ConstraintCheck {
     }
     context.warn(
         problem + ". It gets a global index, so writing a row will usually write a second shard.");
-    wanted.add(new GlobalIndexes.Wanted(null, columns, null));
+    indexRequests.add(new GlobalIndexes.Request(null, columns, null));
   }
 
   public static boolean isPlain(List<String> columns, Span parts, Span whole, Tokens tokens)
@@ -101,9 +103,10 @@ public final class ConstraintCheck {
   }
 
   /**
-   * Why Sherd cannot follow the values of these columns, as the end of a sentence; null if it can.
+   * Why Sherd would miss changes to these columns, as the end of a sentence; null if it sees them
+   * all.
    *
-   * @param spansShards whether that takes commits on several
+   * @param spansShards whether enforcing needs atomic commits on several shards
    */
   private @Nullable String obstacle(Table table, List<String> columns, boolean spansShards)
       throws SQLException {
@@ -122,14 +125,20 @@ public final class ConstraintCheck {
       Column column = table.find(name, context.syntax());
       if (column != null
           && !column.hidden()
-          && (column.computed() || ShowCreate.updatesItself(table, column, context))) {
+          && (column.computed() || updatesItself(table, column))) {
         return "the backend computes " + name + " unseen.";
       }
     }
     return null;
   }
 
-  /** An entry also depends on its row's primary key. */
+  private boolean updatesItself(Table table, Column column) throws SQLException {
+    return context.has(Dialect.Trait.ON_UPDATE_COLUMNS)
+        && ColumnDefinition.allIn(context.createStatement(table.name()), context.dialect()).stream()
+            .anyMatch(each -> each.name.equals(column.name()) && each.updatesItself);
+  }
+
+  /** As {@link #obstacle} for a global index, whose entries also depend on the primary key. */
   public @Nullable String indexObstacle(Table table, List<String> columns, boolean spansShards)
       throws SQLException {
     return obstacle(
@@ -145,12 +154,12 @@ public final class ConstraintCheck {
             && parentName.key(namespace.syntax()).equals(child.name().key(namespace.syntax()));
     Table parent = self ? child : namespace.table(constraint.parent());
     ForeignKey.Rules rules = constraint.rules(tokens);
-    List<String> theirs =
+    List<String> parentColumns =
         parent == null
             ? constraint.parentColumns()
             : constraint.parentColumns().isEmpty()
                 ? parent.primaryKey()
-                : stored(parent, constraint.parentColumns());
+                : parent.storedNames(constraint.parentColumns(), context.syntax());
     ObjectName stored =
         parent != null
             ? parent.name()
@@ -158,20 +167,19 @@ public final class ConstraintCheck {
     ForeignKey key =
         new ForeignKey(
             name,
-            stored(child, constraint.columns()),
+            child.storedNames(constraint.columns(), context.syntax()),
             stored,
-            theirs,
+            parentColumns,
             ForeignKey.Enforcer.BACKEND,
             rules);
-    return enforced(
-        child,
-        key,
-        parent,
-        Constraint.words(constraint.span(), tokens).matches(".* MATCH (FULL|PARTIAL).*"));
+    return withEnforcer(child, key, parent, constraint.matchesFully(tokens));
   }
 
-  /** The key with whoever can check it. */
-  public ForeignKey enforced(
+  /**
+   * The key, marked with who enforces it: the backend if parent and child always share a shard, and
+   * otherwise Sherd.
+   */
+  public ForeignKey withEnforcer(
       Table child, ForeignKey key, @Nullable Table parent, boolean matchesFully)
       throws SQLException {
     if (parent == null ? !child.hasStandIn() : isLocal(child, key, parent)) {
@@ -182,7 +190,7 @@ public final class ConstraintCheck {
     if (obstacle == null && context.strict()) {
       return key.by(ForeignKey.Enforcer.SHERD);
     }
-    uncheckable(
+    refuseOrWarn(
         "The foreign key ("
             + String.join(", ", key.columns())
             + ") of "
@@ -195,21 +203,10 @@ public final class ConstraintCheck {
     return key.by(ForeignKey.Enforcer.NOBODY);
   }
 
-  /** Names as the table spells them. */
-  public List<String> stored(Table table, List<String> written) {
-    return written.stream()
-        .map(
-            name ->
-                Optional.ofNullable(table.find(name, context.syntax()))
-                    .map(Column::name)
-                    .orElse(name))
-        .toList();
-  }
-
   /** Why Sherd cannot enforce a foreign key; null if it can. */
   private @Nullable String obstacle(
       Table child, ForeignKey foreign, Table parent, boolean matchesFully) throws SQLException {
-    List<String> theirs = foreign.parentColumns();
+    List<String> parentColumns = foreign.parentColumns();
     Partitioning partitioning = parent.partitioning();
     if (partitioning != null && partitioning.keep() > 0) {
       return "its LIFECYCLE would take rows away from under the key.";
@@ -217,13 +214,13 @@ public final class ConstraintCheck {
     if (matchesFully || foreign.rules().has(ForeignKey.Action.SET_DEFAULT)) {
       return "Sherd enforces neither SET DEFAULT nor MATCH FULL.";
     }
-    if (theirs.size() != foreign.columns().size()
+    if (parentColumns.size() != foreign.columns().size()
         || parent.indexes().stream()
             .noneMatch(
                 key ->
                     key.unique()
                         && key.exact()
-                        && Set.copyOf(key.columns()).equals(Set.copyOf(theirs)))) {
+                        && Set.copyOf(key.columns()).equals(Set.copyOf(parentColumns)))) {
       return "it has no unique key on just those columns.";
     }
     if (parent.id() == 0 && hasCascades(parent.name(), context)) {
@@ -240,7 +237,7 @@ public final class ConstraintCheck {
       }
     }
     String own = obstacle(child, foreign.columns(), true);
-    return own != null ? own : obstacle(parent, theirs, true);
+    return own != null ? own : obstacle(parent, parentColumns, true);
   }
 
   public static boolean hasCascades(ObjectName table, DdlContext context) throws SQLException {
@@ -254,7 +251,7 @@ public final class ConstraintCheck {
             || key.rules().has(ForeignKey.Action.SET_DEFAULT);
     Syntax syntax = context.syntax();
     List<String> own = key.columns().stream().map(syntax::columnKey).toList();
-    // The backend would change the key of a row and leave it on its old shard.
+    // The backend's own action would change a row's distribution key without moving the row.
     boolean moves =
         (setsValues || key.rules().onUpdate().writes())
             && child.distribution().columns().stream()
@@ -268,10 +265,10 @@ public final class ConstraintCheck {
     if (parent.broadcast() || !child.keyed() || !parent.keyed()) {
       return parent.broadcast() || (child.single() && parent.single());
     }
-    List<String> theirs = key.parentColumns().stream().map(syntax::columnKey).toList();
+    List<String> parentColumns = key.parentColumns().stream().map(syntax::columnKey).toList();
     List<String> childKey = child.distribution().columns();
     List<String> parentKey = parent.distribution().columns();
-    Dialect dialect = context.namespace().dialect();
+    Dialect dialect = context.dialect();
     return !setsValues
         && child.distribution().placesLike(parent.distribution())
         && childKey.size() == parentKey.size()
@@ -280,7 +277,7 @@ public final class ConstraintCheck {
                 i -> {
                   int position = own.indexOf(syntax.columnKey(childKey.get(i)));
                   return position >= 0
-                      && position == theirs.indexOf(syntax.columnKey(parentKey.get(i)))
+                      && position == parentColumns.indexOf(syntax.columnKey(parentKey.get(i)))
                       && dialect
                           .valueType(child.column(childKey.get(i)))
                           .family()
@@ -289,25 +286,26 @@ public final class ConstraintCheck {
   }
 
   /** Checks all that a statement declares, and returns its foreign keys in their order. */
-  public Map<Constraint, ForeignKey> all(Table table, Elements elements, Tokens tokens)
+  public Map<Constraint, ForeignKey> checkAll(Table table, TableElements elements, Tokens tokens)
       throws SQLException {
     Map<Constraint, ForeignKey> keys = new LinkedHashMap<>();
-    uniqueKeys(table, elements, tokens);
+    checkUniqueKeys(table, elements, tokens);
     for (Constraint constraint : elements.constraints) {
-      if (constraint.kind() == Constraint.Kind.FOREIGN) {
+      if (constraint.kind() == ConstraintKind.FOREIGN) {
         keys.put(constraint, foreignKey(table, constraint, elements.name(constraint), tokens));
       }
     }
     return keys;
   }
 
-  public void uniqueKeys(Table table, Elements elements, Tokens tokens) throws SQLException {
+  public void checkUniqueKeys(Table table, TableElements elements, Tokens tokens)
+      throws SQLException {
     for (Constraint constraint : elements.constraints) {
       if (constraint.isUnique()) {
-        boolean exclusion = constraint.kind() == Constraint.Kind.EXCLUDE;
-        unique(
+        boolean exclusion = constraint.kind() == ConstraintKind.EXCLUDE;
+        checkUnique(
             table,
-            constraint.kind() == Constraint.Kind.PRIMARY
+            constraint.kind() == ConstraintKind.PRIMARY
                 ? "The primary key"
                 : exclusion ? "The exclusion constraint" : "The unique key",
             exclusion ? List.of() : constraint.columns(),
@@ -334,18 +332,7 @@ public final class ConstraintCheck {
     }
   }
 
-  /** Points a foreign key at its parent's physical table. */
-  public void pointAtRows(Constraint constraint, ForeignKey key, Table child, Edits edits) {
-    Table parent =
-        key.parent().equals(child.name())
-            ? child
-            : context.namespace().catalog().table(key.parent());
-    if (parent != null && parent.hasStandIn()) {
-      edits.replace(constraint.parentSpan(), parent.base().quoted(context.syntax()));
-    }
-  }
-
-  private void uncheckable(String problem, @Nullable String obstacle, String cures)
+  private void refuseOrWarn(String problem, @Nullable String obstacle, String cures)
       throws SQLException {
     if (context.strict()) {
       throw SqlState.REFUSED.error(

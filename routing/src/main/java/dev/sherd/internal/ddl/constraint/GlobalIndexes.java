@@ -10,8 +10,6 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
-import dev.sherd.internal.ddl.table.AlterTable;
-import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.SqlState;
@@ -26,7 +24,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a table's global indexes follow a change of the table. */
+/** Creates, changes and drops a table's global indexes to match a change of the table. */
 public final class GlobalIndexes {
   private final DdlContext context;
   private final Syntax syntax;
@@ -39,7 +37,7 @@ public final class GlobalIndexes {
    * @param name null for the unique key on these columns
    * @param distribution null for the default
    */
-  public record Wanted(
+  public record Request(
       @Nullable String name, List<String> columns, @Nullable Distribution distribution) {}
 
   private GlobalIndexes(DdlContext context) {
@@ -48,28 +46,32 @@ public final class GlobalIndexes {
   }
 
   /**
-   * Adds to a change's effects.
+   * Returns the effects with the steps for the global indexes added.
    *
    * @param before null for a new table
    * @param effects whose only entry is the table as it has become
    */
-  public static SchemaChange.Effects follow(
-      @Nullable Table before, SchemaChange.Effects effects, List<Wanted> wanted, DdlContext context)
+  public static SchemaChange.Effects update(
+      @Nullable Table before,
+      SchemaChange.Effects effects,
+      List<Request> wanted,
+      DdlContext context)
       throws SQLException {
     GlobalIndexes change = new GlobalIndexes(context);
     Table table = (Table) effects.entries().get(0);
-    List<GlobalIndex> globals = before == null ? new ArrayList<>() : change.kept(before, table);
-    for (Wanted each : wanted) {
-      GlobalIndex index = change.describe(table, each, globals, before != null);
+    List<GlobalIndex> indexes =
+        before == null ? new ArrayList<>() : change.remainingIndexes(before, table);
+    for (Request each : wanted) {
+      GlobalIndex index = change.describe(table, each, indexes, before != null);
       if (index != null) {
-        globals.add(index);
+        indexes.add(index);
         change.create(table, index);
       }
     }
-    return effects.with(change.steps, change.undo, List.of(table.withGlobals(globals)));
+    return effects.with(change.steps, change.undo, List.of(table.withGlobalIndexes(indexes)));
   }
 
-  private List<GlobalIndex> kept(Table before, Table after) throws SQLException {
+  private List<GlobalIndex> remainingIndexes(Table before, Table after) throws SQLException {
     List<GlobalIndex> kept = new ArrayList<>();
     if (!after.globalIndexes().isEmpty()
         && changesKey(before, after)
@@ -93,7 +95,10 @@ public final class GlobalIndexes {
     return kept;
   }
 
-  /** A renamed column's old name is gone, and its new one was not there. */
+  /**
+   * Whether the primary key has other columns. A column counts as only renamed if its old name is
+   * gone and its new name is new.
+   */
   private boolean changesKey(Table before, Table after) {
     List<String> old = before.primaryKey();
     List<String> key = after.primaryKey();
@@ -106,11 +111,13 @@ public final class GlobalIndexes {
                             || before.find(key.get(i), syntax) != null));
   }
 
-  /** A wider type places its values alike, so only the hidden table's column must widen too. */
+  /**
+   * A wider type hashes each value as before, so the entries stay and only their column is widened.
+   */
   private void retype(Table before, GlobalIndex old, Table after, GlobalIndex index)
       throws SQLException {
     for (int i = 0; i < before.primaryKey().size(); i++) {
-      requireAlike(
+      requireOnlyWidened(
           before.column(before.primaryKey().get(i)),
           after.column(after.primaryKey().get(i)),
           after);
@@ -118,22 +125,22 @@ public final class GlobalIndexes {
     for (int i = 0; i < index.columns().size(); i++) {
       Column from = before.column(old.columns().get(i));
       Column to = after.column(index.columns().get(i));
-      requireAlike(from, to, after);
+      requireOnlyWidened(from, to, after);
       if (!from.type().equals(to.type())) {
         String column = index.keyColumn(to.name());
         steps.add(
             Step.everywhere(
                 "ALTER TABLE "
                     + index.entries(after).base().quoted(syntax)
-                    + (context.has(Trait.INLINE_INDEXES)
-                        ? " MODIFY " + column + " " + to.declaredType(syntax) + " NULL"
-                        : " ALTER " + column + " TYPE " + to.declaredType(syntax))));
+                    + " "
+                    + context.ddl().changeType(column, to.declaredType(syntax))));
       }
     }
   }
 
-  private void requireAlike(Column from, Column to, Table table) throws SQLException {
-    if (!AlterTable.keepsValues(from, to, context) || !from.collation().equals(to.collation())) {
+  private void requireOnlyWidened(Column from, Column to, Table table) throws SQLException {
+    if (!ColumnTypes.keepsValues(from, to, context.dialect())
+        || !from.collation().equals(to.collation())) {
       throw refusal(table, to.name() + " can only be widened");
     }
   }
@@ -146,10 +153,10 @@ public final class GlobalIndexes {
             + ". Drop the index or unique key first, and add it again afterwards.");
   }
 
-  /** Null if an index that is global already does the same. */
+  /** The global index for a request; null if an existing one already serves it. */
   private @Nullable GlobalIndex describe(
-      Table table, Wanted wanted, List<GlobalIndex> others, boolean filled) throws SQLException {
-    List<String> columns = new ConstraintCheck(context).stored(table, wanted.columns);
+      Table table, Request wanted, List<GlobalIndex> others, boolean filled) throws SQLException {
+    List<String> columns = table.storedNames(wanted.columns, context.syntax());
     Index local =
         table.indexes().stream()
             .filter(
@@ -167,7 +174,7 @@ public final class GlobalIndexes {
         columns.stream()
             .filter(
                 name ->
-                    context.namespace().dialect().valueType(table.column(name)).category()
+                    context.dialect().valueType(table.column(name)).category()
                         != ValueType.Category.UNHASHABLE)
             .distinct()
             .toList();
@@ -184,7 +191,7 @@ public final class GlobalIndexes {
     }
     return new GlobalIndex(
         local,
-        "sherd_index_" + (context.namespace().catalog().version() + 1) + "_" + others.size(),
+        "sherd_index_" + (context.catalog().version() + 1) + "_" + others.size(),
         distribution,
         wanted.name != null,
         filled ? UuidKeys.next() : null);
@@ -200,10 +207,7 @@ public final class GlobalIndexes {
             column -> columns.add(column.name() + " " + column.declaredType(syntax) + " NULL"));
     Stream.of(GlobalIndex.ROW, GlobalIndex.BUCKET, GlobalIndex.PARTITION)
         .forEach(column -> columns.add(column + " bigint NOT NULL"));
-    columns.add(
-        GlobalIndex.PARTITION_TEXT
-            + " text"
-            + (context.has(Trait.INLINE_INDEXES) ? " CHARACTER SET utf8mb4" : ""));
+    columns.add(GlobalIndex.PARTITION_TEXT + " " + context.ddl().unicodeText());
     String key = entries.columns().stream().map(Column::name).collect(Collectors.joining(", "));
     steps.add(Step.everywhere("CREATE TABLE " + name + " (" + columns + ")"));
     steps.add(
@@ -238,7 +242,7 @@ public final class GlobalIndexes {
   }
 
   /** Steps that delete the entries of some partitions. */
-  public static List<Step> forget(Table table, List<PartitionId> partitions, Syntax syntax) {
+  public static List<Step> deleteEntries(Table table, List<PartitionId> partitions, Syntax syntax) {
     String numbers =
         partitions.stream()
             .map(id -> Long.toString(GlobalIndex.partitionNumber(id)))
@@ -257,14 +261,14 @@ public final class GlobalIndexes {
         .toList();
   }
 
-  /** Lets look-ups use the index that a job has built. */
+  /** Marks the job's index as complete, so that queries may use it. */
   public static SchemaChange markBuilt(String job, Catalog catalog) {
     for (Table table : catalog.tables()) {
       if (table.globalIndexes().stream().anyMatch(index -> job.equals(index.job()))) {
         return SchemaChange.of(
             List.of(),
             List.of(
-                table.withGlobals(
+                table.withGlobalIndexes(
                     table.globalIndexes().stream()
                         .map(index -> job.equals(index.job()) ? index.built() : index)
                         .toList())));

@@ -26,15 +26,9 @@ import java.util.stream.IntStream;
 public final class LayoutCheck {
   private LayoutCheck() {}
 
-  /** Returns the table with the stored names of its placement columns. */
-  /** Whether a column of this type points at a large object, which lies outside its table. */
-  public static boolean isLargeObject(String type, DdlContext context) {
-    return context.has(Dialect.Trait.LARGE_OBJECTS) && type.matches("(?i)oid|lo|oid\\[]");
-  }
-
   public static void requireNoLargeObject(Table table, DdlContext context) throws SQLException {
     for (Column column : table.columns()) {
-      if (!table.single() && isLargeObject(column.type(), context)) {
+      if (!table.single() && context.ddl().isLargeObject(column.type())) {
         throw SqlState.REFUSED.error(
             "The oid column "
                 + column.name()
@@ -45,6 +39,7 @@ public final class LayoutCheck {
     }
   }
 
+  /** Returns the table with the stored names of its placement columns. */
   public static Table resolve(Table table, DdlContext context) throws SQLException {
     requireNoLargeObject(table, context);
     Partitioning partitioning = table.partitioning();
@@ -92,7 +87,7 @@ public final class LayoutCheck {
 
   private static Distribution ranges(
       Table table, Column column, Distribution given, DdlContext context) throws SQLException {
-    ValueType type = context.namespace().dialect().valueType(column);
+    ValueType type = context.dialect().valueType(column);
     if (!type.splitsInOrder() && !type.family().startsWith("uuid")) {
       throw SqlState.REFUSED.error(
           "The column "
@@ -101,11 +96,9 @@ public final class LayoutCheck {
               + table.name()
               + ", since only the backend knows its order. Use a varchar with a binary collation, such as \"C\", or HASH.");
     }
-    // A range lies on the shard of its number, so the numbers must have no gap.
+    // Range n lies on shard n, so only the shards before the first gap in the numbers count.
     int shards =
-        (int)
-            IntStream.iterate(0, context.namespace().catalog().ring()::has, shard -> shard + 1)
-                .count();
+        (int) IntStream.iterate(0, context.catalog().ring()::has, shard -> shard + 1).count();
     if (given.splits().size() >= shards) {
       throw SqlState.BAD_DEFINITION.error(
           "SPLIT AT makes "
@@ -224,7 +217,7 @@ public final class LayoutCheck {
   }
 
   private static Category category(Column column, DdlContext context) {
-    return context.namespace().dialect().valueType(column).category();
+    return context.dialect().valueType(column).category();
   }
 
   private static String describe(Column column) {

@@ -10,7 +10,6 @@ import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
@@ -19,14 +18,14 @@ import dev.sherd.internal.ddl.constraint.ConstraintCheck;
 import dev.sherd.internal.ddl.constraint.GlobalIndexes;
 import dev.sherd.internal.ddl.constraint.LayoutCheck;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
-import dev.sherd.internal.ddl.parse.KeyOptions;
 import dev.sherd.internal.ddl.parse.Layout;
 import dev.sherd.internal.ddl.parse.LayoutRules;
-import dev.sherd.internal.ddl.table.DropTable;
-import dev.sherd.internal.ddl.table.Identities;
+import dev.sherd.internal.ddl.parse.SequenceOptions;
+import dev.sherd.internal.ddl.parse.StoredCode;
+import dev.sherd.internal.ddl.table.IdentityColumns;
 import dev.sherd.internal.ddl.table.IndexDdl;
+import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.TableDefinition;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
@@ -45,29 +44,31 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An ALTER TABLE that gives a table another layout. It makes the tables of that layout, beside
- * those in use; {@link LayoutChangeSteps} has the rest.
+ * An ALTER TABLE that gives a table another layout. {@link #begin} creates empty tables for the new
+ * layout beside those in use, and {@link LayoutChangeSteps} plans the later phases.
  */
 public final class LayoutChange {
-  /** The generations that a table passes through before its new layout's. */
+  /**
+   * How many generations the new layout lies ahead. The phases of the move use those in between.
+   */
   static final int GENERATIONS = 3;
 
   private static final int MOST_KEY_COLUMNS = 8;
-  private static final Pattern COUNTS =
+  private static final Pattern SEQUENCE_CALL =
       Pattern.compile("(?is).*\\b(nextval\\s*\\(|next\\s+value\\s+for).*");
-  private static final Set<ValueType.Category> SMALL =
+  private static final Set<ValueType.Category> COMPACT_TYPES =
       Set.of(ValueType.Category.INTEGER, ValueType.Category.DATE, ValueType.Category.TIMESTAMP);
 
   private final ObjectName name;
   private final List<LayoutRules.KeyRule> keyRules = new ArrayList<>();
   private Layout layout = Layout.NONE;
-  private boolean unpartitions;
+  private boolean removesPartitioning;
 
   private LayoutChange(ObjectName name, TokenReader in) throws SQLException {
     this.name = name;
     do {
       if (in.accept("REMOVE", "PARTITIONING")) {
-        unpartitions = true;
+        removesPartitioning = true;
       } else if (Layout.startsAt(in)) {
         layout = layout.read(in);
       } else if (in.sees("ALTER")) {
@@ -98,7 +99,7 @@ public final class LayoutChange {
     return request.isMetBy(table) && request.keyRules.isEmpty() ? null : request;
   }
 
-  /** Whether the statement may be one, at a glance. */
+  /** A cheap test of whether {@link #read} could accept the statement. */
   public static boolean mayBe(Tokens tokens) {
     return tokens.get(0).is("ALTER")
         && tokens.get(1).is("TABLE")
@@ -109,51 +110,53 @@ public final class LayoutChange {
   public boolean isMetBy(Table table) {
     return table.name().equals(name)
         && layout.agreesWith(table)
-        && !(unpartitions && table.partitioning() != null);
+        && !(removesPartitioning && table.partitioning() != null);
   }
 
   public Table source(DdlContext context) throws SQLException {
-    Table listed = context.catalog().table(name);
-    return listed != null ? listed : context.describe(name);
+    return context.table(name);
   }
 
-  /** Refuses all that could not be carried over. */
+  /** Plans the first phase, or refuses a table that cannot be moved whole. */
   public SchemaChange begin(String job, DdlContext context) throws SQLException {
     Moves.requireIdle(context.catalog());
-    Table source = MovedKeys.withNativeKeys(source(context), context);
+    Table source = MovedForeignKeys.withNativeKeys(source(context), context);
     TableDefinition definition = new TableDefinition(name, context);
     TableFacts facts = context.facts(source.base());
     requireMovable(source, definition, facts, context);
     Table target =
         LayoutCheck.resolve(
-            withKeys(laidOut(source, context), definition, facts, context), context);
+            withKeys(withNewLayout(source, context), definition, facts, context), context);
     requireRuleKept(target, context);
-    requireNothingRevived(source, target, context);
+    requireNoExpiredRows(source, target, context);
     ConstraintCheck check = new ConstraintCheck(context);
     source.globalIndexes().stream()
         .filter(index -> index.declared() && !target.placementColumns().isEmpty())
         .forEach(
             index ->
                 check
-                    .wanted()
+                    .indexRequests()
                     .add(
-                        new GlobalIndexes.Wanted(
+                        new GlobalIndexes.Request(
                             index.local().name(), index.columns(), index.distribution())));
     definition.checkUniqueKeys(target, check);
-    MovedKeys.decide(source, target, context);
+    MovedForeignKeys.assignEnforcers(source, target, context);
     SchemaChange.Effects indexes =
-        GlobalIndexes.follow(
-            null, new SchemaChange.Effects(List.of(), List.of(target)), check.wanted(), context);
+        GlobalIndexes.update(
+            null,
+            new SchemaChange.Effects(List.of(), List.of(target)),
+            check.indexRequests(),
+            context);
     Table indexed = (Table) indexes.entries().get(0);
-    List<String> key = key(source, indexed, definition, context);
+    List<String> key = trackingKey(source, indexed, definition, context);
     Move move =
-        Moves.next(
+        Moves.newMove(
             job,
             new Move.NewLayout(
-                Moves.watched(indexed, key),
+                Moves.withWatch(indexed, key),
                 source.hasStandIn() ? List.of() : definition.statements()),
             context);
-    List<Step> steps = tables(source, indexed, definition, context);
+    List<Step> steps = createTables(source, indexed, definition, context);
     steps.addAll(indexes.steps());
     for (ObjectName table :
         Stream.concat(
@@ -168,8 +171,8 @@ public final class LayoutChange {
       TableFacts.on(name.quoted(context.syntax()), facts.grants())
           .forEach(sql -> steps.add(Step.wherePossible(sql)));
     }
-    steps.addAll(Moves.log(move, source, key, context));
-    return Moves.begin(move, steps, new LayoutChangeSteps(move, context).drops(), context);
+    steps.addAll(Moves.createLog(move, source, key, context));
+    return Moves.begin(move, steps, new LayoutChangeSteps(move, context).dropSteps(), context);
   }
 
   private void requireMovable(
@@ -181,7 +184,7 @@ public final class LayoutChange {
       obstacles.add(0, "t" + reader.substring(1) + " names it");
     }
     for (Entry entry : source.hasStandIn() ? List.<Entry>of() : context.catalog().entries()) {
-      if (entry instanceof Entry.View view && Ddl.mayRead(view.query(), name.name())) {
+      if (entry instanceof Entry.View view && StoredCode.mayRead(view.query(), name.name())) {
         obstacles.add("the view " + view.name() + " names it");
       }
     }
@@ -203,9 +206,10 @@ public final class LayoutChange {
     if (definition.matchesFully()) {
       obstacles.add("it has a foreign key with MATCH FULL");
     }
-    if (context.has(Dialect.Trait.DYNAMIC_TYPES)
-        && source.find("_rowid_", context.syntax()) != null) {
-      obstacles.add("it has a column named _rowid_");
+    for (String column : context.ddl().reservedColumns()) {
+      if (source.find(column, context.syntax()) != null) {
+        obstacles.add("it has a column named " + column);
+      }
     }
     if (!obstacles.isEmpty()) {
       throw SqlState.REFUSED.error(
@@ -216,7 +220,7 @@ public final class LayoutChange {
     }
   }
 
-  private Table laidOut(Table source, DdlContext context) {
+  private Table withNewLayout(Table source, DdlContext context) {
     Partitioning old = source.partitioning();
     Partitioning given = layout.partitioning();
     boolean keeps =
@@ -225,14 +229,14 @@ public final class LayoutChange {
     int generation =
         source.hasStandIn()
             ? source.generation()
-            : DropTable.nextGeneration(name, context.catalog()) - 1;
+            : ObjectNames.nextGeneration(name, context.catalog()) - 1;
     return source
         .withId(context.catalog().version() + 1)
         .withName(name, generation + GENERATIONS)
-        .withGlobals(List.of())
+        .withGlobalIndexes(List.of())
         .withLayout(
             Objects.requireNonNullElse(layout.distribution(), source.distribution()),
-            unpartitions ? given : keeps ? old : given);
+            removesPartitioning ? given : keeps ? old : given);
   }
 
   /**
@@ -265,18 +269,18 @@ public final class LayoutChange {
       if (rule != null || counter != null) {
         table =
             table.withColumn(
-                Identities.with(
+                IdentityColumns.withIdentity(
                     column,
-                    Identities.fresh(
+                    IdentityColumns.create(
                         table,
                         column,
-                        rule == null ? new KeyOptions() : rule.options(),
+                        rule == null ? new SequenceOptions() : rule.options(),
                         rule == null ? declared.always : rule.always(),
                         counter,
                         context)));
       } else if (!column.generated()
           && column.defaultSql() != null
-          && (COUNTS.matcher(column.defaultSql()).matches()
+          && (SEQUENCE_CALL.matcher(column.defaultSql()).matches()
               || context.callsRoutine(column.defaultSql()))) {
         table = table.withColumn(column.withFilledDefault(column.defaultSql()));
       }
@@ -294,7 +298,7 @@ public final class LayoutChange {
     }
   }
 
-  private void requireNothingRevived(Table source, Table target, DdlContext context)
+  private void requireNoExpiredRows(Table source, Table target, DdlContext context)
       throws SQLException {
     PartitionId edge =
         source.partitioning() == null || partitionsAlike(source, target)
@@ -316,10 +320,10 @@ public final class LayoutChange {
   }
 
   /**
-   * It tells a row's place under both layouts. With no primary key, it stands for all rows that
-   * share it.
+   * The columns that the move logs for each written row. They locate it under both layouts. Without
+   * a primary key, one logged value stands for all rows that share it.
    */
-  private List<String> key(
+  private List<String> trackingKey(
       Table source, Table target, TableDefinition definition, DdlContext context)
       throws SQLException {
     Set<String> key = new LinkedHashSet<>(source.primaryKey());
@@ -328,11 +332,11 @@ public final class LayoutChange {
     for (ColumnDefinition declared :
         source.primaryKey().isEmpty() ? definition.columns() : List.<ColumnDefinition>of()) {
       Column column = requireNonNull(source.find(declared.name, context.syntax()));
-      ValueType.Category category = context.namespace().dialect().valueType(column).category();
+      ValueType.Category category = context.dialect().valueType(column).category();
       if (!column.computed()
           && !declared.updatesItself
           && key.size() < MOST_KEY_COLUMNS
-          && (SMALL.contains(category)
+          && (COMPACT_TYPES.contains(category)
               || (key.isEmpty() && category != ValueType.Category.UNHASHABLE))) {
         key.add(column.name());
       }
@@ -350,7 +354,7 @@ public final class LayoutChange {
     return List.copyOf(key);
   }
 
-  private List<Step> tables(
+  private List<Step> createTables(
       Table source, Table target, TableDefinition definition, DdlContext context)
       throws SQLException {
     String physical = Step.physicalName(target, context.syntax());
@@ -364,8 +368,8 @@ public final class LayoutChange {
       definition.standIn(target).forEach(sql -> steps.add(Step.onOthers(sql)));
       steps.add(
           Step.onOthers(
-              Moves.like(
-                  LayoutChangeSteps.lifted(target).base(),
+              Moves.createEmptyCopy(
+                  LayoutChangeSteps.firstPhysical(target).base(),
                   List.of(),
                   target,
                   target.columns().stream().map(Column::name).toList(),

@@ -12,9 +12,8 @@ import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.constraint.GlobalIndexes;
-import dev.sherd.internal.ddl.table.Identities;
+import dev.sherd.internal.ddl.table.IdentityColumns;
 import dev.sherd.internal.ddl.table.TableDefinition;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.Syntax;
@@ -22,10 +21,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 
-/**
- * The schema changes by which a table goes over to the layout that {@link LayoutChange} has
- * prepared.
- */
+/** The schema changes that switch a table to the layout that {@link LayoutChange} has prepared. */
 public final class LayoutChangeSteps {
   private final Move move;
   private final Move.NewLayout goal;
@@ -45,68 +41,73 @@ public final class LayoutChangeSteps {
     this.change = new MoveChange(context);
   }
 
-  /** Whether the table had no stand-in. */
+  /**
+   * Whether the table was stored under its own name on shard 0, and so must first get a stand-in.
+   */
   public boolean adopts() {
     return !goal.standIn().isEmpty();
   }
 
-  /** The first physical name of such a table. */
-  static Table lifted(Table target) {
+  /** The table under the first physical name that {@link #addStandIn} gives it. */
+  static Table firstPhysical(Table target) {
     return target.withName(target.name(), target.generation() - LayoutChange.GENERATIONS + 1);
   }
 
-  private ObjectName spare(String purpose) {
+  private ObjectName temporaryName(String purpose) {
     return name.sibling(PhysicalNames.of("sherd_" + purpose, move.id(), null));
   }
 
   /**
-   * Gives a SINGLE table a physical name, since only a name can fence it. It takes no writes yet.
+   * Renames a SINGLE table to a physical name and puts a stand-in in its place, because stale
+   * writers can only be stopped by renaming. Writes are refused until {@link #start}.
    */
   public SchemaChange addStandIn() throws SQLException {
-    Table listed = context.catalog().table(name);
-    Table source =
-        MovedKeys.withNativeKeys(listed != null ? listed : context.describe(name), context);
+
+    Table source = MovedForeignKeys.withNativeKeys(context.table(name), context);
     long others = 0;
-    for (Table child : MovedKeys.children(source, context)) {
-      // No version will reach such an id.
+    for (Table child : MovedForeignKeys.children(source, context)) {
+      // An unlisted child needs an id that no later catalog version will take.
       change.put(child.id() == 0 ? child.withId(change.version() + (++others << 40)) : child);
     }
-    Table lifted =
+    Table renamed =
         source
-            .withName(name, lifted(target).generation())
+            .withName(name, firstPhysical(target).generation())
             .withId(source.id() == 0 ? change.version() : source.id());
-    change.rename(source, lifted);
-    change.put(Moves.moved(Moves.watched(lifted, target.moveState().key()), change.version()));
+    change.rename(source, renamed);
+    change.put(
+        Moves.withMovedAt(Moves.withWatch(renamed, target.moveState().key()), change.version()));
     TableFacts facts = context.facts(name);
-    String physical = lifted.base().quoted(syntax);
+    String physical = renamed.base().quoted(syntax);
     change.addOnFirst(TableFacts.on(physical, facts.acceptKeys()));
-    // The real stand-in must wait until the table has given up the names of its indexes.
-    String spare = spare("new").quoted(syntax);
+    // This stand-in is temporary. The final one needs the index names, which the old table still
+    // holds.
+    String temporary = temporaryName("new").quoted(syntax);
+    String like = context.ddl().createLike(temporary, physical);
     addStandIn(
-        context.has(Dialect.Trait.DYNAMIC_TYPES)
-            ? new TableDefinition(name, context).create(spare, target, false)
-            : "CREATE TABLE "
-                + spare
-                + (context.has(Dialect.Trait.INLINE_INDEXES)
-                    ? " LIKE " + physical
-                    : " (LIKE " + physical + ")"),
+        like != null ? like : new TableDefinition(name, context).create(temporary, target, false),
         facts);
-    change.fenceWatchers();
-    return change.to(move.in(Move.Phase.LIFTED));
+    change.fenceDependentTables();
+    return change.build(move.in(Move.Phase.LIFTED));
   }
 
-  /** It gets its name last, so that it never takes a row. */
+  /**
+   * The stand-in is made under another name and renamed once it is guarded, so that it never takes
+   * a row.
+   */
   private void addStandIn(String create, TableFacts facts) {
-    ObjectName spare = spare("new");
-    String drop = "DROP TABLE IF EXISTS " + spare.quoted(syntax);
+    ObjectName temporary = temporaryName("new");
+    String drop = "DROP TABLE IF EXISTS " + temporary.quoted(syntax);
     change.addOnFirst(List.of(drop, create));
-    change.addOnFirst(context.guard(spare));
-    change.addOnFirst(TableFacts.on(spare.quoted(syntax), facts.grants()));
-    change.addOnFirst(TableFacts.on(spare.quoted(syntax), facts.comments()));
-    change.addOnFirst(List.of(change.renaming(spare, name), drop));
+    change.addOnFirst(context.guard(temporary));
+    change.addOnFirst(TableFacts.on(temporary.quoted(syntax), facts.grants()));
+    change.addOnFirst(TableFacts.on(temporary.quoted(syntax), facts.comments()));
+    change.addOnFirst(List.of(change.renameStatement(temporary, name), drop));
   }
 
-  /** From now on every write is logged, and Sherd fills the keys that it is to fill afterwards. */
+  /**
+   * Starts logging every write, and has Sherd generate the keys that it will generate after the
+   * move.
+   */
   public SchemaChange start() throws SQLException {
     Table source = change.table(name);
     Table keyed = source;
@@ -115,27 +116,33 @@ public final class LayoutChangeSteps {
       Column column = source.column(wanted.name());
       Column.Identity identity = wanted.identity();
       if (identity != null && !identity.equals(column.identity())) {
-        wanted = wanted.withIdentity(Identities.seeded(source, column, identity, context));
+        wanted =
+            wanted.withIdentity(
+                IdentityColumns.afterExistingKeys(source, column, identity, context));
       }
       keyed = keyed.withColumn(wanted);
       next = next.withColumn(wanted);
     }
-    change.put(Moves.watched(keyed, target.moveState().key()));
+    change.put(Moves.withWatch(keyed, target.moveState().key()));
     if (!adopts()) {
       change.fence(name);
-      change.fenceWatchers();
+      change.fenceDependentTables();
     }
-    return change.to(move.in(Move.Phase.COPYING).towards(new Move.NewLayout(next, goal.standIn())));
+    return change.build(
+        move.in(Move.Phase.COPYING).towards(new Move.NewLayout(next, goal.standIn())));
   }
 
   public SchemaChange freeze() {
     change.fence(name);
-    return change.to(move.in(Move.Phase.FROZEN));
+    return change.build(move.in(Move.Phase.FROZEN));
   }
 
-  /** Whether a table that no name fences is to gain a key which Sherd enforces. */
+  /**
+   * Whether the move may give a Sherd-enforced foreign key to a table with no stand-in, whose stale
+   * writers a rename cannot stop.
+   */
   public boolean involvesSingleTables() throws SQLException {
-    List<Table> tables = MovedKeys.decide(change.table(name), target, context);
+    List<Table> tables = MovedForeignKeys.assignEnforcers(change.table(name), target, context);
     return tables.stream().anyMatch(table -> !table.hasStandIn())
         || tables.get(0).foreignKeys().stream()
             .map(key -> change.find(key.parent()))
@@ -147,7 +154,7 @@ public final class LayoutChangeSteps {
     Table source = change.table(name);
     Table old = source.withName(name.sibling("sherd_old"), (int) move.id());
     TableFacts facts = context.facts(source.base());
-    List<Table> tables = MovedKeys.decide(source, withWindow(source), context);
+    List<Table> tables = MovedForeignKeys.assignEnforcers(source, withWindow(source), context);
     Table moved =
         tables.get(0).withMoveState(new Table.MoveState(change.version(), false, List.of()));
     List<Table> children = tables.subList(1, tables.size());
@@ -155,12 +162,12 @@ public final class LayoutChangeSteps {
     change.put(moved);
     children.forEach(change::put);
     children.forEach(child -> change.fence(child.name()));
-    change.fenceWatchers();
+    change.fenceDependentTables();
     change.addOnFirst(facts.detach());
-    String cascade = context.has(Dialect.Trait.SCHEMAS) ? " CASCADE" : "";
-    MovedKeys keys = new MovedKeys(change, context);
+
+    MovedForeignKeys keys = new MovedForeignKeys(change, context);
     for (Table child : children) {
-      keys.rekey(
+      keys.replaceKeys(
           child.base(),
           change.table(child.name()).base(),
           child,
@@ -172,8 +179,9 @@ public final class LayoutChangeSteps {
     }
     change.add(
         Step.onEachPhysical(
-            old, "DROP TABLE IF EXISTS " + Step.physicalName(old, syntax) + cascade));
-    keys.rekey(
+            old,
+            "DROP TABLE IF EXISTS " + Step.physicalName(old, syntax) + context.ddl().cascade()));
+    keys.replaceKeys(
         moved.base(),
         moved.base(),
         moved,
@@ -187,10 +195,10 @@ public final class LayoutChangeSteps {
     context.forgetPartitions(source, null).forEach(sql -> change.add(Step.everywhere(sql)));
     change.add(Moves.drop(move.log(source), context));
     change.add(Moves.dropOwner(move));
-    return change.to((Move) null);
+    return change.build((Move) null);
   }
 
-  /** What the new lifecycle does not keep is hidden from the first moment. */
+  /** The target with its lifecycle's edge set, so that partitions outside the window never show. */
   private Table withWindow(Table source) throws SQLException {
     Partitioning partitioning = target.partitioning();
     if (partitioning == null) {
@@ -208,22 +216,18 @@ public final class LayoutChangeSteps {
   }
 
   private void replaceStandIn(
-      Table source, Table moved, List<Table> children, TableFacts facts, MovedKeys keys)
+      Table source, Table moved, List<Table> children, TableFacts facts, MovedForeignKeys keys)
       throws SQLException {
     String quoted = name.quoted(syntax);
     TableDefinition definition = new TableDefinition(name, goal.standIn(), context);
     List<String> clauses =
         moved.foreignKeys().stream().map(key -> keys.clause(key, moved, false, null)).toList();
-    boolean inText = context.has(Dialect.Trait.DYNAMIC_TYPES);
-    String create = definition.create(spare("new").quoted(syntax), moved, false);
-    change.add(
-        Step.onFirst(
-            "DROP TABLE IF EXISTS "
-                + quoted
-                + (context.has(Dialect.Trait.SCHEMAS) ? " CASCADE" : "")));
+    boolean inText = context.ddl().definitionEditor() != null;
+    String create = definition.create(temporaryName("new").quoted(syntax), moved, false);
+    change.add(Step.onFirst("DROP TABLE IF EXISTS " + quoted + context.ddl().cascade()));
     addStandIn(
         inText
-            ? new TableDefinition(name, List.of(create), context).rekeyed(name, clauses)
+            ? new TableDefinition(name, List.of(create), context).withForeignKeys(name, clauses)
             : create,
         facts);
     change.addOnFirst(definition.indexes(quoted, syntax::quoteName));
@@ -233,7 +237,7 @@ public final class LayoutChangeSteps {
             : clauses.stream().map(clause -> "ALTER TABLE " + quoted + " ADD " + clause).toList());
     for (Table child : children) {
       if (child.hasStandIn()) {
-        keys.rekey(
+        keys.replaceKeys(
             child.name(),
             child.name(),
             child,
@@ -244,28 +248,31 @@ public final class LayoutChangeSteps {
     }
   }
 
-  /** Takes writes again, and gives a table that was lifted its name back. */
+  /** Allows writes again, and reverses {@link #addStandIn}. */
   public SchemaChange abandon() throws SQLException {
     Table source = change.find(name);
     if (adopts() && source != null && source.hasStandIn()) {
-      // Nothing is dropped here, since these steps may be repeated once the rows have the name.
+      // The stand-in is renamed and not dropped. These steps may be repeated after a crash, when
+      // that name holds the real rows.
       change.addOnFirst(
-          List.of(change.renaming(name, spare("old")), change.renaming(source.base(), name)));
+          List.of(
+              change.renameStatement(name, temporaryName("old")),
+              change.renameStatement(source.base(), name)));
       change.add(Step.onOthers("DROP TABLE IF EXISTS " + source.base().quoted(syntax)));
       change.put(source.withName(name, 0));
     }
     Moves.stopWatching(change, context.catalog());
-    return change.to(move.in(Move.Phase.ABANDONED));
+    return change.build(move.in(Move.Phase.ABANDONED));
   }
 
   public SchemaChange cleanUp() {
-    drops().forEach(change::add);
+    dropSteps().forEach(change::add);
     change.add(Moves.dropOwner(move));
-    return change.to((Move) null);
+    return change.build((Move) null);
   }
 
-  /** Of all that {@link LayoutChange} has made. */
-  List<Step> drops() {
+  /** The steps that drop everything that {@link LayoutChange#begin} created. */
+  List<Step> dropSteps() {
     List<Step> steps =
         new ArrayList<>(
             List.of(
@@ -275,8 +282,9 @@ public final class LayoutChangeSteps {
     target.globalIndexes().forEach(index -> steps.add(GlobalIndexes.drop(target, index, syntax)));
     context.forgetPartitions(target, null).forEach(sql -> steps.add(Step.everywhere(sql)));
     if (adopts()) {
-      steps.add(Moves.drop(spare("old"), context));
-      steps.add(Step.onOthers("DROP TABLE IF EXISTS " + lifted(target).base().quoted(syntax)));
+      steps.add(Moves.drop(temporaryName("old"), context));
+      steps.add(
+          Step.onOthers("DROP TABLE IF EXISTS " + firstPhysical(target).base().quoted(syntax)));
       steps.add(Step.onOthers("DROP TABLE IF EXISTS " + name.quoted(syntax)));
     }
     return steps;

@@ -21,13 +21,13 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One step of a move as a schema change. Its renames come first, and can be undone. */
+/** Builds the schema change for one phase of a move. Its renames run first, and can be undone. */
 final class MoveChange {
   private final DdlContext context;
   private final Catalog catalog;
   private final Map<ObjectName, Table> tables = new LinkedHashMap<>();
   private final Set<ObjectName> fenced = new HashSet<>();
-  private final List<Step> early = new ArrayList<>();
+  private final List<Step> beforeRenames = new ArrayList<>();
   private final List<Step> undo = new ArrayList<>();
   private final List<Step> renames = new ArrayList<>();
   private final List<Step> steps = new ArrayList<>();
@@ -37,7 +37,7 @@ final class MoveChange {
     this.catalog = context.catalog();
   }
 
-  /** The version that it makes. */
+  /** The catalog version that this change creates. */
   long version() {
     return catalog.version() + 1;
   }
@@ -56,8 +56,8 @@ final class MoveChange {
   }
 
   /**
-   * Gives a table its next generation, once, so that no JVM can use it without knowing of this
-   * change.
+   * Renames a table to its next generation, so that a JVM with a stale catalog fails on it and
+   * reloads. A second call does nothing.
    */
   Table fence(ObjectName name) {
     Table table = table(name);
@@ -75,32 +75,32 @@ final class MoveChange {
       renames.add(WriteFence.rename(from, to, context.syntax()));
       undo.add(0, WriteFence.rename(to, from, context.syntax()));
     } else {
-      renames.add(Step.onFirst(renaming(from.base(), to.base())));
-      undo.add(0, Step.onFirst(renaming(to.base(), from.base())));
+      renames.add(Step.onFirst(renameStatement(from.base(), to.base())));
+      undo.add(0, Step.onFirst(renameStatement(to.base(), from.base())));
     }
   }
 
-  String renaming(ObjectName from, ObjectName to) {
+  String renameStatement(ObjectName from, ObjectName to) {
     return "ALTER TABLE "
         + from.quoted(context.syntax())
         + " RENAME TO "
         + context.syntax().quoteName(to.name());
   }
 
-  /** Fences the tables whose writers have more to mind than before. */
-  void fenceWatchers() {
+  /** Fences each table whose writers must now maintain another index or foreign key. */
+  void fenceDependentTables() {
     Catalog after = catalog.with(List.copyOf(tables.values()));
     for (Table table : after.tables()) {
       Table old = catalog.table(table.name());
-      if (old != null && WriteFence.gains(old, table, catalog, after)) {
+      if (old != null && WriteFence.gainsDependencies(old, table, catalog, after)) {
         fence(table.name());
       }
     }
   }
 
-  /** Only where the whole change is one transaction. */
+  /** The step is not undone, so use this only where the whole change is one transaction. */
   void addBeforeRenames(Step step) {
-    early.add(step);
+    beforeRenames.add(step);
   }
 
   void add(Step step) {
@@ -111,16 +111,16 @@ final class MoveChange {
     statements.forEach(sql -> add(Step.onFirst(sql)));
   }
 
-  SchemaChange to(Topology topology) {
+  SchemaChange build(Topology topology) {
     List<Entry> entries = new ArrayList<>(tables.values());
     entries.add(topology);
     SchemaChange.Effects effects =
         new SchemaChange.Effects(
-            Stream.of(early, renames, steps).flatMap(List::stream).toList(), undo, entries);
-    return new SchemaChange(List.of(), List.of(), () -> effects);
+            Stream.of(beforeRenames, renames, steps).flatMap(List::stream).toList(), undo, entries);
+    return SchemaChange.of(effects);
   }
 
-  SchemaChange to(@Nullable Move move) {
-    return to(catalog.topology().with(move));
+  SchemaChange build(@Nullable Move move) {
+    return build(catalog.topology().with(move));
   }
 }

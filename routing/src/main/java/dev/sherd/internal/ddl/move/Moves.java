@@ -9,11 +9,10 @@ import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.PhysicalNames;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
@@ -23,16 +22,19 @@ import java.util.stream.Stream;
 
 /** The schema changes that all kinds of move share. */
 public final class Moves {
-  /** In a log, a row's own number or its key's bucket; in a stage, its partition's number. */
+  /**
+   * The column that holds a row's number or bucket in a log table, and its partition's number in a
+   * staging table.
+   */
   public static final String NUMBER = "sherd_n";
 
-  /** In a log, how many rows had the key when it was listed. */
+  /** The column of a log table that counts the rows which had the key when it was listed. */
   public static final String ROWS = "sherd_rows";
 
   private Moves() {}
 
-  /** Refuses DDL that a move could not follow. */
-  public static void requireApart(Tokens ddl, Catalog catalog) throws SQLException {
+  /** Refuses DDL that could affect a table while its rows are being moved. */
+  public static void requireNoConflict(Tokens ddl, Catalog catalog) throws SQLException {
     Move move = catalog.move();
     if (move != null
         && (!(move.goal() instanceof Move.NewLayout layout)
@@ -44,12 +46,12 @@ public final class Moves {
                     name ->
                         !name.isEmpty()
                             && !name.equals("PRIMARY")
-                            && Ddl.mentions(ddl.text(), name)))) {
+                            && StoredCode.mentions(ddl.text(), name)))) {
       throw busy();
     }
   }
 
-  public static void requireApart(List<Entry> changed, Catalog catalog) throws SQLException {
+  public static void requireNoConflict(List<Entry> changed, Catalog catalog) throws SQLException {
     Move move = catalog.move();
     if (move != null
         && move.goal() instanceof Move.NewLayout layout
@@ -73,13 +75,13 @@ public final class Moves {
   }
 
   /** The first record of a move, which {@link #begin} is to store. */
-  static Move next(String job, Move.Goal goal, DdlContext context) throws SQLException {
+  static Move newMove(String job, Move.Goal goal, DdlContext context) throws SQLException {
     requireIdle(context.catalog());
     long version = context.catalog().version() + 1;
     return new Move(job, version, version, Move.Phase.PREPARING, goal);
   }
 
-  /** Its steps only make new tables, and the others drop them. */
+  /** The first schema change of a move. It only creates tables, and {@code drops} undoes that. */
   static SchemaChange begin(Move move, List<Step> creates, List<Step> drops, DdlContext context) {
     List<Step> steps = new ArrayList<>(creates);
     steps.add(
@@ -96,7 +98,7 @@ public final class Moves {
             steps,
             Stream.concat(drops.stream(), Stream.of(dropOwner(move))).toList(),
             List.of(context.catalog().topology().with(move)));
-    return new SchemaChange(List.of(), List.of(), () -> effects);
+    return SchemaChange.of(effects);
   }
 
   static Step dropOwner(Move move) {
@@ -107,24 +109,24 @@ public final class Moves {
     return Step.everywhere("DROP TABLE IF EXISTS " + table.quoted(context.syntax()));
   }
 
-  /** From now on the former owner's writes fail, should it wake up. */
+  /** Makes this JVM the move's owner. If the former owner resumes, its writes fail. */
   public static SchemaChange takeOver(Move move, DdlContext context) {
     MoveChange change = new MoveChange(context);
     change.add(Step.everywhere("UPDATE " + move.ownerTable() + " SET owner = " + change.version()));
-    return change.to(move.ownedBy(change.version()));
+    return change.build(move.ownedBy(change.version()));
   }
 
-  /** An empty table with some of a table's columns, after numbers of its own. */
-  static String like(
+  /**
+   * A CREATE TABLE for an empty table with the given {@code bigint} columns, followed by some of
+   * another table's.
+   */
+  static String createEmptyCopy(
       ObjectName name,
       List<String> numbers,
       Table table,
       List<String> columns,
       DdlContext context) {
-    String sample =
-        context.has(Dialect.Trait.INLINE_INDEXES)
-            ? Long.toString(Long.MAX_VALUE)
-            : "CAST(NULL AS bigint)";
+    String sample = context.ddl().bigintSample();
     return "CREATE TABLE "
         + name.quoted(context.syntax())
         + " AS SELECT "
@@ -135,13 +137,13 @@ public final class Moves {
         + " WHERE 1 = 0";
   }
 
-  static List<Step> log(Move move, Table table, List<String> key, DdlContext context) {
+  static List<Step> createLog(Move move, Table table, List<String> key, DdlContext context) {
     ObjectName log = move.log(table);
     String name = log.quoted(context.syntax());
     List<String> statements =
         new ArrayList<>(
             List.of(
-                like(log, List.of(NUMBER, ROWS), table, key, context),
+                createEmptyCopy(log, List.of(NUMBER, ROWS), table, key, context),
                 "CREATE INDEX "
                     + context
                         .syntax()
@@ -152,18 +154,16 @@ public final class Moves {
                     + " ("
                     + NUMBER
                     + ")"));
-    if (context.has(Dialect.Trait.SCHEMAS)) {
-      // Whoever may write the table must be able to note that.
-      statements.add("GRANT INSERT ON " + name + " TO PUBLIC");
-    }
+    // Every user who may write the table must be able to log that write.
+    statements.addAll(context.ddl().allowInserts(name));
     return statements.stream().map(table.hasStandIn() ? Step::everywhere : Step::onFirst).toList();
   }
 
-  static Table watched(Table table, List<String> key) {
+  static Table withWatch(Table table, List<String> key) {
     return table.withMoveState(new Table.MoveState(table.moveState().movedAt(), true, key));
   }
 
-  static Table moved(Table table, long version) {
+  static Table withMovedAt(Table table, long version) {
     return table.withMoveState(
         new Table.MoveState(version, table.moveState().watched(), table.moveState().key()));
   }

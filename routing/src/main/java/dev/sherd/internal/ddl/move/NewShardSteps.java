@@ -8,12 +8,12 @@ import dev.sherd.internal.ddl.change.SchemaChange;
 import java.sql.SQLException;
 import java.util.List;
 
-/** The schema changes by which a shard joins the cluster. */
+/** The schema changes that add a shard to the cluster. */
 public record NewShardSteps(Move move, DdlContext context) {
   public static SchemaChange begin(String job, String location, DdlContext context)
       throws SQLException {
     return Moves.begin(
-        Moves.next(job, new Move.NewShard(location), context), List.of(), List.of(), context);
+        Moves.newMove(job, new Move.NewShard(location), context), List.of(), List.of(), context);
   }
 
   /** Broadcast tables take no writes while the new shard gets its copies. */
@@ -21,8 +21,8 @@ public record NewShardSteps(Move move, DdlContext context) {
     MoveChange change = new MoveChange(context);
     context.catalog().tables().stream()
         .filter(Table::broadcast)
-        .forEach(table -> change.put(Moves.watched(change.fence(table.name()), List.of())));
-    return change.to(move.in(Move.Phase.FROZEN));
+        .forEach(table -> change.put(Moves.withWatch(change.fence(table.name()), List.of())));
+    return change.build(move.in(Move.Phase.FROZEN));
   }
 
   /** Ends the move, with the shard or without it. */
@@ -31,7 +31,7 @@ public record NewShardSteps(Move move, DdlContext context) {
     Moves.stopWatching(change, context.catalog());
     change.add(Moves.dropOwner(move));
     Topology topology = context.catalog().topology().with((Move) null);
-    return change.to(
+    return change.build(
         joins ? topology.withShard(((Move.NewShard) move.goal()).location()) : topology);
   }
 }

@@ -13,7 +13,6 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -28,7 +27,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The schema changes by which buckets go to other shards, a batch at a time. */
+/** The schema changes that move buckets to other shards, one batch at a time. */
 public final class RebalanceSteps {
   private final Move move;
   private final Move.NewRing goal;
@@ -38,7 +37,7 @@ public final class RebalanceSteps {
   private final MoveChange change;
 
   /**
-   * What a batch has put into one table's stages.
+   * The rows of one table that a batch has copied to the staging tables.
    *
    * @param places where those rows are to lie
    * @param hasNulls whether any of their keys has a NULL
@@ -54,7 +53,7 @@ public final class RebalanceSteps {
     this.change = new MoveChange(context);
   }
 
-  /** The tables whose rows lie by their buckets, the hidden ones of global indexes too. */
+  /** The hash-distributed tables, including the entry tables of global indexes. */
   public static List<Table> hashed(Catalog catalog) {
     return catalog.tables().stream().flatMap(RebalanceSteps::hashedParts).toList();
   }
@@ -66,14 +65,14 @@ public final class RebalanceSteps {
         .filter(part -> part.distribution().kind() == Distribution.Kind.HASH);
   }
 
-  private List<Table> concerned() {
+  private List<Table> affectedTables() {
     return catalog.tables().stream()
         .filter(table -> hashedParts(table).findAny().isPresent())
         .toList();
   }
 
   /**
-   * Makes the logs and stages.
+   * Creates each table's log and staging table.
    *
    * @param emptied the shard to drain, or -1
    */
@@ -82,23 +81,23 @@ public final class RebalanceSteps {
     Catalog catalog = context.catalog();
     requireDrainable(emptied, catalog);
     Move move =
-        Moves.next(
+        Moves.newMove(
             job,
             new Move.NewRing(catalog.ring().balanced(emptied), emptied > 0 ? emptied : -1, 0, -1),
             context);
     List<Step> steps = new ArrayList<>();
     for (Table table : hashed(catalog)) {
-      steps.addAll(Moves.log(move, table, table.distribution().columns(), context));
+      steps.addAll(Moves.createLog(move, table, table.distribution().columns(), context));
       steps.add(
           Step.everywhere(
-              Moves.like(
+              Moves.createEmptyCopy(
                   move.stage(table),
                   List.of(Moves.NUMBER),
                   table,
                   table.storedColumns(),
                   context)));
     }
-    return Moves.begin(move, steps, new RebalanceSteps(move, context).drops(), context);
+    return Moves.begin(move, steps, new RebalanceSteps(move, context).dropSteps(), context);
   }
 
   public static void requireDrainable(int shard, Catalog catalog) throws SQLException {
@@ -125,18 +124,18 @@ public final class RebalanceSteps {
     }
   }
 
-  /** From now on a new key in a bucket that is to move is logged. */
+  /** Starts logging each new key that falls in a bucket which is to move. */
   public SchemaChange start() {
-    for (Table table : concerned()) {
-      change.put(Moves.watched(change.fence(table.name()), table.distribution().columns()));
+    for (Table table : affectedTables()) {
+      change.put(Moves.withWatch(change.fence(table.name()), table.distribution().columns()));
     }
-    change.fenceWatchers();
-    return change.to(move.in(Move.Phase.COPYING));
+    change.fenceDependentTables();
+    return change.build(move.in(Move.Phase.COPYING));
   }
 
   public SchemaChange freeze(int first, int last) {
-    concerned().forEach(table -> change.fence(table.name()));
-    return change.to(
+    affectedTables().forEach(table -> change.fence(table.name()));
+    return change.build(
         move.in(Move.Phase.FROZEN)
             .towards(new Move.NewRing(goal.ring(), goal.leaving(), first, last)));
   }
@@ -159,7 +158,7 @@ public final class RebalanceSteps {
         : List.of(in);
   }
 
-  /** Finds a row if a frozen key has a NULL. */
+  /** A query that returns a row if any frozen key contains a NULL. */
   public String nullKeys(Table table) {
     return "SELECT 1" + frozenKeys(table) + " AND " + anyNull(table) + " LIMIT 1";
   }
@@ -181,10 +180,14 @@ public final class RebalanceSteps {
         + goal.last();
   }
 
-  /** Each new owner takes its staged rows in, and then the old one deletes them. */
+  /**
+   * Each new owner inserts its staged rows into the real tables, and then the old owner deletes its
+   * copies.
+   */
   public SchemaChange handOver(List<Staged> batch) {
-    concerned()
-        .forEach(table -> change.put(Moves.moved(change.fence(table.name()), change.version())));
+    affectedTables()
+        .forEach(
+            table -> change.put(Moves.withMovedAt(change.fence(table.name()), change.version())));
     Map<Integer, List<String>> inserts = new TreeMap<>();
     Set<String> deletes = new LinkedHashSet<>();
     for (Staged staged : batch) {
@@ -209,19 +212,11 @@ public final class RebalanceSteps {
                     + Moves.NUMBER
                     + " = "
                     + GlobalIndex.partitionNumber(place.partition()));
-        // Only in the form for several tables does MariaDB use an index for the subquery.
+
         frozenRows(table, physical, staged.hasNulls)
-            .forEach(
-                rows ->
-                    deletes.add(
-                        "DELETE "
-                            + (context.has(Dialect.Trait.INLINE_INDEXES) ? name + " " : "")
-                            + "FROM "
-                            + name
-                            + " WHERE "
-                            + rows));
+            .forEach(rows -> deletes.add(context.dialect().deleteBySubquery(name, rows)));
       }
-      // An emptied stage lets the step be repeated.
+      // Emptying the staging table in the same transaction makes the step safe to repeat.
       staged.places.stream()
           .map(Placement::shard)
           .distinct()
@@ -232,31 +227,32 @@ public final class RebalanceSteps {
     if (!deletes.isEmpty()) {
       change.add(Step.together(ring.ownerOf(goal.first()), List.copyOf(deletes)));
     }
-    return change.to(
+    return change.build(
         catalog
             .topology()
             .with(move.in(Move.Phase.COPYING))
             .with(ring.moving(bucket -> goal.movesNext(bucket, ring), goal.ring())));
   }
 
-  /** Ends the move wherever it has got to. A shard that was to leave does so if it is empty. */
+  /** Ends the move, finished or not. A drained shard leaves the cluster if the move finished. */
   public SchemaChange end(boolean reached) {
     boolean leaves = reached && goal.leaving() > 0;
-    // A JVM that still reads the copies of the shard that leaves would see no more changes.
+    // A stale JVM could go on reading broadcast tables from the removed shard, which gets no more
+    // writes.
     catalog.tables().stream()
         .filter(table -> leaves && table.broadcast())
         .forEach(table -> change.fence(table.name()));
     Moves.stopWatching(change, catalog);
-    drops().forEach(change::add);
+    dropSteps().forEach(change::add);
     change.add(Moves.dropOwner(move));
-    return change.to(
+    return change.build(
         catalog
             .topology()
             .with((Move) null)
             .with(leaves ? catalog.ring().without(goal.leaving()) : catalog.ring()));
   }
 
-  private List<Step> drops() {
+  private List<Step> dropSteps() {
     return hashed(catalog).stream()
         .flatMap(table -> Stream.of(move.log(table), move.stage(table)))
         .map(name -> Moves.drop(name, context))

@@ -1,9 +1,12 @@
 package dev.sherd.internal.ddl.parse;
 
+import dev.sherd.internal.dialect.ConstraintKind;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.sql.Words;
 import dev.sherd.internal.syntax.Parser;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -13,31 +16,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One column in CREATE TABLE or ALTER TABLE, with the places of what Sherd may have to translate.
+ * One column in CREATE TABLE or ALTER TABLE, with the spans of the parts that Sherd may have to
+ * rewrite.
  */
 public final class ColumnDefinition {
   private static final Set<String> AFTER_TYPE =
-      Set.of(
-          "CONSTRAINT",
-          "PRIMARY",
-          "NOT",
-          "NULL",
-          "UNIQUE",
-          "CHECK",
-          "DEFAULT",
-          "COLLATE",
-          "REFERENCES",
-          "GENERATED",
-          "AS",
-          "AUTO_INCREMENT",
-          "AUTOINCREMENT",
-          "COMMENT",
-          "ON",
-          "KEY",
-          "FIRST",
-          "AFTER",
-          ",",
-          ")");
+      Words.of(
+          """
+          CONSTRAINT PRIMARY NOT NULL UNIQUE CHECK DEFAULT COLLATE REFERENCES GENERATED AS
+          AUTO_INCREMENT AUTOINCREMENT COMMENT ON KEY FIRST AFTER , )
+          """);
   private static final Map<String, String> SERIALS =
       Map.of(
           "serial",
@@ -55,13 +43,17 @@ public final class ColumnDefinition {
 
   public final String name;
   public final Span type;
+
+  /** The type in lower case if it is SERIAL or one of its kin; otherwise empty. */
+  public final String serial;
+
   public final Span span;
   public final List<Constraint> constraints = new ArrayList<>();
 
   /** Null unless it is declared an identity column. */
-  public @Nullable KeyOptions identity;
+  public @Nullable SequenceOptions identity;
 
-  /** The words that declare it one. */
+  /** The words that declare it an identity column. */
   public @Nullable Span identitySpan;
 
   public boolean always;
@@ -69,7 +61,7 @@ public final class ColumnDefinition {
   public boolean updatesItself;
   public boolean descendingKey;
 
-  /** From the word DEFAULT. */
+  /** The default, including the word DEFAULT. */
   public @Nullable Span defaultSpan;
 
   public @Nullable Span commentSpan;
@@ -82,8 +74,10 @@ public final class ColumnDefinition {
       in.skip();
     }
     type = in.since(start + 1);
-    if (serialType(in.tokens()) != null) {
-      identity = new KeyOptions();
+    String typeName = Syntax.lowerAscii(in.tokens().text(type));
+    serial = SERIALS.containsKey(typeName) ? typeName : "";
+    if (!serial.isEmpty()) {
+      identity = new SequenceOptions();
     }
     while (!in.atEnd()
         && !in.sees(",")
@@ -96,14 +90,29 @@ public final class ColumnDefinition {
     in.skipElement();
   }
 
+  /** The columns that a CREATE TABLE declares. */
+  public static List<ColumnDefinition> allIn(Tokens createTable, Dialect dialect)
+      throws SQLException {
+    TokenReader in = new TokenReader(createTable);
+    in.skipPast("(");
+    List<ColumnDefinition> columns = new ArrayList<>();
+    do {
+      if (Constraint.startsAt(in, dialect)) {
+        in.skipElement();
+      } else {
+        columns.add(new ColumnDefinition(in));
+      }
+    } while (in.accept(","));
+    return columns;
+  }
+
   /** The integer type behind SERIAL and its kin; otherwise null. */
-  public @Nullable String serialType(Tokens tokens) {
-    return SERIALS.get(Syntax.lowerAscii(tokens.text(type)));
+  public @Nullable String serialType() {
+    return SERIALS.get(serial);
   }
 
   public boolean isPrimaryKey() {
-    return constraints.stream()
-        .anyMatch(constraint -> constraint.kind() == Constraint.Kind.PRIMARY);
+    return constraints.stream().anyMatch(constraint -> constraint.kind() == ConstraintKind.PRIMARY);
   }
 
   private void option(TokenReader in) throws SQLException {
@@ -116,14 +125,13 @@ public final class ColumnDefinition {
     if (in.accept("PRIMARY", "KEY") || in.accept("KEY")) {
       descendingKey = in.sees("DESC");
       constraints.add(
-          Constraint.ofColumn(in.since(start), Constraint.Kind.PRIMARY, nameToken, name));
+          Constraint.ofColumn(in.since(start), ConstraintKind.PRIMARY, nameToken, name));
     } else if (in.accept("UNIQUE")) {
       in.accept("KEY");
-      constraints.add(
-          Constraint.ofColumn(in.since(start), Constraint.Kind.UNIQUE, nameToken, name));
+      constraints.add(Constraint.ofColumn(in.since(start), ConstraintKind.UNIQUE, nameToken, name));
     } else if (in.accept("CHECK")) {
       in.skip();
-      constraints.add(Constraint.ofColumn(in.since(start), Constraint.Kind.CHECK, nameToken, name));
+      constraints.add(Constraint.ofColumn(in.since(start), ConstraintKind.CHECK, nameToken, name));
     } else if (in.sees("REFERENCES")) {
       constraints.add(Constraint.readReference(in, start, nameToken, List.of(name)));
     } else if (in.accept("DEFAULT")) {
@@ -133,7 +141,7 @@ public final class ColumnDefinition {
       comment = in.string();
       commentSpan = in.since(start);
     } else if (in.acceptAny("AUTO_INCREMENT", "AUTOINCREMENT")) {
-      identity = identity == null ? new KeyOptions() : identity;
+      identity = identity == null ? new SequenceOptions() : identity;
       identitySpan = in.since(start);
     } else if (seesIdentity(in)) {
       always = in.peek(1).is("ALWAYS");
@@ -151,14 +159,12 @@ public final class ColumnDefinition {
         || in.sees("GENERATED", "BY", "DEFAULT", "AS", "IDENTITY");
   }
 
-  public static KeyOptions readIdentity(TokenReader in) throws SQLException {
-    while (!in.accept("IDENTITY")) {
-      in.next();
-    }
+  public static SequenceOptions readIdentity(TokenReader in) throws SQLException {
+    in.skipPast("IDENTITY");
     if (!in.accept("(")) {
-      return new KeyOptions();
+      return new SequenceOptions();
     }
-    KeyOptions options = KeyOptions.read(in);
+    SequenceOptions options = SequenceOptions.read(in);
     in.expect(")");
     return options;
   }

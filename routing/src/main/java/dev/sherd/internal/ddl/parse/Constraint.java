@@ -1,11 +1,13 @@
 package dev.sherd.internal.ddl.parse;
 
 import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.dialect.ConstraintKind;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.sql.Words;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,7 +26,7 @@ import java.util.stream.IntStream;
  */
 public record Constraint(
     Span span,
-    Kind kind,
+    ConstraintKind kind,
     int nameToken,
     List<String> columns,
     Span parts,
@@ -35,18 +37,9 @@ public record Constraint(
   private static final Set<String> STARTS =
       Set.of("CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN");
   private static final Set<String> INDEX_STARTS = Set.of("KEY", "INDEX", "FULLTEXT", "SPATIAL");
+  private static final Set<String> OPERATOR_WORDS = Words.of("AND OR NOT IN IS NULL BETWEEN LIKE");
   private static final Set<String> SORT_WORDS =
       Set.of("ASC", "DESC", "NULLS", "AUTOINCREMENT", ",", ")");
-
-  public enum Kind {
-    PRIMARY,
-    UNIQUE,
-    INDEX,
-    CLUSTERED,
-    FOREIGN,
-    CHECK,
-    EXCLUDE
-  }
 
   /** Whether a table's element that starts here is not a column. */
   public static boolean startsAt(TokenReader in, Dialect dialect) {
@@ -57,7 +50,7 @@ public record Constraint(
         || (dialect.has(Dialect.Trait.INLINE_INDEXES) && in.seesAny(INDEX_STARTS));
   }
 
-  /** Reads one that stands among the columns. */
+  /** Reads a table constraint, as opposed to one inside a column's definition. */
   public static Constraint read(TokenReader in) throws SQLException {
     int start = in.position();
     int nameToken = -1;
@@ -66,10 +59,10 @@ public record Constraint(
       in.name();
     }
     Token word = in.next();
-    Kind kind =
+    ConstraintKind kind =
         INDEX_STARTS.contains(word.word())
-            ? Kind.INDEX
-            : Arrays.stream(Kind.values())
+            ? ConstraintKind.INDEX
+            : Arrays.stream(ConstraintKind.values())
                 .filter(each -> word.is(each.name()))
                 .findFirst()
                 .orElseThrow(
@@ -79,18 +72,16 @@ public record Constraint(
     if (in.peek().isName()
         && !in.sees("USING")
         && !in.sees("NULLS")
-        && (nameToken < 0 || kind != Kind.FOREIGN)) {
+        && (nameToken < 0 || kind != ConstraintKind.FOREIGN)) {
       nameToken = in.position();
     }
-    while (!in.sees("(")) {
-      in.next();
-    }
+    in.skipTo("(");
     int partsStart = in.position();
     List<String> columns = plainColumns(in);
     Span parts = in.since(partsStart);
     Constraint reference =
-        kind == Kind.FOREIGN ? readReference(in, start, nameToken, columns) : null;
-    // SQLite needs no comma between two of them.
+        kind == ConstraintKind.FOREIGN ? readReference(in, start, nameToken, columns) : null;
+    // SQLite needs no comma between two table constraints.
     while (!in.atEnd() && !in.sees(",") && !in.sees(")") && !in.seesAny(STARTS)) {
       in.skip();
     }
@@ -108,7 +99,7 @@ public record Constraint(
             reference.parentColumns);
   }
 
-  static Constraint ofColumn(Span span, Kind kind, int nameToken, String column) {
+  static Constraint ofColumn(Span span, ConstraintKind kind, int nameToken, String column) {
     Span none = new Span(span.to(), span.to());
     return new Constraint(span, kind, nameToken, List.of(column), none, List.of(), none, List.of());
   }
@@ -130,7 +121,7 @@ public record Constraint(
       } else if (!in.accept("DEFERRABLE") && !in.accept("NOT", "DEFERRABLE")) {
         return new Constraint(
             in.since(start),
-            Kind.FOREIGN,
+            ConstraintKind.FOREIGN,
             nameToken,
             columns,
             new Span(start, start),
@@ -157,11 +148,31 @@ public record Constraint(
   }
 
   public boolean isUnique() {
-    return kind == Kind.PRIMARY || kind == Kind.UNIQUE || kind == Kind.EXCLUDE;
+    return kind == ConstraintKind.PRIMARY
+        || kind == ConstraintKind.UNIQUE
+        || kind == ConstraintKind.EXCLUDE;
   }
 
   public boolean isInline() {
     return parts.isEmpty();
+  }
+
+  /** The columns after which it is named by default. A check has one only if it reads just one. */
+  public List<String> namingColumns(Tokens tokens) {
+    if (kind != ConstraintKind.CHECK || isInline()) {
+      return columns;
+    }
+    List<String> names =
+        IntStream.range(parts.from(), parts.to())
+            .filter(
+                i ->
+                    tokens.get(i).isName()
+                        && !tokens.get(i + 1).is("(")
+                        && !OPERATOR_WORDS.contains(tokens.get(i).word()))
+            .mapToObj(tokens::name)
+            .distinct()
+            .toList();
+    return names.size() == 1 ? names : List.of();
   }
 
   /** What a foreign key says after its parent. */
@@ -175,6 +186,11 @@ public record Constraint(
             : words.contains("INITIALLY DEFERRED")
                 ? ForeignKey.Timing.DEFERRED
                 : ForeignKey.Timing.DEFERRABLE);
+  }
+
+  /** Whether a foreign key says MATCH FULL or MATCH PARTIAL. */
+  public boolean matchesFully(Tokens tokens) {
+    return words(span, tokens).matches(".* MATCH (FULL|PARTIAL).*");
   }
 
   private static ForeignKey.Action action(String words, String event) {

@@ -34,13 +34,16 @@ public final class LayoutRules {
 
   public record Rule(List<String> table, String position, Layout layout, List<KeyRule> keys) {}
 
-  /** Keeps its text, because options are changed as they are applied. */
+  /**
+   * A rule for an identity column. It keeps its text and parses it for each use, because {@link
+   * SequenceOptions} is mutable.
+   */
   public record KeyRule(String column, Tokens text, int start, String clause) {
     public boolean always() {
       return text.get(start + 1).is("ALWAYS");
     }
 
-    public KeyOptions options() throws SQLException {
+    public SequenceOptions options() throws SQLException {
       TokenReader in = new TokenReader(text);
       in.moveTo(start);
       return ColumnDefinition.readIdentity(in);
@@ -124,12 +127,14 @@ public final class LayoutRules {
     return forTable(table) != null;
   }
 
-  /** Refuses a rule that promises a table another layout, or other keys, than it has. */
+  /** Refuses to connect if the table's layout or identity columns differ from its rule. */
   public void requireAgreement(Table table, Syntax syntax) throws SQLException {
     Rule rule = forTable(table.name());
-    List<String> cures =
-        rule == null || table.moveState().watched() ? List.of() : cures(rule, table, syntax);
-    if (rule != null && !cures.isEmpty()) {
+    List<String> actions =
+        rule == null || table.moveState().watched()
+            ? List.of()
+            : correctiveActions(rule, table, syntax);
+    if (rule != null && !actions.isEmpty()) {
       throw SqlState.CANNOT_CONNECT.error(
           "The rule for "
               + table.name()
@@ -138,21 +143,22 @@ public final class LayoutRules {
               + " of the rules file, disagrees with the table, which is "
               + Layout.clauses(table, syntax)
               + ". Change the rule, or change the table on a connection without sherd.rules: "
-              + cures.stream()
+              + actions.stream()
                   .map(cure -> "ALTER TABLE " + table.name().quoted(syntax) + " " + cure + ";")
                   .collect(Collectors.joining(" ")));
     }
   }
 
   /** The actions of ALTER TABLE that would make the table as the rule says. */
-  private static List<String> cures(Rule rule, Table table, Syntax syntax) throws SQLException {
+  private static List<String> correctiveActions(Rule rule, Table table, Syntax syntax)
+      throws SQLException {
     UnaryOperator<String> quote =
         typed -> syntax.quoteName(column(table, typed).map(Column::name).orElse(typed));
-    List<String> cures = new ArrayList<>();
+    List<String> actions = new ArrayList<>();
     Partitioning wanted = rule.layout.partitioning();
     Partitioning actual = table.partitioning();
     if (!rule.layout.agreesWith(table)) {
-      cures.add(
+      actions.add(
           new Layout(
                   Objects.requireNonNullElse(rule.layout.distribution(), table.distribution()),
                   wanted)
@@ -161,16 +167,16 @@ public final class LayoutRules {
         && actual != null
         && wanted.keep() != 0
         && wanted.keep() != actual.keep()) {
-      cures.add("LIFECYCLE " + wanted.keep());
+      actions.add("LIFECYCLE " + wanted.keep());
     }
     for (KeyRule key : rule.keys) {
       Column.Identity identity = column(table, key.column).map(Column::identity).orElse(null);
       if (key.options().asksForBitReversed()
           && (identity == null || !(identity.sequence().order() instanceof BitReversed))) {
-        cures.add("ALTER COLUMN " + quote.apply(key.column) + " SET " + key.clause);
+        actions.add("ALTER COLUMN " + quote.apply(key.column) + " SET " + key.clause);
       }
     }
-    return cures;
+    return actions;
   }
 
   private static Optional<Column> column(Table table, String typed) {

@@ -7,16 +7,18 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.TableFacts;
-import dev.sherd.internal.ddl.constraint.ConstraintNames;
-import dev.sherd.internal.ddl.constraint.Elements;
+import dev.sherd.internal.ddl.constraint.TableElements;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
 import dev.sherd.internal.ddl.parse.Constraint;
-import dev.sherd.internal.ddl.parse.KeyOptions;
+import dev.sherd.internal.ddl.parse.SequenceOptions;
+import dev.sherd.internal.dialect.ConstraintKind;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.sql.Words;
 import dev.sherd.keygen.BitReversed;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -33,20 +35,12 @@ import org.jspecify.annotations.Nullable;
 public final class AlterActions {
   /** Actions that mean the same for a physical table, and nothing to Sherd. */
   private static final Set<String> HARMLESS =
-      Set.of(
-          "OWNER",
-          "RESET",
-          "ENGINE",
-          "ALGORITHM",
-          "LOCK",
-          "ROW_FORMAT",
-          "FORCE",
-          "DEFAULT",
-          "CHARACTER",
-          "CHARSET",
-          "COLLATE");
+      Words.of(
+          """
+          OWNER RESET ENGINE ALGORITHM LOCK ROW_FORMAT FORCE DEFAULT CHARACTER CHARSET COLLATE
+          """);
 
-  final Elements elements;
+  final TableElements elements;
 
   /** The actions that the backend is to run. */
   final List<Span> spans = new ArrayList<>();
@@ -56,12 +50,12 @@ public final class AlterActions {
   final Map<String, String> renamed = new HashMap<>();
 
   /** More statements for shard 0. */
-  final List<String> afterwards = new ArrayList<>();
+  final List<String> extraStatements = new ArrayList<>();
 
   final Set<String> recomputed = new HashSet<>();
   final Map<Span, ForeignKey> droppedKeys = new HashMap<>();
 
-  /** Positions of names that each physical table has its own of. */
+  /** The token positions of constraint names that differ in each physical table. */
   final List<Integer> physicalNames = new ArrayList<>();
 
   final List<UnaryOperator<Table>> catalogChanges = new ArrayList<>();
@@ -69,10 +63,13 @@ public final class AlterActions {
   /** For each redefined column, by its new name, the text that defined it before. */
   final Map<String, String> formerDefinitions = new HashMap<>();
 
-  boolean destroys;
+  boolean dropsSomething;
   boolean dropsColumn;
 
-  /** The hidden column goes on placing the rows, but stops being the primary key. */
+  /**
+   * Whether a new primary key replaces the hidden one. The hidden column remains the distribution
+   * key.
+   */
   final boolean replacesHiddenKey;
 
   private final TokenReader in;
@@ -83,7 +80,7 @@ public final class AlterActions {
     this.in = in;
     this.table = table;
     this.context = context;
-    this.elements = new Elements(in.tokens(), context);
+    this.elements = new TableElements(in.tokens(), context);
     do {
       int start = in.position();
       boolean forBackend = action(start);
@@ -96,10 +93,10 @@ public final class AlterActions {
     replacesHiddenKey =
         table.primaryKey().equals(List.of(Column.AUTO_ID))
             && elements.constraints.stream()
-                .anyMatch(each -> each.kind() == Constraint.Kind.PRIMARY);
+                .anyMatch(each -> each.kind() == ConstraintKind.PRIMARY);
   }
 
-  public static SQLException placesRows(Table table, String column, String what) {
+  public static SQLException placementColumnRefusal(Table table, String column, String what) {
     return SqlState.REFUSED.error(
         "The column "
             + column
@@ -147,10 +144,10 @@ public final class AlterActions {
   }
 
   private boolean add() throws SQLException {
-    if (Constraint.startsAt(in, context.namespace().dialect())) {
+    if (Constraint.startsAt(in, context.dialect())) {
       elements.read(in);
       Constraint constraint = elements.constraints.get(elements.constraints.size() - 1);
-      if (constraint.kind() == Constraint.Kind.CLUSTERED) {
+      if (constraint.kind() == ConstraintKind.CLUSTERED) {
         throw SqlState.REFUSED.error("A CLUSTERED KEY belongs in CREATE TABLE. Use CREATE INDEX.");
       }
       return true;
@@ -181,7 +178,7 @@ public final class AlterActions {
   }
 
   private boolean drop(int start) throws SQLException {
-    destroys = true;
+    dropsSomething = true;
     if (in.accept("PRIMARY", "KEY")) {
       return true;
     }
@@ -195,7 +192,7 @@ public final class AlterActions {
     String name = in.name();
     Column column = constraint || index ? null : table.find(name, context.syntax());
     if (column != null && table.placementColumns().contains(column.name())) {
-      throw placesRows(table, column.name(), "be dropped");
+      throw placementColumnRefusal(table, column.name(), "be dropped");
     }
     dropsColumn |= column != null;
     if (constraint) {
@@ -208,8 +205,7 @@ public final class AlterActions {
                   .anyMatch(
                       each -> each.name().equalsIgnoreCase(name) && each.kind() != Index.Kind.PLAIN)
               && !droppedKeys.containsKey(in.since(start));
-      if (ConstraintNames.isSchemaWide(
-          indexed ? Constraint.Kind.UNIQUE : Constraint.Kind.CHECK, context)) {
+      if (context.ddl().hasSchemaWideName(indexed ? ConstraintKind.UNIQUE : ConstraintKind.CHECK)) {
         physicalNames.add(token);
       }
     }
@@ -219,7 +215,7 @@ public final class AlterActions {
   private void rename(@Nullable Column old, String name) throws SQLException {
     if (old != null && !old.name().equals(name)) {
       if (old.hidden() || name.equalsIgnoreCase(Column.AUTO_ID)) {
-        throw placesRows(table, Column.AUTO_ID, "be renamed");
+        throw placementColumnRefusal(table, Column.AUTO_ID, "be renamed");
       }
       ViewDdl.requireNoViewOn(table, context);
       renamed.put(old.name(), name);
@@ -241,7 +237,16 @@ public final class AlterActions {
     if (column.identity != null && old.identity() == null && table.id() != 0) {
       throw newIdentity(old);
     }
-    formerDefinitions.put(column.name, ShowCreate.columnText(table, old, context));
+    formerDefinitions.put(column.name, presentDefinition(old));
+  }
+
+  private String presentDefinition(Column column) throws SQLException {
+    Tokens tokens = context.createStatement(table.name());
+    return ColumnDefinition.allIn(tokens, context.dialect()).stream()
+        .filter(each -> each.name.equals(column.name()))
+        .map(each -> tokens.text(each.span))
+        .findFirst()
+        .orElseThrow();
   }
 
   private boolean alterColumn(@Nullable Column column) throws SQLException {
@@ -259,7 +264,8 @@ public final class AlterActions {
                   altered.column(column.name()).withFilledDefault(filled ? value : null)));
       replacements.put(
           in.since(start), filled ? "DROP DEFAULT" : in.tokens().text(in.since(start)));
-      return !context.has(Trait.DYNAMIC_TYPES) || !(filled || (value.isEmpty() && column.filled()));
+      return context.has(Trait.ALTERS_DEFAULTS)
+          || !(filled || (value.isEmpty() && column.filled()));
     }
     if (in.accept("DROP", "IDENTITY") && column.identity() != null) {
       catalogChanges.add(
@@ -277,7 +283,7 @@ public final class AlterActions {
     if (computes
         && (table.placementColumns().contains(column.name())
             || WriteDependencies.indexedColumns(table).contains(column.name()))) {
-      throw placesRows(table, column.name(), "be computed anew");
+      throw placementColumnRefusal(table, column.name(), "be computed anew");
     }
     if (computes) {
       recomputed.add(column.name());
@@ -285,7 +291,7 @@ public final class AlterActions {
     return true;
   }
 
-  /** Returns false if the column's keys are the backend's business. */
+  /** Returns false if the backend generates the column's keys, so that the action must go to it. */
   private boolean alterIdentity(Column column) throws SQLException {
     Column.Identity old = column.identity();
     in.acceptAny("SET", "ADD");
@@ -297,11 +303,14 @@ public final class AlterActions {
       }
       return false;
     }
-    KeyOptions options =
+    SequenceOptions options =
         declared
             ? ColumnDefinition.readIdentity(in)
-            : in.sees("GENERATED") ? new KeyOptions() : KeyOptions.read(in);
-    if (old == null && !table.hasStandIn() && !options.isSherds() && context.has(Trait.SCHEMAS)) {
+            : in.sees("GENERATED") ? new SequenceOptions() : SequenceOptions.read(in);
+    if (old == null
+        && !table.hasStandIn()
+        && !options.hasSherdOption()
+        && context.has(Trait.ALTER_ADDS_IDENTITY)) {
       return false;
     }
     Column.Identity identity;
@@ -312,16 +321,19 @@ public final class AlterActions {
     } else {
       TableFacts facts = context.facts(table.base());
       identity =
-          Identities.seeded(
+          IdentityColumns.afterExistingKeys(
               table,
               column,
-              Identities.fresh(
+              IdentityColumns.create(
                   table, column, options, always, facts.keys().get(column.name()), context),
               context);
-      afterwards.addAll(TableFacts.on(table.base().quoted(context.syntax()), facts.acceptKeys()));
+      extraStatements.addAll(
+          TableFacts.on(table.base().quoted(context.syntax()), facts.acceptKeys()));
     }
     catalogChanges.add(
-        altered -> altered.withColumn(Identities.with(altered.column(column.name()), identity)));
+        altered ->
+            altered.withColumn(
+                IdentityColumns.withIdentity(altered.column(column.name()), identity)));
     return true;
   }
 

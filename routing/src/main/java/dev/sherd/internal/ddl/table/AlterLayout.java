@@ -6,7 +6,6 @@ import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
@@ -123,7 +122,8 @@ public record AlterLayout(TokenReader in, Table table, DdlContext context) {
   /** Drops partitions on every shard, with their entries in global indexes. */
   public static SchemaChange dropPartitions(
       Table table, List<PartitionId> partitions, DdlContext context) {
-    List<Step> steps = new ArrayList<>(GlobalIndexes.forget(table, partitions, context.syntax()));
+    List<Step> steps =
+        new ArrayList<>(GlobalIndexes.deleteEntries(table, partitions, context.syntax()));
     context.forgetPartitions(table, partitions).forEach(sql -> steps.add(Step.everywhere(sql)));
     partitions.forEach(
         id ->
@@ -136,9 +136,9 @@ public record AlterLayout(TokenReader in, Table table, DdlContext context) {
   private SchemaChange rename(List<String> written) throws SQLException {
     in.expectEnd();
     Syntax syntax = context.syntax();
-    Catalog catalog = context.namespace().catalog();
+    Catalog catalog = context.catalog();
     ObjectName name = table.name().sibling(written.get(written.size() - 1));
-    Ddl.requireFree(name, context);
+    ObjectNames.requireFree(name, context);
     ViewDdl.requireNoViewOn(table, context);
     String standIn =
         "ALTER TABLE "
@@ -146,8 +146,8 @@ public record AlterLayout(TokenReader in, Table table, DdlContext context) {
             + " RENAME TO "
             + syntax.quoteName(name.name());
     Table renamed =
-        table.withName(name, table.hasStandIn() ? DropTable.nextGeneration(name, catalog) : 0);
-    List<Entry> entries = new ArrayList<>(List.of(DropTable.vacate(table, catalog)));
+        table.withName(name, table.hasStandIn() ? ObjectNames.nextGeneration(name, catalog) : 0);
+    List<Entry> entries = new ArrayList<>(List.of(ObjectNames.vacate(table, catalog)));
     for (Table other : catalog.tables()) {
       Table kept = other.id() == table.id() ? renamed : other;
       List<ForeignKey> keys =

@@ -13,17 +13,17 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.constraint.ColumnTypes;
 import dev.sherd.internal.ddl.constraint.ConstraintCheck;
-import dev.sherd.internal.ddl.constraint.ConstraintNames;
-import dev.sherd.internal.ddl.constraint.Elements;
 import dev.sherd.internal.ddl.constraint.ForeignKeys;
 import dev.sherd.internal.ddl.constraint.GlobalIndexes;
 import dev.sherd.internal.ddl.constraint.LayoutCheck;
+import dev.sherd.internal.ddl.constraint.TableElements;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
 import dev.sherd.internal.ddl.parse.Constraint;
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ConstraintKind;
+import dev.sherd.internal.dialect.DdlDialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
-import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
@@ -59,29 +59,32 @@ public final class AlterTable {
   }
 
   public SchemaChange plan() throws SQLException {
-    Elements elements = actions.elements;
+    TableElements elements = actions.elements;
     if (table.hasStandIn()) {
       elements.deriveNames(table);
     }
     Edits first = edits(null);
-    Map<Constraint, ForeignKey> early =
-        table.hasStandIn() ? Map.of() : new ConstraintCheck(context).all(table, elements, tokens);
-    Set<Span> skipped = enforce(early, table, first);
-    // A table that is its own stand-in has only the keys that the backend checks.
+    Map<Constraint, ForeignKey> trialKeys =
+        table.hasStandIn()
+            ? Map.of()
+            : new ConstraintCheck(context).checkAll(table, elements, tokens);
+    Set<Span> skipped = enforce(trialKeys, table, first);
+    // A table with no stand-in holds only the foreign keys that the backend enforces, so there is
+    // no other to drop.
     actions.droppedKeys.forEach(
         (action, key) ->
             skipped.addAll(key.byBackend() || table.hasStandIn() ? Set.of() : Set.of(action)));
     List<String> trial = new ArrayList<>(statement(table.name().quoted(syntax), first, skipped));
     trial.addAll(elements.commentStatements(table.name()));
-    trial.addAll(guardAgain());
-    trial.addAll(actions.afterwards);
+    trial.addAll(restoreGuard());
+    trial.addAll(actions.extraStatements);
     return new SchemaChange(
-        trial, table.hasStandIn() ? List.of(table.name()) : List.of(), () -> effects(early));
+        trial, table.hasStandIn() ? List.of(table.name()) : List.of(), () -> effects(trialKeys));
   }
 
-  private SchemaChange.Effects effects(Map<Constraint, ForeignKey> early) throws SQLException {
+  private SchemaChange.Effects effects(Map<Constraint, ForeignKey> trialKeys) throws SQLException {
     Table altered =
-        actions.elements.annotate(redescribed(table, actions.renamed, context), table.id() != 0);
+        actions.elements.annotate(describeAgain(table, actions.renamed, context), table.id() != 0);
     for (UnaryOperator<Table> change : actions.catalogChanges) {
       altered = change.apply(altered);
     }
@@ -90,24 +93,25 @@ public final class AlterTable {
     requireKeysKept(altered);
     ConstraintCheck check = new ConstraintCheck(context);
     Map<Constraint, ForeignKey> added =
-        table.hasStandIn() ? check.all(altered, actions.elements, tokens) : early;
+        table.hasStandIn() ? check.checkAll(altered, actions.elements, tokens) : trialKeys;
     List<ForeignKey> keys = new ArrayList<>(altered.foreignKeys());
     keys.removeIf(key -> actions.droppedKeys.containsValue(key));
     for (ForeignKey key : added.values()) {
-      keys.add(ForeignKeys.spelled(key, altered, context));
+      keys.add(ForeignKeys.withStoredNames(key, altered, context));
     }
     altered = altered.withKeys(altered.indexes(), keys);
-    requireAlone(
+    requireNewKeyAlone(
         Stream.concat(
-            check.wanted().stream().map(GlobalIndexes.Wanted::columns),
+            check.indexRequests().stream().map(GlobalIndexes.Request::columns),
             added.values().stream().filter(ForeignKey::bySherd).map(ForeignKey::columns)),
         altered);
-    List<Entry> children = ForeignKeys.children(altered, actions.renamed, context);
-    List<Step> indexes = ForeignKeys.indexes(altered, added.values(), context);
+    List<Entry> children = ForeignKeys.changedChildren(altered, actions.renamed, context);
+    List<Step> indexes = ForeignKeys.supportingIndexes(altered, added.values(), context);
     SchemaChange.Effects own =
         table.hasStandIn()
-            ? GlobalIndexes.follow(table, onEveryShard(altered, added), check.wanted(), context)
-            : new SchemaChange.Effects(List.of(), listed(altered));
+            ? GlobalIndexes.update(
+                table, onEveryShard(altered, added), check.indexRequests(), context)
+            : new SchemaChange.Effects(List.of(), entriesWithoutStandIn(altered));
     return own.with(
         indexes, List.of(), Stream.concat(own.entries().stream(), children.stream()).toList());
   }
@@ -120,19 +124,19 @@ public final class AlterTable {
     Set<Span> skipped = enforce(added, altered, physical);
     actions.droppedKeys.forEach(
         (action, key) -> skipped.addAll(key.byBackend() ? Set.of() : Set.of(action)));
-    statement(Step.physicalName(table, syntax) + droppingHiddenKey(), physical, skipped)
+    statement(Step.physicalName(table, syntax) + dropHiddenKey(), physical, skipped)
         .forEach(sql -> steps.add(Step.onEachPhysical(table, sql)));
-    // Only shard 0's stand-in has foreign keys, since only it has every parent.
+    // Only shard 0's stand-in has foreign keys, since a parent may exist only on shard 0.
     Edits standIn = edits(null);
     Set<Span> keyActions = new HashSet<>(actions.droppedKeys.keySet());
     added.keySet().forEach(constraint -> leaveOut(constraint, standIn, keyActions));
     statement(table.name().quoted(syntax), standIn, keyActions)
         .forEach(sql -> steps.add(Step.onOthers(sql)));
-    guardAgain().forEach(sql -> steps.add(Step.onOthers(sql)));
+    restoreGuard().forEach(sql -> steps.add(Step.onOthers(sql)));
     return new SchemaChange.Effects(steps, undo(altered), List.of(altered));
   }
 
-  private String droppingHiddenKey() {
+  private String dropHiddenKey() {
     if (!actions.replacesHiddenKey) {
       return "";
     }
@@ -141,24 +145,28 @@ public final class AlterTable {
             .filter(index -> index.kind() == Index.Kind.PRIMARY)
             .findFirst()
             .orElseThrow();
-    return context.has(Trait.INLINE_INDEXES)
-        ? " DROP PRIMARY KEY,"
-        : " DROP CONSTRAINT " + Step.physicalName(key.name(), table.id()) + ",";
+    return " " + context.ddl().dropPrimaryKey(Step.physicalName(key.name(), table.id())) + ",";
   }
 
-  /** MariaDB and MySQL drop a check that names no column along with any column. */
-  private List<String> guardAgain() {
-    return actions.dropsColumn && table.hasStandIn() && context.has(Trait.INLINE_INDEXES)
+  /**
+   * Restores the stand-in's guard where dropping a column removes it, as a check that names no
+   * column.
+   */
+  private List<String> restoreGuard() {
+    return actions.dropsColumn && table.hasStandIn() && context.has(Trait.DROP_COLUMN_DROPS_CHECKS)
         ? context.guard(table.name())
         : List.of();
   }
 
-  /** A table of shard 0 enters the catalog once Sherd has something to know of it. */
-  private List<Entry> listed(Table altered) {
+  /**
+   * An unlisted table enters the catalog only if it gains a generated column or a foreign key that
+   * Sherd must know of.
+   */
+  private List<Entry> entriesWithoutStandIn(Table altered) {
     if (table.id() != 0) {
       return List.of(altered);
     }
-    Catalog catalog = context.namespace().catalog();
+    Catalog catalog = context.catalog();
     boolean needed =
         altered.columns().stream().anyMatch(Column::generated)
             || altered.foreignKeys().stream().anyMatch(key -> catalog.table(key.parent()) != null)
@@ -180,7 +188,7 @@ public final class AlterTable {
   }
 
   /** The table as shard 0 now describes it, with all that only Sherd knows carried over. */
-  static Table redescribed(Table table, Map<String, String> renamed, DdlContext context)
+  static Table describeAgain(Table table, Map<String, String> renamed, DdlContext context)
       throws SQLException {
     Table described = context.describe(table.name());
     UnaryOperator<String> rename = name -> renamed.getOrDefault(name, name);
@@ -203,8 +211,9 @@ public final class AlterTable {
     Partitioning partitioning = table.partitioning();
     return table
         .withColumns(columns)
-        .withKeys(indexes, ForeignKeys.own(table, described, rename))
-        .withGlobals(table.globalIndexes().stream().map(index -> index.renamed(rename)).toList())
+        .withKeys(indexes, ForeignKeys.afterColumnChanges(table, described, rename))
+        .withGlobalIndexes(
+            table.globalIndexes().stream().map(index -> index.renamed(rename)).toList())
         .withLayout(
             table.distribution().on(table.distribution().columns().stream().map(rename).toList()),
             partitioning == null
@@ -217,23 +226,23 @@ public final class AlterTable {
       Column before = table.column(name);
       Column after = altered.column(actions.renamed.getOrDefault(name, name));
       if (after.computed() != before.computed()) {
-        throw AlterActions.placesRows(table, name, "become a generated column");
+        throw AlterActions.placementColumnRefusal(table, name, "become a generated column");
       }
       boolean reordered =
           table.distribution().kind() == Distribution.Kind.RANGE
               && !before.collation().equals(after.collation());
-      if (!keepsValues(before, after, context) || reordered) {
-        throw AlterActions.placesRows(table, name, "take another type or collation");
+      if (!ColumnTypes.keepsValues(before, after, context.dialect()) || reordered) {
+        throw AlterActions.placementColumnRefusal(table, name, "take another type or collation");
       }
     }
   }
 
   private void requireKeysKept(Table altered) throws SQLException {
-    for (String name : context.namespace().catalog().writeDependencies().foreignKeyColumns(table)) {
+    for (String name : context.catalog().writeDependencies().foreignKeyColumns(table)) {
       Column after = altered.find(actions.renamed.getOrDefault(name, name), syntax);
       if (after != null
           && (actions.recomputed.contains(name)
-              || !keepsValues(table.column(name), after, context))) {
+              || !ColumnTypes.keepsValues(table.column(name), after, context.dialect()))) {
         throw SqlState.REFUSED.error(
             "A foreign key depends on the values of "
                 + name
@@ -245,10 +254,10 @@ public final class AlterTable {
   }
 
   /**
-   * Where DDL is not transactional, a key that the old rows break is dropped again, but the rest of
-   * its statement would stay.
+   * Where DDL is not transactional, a new key must be the statement's only action. If existing rows
+   * violate it, Sherd can drop the key again but cannot undo the other actions.
    */
-  private void requireAlone(Stream<List<String>> newKeys, Table altered) throws SQLException {
+  private void requireNewKeyAlone(Stream<List<String>> newKeys, Table altered) throws SQLException {
     Set<String> allNull =
         actions.added.stream()
             .map(column -> requireNonNull(altered.find(column.name, syntax)))
@@ -260,7 +269,7 @@ public final class AlterTable {
                             || column.defaultSql().equalsIgnoreCase("NULL")))
             .map(column -> syntax.columnKey(column.name()))
             .collect(Collectors.toSet());
-    if (context.has(Trait.INLINE_INDEXES)
+    if (context.ddl().undoActions() != null
         && (actions.spans.size() > 1 || !actions.added.isEmpty())
         && newKeys.anyMatch(
             columns -> columns.stream().map(syntax::columnKey).noneMatch(allNull::contains))) {
@@ -269,30 +278,6 @@ public final class AlterTable {
               + table.name()
               + " broke the new key, the rest of this ALTER TABLE could not be taken back. Add the key in a statement of its own.");
     }
-  }
-
-  /** Whether every value stays, with its token. A narrower type may cut one without an error. */
-  public static boolean keepsValues(Column before, Column after, DdlContext context) {
-    Dialect dialect = context.namespace().dialect();
-    ValueType type = dialect.valueType(after);
-    boolean same =
-        before.type().equals(after.type()) && before.collation().equals(after.collation());
-    boolean widened =
-        type.family().equals(dialect.valueType(before).family())
-            && (type.category() == ValueType.Category.INTEGER
-                || type.category() == ValueType.Category.TEXT);
-    return before.computed() == after.computed()
-        && (same || (widened && length(after, context) >= length(before, context)));
-  }
-
-  private static long length(Column column, DdlContext context) {
-    String digits = column.type().replaceAll("\\D", "");
-    boolean text =
-        context.namespace().dialect().valueType(column).category() == ValueType.Category.TEXT;
-    if (!text) {
-      return context.namespace().dialect().positiveBits(column.type());
-    }
-    return digits.isEmpty() ? Long.MAX_VALUE : Long.parseLong(digits);
   }
 
   private void requireEqualCopies(Table altered) throws SQLException {
@@ -323,13 +308,16 @@ public final class AlterTable {
     return edits;
   }
 
-  /** Returns the actions that have nothing left to do. */
+  /**
+   * Keeps only the foreign keys that the backend enforces in the text. Returns the actions that
+   * become empty.
+   */
   private Set<Span> enforce(Map<Constraint, ForeignKey> keys, Table child, Edits edits) {
     Set<Span> skipped = new HashSet<>();
     keys.forEach(
         (constraint, key) -> {
           if (key.byBackend()) {
-            new ConstraintCheck(context).pointAtRows(constraint, key, child, edits);
+            ForeignKeys.referToPhysicalParent(constraint, key, child, edits, context);
           } else {
             leaveOut(constraint, edits, skipped);
           }
@@ -356,33 +344,36 @@ public final class AlterTable {
     return text.isEmpty() ? List.of() : List.of("ALTER TABLE " + name + " " + text);
   }
 
-  /** Takes back the actions that a shard's rows can make fail, where DDL is not transactional. */
+  /**
+   * The steps that undo this statement if it fails on a shard's rows, where DDL is not
+   * transactional.
+   */
   private List<Step> undo(Table altered) throws SQLException {
-    if (!context.has(Trait.INLINE_INDEXES)) {
+    DdlDialect.UndoActions reverse = context.ddl().undoActions();
+    if (reverse == null) {
       return List.of();
     }
     List<String> undo = new ArrayList<>();
     for (Constraint constraint : actions.elements.constraints) {
       String name = actions.elements.name(constraint);
-      if (ConstraintNames.isSchemaWide(constraint.kind(), context) && !name.isEmpty()) {
+      if (context.ddl().hasSchemaWideName(constraint.kind()) && !name.isEmpty()) {
+        String physical = Step.physicalName(name, table.id());
         undo.add(
-            (constraint.kind() == Constraint.Kind.FOREIGN
-                    ? "DROP FOREIGN KEY "
-                    : "DROP CONSTRAINT ")
-                + Step.physicalName(name, table.id()));
+            constraint.kind() == ConstraintKind.FOREIGN
+                ? context.ddl().dropForeignKey(physical)
+                : "DROP CONSTRAINT " + physical);
       }
     }
     altered.indexes().stream()
         .filter(index -> table.indexes().stream().noneMatch(old -> old.name().equals(index.name())))
-        .forEach(index -> undo.add("DROP INDEX " + syntax.quoteName(index.name())));
+        .forEach(index -> undo.add(reverse.dropIndex(syntax.quoteName(index.name()))));
     if (actions.replacesHiddenKey) {
       undo.add("ADD PRIMARY KEY (" + Column.AUTO_ID + ")");
     }
     actions.added.forEach(column -> undo.add("DROP COLUMN " + syntax.quoteName(column.name)));
     actions.formerDefinitions.forEach(
-        (name, definition) ->
-            undo.add("CHANGE COLUMN " + syntax.quoteName(name) + " " + definition));
-    if (actions.destroys && !undo.isEmpty()) {
+        (name, definition) -> undo.add(reverse.restoreColumn(syntax.quoteName(name), definition)));
+    if (actions.dropsSomething && !undo.isEmpty()) {
       throw SqlState.REFUSED.error(
           "If a shard's rows made this ALTER TABLE fail, what it dropped on other shards could not"
               + " be put back. Drop in a statement of its own.");

@@ -12,16 +12,17 @@ import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.constraint.ConstraintCheck;
-import dev.sherd.internal.ddl.constraint.ConstraintNames;
-import dev.sherd.internal.ddl.constraint.Elements;
 import dev.sherd.internal.ddl.constraint.ForeignKeys;
 import dev.sherd.internal.ddl.constraint.GlobalIndexes;
 import dev.sherd.internal.ddl.constraint.LayoutCheck;
+import dev.sherd.internal.ddl.constraint.TableElements;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
 import dev.sherd.internal.ddl.parse.Constraint;
-import dev.sherd.internal.ddl.parse.KeyOptions;
 import dev.sherd.internal.ddl.parse.Layout;
 import dev.sherd.internal.ddl.parse.LayoutRules;
+import dev.sherd.internal.ddl.parse.SequenceOptions;
+import dev.sherd.internal.dialect.ConstraintKind;
+import dev.sherd.internal.dialect.DefaultNames;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
@@ -43,7 +44,7 @@ public final class CreateTable {
   private final Syntax syntax;
   private final ObjectName name;
   private final Span nameSpan;
-  final Elements elements;
+  final TableElements elements;
 
   /** Sherd's clauses, and options that the backend does not know. */
   private final List<Span> removed = new ArrayList<>();
@@ -54,7 +55,7 @@ public final class CreateTable {
   private boolean withoutRowid;
   boolean nativeLayout;
 
-  /** The reader stands after the table's name. */
+  /** Reads from after the table's name. */
   public CreateTable(TokenReader in, ObjectName name, Span nameSpan, DdlContext context)
       throws SQLException {
     this.tokens = in.tokens();
@@ -62,7 +63,7 @@ public final class CreateTable {
     this.syntax = context.syntax();
     this.name = name;
     this.nameSpan = nameSpan;
-    this.elements = new Elements(tokens, context);
+    this.elements = new TableElements(tokens, context);
     elements.ofPhysicalTable = PhysicalNames.isPhysical(name.name());
     in.expect("(");
     do {
@@ -98,24 +99,26 @@ public final class CreateTable {
     Table planned = planned();
     boolean sherdFills = planned.hasStandIn() || elements.needSherd();
     if (planned.hasStandIn()) {
-      requireUnread();
+      requireNoStoredReader();
       elements.deriveNames(planned);
     }
     Edits first = text(sherdFills, null);
     ConstraintCheck check = new ConstraintCheck(context);
-    // A table that is its own stand-in is made by the trial, so its keys are settled before.
-    Map<Constraint, ForeignKey> early =
-        planned.hasStandIn() ? Map.of() : check.all(planned, elements, tokens);
-    enforce(early, planned, first);
+    // For a table with no stand-in the trial creates the real table, so its foreign keys must be
+    // decided first.
+    Map<Constraint, ForeignKey> trialKeys =
+        planned.hasStandIn() ? Map.of() : check.checkAll(planned, elements, tokens);
+    enforce(trialKeys, planned, first);
     List<String> trial = new ArrayList<>(List.of(first.render()));
     trial.addAll(indexes(null));
     trial.addAll(comments());
     trial.addAll(planned.hasStandIn() ? context.guard(name) : List.of());
-    return new SchemaChange(trial, List.of(name), () -> effects(planned, sherdFills, early));
+    return new SchemaChange(trial, List.of(name), () -> effects(planned, sherdFills, trialKeys));
   }
 
   private SchemaChange.Effects effects(
-      Table planned, boolean sherdFills, Map<Constraint, ForeignKey> early) throws SQLException {
+      Table planned, boolean sherdFills, Map<Constraint, ForeignKey> trialKeys)
+      throws SQLException {
     Table described = context.describe(name);
     Table table =
         elements.annotate(
@@ -123,8 +126,8 @@ public final class CreateTable {
                 .withColumns(described.columns())
                 .withKeys(
                     described.indexes(),
-                    early.values().stream()
-                        .map(key -> ForeignKeys.spelled(key, described, context))
+                    trialKeys.values().stream()
+                        .map(key -> ForeignKeys.withStoredNames(key, described, context))
                         .toList()),
             sherdFills);
     if (!table.hasStandIn()) {
@@ -132,15 +135,15 @@ public final class CreateTable {
           sherdFills
               || (comment != null
                   || elements.columns.stream().anyMatch(column -> column.comment != null))
-              || early.values().stream()
-                  .anyMatch(key -> context.namespace().catalog().table(key.parent()) != null);
+              || trialKeys.values().stream()
+                  .anyMatch(key -> context.catalog().table(key.parent()) != null);
       return new SchemaChange.Effects(
-          ForeignKeys.indexes(table, table.foreignKeys(), context),
+          ForeignKeys.supportingIndexes(table, table.foreignKeys(), context),
           listed ? List.of(table) : List.of());
     }
     table = LayoutCheck.resolve(hasHiddenKey(table) ? withHiddenKey(table) : table, context);
     ConstraintCheck check = new ConstraintCheck(context);
-    Map<Constraint, ForeignKey> keys = check.all(table, elements, tokens);
+    Map<Constraint, ForeignKey> keys = check.checkAll(table, elements, tokens);
     table = table.withKeys(table.indexes(), List.copyOf(keys.values()));
     Edits standIn = text(true, null);
     keys.keySet().forEach(key -> elements.remove(key, standIn));
@@ -153,11 +156,11 @@ public final class CreateTable {
     for (String sql : indexes(table)) {
       steps.add(Step.onEachPhysical(table, sql));
     }
-    steps.addAll(ForeignKeys.indexes(table, keys.values(), context));
-    return GlobalIndexes.follow(
+    steps.addAll(ForeignKeys.supportingIndexes(table, keys.values(), context));
+    return GlobalIndexes.update(
         null,
         new SchemaChange.Effects(steps, DropTable.steps(table, "", context), List.of(table)),
-        check.wanted(),
+        check.indexRequests(),
         context);
   }
 
@@ -174,7 +177,7 @@ public final class CreateTable {
               && key.get(0).equalsIgnoreCase(column.name)
               && tokens.text(column.type).equalsIgnoreCase("integer");
       if (rowid && column.identity == null && !elements.isFilled(column)) {
-        column.identity = new KeyOptions();
+        column.identity = new SequenceOptions();
       }
       if (column.identity != null
           && firstKey != null
@@ -196,7 +199,7 @@ public final class CreateTable {
                               + " names the column "
                               + keyRule.column()
                               + ", which the table does not have."));
-      if (column.identity == null || !column.identity.isSherds()) {
+      if (column.identity == null || !column.identity.hasSherdOption()) {
         column.identity = keyRule.options();
         column.always = keyRule.always();
       }
@@ -205,7 +208,7 @@ public final class CreateTable {
 
   private List<String> primaryKey() {
     return elements.constraints.stream()
-        .filter(each -> each.kind() == Constraint.Kind.PRIMARY)
+        .filter(each -> each.kind() == ConstraintKind.PRIMARY)
         .map(Constraint::columns)
         .findFirst()
         .orElse(List.of());
@@ -219,9 +222,7 @@ public final class CreateTable {
       boolean largeObjects =
           elements.columns.stream()
               .anyMatch(
-                  column ->
-                      LayoutCheck.isLargeObject(
-                          tokens.get(column.span.from() + 1).text(), context));
+                  column -> context.ddl().isLargeObject(tokens.get(column.span.from() + 1).text()));
       distribution =
           !nativeLayout && !largeObjects && context.hashesByDefault()
               ? Distribution.hash(key.isEmpty() ? List.of(Column.AUTO_ID) : key)
@@ -235,11 +236,11 @@ public final class CreateTable {
               + name
               + ". Use PARTITION BY VALUE.");
     }
-    Catalog catalog = context.namespace().catalog();
+    Catalog catalog = context.catalog();
     return new Table(
         catalog.version() + 1,
         name,
-        standIn ? DropTable.nextGeneration(name, catalog) : 0,
+        standIn ? ObjectNames.nextGeneration(name, catalog) : 0,
         distribution,
         layout.partitioning(),
         List.of(),
@@ -248,7 +249,7 @@ public final class CreateTable {
         comment);
   }
 
-  private void requireUnread() throws SQLException {
+  private void requireNoStoredReader() throws SQLException {
     String reader = context.objectMentioning(name.name());
     if (reader != null) {
       throw SqlState.REFUSED.error(
@@ -273,20 +274,17 @@ public final class CreateTable {
     Column key =
         new Column(Column.AUTO_ID, hiddenKeyType(), "", false, null, false, false, null, null);
     List<Column> columns = new ArrayList<>(table.columns());
-    columns.add(key.withIdentity(Elements.identity(name, key, new KeyOptions(), false, context)));
+    columns.add(
+        key.withIdentity(TableElements.identity(name, key, new SequenceOptions(), false, context)));
     List<Index> indexes = new ArrayList<>(table.indexes());
     if (table.primaryKey().isEmpty()) {
       indexes.add(
           new Index(
-              context.has(Trait.DERIVED_CONSTRAINT_NAMES) ? hiddenKeyName() : "",
+              context.ddl().hiddenKeyName(name.name()),
               Index.Kind.PRIMARY,
               List.of(Column.AUTO_ID)));
     }
     return table.withColumns(columns).withKeys(indexes, table.foreignKeys());
-  }
-
-  private String hiddenKeyName() {
-    return ConstraintNames.derive(name.name(), List.of(), "auto_id", Set.of());
   }
 
   /**
@@ -302,10 +300,8 @@ public final class CreateTable {
     edits.replace(
         nameSpan, physical == null ? name.quoted(syntax) : Step.physicalName(physical, syntax));
     if (physical != null && hasHiddenKey(physical)) {
-      String named =
-          context.has(Trait.DERIVED_CONSTRAINT_NAMES)
-              ? " CONSTRAINT " + Step.physicalName(hiddenKeyName(), physical.id())
-              : "";
+      String key = context.ddl().hiddenKeyName(name.name());
+      String named = key.isEmpty() ? "" : " CONSTRAINT " + Step.physicalName(key, physical.id());
       edits.append(
           elements.columns.get(elements.columns.size() - 1).span,
           ", "
@@ -319,8 +315,8 @@ public final class CreateTable {
   }
 
   /**
-   * Takes the table's name off its columns, from a position on, as physical tables have other
-   * names.
+   * Removes the table's name from qualified columns after the given token, since physical tables
+   * have other names.
    */
   static Edits withoutQualifier(ObjectName table, int from, Tokens tokens) {
     Syntax syntax = tokens.syntax();
@@ -340,22 +336,22 @@ public final class CreateTable {
     keys.forEach(
         (constraint, key) -> {
           if (key.byBackend()) {
-            new ConstraintCheck(context).pointAtRows(constraint, key, table, edits);
+            ForeignKeys.referToPhysicalParent(constraint, key, table, edits, context);
           } else {
             elements.remove(constraint, edits);
           }
         });
   }
 
-  /** A CLUSTERED KEY is an index. */
+  /** The CREATE INDEX for each CLUSTERED KEY. */
   private List<String> indexes(@Nullable Table physical) {
     List<String> statements = new ArrayList<>();
     for (Constraint key : elements.constraints) {
-      if (key.kind() == Constraint.Kind.CLUSTERED) {
+      if (key.kind() == ConstraintKind.CLUSTERED) {
         String index =
             key.nameToken() >= 0
                 ? tokens.name(key.nameToken())
-                : ConstraintNames.derive(name.name(), List.of(), "clustered", Set.of());
+                : DefaultNames.derive(name.name(), List.of(), "clustered", Set.of());
         String on =
             physical == null
                 ? syntax.quoteName(index) + " ON " + name.quoted(syntax)
@@ -370,9 +366,8 @@ public final class CreateTable {
 
   private List<String> comments() {
     List<String> statements = elements.commentStatements(name);
-    if (comment != null && context.has(Trait.COMMENT_STATEMENTS)) {
-      statements.add(
-          "COMMENT ON TABLE " + name.quoted(syntax) + " IS " + syntax.quoteString(comment));
+    if (comment != null) {
+      statements.addAll(context.ddl().commentOn("TABLE " + name.quoted(syntax), comment));
     }
     return statements;
   }

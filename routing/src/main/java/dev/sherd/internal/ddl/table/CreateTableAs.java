@@ -2,7 +2,6 @@ package dev.sherd.internal.ddl.table;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.parse.Layout;
 import dev.sherd.internal.planner.Planner;
@@ -100,7 +99,7 @@ public record CreateTableAs(
   }
 
   public boolean hasNothingToDo(DdlContext context) throws SQLException {
-    return ifAbsent && Ddl.exists(Ddl.nameFor(nameParts, context), context);
+    return ifAbsent && ObjectNames.exists(ObjectNames.nameFor(nameParts, context), context);
   }
 
   /** The CREATE TABLE for columns as the backend describes them. */

@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
 public final class DropTable {
   private DropTable() {}
 
-  /** The reader stands after TABLE or VIEW. */
+  /** Reads from after TABLE or VIEW. */
   public static SchemaChange drop(TokenReader in, DdlContext context) throws SQLException {
     in.accept("IF", "EXISTS");
     Namespace namespace = context.namespace();
@@ -46,12 +46,12 @@ public final class DropTable {
     List<Table> tables =
         dropped.stream().filter(Table.class::isInstance).map(Table.class::cast).toList();
     for (Table table : tables) {
-      if (!(cascade && context.has(Dialect.Trait.SCHEMAS)) && context.enforcesForeignKeys()) {
+      if ((!cascade || context.ddl().cascade().isEmpty()) && context.enforcesForeignKeys()) {
         ForeignKeys.requireNoChild(table, tables, context);
       }
     }
     List<Step> steps = new ArrayList<>();
-    // Children first, since their rows and constraints hold on to their parents.
+    // Children are dropped first, since their foreign keys would block dropping the parents.
     for (Table table : childrenFirst(tables)) {
       steps.addAll(steps(table, cascade ? " CASCADE" : "", context));
     }
@@ -61,7 +61,7 @@ public final class DropTable {
         standIns,
         () -> {
           List<Entry> entries = new ArrayList<>();
-          dropped.forEach(entry -> entries.add(vacate(entry, namespace.catalog())));
+          dropped.forEach(entry -> entries.add(ObjectNames.vacate(entry, namespace.catalog())));
           entries.addAll(cascade ? cascaded(dropped, context) : List.of());
           return new SchemaChange.Effects(steps, entries);
         });
@@ -74,7 +74,7 @@ public final class DropTable {
         .toList();
   }
 
-  /** All that a distributed table has outside shard 0's stand-in. */
+  /** The steps that drop everything of a distributed table except shard 0's stand-in. */
   static List<Step> steps(Table table, String cascade, DdlContext context) {
     List<Step> steps = new ArrayList<>();
     steps.add(
@@ -90,13 +90,13 @@ public final class DropTable {
 
   /** The views that went with the dropped objects, and the tables that lost a foreign key. */
   private static List<Entry> cascaded(List<Entry> dropped, DdlContext context) throws SQLException {
-    Catalog catalog = context.namespace().catalog();
+    Catalog catalog = context.catalog();
     Set<ObjectName> names = dropped.stream().map(Entry::name).collect(Collectors.toSet());
     List<Entry> entries = new ArrayList<>();
     for (Entry entry : catalog.entries()) {
       if (entry instanceof Entry.View
           && context.namespace().describer().describe(entry.name()) == null) {
-        entries.add(vacate(entry, catalog));
+        entries.add(ObjectNames.vacate(entry, catalog));
       } else if (entry instanceof Table table
           && !names.contains(table.name())
           && table.foreignKeys().stream().anyMatch(key -> names.contains(key.parent()))) {
@@ -111,20 +111,9 @@ public final class DropTable {
     return entries;
   }
 
-  static Entry.Vacated vacate(Entry entry, Catalog catalog) {
-    boolean standIn = !(entry instanceof Table table) || table.hasStandIn();
-    int generation =
-        entry instanceof Table table && table.hasStandIn()
-            ? table.generation()
-            : nextGeneration(entry.name(), catalog) - 1;
-    return new Entry.Vacated(entry.name(), generation, !standIn);
-  }
-
-  public static int nextGeneration(ObjectName name, Catalog catalog) {
-    return catalog.entry(name) instanceof Entry.Vacated vacated ? vacated.generation() + 1 : 1;
-  }
-
-  /** The reader stands after TRUNCATE. Partitions and the window stay, and counters go on. */
+  /**
+   * Reads from after TRUNCATE. The partitions, the lifecycle's window and the counters are kept.
+   */
   public static SchemaChange truncate(TokenReader in, DdlContext context) throws SQLException {
     in.accept("TABLE");
     List<Table> tables = new ArrayList<>();
@@ -132,24 +121,21 @@ public final class DropTable {
       List<String> name = in.qualifiedName();
       Table table = context.namespace().table(name);
       if (table == null) {
-        return SchemaChange.afterTrial(
+        return SchemaChange.onFirstShard(
             context.truncate(
-                String.join(".", name.stream().map(context.syntax()::quoteName).toList())),
-            List.of(),
-            List.of());
+                String.join(".", name.stream().map(context.syntax()::quoteName).toList())));
       }
       tables.add(table);
     } while (in.accept(","));
     boolean own = !in.atEnd() || tables.size() > 1;
-    WriteDependencies ties = context.namespace().catalog().writeDependencies();
+    WriteDependencies dependencies = context.catalog().writeDependencies();
     if (tables.stream()
-        .allMatch(table -> table.id() == 0 && ties.watchedReferrers(table.name()).isEmpty())) {
-      return SchemaChange.afterTrial(
+        .allMatch(
+            table -> table.id() == 0 && dependencies.watchedReferrers(table.name()).isEmpty())) {
+      return SchemaChange.onFirstShard(
           own
               ? in.tokens().text()
-              : context.truncate(tables.get(0).name().quoted(context.syntax())),
-          List.of(),
-          List.of());
+              : context.truncate(tables.get(0).name().quoted(context.syntax())));
     }
     boolean restart = in.accept("RESTART", "IDENTITY");
     in.accept("CONTINUE", "IDENTITY");
@@ -164,15 +150,13 @@ public final class DropTable {
     List<Table> tables = new ArrayList<>(given);
     for (int i = 0; i < tables.size(); i++) {
       ObjectName parent = tables.get(i).name();
-      for (Table child : context.namespace().catalog().tables()) {
+      for (Table child : context.catalog().tables()) {
         boolean refers =
             !tables.contains(child)
                 && child.foreignKeys().stream().anyMatch(key -> key.parent().equals(parent));
         if (refers && cascade) {
           tables.add(child);
-        } else if (refers
-            && (!context.has(Dialect.Trait.INLINE_INDEXES) || context.enforcesForeignKeys())
-            && (!context.has(Dialect.Trait.DYNAMIC_TYPES) || isWatched(parent, context))) {
+        } else if (refers && childrenBlockTruncate(parent, context)) {
           throw SqlState.REFUSED.error(
               "Cannot truncate "
                   + parent
@@ -185,15 +169,20 @@ public final class DropTable {
     return tables;
   }
 
-  /** SQLite deletes row by row, and so applies the keys that it has itself. */
-  private static boolean isWatched(ObjectName parent, DdlContext context) throws SQLException {
-    return !context.namespace().catalog().writeDependencies().watchedReferrers(parent).isEmpty()
-        && context.enforcesForeignKeys();
+  private static boolean childrenBlockTruncate(ObjectName parent, DdlContext context)
+      throws SQLException {
+    // Deleting row by row applies the backend's own foreign keys, so only Sherd's are at risk.
+    if (context.has(Dialect.Trait.EMPTIES_TABLES_BY_DELETE)
+        && context.catalog().writeDependencies().watchedReferrers(parent).isEmpty()) {
+      return false;
+    }
+    return context.has(Dialect.Trait.TRUNCATE_ALWAYS_CHECKS_CHILDREN)
+        || context.enforcesForeignKeys();
   }
 
   private static SchemaChange truncate(List<Table> tables, boolean restart, DdlContext context) {
     Syntax syntax = context.syntax();
-    String suffix = tables.size() > 1 && context.has(Dialect.Trait.SCHEMAS) ? " CASCADE" : "";
+    String suffix = tables.size() > 1 ? context.ddl().cascade() : "";
     List<String> trial = new ArrayList<>();
     List<Step> steps = new ArrayList<>();
     List<Entry> entries = new ArrayList<>();

@@ -8,10 +8,10 @@ import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.constraint.ConstraintCheck;
-import dev.sherd.internal.ddl.constraint.ConstraintNames;
 import dev.sherd.internal.ddl.constraint.GlobalIndexes;
 import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.parse.Layout;
+import dev.sherd.internal.dialect.DefaultNames;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -50,50 +50,46 @@ public final class IndexDdl {
     TokenReader plain = new TokenReader(context.namespace().lex(sql));
     plain.moveTo(unique ? 3 : 2);
     SchemaChange change = create(plain, unique, global, context);
-    return change != null ? change : SchemaChange.afterTrial(sql, List.of(), List.of());
+    return change != null ? change : SchemaChange.onFirstShard(sql);
   }
 
-  /** The reader stands after INDEX. Null if the table is not listed. */
+  /** Reads from after INDEX. Null if the table is not listed. */
   public static @Nullable SchemaChange create(
       TokenReader in, boolean unique, @Nullable Global global, DdlContext context)
       throws SQLException {
     Tokens tokens = in.tokens();
     Syntax syntax = context.syntax();
     int afterIndex = in.position();
-    // It would not work inside the transaction that keeps the shards alike.
+    // CONCURRENTLY is dropped, since it cannot run in the transaction that changes all the shards
+    // together.
     in.accept("CONCURRENTLY");
     boolean ifAbsent = in.accept("IF", "NOT", "EXISTS");
     List<String> written = in.sees("ON") ? List.of() : in.qualifiedName();
     Span naming = in.since(afterIndex);
-    while (!in.accept("ON")) {
-      in.next();
-    }
+    in.skipPast("ON");
     int tableStart = in.position();
     if (!(context.namespace().listed(in.qualifiedName()) instanceof Table table)) {
       return null;
     }
     Span tableSpan = in.since(tableStart);
-    while (!in.sees("(")) {
-      in.next();
-    }
+    in.skipTo("(");
     int partsStart = in.position();
     List<String> columns = Constraint.plainColumns(in);
     Span parts = in.since(partsStart);
     Set<String> taken = table.indexes().stream().map(Index::name).collect(Collectors.toSet());
     String name =
         written.isEmpty()
-            ? ConstraintNames.derive(table.name().name(), columns, "idx", taken)
+            ? DefaultNames.derive(table.name().name(), columns, "idx", taken)
             : written.get(written.size() - 1);
-    // Sent again after a crash, the statement finishes the build that it began.
+    // If the statement is repeated after a crash, the index exists and only its build must be
+    // finished.
     if (table.globalIndexes().stream()
         .anyMatch(
             index ->
                 index.job() != null
                     && index.local().name().equals(name)
                     && index.local().unique() == unique
-                    && index
-                        .columns()
-                        .equals(new ConstraintCheck(context).stored(table, columns)))) {
+                    && index.columns().equals(table.storedNames(columns, context.syntax())))) {
       return SchemaChange.NOTHING;
     }
     if (ifAbsent
@@ -123,9 +119,12 @@ public final class IndexDdl {
           ConstraintCheck check = new ConstraintCheck(context);
           if (global != null && !table.placementColumns().isEmpty()) {
             requireIndexable(table, columns, parts, tokens, check);
-            check.wanted().add(new GlobalIndexes.Wanted(name, columns, global.distribution));
+            check
+                .indexRequests()
+                .add(new GlobalIndexes.Request(name, columns, global.distribution));
           } else if (unique) {
-            check.unique(table, "The unique index " + name, columns, parts, tokens.all(), tokens);
+            check.checkUnique(
+                table, "The unique index " + name, columns, parts, tokens.all(), tokens);
           }
           String physical = physicalIndex(table, name, context);
           String on = Step.physicalName(table, syntax);
@@ -134,7 +133,7 @@ public final class IndexDdl {
               standIn,
               text.apply(physical, on),
               List.of(Step.onEachPhysical(table, "DROP INDEX " + physical + " ON " + on)),
-              check.wanted(),
+              check.indexRequests(),
               context);
         });
   }
@@ -155,7 +154,7 @@ public final class IndexDdl {
     }
   }
 
-  /** The reader stands after INDEX. Null if no listed table has the index. */
+  /** Reads from after INDEX. Null if no listed table has the index. */
   public static @Nullable SchemaChange drop(TokenReader in, DdlContext context)
       throws SQLException {
     Syntax syntax = context.syntax();
@@ -169,10 +168,7 @@ public final class IndexDdl {
               .anyMatch(
                   i ->
                       in.tokens().get(i).isName()
-                          && owner(
-                                  in.tokens().name(i),
-                                  context.namespace().catalog().tables(),
-                                  syntax)
+                          && owner(in.tokens().name(i), context.catalog().tables(), syntax)
                               != null);
       if (listed) {
         throw SqlState.REFUSED.error("Drop the indexes of distributed tables one at a time.");
@@ -191,7 +187,7 @@ public final class IndexDdl {
     Map.Entry<Table, Index> found = owner(name, candidates, syntax);
     if (found == null) {
       return perTable && !candidates.isEmpty()
-          ? SchemaChange.afterTrial(in.tokens().text(), List.of(), List.of())
+          ? SchemaChange.onFirstShard(in.tokens().text())
           : null;
     }
     Table table = found.getKey();
@@ -214,18 +210,18 @@ public final class IndexDdl {
       String standIn,
       String physical,
       List<Step> undo,
-      List<GlobalIndexes.Wanted> wanted,
+      List<GlobalIndexes.Request> requests,
       DdlContext context)
       throws SQLException {
-    List<Entry> entries = List.of(AlterTable.redescribed(table, Map.of(), context));
+    List<Entry> entries = List.of(AlterTable.describeAgain(table, Map.of(), context));
     return table.hasStandIn()
-        ? GlobalIndexes.follow(
+        ? GlobalIndexes.update(
             table,
             new SchemaChange.Effects(
                 List.of(Step.onEachPhysical(table, physical), Step.onOthers(standIn)),
                 undo,
                 entries),
-            wanted,
+            requests,
             context)
         : new SchemaChange.Effects(List.of(), entries);
   }
@@ -237,7 +233,7 @@ public final class IndexDdl {
   }
 
   private static List<Table> tablesOf(String schema, DdlContext context) {
-    return context.namespace().catalog().tables().stream()
+    return context.catalog().tables().stream()
         .filter(table -> table.name().schema().equals(schema))
         .toList();
   }

@@ -7,10 +7,10 @@ import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
-import dev.sherd.internal.ddl.parse.KeyOptions;
+import dev.sherd.internal.ddl.parse.SequenceOptions;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
@@ -20,25 +20,25 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** CREATE, ALTER and DROP SEQUENCE. Each reader stands after the word SEQUENCE. */
+/** CREATE, ALTER and DROP SEQUENCE. Each method reads from after the word SEQUENCE. */
 public final class SequenceDdl {
   private SequenceDdl() {}
 
   public static SchemaChange create(TokenReader in, DdlContext context) throws SQLException {
     boolean ifAbsent = in.accept("IF", "NOT", "EXISTS");
     List<String> written = in.qualifiedName();
-    KeyOptions options = KeyOptions.read(in);
+    SequenceOptions options = SequenceOptions.read(in);
     in.expectEnd();
-    ObjectName name = Ddl.nameFor(written, context);
-    if (ifAbsent && Ddl.exists(name, context)) {
+    ObjectName name = ObjectNames.nameFor(written, context);
+    if (ifAbsent && ObjectNames.exists(name, context)) {
       return SchemaChange.NOTHING;
     }
-    Ddl.requireFree(name, context);
-    if (!context.has(Dialect.Trait.SEQUENCES) && Ddl.exists(name, context)) {
+    ObjectNames.requireFree(name, context);
+    if (!context.has(Dialect.Trait.SEQUENCES) && ObjectNames.exists(name, context)) {
       throw SqlState.DUPLICATE_OBJECT.error("The name " + name + " already exists.");
     }
     boolean reverses = options.reverses(false);
-    int bits = options.type == null ? 63 : context.namespace().dialect().positiveBits(options.type);
+    int bits = options.type == null ? 63 : context.dialect().positiveBits(options.type);
     Sequence sequence =
         options.sequence(name, reverses, bits, reverses ? Sequence.DEFAULT_CACHE : 1);
     return withStandIn("CREATE", sequence, context);
@@ -52,18 +52,18 @@ public final class SequenceDdl {
     if (sequence == null) {
       return context.has(Dialect.Trait.SEQUENCES) ? null : SchemaChange.NOTHING;
     }
-    KeyOptions options = KeyOptions.read(in);
+    SequenceOptions options = SequenceOptions.read(in);
     in.expectEnd();
     return withStandIn("ALTER", altered(sequence, options, context), context);
   }
 
-  static Sequence altered(Sequence old, KeyOptions options, DdlContext context)
+  static Sequence altered(Sequence old, SequenceOptions options, DdlContext context)
       throws SQLException {
     try {
       boolean newSteps =
           old.order() instanceof Ordered && (options.restarts || options.increment != null);
       if (!options.restarts) {
-        // START WITH alone names only where a later RESTART would begin.
+        // Without RESTART, START WITH does not change the next key.
         options.start =
             newSteps && old.order() instanceof Ordered ordered
                 ? nextAfterChange(old, ordered, options, context)
@@ -85,12 +85,13 @@ public final class SequenceDdl {
           options.alter(old.order()),
           options.cache(old.cache()));
     } catch (IllegalArgumentException | ArithmeticException e) {
-      throw KeyOptions.invalid(old.name(), new IllegalArgumentException(e.getMessage(), e));
+      throw SequenceOptions.invalid(old.name(), new IllegalArgumentException(e.getMessage(), e));
     }
   }
 
   private static long nextAfterChange(
-      Sequence old, Ordered order, KeyOptions options, DdlContext context) throws SQLException {
+      Sequence old, Ordered order, SequenceOptions options, DdlContext context)
+      throws SQLException {
     long next = context.nextCounter(old);
     return next == 1
         ? order.start()
@@ -106,7 +107,7 @@ public final class SequenceDdl {
       Sequence sequence = find(in.qualifiedName(), ifPresent, context);
       if (sequence != null) {
         requireUnused(sequence, context);
-        entries.add(DropTable.vacate(sequence, context.namespace().catalog()));
+        entries.add(ObjectNames.vacate(sequence, context.catalog()));
       }
     } while (in.accept(","));
     if (context.has(Dialect.Trait.SEQUENCES)) {
@@ -126,10 +127,10 @@ public final class SequenceDdl {
   }
 
   private static void requireUnused(Sequence sequence, DdlContext context) throws SQLException {
-    for (Table table : context.namespace().catalog().tables()) {
+    for (Table table : context.catalog().tables()) {
       for (Column column : table.columns()) {
         if (column.filled()
-            && Ddl.mentions(requireNonNull(column.defaultSql()), sequence.name().name())) {
+            && StoredCode.mentions(requireNonNull(column.defaultSql()), sequence.name().name())) {
           throw SqlState.BAD_DEFINITION.error(
               "The default of "
                   + table.name()
@@ -143,7 +144,10 @@ public final class SequenceDdl {
     }
   }
 
-  /** Tools look sequences up in the backend's own catalog, so shard 0 gets an unused one alike. */
+  /**
+   * Tools look sequences up in the backend's own catalog, so shard 0 gets a matching sequence that
+   * is never used.
+   */
   private static SchemaChange withStandIn(String verb, Sequence sequence, DdlContext context) {
     if (!context.has(Dialect.Trait.SEQUENCES)) {
       return SchemaChange.of(List.of(), List.of(sequence));

@@ -9,7 +9,6 @@ import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
-import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.parse.Layout;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Edits;
@@ -37,7 +36,9 @@ public final class ShowCreate {
     Edits edits = new Edits(tokens);
     boolean comments = !context.has(Dialect.Trait.INLINE_COMMENTS);
     for (ColumnDefinition definition :
-        table.id() == 0 ? List.<ColumnDefinition>of() : columns(tokens, context)) {
+        table.id() == 0
+            ? List.<ColumnDefinition>of()
+            : ColumnDefinition.allIn(tokens, context.dialect())) {
       Column column = requireNonNull(table.find(definition.name, syntax));
       Column.Identity identity = column.identity();
       if (column.filled() && definition.defaultSpan != null) {
@@ -83,9 +84,7 @@ public final class ShowCreate {
 
   static int closing(Tokens tokens) throws SQLException {
     TokenReader in = new TokenReader(tokens);
-    while (!in.sees("(")) {
-      in.next();
-    }
+    in.skipTo("(");
     in.skip();
     return in.position() - 1;
   }
@@ -109,7 +108,7 @@ public final class ShowCreate {
         };
   }
 
-  /** MySQL lists an index among the columns. */
+  /** Removes the index from the CREATE TABLE, on a backend that lists indexes there. */
   private static void leaveOut(GlobalIndex index, Tokens tokens, Edits edits, DdlContext context)
       throws SQLException {
     TokenReader in = new TokenReader(tokens);
@@ -134,41 +133,6 @@ public final class ShowCreate {
         + syntax.quoteNames(index.columns())
         + ") DISTRIBUTED BY "
         + index.distribution().clause(syntax::quoteName);
-  }
-
-  public static boolean updatesItself(Table table, Column column, DdlContext context)
-      throws SQLException {
-    return context.has(Dialect.Trait.INLINE_INDEXES)
-        && columns(context.namespace().lex(context.definition(table.name()).get(0)), context)
-            .stream()
-            .anyMatch(each -> each.name.equals(column.name()) && each.updatesItself);
-  }
-
-  /** The text that now defines a column. */
-  static String columnText(Table table, Column column, DdlContext context) throws SQLException {
-    Tokens tokens = context.namespace().lex(context.definition(table.name()).get(0));
-    return columns(tokens, context).stream()
-        .filter(each -> each.name.equals(column.name()))
-        .map(each -> tokens.text(each.span))
-        .findFirst()
-        .orElseThrow();
-  }
-
-  private static List<ColumnDefinition> columns(Tokens tokens, DdlContext context)
-      throws SQLException {
-    TokenReader in = new TokenReader(tokens);
-    while (!in.accept("(")) {
-      in.next();
-    }
-    List<ColumnDefinition> columns = new ArrayList<>();
-    do {
-      if (Constraint.startsAt(in, context.namespace().dialect())) {
-        in.skipElement();
-      } else {
-        columns.add(new ColumnDefinition(in));
-      }
-    } while (in.accept(","));
-    return columns;
   }
 
   private static String identity(Column.Identity identity) {

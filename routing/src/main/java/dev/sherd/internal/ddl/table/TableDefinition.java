@@ -10,7 +10,7 @@ import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.constraint.ConstraintCheck;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
 import dev.sherd.internal.ddl.parse.Constraint;
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ConstraintKind;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -22,7 +22,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
-/** The backend's own DDL of a table, from which it is made again in another place. */
+/**
+ * A table's DDL as the backend reports it, parsed so that the table can be created again under
+ * another name or on another shard.
+ */
 public final class TableDefinition {
   private final ObjectName name;
   private final DdlContext context;
@@ -73,25 +76,24 @@ public final class TableDefinition {
 
   private List<Constraint> references() {
     return create.elements.constraints.stream()
-        .filter(each -> each.kind() == Constraint.Kind.FOREIGN)
+        .filter(each -> each.kind() == ConstraintKind.FOREIGN)
         .toList();
   }
 
   public boolean matchesFully() {
-    return references().stream()
-        .anyMatch(key -> Constraint.words(key.span(), tokens).matches(".* MATCH (FULL|PARTIAL).*"));
+    return references().stream().anyMatch(key -> key.matchesFully(tokens));
   }
 
-  /** As the backend has them, so a parent may have a physical name. */
+  /** The foreign keys as the backend stores them, so a parent may have a physical name. */
   public List<ForeignKey> foreignKeys(Table table) throws SQLException {
     List<ForeignKey> keys = new ArrayList<>();
-    ConstraintCheck names = new ConstraintCheck(context);
+
     for (Constraint key : references()) {
       Table parent = context.namespace().table(key.parent());
       keys.add(
           new ForeignKey(
               create.elements.name(key),
-              names.stored(table, key.columns()),
+              table.storedNames(key.columns(), context.syntax()),
               parent == null
                   ? name.sibling(key.parent().get(key.parent().size() - 1))
                   : parent.name(),
@@ -99,7 +101,7 @@ public final class TableDefinition {
                   ? key.parentColumns()
                   : key.parentColumns().isEmpty()
                       ? parent.primaryKey()
-                      : names.stored(parent, key.parentColumns()),
+                      : parent.storedNames(key.parentColumns(), context.syntax()),
               ForeignKey.Enforcer.BACKEND,
               key.rules(tokens)));
     }
@@ -140,18 +142,14 @@ public final class TableDefinition {
     List<IndexText> indexes = new ArrayList<>();
     for (String sql : statements.subList(1, statements.size())) {
       TokenReader in = new TokenReader(context.namespace().lex(sql));
-      while (!in.accept("INDEX")) {
-        in.next();
-      }
+      in.skipPast("INDEX");
       int start = in.position();
       in.qualifiedName();
       Span index = in.since(start);
       in.expect("ON");
       in.qualifiedName();
       Span table = in.since(index.to() + 1);
-      while (!in.sees("(")) {
-        in.next();
-      }
+      in.skipTo("(");
       start = in.position();
       indexes.add(
           new IndexText(in.tokens(), index, table, Constraint.plainColumns(in), in.since(start)));
@@ -161,10 +159,10 @@ public final class TableDefinition {
 
   /** Checks the unique keys under the table's layout. */
   public void checkUniqueKeys(Table table, ConstraintCheck check) throws SQLException {
-    check.uniqueKeys(table, create.elements, tokens);
+    check.checkUniqueKeys(table, create.elements, tokens);
     for (IndexText index : indexes()) {
       if (index.tokens.get(1).is("UNIQUE")) {
-        check.unique(
+        check.checkUnique(
             table,
             "The unique index " + index.logical(),
             index.columns,
@@ -176,7 +174,7 @@ public final class TableDefinition {
   }
 
   /** The first statement with other foreign keys in place of those to one parent. */
-  public String rekeyed(ObjectName parent, List<String> clauses) throws SQLException {
+  public String withForeignKeys(ObjectName parent, List<String> clauses) throws SQLException {
     Edits edits = new Edits(tokens);
     references().stream()
         .filter(key -> key.parent().get(key.parent().size() - 1).equalsIgnoreCase(parent.name()))
@@ -191,11 +189,11 @@ public final class TableDefinition {
   /**
    * Makes the same table on a new shard.
    *
-   * @param keys takes the statements that add its foreign keys, once all tables are there
+   * @param keys receives the statements that add its foreign keys, to be run once all tables exist
    */
   public List<String> copy(List<String> keys) {
     List<String> copy = new ArrayList<>(statements);
-    if (!context.has(Dialect.Trait.DYNAMIC_TYPES)) {
+    if (context.ddl().definitionEditor() == null) {
       Edits edits = new Edits(tokens);
       for (Constraint key : references()) {
         create.elements.remove(key, edits);
@@ -206,7 +204,7 @@ public final class TableDefinition {
     return copy;
   }
 
-  /** Makes a stand-in for a shard but the first. */
+  /** The statements that create the stand-in on a shard other than shard 0. */
   public List<String> standIn(Table table) throws SQLException {
     String quoted = name.quoted(syntax);
     List<String> all = new ArrayList<>(List.of(create(quoted, table, false)));

@@ -4,9 +4,9 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -20,29 +20,29 @@ import java.util.stream.IntStream;
 public final class ViewDdl {
   private ViewDdl() {}
 
-  /** The reader stands after VIEW. */
+  /** Reads from after VIEW. */
   public static SchemaChange create(TokenReader in, DdlContext context) throws SQLException {
     Tokens tokens = in.tokens();
     boolean temporary =
         IntStream.range(0, in.position())
             .anyMatch(i -> tokens.get(i).word().matches("TEMP|TEMPORARY|MATERIALIZED|RECURSIVE"));
     boolean ifAbsent = in.accept("IF", "NOT", "EXISTS");
-    ObjectName name = Ddl.nameFor(in.qualifiedName(), context);
+    ObjectName name = ObjectNames.nameFor(in.qualifiedName(), context);
     List<String> columns = in.sees("(") ? in.nameList() : List.of();
     while (!in.accept("AS")) {
       in.skip();
     }
     Tokens query = tokens.slice(new Span(in.position(), tokens.size()));
-    Catalog catalog = context.namespace().catalog();
+    Catalog catalog = context.catalog();
     Entry old = catalog.entry(name);
-    if (ifAbsent && Ddl.exists(name, context)) {
+    if (ifAbsent && ObjectNames.exists(name, context)) {
       return SchemaChange.NOTHING;
     }
     if (Planner.listedName(query, context.namespace()) == null) {
       return SchemaChange.afterTrial(
           tokens.text(),
           List.of(),
-          old instanceof Entry.View ? List.of(DropTable.vacate(old, catalog)) : List.of());
+          old instanceof Entry.View ? List.of(ObjectNames.vacate(old, catalog)) : List.of());
     }
     if (temporary) {
       throw SqlState.REFUSED.error(
@@ -59,10 +59,14 @@ public final class ViewDdl {
     return SchemaChange.afterTrial(tokens.text(), List.of(), List.of(view));
   }
 
-  /** The backend follows a renaming in its views, but the catalog keeps their text. */
+  /**
+   * Refuses a rename that would break a listed view. The backend updates its own views, but the
+   * catalog keeps their text.
+   */
   static void requireNoViewOn(Table table, DdlContext context) throws SQLException {
-    for (Entry entry : context.namespace().catalog().entries()) {
-      if (entry instanceof Entry.View view && Ddl.mentions(view.query(), table.name().name())) {
+    for (Entry entry : context.catalog().entries()) {
+      if (entry instanceof Entry.View view
+          && StoredCode.mentions(view.query(), table.name().name())) {
         throw SqlState.REFUSED.error(
             "The view "
                 + view.name()

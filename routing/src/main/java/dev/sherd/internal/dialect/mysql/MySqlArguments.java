@@ -26,7 +26,7 @@ final class MySqlArguments {
   /** A value of a type that compares by rules of its own, such as a time of day or JSON. */
   record Other(String text) {}
 
-  private static final Object UNTOLD = new Object();
+  private static final Object ASK_SERVER = new Object();
   private static final Pattern DECIMAL = Pattern.compile("-?\\d{1,35}(\\.\\d{1,30})?");
 
   private final MySqlSettings settings;
@@ -48,8 +48,8 @@ final class MySqlArguments {
     Object value =
         argument instanceof Bound bound
             ? bound(bound)
-            : argument instanceof Literal literal ? literal(literal.text()) : UNTOLD;
-    return UNTOLD.equals(value) ? fetched(backend.evaluate("?1", argument)) : value;
+            : argument instanceof Literal literal ? literal(literal.text()) : ASK_SERVER;
+    return ASK_SERVER.equals(value) ? fetched(backend.evaluate("?1", argument)) : value;
   }
 
   private static @Nullable Object fetched(Fetched fetched) {
@@ -72,7 +72,7 @@ final class MySqlArguments {
     if (setter == Setter.NSTRING
         || setter == Setter.CHARACTER_STREAM
         || (setter == Setter.TYPED_OBJECT && !isOwnType(value, bound))) {
-      return UNTOLD;
+      return ASK_SERVER;
     }
     if (value instanceof Long || value instanceof byte[]) {
       return value;
@@ -81,22 +81,22 @@ final class MySqlArguments {
       return ((Number) value).longValue();
     }
     if (value instanceof String text) {
-      return hasLoneSurrogate(text) ? UNTOLD : text;
+      return hasLoneSurrogate(text) ? ASK_SERVER : text;
     }
     if (value instanceof BigDecimal number) {
       // The server reads a longer one as a double, or cuts it.
       boolean fits =
           number.scale() >= 0 && number.scale() <= 30 && number.precision() - number.scale() <= 35;
-      return fits ? number : UNTOLD;
+      return fits ? number : ASK_SERVER;
     }
     if (value instanceof Boolean truth) {
       return truth ? 1L : 0L;
     }
     if (value instanceof UUID) {
-      return settings.mariaDbDriver() ? value.toString() : UNTOLD;
+      return settings.mariaDbDriver() ? value.toString() : ASK_SERVER;
     }
     LocalDateTime time = settings.times().sent(value, bound.detail());
-    return time == null ? UNTOLD : time;
+    return time == null ? ASK_SERVER : time;
   }
 
   /** Whether the target type of {@code setObject} asks for no conversion. */
@@ -117,12 +117,12 @@ final class MySqlArguments {
     }
     String string = syntax.stringValue(text);
     if (string != null) {
-      return hasLoneSurrogate(string) ? UNTOLD : string;
+      return hasLoneSurrogate(string) ? ASK_SERVER : string;
     }
     if (text.equalsIgnoreCase("NULL")) {
       return null;
     }
-    return DECIMAL.matcher(text).matches() ? new BigDecimal(text) : UNTOLD;
+    return DECIMAL.matcher(text).matches() ? new BigDecimal(text) : ASK_SERVER;
   }
 
   /** Whether the text is an optional minus sign and up to so many digits. */

@@ -2,10 +2,10 @@ package dev.sherd.internal.dialect.mysql;
 
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.dialect.Texts;
-import dev.sherd.internal.dialect.Words;
 import dev.sherd.internal.sql.Argument.Bound;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Words;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -33,7 +33,7 @@ final class MySqlCollation {
       Pattern.compile(
           "(general|general_mysql500|swedish|unicode|unicode_520)(_nopad)?_c[is]|(0900|uca1400(_nopad)?)_a[is]_c[is]");
 
-  /** Where nothing is known of the letters, these at least equal only themselves. */
+  /** Characters that equal only themselves under any collation. */
   private static final Pattern DIGITS_AND_SEPARATORS = Pattern.compile("[0-9 :.-]*");
 
   private static final char FIRST = ' ';
@@ -115,7 +115,10 @@ final class MySqlCollation {
     return binary && !pads && charset.startsWith("utf8");
   }
 
-  /** Weights do, and so does the text itself where its bytes are UTF-8. */
+  /**
+   * Whether keys sort as the collation does. Weights always do, and a binary collation's text does
+   * if its bytes are UTF-8.
+   */
   boolean keysSortAlike() {
     return !binary || charset.startsWith("utf8") || charset.equals("ascii");
   }

@@ -3,10 +3,12 @@ package dev.sherd.internal.dialect.mysql;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.dialect.AggregateSplit;
+import dev.sherd.internal.dialect.DdlDialect;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.dialect.SystemCatalog;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Bound;
@@ -55,7 +57,12 @@ public final class MySqlDialect implements Dialect {
             Trait.ROW_LOCKS,
             Trait.INLINE_COMMENTS,
             Trait.INLINE_INDEXES,
-            Trait.VARCHAR_NEEDS_LENGTH);
+            Trait.IGNORE_SKIPS_FOREIGN_KEY_ERRORS,
+            Trait.ON_UPDATE_COLUMNS,
+            Trait.ALTERS_DEFAULTS,
+            Trait.DROP_COLUMN_DROPS_CHECKS,
+            Trait.FOREIGN_KEYS_NEED_INDEXES,
+            Trait.VIEWS_BIND_AT_CREATION);
     if (settings.mariaDb()) {
       traits.addAll(
           List.of(Trait.INSERT_RETURNING, Trait.SEQUENCES, Trait.CATALOG_LABELS_AS_TYPED));
@@ -86,6 +93,16 @@ public final class MySqlDialect implements Dialect {
   @Override
   public Syntax syntax() {
     return syntax;
+  }
+
+  @Override
+  public DdlDialect ddl() {
+    return new MySqlDdl(this);
+  }
+
+  @Override
+  public SystemCatalog systemCatalog() {
+    return new MySqlCatalog();
   }
 
   @Override
@@ -209,6 +226,21 @@ public final class MySqlDialect implements Dialect {
     return "DELETE FROM " + table + " WHERE " + condition + " LIMIT 1";
   }
 
+  /** MariaDB uses an index for the subquery only in the form for several tables. */
+  @Override
+  public String deleteBySubquery(String table, String condition) {
+    return "DELETE " + table + " FROM " + table + " WHERE " + condition;
+  }
+
+  /**
+   * It takes an assignment that sees the earlier ones. Only MariaDB can turn that off, and it has
+   * RETURNING.
+   */
+  @Override
+  public @Nullable KeyCapture keyCapture() {
+    return has(Trait.SEQUENTIAL_ASSIGNMENTS) ? new UserVariables() : null;
+  }
+
   /** {@code _rowid} is another name for an integer primary key, which planning would not see. */
   @Override
   public Set<String> systemColumns() {
@@ -225,5 +257,18 @@ public final class MySqlDialect implements Dialect {
     MySqlTypeName parts = MySqlTypeName.of(type);
     int bits = parts.bits() == 0 ? Long.SIZE : parts.bits();
     return parts.unsigned() && bits < Integer.SIZE ? bits : bits - 1;
+  }
+
+  private static final class UserVariables implements KeyCapture {
+
+    @Override
+    public String capturing(String column, int position) {
+      return "IF(LENGTH(" + captured(position) + " := " + column + ") < 0, NULL, " + column + ")";
+    }
+
+    @Override
+    public String captured(int position) {
+      return "@sherd_key" + position;
+    }
   }
 }

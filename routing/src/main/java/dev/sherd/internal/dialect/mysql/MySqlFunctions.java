@@ -3,7 +3,7 @@ package dev.sherd.internal.dialect.mysql;
 import dev.sherd.internal.dialect.AggregateSplit;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
-import dev.sherd.internal.dialect.Words;
+import dev.sherd.internal.sql.Words;
 import dev.sherd.internal.syntax.Expr;
 import java.util.List;
 import java.util.Set;
@@ -71,7 +71,10 @@ final class MySqlFunctions {
           utc_date utc_time utc_timestamp
           """);
 
-  /** With those that tell of one connection or server, and so differ between shards. */
+  /**
+   * These include the functions that report on one connection or server, and so differ between
+   * shards.
+   */
   private static final Set<String> VOLATILE =
       Words.of(
           """

@@ -2,6 +2,7 @@ package dev.sherd.internal.dialect.mysql;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.dialect.Evaluator;
+import dev.sherd.internal.dialect.Texts;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -66,7 +67,7 @@ abstract class MySqlValueType implements ValueType {
             ? "(binary)"
             : value instanceof MySqlArguments.Other other ? other.text() : value.toString();
     return "The value '"
-        + (text.length() > 60 ? text.substring(0, 60) + "..." : text)
+        + Texts.abbreviated(text)
         + "' for the column "
         + column.name()
         + " ("

@@ -3,18 +3,20 @@ package dev.sherd.internal.dialect.postgres;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.dialect.AggregateSplit;
+import dev.sherd.internal.dialect.DdlDialect;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.dialect.SystemCatalog;
 import dev.sherd.internal.dialect.Texts;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.dialect.ValueType.Category;
-import dev.sherd.internal.dialect.Words;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Syntax.Feature;
+import dev.sherd.internal.sql.Words;
 import dev.sherd.internal.syntax.Expr;
 import java.math.BigDecimal;
 import java.sql.SQLException;
@@ -44,7 +46,18 @@ public final class PostgresDialect implements Dialect {
       new Syntax(
           Feature.DOLLAR_STRINGS,
           Feature.NESTED_COMMENTS,
+          Feature.CARRIAGE_RETURN_ENDS_COMMENTS,
+          Feature.ESCAPE_STRINGS,
           Feature.CUSTOM_OPERATORS,
+          Feature.ADJACENT_STRINGS,
+          Feature.KEYWORD_EXPRESSIONS,
+          Feature.RESERVED_PAGING_WORDS,
+          Feature.LATERAL_JOINS,
+          Feature.ANY_TYPE_LITERALS,
+          Feature.ONLY_TABLE,
+          Feature.ROLLUP_AND_CUBE,
+          Feature.WHOLE_ROW_REFERENCES,
+          Feature.FUNCTIONS_NAME_COLUMNS,
           Feature.USING_COLUMNS_FIRST,
           Feature.LOWERS_UNQUOTED_NAMES,
           Feature.CASE_SENSITIVE_TABLES);
@@ -57,10 +70,13 @@ public final class PostgresDialect implements Dialect {
           Trait.KEYS_ARE_WHOLE_ROWS,
           Trait.ROW_LOCKS,
           Trait.SCHEMA_WIDE_INDEX_NAMES,
-          Trait.DERIVED_CONSTRAINT_NAMES,
-          Trait.COMMENT_STATEMENTS,
           Trait.COMPOUND_WRITES,
-          Trait.LARGE_OBJECTS,
+          Trait.VALUES_COMPARE_AS_EXPRESSIONS,
+          Trait.IDENTITY_SEQUENCES,
+          Trait.ALTERS_DEFAULTS,
+          Trait.ALTER_ADDS_IDENTITY,
+          Trait.TRUNCATE_ALWAYS_CHECKS_CHILDREN,
+          Trait.VIEWS_BIND_AT_CREATION,
           Trait.SEQUENCES,
           Trait.SCHEMAS);
   private static final Set<String> CODE_POINT_COLLATIONS =
@@ -89,6 +105,16 @@ public final class PostgresDialect implements Dialect {
   @Override
   public Syntax syntax() {
     return SYNTAX;
+  }
+
+  @Override
+  public DdlDialect ddl() {
+    return new PostgresDdl(this);
+  }
+
+  @Override
+  public SystemCatalog systemCatalog() {
+    return new PostgresCatalog();
   }
 
   @Override
@@ -197,7 +223,7 @@ public final class PostgresDialect implements Dialect {
         : WITHOUT_EQUALITY.matcher(column.type()).matches()) {
       return sameText;
     }
-    // No index serves IS NOT DISTINCT FROM.
+    // Equality is spelled out, since no index serves IS NOT DISTINCT FROM.
     String equal =
         "(" + name + " = " + value + " OR (" + name + " IS NULL AND " + value + " IS NULL))";
     return exactly ? equal + " AND " + sameText : equal;

@@ -1,14 +1,14 @@
 package dev.sherd.internal.dialect.postgres;
 
 import dev.sherd.internal.dialect.FunctionKind;
-import dev.sherd.internal.dialect.Words;
+import dev.sherd.internal.sql.Words;
 import java.util.Set;
 
 /** PostgreSQL's common built-in functions, and the keyword forms that its catalog lacks. */
 final class PostgresFunctions {
   private static final String CATALOG = "pg_catalog.";
 
-  /** Stable functions count, since every shard has the same settings. */
+  /** Stable functions count as pure, since every shard has the same settings. */
   private static final Set<String> PURE =
       Words.of(
           """
@@ -52,7 +52,7 @@ final class PostgresFunctions {
           statement_timestamp transaction_timestamp
           """);
 
-  /** With those that differ from shard to shard. */
+  /** These include the functions whose result differs from shard to shard. */
   private static final Set<String> VOLATILE =
       Words.of(
           """

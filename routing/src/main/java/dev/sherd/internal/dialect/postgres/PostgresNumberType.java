@@ -12,7 +12,7 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** A PostgreSQL integer or numeric column. */
-final class PostgresNumberType implements ValueType {
+final class PostgresNumberType implements PostgresValueType {
   private final String type;
   private final Category category;
   private final @Nullable Integer scale;
@@ -56,11 +56,8 @@ final class PostgresNumberType implements ValueType {
 
   /** A value out of range is placed like any other, and its shard rejects it. */
   @Override
-  public @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException {
-    Object value = PostgresArguments.read(argument, backend);
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Object store(Object value, Argument argument, Evaluator backend)
+      throws SQLException {
     Object number = number(value);
     if (number == null || number instanceof Double) {
       number = PostgresArguments.cast(argument, type, backend);
@@ -83,11 +80,8 @@ final class PostgresNumberType implements ValueType {
 
   /** Against a float the server rounds the column, so that several of its values can match. */
   @Override
-  public @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException {
-    Object value = PostgresArguments.read(argument, backend);
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Object compare(Object value, Argument argument, Evaluator backend)
+      throws SQLException {
     Number number = number(value);
     if (number == null || (number instanceof Double && finiteOnly)) {
       return UNKNOWN;

@@ -1,7 +1,6 @@
 package dev.sherd.internal.dialect.postgres;
 
 import dev.sherd.internal.dialect.Evaluator;
-import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.dialect.postgres.PostgresArguments.Untyped;
 import dev.sherd.internal.sql.Argument;
@@ -11,7 +10,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The PostgreSQL key types that have no modifiers and are compared with no other type. */
-enum PostgresPlainType implements ValueType {
+enum PostgresPlainType implements PostgresValueType {
   UUIDS("uuid", UUID.class),
   BYTES("bytea", ByteBuffer.class),
   BOOLEANS("boolean", Boolean.class);
@@ -46,21 +45,15 @@ enum PostgresPlainType implements ValueType {
   }
 
   @Override
-  public @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException {
-    Object value = PostgresArguments.read(argument, backend);
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Object store(Object value, Argument argument, Evaluator backend)
+      throws SQLException {
     Object own = converted(value);
     return canonical(own == null ? PostgresArguments.cast(argument, type, backend) : own);
   }
 
   @Override
-  public @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException {
-    Object value = PostgresArguments.read(argument, backend);
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Object compare(Object value, Argument argument, Evaluator backend)
+      throws SQLException {
     Object own = converted(value);
     if (own == null && value instanceof Untyped) {
       own = PostgresArguments.cast(argument, type, backend);

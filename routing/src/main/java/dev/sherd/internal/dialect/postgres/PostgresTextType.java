@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.dialect.Texts;
-import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.dialect.postgres.PostgresArguments.Foreign;
 import dev.sherd.internal.dialect.postgres.PostgresArguments.Padded;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A PostgreSQL string or enum column. Under a deterministic collation only the same characters are
  * equal, though {@code char(n)} ignores trailing spaces.
  */
-final class PostgresTextType implements ValueType {
+final class PostgresTextType implements PostgresValueType {
   private enum Form {
     TEXT,
     VARCHAR,
@@ -73,11 +72,8 @@ final class PostgresTextType implements ValueType {
   }
 
   @Override
-  public @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException {
-    Object value = PostgresArguments.read(argument, backend);
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Object store(Object value, Argument argument, Evaluator backend)
+      throws SQLException {
     String text = value instanceof Long ? value.toString() : text(value);
     // Spaces past the limit are cut off silently, and the database's encoding says where that is.
     if (text == null || (text.endsWith(" ") && text.getBytes(UTF_8).length > limit)) {
@@ -88,11 +84,8 @@ final class PostgresTextType implements ValueType {
   }
 
   @Override
-  public @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException {
-    Object value = PostgresArguments.read(argument, backend);
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Object compare(Object value, Argument argument, Evaluator backend)
+      throws SQLException {
     // Beside a char(n), a varchar column's own trailing spaces stop counting.
     String text = value instanceof Padded && form == Form.VARCHAR ? null : text(value);
     return text == null ? UNKNOWN : text;

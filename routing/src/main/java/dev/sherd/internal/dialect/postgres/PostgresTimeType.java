@@ -20,13 +20,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A PostgreSQL date, timestamp or timestamptz column. */
-final class PostgresTimeType implements ValueType {
+final class PostgresTimeType implements PostgresValueType {
   private static final String DATE = "date";
   private static final String WALL_TIME = "timestamp";
   private static final String INSTANT = "timestamptz";
   private static final int FINEST = 6;
   private static final long YEAR_2000 = 946_684_800;
-  private static final Pattern MOVING = Pattern.compile("(?i)now|today|tomorrow|yesterday");
+  private static final Pattern CLOCK_WORDS = Pattern.compile("(?i)now|today|tomorrow|yesterday");
 
   /**
    * The wall time of an instant, or NULL near a clock change. The server compares in instants, and
@@ -83,16 +83,13 @@ final class PostgresTimeType implements ValueType {
   }
 
   @Override
-  public @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException {
-    Object value = PostgresArguments.read(argument, backend);
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Object store(Object value, Argument argument, Evaluator backend)
+      throws SQLException {
     Object own = converted(value);
     if (own != null && PostgresTimes.isOrdinary(own)) {
       return rounded(own);
     }
-    if (moves(value)) {
+    if (readsClock(value)) {
       throw SqlState.REFUSED.error(
           "A value such as 'now' or 'today' is read from each shard's own clock, so it cannot place a row."
               + " Use CURRENT_DATE, CURRENT_TIMESTAMP or a parameter.");
@@ -101,11 +98,8 @@ final class PostgresTimeType implements ValueType {
   }
 
   @Override
-  public @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException {
-    Object value = PostgresArguments.read(argument, backend);
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Object compare(Object value, Argument argument, Evaluator backend)
+      throws SQLException {
     if (value instanceof Instant && !type.equals(INSTANT)) {
       boolean asks = bounds && PostgresTimes.isOrdinary(value);
       return ordinary(
@@ -119,7 +113,7 @@ final class PostgresTimeType implements ValueType {
     Object own = converted(value);
     // The statement makes the same conversion, so it would meet the same error.
     if (own == null
-        && (value instanceof Untyped ? !moves(value) : PostgresTimes.isOrdinary(value))) {
+        && (value instanceof Untyped ? !readsClock(value) : PostgresTimes.isOrdinary(value))) {
       own = PostgresArguments.cast(argument, type, backend);
     }
     return ordinary(own);
@@ -129,9 +123,9 @@ final class PostgresTimeType implements ValueType {
     return value != null && PostgresTimes.isOrdinary(value) ? value : UNKNOWN;
   }
 
-  private static boolean moves(Object value) {
+  private static boolean readsClock(Object value) {
     String text = value instanceof Foreign foreign ? foreign.text() : PostgresArguments.text(value);
-    return text != null && MOVING.matcher(text).find();
+    return text != null && CLOCK_WORDS.matcher(text).find();
   }
 
   /** The value in this type, or null where that takes the connection's settings. */

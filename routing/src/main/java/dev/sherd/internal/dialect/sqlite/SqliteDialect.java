@@ -2,15 +2,17 @@ package dev.sherd.internal.dialect.sqlite;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.dialect.AggregateSplit;
+import dev.sherd.internal.dialect.DdlDialect;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.dialect.SystemCatalog;
 import dev.sherd.internal.dialect.ValueType;
-import dev.sherd.internal.dialect.Words;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Syntax.Feature;
+import dev.sherd.internal.sql.Words;
 import dev.sherd.internal.syntax.Expr;
 import java.math.BigDecimal;
 import java.sql.SQLException;
@@ -29,10 +31,26 @@ public final class SqliteDialect implements Dialect {
           Feature.NAMED_PARAMETERS,
           Feature.STRINGS_AS_NAMES,
           Feature.FLAT_JOINS,
+          Feature.OPTIONAL_JOIN_CONDITIONS,
+          Feature.IMPLICIT_RECURSION,
+          Feature.IN_TABLE,
+          Feature.ALIASES_IN_WHERE,
+          Feature.LOOSE_SORT_TERMS,
+          Feature.RETURNING_SEES_ONLY_TARGET,
           Feature.ALIASES_IN_EXPRESSIONS);
   private static final Set<Trait> TRAITS =
       EnumSet.of(
           Trait.DYNAMIC_TYPES,
+          Trait.TYPE_AFFINITY,
+          Trait.JSON_SUBTYPES,
+          Trait.LIKE_IGNORES_ASCII_CASE,
+          Trait.COMPOUND_ORDER_BY_EXPRESSIONS,
+          Trait.UNLIMITED_LABELS,
+          Trait.ROWS_OMIT_GENERATED_COLUMNS,
+          Trait.UPDATE_CONFLICT_CLAUSES,
+          Trait.REPLACE_DEFAULTS_NULLS,
+          Trait.KEPT_KEY_NEEDS_RETURNING,
+          Trait.EMPTIES_TABLES_BY_DELETE,
           Trait.BARE_COLUMNS,
           Trait.AUTO_INCREMENT,
           Trait.INSERT_RETURNING,
@@ -85,6 +103,16 @@ public final class SqliteDialect implements Dialect {
   }
 
   @Override
+  public DdlDialect ddl() {
+    return new SqliteDdl(SYNTAX);
+  }
+
+  @Override
+  public SystemCatalog systemCatalog() {
+    return new SqliteCatalog();
+  }
+
+  @Override
   public boolean has(Trait trait) {
     return TRAITS.contains(trait);
   }
@@ -127,7 +155,10 @@ public final class SqliteDialect implements Dialect {
     return PURE.contains(name) ? FunctionKind.PURE : FunctionKind.UNKNOWN;
   }
 
-  /** Any argument may be the text 'now', which a parameter would hide. */
+  /**
+   * A date function reads the clock if an argument is 'now'. A parameter could hold that, so any
+   * call with only constant arguments counts.
+   */
   private static FunctionKind dateFunctionKind(Expr.Call call) {
     boolean constant =
         !call.anyMatch(
@@ -207,7 +238,10 @@ public final class SqliteDialect implements Dialect {
     };
   }
 
-  /** The parent lends its collation, and its affinity if that is numeric. */
+  /**
+   * SQLite compares a foreign key under the parent's collation, and under its affinity if that is
+   * numeric.
+   */
   @Override
   public String parentValue(Column child, Column parent, Argument value) {
     boolean number =
@@ -226,7 +260,8 @@ public final class SqliteDialect implements Dialect {
   }
 
   /**
-   * Neither has an affinity, and SQLite plans again for a value that could choose a partial index.
+   * Binds a small integer. That is safe because neither a literal nor a parameter has an affinity,
+   * and SQLite plans again for a value that could choose a partial index.
    */
   @Override
   public Argument asParameter(Argument.Literal literal) {

@@ -103,7 +103,7 @@ final class SqliteValueType implements ValueType {
 
   @Override
   public @Nullable Object stored(Argument argument, Evaluator backend) throws SQLException {
-    Object value = numbered(raw(argument, backend), backend);
+    Object value = withNumericAffinity(raw(argument, backend), backend);
     if (affinity == Affinity.TEXT && value instanceof Number) {
       value =
           value instanceof Long
@@ -119,8 +119,9 @@ final class SqliteValueType implements ValueType {
 
   @Override
   public @Nullable Object compared(Argument argument, Evaluator backend) throws SQLException {
-    Object value = numbered(raw(argument, backend), backend);
-    // A CAST in a fetched expression would have lent its affinity to a column that has none.
+    Object value = withNumericAffinity(raw(argument, backend), backend);
+    // The fetched value may come from a CAST, whose affinity would have applied to a column that
+    // has none.
     boolean lent =
         affinity == Affinity.NONE
             && argument instanceof Argument.Fetched
@@ -136,7 +137,8 @@ final class SqliteValueType implements ValueType {
   }
 
   /** Applies a numeric affinity. */
-  private @Nullable Object numbered(@Nullable Object value, Evaluator backend) throws SQLException {
+  private @Nullable Object withNumericAffinity(@Nullable Object value, Evaluator backend)
+      throws SQLException {
     if (!isNumeric() || !(value instanceof String text) || !NUMERIC_TEXT.matcher(text).matches()) {
       return value;
     }

@@ -1,7 +1,5 @@
 package dev.sherd.internal.plan.prune;
 
-import dev.sherd.internal.plan.PlanContext;
-import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.syntax.Operator;
 import java.sql.SQLException;
@@ -25,12 +23,12 @@ public sealed interface Filter {
    * @param ofDate whether it is {@code date(column)} that is compared
    * @param array whether the one value is an array of them
    */
-  record Test(int column, boolean ofDate, Operator operator, List<Value> values, boolean array)
+  record Test(int column, boolean ofDate, Operator operator, List<Operand> values, boolean array)
       implements Filter {
-    /** Null if they cannot be read. */
-    @Nullable List<Argument> arguments(PlanContext context) throws SQLException {
+    /** The values to compare with; null if they are an array that cannot be read. */
+    @Nullable List<Argument> arguments(PruningContext context) throws SQLException {
       List<Argument> arguments = new ArrayList<>(values.size());
-      for (Value value : values) {
+      for (Operand value : values) {
         Argument argument = context.resolve(value);
         if (argument instanceof Argument.Many many) {
           arguments.addAll(many.values());

@@ -2,10 +2,9 @@ package dev.sherd.internal.plan.prune;
 
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.PlanContext;
-import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.plan.text.TemplateArguments;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -24,26 +23,26 @@ public record IndexLookup(
     String entries,
     @Nullable ShardFilter shards,
     Template query,
-    List<Value> operands) {
+    List<Operand> operands) {
   /** With more entries than this on one shard, visiting every place is no worse. */
   public static final int MOST_ENTRIES = 2000;
 
-  /** Where one entry leads. */
+  /** Where the row of one index entry lies. */
   public record RowLocation(int bucket, @Nullable PartitionId partition) {}
 
-  /** Null if there are too many. */
-  @Nullable Collection<RowLocation> leads(PlanContext context) throws SQLException {
+  /** The locations of the matching rows; null if there are too many. */
+  @Nullable Collection<RowLocation> locations(PruningContext context) throws SQLException {
     BitSet asked = new BitSet();
     if (shards == null) {
       asked.set(0);
     } else {
       shards.addShards(asked, context);
     }
-    Argument[] arguments = new Argument[operands.size()];
-    for (int i = 0; i < arguments.length; i++) {
-      arguments[i] = context.resolve(operands.get(i));
+    List<Argument> arguments = new ArrayList<>();
+    for (Operand operand : operands) {
+      arguments.add(context.resolve(operand));
     }
-    PlanContext own = new PlanContext(context.services(), arguments);
+    TemplateArguments own = TemplateArguments.of(context.dialect(), arguments);
     List<ShardSql> statements = new ArrayList<>();
     for (int shard = asked.nextSetBit(0); shard >= 0; shard = asked.nextSetBit(shard + 1)) {
       statements.add(query.fill(shard, own, List.of(entries)));

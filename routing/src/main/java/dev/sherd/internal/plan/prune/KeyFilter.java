@@ -3,7 +3,6 @@ package dev.sherd.internal.plan.prune;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.dialect.ValueType;
-import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -27,7 +26,7 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
   private static final Object ANY = ValueType.UNKNOWN;
 
   @Override
-  public void addShards(BitSet shards, PlanContext context) throws SQLException {
+  public void addShards(BitSet shards, PruningContext context) throws SQLException {
     Ring ring = context.ring();
     for (List<Object> key : keys(filter, context)) {
       if (key.contains(ANY)) {
@@ -39,13 +38,14 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
   }
 
   /** Whether every matching row has this value in the given column already. */
-  public boolean pins(int column, Argument value, PlanContext context) throws SQLException {
+  public boolean requiresValue(int column, Argument value, PruningContext context)
+      throws SQLException {
     Object stored = types.get(column).stored(value, context.services());
     return keys(filter, context).stream().allMatch(key -> key.get(column).equals(stored));
   }
 
   /** Each key has ANY where its column is free. */
-  private Set<List<Object>> keys(Filter part, PlanContext context) throws SQLException {
+  private Set<List<Object>> keys(Filter part, PruningContext context) throws SQLException {
     if (part instanceof Filter.Test test) {
       return keys(test, context);
     }
@@ -54,28 +54,28 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
       for (Filter alternative : or.parts()) {
         union.addAll(keys(alternative, context));
       }
-      return union.contains(free()) ? Set.of(free()) : union;
+      return union.contains(anyKey()) ? Set.of(anyKey()) : union;
     }
-    Set<List<Object>> keys = Set.of(free());
+    Set<List<Object>> keys = Set.of(anyKey());
     for (Filter demand : ((Filter.And) part).parts()) {
-      keys = both(keys, keys(demand, context));
+      keys = intersect(keys, keys(demand, context));
     }
     return keys;
   }
 
-  private Set<List<Object>> keys(Filter.Test test, PlanContext context) throws SQLException {
+  private Set<List<Object>> keys(Filter.Test test, PruningContext context) throws SQLException {
     List<Argument> arguments = test.arguments(context);
     if (arguments == null) {
-      return Set.of(free());
+      return Set.of(anyKey());
     }
     Set<List<Object>> keys = new HashSet<>();
     for (Argument argument : arguments) {
       Object value = types.get(test.column()).compared(argument, context.services());
       if (ANY.equals(value)) {
-        return Set.of(free());
+        return Set.of(anyKey());
       }
       if (value != null) {
-        List<Object> key = new ArrayList<>(free());
+        List<Object> key = new ArrayList<>(anyKey());
         key.set(test.column(), value);
         keys.add(key);
       }
@@ -83,9 +83,9 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
     return keys;
   }
 
-  private Set<List<Object>> both(Set<List<Object>> some, Set<List<Object>> others) {
-    if (some.contains(free()) || others.contains(free())) {
-      return some.contains(free()) ? others : some;
+  private Set<List<Object>> intersect(Set<List<Object>> some, Set<List<Object>> others) {
+    if (some.contains(anyKey()) || others.contains(anyKey())) {
+      return some.contains(anyKey()) ? others : some;
     }
     if (types.size() == 1) {
       return some.stream().filter(others::contains).collect(Collectors.toSet());
@@ -112,7 +112,7 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
     return Optional.of(merged);
   }
 
-  private List<Object> free() {
+  private List<Object> anyKey() {
     return Collections.nCopies(types.size(), ANY);
   }
 }

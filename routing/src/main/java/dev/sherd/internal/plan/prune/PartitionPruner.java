@@ -8,7 +8,6 @@ import dev.sherd.internal.partition.Grain;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.partition.PartitionRanges;
 import dev.sherd.internal.partition.ZonedDays;
-import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.syntax.Operator;
 import java.math.BigDecimal;
@@ -21,11 +20,11 @@ import java.util.List;
 
 /** Turns what a statement demands of a partition column into ranges of partitions. */
 public record PartitionPruner(Partitioning partitioning, ValueType type, Filter filter) {
-  PartitionSelection select(PlanContext context) throws SQLException {
+  PartitionSelection select(PruningContext context) throws SQLException {
     return select(filter, context);
   }
 
-  private PartitionSelection select(Filter part, PlanContext context) throws SQLException {
+  private PartitionSelection select(Filter part, PruningContext context) throws SQLException {
     if (part instanceof Filter.And and) {
       PartitionSelection all = PartitionSelection.ALL;
       for (Filter demand : and.parts()) {
@@ -55,7 +54,7 @@ public record PartitionPruner(Partitioning partitioning, ValueType type, Filter 
     return PartitionSelection.union(alternatives);
   }
 
-  private PartitionSelection select(Filter.Test test, Object value, PlanContext context) {
+  private PartitionSelection select(Filter.Test test, Object value, PruningContext context) {
     Operator operator = test.operator();
     Grain grain = partitioning.grain();
     if (grain == null) {

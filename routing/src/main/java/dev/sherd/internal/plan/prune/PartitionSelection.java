@@ -8,8 +8,6 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.Grain;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.partition.PartitionRanges;
-import dev.sherd.internal.plan.PlanContext;
-import dev.sherd.internal.plan.PlanServices;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
@@ -47,14 +45,16 @@ record PartitionSelection(PartitionRanges ordinary, PartitionRanges numbers) {
   }
 
   /**
-   * The live partitions on a shard. Unless all that could match are known, the shard is checked.
+   * The matching live partitions on a shard. If one that could match is not in the cache, the
+   * driver is told to check the shard.
    */
-  Collection<PartitionId> on(int shard, Table table, PlanContext context) throws SQLException {
-    PlanServices services = context.services();
+  Collection<PartitionId> on(int shard, Table table, PruningContext context) throws SQLException {
+    PruningServices services = context.services();
     Partitions known = services.partitions(table, shard);
     PartitionRanges live = PartitionRanges.between(services.edge(table), null);
     Grain grain = requireNonNull(table.partitioning()).grain();
-    // Without dynamic types a partition is read even if it is not known to have a row.
+    // Only with dynamic types does it matter which kinds of value a partition holds. Otherwise
+    // every partition in range is read.
     boolean byKind = context.dialect().has(Dialect.Trait.DYNAMIC_TYPES);
     SortedSet<PartitionId> found = new TreeSet<>();
     boolean complete =

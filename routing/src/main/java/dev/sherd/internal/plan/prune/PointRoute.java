@@ -10,7 +10,6 @@ import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.partition.Grain;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
-import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.syntax.Operator;
 import java.sql.SQLException;
@@ -38,13 +37,15 @@ public final class PointRoute {
     this.grain = table.partitioning() == null ? null : table.partitioning().grain();
   }
 
-  /** Null unless all the tables go by one argument, and at most one of them has partitions. */
-  public static @Nullable PointRoute of(List<TableAccess> deciding, List<TableAccess> slots) {
-    if (deciding.isEmpty() || slots.size() > 1 || !deciding.containsAll(slots)) {
+  /**
+   * Null unless one argument gives the key of every table, and at most one of them has partitions.
+   */
+  public static @Nullable PointRoute of(List<TableAccess> routing, List<TableAccess> slots) {
+    if (routing.isEmpty() || slots.size() > 1 || !routing.containsAll(slots)) {
       return null;
     }
-    PointRoute route = of(slots.isEmpty() ? deciding.get(0) : slots.get(0));
-    for (TableAccess access : deciding) {
+    PointRoute route = of(slots.isEmpty() ? routing.get(0) : slots.get(0));
+    for (TableAccess access : routing) {
       PointRoute other = of(access);
       if (route == null
           || other == null
@@ -80,15 +81,14 @@ public final class PointRoute {
         pruner == null ? -1 : argument(pruner.filter()));
   }
 
-  /** The one that the column must equal, or -1. */
+  /** The index of the argument that the column must equal, or -1. */
   private static int argument(Filter filter) {
     return filter instanceof Filter.Test test
             && test.operator() == Operator.EQUAL
             && !test.ofDate()
             && !test.array()
             && test.values().size() == 1
-            && test.values().get(0) instanceof Value.Given given
-        ? given.index()
+        ? test.values().get(0).argumentIndex()
         : -1;
   }
 

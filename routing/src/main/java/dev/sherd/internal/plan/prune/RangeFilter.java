@@ -4,7 +4,6 @@ import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.RangeKeys;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
-import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.syntax.Operator;
 import java.nio.ByteBuffer;
@@ -22,11 +21,11 @@ public record RangeFilter(Distribution distribution, ValueType type, Filter filt
   private static final Pattern FIXED_START = Pattern.compile("[^%_\\\\]*");
 
   @Override
-  public void addShards(BitSet shards, PlanContext context) throws SQLException {
+  public void addShards(BitSet shards, PruningContext context) throws SQLException {
     shards.or(ranges(filter, context));
   }
 
-  private BitSet ranges(Filter part, PlanContext context) throws SQLException {
+  private BitSet ranges(Filter part, PruningContext context) throws SQLException {
     BitSet ranges = new BitSet();
     if (part instanceof Filter.And and) {
       ranges.or(all());
@@ -52,7 +51,7 @@ public record RangeFilter(Distribution distribution, ValueType type, Filter filt
     return ranges;
   }
 
-  private BitSet compared(Operator operator, Argument argument, PlanContext context)
+  private BitSet compared(Operator operator, Argument argument, PruningContext context)
       throws SQLException {
     Object key = type.compared(argument, context.services());
     if (key == null) {
@@ -69,7 +68,7 @@ public record RangeFilter(Distribution distribution, ValueType type, Filter filt
     };
   }
 
-  private boolean isComparable(Object key, PlanContext context) {
+  private boolean isComparable(Object key, PruningContext context) {
     return !ValueType.UNKNOWN.equals(key)
         && (context.dialect().has(Dialect.Trait.DYNAMIC_TYPES)
             || distribution.splits().stream()
@@ -78,7 +77,7 @@ public record RangeFilter(Distribution distribution, ValueType type, Filter filt
   }
 
   /** The keys that start as the pattern does. */
-  private BitSet like(Argument pattern, PlanContext context) throws SQLException {
+  private BitSet like(Argument pattern, PruningContext context) throws SQLException {
     String text =
         pattern instanceof Argument.Literal literal
             ? context.dialect().syntax().stringValue(literal.text())
@@ -86,7 +85,8 @@ public record RangeFilter(Distribution distribution, ValueType type, Filter filt
                 ? value
                 : null;
     Matcher start = FIXED_START.matcher(text == null ? "" : text);
-    // A trailing space may be padding, and beyond ASCII a character can weigh as several.
+    // The prefix stops at a space, which may be padding, and at non-ASCII characters, which can
+    // sort as several.
     String prefix = start.lookingAt() ? start.group().replaceFirst("(?s)[^!-~].*", "") : "";
     if (prefix.isEmpty()
         || type.category() != ValueType.Category.TEXT
@@ -94,7 +94,7 @@ public record RangeFilter(Distribution distribution, ValueType type, Filter filt
       return all();
     }
     // SQLite's LIKE ignores the case of ASCII letters, whatever the collation.
-    boolean anyCase = context.dialect().has(Dialect.Trait.DYNAMIC_TYPES);
+    boolean anyCase = context.dialect().has(Dialect.Trait.LIKE_IGNORES_ASCII_CASE);
     Object low =
         type.compared(
             Argument.Bound.of(anyCase ? prefix.toUpperCase(Locale.ROOT) : prefix),
@@ -111,8 +111,9 @@ public record RangeFilter(Distribution distribution, ValueType type, Filter filt
     }
     BitSet ranges =
         between(distribution.rangeOf(low, false), distribution.rangeOf(beyond(high), false));
-    if (anyCase) {
-      // It also reads as text the blobs, which sort last, that a text column can hold.
+    if (context.dialect().has(Dialect.Trait.DYNAMIC_TYPES)) {
+      // A text column can also hold blobs, which LIKE reads as text and which sort into the last
+      // range.
       ranges.set(distribution.splits().size());
     }
     return ranges;

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.partition.PartitionRanges;
-import dev.sherd.internal.plan.PlanContext;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.Collection;
@@ -29,12 +28,15 @@ public record TableAccess(
     Collection<PartitionId> on(int shard) throws SQLException;
   }
 
-  /** Adds the shards that have rows which matter. A broadcast table adds none, as any will do. */
-  public void addShards(BitSet shards, PlanContext context) throws SQLException {
-    Collection<IndexLookup.RowLocation> leads = key == null ? null : leads(context);
-    if (leads != null) {
-      leads.forEach(
-          lead -> shards.set(table.distribution().shardOf(lead.bucket(), context.ring())));
+  /**
+   * Adds the shards that can hold matching rows. A broadcast table adds none, since any shard will
+   * do.
+   */
+  public void addShards(BitSet shards, PruningContext context) throws SQLException {
+    Collection<IndexLookup.RowLocation> locations = key == null ? null : locations(context);
+    if (locations != null) {
+      locations.forEach(
+          location -> shards.set(table.distribution().shardOf(location.bucket(), context.ring())));
     } else if (key != null) {
       key.addShards(shards, context);
     } else if (table.single()) {
@@ -42,29 +44,29 @@ public record TableAccess(
     }
   }
 
-  public Chooser choose(PlanContext context) throws SQLException {
+  public Chooser choose(PruningContext context) throws SQLException {
     PartitionSelection selection = requireNonNull(partitions).select(context);
-    Collection<IndexLookup.RowLocation> leads = leads(context);
-    if (leads == null) {
+    Collection<IndexLookup.RowLocation> locations = locations(context);
+    if (locations == null) {
       return shard -> selection.on(shard, table, context);
     }
     return shard -> {
       PartitionRanges found =
           PartitionRanges.union(
-              leads.stream()
+              locations.stream()
                   .filter(
-                      lead ->
+                      location ->
                           key == null
-                              || table.distribution().shardOf(lead.bucket(), context.ring())
+                              || table.distribution().shardOf(location.bucket(), context.ring())
                                   == shard)
-                  .map(lead -> PartitionRanges.of(requireNonNull(lead.partition())))
+                  .map(location -> PartitionRanges.of(requireNonNull(location.partition())))
                   .toList());
       return selection.intersect(new PartitionSelection(found, found)).on(shard, table, context);
     };
   }
 
   /** Null if the index is not asked, as when the key names a shard already. */
-  private @Nullable Collection<IndexLookup.RowLocation> leads(PlanContext context)
+  private @Nullable Collection<IndexLookup.RowLocation> locations(PruningContext context)
       throws SQLException {
     if (lookup == null) {
       return null;
@@ -73,6 +75,6 @@ public record TableAccess(
     if (key != null) {
       key.addShards(byKey, context);
     }
-    return key != null && byKey.cardinality() <= 1 ? null : lookup.leads(context);
+    return key != null && byKey.cardinality() <= 1 ? null : lookup.locations(context);
   }
 }

@@ -7,11 +7,11 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement's text for each partition that it has been sent to alone. Open addressing spares a
- * look-up its key object, and most of a map's cache misses. Readers take no lock.
+ * Caches a statement's text for each single partition. It uses open addressing, so a look-up
+ * allocates no key and touches little memory. Readers take no lock.
  */
 public final class PartitionTexts {
-  /** For each text, so that few look-ups need a second probe. */
+  /** Slots for each text, so that few look-ups need a second probe. */
   private static final int FEWEST_SLOTS = 4;
 
   private volatile @Nullable Text[] slots = new Text[FEWEST_SLOTS];

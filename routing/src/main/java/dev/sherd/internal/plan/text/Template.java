@@ -2,9 +2,9 @@ package dev.sherd.internal.plan.text;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.analysis.HasNamespace;
 import dev.sherd.internal.catalog.ObjectName;
-import dev.sherd.internal.plan.PlanContext;
-import dev.sherd.internal.plan.PlanServices;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
@@ -58,39 +58,38 @@ public final class Template {
       String sql,
       List<? extends Argument> arguments,
       ObjectName table,
-      PlanServices services)
+      HasNamespace names)
       throws SQLException {
-    return of(sql, services.namespace().syntax())
-        .fill(
-            shard,
-            new PlanContext(services, arguments.toArray(Argument[]::new)),
-            List.of(table.name()));
+    Dialect dialect = names.namespace().dialect();
+    return of(sql, dialect.syntax())
+        .fill(shard, TemplateArguments.of(dialect, arguments), List.of(table.name()));
   }
 
   /** Fills a template that has no slot. */
-  public ShardSql fill(int shard, PlanContext context, List<String> tables) throws SQLException {
-    return fill(shard, context, tables, List.of());
+  public ShardSql fill(int shard, TemplateArguments values, List<String> tables)
+      throws SQLException {
+    return fill(shard, values, tables, List.of());
   }
 
-  public ShardSql fill(int shard, PlanContext context, List<String> tables, List<String> slots)
+  public ShardSql fill(int shard, TemplateArguments values, List<String> tables, List<String> slots)
       throws SQLException {
-    List<Argument> bound = prepared == null ? null : bound(context);
+    List<Argument> bound = prepared == null ? null : bound(values);
     if (prepared != null && bound != null) {
       return new ShardSql(shard, prepared, bound, tables, true);
     }
-    SqlWriter out = new SqlWriter(context.dialect());
-    write(out, context, slots);
+    SqlWriter out = new SqlWriter(values.dialect());
+    write(out, values, slots);
     return out.finish(shard, tables);
   }
 
-  /** Null unless the application has bound each of them. */
-  private @Nullable List<Argument> bound(PlanContext context) throws SQLException {
+  /** The arguments in order; null unless each is a bound parameter. */
+  private @Nullable List<Argument> bound(TemplateArguments values) throws SQLException {
     if (holes.length == 1) {
-      return context.argument(holes[0]) instanceof Argument.Bound only ? List.of(only) : null;
+      return values.argument(holes[0]) instanceof Argument.Bound only ? List.of(only) : null;
     }
     Argument[] arguments = new Argument[holes.length];
     for (int i = 0; i < holes.length; i++) {
-      arguments[i] = context.argument(holes[i]);
+      arguments[i] = values.argument(holes[i]);
       if (!(arguments[i] instanceof Argument.Bound)) {
         return null;
       }
@@ -99,12 +98,12 @@ public final class Template {
   }
 
   /** For a template with no slot: a statement whose arguments are a view of those given. */
-  public ShardSql reading(PlanContext context, int shard, List<String> tables) {
+  public ShardSql reading(TemplateArguments values, int shard, List<String> tables) {
     List<Argument> view =
         new AbstractList<>() {
           @Override
           public Argument get(int index) {
-            return context.given(holes[index]);
+            return values.given(holes[index]);
           }
 
           @Override
@@ -126,13 +125,14 @@ public final class Template {
         joined.toArray(String[]::new), Arrays.stream(holes).filter(hole -> hole >= 0).toArray());
   }
 
-  public void write(SqlWriter out, PlanContext context, List<String> slots) throws SQLException {
+  public void write(SqlWriter out, TemplateArguments values, List<String> slots)
+      throws SQLException {
     for (int i = 0; i < holes.length; i++) {
       out.text(texts[i]);
       if (holes[i] < 0) {
         out.text(slots.get(~holes[i]));
       } else {
-        out.argument(context.argument(holes[i]));
+        out.argument(values.argument(holes[i]));
       }
     }
     out.text(texts[holes.length]);

@@ -13,10 +13,10 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.GatherInput;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.planner.rewrite.Aliases;
-import dev.sherd.internal.planner.rewrite.Draft;
-import dev.sherd.internal.planner.rewrite.Lossless;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.LosslessColumns;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
-import dev.sherd.internal.planner.rewrite.Stars;
+import dev.sherd.internal.planner.rewrite.StarExpander;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Tokens;
@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * their rows.
  */
 final class CombinePlanner {
-  private final Draft draft;
+  private final BoundStatement bound;
   private final Binding binding;
   private final Query query;
   private final Query.Select select;
@@ -52,8 +52,8 @@ final class CombinePlanner {
   private final Edits finish;
   private final ScratchColumns columns;
 
-  /** What the shards select, each given how to render the statement's text. */
-  private final List<Function<Edits, String>> shipped = new ArrayList<>();
+  /** The shards' select list. Each item renders itself with the given edits. */
+  private final List<Function<Edits, String>> shardItems = new ArrayList<>();
 
   private final Map<String, Integer> positions = new HashMap<>();
   private final Edits logical;
@@ -61,37 +61,38 @@ final class CombinePlanner {
   private final Set<Integer> finalGroups = new LinkedHashSet<>();
   private boolean possible = true;
 
-  /** Whether the shards' query is being written for the types of its columns, not their values. */
+  /** Whether the shards' query is being rendered only to learn its column types. */
   private boolean typesOnly;
 
-  private CombinePlanner(Draft draft, Block block, Colocation colocation, boolean partial) {
-    this.draft = draft;
-    this.binding = draft.binding();
+  private CombinePlanner(
+      BoundStatement bound, Block block, Colocation colocation, boolean partial) {
+    this.bound = bound;
+    this.binding = bound.binding();
     this.query = (Query) binding.statement();
     this.select = requireNonNull(block.select());
     this.block = block;
     this.colocation = colocation;
     this.partial = partial;
-    this.finish = new Edits(draft.tokens());
-    this.logical = withAliasesInlined(new Edits(draft.tokens()));
+    this.finish = new Edits(bound.tokens());
+    this.logical = withAliasesInlined(new Edits(bound.tokens()));
     this.columns = new ScratchColumns(binding.dialect());
   }
 
   /** Null if a later clause needs more than the shards could send. */
-  static @Nullable ReadPlan plan(Draft draft, Block block, Colocation colocation)
+  static @Nullable ReadPlan plan(BoundStatement bound, Block block, Colocation colocation)
       throws SQLException {
-    if (Stars.any(block)) {
+    if (StarExpander.any(block)) {
       return null;
     }
     boolean splits =
         block.aggregated() && !block.opaque() && !requireNonNull(block.select()).groupingSets();
-    ReadPlan plan = splits ? new CombinePlanner(draft, block, colocation, true).plan() : null;
-    return plan != null ? plan : new CombinePlanner(draft, block, colocation, false).plan();
+    ReadPlan plan = splits ? new CombinePlanner(bound, block, colocation, true).plan() : null;
+    return plan != null ? plan : new CombinePlanner(bound, block, colocation, false).plan();
   }
 
   private @Nullable ReadPlan plan() throws SQLException {
     for (Expr term : partial ? select.groupBy() : List.<Expr>of()) {
-      int column = ship(term);
+      int column = pushDown(term);
       shardGroups.add(column);
       finalGroups.add(column);
     }
@@ -114,14 +115,14 @@ final class CombinePlanner {
             .anyMatch(source -> query.paging().limitSpan().contains(source.node().span()))) {
       return null;
     }
-    if (shipped.isEmpty()) {
+    if (shardItems.isEmpty()) {
       add(edits -> partial ? "count(*)" : "1", ExprType.NONE);
     }
     PhysicalText text = PhysicalText.routed(binding);
-    String sql = shardText(text.edits()) + " " + draft.tokens().text(query.lock());
+    String sql = shardText(text.edits()) + " " + bound.tokens().text(query.lock());
     ReadPlan rows =
         new ReadPlan.Scatter(
-            ReadPlanner.shardQuery(text, sql.strip(), draft, colocation),
+            ReadPlanner.shardQuery(text, sql.strip(), bound, colocation),
             null,
             ScatterPlanner.reason(colocation));
     typesOnly = true;
@@ -136,7 +137,7 @@ final class CombinePlanner {
             : "its aggregates or windows need all their rows in one place";
     return new ReadPlan.Gather(
         List.of(input),
-        draft.template(finishText()),
+        bound.template(finishText()),
         PhysicalText.overEmptyTables(binding),
         partial,
         why);
@@ -159,7 +160,7 @@ final class CombinePlanner {
   private String shardText(Edits physical) {
     Edits edits = withAliasesInlined(physical);
     String items =
-        shipped.stream().map(item -> item.apply(edits)).collect(Collectors.joining(", "));
+        shardItems.stream().map(item -> item.apply(edits)).collect(Collectors.joining(", "));
     String with = query.with().span().isEmpty() ? "" : edits.render(query.with().span()) + " ";
     String groups =
         shardGroups.stream()
@@ -179,14 +180,14 @@ final class CombinePlanner {
   private void rewrite(Expr expr, boolean inAggregate) {
     Reference reference = binding.reference(expr);
     Integer group =
-        partial && !draft.has(Dialect.Trait.BARE_COLUMNS) ? positions.get(key(expr)) : null;
+        partial && !bound.has(Dialect.Trait.BARE_COLUMNS) ? positions.get(key(expr)) : null;
     if (group != null && finalGroups.contains(group)) {
       finish.replace(expr.span(), columns.read(group));
     } else if (reference instanceof Reference.ToOutput alias) {
       finish.replace(expr.span(), "(" + finish.render(alias.output().item().expr().span()) + ")");
     } else if (reference instanceof Reference.ToColumn) {
-      possible &= !partial || draft.has(Dialect.Trait.BARE_COLUMNS);
-      finish.replace(expr.span(), columns.read(ship(expr)));
+      possible &= !partial || bound.has(Dialect.Trait.BARE_COLUMNS);
+      finish.replace(expr.span(), columns.read(pushDown(expr)));
     } else if (reference != null) {
       possible &= reference.columns().isEmpty() && !(expr instanceof Expr.Constant);
     } else if (partial && expr instanceof Expr.Call call && binding.isAggregate(call)) {
@@ -195,7 +196,7 @@ final class CombinePlanner {
         || (expr instanceof Expr.Other other && other.operator().equals("EXISTS"))) {
       subquery(expr, inAggregate);
     } else {
-      // A set of rows cannot be sent as one value.
+      // A subquery that yields a set of rows cannot be sent as one column.
       boolean takesSet =
           expr instanceof Expr.In
               || (expr instanceof Expr.Other other
@@ -207,7 +208,10 @@ final class CombinePlanner {
     }
   }
 
-  /** The shards evaluate it for each row or group, so without a row it would have no value. */
+  /**
+   * Has the shards evaluate a subquery for each row or group. That is impossible for an aggregate
+   * with no GROUP BY, which returns a row even for no input.
+   */
   private void subquery(Expr expr, boolean inAggregate) {
     boolean perGroup = block.aggregated() && !inAggregate;
     Block inner =
@@ -218,8 +222,8 @@ final class CombinePlanner {
             && binding.isRepeatable(expr.span())
             && !(perGroup && (select.groupBy().isEmpty() || select.groupingSets()))
             && (inner == null || (inner.outputs() != null && inner.outputs().size() == 1));
-    int column = ship(expr);
-    if (perGroup && !draft.has(Dialect.Trait.BARE_COLUMNS)) {
+    int column = pushDown(expr);
+    if (perGroup && !bound.has(Dialect.Trait.BARE_COLUMNS)) {
       finalGroups.add(column);
     }
     finish.replace(expr.span(), columns.read(column));
@@ -236,7 +240,7 @@ final class CombinePlanner {
             && !hasOtherDistinct(call);
     boolean losesDigits =
         call.name().equals("avg")
-            && draft.has(Dialect.Trait.AVERAGES_KEEP_DIGITS)
+            && bound.has(Dialect.Trait.AVERAGES_KEEP_DIGITS)
             && (Aliases.occurIn(
                     select.having() == null ? call.span() : select.having().span(), binding)
                 || select.items().stream()
@@ -248,7 +252,7 @@ final class CombinePlanner {
     } else if (call.distinct() && !extreme && !disjoint) {
       for (Expr argument : arguments) {
         if (!(argument instanceof Expr.Constant) && !(argument instanceof Expr.Marker)) {
-          int column = ship(argument);
+          int column = pushDown(argument);
           shardGroups.add(column);
           finish.replace(argument.span(), columns.read(column));
         }
@@ -305,7 +309,7 @@ final class CombinePlanner {
   }
 
   /** Has the shards send an expression, and returns its column. */
-  private int ship(Expr expr) {
+  private int pushDown(Expr expr) {
     ExprType type = ExprType.of(expr, binding);
     possible &= type != null && !(expr.bare() instanceof Expr.Row);
     Integer known = positions.get(key(expr));
@@ -317,7 +321,8 @@ final class CombinePlanner {
             edits ->
                 typesOnly
                     ? edits.render(expr.span())
-                    : Lossless.column(binding.column(expr), edits.render(expr.span()), binding),
+                    : LosslessColumns.column(
+                        binding.column(expr), edits.render(expr.span()), binding),
             type == null ? ExprType.NONE : type);
     positions.put(key(expr), column);
     return column;
@@ -327,18 +332,18 @@ final class CombinePlanner {
     return positions.computeIfAbsent(
         "=" + item.apply(logical),
         text -> {
-          shipped.add(item);
+          shardItems.add(item);
           return columns.add(type);
         });
   }
 
-  /** The same for two spellings of one expression, as far as names and parentheses go. */
+  /** A key that is equal for expressions which differ only in qualifiers and outer parentheses. */
   private String key(Expr expr) {
     Expr bare = expr.bare();
     if (binding.reference(bare) instanceof Reference.ToOutput alias) {
       return key(alias.output().item().expr());
     }
-    Edits spelled = new Edits(draft.tokens());
+    Edits spelled = new Edits(bound.tokens());
     bare.walk(
         part -> {
           ColumnRef column = part instanceof Expr.Name ? binding.column(part) : null;

@@ -16,8 +16,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What SQLite carries along with a value: an affinity and a collation. A scratch column must give
- * back exactly these, or comparisons over it would differ. A server's types need no such help.
+ * An expression's affinity and collation, on a backend with {@link Dialect.Trait#TYPE_AFFINITY}.
+ * Reading it from a scratch column must restore both, or it would compare differently.
  *
  * @param affinity a declared type; null for none
  * @param collation empty for a column's default; null if the expression has none at all
@@ -30,7 +30,7 @@ record ExprType(
 
   /** Null if it cannot be told. */
   static @Nullable ExprType of(Expr expr, Binding binding) {
-    if (binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)) {
+    if (binding.dialect().has(Dialect.Trait.TYPE_AFFINITY)) {
       return derive(expr, binding);
     }
     ColumnRef column = binding.column(expr);
@@ -41,7 +41,7 @@ record ExprType(
     if (output.column() != null && output.fromStar()) {
       return of(output.column(), binding);
     }
-    return output.fromStar() && binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)
+    return output.fromStar() && binding.dialect().has(Dialect.Trait.TYPE_AFFINITY)
         ? null
         : of(output.item().expr(), binding);
   }
@@ -51,7 +51,7 @@ record ExprType(
     if (stored != null) {
       return new ExprType(stored.type(), false, stored.collation(), false);
     }
-    if (!binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)) {
+    if (!binding.dialect().has(Dialect.Trait.TYPE_AFFINITY)) {
       return new ExprType("", false, null, false);
     }
     Output output = binding.output(column);
@@ -114,7 +114,7 @@ record ExprType(
 
   /** The collation by which it sorts; null if that is not known. */
   @Nullable String sortCollation(Dialect dialect) {
-    return collation == null && dialect.has(Dialect.Trait.DYNAMIC_TYPES) ? "" : collation;
+    return collation == null && dialect.has(Dialect.Trait.TYPE_AFFINITY) ? "" : collation;
   }
 
   Column scratchColumn(String name) {
@@ -124,7 +124,7 @@ record ExprType(
 
   /** An expression over the scratch column that has this type again. */
   String read(String column, Dialect dialect) {
-    if (!dialect.has(Dialect.Trait.DYNAMIC_TYPES)) {
+    if (!dialect.has(Dialect.Trait.TYPE_AFFINITY)) {
       return column;
     }
     String value = column;

@@ -12,8 +12,8 @@ import dev.sherd.internal.plan.Deferred;
 import dev.sherd.internal.plan.GatherInput;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.Template;
-import dev.sherd.internal.planner.rewrite.Draft;
-import dev.sherd.internal.planner.rewrite.Lossless;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.LosslessColumns;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.SqlState;
@@ -33,43 +33,43 @@ import java.util.stream.Stream;
 
 /** Plans a query that runs, as it was written, over copies of the rows that it needs. */
 final class GatherPlanner {
-  private final Draft draft;
+  private final BoundStatement bound;
   private final Binding binding;
   private final String reason;
 
-  GatherPlanner(Draft draft, String reason) {
-    this.draft = draft;
-    this.binding = draft.binding();
+  GatherPlanner(BoundStatement bound, String reason) {
+    this.bound = bound;
+    this.binding = bound.binding();
     this.reason = reason;
   }
 
   ReadPlan plan() throws SQLException {
-    PieceFinder finder = new PieceFinder(draft);
-    List<Piece> pieces = inFetchOrder(finder.pieces());
-    requireNoSystemColumn(pieces);
-    Edits finish = new Edits(draft.tokens());
+    FragmentFinder finder = new FragmentFinder(bound);
+    List<Fragment> fragments = inFetchOrder(finder.fragments());
+    requireNoSystemColumn(fragments);
+    Edits finish = new Edits(bound.tokens());
     finder.moved().forEach(condition -> finish.replace(condition, "1 = 1"));
     PhysicalText.dropSchemaQualifiers(binding, finish, source -> true);
     List<GatherInput> inputs = new ArrayList<>();
-    for (Piece piece : pieces) {
-      finish.replace(piece.replaced(), piece.replacement().apply(Tokens.slot(inputs.size())));
-      inputs.add(input(piece, pieces.subList(0, inputs.size())));
+    for (Fragment fragment : fragments) {
+      finish.replace(fragment.replaced(), fragment.replacement().apply(Tokens.slot(inputs.size())));
+      inputs.add(input(fragment, fragments.subList(0, inputs.size())));
     }
     return new ReadPlan.Gather(
         inputs,
-        draft.template(finish.render()),
+        bound.template(finish.render()),
         PhysicalText.overEmptyTables(binding),
         false,
         reason);
   }
 
-  /** A scratch table has a rowid too, but not the one that is meant. */
-  private void requireNoSystemColumn(List<Piece> pieces) throws SQLException {
-    for (Map.Entry<Expr, Reference> use : binding.referencesIn(draft.tokens().all())) {
+  /** Refuses a system column such as rowid, which would silently read the scratch table's own. */
+  private void requireNoSystemColumn(List<Fragment> fragments) throws SQLException {
+    for (Map.Entry<Expr, Reference> use : binding.referencesIn(bound.tokens().all())) {
       if (use.getKey() instanceof Expr.Name name
           && use.getValue() instanceof Reference.Uncertain
           && binding.dialect().systemColumns().contains(Syntax.lowerAscii(name.last()))
-          && pieces.stream().noneMatch(piece -> piece.replaced().contains(name.span()))) {
+          && fragments.stream().noneMatch(fragment -> fragment.replaced().contains(name.span()))) {
         throw SqlState.REFUSED.error(
             name.last()
                 + " cannot be gathered as it stands. Select it under another name in a subquery.");
@@ -77,41 +77,41 @@ final class GatherPlanner {
     }
   }
 
-  /** Likely small pieces first, then those that the fetched ones can narrow. */
-  private List<Piece> inFetchOrder(List<Piece> pieces) {
-    List<Piece> left = new ArrayList<>(pieces);
-    List<Piece> ordered = new ArrayList<>();
+  /** Likely small fragments first, then those that the fetched ones can narrow. */
+  private List<Fragment> inFetchOrder(List<Fragment> fragments) {
+    List<Fragment> left = new ArrayList<>(fragments);
+    List<Fragment> ordered = new ArrayList<>();
     while (!left.isEmpty()) {
-      List<Piece> selective =
+      List<Fragment> selective =
           ordered.stream()
-              .filter(piece -> piece.rank() < 3 || !matches(piece, ordered).isEmpty())
+              .filter(fragment -> fragment.rank() < 3 || !matches(fragment, ordered).isEmpty())
               .toList();
-      Piece next =
+      Fragment next =
           Collections.min(
               left,
               Comparator.comparingInt(
-                  (Piece piece) ->
-                      piece.rank() > 2 && !matches(piece, selective).isEmpty()
+                  (Fragment fragment) ->
+                      fragment.rank() > 2 && !matches(fragment, selective).isEmpty()
                           ? 5
-                          : piece.rank() * 2));
+                          : fragment.rank() * 2));
       left.remove(next);
       ordered.add(next);
     }
     return ordered;
   }
 
-  private GatherInput input(Piece piece, List<Piece> earlier) throws SQLException {
-    String sql = piece.sql(List.of());
-    Binding fetch = Binding.of(sql, draft.namespace());
+  private GatherInput input(Fragment fragment, List<Fragment> earlier) throws SQLException {
+    String sql = fragment.sql(List.of());
+    Binding fetch = Binding.of(sql, bound.namespace());
     SystemView view = SystemView.of(fetch.sources().get(0).table());
     Template empty =
         ScratchColumns.empty(
-            piece.columns(), PhysicalText.emptied(fetch).render(), binding.syntax());
+            fragment.columns(), PhysicalText.emptied(fetch).render(), binding.syntax());
     List<GatherInput.Reduction> reductions = new ArrayList<>();
-    int argument = draft.arguments();
-    for (Match match : matches(piece, earlier)) {
+    int argument = bound.arguments();
+    for (Match match : matches(fragment, earlier)) {
       String reduced =
-          piece.sql(
+          fragment.sql(
               List.of(
                   match.column().quoted(binding.syntax())
                       + " IN ("
@@ -125,32 +125,32 @@ final class GatherPlanner {
               new Deferred<>(
                   namespace ->
                       ReadPlanner.plan(
-                          Lossless.query(reduced, namespace), argument + 1, namespace))));
+                          LosslessColumns.query(reduced, namespace), argument + 1, namespace))));
     }
     boolean exists =
-        draft.tokens().get(piece.replaced().from() - 2).is("EXISTS")
-            && draft.tokens().get(piece.replaced().to()).is(")");
+        bound.tokens().get(fragment.replaced().from() - 2).is("EXISTS")
+            && bound.tokens().get(fragment.replaced().to()).is(")");
     return new GatherInput(
-        piece.label(),
-        piece.columns(),
-        view != null ? new ReadPlan.ViewRows(view) : draft.fetch(sql),
+        fragment.label(),
+        fragment.columns(),
+        view != null ? new ReadPlan.ViewRows(view) : bound.planLossless(sql),
         empty,
-        joinColumns(piece),
+        joinColumns(fragment),
         reductions,
         exists);
   }
 
-  /** A column of a piece whose rows matter only if it equals a column of another piece. */
+  /** A column of a fragment whose rows matter only if it equals a column of another fragment. */
   private record Match(ColumnRef column, int input, int position) {}
 
-  private List<Match> matches(Piece piece, List<Piece> others) {
-    Source source = piece.source();
+  private List<Match> matches(Fragment fragment, List<Fragment> others) {
+    Source source = fragment.source();
     List<Match> matches = new ArrayList<>();
     for (String name : source == null ? List.<String>of() : requireNonNull(source.columns())) {
       ColumnRef column = new ColumnRef(requireNonNull(source), name);
       Set<ColumnRef> equal = binding.equalTo(column, source);
       for (int input = 0; input < others.size(); input++) {
-        Piece other = others.get(input);
+        Fragment other = others.get(input);
         Optional<Integer> position =
             equal.stream()
                 .filter(each -> !each.source().equals(source))
@@ -165,13 +165,13 @@ final class GatherPlanner {
     return matches;
   }
 
-  /** Whether the source's rows must pass {@code column IN (piece)}. */
-  private boolean isInSubquery(ColumnRef column, Piece piece) {
-    for (Expr conjunct : new SourceFilters(binding, column.source()).applicable()) {
+  /** Whether the source's rows must pass {@code column IN (fragment)}. */
+  private boolean isInSubquery(ColumnRef column, Fragment fragment) {
+    for (Expr conjunct : new FilterPushdown(binding, column.source()).applicable()) {
       if (conjunct.bare() instanceof Expr.In in
           && column.equals(binding.column(in.operand()))
           && in.set() instanceof Expr.Subquery subquery
-          && subquery.query().span().equals(piece.replaced())) {
+          && subquery.query().span().equals(fragment.replaced())) {
         ColumnRef selected =
             requireNonNull(requireNonNull(binding.block(subquery.query())).outputs())
                 .get(0)
@@ -182,7 +182,7 @@ final class GatherPlanner {
     return false;
   }
 
-  private List<String> joinColumns(Piece piece) {
+  private List<String> joinColumns(Fragment fragment) {
     return binding.sources().stream()
         .flatMap(source -> source.facts().stream())
         .flatMap(
@@ -190,10 +190,10 @@ final class GatherPlanner {
                 fact instanceof Condition.Same same
                     ? Stream.of(same.left(), same.right())
                     : Stream.empty())
-        .map(piece.exposes()::get)
+        .map(fragment.exposes()::get)
         .filter(Objects::nonNull)
         .distinct()
-        .map(position -> piece.columns().get(position).name())
+        .map(position -> fragment.columns().get(position).name())
         .toList();
   }
 }

@@ -9,8 +9,8 @@ import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Value;
-import dev.sherd.internal.planner.rewrite.Draft;
-import dev.sherd.internal.planner.rewrite.Labels;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.ColumnLabels;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
@@ -28,8 +28,8 @@ import java.util.stream.IntStream;
 final class PerRowPlanner {
   private PerRowPlanner() {}
 
-  static ReadPlan plan(Draft draft, Query query) throws SQLException {
-    Binding binding = draft.binding();
+  static ReadPlan plan(BoundStatement bound, Query query) throws SQLException {
+    Binding binding = bound.binding();
     List<Expr.Call> calls = SherdCalls.remaining(binding);
     Block block = binding.block(query);
     Query.Select select = block == null ? null : block.select();
@@ -44,7 +44,7 @@ final class PerRowPlanner {
             referenced.add(output.position());
           }
         });
-    Edits edits = new Edits(draft.tokens());
+    Edits edits = new Edits(bound.tokens());
     List<ReadPlan.RowCall> rowCalls = new ArrayList<>();
     StringBuilder hidden = new StringBuilder();
     for (Expr.Call call : calls) {
@@ -59,7 +59,7 @@ final class PerRowPlanner {
       SherdCalls.Found found = requireNonNull(SherdCalls.find(call, binding));
       List<Optional<ValueType>> types = new ArrayList<>();
       for (Expr operand : found.operands()) {
-        hidden.append(", ").append(draft.tokens().text(operand.span()));
+        hidden.append(", ").append(bound.tokens().text(operand.span()));
         types.add(
             Optional.ofNullable(binding.column(operand))
                 .map(binding::origin)
@@ -70,13 +70,15 @@ final class PerRowPlanner {
               position + 1, new Value.Call(found.function(), found.sequence(), List.of()), types));
     }
     SherdCalls.replaceByNulls(binding, edits);
-    Labels.keep(binding, edits);
+    ColumnLabels.keep(binding, edits);
     String sql =
         edits.render(new Span(0, select.source().from()))
             + hidden
             + " "
-            + edits.render(new Span(select.source().from(), draft.tokens().size()));
+            + edits.render(new Span(select.source().from(), bound.tokens().size()));
     return new ReadPlan.PerRow(
-        draft.read(sql), rowCalls, rowCalls.stream().mapToInt(call -> call.types().size()).sum());
+        bound.planQuery(sql),
+        rowCalls,
+        rowCalls.stream().mapToInt(call -> call.types().size()).sum());
   }
 }

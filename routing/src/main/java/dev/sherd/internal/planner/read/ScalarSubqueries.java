@@ -5,8 +5,8 @@ import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Value;
-import dev.sherd.internal.planner.rewrite.Draft;
-import dev.sherd.internal.planner.rewrite.Labels;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.ColumnLabels;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
@@ -24,15 +24,15 @@ final class ScalarSubqueries {
   private ScalarSubqueries() {}
 
   /** Null if there is none. */
-  static @Nullable ReadPlan evaluatedFirst(Draft draft) throws SQLException {
-    Binding binding = draft.binding();
+  static @Nullable ReadPlan plan(BoundStatement bound) throws SQLException {
+    Binding binding = bound.binding();
     List<Expr.Subquery> found = new ArrayList<>();
     for (Block block : binding.blocks()) {
       List<Expr> roots = new ArrayList<>(block.laterExpressions());
       roots.addAll(Expr.conjuncts(block.where()));
       roots.forEach(root -> collect(root, binding, found));
     }
-    Edits edits = new Edits(draft.tokens());
+    Edits edits = new Edits(bound.tokens());
     List<Value> values = new ArrayList<>();
     for (Expr.Subquery subquery : found) {
       boolean nested =
@@ -42,21 +42,25 @@ final class ScalarSubqueries {
                       !other.span().equals(subquery.span())
                           && other.span().contains(subquery.span()));
       if (!nested) {
-        edits.replace(subquery.span(), Tokens.marker(draft.arguments() + values.size()));
-        values.add(new Value.Evaluated(draft.read(draft.tokens().text(subquery.query().span()))));
+        edits.replace(subquery.span(), Tokens.marker(bound.arguments() + values.size()));
+        values.add(
+            new Value.Evaluated(bound.planQuery(bound.tokens().text(subquery.query().span()))));
       }
     }
     if (values.isEmpty()) {
       return null;
     }
-    Labels.keep(binding, edits);
+    ColumnLabels.keep(binding, edits);
     return new ReadPlan.Computing(
-        ReadPlanner.plan(edits.render(), draft.arguments() + values.size(), draft.namespace()),
-        draft.arguments(),
+        ReadPlanner.plan(edits.render(), bound.arguments() + values.size(), bound.namespace()),
+        bound.arguments(),
         values);
   }
 
-  /** Only a side of a comparison, where a value's type does not show in the result. */
+  /**
+   * Collects only subqueries that are a side of a comparison, where the value's type cannot show in
+   * the result.
+   */
   private static void collect(Expr root, Binding binding, List<Expr.Subquery> found) {
     root.walk(
         part -> {
@@ -71,7 +75,10 @@ final class ScalarSubqueries {
         });
   }
 
-  /** An argument has neither a collation nor an affinity, so the subquery must not have them. */
+  /**
+   * Whether the subquery gives one value with no collation or affinity, which a parameter could not
+   * carry.
+   */
   private static boolean isOneNumber(Expr.Subquery subquery, Binding binding) {
     Block block = binding.block(subquery.query());
     Query.Select select = block == null ? null : block.select();
@@ -85,7 +92,7 @@ final class ScalarSubqueries {
       return false;
     }
     Expr item = select.items().get(0).expr();
-    if (binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)) {
+    if (binding.dialect().has(Dialect.Trait.TYPE_AFFINITY)) {
       return ExprType.NONE.equals(ExprType.of(item, binding));
     }
     return !item.anyMatch(part -> part instanceof Expr.Collate || part instanceof Expr.Subquery)

@@ -19,9 +19,9 @@ import dev.sherd.internal.plan.GatherInput;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.planner.rewrite.Aliases;
-import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
-import dev.sherd.internal.planner.rewrite.Stars;
+import dev.sherd.internal.planner.rewrite.StarExpander;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Tokens;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans a query whose result is that of each shard, perhaps merged, made distinct or cut short. */
 final class ScatterPlanner {
-  private final Draft draft;
+  private final BoundStatement bound;
   private final Binding binding;
   private final Query query;
   private final Query.Select select;
@@ -52,9 +52,9 @@ final class ScatterPlanner {
   /** For each term of ORDER BY, the column that holds it, counted from 0. */
   private final List<Integer> sortColumns = new ArrayList<>();
 
-  ScatterPlanner(Draft draft, Block block, Colocation colocation) {
-    this.draft = draft;
-    this.binding = draft.binding();
+  ScatterPlanner(BoundStatement bound, Block block, Colocation colocation) {
+    this.bound = bound;
+    this.binding = bound.binding();
     this.query = (Query) binding.statement();
     this.select = requireNonNull(block.select());
     this.block = block;
@@ -77,7 +77,8 @@ final class ScatterPlanner {
   /** Null if the shards' results are not parts of the whole. */
   @Nullable ReadPlan plan() throws SQLException {
     Grouping grouping = new Grouping(binding, block);
-    // A locking read runs once for each partition, and those share keys.
+    // A locking read runs once for each partition, and one key's rows can lie in several, so no
+    // group is complete.
     List<Set<ColumnRef>> key =
         ReadPlanner.locks(binding) ? List.of(Set.of()) : colocation.key(binding);
     boolean sorts = !sortColumns.isEmpty();
@@ -87,12 +88,12 @@ final class ScatterPlanner {
     if (!grouping.groupsKeepApart(key)
         || !grouping.windowsKeepApart(key)
         || !query.paging().plain()
-        || ((sorts || !finished) && (Stars.any(block) || hasUnknownPosition()))
+        || ((sorts || !finished) && (StarExpander.any(block) || hasUnknownPosition()))
         || (!finished && !select.distinctOn().isEmpty())) {
       return null;
     }
     if (!finished) {
-      return finishedElsewhere("DISTINCT must see the rows of all shards");
+      return finishInScratchTable("DISTINCT must see the rows of all shards");
     }
     List<ReadPlan.SortKey> keys = new ArrayList<>();
     for (int i = 0; i < sortColumns.size(); i++) {
@@ -103,7 +104,7 @@ final class ScatterPlanner {
       }
       boolean nullsFirst =
           Objects.requireNonNullElse(
-              order.nullsFirst(), order.descending() == draft.has(Dialect.Trait.NULLS_SORT_LAST));
+              order.nullsFirst(), order.descending() == bound.has(Dialect.Trait.NULLS_SORT_LAST));
       keys.add(
           new ReadPlan.SortKey(
               sortColumns.get(i) + 1,
@@ -116,14 +117,15 @@ final class ScatterPlanner {
         keys,
         hidden.size(),
         paging(true),
-        sorts ? draft.later(ScatterPlanner::sortedElsewhere) : null,
+        sorts ? bound.deferred(ScatterPlanner::sortInScratchTable) : null,
         reason(colocation),
         sorts && followsRanges(keys.get(0)));
   }
 
   /**
-   * NULL lies on shard 0, so it must sort to that end. A locking read has a statement for each
-   * partition.
+   * Whether reading the shards in order gives sorted rows. The first sort key must be the range
+   * key, and NULL, which lies on shard 0, must sort to that end. A locking read never qualifies,
+   * since it runs once for each partition.
    */
   private boolean followsRanges(ReadPlan.SortKey first) {
     Table table = requireNonNull(requireNonNull(colocation.anchor()).table());
@@ -143,7 +145,7 @@ final class ScatterPlanner {
             || isNeverNull(key));
   }
 
-  /** Every fact fails on NULL. */
+  /** Whether a filter compares the key, which rules out NULL. */
   private boolean isNeverNull(Column key) {
     Source anchor = requireNonNull(colocation.anchor());
     return anchor.facts().stream()
@@ -153,14 +155,14 @@ final class ScatterPlanner {
                     && compare.column().equals(anchor.ref(key.name())));
   }
 
-  private static ReadPlan sortedElsewhere(Draft draft) throws SQLException {
-    Block block = requireNonNull(draft.binding().block((Query) draft.binding().statement()));
+  private static ReadPlan sortInScratchTable(BoundStatement bound) throws SQLException {
+    Block block = requireNonNull(bound.binding().block((Query) bound.binding().statement()));
     ReadPlan plan =
-        new ScatterPlanner(draft, block, Colocation.of(draft.binding(), block))
-            .finishedElsewhere("only the backend can compare its sort keys");
+        new ScatterPlanner(bound, block, Colocation.of(bound.binding(), block))
+            .finishInScratchTable("only the backend can compare its sort keys");
     return plan != null
         ? plan
-        : ReadPlanner.gathered(draft, "only the backend can compare its sort keys");
+        : ReadPlanner.gather(bound, "only the backend can compare its sort keys");
   }
 
   private boolean hasUnknownPosition() {
@@ -180,12 +182,12 @@ final class ScatterPlanner {
       return output.position();
     }
     ColumnRef column = binding.column(term);
-    String text = draft.tokens().text(term.span());
+    String text = bound.tokens().text(term.span());
     for (int i = 0; i < outputs.size(); i++) {
       Output output = outputs.get(i);
       if (column != null
           ? column.equals(output.column())
-          : text.equals(draft.tokens().text(output.item().expr().span()))
+          : text.equals(bound.tokens().text(output.item().expr().span()))
               && !Aliases.occurIn(term.span(), binding)
               && binding.isRepeatable(term.span())) {
         return i;
@@ -194,7 +196,7 @@ final class ScatterPlanner {
     return -1;
   }
 
-  private @Nullable ReadPlan finishedElsewhere(String why) throws SQLException {
+  private @Nullable ReadPlan finishInScratchTable(String why) throws SQLException {
     ScratchColumns columns = new ScratchColumns(binding.dialect());
     for (int i = 0; i < outputs.size() + hidden.size(); i++) {
       ExprType type =
@@ -222,12 +224,13 @@ final class ScatterPlanner {
             + Tokens.slot(0)
             + order
             + " "
-            + draft.tokens().text(query.paging().limitSpan());
+            + bound.tokens().text(query.paging().limitSpan());
     if (binding.sources().stream()
         .anyMatch(source -> query.paging().limitSpan().contains(source.node().span()))) {
       return null;
     }
-    // A hidden column makes more rows distinct, so a shard's first rows would not be enough.
+    // A hidden sort column makes more rows distinct on a shard, so its LIMIT could cut off rows
+    // that are needed.
     boolean limited = !distinct || hidden.isEmpty();
     ReadPlan rows =
         new ReadPlan.Scatter(
@@ -238,7 +241,7 @@ final class ScatterPlanner {
             rows,
             shardText(PhysicalText.emptied(binding), false));
     return new ReadPlan.Gather(
-        List.of(input), draft.template(finish), PhysicalText.overEmptyTables(binding), true, why);
+        List.of(input), bound.template(finish), PhysicalText.overEmptyTables(binding), true, why);
   }
 
   private ReadPlan.@Nullable Paging paging(boolean skips) throws SQLException {
@@ -246,16 +249,16 @@ final class ScatterPlanner {
     Expr offset = query.paging().offset();
     return query.paging().limits()
         ? new ReadPlan.Paging(
-            limit == null ? null : draft.value(limit),
-            offset == null ? null : draft.value(offset),
-            draft.arguments(),
+            limit == null ? null : bound.value(limit),
+            offset == null ? null : bound.value(offset),
+            bound.arguments(),
             skips)
         : null;
   }
 
   private ShardQuery shardQuery(boolean limited) throws SQLException {
     PhysicalText text = PhysicalText.routed(binding);
-    return ReadPlanner.shardQuery(text, shardText(text.edits(), limited), draft, colocation);
+    return ReadPlanner.shardQuery(text, shardText(text.edits(), limited), bound, colocation);
   }
 
   private String shardText(Edits edits, boolean limited) {
@@ -272,20 +275,20 @@ final class ScatterPlanner {
     return edits.render(new Span(0, from))
         + extra
         + " "
-        + edits.render(new Span(from, draft.tokens().size()));
+        + edits.render(new Span(from, bound.tokens().size()));
   }
 
   /**
-   * A number if the statement fixes it, since PostgreSQL plans anew for each value of a LIMIT's
-   * parameter.
+   * Each shard's LIMIT. It is a literal where possible, since PostgreSQL plans anew for each value
+   * of a LIMIT parameter.
    */
   private String shardLimit() {
     Expr limit = query.paging().limit();
     Expr offset = query.paging().offset();
-    String rows = limit == null ? "" : draft.tokens().text(limit.span());
-    String skipped = offset == null ? "0" : draft.tokens().text(offset.span());
+    String rows = limit == null ? "" : bound.tokens().text(limit.span());
+    String skipped = offset == null ? "0" : bound.tokens().text(offset.span());
     return rows.matches("[1-9]\\d{0,8}") && skipped.matches("\\d{1,9}")
         ? Long.toString(Long.parseLong(rows) + Long.parseLong(skipped))
-        : Tokens.marker(draft.arguments());
+        : Tokens.marker(bound.arguments());
   }
 }

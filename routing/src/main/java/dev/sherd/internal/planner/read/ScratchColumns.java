@@ -28,10 +28,6 @@ final class ScratchColumns {
     return columns.size() - 1;
   }
 
-  int size() {
-    return columns.size();
-  }
-
   /** The expression that gives a column back as it was. */
   String read(int position) {
     return reads.get(position);

@@ -29,7 +29,7 @@ public final class Aliases {
         : "(" + edits.render(output.item().expr().span()) + ")";
   }
 
-  /** Leaves out those of a subquery that name its own result columns. */
+  /** The aliases and positions within the span, except those that a subquery inside it defines. */
   private static Map<Span, Output> in(Span span, Binding binding) {
     Map<Span, Output> found = new HashMap<>();
     binding.forEachReference(

@@ -13,7 +13,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Gives each use of a WITH table a copy of its query, where one scratch table cannot be read twice.
+ * Gives each use of a CTE its own copy of the query, on a backend that cannot read one scratch
+ * table twice.
  */
 public final class CteInliner {
   /** Copies can hold further uses, and so multiply. */
@@ -21,9 +22,9 @@ public final class CteInliner {
 
   private CteInliner() {}
 
-  public static Draft copied(Draft draft) throws SQLException {
-    Binding binding = draft.binding();
-    while (draft.has(Dialect.Trait.READS_SCRATCH_ONCE) && binding.sources().size() < MOST_SOURCES) {
+  public static BoundStatement apply(BoundStatement bound) throws SQLException {
+    Binding binding = bound.binding();
+    while (bound.has(Dialect.Trait.READS_SCRATCH_ONCE) && binding.sources().size() < MOST_SOURCES) {
       Edits edits = new Edits(binding.tokens());
       Set<Span> used = new HashSet<>();
       for (Source source : binding.sources()) {
@@ -48,7 +49,7 @@ public final class CteInliner {
       }
       binding = Binding.of(edits.render(), binding.namespace());
     }
-    return new Draft(binding, draft.arguments(), draft.computed());
+    return new BoundStatement(binding, bound.arguments(), bound.computed(), bound.queries());
   }
 
   /** It must give the same rows each time, and its names must mean the same at each use. */

@@ -17,7 +17,7 @@ import java.util.Map;
 public final class DuplicateTableAliaser {
   private DuplicateTableAliaser() {}
 
-  public static Binding apart(Binding binding) throws SQLException {
+  public static Binding apply(Binding binding) throws SQLException {
     List<Source> bare =
         binding.sources().stream()
             .filter(

@@ -81,7 +81,8 @@ public final class PhysicalText {
     if (binding.dialect().has(Dialect.Trait.NULL_MATCHES_ZERO_DATE)) {
       binding.forEachReference(this::testForNullOnly);
     }
-    UnionFences.add(binding, edits, naming == Naming.ROUTED ? binding.dialect().unionFence() : "");
+    OptimizationFences.add(
+        binding, edits, naming == Naming.ROUTED ? binding.dialect().unionFence() : "");
   }
 
   public static PhysicalText routed(Binding binding) throws SQLException {
@@ -114,7 +115,10 @@ public final class PhysicalText {
         });
   }
 
-  /** A partition column never holds a zero date. */
+  /**
+   * Replaces IS NULL on a partition column by {@code <=>}, which skips the search for zero dates.
+   * Such a column never holds one.
+   */
   private void testForNullOnly(Expr expr, Reference reference) {
     int next = expr.span().to();
     if (reference instanceof Reference.ToColumn to
@@ -129,7 +133,7 @@ public final class PhysicalText {
   }
 
   private void requalify(Map<Source, String> unaliased) {
-    boolean returnsUnqualified = binding.syntax().has(Syntax.Feature.FLAT_JOINS);
+    boolean returnsUnqualified = binding.syntax().has(Syntax.Feature.RETURNING_SEES_ONLY_TARGET);
     binding.forEachQualified(
         (expr, source) -> {
           String name = unaliased.get(source);
@@ -183,46 +187,50 @@ public final class PhysicalText {
   /**
    * The text as a statement for shards.
    *
-   * @param leading the table without whose rows there is no result
+   * @param driving the table whose rows every result row needs
    */
   public ShardQuery query(
       String text,
-      Draft draft,
+      BoundStatement bound,
       Colocation colocation,
-      @Nullable Source leading,
+      @Nullable Source driving,
       ShardQuery.Mode mode)
       throws SQLException {
-    Accesses accesses = new Accesses(draft);
+    AccessPlanner accesses = new AccessPlanner(bound);
     List<TableAccess> slotted = new ArrayList<>();
     for (Source source : slots) {
       slotted.add(accesses.of(source));
     }
-    List<TableAccess> deciding = new ArrayList<>();
+    List<TableAccess> routing = new ArrayList<>();
     for (Source source : binding.sources()) {
-      if (source.stored() && !colocation.followers().contains(source)) {
-        deciding.add(accesses.of(narrowest(source, colocation, accesses)));
+      if (source.stored() && !colocation.joinedByKey().contains(source)) {
+        routing.add(accesses.of(narrowest(source, colocation, accesses)));
       }
     }
     Tokens tokens = binding.tokens();
-    if (deciding.isEmpty()
+    if (routing.isEmpty()
         && (!binding.isRepeatable(tokens.all())
             || IntStream.range(0, tokens.size()).anyMatch(i -> tokens.get(i).isUserVariable()))) {
-      // An unknown function may use a sequence or a table that, like a variable, only shard 0 has.
-      deciding.add(Accesses.SHARD_ZERO);
+      // An unknown function may use a sequence or table that exists only on shard 0, where user
+      // variables live too.
+      routing.add(AccessPlanner.SHARD_ZERO);
     }
     return new ShardQuery(
-        draft.template(text), slotted, deciding, fixedTables, slots.indexOf(leading), mode);
+        bound.template(text), slotted, routing, fixedTables, slots.indexOf(driving), mode);
   }
 
-  /** A table that is joined to the anchor by key, and not optionally, lies where its rows do. */
-  private static Source narrowest(Source source, Colocation colocation, Accesses accesses)
+  /**
+   * The source whose filters choose the shards. A table that is inner-joined to the anchor by key
+   * shares its shards, so its global index can stand in for one that the anchor lacks.
+   */
+  private static Source narrowest(Source source, Colocation colocation, AccessPlanner accesses)
       throws SQLException {
     if (source.equals(colocation.anchor()) && accesses.of(source).lookup() == null) {
-      for (Source follower : colocation.followers()) {
-        if (follower.block().equals(source.block())
-            && !follower.nullable()
-            && accesses.of(follower).lookup() != null) {
-          return follower;
+      for (Source joined : colocation.joinedByKey()) {
+        if (joined.block().equals(source.block())
+            && !joined.nullable()
+            && accesses.of(joined).lookup() != null) {
+          return joined;
         }
       }
     }

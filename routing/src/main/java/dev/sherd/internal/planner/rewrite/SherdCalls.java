@@ -74,7 +74,10 @@ public final class SherdCalls {
     return false;
   }
 
-  /** Null also for a call on one of the backend's own sequences. */
+  /**
+   * The call if Sherd answers it. Null for any other, including one on a sequence of the backend's
+   * own.
+   */
   public static @Nullable Found find(Expr.Call call, Binding binding) throws SQLException {
     SherdFunction function = BY_NAME.get(call.name());
     List<Expr> arguments = call.arguments();
@@ -124,7 +127,7 @@ public final class SherdCalls {
   private static @Nullable Sequence identitySequence(
       Expr argument, @Nullable List<String> name, Binding binding) throws SQLException {
     Expr bare = argument.bare() instanceof Expr.Cast cast ? cast.operand().bare() : argument.bare();
-    String sought = name == null ? null : name.get(name.size() - 1);
+    String sequenceName = name == null ? null : name.get(name.size() - 1);
     List<Table> tables = binding.namespace().catalog().tables();
     if (bare instanceof Expr.Call lookUp
         && lookUp.name().equals(SERIAL_SEQUENCE)
@@ -133,15 +136,16 @@ public final class SherdCalls {
       if (owner != null
           && binding.namespace().listed(owner) instanceof Table table
           && lookUp.arguments().get(1) instanceof Expr.Constant column) {
-        sought =
+        sequenceName =
             table.name() + "_" + binding.syntax().stringValue(column.literal().text()) + "_seq";
         tables = List.of(table);
       }
     }
-    for (Table table : binding.dialect().has(Dialect.Trait.SCHEMAS) ? tables : List.<Table>of()) {
+    for (Table table :
+        binding.dialect().has(Dialect.Trait.IDENTITY_SEQUENCES) ? tables : List.<Table>of()) {
       for (Column column : table.columns()) {
         if (column.identity() != null
-            && (table.name() + "_" + column.name() + "_seq").equals(sought)) {
+            && (table.name() + "_" + column.name() + "_seq").equals(sequenceName)) {
           return column.identity().sequence();
         }
       }

@@ -48,7 +48,7 @@ public final class Footprints {
                     binding.kind(call) != FunctionKind.PURE
                         && binding.dialect().functionKind(call) == FunctionKind.UNKNOWN),
         copies,
-        Writes.isTied(binding),
+        Writes.hasDependents(binding),
         binding.sources().stream()
             .map(Source::table)
             .filter(Objects::nonNull)
@@ -57,7 +57,7 @@ public final class Footprints {
             .orElse(0));
   }
 
-  /** Of a statement that is not parsed. */
+  /** The footprint of a statement that is not parsed, judged by its tokens. */
   public static Footprint of(Tokens tokens, Dialect dialect) {
     boolean locks = false;
     boolean calls = false;

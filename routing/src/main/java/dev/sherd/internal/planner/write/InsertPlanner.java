@@ -17,7 +17,7 @@ import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.RowPlacer;
 import dev.sherd.internal.plan.Value;
-import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans an INSERT: which values Sherd must know or supply before it can place each row. */
 public final class InsertPlanner {
-  private final Draft draft;
+  private final BoundStatement bound;
   private final Binding binding;
   private final Syntax syntax;
   private final Insert insert;
@@ -52,21 +52,22 @@ public final class InsertPlanner {
   /** The columns on which a global index, a foreign key or the search for a conflict depends. */
   private final Set<String> tracked;
 
-  private final boolean seeksConflicts;
+  private final boolean searchesConflicts;
   private boolean readsTables;
 
-  public InsertPlanner(Draft draft, Insert insert, KeyRequest keys) throws SQLException {
-    this.draft = draft;
-    this.binding = draft.binding();
+  public InsertPlanner(BoundStatement bound, KeyRequest keys) throws SQLException {
+    this.bound = bound;
+    this.binding = bound.binding();
     this.syntax = binding.syntax();
-    this.insert = insert;
+    this.insert = (Insert) binding.statement();
     this.keys = keys;
     this.table = Writes.table(binding);
     this.physical = PhysicalText.withTargetSlot(binding);
-    this.seeksConflicts = insert.conflict() != Insert.Conflict.FAIL && Writes.isTied(binding);
+    this.searchesConflicts =
+        insert.conflict() != Insert.Conflict.FAIL && Writes.hasDependents(binding);
     this.tracked = WriteDependencies.trackedColumns(table);
     table.indexes().stream()
-        .filter(index -> seeksConflicts && index.unique())
+        .filter(index -> searchesConflicts && index.unique())
         .flatMap(index -> index.columns().stream())
         .filter(
             name ->
@@ -125,17 +126,17 @@ public final class InsertPlanner {
             + ") ";
     String head =
         physical.render(new Span(insert.verb().from(), insert.target().span().from())) + " " + into;
-    UpsertClause upsert = new UpsertClause(draft, insert, table);
-    Relocation relocation = seeksConflicts ? null : upsert.relocation(returns);
+    UpsertClause upsert = new UpsertClause(bound, insert, table);
+    Relocation relocation = searchesConflicts ? null : upsert.relocation(returns);
     String forKeys = returns == ReturningKind.KEYS ? Writes.returning(returned, syntax) : "";
     String tail =
-        upsert.render(physical) + (relocation != null ? upsert.tracking(relocation) : forKeys);
+        upsert.render(physical) + (relocation != null ? upsert.updatedRowClause() : forKeys);
     String plainTail = " " + physical.render(insert.returningSpan()) + forKeys;
     return new InsertPlan(
         table,
-        draft.template(head),
+        bound.template(head),
         rows,
-        draft.template(tail),
+        bound.template(tail),
         new RowPlacer(table, binding.dialect()),
         table.placementColumns().stream().map(name -> columns.indexOf(table.column(name))).toList(),
         columns.indexOf(keyColumn),
@@ -146,8 +147,9 @@ public final class InsertPlanner {
         keys.names().contains(Column.AUTO_ID),
         relocation,
         columns,
-        seeksConflicts
-            ? upsert.seeking(draft.template("INSERT INTO " + into), draft.template(plainTail))
+        searchesConflicts
+            ? upsert.withConflictSearch(
+                bound.template("INSERT INTO " + into), bound.template(plainTail))
             : null);
   }
 
@@ -164,9 +166,9 @@ public final class InsertPlanner {
       return columns;
     }
     table.visibleColumns().stream()
-        .filter(column -> !column.computed() || !draft.has(Trait.DYNAMIC_TYPES))
+        .filter(column -> !column.computed() || !bound.has(Trait.ROWS_OMIT_GENERATED_COLUMNS))
         .forEach(columns::add);
-    return width == 0 || (width < columns.size() && draft.has(Trait.SHORT_ROWS))
+    return width == 0 || (width < columns.size() && bound.has(Trait.SHORT_ROWS))
         ? columns.subList(0, width)
         : columns;
   }
@@ -177,12 +179,13 @@ public final class InsertPlanner {
         || tracked.contains(column.name())) {
       return true;
     }
-    // Copies must be equal, and the rows of one statement share one reading of the clock.
+    // The copies of a broadcast table must be equal, and all rows of a statement must get the same
+    // time.
     return column.defaultSql() != null
         && !column.computed()
         && table.hasStandIn()
         && (table.broadcast() || insert.rows().size() > 1)
-        && Defaults.varies(column, table.broadcast(), draft.namespace());
+        && ColumnDefaults.varies(column, table.broadcast(), bound.namespace());
   }
 
   private Cell omitted(Column column) throws SQLException {
@@ -191,7 +194,7 @@ public final class InsertPlanner {
       Column.Identity identity = column.identity();
       cell =
           identity == null
-              ? new Cell.Known(Defaults.value(column, draft.namespace()))
+              ? new Cell.Known(ColumnDefaults.value(column, bound.namespace()))
               : new Cell.Identity(
                   identity.sequence(), binding.dialect().valueType(column), null, false);
       defaults.put(column, cell);
@@ -214,11 +217,11 @@ public final class InsertPlanner {
               + table.name()
               + " is GENERATED ALWAYS. Leave it out, or say OVERRIDING SYSTEM VALUE.");
     }
-    if (!Writes.isValue(expr) && identity == null && !mustKnow(column, expr)) {
-      return new Cell.Text(draft.template(physical.render(expr.span())));
+    if (!expr.isValue() && identity == null && !mustKnow(column, expr)) {
+      return new Cell.Text(bound.template(physical.render(expr.span())));
     }
     readsTables |= expr.anyMatch(Expr.Subquery.class::isInstance);
-    Value value = draft.value(expr);
+    Value value = bound.value(expr);
     return identity == null
         ? new Cell.Known(value)
         : new Cell.Identity(
@@ -252,21 +255,22 @@ public final class InsertPlanner {
   private List<Column> returnedKeys(@Nullable Column keyColumn, List<Column> given)
       throws SQLException {
     List<Column> named = Writes.namedKeys(table, keys, syntax);
-    if (!draft.has(Trait.INSERT_RETURNING)) {
+    if (!bound.has(Trait.INSERT_RETURNING)) {
       return List.of();
     }
-    if (draft.has(Trait.KEYS_ARE_WHOLE_ROWS)) {
+    if (bound.has(Trait.KEYS_ARE_WHOLE_ROWS)) {
       return !keys.wanted() ? List.of() : named.isEmpty() ? table.visibleColumns() : named;
     }
     if (!named.isEmpty() && (keyColumn == null || !named.equals(List.of(keyColumn)))) {
       return named;
     }
-    // An upsert may keep the row's old key, and only an identity's given value is read by Sherd.
+    // Sherd does not know the key if an upsert keeps the old row, or if the statement gives it for
+    // a column that is no identity.
     boolean unsure =
         keyColumn != null
             && (insert.conflict() == Insert.Conflict.UPDATE
                 || (keyColumn.identity() == null && given.contains(keyColumn)));
-    return keyColumn != null && unsure && keys.wanted() && draft.has(Trait.DYNAMIC_TYPES)
+    return keyColumn != null && unsure && keys.wanted() && bound.has(Trait.KEPT_KEY_NEEDS_RETURNING)
         ? List.of(keyColumn)
         : List.of();
   }
@@ -277,29 +281,25 @@ public final class InsertPlanner {
     int width = outputs != null ? outputs.size() : givenColumns(Integer.MAX_VALUE).size();
     StringJoiner values = new StringJoiner(", ", " VALUES (", ") ");
     for (int i = 0; i < width; i++) {
-      // A constant takes its type from the column, which a selected one would not.
+      // A constant stays in the text, where it takes the column's type. Fetched, it would have a
+      // type of its own.
       Expr item =
           outputs == null || binding.block(query) == null ? null : outputs.get(i).item().expr();
       values.add(
-          item != null && Writes.isValue(item)
-              ? draft.tokens().text(item.span())
-              : Tokens.marker(draft.arguments() + i));
+          item != null && item.isValue()
+              ? bound.tokens().text(item.span())
+              : Tokens.marker(bound.arguments() + i));
     }
     Edits oneRow =
-        new Edits(draft.tokens())
+        new Edits(bound.tokens())
             .replace(insert.with().span(), "")
             .replace(query.span(), values.toString());
     Writes.requireLocal(
         new Span(insert.tail().from(), insert.span().to()), "An upsert or RETURNING", binding);
-    Binding row = Binding.of(oneRow.render(), draft.namespace());
-    InsertPlan rowPlan =
-        new InsertPlanner(
-                new Draft(row, draft.arguments() + width, List.of()),
-                (Insert) row.statement(),
-                keys)
-            .rows();
-    String select = draft.tokens().text(query.span());
-    boolean twoWiths = !draft.with().isEmpty() && !query.with().span().isEmpty();
+    BoundStatement row = bound.withText(oneRow.render(), bound.arguments() + width);
+    InsertPlan rowPlan = new InsertPlanner(row, keys).rows();
+    String select = bound.tokens().text(query.span());
+    boolean twoWiths = !bound.withClause().isEmpty() && !query.with().span().isEmpty();
     boolean readsTarget =
         binding.sources().stream()
                 .filter(
@@ -310,10 +310,11 @@ public final class InsertPlanner {
                 .count()
             > 1;
     return new InsertSelectPlan(
-        draft.fetch(
-            draft.with() + (twoWiths ? "SELECT * FROM (" + select + ") AS sherd_rows" : select)),
+        bound.planLossless(
+            bound.withClause()
+                + (twoWiths ? "SELECT * FROM (" + select + ") AS sherd_rows" : select)),
         rowPlan,
-        draft.arguments(),
+        bound.arguments(),
         width,
         readsTarget);
   }

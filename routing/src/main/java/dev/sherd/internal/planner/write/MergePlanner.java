@@ -26,11 +26,7 @@ public final class MergePlanner {
   public CompoundPlan.Merge plan() throws SQLException {
     in.expect("MERGE", "INTO");
     int from = in.position();
-    List<String> name = in.qualifiedName();
-    Table table = namespace.table(name);
-    if (table == null) {
-      throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
-    }
+    Table table = namespace.requireTable(in.qualifiedName());
     upTo(() -> in.sees("USING"));
     String target = tokens.text(in.since(from));
     in.expect("USING");
@@ -60,7 +56,13 @@ public final class MergePlanner {
       throw refusal("several UPDATE clauses");
     }
     return new CompoundPlan.Merge(
-        table, target, source, sourceName, on, clauses, Collations.mayMatter(tokens, namespace));
+        table,
+        target,
+        source,
+        sourceName,
+        on,
+        clauses,
+        CollationCheck.mayMatter(tokens, namespace));
   }
 
   private CompoundPlan.When clause() throws SQLException {

@@ -3,6 +3,7 @@ package dev.sherd.internal.planner.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
@@ -15,8 +16,9 @@ import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.RowPlacer;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.plan.text.Template;
-import dev.sherd.internal.planner.rewrite.Draft;
-import dev.sherd.internal.planner.rewrite.Labels;
+import dev.sherd.internal.planner.read.ReadPlanner;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.ColumnLabels;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
@@ -28,7 +30,6 @@ import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.From;
-import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,10 +42,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans an UPDATE or DELETE that the shards cannot run apart as a query and a write for each row.
+ * Plans an UPDATE or DELETE that the shards cannot run independently. A query finds the rows, and
+ * each is then written by itself.
  */
 public final class RowByRowPlanner {
-  private final Draft draft;
+  private final BoundStatement bound;
   private final Binding binding;
   private final Syntax syntax;
   private final Change change;
@@ -58,9 +60,9 @@ public final class RowByRowPlanner {
 
   private final Map<Column, Value> newValues = new HashMap<>();
 
-  public RowByRowPlanner(Draft draft) throws SQLException {
-    this.draft = draft;
-    this.binding = draft.binding();
+  RowByRowPlanner(BoundStatement bound) throws SQLException {
+    this.bound = bound;
+    this.binding = bound.binding();
     this.syntax = binding.syntax();
     this.change = (Change) binding.statement();
     this.table = Writes.table(binding);
@@ -68,7 +70,20 @@ public final class RowByRowPlanner {
     this.name = table.name().quoted(syntax);
   }
 
-  public RowByRowPlan plan() throws SQLException {
+  /** Plans moving rows unchanged, as an UPDATE that assigns a placement column to itself. */
+  public static RowByRowPlan planMove(Table table, int firstColumn, Namespace namespace)
+      throws SQLException {
+    Syntax syntax = namespace.syntax();
+    String column = syntax.quoteName(table.placementColumns().get(0));
+    Binding update =
+        Binding.of(
+            "UPDATE " + table.name().quoted(syntax) + " SET " + column + " = " + column, namespace);
+    return new RowByRowPlanner(
+            new BoundStatement(update, firstColumn, List.of(), ReadPlanner::plan))
+        .plan();
+  }
+
+  RowByRowPlan plan() throws SQLException {
     table.columns().forEach(column -> selected.add(target.ref(column.name()).quoted(syntax)));
     for (Dml.Assignment assignment : change.assignments()) {
       assign(assignment);
@@ -79,15 +94,15 @@ public final class RowByRowPlanner {
                 column ->
                     table.primaryKey().contains(column.name())
                         && !oldValue(column).equals(newValues.get(column)))
-        && draft.has(Trait.DYNAMIC_TYPES)) {
+        && bound.has(Trait.UPDATE_CONFLICT_CLAUSES)) {
       throw SqlState.REFUSED.error(
           "This UPDATE must change "
               + table.name()
               + " row by row, and there IGNORE or REPLACE cannot change a primary key. Use a plain"
               + " UPDATE.");
     }
-    if (Writes.isTied(binding)
-        && draft.tokens().text(change.verb()).matches("(?is).*(IGNORE|REPLACE).*")) {
+    if (Writes.hasDependents(binding)
+        && bound.tokens().text(change.verb()).matches("(?is).*(IGNORE|REPLACE).*")) {
       throw SqlState.REFUSED.error(
           "A global index or a foreign key depends on this change of "
               + table.name()
@@ -95,8 +110,8 @@ public final class RowByRowPlanner {
     }
     String query = query();
     boolean locked =
-        draft.has(Trait.ROW_LOCKS) && binding.sources().size() == 1 && !table.broadcast();
-    boolean guarded = draft.has(Trait.ROW_LOCKS) && !locked;
+        bound.has(Trait.ROW_LOCKS) && binding.sources().size() == 1 && !table.broadcast();
+    boolean guarded = bound.has(Trait.ROW_LOCKS) && !locked;
     List<Column> key = table.primaryKey().stream().map(table::column).toList();
     String everyColumn =
         condition(table.columns().stream().filter(column -> !column.computed()).toList(), true);
@@ -113,21 +128,21 @@ public final class RowByRowPlanner {
     String byKey =
         change.isDelete()
             ? "DELETE FROM " + name
-            : draft.tokens().text(change.verb()) + " " + name + " SET " + sets;
+            : bound.tokens().text(change.verb()) + " " + name + " SET " + sets;
     Column identity =
         assigned.keySet().stream()
-            .filter(column -> column.identity() != null && draft.has(Trait.AUTO_INCREMENT))
+            .filter(column -> column.identity() != null && bound.has(Trait.AUTO_INCREMENT))
             .findFirst()
             .orElse(null);
     return new RowByRowPlan(
-        draft.fetch(
+        bound.planLossless(
             query
                 + (locked
                     ? binding
                         .dialect()
                         .lock(change.isDelete() ? Dialect.RowLock.DELETE : Dialect.RowLock.UPDATE)
                     : "")),
-        draft.arguments(),
+        bound.arguments(),
         selected.size(),
         key.stream().map(table.columns()::indexOf).toList(),
         new RowPlacer(table, binding.dialect()),
@@ -138,7 +153,7 @@ public final class RowByRowPlanner {
             .toList(),
         physical(byKey + " WHERE " + row + returning),
         physical("DELETE FROM " + name + " WHERE " + row),
-        draft.template(
+        bound.template(
             binding.dialect().deleteOne(Tokens.slot(0), everyColumn) + physicalReturning(deleted)),
         change.isDelete() ? null : insert(returning),
         identity == null
@@ -156,9 +171,9 @@ public final class RowByRowPlanner {
 
   private void assign(Dml.Assignment assignment) throws SQLException {
     Expr value = assignment.value();
-    String text = draft.tokens().text(value.span());
+    String text = bound.tokens().text(value.span());
     boolean seesEarlier =
-        draft.has(Trait.SEQUENTIAL_ASSIGNMENTS)
+        bound.has(Trait.SEQUENTIAL_ASSIGNMENTS)
             && binding.columnsIn(value.span()).stream()
                 .anyMatch(
                     used ->
@@ -166,7 +181,7 @@ public final class RowByRowPlanner {
                             .anyMatch(column -> target.ref(column.name()).equals(used)));
     List<Expr.Name> names = assignment.columns();
     if (seesEarlier
-        || draft.tokens().get(names.get(0).span().to()).is("[")
+        || bound.tokens().get(names.get(0).span().to()).is("[")
         || (names.size() > 1
             && !(value.bare() instanceof Expr.Subquery && binding.isRepeatable(value.span())))) {
       throw SqlState.REFUSED.error(
@@ -189,16 +204,16 @@ public final class RowByRowPlanner {
       } else if (target.ref(column.name()).equals(binding.column(value))) {
         assigned.put(column, oldMarker(column));
         newValues.put(column, oldValue(column));
-      } else if (Writes.isValue(value)) {
+      } else if (value.isValue()) {
         assigned.put(column, text);
-        newValues.put(column, draft.value(value));
+        newValues.put(column, bound.value(value));
       } else {
         String columns =
             IntStream.range(0, names.size())
                 .mapToObj(each -> "sherd_c" + each)
                 .collect(Collectors.joining(", "));
-        assigned.put(column, Tokens.marker(draft.arguments() + selected.size()));
-        newValues.put(column, new Value.Given(draft.arguments() + selected.size()));
+        assigned.put(column, Tokens.marker(bound.arguments() + selected.size()));
+        newValues.put(column, new Value.Given(bound.arguments() + selected.size()));
         selected.add(
             names.size() == 1
                 ? text
@@ -214,7 +229,7 @@ public final class RowByRowPlanner {
   }
 
   private String query() throws SQLException {
-    Tokens tokens = draft.tokens();
+    Tokens tokens = bound.tokens();
     boolean flat = syntax.has(Syntax.Feature.FLAT_JOINS);
     StringJoiner from = new StringJoiner(", ");
     for (From source : change.sources()) {
@@ -234,7 +249,7 @@ public final class RowByRowPlanner {
               + " is on the optional side of an outer join. Use an inner join.");
     }
     Expr where = change.where();
-    return draft.with()
+    return bound.withClause()
         + "SELECT "
         + String.join(", ", selected)
         + " FROM "
@@ -246,11 +261,11 @@ public final class RowByRowPlanner {
   }
 
   private Value oldValue(Column column) {
-    return new Value.Given(draft.arguments() + table.columns().indexOf(column));
+    return new Value.Given(bound.arguments() + table.columns().indexOf(column));
   }
 
   private String oldMarker(Column column) {
-    return Tokens.marker(draft.arguments() + table.columns().indexOf(column));
+    return Tokens.marker(bound.arguments() + table.columns().indexOf(column));
   }
 
   private String condition(List<Column> columns, boolean exactly) {
@@ -276,7 +291,7 @@ public final class RowByRowPlanner {
               + table.name()
               + " row by row, so RETURNING can name only its columns.");
     }
-    Edits edits = new Edits(draft.tokens());
+    Edits edits = new Edits(bound.tokens());
     binding.forEachQualified(
         (expr, source) -> {
           if (source.equals(target)) {
@@ -285,16 +300,16 @@ public final class RowByRowPlanner {
                 syntax.quoteName(table.name().name()));
           }
         });
-    Labels.keep(binding, edits);
+    ColumnLabels.keep(binding, edits);
     return span.isEmpty() ? "" : " " + edits.render(new Span(span.from(), span.to()));
   }
 
   private Template physical(String sql) throws SQLException {
-    return draft.template(PhysicalText.withTargetSlot(Binding.of(sql, draft.namespace())).render());
+    return bound.template(PhysicalText.withTargetSlot(Binding.of(sql, bound.namespace())).render());
   }
 
   private String physicalReturning(String returning) throws SQLException {
-    Binding delete = Binding.of("DELETE FROM " + name + returning, draft.namespace());
+    Binding delete = Binding.of("DELETE FROM " + name + returning, bound.namespace());
     return " "
         + PhysicalText.withTargetSlot(delete).render(((Change) delete.statement()).returningSpan());
   }
@@ -314,11 +329,8 @@ public final class RowByRowPlanner {
             + values
             + ")"
             + returning;
-    Binding insert = Binding.of(sql, draft.namespace());
     return new InsertPlanner(
-            new Draft(insert, draft.arguments() + selected.size(), List.of()),
-            (Insert) insert.statement(),
-            KeyRequest.NONE)
+            bound.withText(sql, bound.arguments() + selected.size()), KeyRequest.NONE)
         .rows();
   }
 
@@ -333,7 +345,7 @@ public final class RowByRowPlanner {
     if (table.id() == 0) {
       return "the table has no primary key, and its triggers would see a delete. Give it one.";
     }
-    for (Table child : draft.namespace().catalog().tables()) {
+    for (Table child : bound.namespace().catalog().tables()) {
       if (child.foreignKeys().stream()
           .anyMatch(key -> key.byBackend() && key.parent().equals(table.name()))) {
         return "rows of "

@@ -14,8 +14,8 @@ import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.planner.read.ReadPlanner;
-import dev.sherd.internal.planner.rewrite.Accesses;
-import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.planner.rewrite.AccessPlanner;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
 import dev.sherd.internal.sql.SqlState;
@@ -32,17 +32,17 @@ import java.util.stream.Collectors;
 
 /** Plans an UPDATE or a DELETE. */
 public final class UpdateDeletePlanner {
-  private final Draft draft;
+  private final BoundStatement bound;
   private final Binding binding;
   private final Change change;
   private final Table table;
   private final Source target;
   private final KeyRequest keys;
 
-  public UpdateDeletePlanner(Draft draft, Change change, KeyRequest keys) throws SQLException {
-    this.draft = draft;
-    this.binding = draft.binding();
-    this.change = change;
+  public UpdateDeletePlanner(BoundStatement bound, KeyRequest keys) throws SQLException {
+    this.bound = bound;
+    this.binding = bound.binding();
+    this.change = (Change) binding.statement();
     this.keys = keys;
     this.table = Writes.table(binding);
     this.target = requireNonNull(binding.target());
@@ -50,7 +50,7 @@ public final class UpdateDeletePlanner {
 
   public UpdateDeletePlan plan() throws SQLException {
     if (!keys.wanted()
-        || !draft.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
+        || !bound.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
         || !change.returning().isEmpty()) {
       return plan(change.returning().isEmpty() ? ReturningKind.NOTHING : ReturningKind.ROWS);
     }
@@ -60,17 +60,13 @@ public final class UpdateDeletePlanner {
             .stream()
                 .map(column -> target.ref(column.name()).quoted(binding.syntax()))
                 .collect(Collectors.joining(", "));
-    Binding returning =
-        Binding.of(draft.tokens().text() + " RETURNING " + columns, draft.namespace());
-    return new UpdateDeletePlanner(
-            new Draft(returning, draft.arguments(), List.of()),
-            (Change) returning.statement(),
-            keys)
-        .plan(ReturningKind.KEYS);
+    BoundStatement returning =
+        bound.withText(bound.tokens().text() + " RETURNING " + columns, bound.arguments());
+    return new UpdateDeletePlanner(returning, keys).plan(ReturningKind.KEYS);
   }
 
   private UpdateDeletePlan plan(ReturningKind returns) throws SQLException {
-    requireAlikeOnCopies();
+    requireEqualCopies();
     List<UpdateDeletePlan.KeptKey> keptKeys = new ArrayList<>();
     boolean pushable =
         keepsKeys(keptKeys)
@@ -85,10 +81,11 @@ public final class UpdateDeletePlanner {
     if (table.broadcast()) {
       pushable &=
           others.stream().allMatch(source -> source.table() != null && source.table().broadcast())
-              && binding.isRepeatable(draft.tokens().all())
+              && binding.isRepeatable(bound.tokens().all())
               && binding.queries().stream().noneMatch(query -> query.paging().limits());
     }
-    // A table of which an outer join makes NULLs does not choose the shard of each joined row.
+    // A table on the optional side of an outer join does not determine the shard of each joined
+    // row.
     Colocation colocation =
         table.keyed() && !target.nullable()
             ? Colocation.around(binding, target)
@@ -96,7 +93,7 @@ public final class UpdateDeletePlanner {
     ShardQuery query = null;
     if (pushable) {
       PhysicalText text = PhysicalText.routed(binding);
-      query = text.query(text.edits().render(), draft, colocation, target, ShardQuery.Mode.WRITE);
+      query = text.query(text.edits().render(), bound, colocation, target, ShardQuery.Mode.WRITE);
     }
     boolean readsItself =
         others.stream()
@@ -110,14 +107,14 @@ public final class UpdateDeletePlanner {
         change.paging().limits(),
         readsItself,
         others.isEmpty(),
-        Writes.isTied(binding),
+        Writes.hasDependents(binding),
         returns,
-        draft.later(later -> new RowByRowPlanner(later).plan()));
+        bound.deferred(statement -> new RowByRowPlanner(statement).plan()));
   }
 
   private boolean touchesIndexes() {
     return !table.globalIndexes().isEmpty()
-        && Writes.isTied(binding)
+        && Writes.hasDependents(binding)
         && (change.isDelete()
             || change.verb().to() - change.verb().from() > 1
             || !Collections.disjoint(
@@ -125,12 +122,15 @@ public final class UpdateDeletePlanner {
                 Writes.assigned(table, change.assignments(), binding.syntax())));
   }
 
-  /** MySQL's IGNORE passes over a row that has children, which only some shards may have. */
-  private void requireAlikeOnCopies() throws SQLException {
+  /**
+   * Refuses IGNORE on a broadcast parent. It skips a row that has children, and only some shards
+   * may hold those.
+   */
+  private void requireEqualCopies() throws SQLException {
     if (table.broadcast()
-        && !draft.has(Dialect.Trait.DYNAMIC_TYPES)
-        && draft.tokens().text(change.verb()).toUpperCase(Locale.ROOT).contains("IGNORE")
-        && draft.namespace().catalog().tables().stream()
+        && bound.has(Dialect.Trait.IGNORE_SKIPS_FOREIGN_KEY_ERRORS)
+        && bound.tokens().text(change.verb()).toUpperCase(Locale.ROOT).contains("IGNORE")
+        && bound.namespace().catalog().tables().stream()
             .flatMap(child -> child.foreignKeys().stream())
             .anyMatch(key -> key.parent().equals(table.name()))) {
       throw SqlState.REFUSED.error(
@@ -146,14 +146,14 @@ public final class UpdateDeletePlanner {
     for (Dml.Assignment assignment : change.assignments()) {
       for (Expr.Name name : assignment.columns()) {
         Column column = Writes.column(table, name.last(), binding.syntax());
-        boolean counted = column.identity() != null && draft.has(Dialect.Trait.AUTO_INCREMENT);
+        boolean counted = column.identity() != null && bound.has(Dialect.Trait.AUTO_INCREMENT);
         if ((counted || table.placementColumns().contains(column.name()))
             && !target.ref(column.name()).equals(binding.column(assignment.value()))) {
-          if (Writes.isValue(assignment.value())) {
+          if (assignment.value().isValue()) {
             keptKeys.add(
                 new UpdateDeletePlan.KeptKey(
-                    new Accesses(draft).equalities(target, List.of(column.name())),
-                    draft.value(assignment.value())));
+                    new AccessPlanner(bound).equalities(target, List.of(column.name())),
+                    bound.value(assignment.value())));
           } else {
             keeps = false;
           }

@@ -11,8 +11,7 @@ import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.Upsert;
 import dev.sherd.internal.plan.text.Template;
-import dev.sherd.internal.planner.Planner;
-import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -27,15 +26,15 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BinaryOperator;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of an INSERT after its rows, which runs on the shard of each row. */
-record UpsertClause(Draft draft, Insert insert, Table table) {
+record UpsertClause(BoundStatement bound, Insert insert, Table table) {
   String render(Edits physical) throws SQLException {
-    Binding binding = draft.binding();
+    Binding binding = bound.binding();
     Span span = new Span(insert.tail().from(), insert.span().to());
     Writes.requireLocal(span, "An upsert or RETURNING", binding);
     if (table.broadcast() && !binding.isRepeatable(insert.tail())) {
@@ -50,7 +49,7 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
 
   /** How to move a row whose key the upsert changes; null if it changes none. */
   @Nullable Relocation relocation(ReturningKind returns) throws SQLException {
-    Syntax syntax = draft.binding().syntax();
+    Syntax syntax = bound.binding().syntax();
     for (Dml.Assignment assignment : insert.assignments()) {
       for (Expr.Name name : assignment.columns()) {
         Column column = Writes.column(table, name.last(), syntax);
@@ -58,8 +57,9 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
             && !keeps(column, assignment.value().bare())) {
           // The updated row is found through RETURNING or, where that is lacking, by its primary
           // key.
-          boolean byKey = draft.has(Dialect.Trait.SEQUENTIAL_ASSIGNMENTS);
-          if (returns != ReturningKind.NOTHING || (byKey && table.primaryKey().isEmpty())) {
+          Dialect.KeyCapture capture = bound.binding().dialect().keyCapture();
+          if (returns != ReturningKind.NOTHING
+              || (capture != null && table.primaryKey().isEmpty())) {
             throw SqlState.REFUSED.error(
                 "This upsert cannot change "
                     + column.name()
@@ -67,30 +67,30 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
                     + table.name()
                     + " lies. Use an UPDATE, which moves the row.");
           }
-          return new Relocation(move(), byKey ? findUpdated() : null);
+          return new Relocation(move(), capture == null ? null : findUpdated(capture));
         }
       }
     }
     return null;
   }
 
-  /** What Sherd needs in order to look for the conflicting row itself. */
-  Upsert seeking(Template plainHead, Template plainTail) throws SQLException {
-    Syntax syntax = draft.binding().syntax();
+  /** The parts that the driver needs to search for the conflicting row itself. */
+  Upsert withConflictSearch(Template plainHead, Template plainTail) throws SQLException {
+    Syntax syntax = bound.binding().syntax();
     Set<String> assigned = Writes.assigned(table, insert.assignments(), syntax);
     Set<String> copied = new HashSet<>();
     for (Dml.Assignment assignment : insert.assignments()) {
       Column column = Writes.column(table, assignment.columns().get(0).last(), syntax);
       Expr value = assignment.value().bare();
-      if (isOwn(column, value)) {
+      if (isOldValue(column, value)) {
         assigned.remove(column.name());
-      } else if (namesItself(column, value)) {
+      } else if (isSameColumn(column, value)) {
         copied.add(column.name());
       }
     }
     if (insert.conflict() == Insert.Conflict.REPLACE
-        && draft.has(Dialect.Trait.REPLACE_MAY_UPDATE)
-        && !draft
+        && bound.has(Dialect.Trait.REPLACE_MAY_UPDATE)
+        && !bound
             .namespace()
             .catalog()
             .writeDependencies()
@@ -124,12 +124,12 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
   }
 
   private RowByRowPlan move() throws SQLException {
-    return Planner.planRowMove(table, draft.arguments(), draft.namespace());
+    return RowByRowPlanner.planMove(table, bound.arguments(), bound.namespace());
   }
 
   /** The keys that ON CONFLICT names, or else all. */
   private List<Index> arbiters() throws SQLException {
-    TokenReader in = new TokenReader(draft.tokens());
+    TokenReader in = new TokenReader(bound.tokens());
     List<Index> unique = table.indexes().stream().filter(Index::unique).toList();
     List<Index> named = null;
     for (int i = insert.tail().from(); i < insert.tail().to(); i++) {
@@ -181,76 +181,66 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
   }
 
   /**
-   * What follows the clause so that the updated row can be found: MySQL's later assignments see its
-   * new key.
+   * Text to add after the upsert so that the updated row can be found: RETURNING, or assignments
+   * that save its new key.
    */
-  String tracking(Relocation relocation) {
-    Syntax syntax = draft.binding().syntax();
-    if (relocation.findUpdated() == null) {
-      return Writes.returning(table.columns(), syntax);
+  String updatedRowClause() {
+    Dialect.KeyCapture capture = bound.binding().dialect().keyCapture();
+    if (capture == null) {
+      return Writes.returning(table.columns(), bound.binding().syntax());
     }
     return eachKeyColumn(
-        (column, variable) ->
-            ", "
-                + column
-                + " = IF(LENGTH("
-                + variable
-                + " := "
-                + Tokens.slot(0)
-                + "."
-                + column
-                + ") < 0, NULL, "
-                + Tokens.slot(0)
-                + "."
-                + column
-                + ")",
+        (column, position) ->
+            ", " + column + " = " + capture.capturing(Tokens.slot(0) + "." + column, position),
         "");
   }
 
-  private Template findUpdated() throws SQLException {
-    Dialect dialect = draft.binding().dialect();
+  private Template findUpdated(Dialect.KeyCapture capture) throws SQLException {
+    Dialect dialect = bound.binding().dialect();
     String columns =
         table.columns().stream()
             .map(column -> dialect.lossless(column, dialect.syntax().quoteName(column.name())))
             .collect(Collectors.joining(", "));
-    return draft.template(
+    return bound.template(
         "SELECT "
             + columns
             + " FROM "
             + Tokens.slot(0)
             + " WHERE "
-            + eachKeyColumn((column, variable) -> column + " = " + variable, " AND "));
+            + eachKeyColumn(
+                (column, position) -> column + " = " + capture.captured(position), " AND "));
   }
 
-  private String eachKeyColumn(BinaryOperator<String> text, String separator) {
+  private String eachKeyColumn(BiFunction<String, Integer, String> text, String separator) {
     List<String> key = table.primaryKey();
     return IntStream.range(0, key.size())
-        .mapToObj(i -> text.apply(draft.binding().syntax().quoteName(key.get(i)), "@sherd_key" + i))
+        .mapToObj(i -> text.apply(bound.binding().syntax().quoteName(key.get(i)), i))
         .collect(Collectors.joining(separator));
   }
 
   /**
-   * Whether the value is the row's own or, where any conflict means that they are equal, the new
-   * row's.
+   * Whether the assignment surely leaves the column as it is: it assigns the old value, or the new
+   * row's where every conflict implies that the two are equal.
    */
   private boolean keeps(Column column, Expr value) {
-    return isOwn(column, value) || (namesItself(column, value) && isEqualInEveryConflict(column));
+    return isOldValue(column, value)
+        || (isSameColumn(column, value) && isEqualInEveryConflict(column));
   }
 
-  private boolean isOwn(Column column, Expr value) {
-    ColumnRef assigned = draft.binding().column(value);
+  private boolean isOldValue(Column column, Expr value) {
+    ColumnRef assigned = bound.binding().column(value);
     return assigned != null
         && assigned.name().equals(column.name())
-        && assigned.source().equals(draft.binding().target());
+        && assigned.source().equals(bound.binding().target());
   }
 
   /** Whether the value is that column of the old row or of the new one. */
-  private boolean namesItself(Column column, Expr value) {
+  private boolean isSameColumn(Column column, Expr value) {
     boolean viaFunction =
         value instanceof Expr.Call call
             && call.name().matches("values?")
             && call.arguments().size() == 1;
-    ColumnRef assigned = draft.binding().column(viaFunction ? value.children().get(0) : value);
+    ColumnRef assigned = bound.binding().column(viaFunction ? value.children().get(0) : value);
     return assigned != null && assigned.name().equals(column.name());
   }
 
@@ -262,9 +252,12 @@ record UpsertClause(Draft draft, Insert insert, Table table) {
                     index.kind() == Index.Kind.PLAIN || index.columns().contains(column.name()));
   }
 
-  /** Each physical table has its own name for a constraint. */
+  /**
+   * Replaces ON CONSTRAINT by the key's columns, since each physical table has its own name for the
+   * constraint.
+   */
   private void nameConstraintByColumns(Edits physical) {
-    Tokens tokens = draft.tokens();
+    Tokens tokens = bound.tokens();
     for (int i = insert.tail().from(); i < insert.tail().to(); i++) {
       if (tokens.get(i).is("ON") && tokens.get(i + 1).is("CONSTRAINT")) {
         String name = tokens.name(i + 2);

@@ -43,22 +43,22 @@ public final class Writes {
     int verb = binding.statement().with().span().to();
     if (table.broadcast()
         && (tokens.get(verb).is("REPLACE") || tokens.get(verb + 2).is("REPLACE"))
-        && binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)) {
-      requireNoSubstitute(table, binding.namespace());
+        && binding.dialect().has(Dialect.Trait.REPLACE_DEFAULTS_NULLS)) {
+      requireEqualDefaults(table, binding.namespace());
     }
     return table;
   }
 
   /**
-   * Under REPLACE, SQLite puts a column's default in the place of a NULL, and each copy would
-   * compute its own.
+   * Refuses REPLACE on a broadcast table with a varying default. The backend would store that in
+   * place of a NULL, and each copy would compute its own.
    */
-  private static void requireNoSubstitute(Table table, Namespace namespace) throws SQLException {
+  private static void requireEqualDefaults(Table table, Namespace namespace) throws SQLException {
     for (Column column : table.columns()) {
       if (!column.nullable()
           && !column.filled()
           && column.defaultSql() != null
-          && Defaults.varies(column, true, namespace)) {
+          && ColumnDefaults.varies(column, true, namespace)) {
         throw SqlState.REFUSED.error(
             "REPLACE could give the copies of the broadcast table "
                 + table.name()
@@ -70,31 +70,33 @@ public final class Writes {
   }
 
   /** Whether a global index or a foreign key that Sherd enforces may depend on the statement. */
-  public static boolean isTied(Binding binding) {
+  public static boolean hasDependents(Binding binding) {
     Source target = binding.target();
     Table table = target == null ? null : target.table();
     if (table == null) {
       return false;
     }
-    WriteDependencies ties = binding.namespace().catalog().writeDependencies();
+    WriteDependencies dependencies = binding.namespace().catalog().writeDependencies();
     if (binding.statement() instanceof Change change) {
       return change.isDelete()
-          ? ties.watchesDelete(table)
-          : ties.watchesUpdate(table, assigned(table, change.assignments(), binding.syntax()))
-              || (replaces(binding) && ties.watchesDelete(table));
+          ? dependencies.watchesDelete(table)
+          : dependencies.watchesUpdate(
+                  table, assigned(table, change.assignments(), binding.syntax()))
+              || (replaces(binding) && dependencies.watchesDelete(table));
     }
     Insert insert = (Insert) binding.statement();
     return table.moveState().watched()
         || !WriteDependencies.trackedColumns(table).isEmpty()
-        || (insert.conflict() == Insert.Conflict.REPLACE && ties.watchesDelete(table))
-        || ties.watchesUpdate(table, assigned(table, insert.assignments(), binding.syntax()));
+        || (insert.conflict() == Insert.Conflict.REPLACE && dependencies.watchesDelete(table))
+        || dependencies.watchesUpdate(
+            table, assigned(table, insert.assignments(), binding.syntax()));
   }
 
   private static boolean replaces(Binding binding) {
     return binding.tokens().get(binding.statement().with().span().to() + 2).is("REPLACE");
   }
 
-  /** A name that is no column, such as rowid, may stand for any. */
+  /** The assigned columns. A name that is no column, such as rowid, counts as all of them. */
   static Set<String> assigned(Table table, List<Dml.Assignment> assignments, Syntax syntax) {
     Set<String> names = new HashSet<>();
     for (Dml.Assignment assignment : assignments) {
@@ -134,10 +136,6 @@ public final class Writes {
 
   static String returning(List<Column> columns, Syntax syntax) {
     return " RETURNING " + syntax.quoteNames(columns.stream().map(Column::name).toList());
-  }
-
-  public static boolean isValue(Expr expr) {
-    return expr.bare() instanceof Expr.Marker || expr.bare() instanceof Expr.Constant;
   }
 
   /**

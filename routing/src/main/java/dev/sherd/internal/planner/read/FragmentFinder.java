@@ -13,7 +13,7 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.planner.rewrite.Draft;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -34,21 +34,21 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /**
- * Cuts a statement into the pieces to gather: whole subqueries where the shards can run them, and
- * otherwise single tables, with only the needed columns of the filtered rows.
+ * Cuts a statement into the fragments to gather: whole subqueries where the shards can run them,
+ * and otherwise single tables, with only the needed columns of the filtered rows.
  */
-final class PieceFinder {
-  private final Draft draft;
+final class FragmentFinder {
+  private final BoundStatement bound;
   private final Binding binding;
   private final Syntax syntax;
-  private final List<Piece> pieces = new ArrayList<>();
+  private final List<Fragment> fragments = new ArrayList<>();
 
-  /** Conditions that moved into a piece. */
+  /** Conditions that moved into a fragment. */
   private final List<Span> moved = new ArrayList<>();
 
-  PieceFinder(Draft draft) throws SQLException {
-    this.draft = draft;
-    this.binding = draft.binding();
+  FragmentFinder(BoundStatement bound) throws SQLException {
+    this.bound = bound;
+    this.binding = bound.binding();
     this.syntax = binding.syntax();
     List<Block> outerFirst = new ArrayList<>(binding.blocks());
     outerFirst.sort(
@@ -63,8 +63,8 @@ final class PieceFinder {
     }
   }
 
-  List<Piece> pieces() {
-    return pieces;
+  List<Fragment> fragments() {
+    return fragments;
   }
 
   List<Span> moved() {
@@ -82,7 +82,7 @@ final class PieceFinder {
 
   private boolean isTaken(Span span) {
     return moved.stream().anyMatch(other -> other.contains(span))
-        || pieces.stream().anyMatch(piece -> piece.replaced().contains(span));
+        || fragments.stream().anyMatch(fragment -> fragment.replaced().contains(span));
   }
 
   private boolean canFetch(Span span) {
@@ -92,7 +92,8 @@ final class PieceFinder {
   }
 
   /**
-   * The ORDER BY of a set operation may repeat an arm's expression, which must then stay as it is.
+   * Whether a set operation's ORDER BY repeats an expression of this arm, whose text must then
+   * stay.
    */
   private boolean isSortedByItsText(Span arm) {
     return binding.queries().stream()
@@ -103,14 +104,16 @@ final class PieceFinder {
         .flatMap(query -> query.paging().order().stream())
         .anyMatch(
             order ->
-                !(order.expr() instanceof Expr.Constant) && draft.has(Dialect.Trait.DYNAMIC_TYPES));
+                !(order.expr() instanceof Expr.Constant)
+                    && bound.has(Dialect.Trait.COMPOUND_ORDER_BY_EXPRESSIONS));
   }
 
   /**
-   * SQLite marks a JSON function's result for the next such function, and no table keeps the mark.
+   * Whether a JSON function takes the subquery's result, whose JSON subtype a scratch table would
+   * lose.
    */
   private boolean mayPassJson(Span subquery) {
-    return draft.has(Dialect.Trait.DYNAMIC_TYPES)
+    return bound.has(Dialect.Trait.JSON_SUBTYPES)
         && binding.calls().stream()
             .anyMatch(call -> call.name().startsWith("json") && call.span().contains(subquery));
   }
@@ -118,13 +121,13 @@ final class PieceFinder {
   private boolean takeWhole(Block block) throws SQLException {
     Span span = span(block);
     List<Output> outputs = block.outputs();
-    String sql = draft.tokens().text(span);
+    String sql = bound.tokens().text(span);
     if (span.equals(binding.statement().span())
         || outputs == null
         || isSortedByItsText(span)
         || mayPassJson(span)
         || !canFetch(span)
-        || !ReadPlanner.runsAlone(sql, draft.namespace())) {
+        || !ReadPlanner.runsOnShards(sql, bound.namespace())) {
       return false;
     }
     ScratchColumns columns = new ScratchColumns(binding.dialect());
@@ -135,11 +138,11 @@ final class PieceFinder {
         return false;
       }
       String read = columns.read(columns.add(type));
-      // A constant takes its type from the other arms of a UNION, which a stored one would not.
+      // A constant stays in the text, where it takes its type from the other arms of a UNION.
       Expr expr = output.item().expr();
-      boolean constant = expr.bare() instanceof Expr.Constant || expr.bare() instanceof Expr.Marker;
+
       items.add(
-          (constant ? draft.tokens().text(expr.span()) : read)
+          (expr.isValue() ? bound.tokens().text(expr.span()) : read)
               + (output.name().isEmpty() ? "" : " AS " + syntax.quoteName(output.name())));
     }
     Map<ColumnRef, Integer> exposes = new HashMap<>();
@@ -157,8 +160,8 @@ final class PieceFinder {
                 .findFirst()
                 .orElseThrow();
     int rank = block.aggregated() || block.limits() || block.where() != null ? 0 : 3;
-    pieces.add(
-        new Piece(
+    fragments.add(
+        new Fragment(
             label,
             span,
             table -> "SELECT " + items + " FROM " + table,
@@ -173,7 +176,7 @@ final class PieceFinder {
 
   private void take(Source source) throws SQLException {
     Span span = source.node().span();
-    String from = draft.tokens().text(span);
+    String from = bound.tokens().text(span);
     if (source.stored() && source.table() == null) {
       throw SqlState.UNKNOWN_TABLE.error("There is no table " + from + ".");
     }
@@ -181,11 +184,12 @@ final class PieceFinder {
       return;
     }
     SystemView view = SystemView.of(source.table());
-    SourceFilters filters = new SourceFilters(binding, source);
+    FilterPushdown filters = new FilterPushdown(binding, source);
     List<Expr> pushed = new ArrayList<>();
     for (Expr conjunct : view == null ? filters.applicable() : List.<Expr>of()) {
       if (filters.needsOnlySource(conjunct)
-          && (!conjunct.anyMatch(Expr.Subquery.class::isInstance) || staysAlone(from, conjunct))) {
+          && (!conjunct.anyMatch(Expr.Subquery.class::isInstance)
+              || runsOnShardsWith(from, conjunct))) {
         pushed.add(conjunct);
         moved.add(conjunct.span());
       }
@@ -193,7 +197,7 @@ final class PieceFinder {
     List<String> conditions =
         new ArrayList<>(
             pushed.stream()
-                .map(conjunct -> "(" + draft.tokens().text(conjunct.span()) + ")")
+                .map(conjunct -> "(" + bound.tokens().text(conjunct.span()) + ")")
                 .toList());
     conditions.addAll(view == null ? filters.implied(pushed) : List.of());
     List<ColumnRef> needed = needed(source, view != null);
@@ -229,8 +233,8 @@ final class PieceFinder {
                         && !conditions.isEmpty());
     Table table = source.table();
     int rank = equality ? 1 : !conditions.isEmpty() ? 2 : table != null && !table.keyed() ? 3 : 4;
-    pieces.add(
-        new Piece(
+    fragments.add(
+        new Fragment(
             source.stored() ? source.toString() : "a subquery",
             span,
             replacement,
@@ -250,7 +254,7 @@ final class PieceFinder {
         && query != null
         && names != null
         && !names.contains("")
-        // By itself the piece would be this very statement again.
+        // Otherwise the fragment would equal the whole statement, and planning would never end.
         && !(source.block().sources().size() == 1
             && span(source.block()).equals(binding.statement().span())
             && source.block().where() == null)
@@ -258,21 +262,21 @@ final class PieceFinder {
         && canFetch(source.node().span())
         && names.stream()
             .allMatch(name -> ExprType.of(new ColumnRef(source, name), binding) != null)
-        && ReadPlanner.runsAlone("SELECT 1 FROM " + from, draft.namespace());
+        && ReadPlanner.runsOnShards("SELECT 1 FROM " + from, bound.namespace());
   }
 
-  private boolean staysAlone(String from, Expr conjunct) throws SQLException {
-    return ReadPlanner.runsAlone(
-        "SELECT 1 FROM " + from + " WHERE " + draft.tokens().text(conjunct.span()),
-        draft.namespace());
+  private boolean runsOnShardsWith(String from, Expr conjunct) throws SQLException {
+    return ReadPlanner.runsOnShards(
+        "SELECT 1 FROM " + from + " WHERE " + bound.tokens().text(conjunct.span()),
+        bound.namespace());
   }
 
   /** {@code EXISTS (SELECT * ...)} reads no column. */
   private boolean isStarOfExists(Expr expr) {
     int at = expr.span().from();
     return expr instanceof Expr.Star
-        && draft.tokens().get(at - 1).is("SELECT")
-        && draft.tokens().get(at - 3).is("EXISTS")
+        && bound.tokens().get(at - 1).is("SELECT")
+        && bound.tokens().get(at - 3).is("EXISTS")
         && binding.queries().stream()
             .anyMatch(
                 query ->
@@ -284,7 +288,7 @@ final class PieceFinder {
 
   private List<ColumnRef> needed(Source source, boolean all) {
     Set<String> names = new HashSet<>();
-    for (Map.Entry<Expr, Reference> use : binding.referencesIn(draft.tokens().all())) {
+    for (Map.Entry<Expr, Reference> use : binding.referencesIn(bound.tokens().all())) {
       if (!isStarOfExists(use.getKey())
           && moved.stream().noneMatch(span -> span.contains(use.getKey().span()))) {
         use.getValue().columns().stream()

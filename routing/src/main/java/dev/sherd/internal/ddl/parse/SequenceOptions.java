@@ -13,7 +13,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The options of a sequence or an identity column, as they were typed. Null is not given. */
-public final class KeyOptions {
+public final class SequenceOptions {
   public @Nullable Boolean reversed;
   public @Nullable Long start;
   public @Nullable Long increment;
@@ -27,10 +27,10 @@ public final class KeyOptions {
   public boolean restarts;
 
   /** Reads up to a closing parenthesis or the end. */
-  public static KeyOptions read(TokenReader in) throws SQLException {
-    KeyOptions options = new KeyOptions();
+  public static SequenceOptions read(TokenReader in) throws SQLException {
+    SequenceOptions options = new SequenceOptions();
     while (!in.atEnd() && !in.sees(")")) {
-      if (!options.readSpanner(in) && !options.readStandard(in)) {
+      if (!options.readBitReversed(in) && !options.readStandard(in)) {
         throw in.unexpected(
             "a sequence option, such as BIT_REVERSED_POSITIVE, SKIP RANGE or START WITH");
       }
@@ -39,7 +39,7 @@ public final class KeyOptions {
     return options;
   }
 
-  private boolean readSpanner(TokenReader in) throws SQLException {
+  private boolean readBitReversed(TokenReader in) throws SQLException {
     if (in.sees("BIT_REVERSED_POSITIVE") || in.sees("ORDERED")) {
       reversed = in.next().is("BIT_REVERSED_POSITIVE");
     } else if (in.accept("SKIP", "RANGE")) {
@@ -134,8 +134,8 @@ public final class KeyOptions {
     return start != null || increment != null || min != null || max != null || restarts;
   }
 
-  /** Whether any option is one that no backend knows. */
-  public boolean isSherds() {
+  /** Whether any option is one of Sherd's extensions, which no backend accepts. */
+  public boolean hasSherdOption() {
     return reversed != null || hasReversedOptions();
   }
 

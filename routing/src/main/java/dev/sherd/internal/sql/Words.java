@@ -1,9 +1,9 @@
-package dev.sherd.internal.dialect;
+package dev.sherd.internal.sql;
 
 import java.util.Arrays;
 import java.util.Set;
 
-/** Reads the lists of names that dialects keep. */
+/** Reads a list of keywords or names that white space separates. */
 public final class Words {
   private Words() {}
 

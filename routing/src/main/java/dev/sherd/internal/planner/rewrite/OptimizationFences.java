@@ -21,13 +21,17 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * SQLite pushes a join into the arms of a UNION ALL only if the query does not aggregate. Otherwise
- * it reads every partition whole. So the join goes into a subquery that is kept apart.
+ * Wraps the joins of an aggregating query in a subquery that the backend will not flatten. SQLite
+ * pushes a join into the arms of a UNION ALL only if the query does not aggregate, and otherwise
+ * reads every partition whole.
  */
-final class UnionFences {
-  private UnionFences() {}
+final class OptimizationFences {
+  private OptimizationFences() {}
 
-  /** Call it last. It keeps the labels too, as that must come before text is wrapped. */
+  /**
+   * Call it after all other edits. It also keeps the labels, which must be done before any text is
+   * wrapped.
+   */
   static void add(Binding binding, Edits edits, String fence) {
     List<Block> blocks =
         new ArrayList<>(
@@ -36,12 +40,13 @@ final class UnionFences {
                 .toList());
     Map<Block, Map<ColumnRef, String>> exposed = new HashMap<>();
     blocks.forEach(block -> exposed.put(block, rename(block, binding, edits)));
-    Labels.keep(binding, edits);
+    ColumnLabels.keep(binding, edits);
     for (Source source : fence.isEmpty() ? List.<Source>of() : binding.sources()) {
       Query query = source.node() instanceof From.Derived derived ? derived.query() : null;
       Block inner = query == null ? null : binding.block(query);
       Block outer = source.block();
-      // Here the join has a subquery already. Keeping it apart would also keep a filter out.
+      // The join is in a subquery already, so that gets the fence. It is skipped under a WHERE,
+      // which the fence would keep out.
       if (inner != null
           && joinsPartitions(inner)
           && !inner.limits()
@@ -80,7 +85,7 @@ final class UnionFences {
     return select != null
         && (block.aggregated() || select.distinct())
         && joinsPartitions(block)
-        && !Stars.any(block)
+        && !StarExpander.any(block)
         && !Aliases.occurIn(select.source(), binding)
         && usesOutside(block, binding).stream()
             .allMatch(use -> use.getValue() instanceof Reference.ToColumn);

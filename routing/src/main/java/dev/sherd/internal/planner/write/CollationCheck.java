@@ -9,9 +9,9 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Tells whether a PostgreSQL statement is surely free of collations other than the database's. */
-final class Collations {
-  private Collations() {}
+/** Tells whether a statement could involve a collation other than the database's default. */
+final class CollationCheck {
+  private CollationCheck() {}
 
   static boolean mayMatter(Tokens tokens, Namespace namespace) throws SQLException {
     for (int i = 0; i < tokens.size(); i++) {

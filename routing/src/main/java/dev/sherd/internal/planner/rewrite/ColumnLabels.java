@@ -12,13 +12,15 @@ import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Query;
 
 /** Keeps the labels of result columns whose text Sherd changes. */
-public final class Labels {
+public final class ColumnLabels {
   private static final int LONGEST_INNER = 64;
   private static final int LONGEST = 255;
 
-  private Labels() {}
+  private ColumnLabels() {}
 
-  /** Call it after all other edits. */
+  /**
+   * Adds an alias to each result column whose text the edits change. Call it after all other edits.
+   */
   public static void keep(Binding binding, Edits edits) {
     if (edits.isEmpty()) {
       return;
@@ -34,7 +36,7 @@ public final class Labels {
             && !keepsName(expr, binding, edits)) {
           String label =
               expr instanceof Expr.Name name ? storedName(name, binding) : of(item, binding);
-          boolean anyLength = binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES);
+          boolean anyLength = binding.dialect().has(Dialect.Trait.UNLIMITED_LABELS);
           boolean inner = block.select() != null && !block.equals(outermost);
           if (!label.isEmpty() && (anyLength || !inner || label.length() <= LONGEST_INNER)) {
             String fitting =
@@ -58,7 +60,9 @@ public final class Labels {
     return column == null ? name.last() : column.name();
   }
 
-  /** Empty where the label does not depend on the text. */
+  /**
+   * The label that the backend would give the column; empty if that does not depend on its text.
+   */
   private static String of(Dml.Item item, Binding binding) {
     if (binding.dialect().has(Dialect.Trait.LABELS_ARE_TEXT)) {
       Edits unnumbered = new Edits(binding.tokens());

@@ -14,8 +14,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a query give its columns so that they can be stored again without losing digits. */
-public final class Lossless {
-  private Lossless() {}
+public final class LosslessColumns {
+  private LosslessColumns() {}
 
   public static String query(String sql, Namespace namespace) throws SQLException {
     Binding binding = Binding.of(sql, namespace);
@@ -27,8 +27,8 @@ public final class Lossless {
         || outputs.stream().allMatch(output -> column(output.column(), "", binding).isEmpty())) {
       return sql;
     }
-    if (Stars.any(block)) {
-      return Stars.expand(block, binding, edits) ? query(edits.render(), namespace) : sql;
+    if (StarExpander.any(block)) {
+      return StarExpander.expand(block, binding, edits) ? query(edits.render(), namespace) : sql;
     }
     for (Output output : outputs) {
       Dml.Item item = output.item();

@@ -5,8 +5,8 @@ import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.TableFacts;
-import dev.sherd.internal.ddl.constraint.Elements;
-import dev.sherd.internal.ddl.parse.KeyOptions;
+import dev.sherd.internal.ddl.constraint.TableElements;
+import dev.sherd.internal.ddl.parse.SequenceOptions;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.keygen.BitReversed;
 import dev.sherd.keygen.Ordered;
@@ -16,22 +16,25 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a column that has keys already a generator which never repeats one. */
-public final class Identities {
+/**
+ * Makes an existing column an identity column whose keys never collide with the values that it
+ * holds.
+ */
+public final class IdentityColumns {
   /** Left free above the keys, for those that other JVMs issue until they hear of the change. */
   private static final long HEADROOM = 1_000_000;
 
-  private Identities() {}
+  private IdentityColumns() {}
 
   /**
-   * One that has yet to be {@link #seeded}.
+   * A new identity, which must still pass through {@link #afterExistingKeys}.
    *
-   * @param counter the backend's own, whose steps it keeps
+   * @param counter the backend's own counter, whose start and increment are kept
    */
-  public static Column.Identity fresh(
+  public static Column.Identity create(
       Table table,
       Column column,
-      KeyOptions options,
+      SequenceOptions options,
       boolean always,
       TableFacts.@Nullable NativeKeys counter,
       DdlContext context)
@@ -41,7 +44,8 @@ public final class Identities {
       options.increment =
           options.increment == null ? (Long) counter.increment() : options.increment;
     }
-    Column.Identity identity = Elements.identity(table.name(), column, options, always, context);
+    Column.Identity identity =
+        TableElements.identity(table.name(), column, options, always, context);
     Column.Identity old = column.identity();
     if (old != null && old.sequence().order() instanceof BitReversed) {
       throw SqlState.REFUSED.error(
@@ -55,9 +59,10 @@ public final class Identities {
   }
 
   /**
-   * Ordered keys go on after the table's last one, and bit-reversed ones skip all that it may have.
+   * Makes ordered keys continue after the table's last one, and bit-reversed keys skip the range in
+   * use.
    */
-  public static Column.Identity seeded(
+  public static Column.Identity afterExistingKeys(
       Table table, Column column, Column.Identity identity, DdlContext context)
       throws SQLException {
     Sequence sequence = identity.sequence();
@@ -92,7 +97,7 @@ public final class Identities {
   }
 
   /** The column with an identity in place of any default. */
-  public static Column with(Column column, Column.Identity identity) {
+  public static Column withIdentity(Column column, Column.Identity identity) {
     return column.withFilledDefault("").withFilledDefault(null).withIdentity(identity);
   }
 }

@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
  * @param filters what the WHERE holds
  * @param exposes the statement's columns that it holds, each with its position counted from 0
  * @param source set if more filters may be added on its columns
- * @param rank lower for a piece that is likely to be smaller
+ * @param rank lower for a fragment that is likely to be smaller
  */
-record Piece(
+record Fragment(
     String label,
     Span replaced,
     UnaryOperator<String> replacement,

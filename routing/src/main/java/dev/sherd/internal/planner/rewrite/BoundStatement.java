@@ -7,7 +7,6 @@ import dev.sherd.internal.plan.Deferred;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.plan.text.Template;
-import dev.sherd.internal.planner.read.ReadPlanner;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
@@ -15,12 +14,19 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * A statement on its way to a plan.
+ * A statement that is parsed and resolved, and ready to be planned.
  *
  * @param arguments how many arguments it has, the computed ones included
- * @param computed the last of them
+ * @param computed its trailing arguments, which Sherd computes
+ * @param queries plans the queries that give those, and others that share its arguments
  */
-public record Draft(Binding binding, int arguments, List<Value> computed) {
+public record BoundStatement(
+    Binding binding, int arguments, List<Value> computed, QueryPlanner queries) {
+  /** Another statement with this many arguments, none of which it computes itself. */
+  public BoundStatement withText(String sql, int argumentCount) throws SQLException {
+    return new BoundStatement(Binding.of(sql, namespace()), argumentCount, List.of(), queries);
+  }
+
   public Namespace namespace() {
     return binding.namespace();
   }
@@ -38,13 +44,13 @@ public record Draft(Binding binding, int arguments, List<Value> computed) {
   }
 
   /** Plans another query that shares this statement's arguments. */
-  public ReadPlan read(String sql) throws SQLException {
-    return ReadPlanner.plan(sql, arguments, namespace());
+  public ReadPlan planQuery(String sql) throws SQLException {
+    return queries.plan(sql, arguments, namespace());
   }
 
-  /** Plans a query whose rows are to be stored again. */
-  public ReadPlan fetch(String sql) throws SQLException {
-    return read(Lossless.query(sql, namespace()));
+  /** Plans a query whose rows are to be stored again, and so must keep all their digits. */
+  public ReadPlan planLossless(String sql) throws SQLException {
+    return planQuery(LosslessColumns.query(sql, namespace()));
   }
 
   /** An expression with no column, as a value. */
@@ -58,33 +64,38 @@ public record Draft(Binding binding, int arguments, List<Value> computed) {
     }
     boolean needsWith = !binding.isSelfContained(expr.span());
     return new Value.Evaluated(
-        read((needsWith ? with() : "") + "SELECT " + tokens().text(expr.span())));
+        planQuery((needsWith ? withClause() : "") + "SELECT " + tokens().text(expr.span())));
   }
 
   /** The statement's WITH clause and a space, or nothing. */
-  public String with() {
+  public String withClause() {
     Span span = binding.statement().with().span();
     return span.isEmpty() ? "" : tokens().text(span) + " ";
   }
 
   /** A plan for this statement, with its computed arguments in place. */
-  public ReadPlan computing(ReadPlan plan) {
+  public ReadPlan withComputed(ReadPlan plan) {
     return computed.isEmpty()
         ? plan
         : new ReadPlan.Computing(plan, arguments - computed.size(), computed);
   }
 
-  /** Plans later from the text, so that a cached plan does not keep the tree. */
-  public <T> Deferred<T> later(Step<T> step) {
+  /**
+   * Defers planning until a run needs it. The statement is then parsed again, so that a cached plan
+   * does not hold the syntax tree.
+   */
+  public <T> Deferred<T> deferred(Step<T> step) {
     String text = tokens().text();
     int count = arguments;
+    QueryPlanner planner = queries;
     return new Deferred<>(
-        namespace -> step.plan(new Draft(Binding.of(text, namespace), count, List.of())));
+        namespace ->
+            step.plan(new BoundStatement(Binding.of(text, namespace), count, List.of(), planner)));
   }
 
   /** Makes part of a plan. */
   @FunctionalInterface
   public interface Step<T> {
-    T plan(Draft draft) throws SQLException;
+    T plan(BoundStatement bound) throws SQLException;
   }
 }

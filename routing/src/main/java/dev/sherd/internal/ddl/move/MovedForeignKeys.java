@@ -8,11 +8,10 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.constraint.ConstraintCheck;
-import dev.sherd.internal.ddl.constraint.ConstraintNames;
-import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.table.ShowCreate;
 import dev.sherd.internal.ddl.table.TableDefinition;
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ConstraintKind;
+import dev.sherd.internal.dialect.DdlDialect;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
@@ -21,22 +20,24 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The foreign keys from and to a table whose layout changes. */
-final class MovedKeys {
+final class MovedForeignKeys {
   private final MoveChange change;
   private final DdlContext context;
   private final Syntax syntax;
 
-  MovedKeys(MoveChange change, DdlContext context) {
+  MovedForeignKeys(MoveChange change, DdlContext context) {
     this.change = change;
     this.context = context;
     this.syntax = context.syntax();
   }
 
-  /** The catalog may lack the keys that a table with no stand-in had before. */
+  /**
+   * The table with its foreign keys read from the backend, since the catalog may not list those of
+   * a table with no stand-in.
+   */
   static Table withNativeKeys(Table table, DdlContext context) throws SQLException {
     if (table.hasStandIn()) {
       return table;
@@ -69,10 +70,10 @@ final class MovedKeys {
     }
     List<Table> children = new ArrayList<>();
     for (ObjectName name : names) {
-      Table listed = context.catalog().table(name);
+
       if (!name.key(context.syntax()).equals(parent.name().key(context.syntax()))
           && !Catalog.isInternalName(name.name())) {
-        children.add(withNativeKeys(listed != null ? listed : context.describe(name), context));
+        children.add(withNativeKeys(context.table(name), context));
       }
     }
     return children;
@@ -83,9 +84,11 @@ final class MovedKeys {
   }
 
   /**
-   * The table, then its children, with who is to enforce their keys. Refuses one that nobody could.
+   * The table and then its children, with each foreign key's enforcer under the new layout. Refuses
+   * a key that could no longer be enforced.
    */
-  static List<Table> decide(Table source, Table target, DdlContext context) throws SQLException {
+  static List<Table> assignEnforcers(Table source, Table target, DdlContext context)
+      throws SQLException {
     ConstraintCheck check = new ConstraintCheck(context);
     List<Table> tables =
         new ArrayList<>(List.of(target.withKeys(target.indexes(), source.foreignKeys())));
@@ -110,7 +113,7 @@ final class MovedKeys {
                   + ". Declare it without.");
         }
         keys.add(
-            check.enforced(
+            check.withEnforcer(
                 child, toTarget ? key.to(target.name(), key.parentColumns()) : key, parent, false));
       }
       tables.set(i, child.withKeys(child.indexes(), keys));
@@ -119,14 +122,15 @@ final class MovedKeys {
   }
 
   /**
-   * Gives one physical table or stand-in other keys. They are not validated, as the rows meet them.
+   * Replaces the foreign keys of one physical table or stand-in. The new ones are not validated,
+   * since the rows already satisfy them.
    *
    * @param before its name now
    * @param after its name once the renames are done
    * @param gone the parent whose keys it loses
    * @param physical whether it holds the child's rows
    */
-  void rekey(
+  void replaceKeys(
       ObjectName before,
       ObjectName after,
       Table child,
@@ -140,42 +144,25 @@ final class MovedKeys {
         definition.foreignKeys(child).stream()
             .filter(key -> key.parent().key(syntax).equals(gone.key(syntax)))
             .toList();
-    if (context.has(Dialect.Trait.DYNAMIC_TYPES)) {
-      // SQLite's documented way, which needs no copy of the table. The renames then follow its
-      // text.
+    DdlDialect ddl = context.ddl();
+    DdlDialect.DefinitionEditor editor = ddl.definitionEditor();
+    if (editor != null) {
+      // The edit comes before the renames, which then update the names in the new text.
       String text =
-          definition.rekeyed(
+          definition.withForeignKeys(
               gone,
               added.stream()
                   .map(key -> clause(key, child, physical, context.catalog().table(key.parent())))
                   .toList());
       if (!dropped.isEmpty() || !added.isEmpty()) {
-        Stream.of(
-                "PRAGMA writable_schema = ON",
-                "UPDATE sqlite_master SET sql = "
-                    + syntax.quoteString(text)
-                    + " WHERE type = 'table' AND name = "
-                    + syntax.quoteString(before.name())
-                    + " COLLATE NOCASE",
-                "PRAGMA writable_schema = RESET")
-            .map(step)
-            .forEach(change::addBeforeRenames);
+        editor.replace(before.name(), text).stream().map(step).forEach(change::addBeforeRenames);
       }
       return;
     }
     String alter = "ALTER TABLE " + after.quoted(syntax);
     for (ForeignKey key : dropped) {
-      // MariaDB and MySQL rename the keys that they named along with the table.
-      boolean inline = context.has(Dialect.Trait.INLINE_INDEXES);
-      String name =
-          inline
-              ? key.name().replace(before.name() + "_ibfk_", after.name() + "_ibfk_")
-              : key.name();
-      change.add(
-          step.apply(
-              alter
-                  + (inline ? " DROP FOREIGN KEY " : " DROP CONSTRAINT ")
-                  + syntax.quoteName(name)));
+      String name = ddl.foreignKeyNameAfterRename(key.name(), before.name(), after.name());
+      change.add(step.apply(alter + " " + ddl.dropForeignKey(syntax.quoteName(name))));
     }
     for (ForeignKey key : added) {
       change.add(
@@ -183,20 +170,20 @@ final class MovedKeys {
               alter
                   + " ADD "
                   + clause(key, child, physical, change.find(key.parent()))
-                  + (physical && context.has(Dialect.Trait.SCHEMAS) ? " NOT VALID" : "")));
+                  + (physical ? ddl.withoutValidation() : "")));
     }
   }
 
   /** The key's declaration in a physical table or a stand-in. */
   String clause(ForeignKey key, Table child, boolean physical, @Nullable Table parent) {
     Table moved = change.find(key.parent());
-    // The table that moves is not renamed into place, so it has its last name already.
+    // The new layout's tables were created under their final names, so a key can name them already.
     Table holder = parent != null && moved != null && moved.id() != parent.id() ? moved : parent;
     String name =
         physical
                 && child.hasStandIn()
                 && !key.name().isEmpty()
-                && ConstraintNames.isSchemaWide(Constraint.Kind.FOREIGN, context)
+                && context.ddl().hasSchemaWideName(ConstraintKind.FOREIGN)
             ? PhysicalNames.of(key.name(), child.id(), null)
             : key.name();
     return ShowCreate.foreignKey(

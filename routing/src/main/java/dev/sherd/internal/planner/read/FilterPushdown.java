@@ -20,8 +20,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Finds the conditions that can be applied to one source before it is gathered. */
-record SourceFilters(Binding binding, Source source) {
-  /** The parts of WHERE and ON that may move into the source, as they are no less true there. */
+record FilterPushdown(Binding binding, Source source) {
+  /**
+   * The conjuncts of WHERE and ON that can be applied to the source without changing the result.
+   */
   List<Expr> applicable() {
     List<Expr> conjuncts = new ArrayList<>();
     if (!source.nullable()) {
@@ -72,7 +74,8 @@ record SourceFilters(Binding binding, Source source) {
   }
 
   /**
-   * What follows from the other conditions: through equal columns, and out of each side of an OR.
+   * Filters that the other conditions imply: through equal columns, and from what each side of an
+   * OR demands.
    */
   List<String> implied(List<Expr> pushed) {
     Map<ColumnRef, ColumnRef> own = new HashMap<>();
@@ -91,12 +94,15 @@ record SourceFilters(Binding binding, Source source) {
     return filters;
   }
 
-  /** In SQLite a CAST compares otherwise in a list than by itself, so it is not written again. */
+  /**
+   * Whether the comparison adds a filter that is not pushed down yet. A CAST is left out where it
+   * has an affinity, which it would lose in an IN list.
+   */
   private boolean isNew(Condition.Compare compare, List<Expr> pushed) {
     Expr value = compare.values().get(0);
     return compare.operator() != Operator.LIKE
         && pushed.stream().noneMatch(conjunct -> conjunct.span().contains(value.span()))
-        && !(binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)
+        && !(binding.dialect().has(Dialect.Trait.TYPE_AFFINITY)
             && value.bare() instanceof Expr.Cast);
   }
 

@@ -10,7 +10,8 @@ import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
 import dev.sherd.internal.ddl.parse.Constraint;
-import dev.sherd.internal.ddl.parse.KeyOptions;
+import dev.sherd.internal.ddl.parse.SequenceOptions;
+import dev.sherd.internal.dialect.ConstraintKind;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.ValueType;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * The columns and constraints that one statement declares, and the texts that the stand-in and the
  * physical tables get for them.
  */
-public final class Elements {
+public final class TableElements {
   public final List<ColumnDefinition> columns = new ArrayList<>();
   public final List<Constraint> constraints = new ArrayList<>();
 
@@ -45,14 +46,14 @@ public final class Elements {
   private final Map<ColumnDefinition, String> filledDefaults = new HashMap<>();
   private final Map<Constraint, String> derivedNames = new HashMap<>();
 
-  public Elements(Tokens tokens, DdlContext context) {
+  public TableElements(Tokens tokens, DdlContext context) {
     this.tokens = tokens;
     this.context = context;
   }
 
   /** Reads a column or a constraint. */
   public void read(TokenReader in) throws SQLException {
-    if (Constraint.startsAt(in, context.namespace().dialect())) {
+    if (Constraint.startsAt(in, context.dialect())) {
       constraints.add(Constraint.read(in));
     } else {
       readColumn(in);
@@ -86,32 +87,27 @@ public final class Elements {
   }
 
   private boolean needsSherd(ColumnDefinition column) {
-    KeyOptions identity = column.identity;
+    SequenceOptions identity = column.identity;
     if (identity == null) {
       return false;
     }
     String word = column.identitySpan == null ? "" : tokens.get(column.identitySpan.from()).word();
-    boolean known =
-        context.has(Trait.ROWID_ALIAS)
-            ? column.serialType(tokens) == null && (word.isEmpty() || word.equals("AUTOINCREMENT"))
-            : context.has(Trait.AUTO_INCREMENT)
-                ? word.equals("AUTO_INCREMENT")
-                    || (word.isEmpty() && tokens.text(column.type).equalsIgnoreCase("serial"))
-                : !word.startsWith("AUTO");
-    return !known || identity.isSherds() || identity.reverses(context.reversesByDefault());
+    boolean known = context.ddl().acceptsIdentity(word, column.serial);
+    return !known || identity.hasSherdOption() || identity.reverses(context.reversesByDefault());
   }
 
   /**
-   * Translates what the backend lacks.
+   * Rewrites or removes the parts that the backend does not understand.
    *
    * @param sherdFills whether identity columns become plain ones
    */
   public void translate(Edits edits, boolean sherdFills) {
+    String varchar = context.ddl().unboundedVarchar();
     for (ColumnDefinition column : columns) {
-      if (context.has(Trait.VARCHAR_NEEDS_LENGTH)
+      if (varchar != null
           && tokens.get(column.type.from()).is("VARCHAR")
           && !tokens.get(column.type.from() + 1).is("(")) {
-        edits.replace(Span.at(column.type.from()), "varchar(255)");
+        edits.replace(Span.at(column.type.from()), varchar);
       }
       if (column.commentSpan != null && !context.has(Trait.INLINE_COMMENTS)) {
         edits.replace(column.commentSpan, "");
@@ -124,24 +120,19 @@ public final class Elements {
       }
     }
     constraints.stream()
-        .filter(constraint -> constraint.kind() == Constraint.Kind.CLUSTERED)
+        .filter(constraint -> constraint.kind() == ConstraintKind.CLUSTERED)
         .forEach(key -> remove(key, edits));
   }
 
   private void makePlain(ColumnDefinition column, Edits edits) {
-    String serial = column.serialType(tokens);
+    String serial = column.serialType();
     boolean declared = serial != null || column.identitySpan != null;
     String notNull =
         column.notNull || !declared || (context.has(Trait.ROWID_ALIAS) && column.isPrimaryKey())
             ? ""
             : " NOT NULL";
     if (serial != null) {
-      edits.replace(
-          column.type,
-          (context.has(Trait.ZERO_ASKS_FOR_KEY) && tokens.get(column.type.from()).is("SERIAL")
-                  ? "bigint unsigned"
-                  : serial)
-              + notNull);
+      edits.replace(column.type, context.ddl().serialType(column.serial, serial) + notNull);
     }
     if (column.identitySpan != null) {
       edits.replace(column.identitySpan, serial == null ? notNull : "");
@@ -154,7 +145,7 @@ public final class Elements {
     edits.replace(afterComma ? new Span(span.from() - 1, span.to()) : span, "");
   }
 
-  /** From a column's own constraint to the next one, which takes in a trailing DEFERRABLE. */
+  /** A column's constraint, extended over a DEFERRABLE or NULLS NOT DISTINCT that follows it. */
   Span columnSpan(Constraint inline) {
     int end = inline.span().to();
     return new Span(
@@ -172,23 +163,27 @@ public final class Elements {
   }
 
   /**
-   * Names unnamed constraints as the backend would name them in the logical table. It would
-   * otherwise name them after each physical one.
+   * Gives unnamed constraints the names that the backend would give them in the logical table. Left
+   * to itself, it would name them after each physical table.
    */
   public void deriveNames(Table table) {
     Set<String> taken = new HashSet<>();
     table.indexes().forEach(index -> taken.add(index.name()));
     table.foreignKeys().forEach(key -> taken.add(key.name()));
     for (Constraint constraint : constraints) {
-      boolean derived =
-          context.has(Trait.DERIVED_CONSTRAINT_NAMES)
-              || (context.has(Trait.INLINE_INDEXES)
-                  && constraint.kind() == Constraint.Kind.FOREIGN
-                  && !constraint.isInline());
-      if (derived && constraint.nameToken() < 0 && constraint.kind() != Constraint.Kind.CLUSTERED) {
-        String name =
-            ConstraintNames.derive(
-                table.name().name(), constraint, tokens, taken, context.has(Trait.INLINE_INDEXES));
+      if (constraint.nameToken() >= 0 || constraint.kind() == ConstraintKind.CLUSTERED) {
+        continue;
+      }
+      String name =
+          context
+              .ddl()
+              .defaultName(
+                  table.name().name(),
+                  constraint.kind(),
+                  constraint.isInline(),
+                  constraint.namingColumns(tokens),
+                  taken);
+      if (name != null) {
         taken.add(name);
         derivedNames.put(constraint, name);
       }
@@ -203,11 +198,11 @@ public final class Elements {
   public void writeNames(Edits edits, @Nullable Table physical) {
     for (Constraint constraint : constraints) {
       String name = name(constraint);
-      if (name.isEmpty() || constraint.kind() == Constraint.Kind.CLUSTERED) {
+      if (name.isEmpty() || constraint.kind() == ConstraintKind.CLUSTERED) {
         continue;
       }
       String written =
-          physical != null && ConstraintNames.isSchemaWide(constraint.kind(), context)
+          physical != null && context.ddl().hasSchemaWideName(constraint.kind())
               ? Step.physicalName(name, physical.id())
               : context.syntax().quoteName(name);
       if (constraint.nameToken() >= 0) {
@@ -224,7 +219,7 @@ public final class Elements {
   public Table annotate(Table table, boolean sherdFills) throws SQLException {
     for (ColumnDefinition definition : columns) {
       Column column = requireNonNull(table.find(definition.name, context.syntax()));
-      KeyOptions options = definition.identity;
+      SequenceOptions options = definition.identity;
       Column.Identity identity = options == null || !sherdFills ? null : column.identity();
       if (options != null && sherdFills && identity == null) {
         identity = identity(table.name(), column, options, definition.always, context);
@@ -240,9 +235,9 @@ public final class Elements {
   }
 
   public static Column.Identity identity(
-      ObjectName table, Column column, KeyOptions options, boolean always, DdlContext context)
+      ObjectName table, Column column, SequenceOptions options, boolean always, DdlContext context)
       throws SQLException {
-    Dialect dialect = context.namespace().dialect();
+    Dialect dialect = context.dialect();
     if (dialect.valueType(column).category() != ValueType.Category.INTEGER) {
       throw SqlState.BAD_DEFINITION.error(
           "The identity column "
@@ -255,12 +250,7 @@ public final class Elements {
     }
     boolean reverses = options.reverses(context.reversesByDefault());
     int bits =
-        !reverses && context.has(Trait.DYNAMIC_TYPES)
-            ? 63
-            : Math.min(
-                63,
-                dialect.positiveBits(column.type())
-                    + (!reverses && column.type().contains("unsigned") ? 1 : 0));
+        reverses ? dialect.positiveBits(column.type()) : dialect.ddl().identityBits(column.type());
     return new Column.Identity(
         options.sequence(table, reverses, bits, Sequence.DEFAULT_CACHE), always);
   }
@@ -270,14 +260,13 @@ public final class Elements {
     Syntax syntax = context.syntax();
     List<String> statements = new ArrayList<>();
     for (ColumnDefinition column : columns) {
-      if (column.comment != null && context.has(Trait.COMMENT_STATEMENTS)) {
-        statements.add(
-            "COMMENT ON COLUMN "
-                + table.quoted(syntax)
-                + "."
-                + syntax.quoteName(column.name)
-                + " IS "
-                + syntax.quoteString(column.comment));
+      if (column.comment != null) {
+        statements.addAll(
+            context
+                .ddl()
+                .commentOn(
+                    "COLUMN " + table.quoted(syntax) + "." + syntax.quoteName(column.name),
+                    column.comment));
       }
     }
     return statements;

@@ -20,10 +20,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Cuts a WITH that writes into statements. In one database they all see one snapshot, so the plain
- * queries run first, and no part may come to a table that an earlier one has written.
+ * Splits a statement with writable CTEs into separate statements. In one database all the parts see
+ * the same snapshot. So the plain queries run first, and a part that uses a table which an earlier
+ * part has written is refused.
  */
-public final class WithPlanner {
+public final class WritableCtePlanner {
   private static final Set<String> WRITES = Set.of("INSERT", "UPDATE", "DELETE");
 
   private final Tokens tokens;
@@ -31,7 +32,7 @@ public final class WithPlanner {
 
   private record Item(String name, Span columns, Span body, int verb) {}
 
-  public WithPlanner(Tokens tokens, Namespace namespace) {
+  public WritableCtePlanner(Tokens tokens, Namespace namespace) {
     this.tokens = tokens;
     this.namespace = namespace;
   }
@@ -80,7 +81,7 @@ public final class WithPlanner {
                             .toList(),
                         writes(item)))
             .toList(),
-        Collations.mayMatter(tokens, namespace));
+        CollationCheck.mayMatter(tokens, namespace));
   }
 
   private List<Item> items() throws SQLException {
@@ -141,12 +142,7 @@ public final class WithPlanner {
     in.moveTo(item.verb + 1);
     in.acceptAny("INTO", "FROM");
     in.accept("ONLY");
-    List<String> name = in.qualifiedName();
-    Table table = namespace.table(name);
-    if (table == null) {
-      throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
-    }
-    return table;
+    return namespace.requireTable(in.qualifiedName());
   }
 
   private void addWithCascades(Table table, String verb, Set<Table> written) {
@@ -163,7 +159,7 @@ public final class WithPlanner {
 
   private void requireUnwritten(Item item, Set<Table> written) throws SQLException {
     for (Table table : written) {
-      if (mentions(item.body, table.name().name()) || readsUnseen(item, table)) {
+      if (mentions(item.body, table.name().name()) || mayReadThroughView(item, table)) {
         throw SqlState.REFUSED.error(
             "A part of this WITH may use "
                 + table.name()
@@ -173,8 +169,8 @@ public final class WithPlanner {
     }
   }
 
-  /** Whether a view could join what the item reads to the table. */
-  private boolean readsUnseen(Item item, Table table) throws SQLException {
+  /** Whether the part may read the table through a view. */
+  private boolean mayReadThroughView(Item item, Table table) throws SQLException {
     for (Entry entry : namespace.catalog().entries()) {
       if (entry instanceof Entry.View && mentions(item.body, entry.name().name())) {
         return true;

@@ -21,15 +21,15 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /** Writes out {@code *} as a list of columns. */
-public final class Stars {
-  private Stars() {}
+public final class StarExpander {
+  private StarExpander() {}
 
   public static boolean hasHiddenKey(Source source) {
     return source.table() != null && source.table().columns().stream().anyMatch(Column::hidden);
   }
 
   public static boolean any(Binding binding) {
-    return binding.blocks().stream().anyMatch(Stars::any);
+    return binding.blocks().stream().anyMatch(StarExpander::any);
   }
 
   public static boolean any(Block block) {
@@ -38,16 +38,16 @@ public final class Stars {
 
   /** Keeps the key that Sherd added out of stars and natural joins. */
   public static void hideKeys(Binding binding, Edits edits) throws SQLException {
-    if (binding.sources().stream().noneMatch(Stars::hasHiddenKey)) {
+    if (binding.sources().stream().noneMatch(StarExpander::hasHiddenKey)) {
       return;
     }
     for (Block block : binding.blocks()) {
-      if (block.sources().stream().anyMatch(Stars::hasHiddenKey)
+      if (block.sources().stream().anyMatch(StarExpander::hasHiddenKey)
           && !expand(block, binding, edits)) {
         expandBySource(block, binding, edits);
       }
     }
-    boolean flat = binding.syntax().has(Syntax.Feature.FLAT_JOINS);
+    boolean optionalOn = binding.syntax().has(Syntax.Feature.OPTIONAL_JOIN_CONDITIONS);
     binding.forEachJoin(
         (join, names) -> {
           if (join.natural() >= 0) {
@@ -55,7 +55,7 @@ public final class Stars {
             edits.append(
                 join.right().span(),
                 names.isEmpty()
-                    ? (flat ? "" : " ON 1 = 1")
+                    ? (optionalOn ? "" : " ON 1 = 1")
                     : " USING (" + binding.syntax().quoteNames(names) + ")");
           }
         });
@@ -71,7 +71,8 @@ public final class Stars {
     Syntax syntax = binding.syntax();
     boolean qualify =
         block.select() != null
-            || (block.sources().size() > 1 && !syntax.has(Syntax.Feature.FLAT_JOINS));
+            || (block.sources().size() > 1
+                && !syntax.has(Syntax.Feature.RETURNING_SEES_ONLY_TARGET));
     for (Dml.Item item : block.items()) {
       if (item.expr() instanceof Expr.Star) {
         StringJoiner list = new StringJoiner(", ");

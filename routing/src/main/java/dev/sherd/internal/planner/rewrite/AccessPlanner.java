@@ -16,11 +16,11 @@ import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.plan.prune.Filter;
 import dev.sherd.internal.plan.prune.IndexLookup;
 import dev.sherd.internal.plan.prune.KeyFilter;
+import dev.sherd.internal.plan.prune.Operand;
 import dev.sherd.internal.plan.prune.PartitionPruner;
 import dev.sherd.internal.plan.prune.RangeFilter;
 import dev.sherd.internal.plan.prune.ShardFilter;
 import dev.sherd.internal.plan.prune.TableAccess;
-import dev.sherd.internal.planner.write.Writes;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Operator;
@@ -36,17 +36,17 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the facts about a source into filters on its key and its partition column. */
-public final class Accesses {
+public final class AccessPlanner {
   static final TableAccess SHARD_ZERO =
       new TableAccess(
           Table.unlisted(new ObjectName("", ""), List.of(), List.of()), null, null, null);
 
-  private final Draft draft;
+  private final BoundStatement bound;
   private final IdentityHashMap<Expr, Value> values = new IdentityHashMap<>();
   private final Map<Source, TableAccess> made = new HashMap<>();
 
-  public Accesses(Draft draft) {
-    this.draft = draft;
+  public AccessPlanner(BoundStatement bound) {
+    this.bound = bound;
   }
 
   TableAccess of(Source source) throws SQLException {
@@ -87,7 +87,8 @@ public final class Accesses {
   }
 
   /**
-   * Of the indexes that serve the source's filters, one that is asked for equal values comes first.
+   * The look-up in a global index that serves the source's filters, or null. Equality look-ups are
+   * preferred to ranges.
    */
   private @Nullable IndexLookup lookup(Source source, Table table) throws SQLException {
     for (boolean equalOnly : new boolean[] {true, false}) {
@@ -115,11 +116,14 @@ public final class Accesses {
     return null;
   }
 
-  /** Outside PostgreSQL, an expression's value compares otherwise than the expression. */
+  /**
+   * Whether the index can be asked with the comparison's values. A computed value may compare
+   * differently from its expression.
+   */
   private boolean isRepeatable(Condition.Compare compare) {
     return !compare.ofDate()
-        && (draft.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
-            || compare.values().stream().allMatch(Writes::isValue));
+        && (bound.has(Dialect.Trait.VALUES_COMPARE_AS_EXPRESSIONS)
+            || compare.values().stream().allMatch(Expr::isValue));
   }
 
   /** Whether a row with NULL in the column, which has no entry, cannot pass. */
@@ -135,25 +139,25 @@ public final class Accesses {
   private IndexLookup lookup(Source source, Table table, GlobalIndex index, Filter filter)
       throws SQLException {
     ObjectName entries = index.entries(table).base();
-    List<Value> operands = new ArrayList<>();
+    List<Operand> operands = new ArrayList<>();
     String sql =
         "SELECT "
             + String.join(
                 ", ", GlobalIndex.BUCKET, GlobalIndex.PARTITION, GlobalIndex.PARTITION_TEXT)
             + " FROM "
-            + entries.quoted(draft.binding().syntax())
+            + entries.quoted(bound.binding().syntax())
             + " WHERE "
             + render(filter, index, operands)
             + " LIMIT "
             + (IndexLookup.MOST_ENTRIES + 1);
     return new IndexLookup(
-        index, entries.name(), shards(source, index.distribution()), draft.template(sql), operands);
+        index, entries.name(), shards(source, index.distribution()), bound.template(sql), operands);
   }
 
-  private static String render(Filter filter, GlobalIndex index, List<Value> operands) {
+  private static String render(Filter filter, GlobalIndex index, List<Operand> operands) {
     if (filter instanceof Filter.Test test) {
       StringJoiner markers = new StringJoiner(", ", " (", ")");
-      for (Value value : test.values()) {
+      for (Operand value : test.values()) {
         markers.add(Tokens.marker(operands.size()));
         operands.add(value);
       }
@@ -182,14 +186,14 @@ public final class Accesses {
   }
 
   private ValueType type(Table table, String column) {
-    return draft.binding().dialect().valueType(table.column(column));
+    return bound.binding().dialect().valueType(table.column(column));
   }
 
   private Filter filter(Source source, List<String> columns, Predicate<Condition.Compare> usable)
       throws SQLException {
     List<Set<ColumnRef>> equal =
         columns.stream()
-            .map(column -> draft.binding().equalTo(source.ref(column), source))
+            .map(column -> bound.binding().equalTo(source.ref(column), source))
             .toList();
     Condition relevant =
         Condition.allOf(source.facts())
@@ -203,10 +207,10 @@ public final class Accesses {
   private Filter filter(Condition condition, List<Set<ColumnRef>> equal) throws SQLException {
     List<Filter> parts = new ArrayList<>();
     if (condition instanceof Condition.Compare compare) {
-      List<Value> operands = new ArrayList<>();
+      List<Operand> operands = new ArrayList<>();
       for (Expr expr : compare.values()) {
         if (!values.containsKey(expr)) {
-          values.put(expr, draft.value(expr));
+          values.put(expr, bound.value(expr));
         }
         operands.add(values.get(expr));
       }

@@ -37,25 +37,27 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Changes that every statement on a listed table needs before it is planned. */
-public final class Rewrites {
+public final class StatementRewriter {
   private final Binding binding;
   private final Edits edits;
   private final int given;
+  private final QueryPlanner queries;
   private final List<Value> computed = new ArrayList<>();
   private final Map<String, String> clockMarkers = new HashMap<>();
 
-  private Rewrites(Binding binding, int given) {
+  private StatementRewriter(Binding binding, int given, QueryPlanner queries) {
     this.binding = binding;
     this.edits = new Edits(binding.tokens());
     this.given = given;
+    this.queries = queries;
   }
 
-  public static Draft apply(Binding binding, int given) throws SQLException {
-    Rewrites rewrites = new Rewrites(spellOutDefaults(binding), given);
-    return rewrites.apply();
+  public static BoundStatement apply(Binding binding, int given, QueryPlanner queries)
+      throws SQLException {
+    return new StatementRewriter(spellOutDefaults(binding), given, queries).apply();
   }
 
-  private Draft apply() throws SQLException {
+  private BoundStatement apply() throws SQLException {
     boolean distributed =
         binding.sources().stream()
             .anyMatch(source -> source.table() != null && source.table().hasStandIn());
@@ -65,13 +67,13 @@ public final class Rewrites {
     hoistCalls(distributed);
     binding.forEachReference(this::spellOutRowid);
     binding.forEachSameRow(this::compareKeys);
-    Stars.hideKeys(binding, edits);
+    StarExpander.hideKeys(binding, edits);
     if (!binding.dialect().has(Dialect.Trait.BARE_COLUMNS)) {
       binding.blocks().forEach(this::groupByDependents);
     }
-    Labels.keep(binding, edits);
+    ColumnLabels.keep(binding, edits);
     Binding rewritten = edits.isEmpty() ? binding : Binding.of(edits.render(), binding.namespace());
-    return new Draft(rewritten, given + computed.size(), computed);
+    return new BoundStatement(rewritten, given + computed.size(), computed, queries);
   }
 
   /** {@code SET c = DEFAULT} becomes the default's expression, where Sherd must see the value. */
@@ -121,7 +123,10 @@ public final class Rewrites {
     return edits.isEmpty() ? binding : Binding.of(edits.render(), binding.namespace());
   }
 
-  /** A union of partitions and a scratch table have no rowid, or another. */
+  /**
+   * Replaces rowid by the primary key that it stands for, since a union of partitions has no rowid
+   * and a scratch table has its own.
+   */
   private void spellOutRowid(Expr expr, Reference reference) {
     if (expr instanceof Expr.Name name
         && reference instanceof Reference.ToColumn to
@@ -145,7 +150,9 @@ public final class Rewrites {
     edits.replace(test, equalities.collect(Collectors.joining(" AND ", "(", ")")));
   }
 
-  /** User variables live on shard 0. */
+  /**
+   * Replaces each user variable by an argument that is read from shard 0, where the variables live.
+   */
   private void hoistVariables() throws SQLException {
     Tokens tokens = binding.tokens();
     for (int i = 0; i < tokens.size(); i++) {
@@ -187,7 +194,7 @@ public final class Rewrites {
           && distributed
           && constant
           && binding.kind(call) == FunctionKind.CLOCK) {
-        // Each shard has a clock of its own.
+        // The clock is read once, so that all the shards use the same time.
         String text = edits.render(call.span());
         String marker = clockMarkers.get(text);
         marker = marker == null ? add(value(call)) : marker;
@@ -208,14 +215,14 @@ public final class Rewrites {
   }
 
   private Value value(Expr expr) throws SQLException {
-    Draft draft = new Draft(binding, given + computed.size(), List.of());
+    BoundStatement bound = new BoundStatement(binding, given + computed.size(), List.of(), queries);
     if (!edits.changes(expr.span())) {
-      return draft.value(expr);
+      return bound.value(expr);
     }
     String text = edits.render(expr.span());
     return text.matches("\\?\\d+")
         ? new Value.Given(Integer.parseInt(text.substring(1)) - 1)
-        : new Value.Evaluated(draft.read("SELECT " + text));
+        : new Value.Evaluated(bound.planQuery("SELECT " + text));
   }
 
   private String add(Value value) {
@@ -223,7 +230,10 @@ public final class Rewrites {
     return Tokens.marker(given + computed.size() - 1);
   }
 
-  /** Grouping by a primary key admits a table's other columns, but a union or a copy has no key. */
+  /**
+   * Adds a table's other columns to a GROUP BY that has its primary key. The backend allows them
+   * without that, but not for a union or a scratch table, which has no key.
+   */
   private void groupByDependents(Block block) {
     Query.Select select = block.select();
     if (select == null || select.groupBy().isEmpty() || select.groupingSets()) {

@@ -9,9 +9,9 @@ import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.planner.rewrite.Aliases;
-import dev.sherd.internal.planner.rewrite.Draft;
-import dev.sherd.internal.planner.rewrite.Labels;
-import dev.sherd.internal.planner.rewrite.Stars;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.ColumnLabels;
+import dev.sherd.internal.planner.rewrite.StarExpander;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;
@@ -31,33 +31,33 @@ import org.jspecify.annotations.Nullable;
  * Wraps tables that the shards can join into a subquery, so that a gather moves the rows of their
  * join and not those of each table.
  */
-final class JoinGroups {
+final class JoinPushdown {
   private static final String NAME = "sherd_join";
 
-  private final Draft draft;
+  private final BoundStatement bound;
   private final Binding binding;
   private final Block block;
   private final Query.Select select;
   private final List<Expr> conjuncts = new ArrayList<>();
 
-  private JoinGroups(Draft draft, Block block, Query.Select select) {
-    this.draft = draft;
-    this.binding = draft.binding();
+  private JoinPushdown(BoundStatement bound, Block block, Query.Select select) {
+    this.bound = bound;
+    this.binding = bound.binding();
     this.block = block;
     this.select = select;
   }
 
   /** Null if no block has such tables beside others. */
-  static @Nullable ReadPlan joinedFirst(Draft draft) throws SQLException {
-    for (Block block : draft.binding().blocks()) {
+  static @Nullable ReadPlan plan(BoundStatement bound) throws SQLException {
+    for (Block block : bound.binding().blocks()) {
       Query.Select select = block.select();
       String sql =
           select == null || block.sources().size() < 3
               ? null
-              : new JoinGroups(draft, block, select).rewrite();
+              : new JoinPushdown(bound, block, select).rewrite();
       if (sql != null) {
-        Draft grouped = new Draft(Binding.of(sql, draft.namespace()), draft.arguments(), List.of());
-        ReadPlan again = joinedFirst(grouped);
+        BoundStatement grouped = bound.withText(sql, bound.arguments());
+        ReadPlan again = plan(grouped);
         return again != null
             ? again
             : new GatherPlanner(grouped, "not all its tables are joined by their distribution keys")
@@ -68,7 +68,7 @@ final class JoinGroups {
   }
 
   private @Nullable String rewrite() throws SQLException {
-    if (Stars.any(block)
+    if (StarExpander.any(block)
         || !block.from().stream().allMatch(this::collectInnerJoins)
         || Aliases.occurIn(select.source(), binding)) {
       return null;
@@ -79,7 +79,7 @@ final class JoinGroups {
       return null;
     }
     List<Expr> inside = conjuncts.stream().filter(conjunct -> isWithin(conjunct, group)).toList();
-    Edits edits = new Edits(draft.tokens());
+    Edits edits = new Edits(bound.tokens());
     String name = NAME + binding.sources().size();
     Map<ColumnRef, String> exposed = expose(group, inside, name, edits);
     if (exposed == null) {
@@ -96,7 +96,7 @@ final class JoinGroups {
             + " FROM "
             + list(group, edits)
             + where(inside, edits);
-    if (!ReadPlanner.runsAlone(joined, draft.namespace())) {
+    if (!ReadPlanner.runsOnShards(joined, bound.namespace())) {
       return null;
     }
     List<Source> others =
@@ -105,7 +105,7 @@ final class JoinGroups {
     edits.replace(
         select.source(),
         "FROM (" + joined + ") AS " + name + ", " + list(others, edits) + where(outside, edits));
-    Labels.keep(binding, edits);
+    ColumnLabels.keep(binding, edits);
     return edits.render();
   }
 
@@ -122,8 +122,8 @@ final class JoinGroups {
   }
 
   /**
-   * The first hashed table that has a partner, its partners, and the broadcast tables joined to
-   * them by key.
+   * The first set of tables that are joined by their distribution keys, with the broadcast tables
+   * that they look up by primary key.
    */
   private List<Source> group() {
     for (Source anchor : block.sources()) {
@@ -134,7 +134,7 @@ final class JoinGroups {
                       source ->
                           anchor.keyed()
                               && source.keyed()
-                              && Colocation.isTied(binding, source, anchor))
+                              && Colocation.sharesKey(binding, source, anchor))
                   .toList());
       boolean grew = !group.isEmpty();
       while (grew) {
@@ -186,7 +186,7 @@ final class JoinGroups {
   private @Nullable Map<ColumnRef, String> expose(
       List<Source> group, List<Expr> inside, String name, Edits edits) {
     Map<ColumnRef, String> exposed = new LinkedHashMap<>();
-    for (Map.Entry<Expr, Reference> use : binding.referencesIn(draft.tokens().all())) {
+    for (Map.Entry<Expr, Reference> use : binding.referencesIn(bound.tokens().all())) {
       Span span = use.getKey().span();
       if (use.getValue().columns().stream().anyMatch(column -> group.contains(column.source()))
           && inside.stream().noneMatch(conjunct -> conjunct.span().contains(span))) {

@@ -14,8 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Puts the query of each view over distributed tables in the view's place. */
-public final class Views {
-  private Views() {}
+public final class ViewInliner {
+  private ViewInliner() {}
 
   public static Binding inline(Binding binding) throws SQLException {
     while (true) {
@@ -37,8 +37,8 @@ public final class Views {
       }
       PhysicalText.dropSchemaQualifiers(
           binding, edits, source -> edits.changes(source.node().span()));
-      Labels.keep(binding, edits);
-      // A view that names itself ends at the limit on nesting.
+      ColumnLabels.keep(binding, edits);
+      // A view that refers to itself ends this loop at the parser's nesting limit.
       binding = Binding.of(edits.render(), binding.namespace());
     }
   }
@@ -81,11 +81,14 @@ public final class Views {
     }
   }
 
-  /** A server fixes a view's columns and tables when it is created; SQLite reads its text anew. */
-  public static String freeze(Binding binding) {
+  /**
+   * The text to store for a view. Where the backend binds a view at creation, stars are expanded
+   * and tables qualified to match.
+   */
+  public static String storedQuery(Binding binding) {
     Edits edits = new Edits(binding.tokens());
-    if (!binding.dialect().has(Dialect.Trait.DYNAMIC_TYPES)) {
-      binding.blocks().forEach(block -> Stars.expand(block, binding, edits));
+    if (binding.dialect().has(Dialect.Trait.VIEWS_BIND_AT_CREATION)) {
+      binding.blocks().forEach(block -> StarExpander.expand(block, binding, edits));
       for (Source source : binding.sources()) {
         if (source.table() != null && source.node() instanceof From.Named named) {
           edits.replace(named.nameSpan(), source.table().name().quoted(binding.syntax()));

@@ -7,15 +7,16 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.Value;
-import dev.sherd.internal.planner.rewrite.Draft;
-import dev.sherd.internal.planner.rewrite.Rewrites;
+import dev.sherd.internal.planner.read.ReadPlanner;
+import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.StatementRewriter;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
 
 /** Column defaults that Sherd evaluates itself. */
-final class Defaults {
-  private Defaults() {}
+final class ColumnDefaults {
+  private ColumnDefaults() {}
 
   /**
    * Whether the default reads the clock or, if {@code volatileToo}, differs in any way between
@@ -38,12 +39,12 @@ final class Defaults {
       return new Value.Fixed(Argument.Literal.NULL);
     }
     Binding written = Binding.of("SELECT " + column.defaultSql(), namespace);
-    Draft draft = Rewrites.apply(written, 0);
-    Value value = draft.value(draft.binding().blocks().get(0).items().get(0).expr());
+    BoundStatement bound = StatementRewriter.apply(written, 0, ReadPlanner::plan);
+    Value value = bound.value(bound.binding().blocks().get(0).items().get(0).expr());
     if (value instanceof Value.Fixed) {
       return value;
     }
-    Value scoped = new Value.Scoped(value, draft.computed());
+    Value scoped = new Value.Scoped(value, bound.computed());
     return column.filled() || !written.isRepeatable(written.tokens().all())
         ? scoped
         : new Value.Once(scoped);

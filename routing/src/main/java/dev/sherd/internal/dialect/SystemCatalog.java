@@ -1,0 +1,49 @@
+package dev.sherd.internal.dialect;
+
+import dev.sherd.internal.catalog.Catalog;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The tables in which a backend lists its objects, and how to leave Sherd's own out of them. */
+public interface SystemCatalog {
+  /** Sherd's bookkeeping tables, in order. */
+  List<String> OWN_TABLES = Catalog.BOOKKEEPING.stream().sorted().toList();
+
+  /**
+   * A regular expression for Sherd's objects, with the index and array type that a table may bring.
+   */
+  String OWN_OBJECTS =
+      "__g[0-9]+($|_)|^sherd_guard$|^sherd_stand_in_has_no_rows|^_?("
+          + String.join("|", OWN_TABLES)
+          + ")(_pkey)?$";
+
+  /** {@link #nameColumns} for the standard's {@code information_schema}. */
+  Map<String, String> INFORMATION_SCHEMA =
+      Map.of(
+          "tables",
+          "table_name",
+          "columns",
+          "table_name column_name",
+          "table_constraints",
+          "table_name constraint_name",
+          "key_column_usage",
+          "table_name",
+          "constraint_column_usage",
+          "table_name",
+          "triggers",
+          "trigger_name",
+          "routines",
+          "routine_name");
+
+  /**
+   * The columns of a catalog table that name an object, with spaces between; null for any other
+   * table.
+   *
+   * @param schema in lower case, like the table; empty if the statement gives none
+   */
+  @Nullable String nameColumns(String schema, String table);
+
+  /** A condition that is true unless the column names one of Sherd's objects. */
+  String namesUserObject(String column);
+}
