@@ -81,6 +81,8 @@ public interface Dialect {
     KEYS_ARE_WHOLE_ROWS,
     /** Only RETURNING tells the key of a row that an upsert updated, or whose key was given. */
     KEPT_KEY_NEEDS_RETURNING,
+    /** A Blob or Clob is stored apart from its row, in the database that it was bound on. */
+    LARGE_OBJECTS,
     /** It has CREATE SEQUENCE. */
     SEQUENCES,
     /** An identity column has a sequence, named {@code table_column_seq}. */

@@ -71,6 +71,7 @@ public final class PostgresDialect implements Dialect {
           Trait.ROW_LOCKS,
           Trait.SCHEMA_WIDE_INDEX_NAMES,
           Trait.COMPOUND_WRITES,
+          Trait.LARGE_OBJECTS,
           Trait.VALUES_COMPARE_AS_EXPRESSIONS,
           Trait.IDENTITY_SEQUENCES,
           Trait.ALTERS_DEFAULTS,
