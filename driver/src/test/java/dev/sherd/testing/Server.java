@@ -155,6 +155,25 @@ public abstract class Server implements Host, AutoCloseable {
     }
   }
 
+  /** Stops the server's processes with SIGSTOP, until the result is closed. */
+  public final synchronized AutoCloseable pause() throws Exception {
+    // The parent goes first, so that it starts no child that would be missed.
+    signal("STOP", List.of(process.toHandle()));
+    List<ProcessHandle> children = process.descendants().toList();
+    signal("STOP", children);
+    return () -> {
+      signal("CONT", children);
+      signal("CONT", List.of(process.toHandle()));
+    };
+  }
+
+  /** A child may have ended meanwhile, so the status is not looked at. */
+  private void signal(String name, List<ProcessHandle> targets) throws Exception {
+    List<String> command = new ArrayList<>(List.of("sh", "-c", "kill -" + name + " \"$@\"", "sh"));
+    targets.forEach(target -> command.add(Long.toString(target.pid())));
+    launch(command).waitFor();
+  }
+
   final Path data() {
     return directory.resolve("data");
   }

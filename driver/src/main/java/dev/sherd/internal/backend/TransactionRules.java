@@ -41,6 +41,11 @@ public interface TransactionRules {
     return false;
   }
 
+  /** Whether a setting holds at once and for good, even if it is made inside a transaction. */
+  default boolean settingsIgnoreTransactions() {
+    return false;
+  }
+
   /** Whether SET TRANSACTION outside a transaction describes the next one. */
   default boolean optionsWaitForTransaction() {
     return false;

@@ -21,7 +21,11 @@ public final class FailureLog {
    * @param work completes "Could not ..."
    */
   public FailureLog(Class<?> owner, String work) {
-    this.log = LoggerFactory.getLogger(owner);
+    this(LoggerFactory.getLogger(owner), work);
+  }
+
+  FailureLog(Logger log, String work) {
+    this.log = log;
     this.work = work;
   }
 

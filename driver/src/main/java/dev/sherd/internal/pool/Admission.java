@@ -21,7 +21,9 @@ import java.util.concurrent.TimeUnit;
  * waits are bounded. Thus no one who holds anything waits for an admitted borrower.
  *
  * <p>An application can ask for a third, by keeping several gathered or streamed results open. It
- * gets one that is free, and otherwise the same error as any other wait that lasts too long.
+ * gets one that is free, and otherwise the same error as any other wait that lasts too long. So
+ * does a second under a cap of 2, which admits one borrower although it has no room for both of its
+ * own.
  */
 final class Admission {
   static final Duration LONGEST_WAIT = Duration.ofSeconds(10);

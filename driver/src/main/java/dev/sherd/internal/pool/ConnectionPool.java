@@ -136,19 +136,7 @@ public final class ConnectionPool implements AutoCloseable {
   public ShardConnection borrow(
       int shard, SessionState wanted, @Nullable Object borrower, TimeLimits limits)
       throws SQLException {
-    ShardConnection connection = of(shard).borrow(wanted, borrower, limits);
-    Work<?> check = connection.verified ? null : verifier;
-    if (check != null) {
-      try {
-        connection.autoCommit();
-        check.on(connection);
-        connection.verified = true;
-      } catch (SQLException | RuntimeException e) {
-        connection.discard();
-        throw e;
-      }
-    }
-    return connection;
+    return of(shard).borrow(wanted, borrower, limits, verifier);
   }
 
   /** Lends a connection in auto-commit mode, for Sherd's own work. */
@@ -172,14 +160,15 @@ public final class ConnectionPool implements AutoCloseable {
         SessionState.DEFAULT.with(backend.sessions().forScratch()).with(wanted.settings());
     return scratch == null
         ? borrow(shard, state)
-        : scratch.borrow(state, null, TimeLimits.current());
+        : scratch.borrow(state, null, TimeLimits.current(), null);
   }
 
   /** Lends a connection to a database that is not yet a shard. It is never lent again. */
   public ShardConnection borrowUnverified(int shard) throws SQLException {
     // An earlier try may have named another database.
     of(shard).closeIdle(each -> true);
-    ShardConnection connection = of(shard).borrow(SessionState.DEFAULT, null, TimeLimits.current());
+    ShardConnection connection =
+        of(shard).borrow(SessionState.DEFAULT, null, TimeLimits.current(), null);
     connection.singleUse = true;
     return connection;
   }
@@ -207,7 +196,9 @@ public final class ConnectionPool implements AutoCloseable {
   public <T> T useCounters(Work<T> work) throws SQLException {
     return counters == null
         ? use(0, work)
-        : use(() -> autoCommitting(counters.borrow(internal, null, TimeLimits.current())), work);
+        : use(
+            () -> autoCommitting(counters.borrow(internal, null, TimeLimits.current(), null)),
+            work);
   }
 
   private static <T> T use(SqlWork<ShardConnection> borrowing, Work<T> work) throws SQLException {
@@ -305,7 +296,7 @@ public final class ConnectionPool implements AutoCloseable {
   /** From any thread: ends whatever a call is waiting for. */
   public void abort(TimeLimits call) {
     for (ShardPool pool : pools) {
-      for (ShardConnection each : pool.select(each -> call.equals(each.currentCall()))) {
+      for (ShardConnection each : pool.condemn(each -> call.equals(each.currentCall()))) {
         if (pool.health.status() == ShardHealth.Status.UP) {
           // Where the driver can, this also stops the statement on the server.
           workers.startAfter(ShardHealth.PATIENCE, each::sever);

@@ -372,6 +372,7 @@ public final class ShardConnection implements AutoCloseable {
       setSocketTimeout(before == 0 ? millis : Math.min(before, millis));
       if (connection.isValid((int) ((socketTimeout + 999L) / 1000))) {
         setSocketTimeout(before);
+        lastUsed = System.nanoTime();
         return true;
       }
     } catch (SQLException e) {
@@ -411,7 +412,7 @@ public final class ShardConnection implements AutoCloseable {
         rollback();
       }
       deadlockAfter = null;
-      if (singleUse || (dirty && !reset())) {
+      if (dirty && !reset()) {
         discard();
       }
       call = null;

@@ -9,14 +9,10 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,14 +22,6 @@ import org.jspecify.annotations.Nullable;
  * has them, so a busy borrower keeps meeting its own prepared statements.
  */
 final class ShardPool {
-  /** So many idle connections stay open for good. */
-  private static final int KEPT_IDLE = 4;
-
-  /** Any more are closed after this long. */
-  private static final long SURPLUS_IDLE_NANOS = 2_000_000_000;
-
-  /** With fewer idle, it is better to open one than to keep switching another's settings. */
-  private static final int SWITCHED_FROM = 3;
 
   final int shard;
   final Backend backend;
@@ -47,8 +35,7 @@ final class ShardPool {
   private final Condition freed = lock.newCondition();
   private final List<ShardConnection> all = new ArrayList<>();
 
-  /** The most recently used is last. */
-  private final List<ShardConnection> idle = new ArrayList<>();
+  private final IdleConnections idle = new IdleConnections();
 
   private int opening;
   private boolean closed;
@@ -74,8 +61,13 @@ final class ShardPool {
    * Lends a working connection with the wanted settings.
    *
    * @param borrower null for work that leaves nothing to come back to
+   * @param check what a connection must pass once, before it gets any setting
    */
-  ShardConnection borrow(SessionState wanted, @Nullable Object borrower, TimeLimits limits)
+  ShardConnection borrow(
+      SessionState wanted,
+      @Nullable Object borrower,
+      TimeLimits limits,
+      ConnectionPool.@Nullable Work<?> check)
       throws SQLException {
     while (true) {
       if (health.ask() == ShardHealth.Status.HANGING && limits.givesUpOn(shard)) {
@@ -91,9 +83,15 @@ final class ShardPool {
       try {
         long lastUsed = connection.lastUsed();
         connection.join(limits);
-        if ((isNew || isStillGood(connection, lastUsed, connection.lastUsed()))
-            && connection.become(wanted)) {
-          return connection;
+        if (isNew || isStillGood(connection, lastUsed, connection.lastUsed())) {
+          if (check != null && !connection.verified) {
+            connection.autoCommit();
+            check.on(connection);
+            connection.verified = true;
+          }
+          if (connection.become(wanted)) {
+            return connection;
+          }
         }
         connection.discard();
       } catch (SQLException | RuntimeException e) {
@@ -141,15 +139,11 @@ final class ShardPool {
       ShardConnection connection;
       lock.lock();
       try {
-        int last = idle.size() - 1;
-        while (last >= 0 && idle.get(last).reserved) {
-          last--;
-        }
-        if (last < 0 && isFull()) {
+        connection = idle.takeAny();
+        if (connection == null && isFull()) {
           return health.status() == ShardHealth.Status.UP;
         }
-        connection = last < 0 ? null : idle.remove(last);
-        opening += last < 0 ? 1 : 0;
+        opening += connection == null ? 1 : 0;
       } finally {
         lock.unlock();
       }
@@ -186,12 +180,12 @@ final class ShardPool {
       if (closed) {
         throw SqlState.CONNECTION_CLOSED.error("The cluster has been closed.");
       }
-      int chosen = choose(wanted, borrower);
-      if (chosen < 0) {
+      taken = idle.take(wanted, borrower, isFull());
+      if (taken == null) {
         opening++;
         return null;
       }
-      taken = idle.remove(chosen);
+
       taken.sameBorrower = borrower != null && borrower.equals(taken.borrower);
       taken.borrower = borrower;
     } finally {
@@ -220,99 +214,9 @@ final class ShardPool {
     return idle.isEmpty() && isFull() && !closed;
   }
 
-  /** The position of the idle connection to lend, or -1 if a new one is better. */
-  private int choose(SessionState wanted, @Nullable Object borrower) {
-    int same = -1;
-    for (int i = idle.size() - 1; i >= 0; i--) {
-      ShardConnection each = idle.get(i);
-      boolean own = borrower != null && borrower.equals(each.borrower);
-      if (each.reserved ? own : own && !hasReserved(borrower) && each.state().isSameAs(wanted)) {
-        return i;
-      }
-      same = same < 0 && !each.reserved && each.state().isSameAs(wanted) ? i : same;
-    }
-    return same >= 0 ? same : chooseToSwitch(wanted);
-  }
-
-  private boolean hasReserved(@Nullable Object borrower) {
-    for (int i = 0; i < idle.size(); i++) {
-      if (idle.get(i).reserved && Objects.equals(borrower, idle.get(i).borrower)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /** The one whose settings are nearest, and of those the least recently used. */
-  private int chooseToSwitch(SessionState wanted) {
-    int best = isFull() ? 0 : -1;
-    int bestScore = -2;
-    int unreserved = 0;
-    for (int i = 0; i < idle.size(); i++) {
-      SessionState state = idle.get(i).state();
-      int score = state.canBecome(wanted) ? state.sharedWith(wanted) : -1;
-      if (!idle.get(i).reserved) {
-        unreserved++;
-        best = score > bestScore ? i : best;
-        bestScore = Math.max(score, bestScore);
-      }
-    }
-    return bestScore > 0 || unreserved >= SWITCHED_FROM || isFull() ? best : -1;
-  }
-
-  /**
-   * Opens the connection for which room has been made. A login to a server that hangs cannot be
-   * interrupted, so it runs on another thread, and goes to the pool if the caller has left by then.
-   */
+  /** Opens the connection for which room has been made. */
   private ShardConnection open(TimeLimits limits) throws SQLException {
-    if (!backend.isRemote()) {
-      return connect();
-    }
-    CompletableFuture<ShardConnection> login = new CompletableFuture<>();
-    CountDownLatch ended = new CountDownLatch(1);
-    cluster.workers.start(
-        () -> {
-          try {
-            ShardConnection connection = connect();
-            if (!login.complete(connection)) {
-              giveBack(connection);
-            }
-          } catch (SQLException | RuntimeException | Error e) {
-            login.completeExceptionally(e);
-          }
-          ended.countDown();
-        });
-    long start = System.nanoTime();
-    try {
-      var unused =
-          limits.await(
-              limits.networkPatience(),
-              nanos -> {
-                if (ended.await(nanos, TimeUnit.NANOSECONDS)) {
-                  return true;
-                }
-                boolean late = cluster.isLate(start);
-                if (late) {
-                  health.set(ShardHealth.Status.HANGING);
-                }
-                return late && limits.givesUpOn(shard);
-              });
-    } catch (SQLException stopped) {
-      if (login.cancel(false)) {
-        throw stopped;
-      }
-    }
-    if (login.cancel(false)) {
-      throw errors.hangs(shard);
-    }
-    try {
-      return login.join();
-    } catch (CompletionException e) {
-      if (e.getCause() instanceof SQLException cause) {
-        throw cause;
-      }
-      throw e;
-    }
+    return backend.isRemote() ? new Login(this, cluster).await(this::connect, limits) : connect();
   }
 
   private ShardConnection connect() throws SQLException {
@@ -353,7 +257,7 @@ final class ShardPool {
         return;
       }
       opening++;
-      surplus = idle.size() >= SWITCHED_FROM;
+      surplus = idle.hasEnough();
     } finally {
       lock.unlock();
     }
@@ -368,7 +272,7 @@ final class ShardPool {
   void giveBack(ShardConnection connection) {
     lock.lock();
     try {
-      if (!closed) {
+      if (!closed && !connection.singleUse) {
         if (!connection.isBroken()) {
           idle.add(connection);
         }
@@ -392,48 +296,47 @@ final class ShardPool {
     }
   }
 
-  /** The connections that are open now and meet a condition. */
-  List<ShardConnection> select(Predicate<ShardConnection> wanted) {
-    lock.lock();
-    try {
-      return all.stream().filter(wanted).toList();
-    } finally {
-      lock.unlock();
-    }
+  boolean hasAny(Predicate<ShardConnection> wanted) {
+    return locked(() -> all.stream().anyMatch(wanted));
   }
 
-  /** Whether a borrower would have to wait for a login, or for another borrower. */
-  boolean isBusy() {
-    lock.lock();
-    try {
-      return isExhausted()
-          || (idle.isEmpty() && opening > 0 && health.status() != ShardHealth.Status.UP);
-    } finally {
-      lock.unlock();
-    }
+  /**
+   * The connections that meet a condition. They are never lent again, so the caller may end them.
+   */
+  List<ShardConnection> condemn(Predicate<ShardConnection> unwanted) {
+    return locked(
+        () -> {
+          List<ShardConnection> found = all.stream().filter(unwanted).toList();
+          found.forEach(each -> each.singleUse = true);
+          return found;
+        });
+  }
+
+  /** Whether a login to a server that is out of reach is still under way. */
+  boolean isWaitingForLogin() {
+    return health.status() != ShardHealth.Status.UP && locked(() -> opening > 0 && idle.isEmpty());
   }
 
   void closeSurplus(long now) {
-    int[] kept = {0};
-    closeIdle(
-        each ->
-            !each.reserved && ++kept[0] > KEPT_IDLE && now - each.lastUsed() > SURPLUS_IDLE_NANOS);
+    close(() -> idle.takeSurplus(now));
   }
 
-  /** Asks about the most recently used first. */
   void closeIdle(Predicate<ShardConnection> unwanted) {
-    List<ShardConnection> closing = new ArrayList<>();
+    close(() -> idle.takeAll(unwanted));
+  }
+
+  /** Closing may wait for the network, so only the choice is made under the lock. */
+  private void close(Supplier<List<ShardConnection>> choice) {
+    locked(choice).forEach(ShardConnection::discard);
+  }
+
+  private <T> T locked(Supplier<T> work) {
     lock.lock();
     try {
-      for (int i = idle.size() - 1; i >= 0; i--) {
-        if (unwanted.test(idle.get(i))) {
-          closing.add(idle.remove(i));
-        }
-      }
+      return work.get();
     } finally {
       lock.unlock();
     }
-    closing.forEach(ShardConnection::discard);
   }
 
   /** A connection that is on lease is closed when it comes back. */

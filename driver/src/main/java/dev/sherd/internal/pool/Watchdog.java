@@ -3,9 +3,9 @@ package dev.sherd.internal.pool;
 import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.concurrent.Workers;
 import java.time.Duration;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /**
  * Looks after the pools in the background: closes surplus idle connections, and frees the calls
@@ -31,26 +31,23 @@ final class Watchdog {
     if (!pool.backend.isRemote()) {
       return;
     }
-    List<ShardConnection> stuck = stuck(pool, now);
+    Predicate<ShardConnection> stuck = connection -> isStuck(connection, now);
     if (pool.health.status() == ShardHealth.Status.HANGING) {
-      stuck.forEach(connection -> workers.start(connection::sever));
+      pool.condemn(stuck).forEach(connection -> workers.start(connection::sever));
     }
-    if ((!stuck.isEmpty() || pool.health.isMissed())
+    if ((pool.hasAny(stuck) || pool.health.isMissed())
         && pool.health.isDueForCheck(now)
-        && !pool.isBusy()
+        && !pool.isWaitingForLogin()
         && probing.add(pool)) {
       workers.start(() -> probe(pool));
     }
   }
 
-  private static List<ShardConnection> stuck(ShardPool pool, long now) {
-    return pool.select(
-        connection -> {
-          TimeLimits call = connection.currentCall();
-          return call != null
-              && call.givesUpOn(pool.shard)
-              && now - connection.lastUsed() > ShardHealth.FRESH_NANOS;
-        });
+  private static boolean isStuck(ShardConnection connection, long now) {
+    TimeLimits call = connection.currentCall();
+    return call != null
+        && call.givesUpOn(connection.shard())
+        && now - connection.lastUsed() > ShardHealth.FRESH_NANOS;
   }
 
   /** The pool notes what it learns. */

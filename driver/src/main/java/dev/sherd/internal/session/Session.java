@@ -196,6 +196,9 @@ public final class Session implements AutoCloseable {
       throws SQLException {
     if (access.writes()) {
       transactions.requireWritable();
+    }
+    if (access.writes() || (limits.isOptional(shard) && transactions.hasJoined())) {
+      // It could not start again on another shard without losing something.
       limits.needsEveryShard();
     }
     log.visits(shard);

@@ -54,9 +54,8 @@ public sealed interface SessionCommand {
    *
    * @param sql without the parts that only Sherd can act on; empty if nothing else is left
    * @param computed the keys of the variables whose values must be read back from that shard
-   * @param userVariables whether it sets any of those, which live on shard 0
+   * @param pins whether it sets what only shard 0's connection can have, such as a user variable
    */
-  record SetSeveral(
-      String sql, List<SessionCommand> parts, Set<String> computed, boolean userVariables)
+  record SetSeveral(String sql, List<SessionCommand> parts, Set<String> computed, boolean pins)
       implements SessionCommand {}
 }

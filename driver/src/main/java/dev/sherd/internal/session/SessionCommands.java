@@ -87,8 +87,8 @@ public record SessionCommands(Session session) {
   private void setSeveral(SessionCommand.SetSeveral set) throws SQLException {
     Map<String, String> values = new HashMap<>();
     if (!set.sql().isEmpty()) {
-      ShardConnection link = session.peek(set.userVariables() ? 0 : session.anyShard());
-      session.allowFor(set.userVariables() ? SessionEffect.KEEPS_STATE : SessionEffect.NONE, link);
+      ShardConnection link = session.peek(set.pins() ? 0 : session.anyShard());
+      session.allowFor(set.pins() ? SessionEffect.KEEPS_STATE : SessionEffect.NONE, link);
       session.transactions().liftLockBounds();
       link.execute(set.sql());
       try {

@@ -18,6 +18,12 @@ public record SessionEffects(Session session) {
       return effect;
     }
     Set<String> called = names(statement, true);
+    if (plan.step() instanceof Plan.PassThrough
+        && plan.computed().isEmpty()
+        && called.contains("set_config")) {
+      // Sherd makes such settings itself, unless it could not parse the statement.
+      return SessionEffect.KEEPS_STATE;
+    }
     if (plan.footprint().callsUserCode()
         && !called.isEmpty()
         && session

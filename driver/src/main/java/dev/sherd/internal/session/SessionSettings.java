@@ -143,8 +143,8 @@ public final class SessionSettings {
       ShardConnection link = session.peek(shard);
       transactions.liftLockBounds();
       link.apply(setting);
-      if (link.inTransaction() && rules.settingsAreTransactional()) {
-        // A rollback would take it back, and the pool would not know.
+      if (link.inTransaction() && !rules.settingsIgnoreTransactions()) {
+        // It may be ignored there, or rolled back, and the pool would not know.
         link.markDirty();
       }
       return link;

@@ -33,6 +33,10 @@ final class SetParser {
           "CHAR SET", "character set",
           "CHARSET", "character set");
 
+  /** Statements use these up, so giving them to another connection later would be wrong. */
+  private static final Set<String> CONSUMED =
+      Set.of("insert_id", "last_insert_id", "identity", "rand_seed1", "rand_seed2", "seed");
+
   private static final Set<String> SERVER_SCOPES = Set.of("GLOBAL", "PERSIST", "PERSIST_ONLY");
   private static final Set<String> TRUE = Set.of("1", "on", "true", "yes", "t");
   private static final Set<String> FALSE = Set.of("0", "off", "false", "no", "f");
@@ -130,6 +134,9 @@ final class SetParser {
     if (own != null) {
       return own;
     }
+    if (CONSUMED.contains(name)) {
+      return new SessionCommand.SetSeveral(tokens.text(), List.of(), Set.of(), true);
+    }
     return local
         ? new SessionCommand.SetLocal(new LocalSetting.Variable(tokens.text(), null), false)
         : new SessionCommand.SetSession(name, tokens.text());
@@ -147,17 +154,21 @@ final class SetParser {
     }
     List<SessionCommand> parts = new ArrayList<>();
     StringJoiner sent = new StringJoiner(", ", "SET ", "").setEmptyValue("");
-    boolean userVariables = false;
+    boolean pins = false;
     do {
       if (in.peek().isUserVariable()) {
         int start = in.position();
         in.next();
         value("");
         sent.add(tokens.text(in.since(start)));
-        userVariables = true;
+        pins = true;
       } else {
         SessionCommand part = assignment();
-        parts.add(part);
+        if (part instanceof SessionCommand.SetSession session && CONSUMED.contains(session.key())) {
+          pins = true;
+        } else {
+          parts.add(part);
+        }
         if (part instanceof SessionCommand.SetSession session) {
           sent.add(session.sql().substring("SET ".length()));
         } else if (part instanceof SessionCommand.SetServer server) {
@@ -166,9 +177,9 @@ final class SetParser {
       }
     } while (in.accept(","));
     in.expectEnd();
-    return parts.size() == 1 && !userVariables && computed.isEmpty()
+    return parts.size() == 1 && !pins && computed.isEmpty()
         ? parts.get(0)
-        : new SessionCommand.SetSeveral(sent.toString(), parts, computed, userVariables);
+        : new SessionCommand.SetSeveral(sent.toString(), parts, computed, pins);
   }
 
   /** One of a list. A scope that is given as a word holds for those after it too. */

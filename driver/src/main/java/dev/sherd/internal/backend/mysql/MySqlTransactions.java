@@ -41,6 +41,11 @@ final class MySqlTransactions implements TransactionRules {
   }
 
   @Override
+  public boolean settingsIgnoreTransactions() {
+    return true;
+  }
+
+  @Override
   public boolean optionsWaitForTransaction() {
     return true;
   }

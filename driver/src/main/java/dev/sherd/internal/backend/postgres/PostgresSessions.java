@@ -53,7 +53,7 @@ record PostgresSessions(ClusterConfig config) implements SessionSupport {
   /** A large object's descriptor, a seed and a dblink connection are the session's too. */
   private static final Pattern STATEFUL_FUNCTION =
       Pattern.compile(
-          "PG_(TRY_)?ADVISORY_LOCK(_SHARED)?|PG_BACKEND_PID|SETSEED|SET_CONFIG|LO_OPEN|DBLINK_\\w+");
+          "PG_(TRY_)?ADVISORY_LOCK(_SHARED)?|PG_BACKEND_PID|SETSEED|LO_OPEN|DBLINK_\\w+");
 
   private static final Set<String> SEQUENCE_FUNCTIONS =
       Set.of("NEXTVAL", "SETVAL", "CURRVAL", "LASTVAL");
