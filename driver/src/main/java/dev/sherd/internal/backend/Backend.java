@@ -5,6 +5,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Tokens;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -21,14 +22,7 @@ public interface Backend {
      * connections of its own. A file has one writer, so there it must use the caller's.
      */
     SERVER,
-    TRANSACTIONAL_DDL,
-    /**
-     * Under REPEATABLE READ, not even a write or a lock finds a row that is newer than the
-     * snapshot.
-     */
-    WRITES_IN_SNAPSHOT,
-    /** A batch stops at its first failure, and the entries before it stand. */
-    BATCH_KEEPS_EARLIER_ENTRIES
+    TRANSACTIONAL_DDL
   }
 
   /**
@@ -81,7 +75,7 @@ public interface Backend {
     return null;
   }
 
-  /** The lock that writers of several shards take in turn; null where the backend locks rows. */
+  /** The lock that a writer of several shards takes first; null where the backend locks rows. */
   default @Nullable WriterLock writerLock() {
     return null;
   }
@@ -151,6 +145,25 @@ public interface Backend {
   default int streamingFetchSize(int wanted) {
     return wanted;
   }
+
+  /** The text of a statement without parameters, so that the driver takes no {@code ?} for one. */
+  default String escapeMarkers(Tokens statement) {
+    return new Edits(statement).render();
+  }
+
+  /** Whether describing a prepared write makes the server check it. */
+  default boolean describeChecksWrites() {
+    return true;
+  }
+
+  /** Whether a rollback drops the scratch tables that its transaction made. */
+  default boolean rollbackDropsScratch() {
+    return true;
+  }
+
+  GeneratedKeys keys();
+
+  WriteRules writes();
 
   SessionSupport sessions();
 

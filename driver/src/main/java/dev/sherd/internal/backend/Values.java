@@ -1,5 +1,7 @@
 package dev.sherd.internal.backend;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Argument;
 import java.sql.Connection;
@@ -67,6 +69,24 @@ public interface Values {
    */
   default Argument.Fetched made(@Nullable Object value, String type) {
     return new Argument.Fetched(value, null);
+  }
+
+  /** A parameter for a text that is to take the type of its context, such as a UUID's. */
+  default Argument.Bound untyped(@Nullable Object text) {
+    return Argument.Bound.of(text);
+  }
+
+  /** Whether this LIMIT or OFFSET, which is NULL or negative, means that there is none. */
+  default boolean meansNoLimit(@Nullable Long bound) {
+    return false;
+  }
+
+  /**
+   * Whether a text that was read from this column is what is stored there. A driver replaces bytes
+   * that are not UTF-8.
+   */
+  static boolean isStoredText(String text, ResultSet row, int column) throws SQLException {
+    return text.indexOf(0xFFFD) < 0 || Arrays.equals(text.getBytes(UTF_8), row.getBytes(column));
   }
 
   /** Whether an open result of a write keeps its transaction from committing. */

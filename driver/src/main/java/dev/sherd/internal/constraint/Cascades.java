@@ -6,16 +6,21 @@ import static java.util.stream.Collectors.joining;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
+import dev.sherd.internal.catalog.WriteDependencies.Referrer;
+import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.exec.InnerStatements;
 import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.write.RowChange;
+import dev.sherd.internal.write.RowListener;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -33,40 +38,49 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Cascades {
 
+  public static final RowListener LISTENER =
+      new RowListener() {
+        @Override
+        public void changed(StatementContext execution, Table table, List<RowChange> changes)
+            throws SQLException {
+          of(execution).changed(table, changes);
+        }
+
+        @Override
+        public void finish(StatementContext execution) throws SQLException {
+          of(execution).finish();
+        }
+      };
+
   private final StatementContext execution;
   private final InnerStatements inner;
-  private final Queue<Task> actions = new ArrayDeque<>();
-  private final List<Task> checks = new ArrayList<>();
+  private final WriteDependencies dependencies;
+  private final Queue<SqlTask> actions = new ArrayDeque<>();
+  private final List<SqlTask> checks = new ArrayList<>();
 
-  private boolean hasActed;
-  private boolean mustAwaitCommits;
+  /** Whether an action may have changed rows that a queued check is for. */
+  private boolean changedChildren;
 
-  @FunctionalInterface
-  private interface Task {
-    void run() throws SQLException;
-  }
+  private boolean searchesChildren;
 
   @FunctionalInterface
   private interface Check {
-    void run(ForeignKeyChecks key, boolean atOnce) throws SQLException;
+    void run(ForeignKeyChecks key, boolean immediate) throws SQLException;
   }
 
   /** An inner statement shares the queue of the one that it runs for. */
-  public static Cascades of(StatementContext execution) {
-    return execution.outermost().part(Cascades.class, Cascades::new);
+  static Cascades of(StatementContext execution) {
+    return execution.outermost().attachment(Cascades.class, Cascades::new);
   }
 
   private Cascades(StatementContext execution) {
     this.execution = execution;
+    this.dependencies = execution.catalog().writeDependencies();
     this.inner = new InnerStatements(execution, Access.READ);
   }
 
-  private WriteDependencies ties() {
-    return execution.schema().catalog().writeDependencies();
-  }
-
-  void changed(Table table, List<RowChange> changes) throws SQLException {
-    List<WriteDependencies.Referrer> referrers = ties().watchedReferrers(table.name());
+  private void changed(Table table, List<RowChange> changes) throws SQLException {
+    List<Referrer> referrers = dependencies.watchedReferrers(table.name());
     if ((referrers.isEmpty() && table.foreignKeys().stream().noneMatch(ForeignKey::bySherd))
         || !execution.enforcesForeignKeys()) {
       return;
@@ -74,7 +88,7 @@ public final class Cascades {
     for (ForeignKey key : table.foreignKeys()) {
       List<RowImage> referring = new ArrayList<>();
       for (RowChange change : key.bySherd() ? changes : List.<RowChange>of()) {
-        // A row that moves could slip past a search for children, unless it holds its parent.
+        // A search for children could miss a row that moves, so such a row locks its parent too.
         if (change.after() != null
             && !(change.keeps(key.columns()) && change.keeps(table.placementColumns()))) {
           referring.add(change.after());
@@ -82,20 +96,17 @@ public final class Cascades {
       }
       List<List<Argument>> values = distinct(referring, key.columns());
       if (!values.isEmpty()) {
-        check(
-            table,
-            key,
-            true,
-            (checker, atOnce) -> checker.requireParents(values, atOnce && !hasActed));
+        Check parents =
+            (checker, immediate) -> checker.requireParents(values, immediate && !changedChildren);
+        check(table, key, true, parents);
       }
     }
-    for (WriteDependencies.Referrer referrer : referrers) {
+    for (Referrer referrer : referrers) {
       parentsChanged(referrer, changes);
     }
   }
 
-  private void parentsChanged(WriteDependencies.Referrer referrer, List<RowChange> changes)
-      throws SQLException {
+  private void parentsChanged(Referrer referrer, List<RowChange> changes) throws SQLException {
     ForeignKey key = referrer.key();
     List<RowImage> deleted = new ArrayList<>();
     List<RowChange> updated = new ArrayList<>();
@@ -109,7 +120,7 @@ public final class Cascades {
         updated.add(change);
       }
     }
-    if (key.byBackend() && !updated.isEmpty() && ties().watchesUpdate(referrer)) {
+    if (key.byBackend() && !updated.isEmpty() && dependencies.watchesUpdate(referrer)) {
       throw SqlState.REFUSED.error(
           "The backend would cascade this change of "
               + key.parent()
@@ -118,38 +129,32 @@ public final class Cascades {
               + " that a global index or another foreign key depends on. Insert the new row, update its children, and delete the old one.");
     }
     if (key.bySherd()) {
-      giveUp(referrer, key.rules().onDelete(), deleted);
+      keysRemoved(referrer, key.rules().onDelete(), deleted);
       if (key.rules().onUpdate() == ForeignKey.Action.CASCADE) {
-        follow(referrer, updated);
+        cascadeUpdate(referrer, updated);
       } else {
-        giveUp(
-            referrer,
-            key.rules().onUpdate(),
-            updated.stream().map(change -> requireNonNull(change.before())).toList());
+        List<RowImage> old = updated.stream().map(each -> requireNonNull(each.before())).toList();
+        keysRemoved(referrer, key.rules().onUpdate(), old);
       }
     }
   }
 
-  private void giveUp(
-      WriteDependencies.Referrer referrer, ForeignKey.Action action, List<RowImage> rows)
+  private void keysRemoved(Referrer referrer, ForeignKey.Action action, List<RowImage> rows)
       throws SQLException {
     List<List<Argument>> values = distinct(rows, referrer.key().parentColumns());
     if (values.isEmpty()) {
       return;
     }
-    requireSeeingChildren(referrer);
+    requireVisibleChildren(referrer);
     if (action.writes()) {
-      actions.add(() -> act(referrer, action, values));
+      actions.add(() -> apply(referrer, action, values));
     } else {
-      check(
-          referrer.child(),
-          referrer.key(),
-          action == ForeignKey.Action.NO_ACTION,
-          (checker, atOnce) -> checker.requireNoOrphans(values));
+      Check orphans = (checker, immediate) -> checker.requireNoOrphans(values);
+      check(referrer.child(), referrer.key(), action == ForeignKey.Action.NO_ACTION, orphans);
     }
   }
 
-  private void requireSeeingChildren(WriteDependencies.Referrer referrer) throws SQLException {
+  private void requireVisibleChildren(Referrer referrer) throws SQLException {
     if (execution.session().settings().writesInSnapshot()) {
       throw SqlState.REFUSED.error(
           "Above READ COMMITTED, Sherd cannot see the rows that "
@@ -158,14 +163,13 @@ public final class Cascades {
               + referrer.key().parent()
               + ". Use READ COMMITTED.");
     }
-    mustAwaitCommits = true;
+    searchesChildren = true;
   }
 
-  void act(
-      WriteDependencies.Referrer referrer, ForeignKey.Action action, List<List<Argument>> values)
+  void apply(Referrer referrer, ForeignKey.Action action, List<List<Argument>> values)
       throws SQLException {
     ForeignKey key = referrer.key();
-    String child = inner.name(referrer.child().name());
+
     if (action == ForeignKey.Action.SET_DEFAULT) {
       throw SqlState.REFUSED.error(
           "SET DEFAULT would change columns of "
@@ -174,31 +178,26 @@ public final class Cascades {
     }
     String head =
         action == ForeignKey.Action.CASCADE
-            ? "DELETE FROM " + child
-            : "UPDATE " + child + " SET " + assignments(key, "NULL");
+            ? "DELETE FROM " + inner.name(referrer.child().name())
+            : update(referrer, "NULL");
     for (ForeignKeyChecks.Match some :
         new ForeignKeyChecks(execution, referrer.child(), key).childrenOf(values)) {
       inner.update(head + " WHERE " + some.sql(), some.arguments());
     }
-    hasActed = true;
+    changedChildren = true;
   }
 
-  private String assignments(ForeignKey key, String value) {
-    return key.columns().stream()
-        .map(name -> execution.namespace().syntax().quoteName(name) + " = " + value)
-        .collect(joining(", "));
+  /** The start of an UPDATE that gives each column of the foreign key this value. */
+  private String update(Referrer referrer, String value) {
+    return referrer.key().columns().stream()
+        .map(name -> execution.syntax().quoteName(name) + " = " + value)
+        .collect(joining(", ", "UPDATE " + inner.name(referrer.child().name()) + " SET ", ""));
   }
 
   /** Gives children their parents' new keys, a parent at a time. */
-  private void follow(WriteDependencies.Referrer referrer, List<RowChange> updated)
-      throws SQLException {
+  private void cascadeUpdate(Referrer referrer, List<RowChange> updated) throws SQLException {
     ForeignKey key = referrer.key();
-    String sql =
-        "UPDATE "
-            + inner.name(referrer.child().name())
-            + " SET "
-            + assignments(key, "?")
-            + " WHERE ";
+    String sql = update(referrer, "?") + " WHERE ";
     Set<List<@Nullable Object>> taken = new HashSet<>();
     for (RowChange change : updated) {
       RowImage before = requireNonNull(change.before());
@@ -212,7 +211,7 @@ public final class Cascades {
                 + " would be mixed. Update them one by one.");
       }
       taken.add(after.keys(key.parentColumns()));
-      requireSeeingChildren(referrer);
+      requireVisibleChildren(referrer);
       List<Argument> arguments = new ArrayList<>(after.comparable(key.parentColumns()));
       ForeignKeyChecks.Match children =
           new ForeignKeyChecks(execution, referrer.child(), key)
@@ -220,11 +219,11 @@ public final class Cascades {
               .get(0);
       arguments.addAll(children.arguments());
       actions.add(() -> inner.update(sql + children.sql(), arguments));
-      hasActed = true;
+      changedChildren = true;
     }
   }
 
-  /** Leaves out those with a NULL, which refer to nothing. */
+  /** The rows' distinct values of a key, without those that have a NULL and so refer to nothing. */
   public static List<List<Argument>> distinct(List<RowImage> rows, List<String> columns)
       throws SQLException {
     Map<Object, List<Argument>> values = new LinkedHashMap<>();
@@ -237,52 +236,50 @@ public final class Cascades {
     return List.copyOf(values.values());
   }
 
-  private void check(Table child, ForeignKey key, boolean mayWait, Check check) {
-    if (!mayWait || !isDeferred(key)) {
+  private void check(Table child, ForeignKey key, boolean deferrable, Check check) {
+    if (!deferrable || !isDeferred(key)) {
       checks.add(() -> check.run(new ForeignKeyChecks(execution, child, key), true));
       return;
     }
     SqlEngine engine = execution.engine();
-    execution
-        .session()
-        .transactions()
-        .defer(
-            () -> {
-              StatementContext later = engine.newContext(new StatementControl());
-              Table current = later.schema().catalog().table(child.name());
-              if (current != null && current.foreignKeys().contains(key)) {
-                check.run(new ForeignKeyChecks(later, current, key), false);
-              }
-            });
+    SqlTask atCommit =
+        () -> {
+          StatementContext later = engine.newContext(new StatementControl());
+          Table current = later.catalog().table(child.name());
+          if (current != null && current.foreignKeys().contains(key)) {
+            check.run(new ForeignKeyChecks(later, current, key), false);
+          }
+        };
+    execution.transactions().defer(atCommit);
   }
 
   private boolean isDeferred(ForeignKey key) {
     boolean deferred = key.rules().timing() == ForeignKey.Timing.DEFERRED;
-    for (LocalSetting setting : execution.session().transactions().localSettings()) {
+    for (LocalSetting setting : execution.transactions().localSettings()) {
       deferred = setting instanceof LocalSetting.Constraints all ? all.deferred() : deferred;
     }
     return deferred && key.rules().timing() != ForeignKey.Timing.IMMEDIATE;
   }
 
   /** Runs all that has queued up. */
-  public void finish() throws SQLException {
-    awaitCommits();
+  private void finish() throws SQLException {
+    requireCommittedChildren();
     while (!actions.isEmpty()) {
       execution.control().check();
       actions.remove().run();
-      awaitCommits();
+      requireCommittedChildren();
     }
-    for (Task check : checks) {
+    for (SqlTask check : checks) {
       check.run();
     }
     checks.clear();
   }
 
-  /** A child's writer lets go of the parent's shard before the child shows on its own. */
-  private void awaitCommits() throws SQLException {
-    if (mustAwaitCommits) {
-      execution.awaitCommits();
+  /** A child's writer releases the parent's lock before the child shows on its own shard. */
+  private void requireCommittedChildren() throws SQLException {
+    if (searchesChildren) {
+      new ReadGateway(execution).require(Visibility.PREPARED_COMMITS);
     }
-    mustAwaitCommits = false;
+    searchesChildren = false;
   }
 }

@@ -2,7 +2,7 @@ package dev.sherd.internal.constraint;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
@@ -41,7 +41,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
           some.size() == 1
               ? new Match(inner.matching(columns), some.get(0), some)
               : new Match(
-                  inner.outer().namespace().syntax().quoteName(columns.get(0)) + " IN (?)",
+                  inner.outer().syntax().quoteName(columns.get(0)) + " IN (?)",
                   List.of(new Argument.Many(some.stream().map(value -> value.get(0)).toList())),
                   some));
     }
@@ -50,7 +50,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
 
   /** Conditions that together match the children of parents with these values. */
   List<Match> childrenOf(List<List<Argument>> values) throws SQLException {
-    Table parent = execution.schema().catalog().table(key.parent());
+    Table parent = execution.catalog().table(key.parent());
     parent =
         parent == null
             ? requireNonNull(execution.namespace().describer().describe(key.parent()))
@@ -61,13 +61,9 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
       StringJoiner sql = new StringJoiner(" AND ");
       for (int i = 0; i < value.size(); i++) {
         Column own = child.column(key.columns().get(i));
-        sql.add(
-            execution.namespace().syntax().quoteName(own.name())
-                + " = "
-                + execution
-                    .cluster()
-                    .dialect()
-                    .parentValue(own, parent.column(key.parentColumns().get(i)), value.get(i)));
+        Column theirs = parent.column(key.parentColumns().get(i));
+        String marker = execution.dialect().parentValue(own, theirs, value.get(i));
+        sql.add(execution.syntax().quoteName(own.name()) + " = " + marker);
       }
       if (sql.toString().equals(reads().matching(key.columns()))) {
         plain.add(value);
@@ -82,27 +78,29 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   /**
    * For values that children have been given.
    *
-   * @param surelyUsed whether nothing can have taken those children away again
+   * @param childrenExist whether nothing can have taken those children away again
    */
-  public void requireParents(List<List<Argument>> values, boolean surelyUsed) throws SQLException {
+  public void requireParents(List<List<Argument>> values, boolean childrenExist)
+      throws SQLException {
     for (Match some : matches(key.parentColumns(), values, reads())) {
-      if (parents(some) < some.values.size()) {
+      if (lockParents(some) < some.values.size()) {
         for (List<Argument> value : some.values) {
-          if ((some.values.size() == 1 || !hasParent(value)) && (surelyUsed || hasChild(value))) {
-            throw execution.cluster().backend().violation(child, key, false);
+          if ((some.values.size() == 1 || !hasParent(value))
+              && (childrenExist || hasChild(value))) {
+            throw execution.backend().violation(child, key, false);
           }
         }
       }
     }
   }
 
-  /** For values that parents have given up. */
+  /** For values that parents no longer have. */
   void requireNoOrphans(List<List<Argument>> values) throws SQLException {
     for (Match some : childrenOf(values)) {
       if (hasChild(some)) {
         for (List<Argument> value : some.values) {
           if (!hasParent(value) && hasChild(childrenOf(List.of(value)).get(0))) {
-            throw execution.cluster().backend().violation(child, key, true);
+            throw execution.backend().violation(child, key, true);
           }
         }
       }
@@ -110,22 +108,21 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   }
 
   private boolean hasParent(List<Argument> value) throws SQLException {
-    return parents(matches(key.parentColumns(), List.of(value), reads()).get(0)) > 0;
+    return lockParents(matches(key.parentColumns(), List.of(value), reads()).get(0)) > 0;
   }
 
-  /** The parent's shard takes part in the commit, which so fails if the lock has been lost. */
-  private int parents(Match match) throws SQLException {
+  /**
+   * Locks and counts parents. Their shard joins as a writer, so the commit fails if it lost the
+   * lock.
+   */
+  private int lockParents(Match match) throws SQLException {
     ClusterServices cluster = execution.cluster();
     boolean prepares =
-        cluster.backend().has(Backend.Trait.SERVER)
+        cluster.backend().serverCommits() != null
             && cluster.options().commit() == Options.CommitMode.ATOMIC;
     InnerStatements inner = prepares ? new InnerStatements(execution, Access.WRITE) : reads();
-    String sql =
-        "SELECT 1 FROM "
-            + inner.name(key.parent())
-            + " WHERE "
-            + match.sql
-            + cluster.dialect().lock(Dialect.RowLock.KEEP);
+    String lock = cluster.dialect().lock(Dialect.RowLock.KEEP);
+    String sql = "SELECT 1 FROM " + inner.name(key.parent()) + " WHERE " + match.sql + lock;
     return inner.query(sql, match.arguments).size();
   }
 
@@ -133,12 +130,12 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
     return hasChild(matches(key.columns(), List.of(value), reads()).get(0));
   }
 
-  /** Only a locking read looks past the snapshot on MariaDB and MySQL. */
+  /** It is a locking read wherever that finds rows which are newer than the snapshot. */
   private boolean hasChild(Match match) throws SQLException {
     String lock =
-        execution.cluster().backend().has(Backend.Trait.WRITES_IN_SNAPSHOT)
+        execution.backend().transactions().writesSee() == TransactionRules.WritesSee.SNAPSHOT
             ? ""
-            : execution.cluster().dialect().lock(Dialect.RowLock.KEEP);
+            : execution.dialect().lock(Dialect.RowLock.KEEP);
     String sql =
         "SELECT 1 FROM " + reads().name(child.name()) + " WHERE " + match.sql + " LIMIT 1" + lock;
     return !reads().query(sql, match.arguments).isEmpty();

@@ -8,9 +8,12 @@ import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.write.RowChange;
+import dev.sherd.internal.write.RowListener;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,12 +24,21 @@ import java.util.stream.IntStream;
  * Keeps a table's global indexes in step with its rows, inside the transaction that changes those.
  */
 public record IndexWriter(StatementContext execution, Table table) {
+  public static final RowListener LISTENER =
+      new RowListener() {
+        @Override
+        public void changed(StatementContext execution, Table table, List<RowChange> changes)
+            throws SQLException {
+          new IndexWriter(execution, table).apply(changes);
+        }
+      };
+
   /** All old entries go before any new one comes, so that rows can trade their values. */
   public void apply(List<RowChange> changes) throws SQLException {
     for (GlobalIndex index : table.globalIndexes()) {
       IndexEntries entries = entries(index);
-      List<IndexEntries.Entry> going = new ArrayList<>();
-      List<IndexEntries.Entry> coming = new ArrayList<>();
+      List<IndexEntries.Entry> removed = new ArrayList<>();
+      List<IndexEntries.Entry> added = new ArrayList<>();
       for (RowChange change : changes) {
         IndexEntries.Entry old = change.before() == null ? null : entries.of(change.before());
         IndexEntries.Entry next =
@@ -35,20 +47,20 @@ public record IndexWriter(StatementContext execution, Table table) {
             || next == null
             || !old.hasSameLocation(next)
             || !change.keeps(index.columns())) {
-          Optional.ofNullable(old).ifPresent(going::add);
-          Optional.ofNullable(next).ifPresent(coming::add);
+          Optional.ofNullable(old).ifPresent(removed::add);
+          Optional.ofNullable(next).ifPresent(added::add);
         }
       }
-      remove(entries, going);
-      insert(entries, coming);
+      remove(entries, removed);
+      insert(entries, added);
     }
   }
 
   public IndexEntries entries(GlobalIndex index) throws SQLException {
-    return execution.schema().entries(table, index, execution.cluster().dialect());
+    return execution.schema().entries(table, index, execution.dialect());
   }
 
-  /** Some modes put another value in the place of a NULL, which the index would not learn. */
+  /** Some SQL modes store another value in the place of a NULL, which the index would not learn. */
   private RowImage requireStored(RowImage row, GlobalIndex index) throws SQLException {
     for (String column : index.columns()) {
       if (!table.column(column).nullable() && row.key(column) == null) {
@@ -60,11 +72,13 @@ public record IndexWriter(StatementContext execution, Table table) {
   }
 
   /** A row can show before its entry does, while their transaction commits. */
-  private void remove(IndexEntries entries, List<IndexEntries.Entry> going) throws SQLException {
-    List<IndexEntries.Entry> missed = delete(entries, going);
-    for (int shard : missed.stream().mapToInt(IndexEntries.Entry::shard).distinct().toArray()) {
-      execution.cluster().commits().awaitPrepared(shard);
+  private void remove(IndexEntries entries, List<IndexEntries.Entry> removed) throws SQLException {
+    List<IndexEntries.Entry> missed = delete(entries, removed);
+    if (missed.isEmpty()) {
+      return;
     }
+    int[] shards = missed.stream().mapToInt(IndexEntries.Entry::shard).distinct().toArray();
+    new ReadGateway(execution).require(Visibility.PREPARED_COMMITS, shards);
     if (!delete(entries, missed).isEmpty() && execution.session().settings().writesInSnapshot()) {
       throw SqlState.ROLLED_BACK.error(
           "A row of "
@@ -76,27 +90,27 @@ public record IndexWriter(StatementContext execution, Table table) {
   }
 
   /** Returns those that were not there. */
-  public List<IndexEntries.Entry> delete(IndexEntries entries, List<IndexEntries.Entry> going)
+  public List<IndexEntries.Entry> delete(IndexEntries entries, List<IndexEntries.Entry> removed)
       throws SQLException {
-    if (going.isEmpty()) {
-      return going;
+    if (removed.isEmpty()) {
+      return removed;
     }
     List<ShardSql> statements = new ArrayList<>();
-    new MoveLog(execution, table).noteEntries(entries, going, false);
-    for (IndexEntries.Entry entry : going) {
+    new MoveLog(execution, table).noteEntries(entries, removed, false);
+    for (IndexEntries.Entry entry : removed) {
       statements.add(entries.delete(entry));
     }
     long[] counts = execution.shards().updates(statements, Access.WRITE);
     return IntStream.range(0, counts.length)
         .filter(i -> counts[i] == 0)
-        .mapToObj(going::get)
+        .mapToObj(removed::get)
         .toList();
   }
 
-  public void insert(IndexEntries entries, List<IndexEntries.Entry> coming) throws SQLException {
+  public void insert(IndexEntries entries, List<IndexEntries.Entry> added) throws SQLException {
     List<ShardSql> statements = new ArrayList<>();
-    new MoveLog(execution, table).noteEntries(entries, coming, true);
-    for (IndexEntries.Entry entry : coming) {
+    new MoveLog(execution, table).noteEntries(entries, added, true);
+    for (IndexEntries.Entry entry : added) {
       statements.add(entries.insert(entry));
     }
     try {
@@ -111,13 +125,10 @@ public record IndexWriter(StatementContext execution, Table table) {
   /** The backend's error for the hidden table, as it would be for the table itself. */
   private SQLException asOfTable(SQLException error, GlobalIndex index) {
     Failure failure = Failure.of(error);
-    return new Failure(
-            failure.kind(), failure.shard(), failure.key() == null ? null : index.local().name())
-        .raise(
-            asOfTable(String.valueOf(error.getMessage()), index),
-            error.getSQLState(),
-            error.getErrorCode(),
-            error.getCause());
+    String key = failure.key() == null ? null : index.local().name();
+    String message = asOfTable(String.valueOf(error.getMessage()), index);
+    return new Failure(failure.kind(), failure.shard(), key)
+        .raise(message, error.getSQLState(), error.getErrorCode(), error.getCause());
   }
 
   /** The backend's message for the hidden table, as it would be for the table itself. */
@@ -130,8 +141,7 @@ public record IndexWriter(StatementContext execution, Table table) {
       text = text.replace(index.keyColumn(column), column);
     }
     return index.local().kind() == Index.Kind.PRIMARY
-        ? text.replace(
-            "[SQLITE_CONSTRAINT_UNIQUE] A UNIQUE", "[SQLITE_CONSTRAINT_PRIMARYKEY] A PRIMARY KEY")
+        ? execution.backend().writes().asPrimaryKeyViolation(text)
         : text;
   }
 }

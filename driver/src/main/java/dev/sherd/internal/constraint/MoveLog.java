@@ -18,6 +18,7 @@ import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.write.RowChange;
+import dev.sherd.internal.write.RowListener;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,17 +29,27 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a move of a table's writes, inside their transaction, and stops those to rows that are
- * frozen. No writer can be unaware of either, since each began with a new generation of the table.
+ * Logs a table's writes for the move that is copying it, inside their transaction, and stops writes
+ * to frozen rows. No writer can miss a move or a freeze, since each renames the physical tables to
+ * a new generation.
  */
-record MoveLog(StatementContext execution, Table table) {
+public record MoveLog(StatementContext execution, Table table) {
+  public static final RowListener LISTENER =
+      new RowListener() {
+        @Override
+        public void changed(StatementContext execution, Table table, List<RowChange> changes)
+            throws SQLException {
+          new MoveLog(execution, table).noteRows(changes);
+        }
+      };
+
   private @Nullable Move move() {
-    return table.moveState().watched() ? execution.schema().catalog().move() : null;
+    return table.moveState().watched() ? execution.catalog().move() : null;
   }
 
-  void noteRows(List<RowChange> changes) throws SQLException {
+  private void noteRows(List<RowChange> changes) throws SQLException {
     Move move = move();
-    if (move == null || changes.isEmpty()) {
+    if (move == null) {
       return;
     }
     if (move.isFrozen() && !(move.goal() instanceof Move.NewRing)) {
@@ -55,14 +66,9 @@ record MoveLog(StatementContext execution, Table table) {
           after.in(layout.target()).place();
         }
         for (RowImage row : Stream.of(before, after).filter(Objects::nonNull).toList()) {
-          statements.add(
-              insert(
-                  move,
-                  table,
-                  Math.max(0, row.place().shard()),
-                  ThreadLocalRandom.current().nextLong(Long.MAX_VALUE),
-                  key,
-                  row.values(key)));
+          long number = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
+          int shard = Math.max(0, row.place().shard());
+          statements.add(insert(move, table, shard, number, key, row.values(key)));
         }
       } else if (table.distribution().kind() == Distribution.Kind.HASH) {
         if (before != null) {
@@ -76,20 +82,16 @@ record MoveLog(StatementContext execution, Table table) {
     write(statements);
   }
 
-  void noteEntries(IndexEntries index, List<IndexEntries.Entry> entries, boolean coming)
+  void noteEntries(IndexEntries index, List<IndexEntries.Entry> entries, boolean added)
       throws SQLException {
     Move move = move();
+    Distribution distribution = index.index().distribution();
     if (move != null
         && move.goal() instanceof Move.NewRing
-        && index.index().distribution().kind() == Distribution.Kind.HASH) {
+        && distribution.kind() == Distribution.Kind.HASH) {
       List<ShardSql> statements = new ArrayList<>();
       for (IndexEntries.Entry entry : entries) {
-        noteKey(
-            move,
-            index.entries(),
-            entry.values(),
-            index.index().distribution(),
-            coming ? statements : null);
+        noteKey(move, index.entries(), entry.values(), distribution, added ? statements : null);
       }
       write(statements);
     }
@@ -110,37 +112,29 @@ record MoveLog(StatementContext execution, Table table) {
       throw StaleCatalogException.frozen(table);
     }
     if (log != null && goal.moves(bucket, ring)) {
-      log.add(
-          insert(
-              move,
-              stored,
-              ring.ownerOf(bucket),
-              bucket,
-              stored.distribution().columns(),
-              row.values(distribution.columns())));
+      List<String> key = stored.distribution().columns();
+      List<Argument> values = row.values(distribution.columns());
+      log.add(insert(move, stored, ring.ownerOf(bucket), bucket, key, values));
     }
   }
 
   private ShardSql insert(
       Move move, Table stored, int shard, long number, List<String> key, List<Argument> values)
       throws SQLException {
-    Syntax syntax = execution.namespace().syntax();
+    Syntax syntax = execution.syntax();
     List<Argument> arguments =
         new ArrayList<>(List.of(Argument.Bound.of(number), Argument.Bound.of(0L)));
     arguments.addAll(values);
+    String markers =
+        IntStream.range(0, arguments.size()).mapToObj(Tokens::marker).collect(joining(", "));
     String sql =
-        "INSERT INTO "
-            + move.log(stored).quoted(syntax)
-            + " ("
-            + Moves.NUMBER
-            + ", "
-            + Moves.ROWS
-            + ", "
-            + syntax.quoteNames(key)
-            + ") VALUES "
-            + IntStream.range(0, arguments.size())
-                .mapToObj(Tokens::marker)
-                .collect(joining(", ", "(", ")"));
+        "INSERT INTO %s (%s, %s, %s) VALUES (%s)"
+            .formatted(
+                move.log(stored).quoted(syntax),
+                Moves.NUMBER,
+                Moves.ROWS,
+                syntax.quoteNames(key),
+                markers);
     return Template.fill(shard, sql, arguments, move.log(stored), execution);
   }
 

@@ -4,15 +4,18 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
+import dev.sherd.internal.catalog.WriteDependencies.Referrer;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.exec.InnerStatements;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
+import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.transaction.Access;
-import dev.sherd.internal.write.RowChange;
+import dev.sherd.internal.write.RowListener;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -21,98 +24,85 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * What the backend's own foreign keys are about to do, unseen, to tables that Sherd watches. The
- * rows that a delete will take along are read first, and reported once they are gone.
+ * Finds the rows that the backend's own foreign keys will delete, unseen, from tables that Sherd
+ * watches. They must be read before the delete, to be reported after it.
  */
 public final class NativeCascades {
+  public static final RowListener LISTENER =
+      new RowListener() {
+        @Override
+        public List<List<RowImage>> beforeDelete(
+            StatementContext execution, Table table, List<RowImage> rows) throws SQLException {
+          return new NativeCascades(execution).descendants(table, rows);
+        }
+      };
+
   private final StatementContext execution;
-  private final WriteDependencies ties;
   private final Set<List<Object>> seen = new HashSet<>();
 
-  /** The rows that the statement itself deletes, then those that follow them. */
-  private final List<Doomed> doomed = new ArrayList<>();
+  /** The rows that the statement itself deletes, then those of each step of the cascade. */
+  private final List<List<RowImage>> deleted = new ArrayList<>();
 
-  private record Doomed(Table table, List<RowImage> rows) {}
-
-  public NativeCascades(StatementContext execution) {
+  private NativeCascades(StatementContext execution) {
     this.execution = execution;
-    this.ties = execution.schema().catalog().writeDependencies();
   }
 
-  public void beforeDelete(Table table, List<RowImage> rows) throws SQLException {
-    if (natives(table).isEmpty() || !execution.enforcesForeignKeys()) {
-      return;
+  private List<List<RowImage>> descendants(Table table, List<RowImage> rows) throws SQLException {
+    if (referrers(table).isEmpty() || !execution.enforcesForeignKeys()) {
+      return List.of();
     }
     add(table, rows);
-    for (int next = 0; next < doomed.size(); next++) {
-      Doomed parents = doomed.get(next);
-      lockAgainstNewChildren(parents);
-      for (WriteDependencies.Referrer referrer : natives(parents.table)) {
+    for (int next = 0; next < deleted.size(); next++) {
+      List<RowImage> parents = deleted.get(next);
+      List<Referrer> referrers = referrers(parents.get(0).table());
+      lockAgainstNewChildren(parents, referrers);
+      for (Referrer referrer : referrers) {
         ForeignKey.Action action = referrer.key().rules().onDelete();
-        List<List<Argument>> values =
-            Cascades.distinct(parents.rows, referrer.key().parentColumns());
+        List<List<Argument>> values = Cascades.distinct(parents, referrer.key().parentColumns());
         if (action == ForeignKey.Action.CASCADE) {
           addChildren(referrer, values);
         } else {
-          Cascades.of(execution).act(referrer, action, values);
+          Cascades.of(execution).apply(referrer, action, values);
         }
       }
     }
+    return deleted.subList(1, deleted.size());
   }
 
-  public void afterDelete() throws SQLException {
-    for (int i = 1; i < doomed.size(); i++) {
-      RowChanges.changed(
-          execution,
-          doomed.get(i).table,
-          doomed.get(i).rows.stream().map(row -> new RowChange(row, null)).toList());
-    }
-  }
-
-  private List<WriteDependencies.Referrer> natives(Table table) {
-    return ties.referrers(table.name()).stream()
-        .filter(each -> each.key().byBackend() && ties.watchesDelete(each))
+  private List<Referrer> referrers(Table table) {
+    WriteDependencies dependencies = execution.catalog().writeDependencies();
+    return dependencies.referrers(table.name()).stream()
+        .filter(each -> each.key().byBackend() && dependencies.watchesDelete(each))
         .toList();
   }
 
-  private void lockAgainstNewChildren(Doomed parents) throws SQLException {
-    List<List<String>> keys =
-        natives(parents.table).stream().map(each -> each.key().parentColumns()).distinct().toList();
-    if (execution.has(Dialect.Trait.ROW_LOCKS) && !keys.isEmpty()) {
-      for (List<String> key : keys) {
-        for (RowImage row : parents.rows) {
-          new TableScan(execution, parents.table).lock(row.place(), key, row.values(key));
+  private void lockAgainstNewChildren(List<RowImage> parents, List<Referrer> referrers)
+      throws SQLException {
+    if (execution.has(Dialect.Trait.ROW_LOCKS) && !referrers.isEmpty()) {
+      for (List<String> key :
+          referrers.stream().map(each -> each.key().parentColumns()).distinct().toList()) {
+        for (RowImage row : parents) {
+          new TableScan(execution, row.table()).lock(row, key);
         }
       }
-      execution.awaitCommits();
+      new ReadGateway(execution).require(Visibility.PREPARED_COMMITS);
     }
   }
 
-  private void addChildren(WriteDependencies.Referrer referrer, List<List<Argument>> values)
-      throws SQLException {
+  private void addChildren(Referrer referrer, List<List<Argument>> values) throws SQLException {
     Table child = referrer.child();
-    Dialect dialect = execution.cluster().dialect();
     InnerStatements inner = new InnerStatements(execution, Access.READ_FOR_WRITE);
-    String select =
-        "SELECT "
-            + TableScan.columns(child.columns(), dialect)
-            + " FROM "
-            + inner.name(child.name())
-            + " WHERE ";
+    String select = inner.selectAll(child) + " FROM " + inner.name(child.name()) + " WHERE ";
+    String lock = execution.dialect().lock(Dialect.RowLock.DELETE);
     PlanContext context = new PlanContext(execution, new Argument[0]);
-    for (ForeignKeyChecks.Match some :
+    for (ForeignKeyChecks.Match match :
         new ForeignKeyChecks(execution, child, referrer.key()).childrenOf(values)) {
-      add(
-          child,
-          inner
-              .query(select + some.sql() + dialect.lock(Dialect.RowLock.DELETE), some.arguments())
-              .stream()
-              .map(row -> RowImage.of(child, row, context))
-              .toList());
+      List<Argument.Fetched[]> rows = inner.query(select + match.sql() + lock, match.arguments());
+      add(child, rows.stream().map(row -> RowImage.of(child, row, context)).toList());
     }
   }
 
-  /** Equal rows always come together, so only those of an earlier call are repeats. */
+  /** Equal rows always come in one call, so only those of an earlier call are repeats. */
   private void add(Table table, List<RowImage> rows) throws SQLException {
     List<String> key = table.primaryKey();
     // SQLite lets a primary key hold NULLs.
@@ -125,12 +115,12 @@ public final class NativeCascades {
     List<RowImage> fresh =
         rows.stream().filter(row -> !seen.contains(identity.apply(row))).toList();
     fresh.forEach(row -> seen.add(identity.apply(row)));
-    if (seen.size() > execution.cluster().options().maxGatherRows()) {
+    if (execution.exceedsGatherLimit(seen.size())) {
       throw execution.pastGatherLimit(
           "the rows of " + table.name() + " that the delete cascades to", "Delete them in parts");
     }
     if (!fresh.isEmpty()) {
-      doomed.add(new Doomed(table, fresh));
+      deleted.add(fresh);
     }
   }
 }

@@ -2,10 +2,12 @@ package dev.sherd.internal.engine;
 
 import dev.sherd.internal.admin.AdminStatements;
 import dev.sherd.internal.admin.Explainer;
-import dev.sherd.internal.constraint.RowChanges;
-import dev.sherd.internal.diagnostics.PlanStep;
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.constraint.Cascades;
+import dev.sherd.internal.constraint.IndexWriter;
+import dev.sherd.internal.constraint.MoveLog;
+import dev.sherd.internal.constraint.NativeCascades;
 import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.exec.ShardExecutor;
@@ -13,36 +15,39 @@ import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.job.check.CheckTableStatement;
 import dev.sherd.internal.metadata.CachedPlan;
 import dev.sherd.internal.plan.CompoundPlan;
-import dev.sherd.internal.plan.InsertPlan;
-import dev.sherd.internal.plan.InsertSelectPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.ReturningKind;
-import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.text.ShardSql;
-import dev.sherd.internal.query.QueryExecutor;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.schema.DdlExecutor;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
-import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.write.CompoundExecutor;
-import dev.sherd.internal.write.InsertExecutor;
 import dev.sherd.internal.write.PassThroughExecutor;
-import dev.sherd.internal.write.UpdateDeleteExecutor;
-import dev.sherd.internal.write.WriteResultBuilder;
+import dev.sherd.internal.write.RowListener;
+import dev.sherd.internal.write.WriteGateway;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Hands one try of a statement to what runs its kind. */
 final class Dispatcher {
+  /** In order: a move refuses a frozen row before anything else is done for it. */
+  private static final List<RowListener> LISTENERS =
+      List.of(MoveLog.LISTENER, IndexWriter.LISTENER, NativeCascades.LISTENER, Cascades.LISTENER);
+
   private final StatementContext execution;
 
   Dispatcher(StatementContext execution) {
     this.execution = execution;
+  }
+
+  static WriteGateway writes(StatementContext execution, CachedPlan planned) {
+    return new WriteGateway(execution, planned, LISTENERS);
   }
 
   Outcome run(Prepared statement, @Nullable Argument[] arguments, ResultKind expected)
@@ -59,9 +64,9 @@ final class Dispatcher {
         return run(
             planned.plan().step(), execution.start(planned, arguments), statement.keys, expected);
       } catch (SQLException e) {
-        // A part of the plan that is made late can find the statement malformed too.
-        throw SqlState.UNKNOWN_TABLE.matches(e) && !Failure.of(e).fromShard()
-            ? Plans.judged(e, run.shape(), execution)
+        // Some steps are planned only as they run, and can find the statement malformed too.
+        throw Failure.kindOf(e) == FailureKind.UNKNOWN_TABLE && !Failure.of(e).fromShard()
+            ? Plans.backendsError(e, run.shape(), execution)
             : e;
       }
     }
@@ -88,48 +93,11 @@ final class Dispatcher {
       throws SQLException {
     if (step instanceof ReadPlan read) {
       expected.require(true);
-      ShardExecutor.Fetch fetch =
-          execution.isInner()
-              ? ShardExecutor.Fetch.ALL
-              : ShardExecutor.Fetch.of(execution.control());
-      return Outcome.ofRows(new QueryExecutor(execution).open(read, context, fetch, true));
+      return Outcome.ofRows(new ReadGateway(execution).result(read, context));
     }
-    if (step instanceof Plan.PassThrough untouched) {
-      return new PassThroughExecutor(execution).run(untouched, context, keys, expected);
-    }
-    ReturningKind returns =
-        step instanceof UpdateDeletePlan change
-            ? change.returns()
-            : (step instanceof InsertSelectPlan from ? from.row() : (InsertPlan) step).returns();
-    // pgjdbc hands the rows of a statement's own RETURNING out as its keys, if keys are asked for.
-    returns =
-        returns == ReturningKind.ROWS
-                && keys.wanted()
-                && execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
-                && expected != ResultKind.ROWS
-            ? ReturningKind.KEYS
-            : returns;
-    expected.require(returns == ReturningKind.ROWS);
-    execution.session().transactions().requireWritable();
-    try (WriteResultBuilder written = new WriteResultBuilder(execution, returns)) {
-      RowChanges.write(execution, execution.planned(), () -> write(step, context, written));
-      return written.outcome();
-    }
-  }
-
-  private WriteResultBuilder write(Plan.Step step, PlanContext context, WriteResultBuilder written)
-      throws SQLException {
-    if (step instanceof UpdateDeletePlan change) {
-      UpdateDeleteExecutor.run(execution, change, context, written);
-      return written;
-    }
-    execution.took(PlanStep.INSERT);
-    if (step instanceof InsertSelectPlan from) {
-      new InsertExecutor(execution, from.row(), written).selected(from, context);
-    } else if (step instanceof InsertPlan insert) {
-      new InsertExecutor(execution, insert, written).values(context);
-    }
-    return written;
+    return step instanceof Plan.PassThrough passed && !passed.writes()
+        ? new PassThroughExecutor(execution).read(passed, context, keys, expected)
+        : writes(execution, execution.planned()).run(step, context, keys, expected);
   }
 
   private Cursor explain(String prefix, Plan.Step step, PlanContext context) throws SQLException {
@@ -151,9 +119,7 @@ final class Dispatcher {
     }
     // The backend explains the first statement that a shard would be sent.
     boolean writes =
-        prefix.contains("ANALY")
-            && step instanceof Plan.PassThrough untouched
-            && untouched.writes();
+        prefix.contains("ANALY") && step instanceof Plan.PassThrough passed && passed.writes();
     ShardSql first = explainer.statements().get(0);
     ShardSql sql =
         new ShardSql(
@@ -162,11 +128,8 @@ final class Dispatcher {
             first.arguments(),
             first.tables(),
             false);
-    return execution
-        .shards()
-        .query(
-            execution.connection(sql.shard(), writes ? Access.WRITE : Access.READ),
-            sql,
-            ShardExecutor.Fetch.ALL);
+    return writes
+        ? writes(execution, execution.planned()).explain(sql)
+        : new ReadGateway(execution).physical(sql, ShardExecutor.Fetch.ALL);
   }
 }

@@ -2,13 +2,12 @@ package dev.sherd.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.admin.SystemViews;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.ddl.Ddl;
-import dev.sherd.internal.error.Failure;
-import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.BatchOutcome;
@@ -32,11 +31,9 @@ import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.query.Descriptions;
 import dev.sherd.internal.query.IndexReader;
-import dev.sherd.internal.query.QueryExecutor;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.ColumnsMetaData;
-import dev.sherd.internal.result.Cursor;
-import dev.sherd.internal.result.ValuesCursor;
 import dev.sherd.internal.session.CatalogView;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.session.Session;
@@ -49,13 +46,8 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
-import dev.sherd.internal.transaction.TransactionState;
-import dev.sherd.internal.write.BatchExecutor;
-import dev.sherd.internal.write.WriteResultBuilder;
-import java.sql.BatchUpdateException;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -71,7 +63,7 @@ public final class Engine implements SqlEngine {
   private final Cluster owner;
   private final ClusterServices cluster;
   private final boolean ofApplication;
-  private final SessionValues remembered;
+  private final SessionValues values;
   private final StatementRetries retries;
 
   private Engine(Cluster owner, Session session, boolean ofApplication) {
@@ -79,7 +71,7 @@ public final class Engine implements SqlEngine {
     this.session = session;
     this.ofApplication = ofApplication;
     this.cluster = session.cluster();
-    this.remembered = new SessionValues(session);
+    this.values = new SessionValues(session);
     this.retries = new StatementRetries(this, session);
   }
 
@@ -95,7 +87,7 @@ public final class Engine implements SqlEngine {
 
   @Override
   public SqlEngine openInternal(int places) throws SQLException {
-    // The work takes the place that this session would otherwise keep from it.
+    // Under a cap on connections, the work may need this session's place.
     session.releaseUnused();
     return internal(owner, places);
   }
@@ -218,7 +210,7 @@ public final class Engine implements SqlEngine {
     }
   }
 
-  /** Text after a semicolon must not come alive where the backend's own driver would not run it. */
+  /** Refuses text after a semicolon where the backend's own driver would not run it. */
   private void requireStackable(List<Tokens> statements, ResultKind expected) throws SQLException {
     boolean script = statements.stream().allMatch(Ddl::handles);
     if (expected == ResultKind.ROWS
@@ -252,7 +244,7 @@ public final class Engine implements SqlEngine {
     return run(new Prepared(command, keys), literals, expected, control);
   }
 
-  private Outcome run(
+  Outcome run(
       Prepared statement,
       @Nullable Argument[] arguments,
       ResultKind expected,
@@ -273,89 +265,14 @@ public final class Engine implements SqlEngine {
       throws SQLException {
     begin(control);
     session.log().begin();
-    List<Long> done = new ArrayList<>();
-    boolean keepsEarlier = cluster.backend().has(Backend.Trait.BATCH_KEEPS_EARLIER_ENTRIES);
     try {
-      for (Argument[] entry : entries) {
-        requireAllSet(entry);
-      }
-      BatchOutcome together =
-          entries.isEmpty()
-              ? new BatchOutcome(List.of(), null)
-              : together(statement, entries, control, keepsEarlier);
-      if (together != null) {
-        return together;
-      }
-      return keepsEarlier
-          ? oneByOne(statement, entries, control, done)
-          : session.atomicity().atomically(() -> oneByOne(statement, entries, control, done));
+      return new BatchRunner(this, statement, entries, control).run();
     } catch (SQLException e) {
-      long[] counts =
-          keepsEarlier
-              ? done.stream().mapToLong(Long::longValue).toArray()
-              : entries.stream().mapToLong(entry -> Statement.EXECUTE_FAILED).toArray();
-      BatchUpdateException failure =
-          new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), counts, e);
-      failure.setNextException(e);
-      throw session.log().failed(failure);
+      throw session.log().failed(e);
     } finally {
       session.log().end(statement.command.text(), entries.size());
       control.end();
     }
-  }
-
-  /** Null if the entries must run one by one, if only to find the one that fails. */
-  private @Nullable BatchOutcome together(
-      Prepared statement,
-      List<@Nullable Argument[]> entries,
-      StatementControl control,
-      boolean keepsEarlier)
-      throws SQLException {
-    if (!(statement.command instanceof Command.Run run)) {
-      return null;
-    }
-    try {
-      return retries.<@Nullable BatchOutcome>run(
-          control,
-          execution ->
-              new BatchExecutor(execution, Plans.of(statement, run.shape(), execution))
-                  .run(entries, statement.keys));
-    } catch (SQLException e) {
-      FailureKind kind = Failure.kindOf(e);
-      boolean ofOneEntry =
-          !control.isStopped()
-              && !kind.isContention()
-              && !kind.isOutage()
-              && kind != FailureKind.PAST_LIMIT
-              && kind != FailureKind.UNSUPPORTED;
-      if (keepsEarlier
-          && ofOneEntry
-          && session.transactions().state() != TransactionState.ROLLED_BACK) {
-        return null;
-      }
-      throw e;
-    }
-  }
-
-  private BatchOutcome oneByOne(
-      Prepared statement,
-      List<@Nullable Argument[]> entries,
-      StatementControl control,
-      List<Long> counts)
-      throws SQLException {
-    List<ColumnInfo> columns = null;
-    List<@Nullable Object[]> keys = new ArrayList<>();
-    for (Argument[] entry : entries) {
-      Outcome outcome = run(statement, entry, ResultKind.COUNT, control);
-      counts.add(outcome.count());
-      try (Cursor generated = outcome.keys()) {
-        while (generated != null && generated.next()) {
-          columns = columns == null ? Rows.columnsOf(generated.metaData()) : columns;
-          keys.add(WriteResultBuilder.objects(generated.holder(1), columns.size()));
-        }
-      }
-    }
-    return new BatchOutcome(counts, columns == null ? null : new ValuesCursor(columns, keys));
   }
 
   /** The result's columns, without running the statement; null if it has none. */
@@ -373,9 +290,9 @@ public final class Engine implements SqlEngine {
             new StatementControl(),
             execution -> {
               Plan.Step step = Plans.of(statement, run.shape(), execution).plan().step();
-              boolean untouched = step instanceof Plan.PassThrough || step instanceof CompoundPlan;
+              boolean asWritten = step instanceof Plan.PassThrough || step instanceof CompoundPlan;
               Template sql =
-                  untouched
+                  asWritten
                       ? Template.of(run.shape().text(), cluster.dialect().syntax())
                       : Planner.overEmptyTables(run.shape(), execution.namespace());
               return Descriptions.of(
@@ -397,7 +314,7 @@ public final class Engine implements SqlEngine {
           execution ->
               (Long)
                   requireNonNull(
-                      remembered.call(
+                      values.call(
                           SherdFunction.NEXT_VALUE,
                           execution.namespace().sequence(name),
                           List.of())));
@@ -457,10 +374,14 @@ public final class Engine implements SqlEngine {
   @Override
   public Argument scalar(StatementContext context, ReadPlan query, PlanContext arguments)
       throws SQLException {
-    try (Rows rows =
-        new QueryExecutor(context).open(query, arguments, ShardExecutor.Fetch.ALL, false)) {
+    try (Rows rows = new ReadGateway(context).open(query, arguments, ShardExecutor.Fetch.ALL)) {
       return rows.next() ? rows.fetch(1) : Argument.Bound.of(null);
     }
+  }
+
+  @Override
+  public Rows systemView(StatementContext context, SystemView view) throws SQLException {
+    return SystemViews.open(view, context);
   }
 
   @Override
@@ -476,10 +397,10 @@ public final class Engine implements SqlEngine {
 
   StatementContext newContext(StatementControl control, Freshness.Attempts attempts)
       throws SQLException {
-    return new StatementContext(this, remembered, control, attempts);
+    return new StatementContext(this, values, control, attempts);
   }
 
-  private static void requireAllSet(@Nullable Argument[] parameters) throws SQLException {
+  static void requireAllSet(@Nullable Argument[] parameters) throws SQLException {
     for (int i = 0; i < parameters.length; i++) {
       if (parameters[i] == null) {
         throw SqlState.PARAMETER_MISSING.error(

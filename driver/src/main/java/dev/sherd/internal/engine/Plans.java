@@ -1,8 +1,8 @@
 package dev.sherd.internal.engine;
 
 import dev.sherd.internal.analysis.Namespace;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.exec.ShardExecutor;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.metadata.CachedPlan;
@@ -14,6 +14,8 @@ import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.query.Descriptions;
+import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.session.SessionEffects;
 import dev.sherd.internal.session.ShardZeroDescriber;
 import dev.sherd.internal.sql.Argument;
@@ -51,8 +53,7 @@ final class Plans {
       execution.setTemporaryTables(describer.takeTemporaryTables());
       if (describer.described() > described) {
         // What shard 0 described may be the stand-in of a table that this JVM has not heard of.
-        execution.freshness().reliesOn(0);
-        execution.freshness().checkAbsences();
+        new ReadGateway(execution).require(Visibility.CURRENT_CATALOG, 0);
       }
       if (describer.temporaries() > temporaries) {
         return planned;
@@ -69,20 +70,17 @@ final class Plans {
     try {
       return Planner.plan(shape, keys, execution.namespace());
     } catch (SQLException e) {
-      boolean malformed =
-          SqlState.SYNTAX.matches(e)
-              || SqlState.UNKNOWN_COLUMN.matches(e)
-              || SqlState.UNKNOWN_TABLE.matches(e);
-      throw malformed && !Failure.of(e).fromShard() ? judged(e, shape, execution) : e;
+      FailureKind kind = Failure.kindOf(e);
+      boolean malformed = kind == FailureKind.UNREADABLE || kind == FailureKind.UNKNOWN_TABLE;
+      throw malformed && !Failure.of(e).fromShard() ? backendsError(e, shape, execution) : e;
     }
   }
 
   /** The backend's own error for the statement, if it has one; otherwise the fault is Sherd's. */
-  static SQLException judged(SQLException ours, Shape shape, StatementContext execution)
+  static SQLException backendsError(SQLException ours, Shape shape, StatementContext execution)
       throws SQLException {
 
-    execution.freshness().reliesOn(execution.session().homeShard());
-    execution.freshness().checkAbsences();
+    new ReadGateway(execution).require(Visibility.CURRENT_CATALOG, execution.session().homeShard());
     List<Argument> nulls = Collections.nCopies(shape.argumentCount(), Argument.Bound.of(null));
     PlanContext context =
         new PlanContext(
@@ -92,9 +90,8 @@ final class Plans {
       ShardSql sql =
           Template.of(shape.text(), execution.cluster().dialect().syntax())
               .fill(execution.session().homeShard(), context, List.of());
-      // Connector/J describes a write without asking its server.
       if (Descriptions.of(sql, execution) == null
-          && execution.has(Dialect.Trait.SEQUENTIAL_ASSIGNMENTS)
+          && !execution.backend().describeChecksWrites()
           && sql.sql().matches("(?is)(INSERT|REPLACE|UPDATE|DELETE)\\b.*")) {
         ShardSql explained =
             new ShardSql(sql.shard(), "EXPLAIN " + sql.sql(), sql.arguments(), List.of(), false);

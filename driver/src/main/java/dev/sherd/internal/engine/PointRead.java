@@ -13,7 +13,7 @@ import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.plan.text.ShardSql;
-import dev.sherd.internal.query.QueryExecutor;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -31,13 +31,13 @@ final class PointRead implements SqlEngine.Attempt<Outcome> {
   private @Nullable Route route;
 
   /**
-   * What holds for as long as the execution does.
+   * What can be reused for as long as the statement context can.
    *
    * @param byShard the statements that have been sent. They read the parameters when they are bound
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Route(
-      QueryExecutor querier,
+      ReadGateway reads,
       PlanContext context,
       ShardQuery query,
       @Nullable ShardSql[] byShard,
@@ -103,7 +103,7 @@ final class PointRead implements SqlEngine.Attempt<Outcome> {
     }
 
     execution.lookedUpPlan(true);
-    return Outcome.ofRows(current.querier.single(sql, ShardExecutor.Fetch.of(control)));
+    return Outcome.ofRows(current.reads.route(sql, ShardExecutor.Fetch.of(control)));
   }
 
   private @Nullable Route routeIn(StatementContext execution) {
@@ -111,7 +111,7 @@ final class PointRead implements SqlEngine.Attempt<Outcome> {
     return query == null
         ? null
         : new Route(
-            new QueryExecutor(execution),
+            new ReadGateway(execution),
             execution.start(requireNonNull(statement.planned), parameters),
             query,
             new ShardSql[execution.ring().nextShard()],

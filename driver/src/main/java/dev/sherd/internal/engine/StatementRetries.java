@@ -159,7 +159,7 @@ final class StatementRetries {
     boolean suspect =
         failure.fromShard()
             ? isMissing(failure)
-            : kind == FailureKind.MALFORMED || kind == FailureKind.UNSUPPORTED;
+            : kind.isMalformed() || kind == FailureKind.UNSUPPORTED;
     try {
       if (kind == FailureKind.UNREACHABLE || kind == FailureKind.CANNOT_CONNECT) {
         return context.freshness().hasLeft(failure.shard());

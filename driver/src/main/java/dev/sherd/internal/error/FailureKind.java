@@ -16,7 +16,13 @@ public enum FailureKind {
   BAD_DATA,
   /** A row was sent to a distributed table's empty stand-in. */
   STAND_IN,
-  /** The statement cannot be read, or names something unknown. */
+  /** The statement has a syntax error or names an unknown column. */
+  UNREADABLE,
+
+  /** The statement names a table that Sherd cannot find. */
+  UNKNOWN_TABLE,
+
+  /** The statement breaks any other rule of SQL. */
   MALFORMED,
   UNSUPPORTED,
   PAST_LIMIT,
@@ -53,7 +59,12 @@ public enum FailureKind {
       case "22" -> BAD_DATA;
       case "23" -> state.equals("23503") ? FOREIGN_KEY : CONSTRAINT;
       case "40" -> CONFLICT;
-      case "42" -> MALFORMED;
+      case "42" ->
+          switch (state) {
+            case "42601", "42703" -> UNREADABLE;
+            case "42P01" -> UNKNOWN_TABLE;
+            default -> MALFORMED;
+          };
       case "54" -> PAST_LIMIT;
       default -> OTHER;
     };
@@ -62,6 +73,11 @@ public enum FailureKind {
   /** Whether the physical connection that raised it is of no more use. */
   public boolean breaksConnection() {
     return this == CONNECTION_LOST || this == NO_RESPONSE;
+  }
+
+  /** Whether the statement is not valid, at least under the catalog that was used. */
+  public boolean isMalformed() {
+    return this == UNREADABLE || this == UNKNOWN_TABLE || this == MALFORMED;
   }
 
   /** Whether a shard is out of reach, for now at least. */

@@ -54,7 +54,7 @@ public final class Freshness {
   private boolean settled;
   private boolean changesCatalog;
 
-  /** What the tries of one statement remember. */
+  /** What is remembered from one try of a statement to the next. */
   public static final class Attempts {
     private int count;
     private int freezes;
@@ -88,7 +88,7 @@ public final class Freshness {
     this.attempts = attempts;
   }
 
-  /** Forgets a run that settled nothing, and returns the tries of the next. */
+  /** Prepares a read that has finished for its next run, and returns the tries of that. */
   public Attempts reset() {
     firstUsed = null;
     used = null;
@@ -111,6 +111,7 @@ public final class Freshness {
     return state;
   }
 
+  /** The statement relies on what the shard lacks, so {@link #checkAbsences} must ask it. */
   public void reliesOn(int shard) {
     relied = relied == null ? new BitSet() : relied;
     relied.set(shard);
@@ -121,7 +122,7 @@ public final class Freshness {
     settled = true;
   }
 
-  /** The statement changes the catalog step by step, so a newer one explains none of its errors. */
+  /** The statement changes the catalog itself, so a newer catalog is no reason to retry it. */
   public void changesCatalog() {
     changesCatalog = true;
   }
@@ -130,7 +131,13 @@ public final class Freshness {
     return settled;
   }
 
-  /** Call it before the statements are sent. */
+  /** Both checks, for statements that are about to be sent. */
+  public void checkRoute(List<ShardSql> statements) throws SQLException {
+    checkLeases(statements);
+    checkAbsences();
+  }
+
+  /** Asks each shard whose lease has run out for its versions. */
   public void checkLeases(List<ShardSql> statements) throws SQLException {
     long now = shared.now();
     for (int i = 0; i < statements.size(); i++) {
@@ -144,7 +151,7 @@ public final class Freshness {
     }
   }
 
-  /** Call it before a write, and after a read has taken its snapshots. */
+  /** Asks each shard on which the statement relies on the absence of a table or a partition. */
   public void checkAbsences() throws SQLException {
     BitSet shards = relied;
     relied = null;
@@ -215,6 +222,7 @@ public final class Freshness {
                     && Ddl.mentions(sql, table.name().name()));
   }
 
+  /** Whether a move is about to switch tables, so that no lease may be trusted. */
   public boolean endsLeases() {
     Move move = view.schema().catalog().move();
     return move != null && move.endsLeases();

@@ -39,10 +39,13 @@ public final class ShardExecutor {
    *
    * @param fetchSize 0 for the driver's default
    * @param maxRows 0 for all
-   * @param totals whether they are partial results, all of which Sherd itself will fetch
+   * @param partial whether they are partial results, all of which Sherd itself will fetch
    */
-  public record Fetch(int fetchSize, long maxRows, boolean totals) {
+  public record Fetch(int fetchSize, long maxRows, boolean partial) {
     public static final Fetch ALL = new Fetch(0, 0);
+
+    /** For rows that Sherd reads itself, and that may be more than memory holds. */
+    public static final Fetch STREAM = new Fetch(2000, 0);
 
     public Fetch(int fetchSize, long maxRows) {
       this(fetchSize, maxRows, false);
@@ -55,8 +58,15 @@ public final class ShardExecutor {
           : new Fetch(control.fetchSize(), control.maxRows());
     }
 
-    Fetch upTo(long rows) {
-      return new Fetch(fetchSize, rows);
+    /** Returns whether the statement now differs from a new one. */
+    public boolean applyTo(Statement statement) throws SQLException {
+      if (fetchSize == 0 && maxRows == 0) {
+        return false;
+      }
+      int most = (int) (maxRows > Integer.MAX_VALUE ? 0 : maxRows);
+      statement.setMaxRows(most);
+      statement.setFetchSize(most == 0 ? fetchSize : Math.min(most, fetchSize));
+      return true;
     }
   }
 
@@ -83,7 +93,7 @@ public final class ShardExecutor {
   }
 
   /** An error that came while rows were being read, perhaps after the statement had returned. */
-  public SQLException failedLater(SQLException error) {
+  SQLException failedLater(SQLException error) {
     return session.transactions().failed(error);
   }
 
@@ -108,12 +118,7 @@ public final class ShardExecutor {
     try {
       statement = link.prepare(sql);
       link.bind(statement, sql);
-      boolean tuned = fetch.fetchSize != 0 || fetch.maxRows != 0;
-      if (tuned) {
-        int most = (int) (fetch.maxRows > Integer.MAX_VALUE ? 0 : fetch.maxRows);
-        statement.setMaxRows(most);
-        statement.setFetchSize(most == 0 ? fetch.fetchSize : Math.min(most, fetch.fetchSize));
-      }
+      boolean tuned = fetch.applyTo(statement);
       control.starting(statement);
       return new ShardRows(this, link, sql, statement, statement.executeQuery(), tuned);
     } catch (SQLException e) {
@@ -121,24 +126,20 @@ public final class ShardExecutor {
     }
   }
 
-  /**
-   * Opens one result for each statement.
-   *
-   * @param streams whether the rows may be more than memory holds
-   */
+  /** Opens one result for each statement. With a fetch size, they stream. */
   public List<ShardRows> queries(
-      List<ShardSql> statements, Access access, Fetch fetch, boolean streams, FanOutLatency latency)
+      List<ShardSql> statements, Access access, Fetch fetch, FanOutLatency latency)
       throws SQLException {
     // A server streams only inside a transaction, and then nothing else can use that connection.
-    boolean spare =
-        streams
+    boolean separate =
+        fetch.fetchSize > 0
             && backend.isRemote()
             && !session.transactions().inTransaction()
             && statements.stream().map(ShardSql::shard).distinct().count() == statements.size();
     @Nullable ShardRows[] results = new ShardRows[statements.size()];
     List<ShardConnection> links = new ArrayList<>();
     try {
-      if (spare) {
+      if (separate) {
         for (ShardSql sql : statements) {
           links.add(session.separateConnection(sql.shard()));
         }
@@ -147,7 +148,7 @@ public final class ShardExecutor {
         links.addAll(links(statements, access, !locksInOrder() || fetch.fetchSize == 0));
       }
       Fetch chosen =
-          spare ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
+          separate ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
       AtomicLong spent = new AtomicLong();
       byLink(
           links,
@@ -165,7 +166,7 @@ public final class ShardExecutor {
       throw e;
     } finally {
       // Each result has retained its own.
-      if (spare) {
+      if (separate) {
         links.forEach(ShardConnection::close);
       }
     }
@@ -250,31 +251,25 @@ public final class ShardExecutor {
         while (to < table.size() && statements.get(table.get(to)).sql().equals(first.sql())) {
           to++;
         }
-        List<Integer> alike = table.subList(from, to);
+        List<Integer> sameText = table.subList(from, to);
         long[] done =
-            alike.size() == 1
+            sameText.size() == 1
                 ? new long[] {update(link, first)}
-                : batch(link, alike.stream().map(statements::get).toList());
+                : batch(link, sameText.stream().map(statements::get).toList());
         for (int i = 0; i < done.length; i++) {
-          counts[alike.get(i)] = done[i];
+          counts[sameText.get(i)] = done[i];
         }
         from = to;
       }
     }
   }
 
-  private long[] batch(ShardConnection link, List<ShardSql> alike) throws SQLException {
-    ShardSql sql = alike.get(0);
+  private long[] batch(ShardConnection link, List<ShardSql> sameText) throws SQLException {
+    ShardSql sql = sameText.get(0);
     PreparedStatement statement = null;
     try {
       statement = link.prepare(sql);
-      for (ShardSql entry : alike) {
-        link.bind(statement, entry);
-        statement.addBatch();
-      }
-      control.starting(statement);
-      long[] counts = statement.executeLargeBatch();
-      control.finished(statement, link);
+      long[] counts = batch(link, statement, sameText);
       link.giveBack(sql, statement);
       return counts;
     } catch (SQLException e) {
@@ -282,7 +277,20 @@ public final class ShardExecutor {
     }
   }
 
-  /** A statement that failed is not kept: sqlite-jdbc finalizes it after some errors. */
+  /** Runs the entries as one batch of a statement, which the caller gives back or abandons. */
+  public long[] batch(ShardConnection link, PreparedStatement statement, List<ShardSql> entries)
+      throws SQLException {
+    for (ShardSql entry : entries) {
+      link.bind(statement, entry);
+      statement.addBatch();
+    }
+    control.starting(statement);
+    long[] counts = statement.executeLargeBatch();
+    control.finished(statement, link);
+    return counts;
+  }
+
+  /** A statement that failed is not cached: sqlite-jdbc finalizes it after some errors. */
   public SQLException abandon(
       ShardConnection link, ShardSql sql, @Nullable Statement statement, SQLException error) {
     SQLException explained = link.explain(error, sql.tables());

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The result of one statement on one physical connection. */
 public final class ShardRows implements Rows {
-  private final ShardExecutor runner;
+  private final ShardExecutor executor;
   private final ShardConnection link;
   private final ShardSql sql;
   private final PreparedStatement statement;
@@ -36,13 +36,13 @@ public final class ShardRows implements Rows {
    * @param tuned whether it has a fetch size or a row limit, which the next user must not inherit
    */
   public ShardRows(
-      ShardExecutor runner,
+      ShardExecutor executor,
       ShardConnection link,
       ShardSql sql,
       PreparedStatement statement,
       ResultSet rows,
       boolean tuned) {
-    this.runner = runner;
+    this.executor = executor;
     this.link = link;
     this.sql = sql;
     this.statement = statement;
@@ -51,8 +51,10 @@ public final class ShardRows implements Rows {
     link.retain();
   }
 
-  public void hideLast(int columns) {
+  /** Hides the columns that Sherd added for sorting. */
+  public ShardRows hideLast(int columns) {
     hidden = columns;
+    return this;
   }
 
   public void onClose(Runnable action) {
@@ -85,7 +87,7 @@ public final class ShardRows implements Rows {
 
   /** Tells the session of an error that the physical result gave. */
   public SQLException failed(SQLException error) {
-    return runner.failedLater(link.explain(error, sql.tables()));
+    return executor.failedLater(link.explain(error, sql.tables()));
   }
 
   @Override
@@ -99,7 +101,7 @@ public final class ShardRows implements Rows {
       readers = new ArrayList<>();
       ResultSetMetaData columns = rows.getMetaData();
       for (int each = 1; each <= columns.getColumnCount(); each++) {
-        readers.add(runner.values().reader(columns, each));
+        readers.add(executor.values().reader(columns, each));
       }
     }
     return readers.get(column - 1).read(rows);
@@ -107,7 +109,7 @@ public final class ShardRows implements Rows {
 
   @Override
   public List<String> typeNames() throws SQLException {
-    return runner.values().typeNames(rows.getMetaData());
+    return executor.values().typeNames(rows.getMetaData());
   }
 
   @Override
@@ -119,7 +121,7 @@ public final class ShardRows implements Rows {
   public ResultSetMetaData metaData() throws SQLException {
     ResultSetMetaData physical = rows.getMetaData();
     return new ColumnsMetaData(
-        width(), column -> runner.logical(ColumnInfo.read(physical, column)), physical);
+        width(), column -> executor.logical(ColumnInfo.read(physical, column)), physical);
   }
 
   @Override
@@ -128,7 +130,7 @@ public final class ShardRows implements Rows {
       return;
     }
     closed = true;
-    runner.control().finished(statement, link);
+    executor.control().finished(statement, link);
     try {
       if (!link.isBroken()) {
         rows.close();

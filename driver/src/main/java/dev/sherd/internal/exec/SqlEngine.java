@@ -1,6 +1,7 @@
 package dev.sherd.internal.exec;
 
 import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
@@ -71,7 +72,10 @@ public interface SqlEngine extends AutoCloseable {
   Argument scalar(StatementContext context, ReadPlan query, PlanContext arguments)
       throws SQLException;
 
-  /** Where the entries of a global index lead; null if there are too many. */
+  /** The rows of one of Sherd's system views. */
+  Rows systemView(StatementContext context, SystemView view) throws SQLException;
+
+  /** Where a global index says that rows lie; null if there are too many. */
   @Nullable Collection<IndexLookup.RowLocation> lookUp(
       StatementContext context, GlobalIndex index, List<ShardSql> statements) throws SQLException;
 

@@ -3,7 +3,9 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.SessionEffect;
+import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Ring;
@@ -30,10 +32,13 @@ import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionValues;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.StatementAtomicity;
+import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
-import java.sql.Types;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
@@ -58,7 +63,7 @@ public final class StatementContext implements PlanServices {
   /** Null unless Sherd runs this statement on behalf of another. */
   private @Nullable StatementContext outer;
 
-  private @Nullable Map<Class<?>, Object> parts;
+  private @Nullable Map<Class<?>, Object> attachments;
   private Map<String, Table> temporaryTables = Map.of();
   private Footprint footprint = Footprint.NONE;
   private SessionEffect effect = SessionEffect.NONE;
@@ -67,8 +72,8 @@ public final class StatementContext implements PlanServices {
   private @Nullable Map<List<Object>, Argument.Fetched> evaluated;
   private Access readAccess = Access.READ;
 
-  /** The keys that an explanation has pretended to take; null when the statement really runs. */
-  private @Nullable Map<Sequence, Integer> pretended;
+  /** How many keys of each sequence EXPLAIN has peeked at; null when the statement really runs. */
+  private @Nullable Map<Sequence, Integer> peekedKeys;
 
   public StatementContext(
       SqlEngine engine, SessionValues values, StatementControl control, Freshness.Attempts attempts)
@@ -96,6 +101,30 @@ public final class StatementContext implements PlanServices {
     return cluster;
   }
 
+  public Backend backend() {
+    return cluster.backend();
+  }
+
+  public Dialect dialect() {
+    return cluster.dialect();
+  }
+
+  public Syntax syntax() {
+    return cluster.dialect().syntax();
+  }
+
+  public Catalog catalog() {
+    return schema.catalog();
+  }
+
+  public TransactionManager transactions() {
+    return session.transactions();
+  }
+
+  public StatementAtomicity atomicity() {
+    return session.atomicity();
+  }
+
   public StatementControl control() {
     return control;
   }
@@ -117,7 +146,7 @@ public final class StatementContext implements PlanServices {
     return schema;
   }
 
-  /** Those that the statement names. Only the session's own connection has them. */
+  /** The temporary tables that the statement names. Only the session's own connection has them. */
   public Map<String, Table> temporaryTables() {
     return temporaryTables;
   }
@@ -154,14 +183,14 @@ public final class StatementContext implements PlanServices {
   }
 
   /** The state that a higher package keeps for this statement. It is made when first asked for. */
-  public <T> T part(Class<T> type, Function<StatementContext, T> maker) {
-    parts = parts == null ? new HashMap<>() : parts;
-    T part = type.cast(parts.get(type));
-    if (part == null) {
-      part = maker.apply(this);
-      parts.put(type, part);
+  public <T> T attachment(Class<T> type, Function<StatementContext, T> maker) {
+    attachments = attachments == null ? new HashMap<>() : attachments;
+    T state = type.cast(attachments.get(type));
+    if (state == null) {
+      state = maker.apply(this);
+      attachments.put(type, state);
     }
-    return part;
+    return state;
   }
 
   /** The statement that the application sent, on whose behalf this one runs; or else this one. */
@@ -169,7 +198,7 @@ public final class StatementContext implements PlanServices {
     return outer == null ? this : outer.outermost();
   }
 
-  /** The arguments of the plan's run. */
+  /** Begins a run of the plan, and returns its arguments. */
   @SuppressWarnings("NullAway") // The engine has checked that every parameter is set.
   public PlanContext start(CachedPlan plan, @Nullable Argument[] arguments) {
     planned = plan;
@@ -222,12 +251,12 @@ public final class StatementContext implements PlanServices {
     return outer != null;
   }
 
-  /** From now on no key is taken. */
+  /** From now on keys are only peeked at, as EXPLAIN needs. */
   public void pretend() {
-    pretended = new HashMap<>();
+    peekedKeys = new HashMap<>();
   }
 
-  /** From now on what is read is read in order to be written. */
+  /** From now on the statement's writes depend on what it reads. */
   public void readForWrite() {
     readAccess = Access.READ_FOR_WRITE;
   }
@@ -244,7 +273,7 @@ public final class StatementContext implements PlanServices {
   public void guardScatter(BitSet shards, String reason) throws SQLException {
     Options.ScatterMode mode = cluster.options().scatter();
     if (mode != Options.ScatterMode.ALLOW
-        && pretended == null
+        && peekedKeys == null
         && !isInner()
         && shards.cardinality() >= Math.max(2, ring().ownerCount())) {
       String problem = "The statement must visit every shard, because " + reason + ". ";
@@ -255,6 +284,23 @@ public final class StatementContext implements PlanServices {
       LoggerFactory.getLogger(StatementContext.class)
           .warn("{}This is reported under sherd.scatter=warn.", problem);
     }
+  }
+
+  public boolean exceedsGatherLimit(long rows) {
+    return rows > cluster.options().maxGatherRows();
+  }
+
+  /** Reads all rows into memory, or fails with {@link #pastGatherLimit}. */
+  public List<Argument.Fetched[]> gather(Rows source, String what, String cure)
+      throws SQLException {
+    List<Argument.Fetched[]> rows = new ArrayList<>();
+    while (source.next()) {
+      if (exceedsGatherLimit(rows.size() + 1L)) {
+        throw pastGatherLimit(what, cure);
+      }
+      rows.add(source.fetchRow());
+    }
+    return rows;
   }
 
   public SQLException pastGatherLimit(String what, String cure) {
@@ -339,14 +385,14 @@ public final class StatementContext implements PlanServices {
   @Override
   public Argument call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands)
       throws SQLException {
-    if (pretended != null && sequence != null && function.generates()) {
+    if (peekedKeys != null && sequence != null && function.generates()) {
       return Argument.Bound.of(
           cluster
               .metadata()
               .counters()
-              .peek(sequence, pretended.merge(sequence, 1, Integer::sum) - 1));
+              .peek(sequence, peekedKeys.merge(sequence, 1, Integer::sum) - 1));
     }
-    if (pretended != null && function == SherdFunction.SET_CONFIG) {
+    if (peekedKeys != null && function == SherdFunction.SET_CONFIG) {
       return Argument.Bound.of("");
     }
     if (function == SherdFunction.LAST_VALUE && !values.hasLastValue()) {
@@ -354,15 +400,14 @@ public final class StatementContext implements PlanServices {
       return Argument.Bound.of(connection(0, Access.READ).first(own, row -> row.getLong(1)));
     }
     Object value = values.call(function, sequence, operands);
-    // PostgreSQL must be free to read a UUID as text or as a uuid.
-    return function == SherdFunction.UUID && has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS)
-        ? new Argument.Bound(Argument.Setter.TYPED_OBJECT, value, Types.OTHER, null)
+    return function == SherdFunction.UUID
+        ? backend().values().untyped(value)
         : Argument.Bound.of(value);
   }
 
   @Override
   public void advancePast(Sequence sequence, long key) throws SQLException {
-    if (pretended == null) {
+    if (peekedKeys == null) {
       cluster.metadata().counters().advancePast(sequence, key);
     }
   }
@@ -370,11 +415,6 @@ public final class StatementContext implements PlanServices {
   @Override
   public @Nullable List<Argument> elements(Argument array) throws SQLException {
     return cluster.backend().elements(array);
-  }
-
-  /** Waits for the commits that show on some shards and are only prepared on others. */
-  public void awaitCommits() throws SQLException {
-    cluster.commits().awaitPrepared(ring().shards());
   }
 
   public Ring ring() {

@@ -2,6 +2,7 @@ package dev.sherd.internal.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.CachedStatements;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Parameters;
 import dev.sherd.internal.backend.Setting;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Whatever outlasts the borrower's own use, such as an open result, calls {@link #retain} and
  * closes it too. It goes back to the pool with the last of those.
  */
-public final class ShardConnection implements AutoCloseable {
+public final class ShardConnection implements CachedStatements, AutoCloseable {
   private final ShardPool pool;
   private final Connection connection;
   private final AppliedSettings settings;
@@ -125,6 +126,7 @@ public final class ShardConnection implements AutoCloseable {
   }
 
   /** A statement for the caller's use alone, until {@link #giveBack}. */
+  @Override
   public PreparedStatement prepare(ShardSql sql) throws SQLException {
     int epoch = pool.statementEpoch();
     if (statementEpoch != epoch) {
@@ -138,11 +140,13 @@ public final class ShardConnection implements AutoCloseable {
     Parameters.bind(statement, sql.arguments(), pool.backend.values());
   }
 
+  @Override
   public void giveBack(ShardSql sql, PreparedStatement statement) throws SQLException {
     statements.put(sql, statement);
   }
 
   /** The first row of a query that runs often, or null if there is none. */
+  @Override
   public <T> @Nullable T first(ShardSql sql, Values.Reader<T> reader) throws SQLException {
     return this.<@Nullable T>use(
         sql,
@@ -168,6 +172,7 @@ public final class ShardConnection implements AutoCloseable {
   }
 
   /** Runs a write that runs often. Any rows that it returns are ignored. */
+  @Override
   public void update(ShardSql sql) throws SQLException {
     use(sql, PreparedStatement::execute);
   }
@@ -235,6 +240,7 @@ public final class ShardConnection implements AutoCloseable {
 
   // ---- Transactions
 
+  @Override
   public boolean inTransaction() {
     return inTransaction;
   }

@@ -3,7 +3,7 @@ package dev.sherd.internal.query;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.exec.Rows;
-import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.GatherInput;
 import dev.sherd.internal.plan.PlanContext;
@@ -30,7 +30,7 @@ final class GatherExecutor {
   private final StatementContext execution;
   private final ReadPlan.Gather plan;
   private final PlanContext context;
-  private final QueryExecutor reader;
+  private final ReadGateway reads;
 
   /** For each column that a reduction needs, its values; gone once there are too many. */
   private final Map<List<Integer>, Map<Object, Argument>> keys = new HashMap<>();
@@ -43,17 +43,15 @@ final class GatherExecutor {
     this.execution = execution;
     this.plan = plan;
     this.context = context;
-    this.reader = new QueryExecutor(execution);
-    plan.inputs()
-        .forEach(
-            input ->
-                input
-                    .reductions()
-                    .forEach(
-                        by -> keys.put(List.of(by.input(), by.column()), new LinkedHashMap<>())));
+    this.reads = new ReadGateway(execution);
+    for (GatherInput input : plan.inputs()) {
+      for (GatherInput.Reduction by : input.reductions()) {
+        keys.put(List.of(by.input(), by.column()), new LinkedHashMap<>());
+      }
+    }
   }
 
-  Rows open(ShardExecutor.Fetch fetch, boolean outermost) throws SQLException {
+  Rows open(Fetch fetch, boolean outermost) throws SQLException {
 
     ScratchSpace scratch = new ScratchSpace(execution);
     try {
@@ -88,9 +86,9 @@ final class GatherExecutor {
     long most = execution.cluster().options().maxGatherRows();
     long before = gathered;
     // One row past the limit is enough to know that it is passed.
-    ShardExecutor.Fetch fetch =
-        new ShardExecutor.Fetch(
-            plan.partial() ? 0 : QueryExecutor.STREAM_ROWS,
+    Fetch fetch =
+        new Fetch(
+            plan.partial() ? 0 : Fetch.STREAM.fetchSize(),
             input.firstRowOnly() ? 1 : most - gathered + 1,
             plan.partial() && input.plan() instanceof ReadPlan.Scatter);
     List<Integer> keyColumns =
@@ -134,8 +132,7 @@ final class GatherExecutor {
   }
 
   /** Null if an earlier input shows that no row can match. */
-  private @Nullable Rows narrowest(GatherInput input, ShardExecutor.Fetch fetch)
-      throws SQLException {
+  private @Nullable Rows narrowest(GatherInput input, Fetch fetch) throws SQLException {
     GatherInput.Reduction best = null;
     Collection<Argument> fewest = null;
     for (GatherInput.Reduction by : input.reductions()) {
@@ -146,14 +143,13 @@ final class GatherExecutor {
       }
     }
     if (best == null || fewest == null) {
-      return reader.open(input.plan(), context, fetch, false);
+      return reads.open(input.plan(), context, fetch);
     }
     return fewest.isEmpty()
         ? null
-        : reader.open(
+        : reads.open(
             best.plan().get(context),
             context.with(best.argument(), new Argument.Many(List.copyOf(fewest))),
-            fetch,
-            false);
+            fetch);
   }
 }

@@ -2,14 +2,11 @@ package dev.sherd.internal.query;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.admin.SystemViews;
-import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.diagnostics.PlanStep;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.Rows;
-import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.Deferred;
@@ -19,7 +16,6 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.cursor.ConcatRows;
-import dev.sherd.internal.query.cursor.LazyRows;
 import dev.sherd.internal.query.cursor.MergedRows;
 import dev.sherd.internal.query.cursor.PagedRows;
 import dev.sherd.internal.query.cursor.PerRowRows;
@@ -34,14 +30,13 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the plan of a query. */
+/** Runs the plan of a query for {@link ReadGateway}. Its public methods serve EXPLAIN. */
 public final class QueryExecutor {
-  /** Rows at a time, where Sherd itself reads more than it keeps. */
-  public static final int STREAM_ROWS = 2000;
 
   private static final long DEEP_PAGE = 10_000;
 
   private final StatementContext execution;
+  private final ReadGateway reads;
 
   /** A LIMIT and an OFFSET as numbers. */
   public record Page(long offset, long limit) {
@@ -58,6 +53,7 @@ public final class QueryExecutor {
 
   public QueryExecutor(StatementContext execution) {
     this.execution = execution;
+    this.reads = new ReadGateway(execution);
   }
 
   /**
@@ -65,12 +61,12 @@ public final class QueryExecutor {
    *
    * @param outermost whether the application gets the result, and so needs exact labels
    */
-  public Rows open(ReadPlan plan, PlanContext context, ShardExecutor.Fetch fetch, boolean outermost)
+  Rows open(ReadPlan plan, PlanContext context, Fetch fetch, boolean outermost)
       throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
       ShardSql one = oneStatement(route, context);
       if (one != null) {
-        return single(one, fetch);
+        return reads.route(one, fetch);
       }
       if (execution.planned().plan().stars() != Plan.Stars.NONE
           && expandsStars(route.otherwise().get(context))) {
@@ -98,9 +94,9 @@ public final class QueryExecutor {
           open(perRow.inner(), context, fetch, outermost),
           perRow,
           context,
-          execution.shards().values());
+          execution.backend().values());
     }
-    return SystemViews.open(((ReadPlan.ViewRows) plan).view(), execution);
+    return execution.engine().systemView(execution, ((ReadPlan.ViewRows) plan).view());
   }
 
   private static boolean expandsStars(ReadPlan plan) {
@@ -119,24 +115,7 @@ public final class QueryExecutor {
     return statements == null || statements.size() > 1 ? null : statements.get(0);
   }
 
-  public Rows single(ShardSql sql, ShardExecutor.Fetch fetch) throws SQLException {
-    execution.took(PlanStep.ROUTE);
-    execution.freshness().checkLease(sql.shard(), execution.cluster().metadata().catalog().now());
-    ShardRows rows =
-        execution
-            .shards()
-            .query(execution.connection(sql.shard(), execution.readAccess()), sql, fetch);
-    try {
-      execution.freshness().checkAbsences();
-      return rows;
-    } catch (SQLException e) {
-      Jdbc.discard(rows);
-      throw e;
-    }
-  }
-
-  private Rows scatter(
-      ReadPlan.Scatter plan, PlanContext context, ShardExecutor.Fetch fetch, boolean outermost)
+  private Rows scatter(ReadPlan.Scatter plan, PlanContext context, Fetch fetch, boolean outermost)
       throws SQLException {
     Deferred<ReadPlan> elsewhere = plan.sortedElsewhere();
     if (elsewhere != null && elsewhere.isMade()) {
@@ -146,64 +125,55 @@ public final class QueryExecutor {
     BitSet shards = plan.query().shards(context);
     List<ShardSql> statements = statements(plan, shards, page, context);
     execution.guardScatter(shards, plan.reason());
-    execution.freshness().checkLeases(statements);
+
     boolean skips = plan.paging() != null && plan.paging().skips();
     if (plan.inShardOrder() && skips && statements.size() > 1) {
-      return inShardOrder(plan, statements, page);
+      return pageInShardOrder(plan, statements, page);
     }
     boolean deep = skips && page.offset > DEEP_PAGE;
-    ShardExecutor.Fetch each =
-        new ShardExecutor.Fetch(
-            deep && fetch.fetchSize() == 0 ? STREAM_ROWS : fetch.fetchSize(),
+    Fetch each =
+        new Fetch(
+            deep && fetch.fetchSize() == 0 ? Fetch.STREAM.fetchSize() : fetch.fetchSize(),
             skips ? 0 : fetch.maxRows());
-    List<ShardRows> parts =
-        execution
-            .shards()
-            .queries(
-                statements,
-                execution.readAccess(),
-                each,
-                each.fetchSize() > 0,
-                execution.planned().latency());
+    List<ShardRows> results = reads.scatter(statements, each);
     try {
-      execution.freshness().checkAbsences();
       if (execution.planned().plan().stars() != Plan.Stars.NONE) {
-        requireSameColumns(parts);
+        requireSameColumns(results);
       }
-      parts.forEach(part -> part.hideLast(plan.hidden()));
+      results.forEach(result -> result.hideLast(plan.hidden()));
       Rows rows =
-          elsewhere == null || parts.size() == 1
-              ? concat(parts, fetch)
-              : MergedRows.of(parts, plan.order(), execution.shards().values());
+          elsewhere == null || results.size() == 1
+              ? concat(results, fetch)
+              : MergedRows.of(results, plan.order(), execution.backend().values());
       if (rows != null) {
         return skips ? new PagedRows(rows, page.offset, page.limit, execution.control()) : rows;
       }
     } catch (SQLException | RuntimeException e) {
-      Rows.closeAll(parts);
+      Rows.closeAll(results);
       throw e;
     }
-    Rows.closeAll(parts);
+    Rows.closeAll(results);
     return open(requireNonNull(elsewhere).get(context), context, fetch, outermost);
   }
 
-  private Rows concat(List<ShardRows> parts, ShardExecutor.Fetch fetch) throws SQLException {
-    // A server has sent all such rows by now.
+  private Rows concat(List<ShardRows> results, Fetch fetch) throws SQLException {
+    // A remote shard has computed and sent all such rows by now.
     boolean ahead =
-        fetch.totals()
-            && parts.size() > 1
-            && !execution.cluster().backend().has(Backend.Trait.SERVER)
+        fetch.partial()
+            && results.size() > 1
+            && !execution.backend().isRemote()
             && !execution.planned().latency().isQuick();
-    return new ConcatRows(ahead ? ReadAheadRows.of(parts, execution.cluster().workers()) : parts);
+    return new ConcatRows(
+        ahead ? ReadAheadRows.of(results, execution.cluster().workers()) : results);
   }
 
-  private Rows inShardOrder(ReadPlan.Scatter plan, List<ShardSql> statements, Page page)
+  private Rows pageInShardOrder(ReadPlan.Scatter plan, List<ShardSql> statements, Page page)
       throws SQLException {
-    execution.freshness().checkAbsences();
     List<ShardSql> order = new ArrayList<>(statements);
     if (plan.order().get(0).descending()) {
       Collections.reverse(order);
     }
-    Rows rows = new LazyRows(execution, order, plan.hidden());
+    Rows rows = reads.oneAfterAnother(order, plan.hidden());
     try {
       return new PagedRows(rows, page.offset, page.limit, execution.control());
     } catch (SQLException | RuntimeException e) {
@@ -212,11 +182,14 @@ public final class QueryExecutor {
     }
   }
 
-  /** They differ while DDL has reached only some shards. Recovery waits for it, or finishes it. */
-  private void requireSameColumns(List<ShardRows> parts) throws SQLException {
-    for (ShardRows part : parts) {
-      if (part.width() != parts.get(0).width()) {
-        Rows.closeAll(parts);
+  /**
+   * The shards' columns differ while DDL has reached only some shards. Recovery waits for it, or
+   * finishes it.
+   */
+  private void requireSameColumns(List<ShardRows> results) throws SQLException {
+    for (ShardRows result : results) {
+      if (result.width() != results.get(0).width()) {
+        Rows.closeAll(results);
         execution.cluster().metadata().ddlLog().recover();
         throw new StaleCatalogException();
       }
@@ -242,7 +215,7 @@ public final class QueryExecutor {
         maxRows > 0 && paging.skips() ? Math.min(limit, maxRows) : limit);
   }
 
-  /** SQLite reads a negative bound as none, and PostgreSQL a NULL. */
+  /** A LIMIT or an OFFSET as a number, or {@code none} if there is none. */
   private long bound(@Nullable Value value, PlanContext context, String clause, long none)
       throws SQLException {
     if (value == null) {
@@ -252,8 +225,7 @@ public final class QueryExecutor {
     if (number != null && number >= 0) {
       return number;
     }
-    if (execution.has(
-        number == null ? Dialect.Trait.NULLS_SORT_LAST : Dialect.Trait.DYNAMIC_TYPES)) {
+    if (execution.backend().values().meansNoLimit(number)) {
       return none;
     }
     // The backend's own error is the one that an application expects.

@@ -2,12 +2,12 @@ package dev.sherd.internal.query;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.exec.Rows;
-import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.text.ShardSql;
@@ -43,16 +43,16 @@ public final class ScratchSpace implements AutoCloseable {
   public ScratchSpace(StatementContext execution) throws SQLException {
     this.execution = execution;
     Session session = execution.session();
-    Backend backend = execution.cluster().backend();
-    this.storage = backend.storage();
+    this.storage = execution.backend().storage();
+    boolean onShard = execution.backend().sideDatabases() == null;
     // Another connection could not see the transaction's DDL, and would wait for its locks.
-    this.borrowed = !(backend.has(Backend.Trait.SERVER) && session.view().hasOwnSchema());
+    this.borrowed = !(onShard && session.view().hasOwnSchema());
     this.link = borrowed ? session.scratchConnection() : execution.connection(0, Access.READ);
     try {
 
-      if (borrowed && backend.has(Backend.Trait.SERVER)) {
+      if (borrowed && onShard) {
         for (Map.Entry<String, Table> temporary : execution.temporaryTables().entrySet()) {
-          imitate(temporary.getKey(), temporary.getValue());
+          copyDefinition(temporary.getKey(), temporary.getValue());
         }
       }
     } catch (SQLException e) {
@@ -61,9 +61,11 @@ public final class ScratchSpace implements AutoCloseable {
     }
   }
 
-  /** A server takes a scratch table's types from a query, whose tables must be there. */
-  private void imitate(String name, Table table) throws SQLException {
-    Syntax syntax = execution.namespace().syntax();
+  /**
+   * A scratch table takes its types from a query, which may name the session's temporary tables.
+   */
+  private void copyDefinition(String name, Table table) throws SQLException {
+    Syntax syntax = execution.syntax();
     link.execute(
         table.columns().stream()
             .map(column -> syntax.quoteName(column.name()) + " " + column.declaredType(syntax))
@@ -95,16 +97,9 @@ public final class ScratchSpace implements AutoCloseable {
   public void flush() throws SQLException {
     execution.control().check();
     if (!pending.isEmpty()) {
-      link.run(
-          connection ->
-              execution
-                  .shards()
-                  .values()
-                  .load(
-                      connection,
-                      tables.get(tables.size() - 1),
-                      pending,
-                      execution.cluster().dialect()));
+      Values values = execution.backend().values();
+      String table = tables.get(tables.size() - 1);
+      link.run(connection -> values.load(connection, table, pending, execution.dialect()));
       pending.clear();
     }
   }
@@ -118,15 +113,10 @@ public final class ScratchSpace implements AutoCloseable {
    *
    * @param described the columns' labels and origins; null to keep the query's own
    */
-  public Rows finish(ShardSql sql, ShardExecutor.Fetch fetch, @Nullable List<ColumnInfo> described)
+  public Rows finish(ShardSql sql, Fetch fetch, @Nullable List<ColumnInfo> described)
       throws SQLException {
-    ShardRows rows =
-        execution
-            .shards()
-            .query(
-                link,
-                new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false),
-                fetch);
+    ShardSql once = new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false);
+    ShardRows rows = execution.shards().query(link, once, fetch);
     rows.onClose(this::close);
     return described == null ? rows : new Relabelled(rows, described);
   }
@@ -137,7 +127,7 @@ public final class ScratchSpace implements AutoCloseable {
       return;
     }
     closed = true;
-    if (!borrowed || !execution.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
+    if (!borrowed || !execution.backend().rollbackDropsScratch()) {
       try {
         for (String table : link.isBroken() ? List.<String>of() : tables) {
           link.execute(storage.dropScratch(table));

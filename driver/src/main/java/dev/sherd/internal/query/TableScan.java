@@ -1,25 +1,22 @@
 package dev.sherd.internal.query;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.exec.InnerStatements;
 import dev.sherd.internal.exec.Rows;
-import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
+import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.Template;
-import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.Argument;
-import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
-import dev.sherd.internal.transaction.Access;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -40,7 +37,7 @@ public record TableScan(StatementContext execution, Table table) {
   }
 
   /**
-   * How far a walk through a physical table has got.
+   * How far a scan through a physical table has got.
    *
    * @param after the last key that is done; empty at the start
    * @param nullsOnly whether all that is left is the rows with a NULL in the key
@@ -50,24 +47,18 @@ public record TableScan(StatementContext execution, Table table) {
   }
 
   /**
-   * Some rows of a walk.
+   * Some rows of a scan.
    *
    * @param next null at its end
    */
   public record Chunk(List<RowImage> rows, @Nullable Progress next) {}
 
   public static String columns(List<Column> columns, Dialect dialect) {
-    return columns.stream()
-        .map(column -> dialect.lossless(column, dialect.syntax().quoteName(column.name())))
-        .collect(joining(", "));
-  }
-
-  private Syntax syntax() {
-    return execution.cluster().dialect().syntax();
+    return InnerStatements.columns(columns, dialect);
   }
 
   public String name(Placement place) {
-    return table.physical(place.partition()).quoted(syntax());
+    return table.physical(place.partition()).quoted(execution.syntax());
   }
 
   /**
@@ -100,69 +91,46 @@ public record TableScan(StatementContext execution, Table table) {
 
   private List<Argument.Fetched[]> query(Placement place, String sql, List<Argument> arguments)
       throws SQLException {
-    ShardSql statement = statement(place, sql, arguments);
     try (Rows rows =
-        execution
-            .shards()
-            .query(
-                execution.connection(statement.shard(), execution.readAccess()),
-                statement,
-                ShardExecutor.Fetch.ALL)) {
+        new ReadGateway(execution).physical(statement(place, sql, arguments), Fetch.ALL)) {
       return rows.fetchAll();
     }
   }
 
   public long count(Placement place) throws SQLException {
     ShardSql sql = statement(place, "SELECT count(*) FROM " + name(place), List.of());
-    return requireNonNull(
-        execution.connection(place.shard(), Access.READ).first(sql, row -> row.getLong(1)));
+    try (ShardRows rows = new ReadGateway(execution).physical(sql, Fetch.ALL)) {
+      return rows.next() ? rows.physical().getLong(1) : 0;
+    }
   }
 
   /** A condition with a numbered marker for each column, from the given one on. */
   public String matching(List<String> columns, int first) {
     return IntStream.range(0, columns.size())
-        .mapToObj(i -> syntax().quoteName(columns.get(i)) + " = " + Tokens.marker(first + i))
+        .mapToObj(
+            i -> execution.syntax().quoteName(columns.get(i)) + " = " + Tokens.marker(first + i))
         .collect(joining(" AND "));
   }
 
-  /** The whole row that this transaction has just written under a unique key. */
-  public Argument.Fetched[] find(Placement place, List<String> key, List<Argument> values)
+  /** A locking query for the row of one physical table that has this row's values of a key. */
+  public ShardSql byKey(
+      String select, Placement place, RowImage row, List<String> key, Dialect.RowLock lock)
       throws SQLException {
-    Dialect dialect = execution.cluster().dialect();
-    List<Argument.Fetched[]> found =
-        query(
-            place,
-            "SELECT "
-                + columns(table.columns(), dialect)
-                + " FROM "
-                + name(place)
-                + " WHERE "
-                + matching(key, 0)
-                + dialect.lock(Dialect.RowLock.UPDATE),
-            values);
-    if (found.isEmpty()) {
-      throw SqlState.REFUSED.error(
-          "The row that this upsert changed in "
-              + table.name()
-              + " could not be found again. Use an UPDATE.");
-    }
-    return found.get(0);
+    String where = " WHERE " + matching(key, 0) + execution.dialect().lock(lock);
+    return statement(place, select + " FROM " + name(place) + where, row.values(key));
   }
 
-  /** Locks a row that is to be deleted, in each copy. */
-  public void lock(Placement place, List<String> key, List<Argument> values) throws SQLException {
-    String lock = execution.cluster().dialect().lock(Dialect.RowLock.DELETE);
-    for (int shard : place.shards(execution.ring())) {
-      query(
-          new Placement(shard, place.partition(), 0),
-          "SELECT 1 FROM " + name(place) + " WHERE " + matching(key, 0) + lock,
-          values);
+  /** Locks a row that is to be deleted, on each shard that has it. */
+  public void lock(RowImage row, List<String> key) throws SQLException {
+    ShardSql sql = byKey("SELECT 1", row.place(), row, key, Dialect.RowLock.DELETE);
+    for (int shard : row.place().shards(execution.ring())) {
+      new ReadGateway(execution).physical(sql.on(shard), Fetch.ALL).close();
     }
   }
 
   private String select(Placement place, List<String> names) {
     return "SELECT "
-        + columns(names.stream().map(table::column).toList(), execution.cluster().dialect())
+        + columns(names.stream().map(table::column).toList(), execution.dialect())
         + " FROM "
         + name(place);
   }
@@ -186,11 +154,7 @@ public record TableScan(StatementContext execution, Table table) {
 
   public static void stream(StatementContext execution, ShardSql sql, Visitor<Rows> visitor)
       throws SQLException {
-    ShardConnection link = execution.connection(sql.shard(), execution.readAccess());
-    try (Rows rows =
-        execution
-            .shards()
-            .query(link, sql, new ShardExecutor.Fetch(QueryExecutor.STREAM_ROWS, 0))) {
+    try (Rows rows = new ReadGateway(execution).physical(sql, Fetch.STREAM)) {
       while (rows.next()) {
         execution.control().check();
         visitor.visit(rows);
@@ -199,8 +163,9 @@ public record TableScan(StatementContext execution, Table table) {
   }
 
   /**
-   * The next rows in the order of a key, with all that share the last one's. The end is found
-   * before any row is locked, since a locking read can return rows whose keys have moved on.
+   * The next rows in the order of a key, with all that share the last one's. The chunk's last key
+   * is found before any row is locked, since a locking read can return rows whose keys changed as
+   * it waited.
    *
    * @param notNull columns in which a NULL means that the row is not wanted
    * @param lock a locking clause, or nothing
@@ -219,28 +184,21 @@ public record TableScan(StatementContext execution, Table table) {
             .toList();
     List<Argument> arguments = new ArrayList<>(progress.after);
     StringJoiner where = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
-    notNull.forEach(name -> where.add(syntax().quoteName(name) + " IS NOT NULL"));
+    notNull.forEach(name -> where.add(execution.syntax().quoteName(name) + " IS NOT NULL"));
     Progress next = null;
     if (progress.nullsOnly) {
       where.add(
           nullable.stream()
-              .map(name -> syntax().quoteName(name) + " IS NULL")
+              .map(name -> execution.syntax().quoteName(name) + " IS NULL")
               .collect(joining(" OR ", "(", ")")));
     } else {
-      nullable.forEach(name -> where.add(syntax().quoteName(name) + " IS NOT NULL"));
+      nullable.forEach(name -> where.add(execution.syntax().quoteName(name) + " IS NOT NULL"));
       if (!arguments.isEmpty()) {
         where.add(beyond(key, 0, ">", ">"));
       }
-      List<Argument.Fetched[]> last =
-          query(
-              place,
-              select(place, key)
-                  + where
-                  + " ORDER BY "
-                  + syntax().quoteNames(key)
-                  + " LIMIT 1 OFFSET "
-                  + (CHUNK_ROWS - 1),
-              arguments);
+      String order =
+          " ORDER BY " + execution.syntax().quoteNames(key) + " LIMIT 1 OFFSET " + (CHUNK_ROWS - 1);
+      List<Argument.Fetched[]> last = query(place, select(place, key) + where + order, arguments);
       if (last.isEmpty()) {
         next = nullable.isEmpty() ? null : new Progress(List.of(), true);
       } else {
@@ -262,13 +220,12 @@ public record TableScan(StatementContext execution, Table table) {
   private String beyond(List<String> key, int first, String strictly, String atLast) {
     String sql = "";
     for (int i = key.size() - 1; i >= 0; i--) {
-      String name = syntax().quoteName(key.get(i)) + " ";
+      String name = execution.syntax().quoteName(key.get(i)) + " ";
       String marker = " " + Tokens.marker(first + i);
       sql =
           sql.isEmpty()
               ? name + atLast + marker
-              : name + strictly + "=" + marker + " AND (" + name + strictly + marker + " OR " + sql
-                  + ")";
+              : "%1$s%2$s=%3$s AND (%1$s%2$s%3$s OR %4$s)".formatted(name, strictly, marker, sql);
     }
     return sql;
   }

@@ -1,6 +1,6 @@
 /**
- * Runs the plans of reads: routes, scatters, gathers and index look-ups. It may use {@code exec}
- * and its own cursors.
+ * Runs reads: routes, scatters, gathers and index look-ups, all through {@code ReadGateway}. It may
+ * use {@code exec} and its own cursors.
  */
 @NullMarked
 package dev.sherd.internal.query;

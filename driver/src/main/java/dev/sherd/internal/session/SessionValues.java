@@ -2,9 +2,9 @@ package dev.sherd.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Sequence;
-import dev.sherd.internal.commit.redo.LastRowId;
 import dev.sherd.internal.metadata.Counters;
 import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.sql.Argument;
@@ -38,16 +38,17 @@ public final class SessionValues {
     this.counters = session.cluster().metadata().counters();
   }
 
+  /** Sets the last insert id, unless the key is {@link GeneratedKeys#NONE}. */
   public void inserted(long key) {
-    lastInserted = key == LastRowId.NONE ? lastInserted : key;
+    lastInserted = key == GeneratedKeys.NONE ? lastInserted : key;
   }
 
   public long lastInserted() {
     return lastInserted;
   }
 
-  /** The backend's own sequences may have been used, so its lastval() is the one to ask. */
-  public void insertedElsewhere() {
+  /** The backend's own sequences may have been used, so lastval() must now be asked of it. */
+  public void forgetLastValue() {
     lastValue = null;
   }
 

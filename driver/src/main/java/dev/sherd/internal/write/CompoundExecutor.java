@@ -22,16 +22,19 @@ import java.sql.Types;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the statements that a {@link CompoundPlan} comes to, as the application could have. */
+/** Runs a {@link CompoundPlan} as plain statements, each of which goes through a gateway. */
 public final class CompoundExecutor {
+  private static final Set<Integer> COLLATED = Set.of(Types.VARCHAR, Types.CHAR, Types.ARRAY);
+
   private final StatementContext execution;
   private final boolean collates;
   private final List<@Nullable Argument> arguments;
 
   /** A result, in memory. */
-  record Kept(List<String> labels, List<String> types, List<Argument.Fetched[]> rows) {}
+  record Buffered(List<String> labels, List<String> types, List<Argument.Fetched[]> rows) {}
 
   private CompoundExecutor(
       StatementContext execution, boolean collates, @Nullable Argument[] arguments) {
@@ -47,49 +50,43 @@ public final class CompoundExecutor {
       KeyRequest keys,
       ResultKind expected)
       throws SQLException {
-    execution.session().transactions().requireWritable();
+    execution.transactions().requireWritable();
     execution.took(PlanStep.ROW_BY_ROW);
-    CompoundExecutor parts = new CompoundExecutor(execution, plan.collates(), arguments);
+    CompoundExecutor executor = new CompoundExecutor(execution, plan.collates(), arguments);
     StatementControl control = execution.control();
     int fetchSize = control.fetchSize();
     long maxRows = control.maxRows();
-    // A result must be whole before the next part runs, and before the commit.
+    // A result must be read to its end before the next statement runs, and before the commit.
     control.setFetchSize(0);
     control.setMaxRows(0);
     try {
       return execution
-          .session()
           .atomicity()
-          .asOneStatement(
-              () -> {
-                if (plan instanceof CompoundPlan.Merge merge) {
-                  expected.require(false);
-                  return Outcome.ofCount(
-                      new MergeExecutor(parts, merge, execution.namespace()).run());
-                }
-                String last =
-                    new WritingCteExecutor(parts).prepareLast((CompoundPlan.WritingWith) plan);
-                control.setMaxRows(maxRows);
-                return parts.run(last, keys, expected);
-              });
+          .asOneStatement(() -> executor.run(plan, maxRows, keys, expected));
     } finally {
       control.setFetchSize(fetchSize);
       control.setMaxRows(maxRows);
     }
   }
 
-  private Outcome run(String sql, KeyRequest keys, ResultKind expected) throws SQLException {
-    return execution
-        .engine()
-        .execute(
-            new Shape(sql, arguments.size(), List.of()),
-            arguments.toArray(Argument[]::new),
-            keys,
-            expected,
-            execution.control());
+  private Outcome run(CompoundPlan plan, long maxRows, KeyRequest keys, ResultKind expected)
+      throws SQLException {
+    if (plan instanceof CompoundPlan.Merge merge) {
+      expected.require(false);
+      return Outcome.ofCount(new MergeExecutor(this, merge, execution.namespace()).run());
+    }
+    String last = new WritingCteExecutor(this).prepareLast((CompoundPlan.WritingWith) plan);
+    execution.control().setMaxRows(maxRows);
+    return run(last, keys, expected);
   }
 
-  /** Returns its marker. */
+  private Outcome run(String sql, KeyRequest keys, ResultKind expected) throws SQLException {
+    Shape shape = new Shape(sql, arguments.size(), List.of());
+    Argument[] values = arguments.toArray(Argument[]::new);
+    return execution.engine().execute(shape, values, keys, expected, execution.control());
+  }
+
+  /** Adds an argument, and returns its marker. */
   String add(Argument argument) {
     arguments.add(argument);
     return Tokens.marker(arguments.size() - 1);
@@ -106,38 +103,24 @@ public final class CompoundExecutor {
   }
 
   /** Null if the statement returns no rows. */
-  @Nullable Kept keep(String sql) throws SQLException {
+  @Nullable Buffered buffer(String sql) throws SQLException {
     try (Rows rows = (Rows) run(sql, KeyRequest.NONE, ResultKind.EITHER).rows()) {
       if (rows == null) {
         return null;
       }
       List<ColumnInfo> columns = Rows.columnsOf(rows.metaData());
-      if (collates
-          && columns.stream()
-              .anyMatch(
-                  column ->
-                      column.type() == Types.VARCHAR
-                          || column.type() == Types.CHAR
-                          || column.type() == Types.ARRAY)) {
+      if (collates && columns.stream().anyMatch(column -> COLLATED.contains(column.type()))) {
         throw SqlState.REFUSED.error(
             "Text would lose its collation on the way from one part of this statement to the next. Use separate statements.");
       }
-      Kept kept =
-          new Kept(
-              columns.stream().map(ColumnInfo::label).toList(),
-              execution.shards().values().typeNames(rows.metaData()),
-              new ArrayList<>());
-      while (rows.next()) {
-        if (kept.rows.size() >= execution.cluster().options().maxGatherRows()) {
-          throw execution.pastGatherLimit("a part of the statement", "Write fewer rows at a time");
-        }
-        kept.rows.add(rows.fetchRow());
-      }
-      return kept;
+      return new Buffered(
+          columns.stream().map(ColumnInfo::label).toList(),
+          execution.backend().values().typeNames(rows.metaData()),
+          execution.gather(rows, "a part of the statement", "Write fewer rows at a time"));
     }
   }
 
   Syntax syntax() {
-    return execution.namespace().syntax();
+    return execution.syntax();
   }
 }

@@ -1,149 +1,117 @@
 package dev.sherd.internal.write;
 
-import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.backend.GeneratedKeys.Watch;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.catalog.WriteDependencies;
-import dev.sherd.internal.commit.redo.LastRowId;
-import dev.sherd.internal.constraint.Cascades;
-import dev.sherd.internal.constraint.RowChanges;
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.exec.Rows;
-import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
-import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.InsertSelectPlan;
+import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.PlanContext;
-import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.text.ShardSql;
-import dev.sherd.internal.pool.ShardConnection;
-import dev.sherd.internal.query.QueryExecutor;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.StatementAtomicity;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** Runs an INSERT. */
 public final class InsertExecutor {
   private static final int ROWS_AT_ONCE = 2000;
 
+  private final WriteGateway gateway;
   private final StatementContext execution;
   private final InsertPlan plan;
   private final Table table;
-  private final WriteResultBuilder written;
-  private @Nullable Long lastKey;
+  private final WriteResultBuilder result;
+  private final InsertedKeys keys;
 
-  public InsertExecutor(StatementContext execution, InsertPlan plan, WriteResultBuilder written) {
-    this.execution = execution;
+  InsertExecutor(WriteGateway gateway, InsertPlan plan, WriteResultBuilder result) {
+    this.gateway = gateway;
+    this.execution = gateway.execution;
     this.plan = plan;
     this.table = plan.table();
-    this.written = written;
+    this.result = result;
+    this.keys = new InsertedKeys(execution, plan, result);
   }
 
   /** Inserts the plan's own rows, with no transaction around them if one statement does it. */
-  public void values(PlanContext context) throws SQLException {
-    if (plan.readsTables() || plan.relocation() != null || isTied()) {
+  void insertValues(PlanContext context) throws SQLException {
+    execution.took(PlanStep.INSERT);
+    StatementAtomicity atomicity = execution.atomicity();
+    if (plan.readsTables() || plan.upsert() != null || gateway.reportsRows()) {
       execution.readForWrite();
-      execution.session().atomicity().atomically(() -> insertNew(plan.resolve(context)));
+      atomicity.atomically(() -> insert(plan.resolve(context)));
     } else {
       List<InsertPlan.Row> rows = plan.resolve(context);
       PartitionProvisioner partitions = new PartitionProvisioner(execution, table, rows);
-      List<ShardSql> only = rows.size() == 1 && !table.broadcast() ? statements(rows) : null;
-      boolean needsTransaction =
-          watches()
-              && execution.has(Dialect.Trait.DYNAMIC_TYPES)
-              && !execution.session().transactions().inTransaction();
-      if (only != null && !partitions.hasWork() && !needsTransaction) {
-        noteKeys(
-            rows,
-            execution
-                .session()
-                .atomicity()
-                .writeOnce(only.get(0).shard(), () -> runWatching(only)));
+      int shard = rows.get(0).place().shard();
+      if (rows.size() == 1 && !table.broadcast() && !partitions.hasWork()) {
+        atomicity.writeOnce(shard, () -> send(plan, rows));
       } else if (!table.broadcast()
-          && rows.stream().allMatch(row -> row.place().shard() == rows.get(0).place().shard())) {
-        execution.session().atomicity().atomicallyOnOneShard(() -> insert(rows, partitions));
+          && rows.stream().allMatch(row -> row.place().shard() == shard)) {
+        atomicity.atomicallyOnOneShard(() -> insert(rows, partitions));
       } else {
-        execution.session().atomicity().atomically(() -> insert(rows, partitions));
+        atomicity.atomically(() -> insert(rows, partitions));
       }
     }
-    finish();
+    keys.finish();
   }
 
   /** Inserts the rows of a query, as they come unless it reads the table that is written. */
-  public void selected(InsertSelectPlan from, PlanContext context) throws SQLException {
+  void insertSelected(InsertSelectPlan from, PlanContext context) throws SQLException {
+    execution.took(PlanStep.INSERT);
     execution.readForWrite();
-    execution
-        .session()
-        .atomicity()
-        .atomically(
-            () -> {
-              List<InsertPlan.Row> rows = new ArrayList<>();
-              try (Rows source =
-                  new QueryExecutor(execution)
-                      .open(
-                          from.query(),
-                          context,
-                          new ShardExecutor.Fetch(QueryExecutor.STREAM_ROWS, 0),
-                          false)) {
-                if (source.width() != from.width()) {
-                  throw SqlState.SYNTAX.error(
-                      source.width()
-                          + " values were selected for "
-                          + from.width()
-                          + " columns of "
-                          + table.name()
-                          + ".");
-                }
-                while (source.next()) {
-                  rows.addAll(plan.resolve(context.with(from.firstColumn(), source.fetchRow())));
-                  if (!from.readsTarget() && rows.size() == ROWS_AT_ONCE) {
-                    insertNew(rows);
-                    rows.clear();
-                    if (table.foreignKeys().stream()
-                        .noneMatch(key -> key.parent().equals(table.name()))) {
-                      Cascades.of(execution).finish();
-                    }
-                  } else if (from.readsTarget()
-                      && rows.size() > execution.cluster().options().maxGatherRows()) {
-                    throw execution.pastGatherLimit(
-                        "the rows of " + table.name() + ", which it both reads and writes",
-                        "Insert them in parts");
-                  }
-                }
-              }
-              return insertNew(rows);
-            });
-    if (written.returnsRows() && !written.hasColumns()) {
-      written.run(List.of(plan.writeNothing(context)), Access.READ, false);
+    execution.atomicity().atomically(() -> insert(stream(from, context)));
+    if (result.lacksColumns()) {
+      result.run(List.of(plan.writeNothing(context)), Access.READ, false);
     }
-    finish();
+    keys.finish();
   }
 
-  private boolean isTied() {
-    return execution.planned().plan().footprint().hasDependents();
-  }
-
-  private long insertNew(List<InsertPlan.Row> rows) throws SQLException {
-    long count = insert(rows);
-    if (isTied() && plan.upsert() == null) {
-      RowChanges.changed(execution, table, RowChange.inserts(plan, rows));
+  /** Inserts each full chunk of the query's rows, and returns the rest. */
+  private List<InsertPlan.Row> stream(InsertSelectPlan from, PlanContext context)
+      throws SQLException {
+    List<InsertPlan.Row> rows = new ArrayList<>();
+    try (Rows source = new ReadGateway(execution).open(from.query(), context, Fetch.STREAM)) {
+      if (source.width() != from.width()) {
+        throw SqlState.SYNTAX.error(
+            "%s values were selected for %s columns of %s."
+                .formatted(source.width(), from.width(), table.name()));
+      }
+      while (source.next()) {
+        rows.addAll(plan.resolve(context.with(from.firstColumn(), source.fetchRow())));
+        if (from.readsTarget() && execution.exceedsGatherLimit(rows.size())) {
+          throw execution.pastGatherLimit(
+              "the rows of " + table.name() + ", which it both reads and writes",
+              "Insert them in parts");
+        } else if (!from.readsTarget() && rows.size() == ROWS_AT_ONCE) {
+          insert(rows);
+          rows.clear();
+          // A row's parent in the same table may be in a later chunk.
+          if (!refersToItself(table)) {
+            gateway.flush();
+          }
+        }
+      }
     }
-    return count;
+    return rows;
   }
 
-  /**
-   * Writes rows and tells no index of them. Call it inside a transaction. Returns how many rows
-   * were written, or at least one if any.
-   */
+  static boolean refersToItself(Table table) {
+    return table.foreignKeys().stream().anyMatch(key -> key.parent().equals(table.name()));
+  }
+
+  /** Call it inside a transaction. Returns as {@link WriteResultBuilder#run} does. */
   long insert(List<InsertPlan.Row> rows) throws SQLException {
     return rows.isEmpty() ? 0 : insert(rows, new PartitionProvisioner(execution, table, rows));
   }
@@ -151,176 +119,58 @@ public final class InsertExecutor {
   private long insert(List<InsertPlan.Row> rows, PartitionProvisioner partitions)
       throws SQLException {
     partitions.prepare();
+    return plan.upsert() != null
+        ? new UpsertExecutor(gateway, this, plan, result).run(rows)
+        : gateway.insertRows(plan, rows, () -> sendInGroups(rows));
+  }
+
+  private long sendInGroups(List<InsertPlan.Row> rows) throws SQLException {
     long count = 0;
-    if (plan.upsert() != null) {
-      UpsertExecutor upserter = new UpsertExecutor(execution, plan, written);
-      for (InsertPlan.Row row : rows) {
-        boolean inserted = upserter.run(row);
-        noteKeys(List.of(row), inserted ? 1 : 0);
-        noteBackendsKey(inserted);
-      }
-      return rows.size();
-    }
-    Relocation relocation = plan.relocation();
-    if (relocation != null && relocation.findUpdated() != null) {
-      for (InsertPlan.Row row : rows) {
-        long touched = written.run(statements(List.of(row)), Access.WRITE, table.broadcast());
-        // MySQL counts an inserted row once, and a changed one twice.
-        if (touched == 2) {
-          new Relocator(execution, plan, relocation).moveUpdated(row);
-        }
-        noteKeys(List.of(row), touched == 1 ? 1 : 0);
-        count += touched;
-      }
-      return count;
-    }
-    if (relocation != null) {
-      for (InsertPlan.Row row : rows) {
-        count += new Relocator(execution, plan, relocation).upsert(row);
-      }
-      written.count(count);
-      return count;
-    }
-    // Where a row may be skipped, only its own count tells whether it has a key.
-    boolean oneByOne =
-        backendsKey() != null
-            || (plan.keyColumn() != null
-                && plan.mayKeepOldRow()
-                && !execution.has(Dialect.Trait.KEYS_ARE_WHOLE_ROWS));
     for (int from = 0; from < rows.size(); ) {
-      int to = oneByOne ? from + 1 : written.returnsRows() ? endOfRun(rows, from) : rows.size();
-      List<InsertPlan.Row> together = rows.subList(from, to);
-      long touched = runWatching(statements(together));
-      noteKeys(together, touched);
-      noteBackendsKey(touched > 0);
-      count += Math.abs(touched);
+      int to = from + 1;
+      // RETURNING must give the rows in the order of the input, so only neighbours go together.
+      while (to < rows.size()
+          && !keys.needSingleRows()
+          && (!result.returnsRows() || rows.get(to).place().equals(rows.get(from).place()))) {
+        to++;
+      }
+      count += send(plan, rows.subList(from, to));
       from = to;
     }
     return count;
   }
 
   /**
-   * The key that shard 0 fills by itself, in a table that only a foreign key has made Sherd's
-   * concern.
+   * Sends rows and notes their keys.
+   *
+   * @param form the plan, with or without its conflict clause
    */
-  private @Nullable Column backendsKey() {
-    List<String> key = table.primaryKey();
-    return plan.keyColumn() == null
-            && !table.hasStandIn()
-            && !WriteDependencies.trackedColumns(table).isEmpty()
-            && execution.has(Dialect.Trait.AUTO_INCREMENT)
-            && key.size() == 1
-            && !plan.columns().contains(table.column(key.get(0)))
-        ? table.column(key.get(0))
-        : null;
+  long send(InsertPlan form, List<InsertPlan.Row> rows) throws SQLException {
+    List<ShardSql> statements = statements(form, rows, execution.ring());
+    Watch watch = keys.watch(statements, form.conflict() == Insert.Conflict.UPDATE);
+    long count = gateway.sendRows(table, statements, result);
+    keys.note(rows, count, watch);
+    return count;
   }
 
-  private void noteBackendsKey(boolean inserted) throws SQLException {
-    Column column = inserted ? backendsKey() : null;
-    if (column != null) {
-      String function =
-          execution.has(Dialect.Trait.ROWID_ALIAS) ? "last_insert_rowid" : "last_insert_id";
-      Long key =
-          execution
-              .session()
-              .peek(0)
-              .first(ShardSql.of(0, "SELECT " + function + "()"), row -> row.getLong(1));
-      written.key(column, table, key);
-      lastKey = lastKey == null ? key : lastKey;
-    }
-  }
-
-  /** RETURNING must give the rows in the order of the input, so only neighbours go together. */
-  private static int endOfRun(List<InsertPlan.Row> rows, int from) {
-    int to = from + 1;
-    while (to < rows.size() && rows.get(to).place().equals(rows.get(from).place())) {
-      to++;
-    }
-    return to;
-  }
-
-  /** Whether it is an upsert that has a key to report only if it inserts. */
-  private boolean watches() {
-    return plan.conflict() == Insert.Conflict.UPDATE
-        && plan.keyColumn() != null
-        && execution.has(Dialect.Trait.AUTO_INCREMENT);
-  }
-
-  /** Returns the count, negated if an upsert updated its row instead of inserting it. */
-  private long runWatching(List<ShardSql> statements) throws SQLException {
-    if (!watches()) {
-      return written.run(statements, Access.WRITE, table.broadcast());
-    }
-    if (!execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
-      long count = written.run(statements, Access.WRITE, table.broadcast());
-      return count == 1 ? 1 : -count;
-    }
-    ShardConnection link = execution.connection(statements.get(0).shard(), Access.WRITE);
-    LastRowId.clear(link);
-    long count = written.run(statements, Access.WRITE, table.broadcast());
-    return LastRowId.of(link) == LastRowId.NONE ? -count : count;
-  }
-
-  List<ShardSql> statements(List<InsertPlan.Row> rows) throws SQLException {
-    return statements(plan, rows, execution.ring());
-  }
-
-  /** In the order of the shards. */
+  /** The statements that insert these rows, in the order of the shards. */
   public static List<ShardSql> statements(InsertPlan plan, List<InsertPlan.Row> rows, Ring ring)
       throws SQLException {
     if (rows.size() == 1 && !plan.table().broadcast()) {
       return plan.write(rows.get(0).place().shard(), rows);
     }
-    Map<Integer, Map<Optional<PartitionId>, List<InsertPlan.Row>>> groups = new TreeMap<>();
+    Map<Placement, List<InsertPlan.Row>> groups = new LinkedHashMap<>();
     for (InsertPlan.Row row : rows) {
       for (int shard : row.place().shards(ring)) {
-        groups
-            .computeIfAbsent(shard, each -> new LinkedHashMap<>())
-            .computeIfAbsent(
-                Optional.ofNullable(row.place().partition()), each -> new ArrayList<>())
-            .add(row);
+        Placement physical = new Placement(shard, row.place().partition(), 0);
+        groups.computeIfAbsent(physical, each -> new ArrayList<>()).add(row);
       }
     }
     List<ShardSql> statements = new ArrayList<>();
-    for (Map.Entry<Integer, Map<Optional<PartitionId>, List<InsertPlan.Row>>> shard :
-        groups.entrySet()) {
-      for (List<InsertPlan.Row> together : shard.getValue().values()) {
-        statements.addAll(plan.write(shard.getKey(), together));
-      }
+    for (Map.Entry<Placement, List<InsertPlan.Row>> group : groups.entrySet()) {
+      statements.addAll(plan.write(group.getKey().shard(), group.getValue()));
     }
+    statements.sort(Comparator.comparingInt(ShardSql::shard));
     return statements;
-  }
-
-  /**
-   * Notes the keys of rows that were sent together.
-   *
-   * @param touched as {@link #runWatching} returns it
-   */
-  void noteKeys(List<InsertPlan.Row> rows, long touched) {
-    Column column = plan.keyColumn();
-    boolean likeRowid = execution.has(Dialect.Trait.DYNAMIC_TYPES);
-    if (column == null
-        || touched <= 0
-        || (column.hidden() && !likeRowid && !plan.wantsHiddenKey())) {
-      return;
-    }
-    for (InsertPlan.Row row : rows) {
-      written.key(column, table, row.key());
-      // SQLite remembers the last row's key, and MySQL the first that it generated.
-      if (row.key() instanceof Long key && (likeRowid || (lastKey == null && row.generated()))) {
-        lastKey = key;
-      }
-    }
-  }
-
-  void finish() throws SQLException {
-    if (plan.keyColumn() == null
-        && !table.hasStandIn()
-        && execution.has(Dialect.Trait.ROWID_ALIAS)) {
-      lastKey = LastRowId.of(execution.session().peek(0));
-    }
-    if (lastKey != null) {
-      execution.values().inserted(lastKey);
-    }
   }
 }

@@ -15,20 +15,20 @@ import java.util.Map;
 
 /** Runs a MERGE of one source row, whose values take the place of its columns. */
 final class MergeExecutor {
-  private final CompoundExecutor parts;
+  private final CompoundExecutor statements;
   private final CompoundPlan.Merge plan;
   private final Namespace namespace;
   private final Map<String, String> markers = new HashMap<>();
 
-  MergeExecutor(CompoundExecutor parts, CompoundPlan.Merge plan, Namespace namespace) {
-    this.parts = parts;
+  MergeExecutor(CompoundExecutor statements, CompoundPlan.Merge plan, Namespace namespace) {
+    this.statements = statements;
     this.plan = plan;
     this.namespace = namespace;
   }
 
   long run() throws SQLException {
-    CompoundExecutor.Kept source =
-        requireNonNull(parts.keep("SELECT * FROM " + plan.source() + " LIMIT 2"));
+    CompoundExecutor.Buffered source =
+        requireNonNull(statements.buffer("SELECT * FROM " + plan.source() + " LIMIT 2"));
     if (source.rows().size() > 1) {
       throw SqlState.REFUSED.error(
           "A MERGE of several source rows cannot run across shards. Use an upsert, or one MERGE for each row.");
@@ -37,10 +37,11 @@ final class MergeExecutor {
       return 0;
     }
     for (int i = 0; i < source.labels().size(); i++) {
-      markers.put(source.labels().get(i), parts.add(source.rows().get(0)[i]));
+      markers.put(source.labels().get(i), statements.add(source.rows().get(0)[i]));
     }
-    String on = "(" + filled(plan.on()) + ")";
-    return parts.finds("SELECT 1 FROM " + plan.target() + " WHERE " + on + " FOR NO KEY UPDATE")
+    String on = "(" + withSourceValues(plan.on()) + ")";
+    return statements.finds(
+            "SELECT 1 FROM " + plan.target() + " WHERE " + on + " FOR NO KEY UPDATE")
         ? change(on)
         : insert();
   }
@@ -49,38 +50,29 @@ final class MergeExecutor {
   private long change(String on) throws SQLException {
     long count = 0;
     String update = null;
-    StringBuilder untaken = new StringBuilder(" WHERE " + on);
+    StringBuilder remaining = new StringBuilder(" WHERE " + on);
     for (CompoundPlan.When clause : clauses(true)) {
-      String condition = " AND (" + filled(clause.condition()) + ")";
+      String condition = " AND (" + withSourceValues(clause.condition()) + ")";
       if (clause.action() == CompoundPlan.Action.DELETE) {
-        count += parts.update("DELETE FROM " + plan.target() + untaken + condition);
+        count += statements.update("DELETE FROM " + plan.target() + remaining + condition);
       } else if (clause.action() == CompoundPlan.Action.UPDATE) {
-        update =
-            "UPDATE "
-                + plan.target()
-                + " "
-                + filled("SET " + clause.values())
-                + untaken
-                + condition;
+        String set = withSourceValues("SET " + clause.values());
+        update = "UPDATE " + plan.target() + " " + set + remaining + condition;
       }
-      untaken.append(condition).append(" IS NOT TRUE");
+      remaining.append(condition).append(" IS NOT TRUE");
     }
-    return count + (update == null ? 0 : parts.update(update));
+    return count + (update == null ? 0 : statements.update(update));
   }
 
   private long insert() throws SQLException {
     for (CompoundPlan.When clause : clauses(false)) {
       if (clause.condition().equals("true")
-          || parts.finds("SELECT 1 WHERE " + filled(clause.condition()))) {
+          || statements.finds("SELECT 1 WHERE " + withSourceValues(clause.condition()))) {
+        String into = "INSERT INTO " + plan.table().name().quoted(namespace.syntax());
         return clause.action() == CompoundPlan.Action.NOTHING
             ? 0
-            : parts.update(
-                "INSERT INTO "
-                    + plan.table().name().quoted(namespace.syntax())
-                    + " "
-                    + clause.head()
-                    + " "
-                    + filled(clause.values()));
+            : statements.update(
+                into + " " + clause.head() + " " + withSourceValues(clause.values()));
       }
     }
     return 0;
@@ -90,8 +82,11 @@ final class MergeExecutor {
     return plan.clauses().stream().filter(clause -> clause.matched() == matched).toList();
   }
 
-  /** A bare name could also mean a keyword, or a column of the target. */
-  private String filled(String text) throws SQLException {
+  /**
+   * Puts markers for the source's columns. A bare name is refused, since it may mean something
+   * else.
+   */
+  private String withSourceValues(String text) throws SQLException {
     Tokens tokens = namespace.lex(text);
     Edits edits = new Edits(tokens);
     int depth = 0;

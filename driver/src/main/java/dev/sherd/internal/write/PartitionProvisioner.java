@@ -8,6 +8,7 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.metadata.CatalogOverlay;
+import dev.sherd.internal.metadata.Metadata;
 import dev.sherd.internal.metadata.ShardState;
 import dev.sherd.internal.metadata.Versions;
 import dev.sherd.internal.partition.Lifecycle;
@@ -15,8 +16,9 @@ import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.session.CatalogView;
-import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
@@ -31,12 +33,15 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.slf4j.LoggerFactory;
 
-/** Makes sure, before rows are inserted, that their partitions exist and are marked as used. */
+/**
+ * Checks the leases of the shards that rows are routed to, and makes sure that their partitions
+ * exist and are marked as used.
+ */
 final class PartitionProvisioner {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(30);
 
   private final StatementContext execution;
-  private final ClusterServices cluster;
+  private final Metadata metadata;
   private final CatalogView view;
   private final Table table;
 
@@ -46,13 +51,11 @@ final class PartitionProvisioner {
   PartitionProvisioner(StatementContext execution, Table table, List<InsertPlan.Row> rows)
       throws SQLException {
     this.execution = execution;
-    this.cluster = execution.cluster();
+    this.metadata = execution.cluster().metadata();
     this.view = execution.session().view();
     this.table = table;
-    long now = cluster.metadata().catalog().now();
-    Set<Placement> places = new LinkedHashSet<>();
-    rows.forEach(row -> places.add(row.place()));
-    for (Placement place : places) {
+    long now = metadata.catalog().now();
+    for (Placement place : places(rows)) {
       for (int shard : place.shards(execution.ring())) {
         execution.freshness().checkLease(shard, now);
         if (place.partition() != null) {
@@ -63,6 +66,12 @@ final class PartitionProvisioner {
     if (!needed.isEmpty()) {
       requireRoom();
     }
+  }
+
+  private static Set<Placement> places(List<InsertPlan.Row> rows) {
+    return rows.size() == 1
+        ? Set.of(rows.get(0).place())
+        : new LinkedHashSet<>(rows.stream().map(InsertPlan.Row::place).toList());
   }
 
   private void note(int shard, PartitionId id, int kind) throws SQLException {
@@ -81,25 +90,16 @@ final class PartitionProvisioner {
     PartitionId edge = execution.edge(table);
     if (Lifecycle.isExpired(id, edge)) {
       // Another JVM may just have widened the window.
-      execution.freshness().reliesOn(execution.session().anyShard());
-      execution.freshness().checkAbsences();
+      new ReadGateway(execution).require(Visibility.CURRENT_CATALOG, execution.anyShard());
       throw SqlState.OUTSIDE_WINDOW.error(
-          "The partition "
-              + id
-              + " of "
-              + table.name()
-              + " is outside its window, which starts at "
-              + edge
-              + " under LIFECYCLE "
-              + requireNonNull(table.partitioning()).keep()
-              + ". Leave the row out, or widen the window with ALTER TABLE "
-              + table.name()
-              + " LIFECYCLE n.");
+          ("The partition %s of %2$s is outside its window, which starts at %3$s under LIFECYCLE %4$s."
+                  + " Leave the row out, or widen the window with ALTER TABLE %2$s LIFECYCLE n.")
+              .formatted(id, table.name(), edge, requireNonNull(table.partitioning()).keep()));
     }
   }
 
   private void requireRoom() throws SQLException {
-    NavigableSet<PartitionId> all = cluster.metadata().catalog().knownPartitions(table);
+    NavigableSet<PartitionId> all = metadata.catalog().knownPartitions(table);
     for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
       all.addAll(view.state(shard.getKey()).of(table.id()).all().keySet());
     }
@@ -124,7 +124,7 @@ final class PartitionProvisioner {
     }
     if (!view.usesOwnConnections()) {
       for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
-        createAside(shard.getKey(), shard.getValue().keySet());
+        createOutsideTransaction(shard.getKey(), shard.getValue().keySet());
       }
     }
     for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
@@ -132,17 +132,13 @@ final class PartitionProvisioner {
       if (view.usesOwnConnections()) {
         createInTransaction(link, shard.getValue());
       }
-      execution.session().transactions().countWrite();
+      execution.transactions().countWrite();
       for (Map.Entry<PartitionId, Integer> partition : shard.getValue().entrySet()) {
-        requireLive(partition.getKey());
-        link.run(
-            connection ->
-                cluster
-                    .metadata()
-                    .tables()
-                    .markUsed(connection, table, partition.getKey(), partition.getValue()));
-        view.keep(
-            new CatalogOverlay.Use(link.shard(), table, partition.getKey(), partition.getValue()));
+        PartitionId id = partition.getKey();
+        int kinds = partition.getValue();
+        requireLive(id);
+        link.run(connection -> metadata.tables().markUsed(connection, table, id, kinds));
+        view.keep(new CatalogOverlay.Use(link.shard(), table, id, kinds));
       }
     }
     if (hasWork() && execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
@@ -150,26 +146,25 @@ final class PartitionProvisioner {
     }
   }
 
-  private void createAside(int shard, Set<PartitionId> ids) throws SQLException {
+  private void createOutsideTransaction(int shard, Set<PartitionId> ids) throws SQLException {
     ShardState state = view.state(shard);
     if (ids.stream().anyMatch(id -> state.find(table, id) == null)
-        && !cluster
-            .metadata()
+        && !metadata
             .partitions()
-            .createAside(shard, table, ids, execution.schema().catalog().version(), PATIENCE)) {
-      cluster.metadata().ddlLog().recover();
+            .createAside(shard, table, ids, execution.catalog().version(), LOCK_TIMEOUT)) {
+      metadata.ddlLog().recover();
       throw new StaleCatalogException();
     }
   }
 
   private void createInTransaction(ShardConnection link, Map<PartitionId, Integer> partitions)
       throws SQLException {
-    link.run(cluster.backend().storage()::lockSchema);
+    link.run(execution.backend().storage()::lockSchema);
     Versions versions = view.refresh(link.shard());
     if (!view.schema().equals(execution.schema())) {
       throw new StaleCatalogException();
     }
-    if (versions.catalog() != execution.schema().catalog().version()) {
+    if (versions.catalog() != execution.catalog().version()) {
       throw SqlState.ROLLED_BACK.error(
           "A schema change was cut off before it reached shard "
               + link.shard()
@@ -179,23 +174,22 @@ final class PartitionProvisioner {
     for (Map.Entry<PartitionId, Integer> partition : partitions.entrySet()) {
       execution.control().check();
       if (state.find(table, partition.getKey()) == null) {
-        cluster.metadata().partitions().create(link, table, partition.getKey());
+        metadata.partitions().create(link, table, partition.getKey());
       }
       state =
           state.with(
               table.id(), partition.getKey(), partition.getValue(), versions.partitions() + 1);
     }
-    link.run(cluster.metadata().tables()::raisePartitionVersion);
+    link.run(metadata.tables()::raisePartitionVersion);
     view.keep(link.shard(), state);
   }
 
   private void warnOfMixedKinds() throws SQLException {
     int kinds = 0;
     for (int shard : execution.ring().shards()) {
-      kinds |=
-          view.state(shard).of(table.id()).all().values().stream()
-              .mapToInt(Partitions.Partition::kinds)
-              .reduce(0, (a, b) -> a | b);
+      for (Partitions.Partition partition : view.state(shard).of(table.id()).all().values()) {
+        kinds |= partition.kinds();
+      }
     }
     if (kinds == (Partitions.ORDINARY | Partitions.EPOCH_NUMBER)) {
       String message =

@@ -1,38 +1,34 @@
 package dev.sherd.internal.write;
 
-import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.GeneratedKeys;
+import dev.sherd.internal.backend.GeneratedKeys.Watch;
 import dev.sherd.internal.backend.Jdbc;
-import dev.sherd.internal.commit.redo.LastRowId;
-import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.backend.WriteRules;
 import dev.sherd.internal.diagnostics.PlanStep;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.BatchOutcome;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.exec.StatementControl;
-import dev.sherd.internal.metadata.CachedPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
-import dev.sherd.internal.sql.Argument;
-import dev.sherd.internal.sql.Edits;
-import dev.sherd.internal.sql.Span;
-import dev.sherd.internal.sql.Syntax;
-import dev.sherd.internal.sql.Token;
-import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -41,95 +37,104 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Runs on shard 0 a statement that needs nothing of Sherd, as the backend's driver would. */
 public final class PassThroughExecutor {
-  /** Before these, MariaDB and MySQL commit by themselves, which would be shard 0 alone. */
-  private static final Pattern COMMITS_FIRST = Pattern.compile("(?i)(LOCK|FLUSH|CACHE)\\b");
-
   private final StatementContext execution;
   private final StatementControl control;
-  private final boolean server;
+  private final TransactionManager transactions;
+  private final GeneratedKeys keyRules;
 
   public PassThroughExecutor(StatementContext execution) {
     this.execution = execution;
     this.control = execution.control();
-    this.server = execution.cluster().backend().has(Backend.Trait.SERVER);
+    this.transactions = execution.transactions();
+    this.keyRules = execution.backend().keys();
   }
 
-  public Outcome run(
+  /** Runs a statement that does not write. */
+  public Outcome read(
       Plan.PassThrough plan, PlanContext context, KeyRequest keys, ResultKind expected)
       throws SQLException {
     ShardSql sql = plan.sql().fill(0, context, List.of());
-    if (plan.writes()
-        && execution.session().transactions().hasJoined()
-        && !execution.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)
-        && COMMITS_FIRST.matcher(sql.sql()).lookingAt()) {
-      execution.session().transactions().commitIfOpen();
-    }
-    // What a write took from another table cannot be judged by its count, so it must be undoable.
-    Outcome outcome =
-        (plan.readsOtherTables() || mayKeepRowid(plan, sql))
-                && !execution.session().transactions().inTransaction()
-                && (server ? control.fetchSize() == 0 : !keepsPartsOfWrites(sql))
-            ? execution
-                .session()
-                .atomicity()
-                .atomicallyOnOneShard(() -> sendChecked(plan, sql, keys, expected))
-            : sendChecked(plan, sql, keys, expected);
-    execution.planned().prove();
+    start();
+    return sendChecked(new ReadGateway(execution).passThrough(sql), plan, sql, keys, expected);
+  }
 
-    if (plan.writes() && outcome.rows() == null) {
+  Outcome write(
+      WriteGateway gateway,
+      Plan.PassThrough plan,
+      PlanContext context,
+      KeyRequest keys,
+      ResultKind expected)
+      throws SQLException {
+    ShardSql sql = plan.sql().fill(0, context, List.of());
+    WriteRules rules = execution.backend().writes();
+    // Left to the backend, shard 0 would commit alone.
+    if (transactions.hasJoined() && rules.commitsBefore(sql.sql())) {
+      transactions.commitIfOpen();
+    }
+    start();
+    SqlWork<Outcome> send = () -> sendChecked(gateway.passThrough(sql), plan, sql, keys, expected);
+    // Its count does not tell whether another table that it read was a stand-in, so it may have to
+    // be rolled back.
+    Outcome outcome =
+        plan.readsOtherTables()
+                && !transactions.inTransaction()
+                && rules.canRunInTransaction(sql.sql(), control.fetchSize())
+            ? execution.atomicity().atomicallyOnOneShard(send)
+            : send.run();
+    if (outcome.rows() == null) {
       execution.values().changed(outcome.count());
     }
     return outcome;
   }
 
-  /** An upsert that updates leaves shard 0's last rowid, which may not be the session's. */
-  private boolean mayKeepRowid(Plan.PassThrough plan, ShardSql sql) {
-    return !server && plan.inserts() && Ddl.mentions(sql.sql(), "CONFLICT");
-  }
-
-  private static boolean keepsPartsOfWrites(ShardSql sql) {
-    return Ddl.mentions(sql.sql(), "FAIL") || Ddl.mentions(sql.sql(), "RETURNING");
+  /** Until the plan has run once, a table that it takes for shard 0's may be a distributed one. */
+  private void start() {
+    execution.took(PlanStep.PASS_THROUGH);
+    if (!execution.planned().isProven() || execution.freshness().endsLeases()) {
+      execution.freshness().reliesOn(0);
+    }
   }
 
   private Outcome sendChecked(
-      Plan.PassThrough plan, ShardSql sql, KeyRequest keys, ResultKind expected)
+      ShardConnection link,
+      Plan.PassThrough plan,
+      ShardSql sql,
+      KeyRequest keys,
+      ResultKind expected)
       throws SQLException {
-    ShardConnection link = link(plan, sql);
-    if (mayKeepRowid(plan, sql)
-        && execution.session().transactions().inTransaction()
-        && LastRowId.of(link) != execution.values().lastInserted()) {
-      LastRowId.clear(link);
-    }
+    Watch watch = watch(link, plan, sql);
     ShardSql returning =
-        !server && plan.inserts() && keys.wanted() && expected != ResultKind.ROWS
-            ? returningKeys(link, sql, keys)
+        plan.inserts() && keys.wanted() && expected != ResultKind.ROWS
+            ? keyRules.withReturning(link, sql, keys)
             : null;
     Outcome outcome;
     try {
       outcome =
           returning == null
               ? send(link, sql, plan.inserts(), keys, expected)
-              : sendForKeys(link, returning);
+              : sendForKeys(returning);
     } catch (SQLException e) {
       throw Failure.kindOf(e) == FailureKind.STAND_IN && execution.freshness().wasStale(0)
           ? new StaleCatalogException()
           : e;
     }
     try {
-      // A stand-in has no row to write, so a write that found one came before it.
-      boolean wrote =
-          plan.writes()
-              && !execution.session().transactions().inTransaction()
-              && (outcome.rows() == null
-                  ? outcome.count() > 0
-                  : outcome.rows() instanceof ShardRows rows && rows.hasNext());
-      if (!wrote) {
+      // If rows changed, the statement hit the real table and not its empty stand-in, so no second
+      // check is needed.
+      if (!plan.writes() || transactions.inTransaction() || !changedRows(outcome)) {
         requireNoStandIn(sql, plan.writes());
+      }
+      execution.planned().prove();
+      if (watch != null && changedRows(outcome)) {
+        execution.values().inserted(watch.key(outcome.count()));
+        if (outcome.rows() == null && returning == null) {
+          Cursor key = keyRules.fromLastInsertId(execution.values().lastInserted());
+          return new Outcome.OfCount(outcome.count(), key);
+        }
       }
       return outcome;
     } catch (SQLException e) {
@@ -138,173 +143,114 @@ public final class PassThroughExecutor {
     }
   }
 
-  void requireNoStandIn(ShardSql sql, boolean writes) throws SQLException {
+  private static boolean changedRows(Outcome outcome) throws SQLException {
+    return outcome.rows() instanceof ShardRows rows ? rows.hasNext() : outcome.count() > 0;
+  }
+
+  /** Null unless the statement inserts, and the driver will not tell its last insert id. */
+  private @Nullable Watch watch(ShardConnection link, Plan.PassThrough plan, ShardSql sql)
+      throws SQLException {
+    return plan.inserts() && !keyRules.comeFromDriver()
+        ? keyRules.watch(link, sql, execution.values().lastInserted())
+        : null;
+  }
+
+  private void requireNoStandIn(ShardSql sql, boolean writes) throws SQLException {
     if (execution.freshness().passedStandIn(sql.sql())) {
       StaleCatalogException stale =
           new StaleCatalogException("A table of this statement has just been distributed.");
       // Outside a savepoint, only a rollback takes such a write back.
-      throw writes
-              && !execution.session().transactions().isOneShardStatement()
-              && execution.session().transactions().hasJoined()
-          ? execution.session().transactions().rollBackForRetry(stale)
+      throw writes && !transactions.isOneShardStatement() && transactions.hasJoined()
+          ? transactions.rollBackForRetry(stale)
           : stale;
     }
   }
 
-  private ShardConnection link(Plan.PassThrough plan, ShardSql sql) throws SQLException {
-    execution.took(PlanStep.PASS_THROUGH);
-    if (!execution.planned().isProven() || execution.freshness().endsLeases()) {
-      execution.freshness().reliesOn(0);
-    }
-    execution.freshness().checkLeases(List.of(sql));
-    execution.freshness().checkAbsences();
-    if (plan.writes()) {
-      execution.freshness().settle();
-    }
-    return execution.connection(0, plan.writes() ? Access.WRITE : execution.readAccess());
-  }
-
-  /**
-   * sqlite-jdbc tells only the last row's key. Null if the table or the statement cannot return
-   * them.
-   */
-  private @Nullable ShardSql returningKeys(ShardConnection link, ShardSql sql, KeyRequest keys) {
-    String columns =
-        keys.names().isEmpty()
-            ? "_rowid_"
-            : execution.namespace().syntax().quoteNames(keys.names());
-    ShardSql returning =
-        new ShardSql(
-            0, sql.sql() + " RETURNING " + columns, sql.arguments(), sql.tables(), sql.reusable());
-    try {
-      link.giveBack(returning, link.prepare(returning));
-      return returning;
-    } catch (SQLException cannot) {
-      return null;
-    }
-  }
-
-  private Outcome sendForKeys(ShardConnection link, ShardSql returning) throws SQLException {
-    try (WriteResultBuilder written = new WriteResultBuilder(execution, ReturningKind.KEYS)) {
-      long count = written.run(List.of(returning), Access.WRITE, false);
-      if (count > 0) {
-        execution.values().inserted(LastRowId.of(link));
-      }
-      return new Outcome.OfCount(count, written.keys());
+  private Outcome sendForKeys(ShardSql returning) throws SQLException {
+    try (WriteResultBuilder result = new WriteResultBuilder(execution, ReturningKind.KEYS)) {
+      long count = result.run(List.of(returning), Access.WRITE, false);
+      return new Outcome.OfCount(count, result.keys());
     }
   }
 
   /** Runs text that has no parameters, and whose question marks are not to be taken for any. */
   public Outcome sendText(ShardConnection link, String text, ResultKind expected)
       throws SQLException {
-    Tokens tokens = execution.namespace().lex(text);
-    Edits edits = new Edits(tokens);
-    for (int i = 0;
-        i < tokens.size() && tokens.syntax().has(Syntax.Feature.CUSTOM_OPERATORS);
-        i++) {
-      if (tokens.get(i).kind() == Token.Kind.MARKER) {
-        edits.replace(Span.at(i), "?" + tokens.get(i).text());
-      }
-    }
-    return send(
-        link,
-        new ShardSql(link.shard(), edits.render(), List.of(), List.of(), false),
-        false,
-        KeyRequest.NONE,
-        expected);
+    String escaped = execution.backend().escapeMarkers(execution.namespace().lex(text));
+    ShardSql sql = new ShardSql(link.shard(), escaped, List.of(), List.of(), false);
+    return send(link, sql, false, KeyRequest.NONE, expected);
   }
 
   private Outcome send(
       ShardConnection link, ShardSql given, boolean inserts, KeyRequest asked, ResultKind expected)
       throws SQLException {
-    KeyRequest keys = wanted(inserts, asked);
-    ShardSql sql =
-        keys.wanted() ? new ShardSql(0, given.sql(), given.arguments(), List.of(), false) : given;
+    KeyRequest keys = keyRules.forDriver(asked, inserts);
+    ShardSql sql = keys.wanted() ? uncached(given) : given;
     PreparedStatement statement = null;
     try {
       statement = prepare(link, sql, keys);
       link.bind(statement, sql);
-      boolean tuned = control.fetchSize() != 0 || control.maxRows() != 0;
-      if (tuned) {
-        statement.setMaxRows((int) Math.min(Integer.MAX_VALUE, control.maxRows()));
-        statement.setFetchSize(
-            control.maxRows() == 0
-                ? control.fetchSize()
-                : (int) Math.min(control.maxRows(), control.fetchSize()));
-      }
+      boolean tuned = Fetch.of(control).applyTo(statement);
       control.starting(statement);
-      ResultSet rows =
-          expected == ResultKind.ROWS
-              ? statement.executeQuery()
-              : expected == ResultKind.EITHER && statement.execute()
-                  ? statement.getResultSet()
-                  : null;
-      long count =
-          rows != null
-              ? -1
-              : expected == ResultKind.COUNT
-                  ? statement.executeLargeUpdate()
-                  : statement.getLargeUpdateCount();
+      ResultSet rows = null;
+      long count = -1;
+      if (expected == ResultKind.ROWS) {
+        rows = statement.executeQuery();
+      } else if (expected == ResultKind.COUNT) {
+        count = statement.executeLargeUpdate();
+      } else if (statement.execute()) {
+        rows = statement.getResultSet();
+      } else {
+        count = statement.getLargeUpdateCount();
+      }
       takeWarnings(link, statement);
-      Cursor generated = generatedKeys(link, statement, inserts, keys, count);
+      Cursor generated = generatedKeys(statement, inserts, keys.wanted() && count >= 0);
       if (rows != null) {
         return Outcome.ofRows(new ShardRows(execution.shards(), link, sql, statement, rows, tuned));
       }
       control.finished(statement, link);
-      link.giveBack(tuned ? new ShardSql(0, "", List.of(), List.of(), false) : sql, statement);
+      link.giveBack(tuned ? uncached(sql) : sql, statement);
       return new Outcome.OfCount(count, generated);
     } catch (SQLException e) {
       throw execution.shards().abandon(link, sql, statement, e);
     }
   }
 
+  /** Call it inside a transaction. */
   BatchOutcome batch(
-      Plan.PassThrough plan,
-      CachedPlan planned,
-      List<@Nullable Argument[]> entries,
-      KeyRequest asked)
+      WriteGateway gateway, Plan.PassThrough plan, List<ShardSql> entries, KeyRequest asked)
       throws SQLException {
-    List<ShardSql> statements = new ArrayList<>();
-    for (Argument[] entry : entries) {
-      statements.add(plan.sql().fill(0, execution.start(planned, entry), List.of()));
+    KeyRequest keys = keyRules.forDriver(asked, plan.inserts());
+    ShardSql sql = keys.wanted() ? uncached(entries.get(0)) : entries.get(0);
+    start();
+    ShardConnection link = gateway.passThrough(sql);
+    Watch watch = watch(link, plan, sql);
+    transactions.countWrite();
+    PreparedStatement statement = null;
+    List<Long> counts;
+    Cursor generated;
+    try {
+      statement = prepare(link, sql, keys);
+      counts = Arrays.stream(execution.shards().batch(link, statement, entries)).boxed().toList();
+      generated = generatedKeys(statement, plan.inserts(), keys.wanted());
+      link.giveBack(sql, statement);
+    } catch (SQLException e) {
+      throw execution.shards().abandon(link, sql, statement, e);
     }
-    ShardSql sql = new ShardSql(0, statements.get(0).sql(), List.of(), List.of(), false);
-    return execution
-        .session()
-        .atomicity()
-        .atomically(
-            () -> {
-              ShardConnection link = link(plan, sql);
-              KeyRequest keys = wanted(true, asked);
-              PreparedStatement statement = null;
-              try {
-                statement = prepare(link, sql, keys);
-                for (ShardSql entry : statements) {
-                  link.bind(statement, entry);
-                  statement.addBatch();
-                }
-                control.starting(statement);
-                List<Long> counts = Arrays.stream(statement.executeLargeBatch()).boxed().toList();
-                control.finished(statement, link);
-                Cursor generated = generatedKeys(link, statement, true, keys, 1);
-                statement.close();
-                planned.prove();
-                counts.forEach(execution.values()::changed);
-                return new BatchOutcome(counts, generated);
-              } catch (SQLException e) {
-                throw execution.shards().abandon(link, sql, statement, e);
-              }
-            });
+    if (watch != null) {
+      execution.values().inserted(watch.key(BatchExecutor.total(counts)));
+      generated = keyRules.fromLastInsertId(execution.values().lastInserted());
+    }
+    // An insert into a stand-in fails by itself.
+    if (!plan.inserts()) {
+      requireNoStandIn(sql, false);
+    }
+    execution.planned().prove();
+    return BatchExecutor.outcome(execution, counts, generated);
   }
 
-  /** MySQL tells the key for free, and Sherd must know it to answer LAST_INSERT_ID(). */
-  private KeyRequest wanted(boolean inserts, KeyRequest asked) {
-    if (!server) {
-      return KeyRequest.NONE;
-    }
-    return inserts && !asked.wanted() && execution.has(Dialect.Trait.AUTO_INCREMENT)
-        ? KeyRequest.DEFAULT
-        : asked;
+  private static ShardSql uncached(ShardSql sql) {
+    return new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false);
   }
 
   private static PreparedStatement prepare(ShardConnection link, ShardSql sql, KeyRequest keys)
@@ -315,27 +261,18 @@ public final class PassThroughExecutor {
     if (!keys.names().isEmpty()) {
       return link.connection().prepareStatement(sql.sql(), keys.names().toArray(String[]::new));
     }
-    return keys.positions().isEmpty()
+    int[] positions = keys.positions().stream().mapToInt(Integer::intValue).toArray();
+    return positions.length == 0
         ? link.connection().prepareStatement(sql.sql(), Statement.RETURN_GENERATED_KEYS)
-        : link.connection()
-            .prepareStatement(
-                sql.sql(), keys.positions().stream().mapToInt(Integer::intValue).toArray());
+        : link.connection().prepareStatement(sql.sql(), positions);
   }
 
-  private @Nullable Cursor generatedKeys(
-      ShardConnection link, Statement statement, boolean inserts, KeyRequest keys, long count)
+  private @Nullable Cursor generatedKeys(Statement statement, boolean inserts, boolean wanted)
       throws SQLException {
     if (inserts) {
-      execution.values().insertedElsewhere();
+      execution.values().forgetLastValue();
     }
-    if (!server && inserts && count != 0) {
-      execution.values().inserted(LastRowId.of(link));
-      long key = execution.values().lastInserted();
-      return new ValuesCursor(
-          List.of(ColumnInfo.bigint("last_insert_rowid()")),
-          List.<@Nullable Object[]>of(new @Nullable Object[] {key}));
-    }
-    if (!keys.wanted() || count < 0) {
+    if (!wanted) {
       return null;
     }
     try (ResultSet generated = statement.getGeneratedKeys()) {
@@ -352,11 +289,11 @@ public final class PassThroughExecutor {
   }
 
   private void takeWarnings(ShardConnection link, Statement statement) throws SQLException {
-    SQLWarning warning = server ? statement.getWarnings() : null;
+    SQLWarning warning = statement.getWarnings();
     if (warning != null) {
       control.warn(warning);
       statement.clearWarnings();
-      if (execution.cluster().backend().sessions().keepsWarnings()) {
+      if (execution.backend().sessions().keepsWarnings()) {
         link.reserve();
       }
     }

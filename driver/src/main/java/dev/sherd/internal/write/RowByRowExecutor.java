@@ -4,12 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.constraint.NativeCascades;
-import dev.sherd.internal.constraint.RowChanges;
 import dev.sherd.internal.exec.Rows;
-import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
-import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.PlanContext;
@@ -20,7 +17,7 @@ import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.query.IndexReader;
-import dev.sherd.internal.query.QueryExecutor;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
@@ -37,148 +34,135 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Changes rows one by one, inside a transaction. Rows that move are deleted first and inserted
- * last, so that none meets another's old self.
+ * last, so that none conflicts with another's old version.
  */
-public final class RowByRowExecutor {
+final class RowByRowExecutor {
+  private final WriteGateway gateway;
   private final StatementContext execution;
   private final Table table;
-  private final RowByRowPlan steps;
-  private final WriteResultBuilder written;
+  private final RowByRowPlan plan;
+  private final WriteResultBuilder result;
+
+  /** Takes the results of the deletes of rows that move, which the statement does not count. */
+  private final WriteResultBuilder uncounted;
+
   private final List<ShardSql> inPlace = new ArrayList<>();
   private final List<ShardSql> leaving = new ArrayList<>();
   private final List<InsertPlan.Row> moved = new ArrayList<>();
 
-  public RowByRowExecutor(
-      StatementContext execution, Table table, RowByRowPlan steps, WriteResultBuilder written) {
-    this.execution = execution;
+  RowByRowExecutor(
+      WriteGateway gateway, Table table, RowByRowPlan plan, WriteResultBuilder result) {
+    this.gateway = gateway;
+    this.execution = gateway.execution;
     this.table = table;
-    this.steps = steps;
-    this.written = written;
+    this.plan = plan;
+    this.result = result;
+    this.uncounted = new WriteResultBuilder(execution, ReturningKind.NOTHING);
   }
 
-  /** Returns how many rows the query found. */
+  /** Moves a row, whose image has every column, if it does not belong where it was found. */
+  static void moveIfMisplaced(
+      WriteGateway gateway, RowByRowPlan move, RowImage row, Placement foundAt)
+      throws SQLException {
+    Table table = row.table();
+    Argument.Fetched[] values =
+        table.columns().stream()
+            .map(each -> row.value(each.name()))
+            .toArray(Argument.Fetched[]::new);
+    WriteResultBuilder uncounted = new WriteResultBuilder(gateway.execution, ReturningKind.NOTHING);
+    RowByRowExecutor mover = new RowByRowExecutor(gateway, table, move, uncounted);
+    PlanContext context = row.context().with(move.firstColumn(), values);
+    if (!foundAt.equals(mover.place(move.oldPlace(), context))) {
+      mover.change(values, foundAt, context, new HashSet<>());
+      mover.flush();
+    }
+  }
+
+  /** Returns how many rows the plan's query found. */
   int change(PlanContext context) throws SQLException {
-    boolean tied = execution.planned().plan().footprint().hasDependents();
-    Set<List<Object>> seen = new HashSet<>();
-    List<Argument.Fetched[]> rows = read(context);
+    List<Argument.Fetched[]> rows;
+    Fetch fetch = new Fetch(0, execution.cluster().options().maxGatherRows() + 1);
+    try (Rows source = new ReadGateway(execution).open(plan.query(), context, fetch)) {
+      String what = "the rows of " + table.name() + " to be changed one by one";
+      rows = execution.gather(source, what, "Change them in parts");
+    }
     if (!rows.isEmpty()) {
       IndexReader.of(execution).requireUnmoved(rows.size());
     }
-    NativeCascades cascades = new NativeCascades(execution);
-    if (tied && steps.insert() == null) {
-      cascades.beforeDelete(
-          table, rows.stream().map(values -> RowImage.of(table, values, context)).toList());
-    }
-    List<RowChange> changes = new ArrayList<>();
-    for (Argument.Fetched[] values : rows) {
-      PlanContext row = context.with(steps.firstColumn(), values);
-      Placement from = place(steps.oldPlace(), row);
-      List<Object> key = key(values, from);
-      // A row that a join gives twice changes once, as in one database.
-      boolean changed = key == null ? changeWithoutKey(from, row) : seen.add(key);
-      if (changed && key != null) {
-        changeByKey(from, row);
-      }
-      if (changed && tied) {
-        changes.add(describe(values, row));
-      }
-    }
-    write();
-    if (tied) {
-      RowChanges.changed(execution, table, changes);
-      cascades.afterDelete();
-    }
-    if (written.returnsRows() && !written.hasColumns()) {
-      Argument[] nulls = new Argument[steps.width()];
+    List<RowImage> deleted =
+        plan.insert() == null && gateway.reportsRows()
+            ? rows.stream().map(values -> RowImage.of(table, values, context)).toList()
+            : List.of();
+    int found = gateway.changeRows(table, deleted, changes -> changeAll(rows, context, changes));
+    if (result.lacksColumns()) {
+      Argument[] nulls = new Argument[plan.width()];
       Arrays.fill(nulls, Argument.Literal.NULL);
-      int shard = table.hasStandIn() ? execution.anyShard() : 0;
-      written.run(
-          List.of(statement(steps.byKey(), shard, null, context.with(steps.firstColumn(), nulls))),
-          Access.READ,
-          false);
+      Placement any = new Placement(table.hasStandIn() ? execution.anyShard() : 0, null, 0);
+      PlanContext noRow = context.with(plan.firstColumn(), nulls);
+      result.run(statements(execution, table, plan.byKey(), any, noRow), Access.READ, false);
     }
+    return found;
+  }
+
+  private int changeAll(List<Argument.Fetched[]> rows, PlanContext context, List<RowChange> changes)
+      throws SQLException {
+    Set<List<Object>> seen = new HashSet<>();
+    for (Argument.Fetched[] values : rows) {
+      PlanContext row = context.with(plan.firstColumn(), values);
+      if (change(values, place(plan.oldPlace(), row), row, seen) && gateway.reportsRows()) {
+        RowImage before = RowImage.of(table, values, row);
+        Map<String, Argument> assigned = new HashMap<>();
+        for (Map.Entry<String, Value> column : plan.assigned().entrySet()) {
+          assigned.put(column.getKey(), row.compute(column.getValue()));
+        }
+        changes.add(new RowChange(before, plan.insert() == null ? null : before.with(assigned)));
+      }
+    }
+    flush();
     return rows.size();
   }
 
-  private RowChange describe(Argument.Fetched[] values, PlanContext row) throws SQLException {
-    RowImage before = RowImage.of(table, values, row);
-    Map<String, Argument> assigned = new HashMap<>();
-    for (Map.Entry<String, Value> column : steps.assigned().entrySet()) {
-      assigned.put(column.getKey(), row.compute(column.getValue()));
-    }
-    return new RowChange(before, steps.insert() == null ? null : before.with(assigned));
-  }
-
-  /** Moves a row that lies in one place and belongs in another. */
-  public void moveIfMisplaced(Argument.Fetched[] values, Placement lies, PlanContext context)
+  /** Returns whether the row changes. One that a join gives twice changes once. */
+  private boolean change(
+      Argument.Fetched[] values, Placement from, PlanContext row, Set<List<Object>> seen)
       throws SQLException {
-    PlanContext row = context.with(steps.firstColumn(), values);
-    if (!lies.equals(place(steps.oldPlace(), row))) {
-      if (key(values, lies) == null) {
-        changeWithoutKey(lies, row);
-      } else {
-        changeByKey(lies, row);
-      }
-      write();
+    List<Object> key = key(values, from);
+    if (key == null) {
+      return changeWithoutKey(from, row);
     }
-  }
-
-  private List<Argument.Fetched[]> read(PlanContext context) throws SQLException {
-    long most = execution.cluster().options().maxGatherRows();
-    List<Argument.Fetched[]> rows = new ArrayList<>();
-    try (Rows source =
-        new QueryExecutor(execution)
-            .open(steps.query(), context, new ShardExecutor.Fetch(0, most + 1), false)) {
-      while (source.next()) {
-        if (rows.size() == most) {
-          throw execution.pastGatherLimit(
-              "the rows of " + table.name() + " to be changed one by one", "Change them in parts");
-        }
-        rows.add(source.fetchRow());
-      }
+    if (!seen.add(key)) {
+      return false;
     }
-    return rows;
-  }
-
-  private void changeByKey(Placement from, PlanContext row) throws SQLException {
-    InsertPlan insert = steps.insert();
-    if (insert == null || from.equals(place(steps.newPlace(), row))) {
+    InsertPlan insert = plan.insert();
+    if (insert == null || from.equals(place(plan.newPlace(), row))) {
       advanceCounter(row);
-      inPlace.addAll(statements(steps.byKey(), from, row));
+      inPlace.addAll(statements(execution, table, plan.byKey(), from, row));
     } else {
       requireMovable();
-      leaving.addAll(statements(steps.deleteByKey(), from, row));
+      leaving.addAll(statements(execution, table, plan.deleteByKey(), from, row));
       moved.addAll(insert.resolve(row));
     }
+    return true;
   }
 
-  /**
-   * Equal rows cannot be told apart, so each selected one takes away one of them, while any is
-   * left. Returns whether one was.
-   */
+  /** Equal rows cannot be told apart, so each selected row deletes one of them, if any is left. */
   private boolean changeWithoutKey(Placement from, PlanContext row) throws SQLException {
-    List<ShardSql> delete = statements(steps.deleteByValue(), from, row);
-    InsertPlan insert = steps.insert();
+    List<ShardSql> delete = statements(execution, table, plan.deleteByValue(), from, row);
+    InsertPlan insert = plan.insert();
     if (insert == null) {
-      return written.run(delete, Access.WRITE, table.broadcast()) > 0;
+      return gateway.sendRows(table, delete, result) > 0;
     }
     requireMovable();
-    try (WriteResultBuilder unreported = new WriteResultBuilder(execution, ReturningKind.NOTHING)) {
-      return unreported.run(delete, Access.WRITE, table.broadcast()) > 0
-          && moved.addAll(insert.resolve(row));
-    }
+    return gateway.sendRows(table, delete, uncounted) > 0 && moved.addAll(insert.resolve(row));
   }
 
-  private void write() throws SQLException {
-    try (WriteResultBuilder unreported = new WriteResultBuilder(execution, ReturningKind.NOTHING)) {
-      writeAll(leaving, unreported, true);
-    }
-    writeAll(inPlace, written, steps.guarded());
-    InsertPlan insert = steps.insert();
-    // A constraint's own ON CONFLICT IGNORE could drop a row whose old self is gone.
-    if (insert != null
-        && new InsertExecutor(execution, insert, written).insert(moved)
-            < (written.countsExactly() ? moved.size() : Math.min(1, moved.size()))) {
+  private void flush() throws SQLException {
+    send(leaving, uncounted, true);
+    send(inPlace, result, plan.guarded());
+    InsertPlan insert = plan.insert();
+    int expected = result.countsExactly() ? moved.size() : Math.min(1, moved.size());
+    // A constraint's own ON CONFLICT IGNORE could skip a row whose old version is gone.
+    if (insert != null && new InsertExecutor(gateway, insert, result).insert(moved) < expected) {
       throw SqlState.REFUSED.error(
           "A row of "
               + table.name()
@@ -186,12 +170,10 @@ public final class RowByRowExecutor {
     }
   }
 
-  private void writeAll(List<ShardSql> statements, WriteResultBuilder into, boolean eachFindsItsRow)
+  private void send(List<ShardSql> statements, WriteResultBuilder into, boolean mustFindRows)
       throws SQLException {
-    int copies = table.broadcast() ? execution.ring().shards().length : 1;
-    if (!statements.isEmpty()
-        && into.run(statements, Access.WRITE, table.broadcast()) < statements.size() / copies
-        && eachFindsItsRow) {
+    int rows = statements.size() / (table.broadcast() ? execution.ring().shards().length : 1);
+    if (!statements.isEmpty() && gateway.sendRows(table, statements, into) < rows && mustFindRows) {
       throw SqlState.ROLLED_BACK.error(
           "A row of "
               + table.name()
@@ -200,17 +182,15 @@ public final class RowByRowExecutor {
   }
 
   private void requireMovable() throws SQLException {
-    if (steps.moveRefusal() != null) {
+    if (plan.moveRefusal() != null) {
       throw SqlState.REFUSED.error(
-          "This statement must delete a row of "
-              + table.name()
-              + " and insert it again, but "
-              + steps.moveRefusal());
+          "This statement must delete a row of %s and insert it again, but %s"
+              .formatted(table.name(), plan.moveRefusal()));
     }
   }
 
   private void advanceCounter(PlanContext row) throws SQLException {
-    InsertPlan.Cell.Identity identity = steps.newIdentity();
+    InsertPlan.Cell.Identity identity = plan.newIdentity();
     if (identity != null
         && identity.type().stored(row.compute(requireNonNull(identity.given())), execution)
             instanceof Long key) {
@@ -223,13 +203,13 @@ public final class RowByRowExecutor {
     for (Value value : values) {
       arguments.add(row.compute(value));
     }
-    return steps.placer().place(arguments, row);
+    return plan.placer().place(arguments, row);
   }
 
   /** Null if the row has no primary key, or a NULL in it. */
   private @Nullable List<Object> key(Argument.Fetched[] values, Placement place) {
     List<Object> key = new ArrayList<>(List.of(place));
-    for (int column : steps.primaryKey()) {
+    for (int column : plan.primaryKey()) {
       Object value = values[column].value();
       if (value == null) {
         return null;
@@ -239,23 +219,16 @@ public final class RowByRowExecutor {
     return key.size() == 1 ? null : key;
   }
 
-  private List<ShardSql> statements(Template template, Placement place, PlanContext row)
+  /** Fills in a template, whose slot 0 is the physical table, for each shard of the place. */
+  static List<ShardSql> statements(
+      StatementContext execution, Table table, Template template, Placement place, PlanContext row)
       throws SQLException {
+    ObjectName name = table.physical(place.partition());
+    List<String> slots = List.of(name.quoted(execution.syntax()));
     List<ShardSql> statements = new ArrayList<>();
     for (int shard : place.shards(execution.ring())) {
-      statements.add(statement(template, shard, place.partition(), row));
+      statements.add(template.fill(shard, row, List.of(name.name()), slots));
     }
     return statements;
-  }
-
-  private ShardSql statement(
-      Template template, int shard, @Nullable PartitionId partition, PlanContext row)
-      throws SQLException {
-    ObjectName name = table.physical(partition);
-    return template.fill(
-        shard,
-        row,
-        List.of(name.name()),
-        List.of(name.quoted(execution.cluster().dialect().syntax())));
   }
 }

@@ -11,61 +11,46 @@ import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.IndexReader;
-import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.StatementAtomicity;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs an UPDATE or a DELETE. */
-public final class UpdateDeleteExecutor {
-  private UpdateDeleteExecutor() {}
-
-  public static void run(
-      StatementContext execution,
-      UpdateDeletePlan plan,
-      PlanContext context,
-      WriteResultBuilder written)
-      throws SQLException {
-    if (change(execution, plan, context, written) == 0
-        && IndexReader.of(execution).forgetsMissed()
-        && change(execution, plan, context, written) == 0) {
-      IndexReader.of(execution).requireUnmoved(0);
+record UpdateDeleteExecutor(
+    WriteGateway gateway, UpdateDeletePlan plan, WriteResultBuilder result) {
+  void run(PlanContext context) throws SQLException {
+    IndexReader indexes = IndexReader.of(gateway.execution);
+    if (change(context, indexes) == 0 && indexes.shouldRetry() && change(context, indexes) == 0) {
+      indexes.requireUnmoved(0);
     }
   }
 
   /** Returns how many rows it found. */
-  private static long change(
-      StatementContext execution,
-      UpdateDeletePlan plan,
-      PlanContext context,
-      WriteResultBuilder written)
-      throws SQLException {
-    List<ShardSql> statements = statements(execution, plan, context);
-    StatementAtomicity scopes = execution.session().atomicity();
+  private long change(PlanContext context, IndexReader indexes) throws SQLException {
+    List<ShardSql> statements = statements(gateway.execution, plan, context);
+    StatementAtomicity atomicity = gateway.execution.atomicity();
     if (statements == null) {
       RowByRowExecutor rows =
-          new RowByRowExecutor(execution, plan.table(), plan.otherwise().get(context), written);
-      execution.readForWrite();
-      return scopes.atomically(() -> rows.change(context));
+          new RowByRowExecutor(gateway, plan.table(), plan.otherwise().get(context), result);
+      gateway.execution.readForWrite();
+      return atomicity.atomically(() -> rows.change(context));
     }
-    execution.freshness().checkLeases(statements);
-    execution.freshness().checkAbsences();
     SqlWork<Long> write =
         () -> {
-          long count = written.run(statements, Access.WRITE, plan.table().broadcast());
+          long count = gateway.send(plan.table(), statements, result);
           if (count > 0) {
-            IndexReader.of(execution).requireUnmoved(count);
+            indexes.requireUnmoved(count);
           }
           return count;
         };
     int first = statements.get(0).shard();
-    if (statements.size() == 1 && IndexReader.of(execution).entries() <= 1) {
-      return scopes.writeOnce(first, write);
+    if (statements.size() == 1 && indexes.entries() <= 1) {
+      return atomicity.writeOnce(first, write);
     }
     return first == statements.get(statements.size() - 1).shard()
-        ? scopes.atomicallyOnOneShard(write)
-        : scopes.atomically(write);
+        ? atomicity.atomicallyOnOneShard(write)
+        : atomicity.atomically(write);
   }
 
   /** Null if the rows must be changed one by one. */

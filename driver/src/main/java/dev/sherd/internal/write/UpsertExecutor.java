@@ -2,23 +2,23 @@ package dev.sherd.internal.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.backend.WriteRules;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.constraint.RowChanges;
-import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.Dialect.RowLock;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.InnerStatements;
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.InsertPlan;
-import dev.sherd.internal.plan.Placement;
-import dev.sherd.internal.plan.PlanContext;
-import dev.sherd.internal.plan.ReturningKind;
-import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.Upsert;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -26,8 +26,6 @@ import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.transaction.Access;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -35,88 +33,98 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs an INSERT that may meet an old row, where Sherd must know what became of that row. It finds
- * and locks the row first. The statement then goes to the physical table that has it, whose own
- * unique index makes the backend act as it would in one table.
+ * Runs an upsert a row at a time, because a listener needs the old row or the row may have to move.
+ *
+ * <p>Where a listener needs it, the conflicting row is found and locked first, since it may lie in
+ * another physical table. Otherwise it can lie only where the new row belongs. The statement goes
+ * to that table, whose unique index makes the backend act as it would in one database. The updated
+ * row is then read back, moved if it belongs elsewhere, and reported.
  */
 final class UpsertExecutor {
+  private final WriteGateway gateway;
   private final StatementContext execution;
+  private final WriteRules rules;
+  private final InsertExecutor inserts;
   private final InsertPlan plan;
   private final Upsert upsert;
   private final Table table;
-  private final WriteResultBuilder written;
+  private final WriteResultBuilder result;
   private final InnerStatements inner;
 
   /** The keys that the statement has written, where the backend lets it write each only once. */
   private final Set<List<Object>> affected = new HashSet<>();
 
-  UpsertExecutor(StatementContext execution, InsertPlan plan, WriteResultBuilder written) {
-    this.execution = execution;
+  UpsertExecutor(
+      WriteGateway gateway, InsertExecutor inserts, InsertPlan plan, WriteResultBuilder result) {
+    this.gateway = gateway;
+    this.execution = gateway.execution;
+    this.rules = execution.backend().writes();
+    this.inserts = inserts;
     this.plan = plan;
     this.upsert = requireNonNull(plan.upsert());
     this.table = plan.table();
-    this.written = written;
+    this.result = result;
     this.inner = new InnerStatements(execution, Access.READ_FOR_WRITE);
   }
 
-  /** Returns whether the row was inserted. */
-  boolean run(InsertPlan.Row row) throws SQLException {
-    RowImage image = plan.image(row);
-    if (plan.conflict() == Insert.Conflict.REPLACE) {
-      for (Index key : keysOf(image)) {
-        long deleted =
-            seemsFree(key, image)
-                ? 0
-                : inner.update(
-                    "DELETE FROM "
-                        + inner.name(table.name())
-                        + " WHERE "
-                        + inner.matching(key.columns()),
-                    image.comparable(key.columns()));
-        written.count(execution.has(Dialect.Trait.DYNAMIC_TYPES) ? 0 : deleted);
+  /** Returns the sum of the update counts. */
+  long run(List<InsertPlan.Row> rows) throws SQLException {
+    long count = 0;
+    for (InsertPlan.Row row : rows) {
+      RowImage old = upsert.search() == null ? null : findConflict(plan.image(row));
+      if (old == null && upsert.search() != null) {
+        count += insert(row);
+      } else {
+        InsertPlan.Row placed = old == null ? row : row.at(old.place());
+        count += gateway.changeRows(table, List.of(), changes -> upsert(placed, old, changes));
       }
-      return insert(plan.plain(), row);
     }
-    RowImage old = find(image);
-    if (old == null) {
-      noteAffected(image);
-      return insert(plan.conflict() == Insert.Conflict.SKIP ? plan : plan.plain(), row);
-    }
-    boolean matters =
-        upsert.move() != null
-            || execution
-                .schema()
-                .catalog()
-                .writeDependencies()
-                .watchesUpdate(table, upsert.assigned());
-    Index kept = matters ? keptKey(old, image) : null;
-    if (send(plan, row.at(old.place())) > 0) {
-      noteAffected(image);
-    }
-    if (kept != null) {
-      updated(old, kept, row.context());
-    }
-    return false;
+    return count;
   }
 
-  private void noteAffected(RowImage row) throws SQLException {
-    if (plan.conflict() == Insert.Conflict.UPDATE && !execution.has(Dialect.Trait.AUTO_INCREMENT)) {
-      for (Index key : keysOf(row)) {
-        if (!affected.add(List.of(key, row.keys(key.columns())))) {
-          throw SqlState.exception(
-              "ON CONFLICT DO UPDATE command cannot affect row a second time", "21000", 0, null);
+  // ---- Finding the conflict
+
+  private Upsert.Search search() {
+    return requireNonNull(upsert.search());
+  }
+
+  /** The first row that conflicts, locked. REPLACE deletes all of them, and so finds none. */
+  private @Nullable RowImage findConflict(RowImage row) throws SQLException {
+    boolean replaces = plan.conflict() == Insert.Conflict.REPLACE;
+    RowLock lock = plan.conflict() == Insert.Conflict.SKIP ? RowLock.KEEP : RowLock.UPDATE;
+    for (Index key : replaces ? keysOf(row) : rules.conflictOrder(table, keysOf(row))) {
+      String from = " FROM " + inner.name(table.name()) + " WHERE " + inner.matching(key.columns());
+      List<Argument> values = row.comparable(key.columns());
+      if (probesFirst() && inner.query("SELECT 1" + from, values).isEmpty()) {
+        continue;
+      }
+      if (replaces) {
+        long deleted = inner.update("DELETE" + from, values);
+        result.count(rules.countsReplacedRows() ? deleted : 0);
+      } else {
+        List<Argument.Fetched[]> found =
+            inner.query(inner.selectAll(table) + from + execution.dialect().lock(lock), values);
+        if (!found.isEmpty()) {
+          return RowImage.of(table, found.get(0), row.context());
         }
       }
     }
+    return null;
   }
 
   /**
-   * The keys under which the row can meet another. A backend skips a row of its own table by
-   * itself.
+   * Locking an absent key can lock its gap, and two inserts into that then deadlock. So the first
+   * try looks without a lock. It is repeated with one if its insert meets a row.
    */
+  private boolean probesFirst() {
+    return execution.backend().transactions().writesSee() == TransactionRules.WritesSee.LATEST_ROWS
+        && execution.freshness().isFirstTry();
+  }
+
+  /** The keys to search by. The backend itself skips a conflict within one physical table. */
   private List<Index> keysOf(RowImage row) throws SQLException {
     List<Index> keys = new ArrayList<>();
-    for (Index key : upsert.keys()) {
+    for (Index key : search().keys()) {
       boolean global = table.globalIndexes().stream().anyMatch(index -> index.local().equals(key));
       if ((global || plan.conflict() != Insert.Conflict.SKIP)
           && row.values().keySet().containsAll(key.columns())
@@ -127,75 +135,24 @@ final class UpsertExecutor {
     return keys;
   }
 
-  /** The row that the first key conflicts with, as in MySQL. */
-  private @Nullable RowImage find(RowImage row) throws SQLException {
-    Dialect dialect = execution.cluster().dialect();
-    String lock =
-        dialect.lock(
-            plan.conflict() == Insert.Conflict.SKIP
-                ? Dialect.RowLock.KEEP
-                : Dialect.RowLock.UPDATE);
-    List<Index> keys = keysOf(row);
-    // SQLite tries the last index first, and the rowid before any.
-    for (Index key : execution.has(Dialect.Trait.DYNAMIC_TYPES) ? asSqliteTries(keys) : keys) {
-      if (seemsFree(key, row)) {
-        continue;
-      }
-      List<Argument.Fetched[]> found =
-          inner.query(
-              "SELECT "
-                  + TableScan.columns(table.columns(), dialect)
-                  + " FROM "
-                  + inner.name(table.name())
-                  + " WHERE "
-                  + inner.matching(key.columns())
-                  + lock,
-              row.comparable(key.columns()));
-      if (!found.isEmpty()) {
-        return RowImage.of(table, found.get(0), row.context());
-      }
-    }
-    return null;
-  }
+  // ---- Writing
 
-  /**
-   * Locking a key that is not there locks a gap in InnoDB, and two inserts into it then deadlock.
-   * So the first try looks without a lock, and is repeated with one if its insert meets a row.
-   */
-  private boolean seemsFree(Index key, RowImage row) throws SQLException {
-    Backend backend = execution.cluster().backend();
-    return backend.has(Backend.Trait.SERVER)
-        && !backend.has(Backend.Trait.WRITES_IN_SNAPSHOT)
-        && execution.freshness().isFirstTry()
-        && inner
-            .query(
-                "SELECT 1 FROM "
-                    + inner.name(table.name())
-                    + " WHERE "
-                    + inner.matching(key.columns()),
-                row.comparable(key.columns()))
-            .isEmpty();
-  }
-
-  private List<Index> asSqliteTries(List<Index> keys) {
-    List<Index> order = new ArrayList<>(keys);
-    Collections.reverse(order);
-    order.sort(
-        Comparator.comparing(
-            key ->
-                !(key.kind() == Index.Kind.PRIMARY
-                    && key.columns().size() == 1
-                    && table.column(key.columns().get(0)).type().equalsIgnoreCase("integer"))));
-    return order;
-  }
-
-  private boolean insert(InsertPlan statement, InsertPlan.Row row) throws SQLException {
+  /** Inserts a row for which the search found no conflict. */
+  private long insert(InsertPlan.Row row) throws SQLException {
+    RowImage image = plan.image(row);
+    requireFirstWrite(image);
+    InsertPlan form = plan.conflict() == Insert.Conflict.SKIP ? plan : plan.plain();
     try {
-      boolean inserted = send(statement, row) > 0;
-      if (inserted) {
-        RowChanges.changed(execution, table, RowChange.inserts(plan, List.of(row)));
-      }
-      return inserted;
+      return gateway.changeRows(
+          table,
+          List.of(),
+          changes -> {
+            long count = inserts.send(form, List.of(row));
+            if (count > 0) {
+              changes.add(new RowChange(null, image));
+            }
+            return count;
+          });
     } catch (SQLException e) {
       throw lostRace(e)
           ? new StaleCatalogException(
@@ -204,56 +161,112 @@ final class UpsertExecutor {
     }
   }
 
-  private boolean lostRace(SQLException error) {
-    Backend backend = execution.cluster().backend();
-    return backend.has(Backend.Trait.SERVER)
-        && Failure.kindOf(error) == FailureKind.DUPLICATE_KEY
-        && !execution.freshness().hasBeenTriedOften()
-        && (upsert.keys().size() == table.indexes().stream().filter(Index::unique).count()
-            || upsert.keys().stream().anyMatch(key -> key.name().equals(Failure.of(error).key())));
+  /**
+   * Sends the statement with its conflict clause.
+   *
+   * @param old null if there has been no search
+   */
+  private long upsert(InsertPlan.Row row, @Nullable RowImage old, List<RowChange> changes)
+      throws SQLException {
+    long count;
+    Argument.Fetched[] updated;
+    if (old != null) {
+      Index key = readsBack() ? unchangedKey(old, plan.image(row)) : null;
+      count =
+          gateway.sendRows(
+              table, InsertExecutor.statements(plan, List.of(row), execution.ring()), result);
+      if (count > 0) {
+        requireFirstWrite(plan.image(row));
+      }
+      updated = key == null ? null : readBack(byKey(old, key));
+    } else if (upsert.findUpdated() == null) {
+      result.captureNextRow();
+      count = inserts.send(plan, List.of(row));
+      updated = result.capturedRow();
+    } else {
+      count = inserts.send(plan, List.of(row));
+      List<ShardSql> find =
+          RowByRowExecutor.statements(
+              execution, table, upsert.findUpdated(), row.place(), row.context());
+      updated = rules.mayHaveUpdated(count) ? readBack(find.get(0)) : null;
+    }
+    if (updated != null) {
+      RowImage now = RowImage.of(table, updated, row.context());
+      if (upsert.move() != null) {
+        RowByRowExecutor.moveIfMisplaced(gateway, upsert.move(), now, row.place());
+      }
+      changes.add(new RowChange(old, now));
+    }
+    return count;
   }
 
-  private long send(InsertPlan statement, InsertPlan.Row row) throws SQLException {
-    return written.run(
-        InsertExecutor.statements(statement, List.of(row), execution.ring()),
-        Access.WRITE,
-        table.broadcast());
+  private void requireFirstWrite(RowImage row) throws SQLException {
+    if (plan.conflict() == Insert.Conflict.UPDATE && rules.upsertsRowOnce()) {
+      for (Index key : keysOf(row)) {
+        if (!affected.add(List.of(key, row.keys(key.columns())))) {
+          throw SqlState.exception(
+              "ON CONFLICT DO UPDATE command cannot affect row a second time", "21000", 0, null);
+        }
+      }
+    }
+  }
+
+  /**
+   * Whether another transaction inserted the key after the search, so that a retry will find it.
+   */
+  private boolean lostRace(SQLException error) {
+    Failure failure = Failure.of(error);
+    List<Index> keys = search().keys();
+    return failure.kind() == FailureKind.DUPLICATE_KEY
+        && execution.backend().writerLock() == null
+        && !execution.freshness().hasBeenTriedOften()
+        && (keys.size() == table.indexes().stream().filter(Index::unique).count()
+            || keys.stream().anyMatch(key -> key.name().equals(failure.key())));
+  }
+
+  // ---- Reading the updated row back
+
+  private boolean readsBack() {
+    return upsert.move() != null
+        || execution.catalog().writeDependencies().watchesUpdate(table, search().assigned());
   }
 
   /** A key by which the old row can be found again after the update. */
-  private Index keptKey(RowImage old, RowImage row) throws SQLException {
+  private Index unchangedKey(RowImage old, RowImage row) throws SQLException {
     for (Index key : table.indexes()) {
-      boolean kept = key.unique() && key.exact() && !old.hasNull(key.columns());
+      boolean unchanged = key.unique() && key.exact() && !old.hasNull(key.columns());
       for (String column : key.columns()) {
-        kept &=
-            !upsert.assigned().contains(column)
-                || (upsert.copied().contains(column)
+        unchanged &=
+            !search().assigned().contains(column)
+                || (search().copied().contains(column)
                     && row.values().containsKey(column)
                     && Objects.equals(old.key(column), row.key(column)));
       }
-      if (kept) {
+      if (unchanged) {
         return key;
       }
     }
     throw SqlState.REFUSED.error(
         "This upsert changes every unique key of a row of "
             + table.name()
-            + ", so Sherd could not find the row again for its global indexes and foreign keys. Use an UPDATE.");
+            + ", so Sherd could not find the row again for its global indexes and foreign keys."
+            + " Use an UPDATE.");
   }
 
-  private void updated(RowImage old, Index key, PlanContext context) throws SQLException {
-    Placement lies = old.place();
-    TableScan scans = new TableScan(execution, table);
-    Argument.Fetched[] stored = scans.find(lies, key.columns(), old.values(key.columns()));
-    RowByRowPlan move = upsert.move();
-    if (move != null) {
-      try (WriteResultBuilder unreported =
-          new WriteResultBuilder(execution, ReturningKind.NOTHING)) {
-        new RowByRowExecutor(execution, table, move, unreported)
-            .moveIfMisplaced(stored, lies, context);
+  private ShardSql byKey(RowImage old, Index key) throws SQLException {
+    return new TableScan(execution, table)
+        .byKey(inner.selectAll(table), old.place(), old, key.columns(), RowLock.UPDATE);
+  }
+
+  private Argument.Fetched[] readBack(ShardSql query) throws SQLException {
+    try (Rows rows = new ReadGateway(execution).physical(query, Fetch.ALL)) {
+      if (!rows.next()) {
+        throw SqlState.REFUSED.error(
+            "The row that this upsert changed in "
+                + table.name()
+                + " could not be found again. Use an UPDATE.");
       }
+      return rows.fetchRow();
     }
-    RowChanges.changed(
-        execution, table, List.of(new RowChange(old, RowImage.of(table, stored, context))));
   }
 }

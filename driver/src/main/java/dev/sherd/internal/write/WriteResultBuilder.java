@@ -6,7 +6,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.Rows;
-import dev.sherd.internal.exec.ShardExecutor;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.ReturningKind;
@@ -17,6 +17,7 @@ import dev.sherd.internal.query.cursor.ConcatRows;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.transaction.Access;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -35,10 +36,12 @@ public final class WriteResultBuilder implements AutoCloseable {
   private @Nullable List<ColumnInfo> columns;
   private @Nullable ScratchSpace scratch;
   private @Nullable String scratchTable;
+  private boolean capturing;
+  private Argument.Fetched @Nullable [] captured;
   private long count;
   private boolean handedOver;
 
-  public WriteResultBuilder(StatementContext execution, ReturningKind returns) {
+  WriteResultBuilder(StatementContext execution, ReturningKind returns) {
     this.execution = execution;
     this.returns = returns;
   }
@@ -49,26 +52,43 @@ public final class WriteResultBuilder implements AutoCloseable {
 
   /** False where returned rows are left unread, and so uncounted. */
   boolean countsExactly() {
-    return returns != ReturningKind.ROWS || execution.shards().values().resultsHoldWrites();
+    return returns != ReturningKind.ROWS || execution.backend().values().resultsHoldWrites();
   }
 
   void count(long rows) {
-    count = count < 0 || rows < 0 ? Statement.SUCCESS_NO_INFO : count + rows;
+    count = sum(count, rows);
+  }
+
+  /** The sum of two update counts, either of which may be unknown. */
+  static long sum(long a, long b) {
+    return a < 0 || b < 0 ? Statement.SUCCESS_NO_INFO : a + b;
+  }
+
+  /** The next statement returns its one row for Sherd's own use, and not for the result. */
+  void captureNextRow() {
+    capturing = true;
+    captured = null;
+  }
+
+  /** Null if that statement wrote no row. */
+  Argument.Fetched @Nullable [] capturedRow() {
+    capturing = false;
+    return captured;
   }
 
   /**
    * Runs statements in order and adds up their results. Returns how many rows they touched or,
    * where their rows are left unread, at least 1 if any.
    *
-   * @param copies whether they are for a broadcast table, so that only shard 0's count
+   * @param broadcast whether they are for a broadcast table, so that only shard 0's count
    */
-  long run(List<ShardSql> statements, Access access, boolean copies) throws SQLException {
-    execution.freshness().settle();
+  long run(List<ShardSql> statements, Access access, boolean broadcast) throws SQLException {
+
     long rows = 0;
-    if (returns == ReturningKind.NOTHING) {
+    if (returns == ReturningKind.NOTHING && !capturing) {
       long[] counts = execution.shards().updates(statements, access);
       for (int i = 0; i < counts.length; i++) {
-        if (!copies || statements.get(i).shard() == 0) {
+        if (!broadcast || statements.get(i).shard() == 0) {
           count(counts[i]);
           rows += counts[i] == Statement.SUCCESS_NO_INFO ? 1 : counts[i];
         }
@@ -77,9 +97,8 @@ public final class WriteResultBuilder implements AutoCloseable {
     }
     List<ShardConnection> links = execution.shards().linksForWriting(statements, access);
     for (int i = 0; i < links.size(); i++) {
-      ShardRows result =
-          execution.shards().query(links.get(i), statements.get(i), ShardExecutor.Fetch.ALL);
-      if (copies && statements.get(i).shard() != 0) {
+      ShardRows result = execution.shards().query(links.get(i), statements.get(i), Fetch.ALL);
+      if (broadcast && statements.get(i).shard() != 0) {
         result.close();
       } else {
         rows += take(result);
@@ -90,6 +109,12 @@ public final class WriteResultBuilder implements AutoCloseable {
   }
 
   private long take(ShardRows result) throws SQLException {
+    if (capturing) {
+      try (result) {
+        captured = result.next() ? result.fetchRow() : null;
+        return captured == null ? 0 : 1;
+      }
+    }
     if (!countsExactly()) {
       results.add(result);
       return result.hasNext() ? 1 : 0;
@@ -136,7 +161,7 @@ public final class WriteResultBuilder implements AutoCloseable {
    * others.
    */
   private String declaredType(ColumnInfo column) {
-    Table table = execution.schema().catalog().table(new ObjectName("", column.table()));
+    Table table = execution.catalog().table(new ObjectName("", column.table()));
     if (table == null || table.columns().stream().anyMatch(stored -> stored.type().isEmpty())) {
       return "";
     }
@@ -149,12 +174,9 @@ public final class WriteResultBuilder implements AutoCloseable {
   void key(Column column, Table table, @Nullable Object value) {
     if (returns == ReturningKind.NOTHING) {
       if (columns == null) {
-        columns =
-            List.of(
-                (column.identity() != null || value instanceof Long
-                        ? ColumnInfo.bigint(column.name())
-                        : ColumnInfo.text(column.name()))
-                    .inTable(table.name().name(), true));
+        boolean whole = column.identity() != null || value instanceof Long;
+        ColumnInfo key = whole ? ColumnInfo.bigint(column.name()) : ColumnInfo.text(column.name());
+        columns = List.of(key.inTable(table.name().name(), true));
       }
       keys.add(new @Nullable Object[] {value});
     }
@@ -164,19 +186,15 @@ public final class WriteResultBuilder implements AutoCloseable {
     return columns == null ? null : new ValuesCursor(columns, keys);
   }
 
-  public Outcome outcome() throws SQLException {
+  Outcome outcome() throws SQLException {
     execution.values().changed(count);
     Outcome outcome;
     if (returns != ReturningKind.ROWS) {
       outcome = new Outcome.OfCount(count, keys());
     } else if (scratch != null) {
       scratch.flush();
-      outcome =
-          Outcome.ofRows(
-              scratch.finish(
-                  ShardSql.of(0, "SELECT * FROM " + scratchTable),
-                  ShardExecutor.Fetch.ALL,
-                  columns));
+      ShardSql all = ShardSql.of(0, "SELECT * FROM " + scratchTable);
+      outcome = Outcome.ofRows(scratch.finish(all, Fetch.ALL, columns));
     } else {
       outcome = Outcome.ofRows(new ConcatRows(results));
     }
@@ -184,9 +202,9 @@ public final class WriteResultBuilder implements AutoCloseable {
     return outcome;
   }
 
-  /** Whether a statement has told what the result's columns are. */
-  boolean hasColumns() {
-    return columns != null || !results.isEmpty();
+  /** Whether it must return rows, and no statement has told what their columns are. */
+  boolean lacksColumns() {
+    return returnsRows() && columns == null && results.isEmpty();
   }
 
   @Override

@@ -15,18 +15,20 @@ import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Runs the parts of a WITH that writes. Each one's rows reach the later ones as arrays. */
+/**
+ * Runs the CTEs of a WITH that writes, one by one. Each one's rows reach the later ones as arrays.
+ */
 final class WritingCteExecutor {
   private static final Pattern OWN_WITH = Pattern.compile("(?i)WITH(\\s+RECURSIVE)?\\s");
 
-  private final CompoundExecutor parts;
-  private final Map<String, String> done = new HashMap<>();
+  private final CompoundExecutor statements;
+  private final Map<String, String> definitions = new HashMap<>();
 
-  WritingCteExecutor(CompoundExecutor parts) {
-    this.parts = parts;
+  WritingCteExecutor(CompoundExecutor statements) {
+    this.statements = statements;
   }
 
-  /** Runs all but the last part, and returns the text of that. */
+  /** Runs the CTEs, and returns the text of the main statement. */
   String prepareLast(CompoundPlan.WritingWith plan) throws SQLException {
     List<CompoundPlan.Part> all = plan.parts();
     for (int i = 0; i < all.size() - 1; i++) {
@@ -34,9 +36,10 @@ final class WritingCteExecutor {
       List<CompoundPlan.Part> later = all.subList(i + 1, all.size());
       boolean used = later.stream().anyMatch(each -> each.uses().contains(part.name()));
       try {
-        CompoundExecutor.Kept rows = used || part.writes() ? parts.keep(text(part)) : null;
+        CompoundExecutor.Buffered rows =
+            used || part.writes() ? statements.buffer(text(part)) : null;
         if (rows != null && used) {
-          done.put(part.name(), part.name() + part.columns() + " AS (" + query(rows) + ")");
+          definitions.put(part.name(), part.name() + part.columns() + " AS (" + query(rows) + ")");
         }
       } catch (SQLException e) {
         throw Failure.kindOf(e) == FailureKind.FOREIGN_KEY
@@ -53,7 +56,10 @@ final class WritingCteExecutor {
 
   private String text(CompoundPlan.Part part) {
     String tables =
-        part.uses().stream().filter(done::containsKey).map(done::get).collect(joining(", "));
+        part.uses().stream()
+            .filter(definitions::containsKey)
+            .map(definitions::get)
+            .collect(joining(", "));
     Matcher own = OWN_WITH.matcher(part.sql());
     if (tables.isEmpty()) {
       return part.sql();
@@ -63,27 +69,22 @@ final class WritingCteExecutor {
         : "WITH " + tables + " " + part.sql();
   }
 
-  private String query(CompoundExecutor.Kept kept) {
+  private String query(CompoundExecutor.Buffered result) {
     StringJoiner columns = new StringJoiner(", ");
     StringJoiner arrays = new StringJoiner(", ");
     StringJoiner names = new StringJoiner(", ");
-    for (int i = 0; i < kept.labels().size(); i++) {
+    for (int i = 0; i < result.labels().size(); i++) {
       StringJoiner array = new StringJoiner(",", "{", "}");
-      for (Argument.Fetched[] row : kept.rows()) {
+      for (Argument.Fetched[] row : result.rows()) {
         Object value = row[i].value();
         array.add(
             value == null
                 ? "NULL"
                 : '"' + value.toString().replace("\\", "\\\\").replace("\"", "\\\"") + '"');
       }
-      columns.add(
-          "CAST(v"
-              + i
-              + " AS "
-              + kept.types().get(i)
-              + ") AS "
-              + parts.syntax().quoteName(kept.labels().get(i)));
-      arrays.add(parts.add(new Argument.Fetched(array.toString(), "\"_text\"")));
+      String label = statements.syntax().quoteName(result.labels().get(i));
+      columns.add("CAST(v" + i + " AS " + result.types().get(i) + ") AS " + label);
+      arrays.add(statements.add(new Argument.Fetched(array.toString(), "\"_text\"")));
       names.add("v" + i);
     }
     return "SELECT " + columns + " FROM unnest(" + arrays + ") AS kept (" + names + ")";

@@ -30,10 +30,9 @@ import org.jspecify.annotations.Nullable;
  * @param placement which cells hold {@link Table#placementColumns}
  * @param keyCell the cell of the column that Sherd generates, or -1
  * @param readsTables whether a value comes from a query
- * @param relocation set if an upsert may change where its row belongs
  * @param wantsHiddenKey whether the application asked by name for the key that Sherd added
  * @param columns one for each cell
- * @param upsert set in place of {@code relocation} where Sherd must see what a conflict does
+ * @param upsert null if the shard alone can handle a conflict
  */
 public record InsertPlan(
     Table table,
@@ -48,7 +47,6 @@ public record InsertPlan(
     ReturningKind returns,
     boolean readsTables,
     boolean wantsHiddenKey,
-    @Nullable Relocation relocation,
     List<Column> columns,
     @Nullable Upsert upsert)
     implements Plan.Step {
@@ -104,12 +102,12 @@ public record InsertPlan(
 
   /** This plan without its conflict clause. */
   public InsertPlan plain() {
-    Upsert parts = requireNonNull(upsert);
+    Upsert.Search search = requireNonNull(requireNonNull(upsert).search());
     return new InsertPlan(
         table,
-        parts.plainHead(),
+        search.plainHead(),
         rows,
-        parts.plainTail(),
+        search.plainTail(),
         placer,
         placement,
         keyCell,
@@ -118,7 +116,6 @@ public record InsertPlan(
         returns,
         readsTables,
         wantsHiddenKey,
-        null,
         columns,
         null);
   }

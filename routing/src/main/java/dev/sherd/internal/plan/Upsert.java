@@ -7,19 +7,29 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An upsert on a table whose changes Sherd must see. Sherd searches for the conflicting row itself,
- * since it may lie in another physical table.
+ * An upsert that runs a row at a time, because Sherd must see what it does to an existing row or
+ * may have to move that row.
  *
- * @param plainHead with {@code plainTail}, the statement without its conflict clause
- * @param keys those whose conflicts the clause handles
- * @param assigned the columns that an update of the old row sets
- * @param copied those of them that it sets to the new row's value
- * @param move null unless it sets a placement column
+ * @param search null unless a global index, a foreign key or a move needs the old row
+ * @param move null unless it may change a placement column
+ * @param findUpdated without a search, selects the updated row, with slot 0 for its table; null if
+ *     the statement returns the row
  */
 public record Upsert(
-    Template plainHead,
-    Template plainTail,
-    List<Index> keys,
-    Set<String> assigned,
-    Set<String> copied,
-    @Nullable RowByRowPlan move) {}
+    @Nullable Search search, @Nullable RowByRowPlan move, @Nullable Template findUpdated) {
+
+  /**
+   * How Sherd finds the conflicting row, which may lie in another physical table.
+   *
+   * @param plainHead with {@code plainTail}, the statement without its conflict clause
+   * @param keys those whose conflicts the clause handles
+   * @param assigned the columns that an update of the old row sets
+   * @param copied those of them that it sets to the new row's value
+   */
+  public record Search(
+      Template plainHead,
+      Template plainTail,
+      List<Index> keys,
+      Set<String> assigned,
+      Set<String> copied) {}
+}

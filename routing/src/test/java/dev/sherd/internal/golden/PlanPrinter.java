@@ -21,7 +21,6 @@ import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.PlanServices;
 import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.plan.SherdFunction;
@@ -131,15 +130,13 @@ final class PlanPrinter implements PlanServices {
     }
     send("Insert", statements);
     Upsert upsert = insert.upsert();
-    if (upsert != null) {
-      out.line(
-          "Look for conflicts first, on " + upsert.keys().stream().map(Index::columns).toList());
-    }
-    Relocation relocation = insert.relocation();
-    if (relocation != null) {
+    if (upsert != null && upsert.search() != null) {
+      List<Index> keys = upsert.search().keys();
+      out.line("Look for conflicts first, on " + keys.stream().map(Index::columns).toList());
+    } else if (upsert != null) {
       out.line(
           "Move the updated row, found by "
-              + (relocation.findUpdated() == null ? "RETURNING" : relocation.findUpdated()));
+              + (upsert.findUpdated() == null ? "RETURNING" : upsert.findUpdated()));
     }
   }
 

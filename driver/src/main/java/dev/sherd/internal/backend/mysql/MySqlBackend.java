@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.SessionSupport;
@@ -11,6 +12,7 @@ import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.TableCloner;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.backend.WriteRules;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
@@ -55,6 +57,7 @@ public final class MySqlBackend implements Backend {
   private final ClusterConfig config;
   private final SessionSupport sessions = new MySqlSessions(() -> started().settings().mariaDb());
   private final TransactionRules transactions = new MySqlTransactions();
+  private final MySqlWrites writes = new MySqlWrites();
   private final boolean mariaDbDriver;
   private final MySqlCommits commits = new MySqlCommits();
   private volatile @Nullable Started started;
@@ -283,6 +286,27 @@ public final class MySqlBackend implements Backend {
   @Override
   public boolean isRemote() {
     return true;
+  }
+
+  /** Connector/J describes a write without asking its server. */
+  @Override
+  public boolean describeChecksWrites() {
+    return false;
+  }
+
+  @Override
+  public boolean rollbackDropsScratch() {
+    return false;
+  }
+
+  @Override
+  public GeneratedKeys keys() {
+    return writes;
+  }
+
+  @Override
+  public WriteRules writes() {
+    return writes;
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.SessionSupport;
@@ -11,6 +12,7 @@ import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.TableCloner;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.backend.WriteRules;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
@@ -19,7 +21,11 @@ import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Token;
+import dev.sherd.internal.sql.Tokens;
 import java.net.URLDecoder;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -39,8 +45,7 @@ public final class PostgresBackend implements Backend {
   private static final String CANCEL_SECONDS = "2";
   private static final String CONNECT_SECONDS = "3";
   private static final String LOGIN_SECONDS = "15";
-  private static final Set<Trait> TRAITS =
-      EnumSet.of(Trait.SERVER, Trait.TRANSACTIONAL_DDL, Trait.WRITES_IN_SNAPSHOT);
+  private static final Set<Trait> TRAITS = EnumSet.of(Trait.SERVER, Trait.TRANSACTIONAL_DDL);
 
   /** Read through JSON, since the columns of pg_database differ between versions. */
   private static final String SETTINGS =
@@ -58,6 +63,7 @@ public final class PostgresBackend implements Backend {
   private final ClusterConfig config;
   private final SessionSupport sessions;
   private final TransactionRules transactions = new PostgresTransactions();
+  private final PostgresWrites writes = new PostgresWrites();
   private final String database;
   private final PostgresCommits commits;
   private volatile @Nullable Started started;
@@ -224,6 +230,28 @@ public final class PostgresBackend implements Backend {
   @Override
   public boolean isRemote() {
     return true;
+  }
+
+  /** A question mark can be an operator, which pgjdbc wants doubled. */
+  @Override
+  public String escapeMarkers(Tokens statement) {
+    Edits edits = new Edits(statement);
+    for (int i = 0; i < statement.size(); i++) {
+      if (statement.get(i).kind() == Token.Kind.MARKER) {
+        edits.replace(Span.at(i), "?" + statement.get(i).text());
+      }
+    }
+    return edits.render();
+  }
+
+  @Override
+  public GeneratedKeys keys() {
+    return writes;
+  }
+
+  @Override
+  public WriteRules writes() {
+    return writes;
   }
 
   @Override

@@ -108,6 +108,16 @@ final class PostgresValues implements Values {
   }
 
   @Override
+  public Argument.Bound untyped(@Nullable Object text) {
+    return new Argument.Bound(Argument.Setter.TYPED_OBJECT, text, Types.OTHER, null);
+  }
+
+  @Override
+  public boolean meansNoLimit(@Nullable Long bound) {
+    return bound == null;
+  }
+
+  @Override
   public List<String> typeNames(ResultSetMetaData columns) throws SQLException {
     List<String> names = new ArrayList<>();
     for (int column = 1; column <= columns.getColumnCount(); column++) {

@@ -4,12 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.SessionSupport;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.TableCloner;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.backend.Values;
+import dev.sherd.internal.backend.WriteRules;
 import dev.sherd.internal.backend.WriterLock;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
@@ -51,8 +53,7 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
   private static final int OPEN_URI = 64;
   private static final String PREFIX = "jdbc:sqlite:";
   private static final String ARTIFACT = "org.xerial:sqlite-jdbc";
-  private static final Set<Trait> TRAITS =
-      EnumSet.of(Trait.TRANSACTIONAL_DDL, Trait.BATCH_KEEPS_EARLIER_ENTRIES);
+  private static final Set<Trait> TRAITS = EnumSet.of(Trait.TRANSACTIONAL_DDL);
 
   private final ClusterConfig config;
   private final SessionSupport sessions = new SqliteSessions();
@@ -62,6 +63,8 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
   private final Duration busyTimeout;
   private final WriterLock writerLock;
   private final SqliteStorage storage;
+  private final GeneratedKeys keys;
+  private final WriteRules writes = new SqliteWrites();
   private final SqliteValues values = new SqliteValues();
 
   public SqliteBackend(ClusterConfig config) throws SQLException {
@@ -75,6 +78,7 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
     }
     dialect = new SqliteDialect(dateStorage());
     storage = new SqliteStorage(dialect.syntax());
+    keys = new SqliteKeys(dialect.syntax());
     String timeout = option("busy_timeout", "3000");
     if (!timeout.matches("\\d{1,9}")) {
       throw SqlState.CANNOT_CONNECT.error(
@@ -238,7 +242,8 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
 
   private Properties properties() {
     Properties properties = config.backendProperties();
-    // The writer lock stands in for this; the driver would hold every file locked between commits.
+    // In any other mode the driver would keep every file locked between commits. The writer lock
+    // gives the application that mode instead.
     properties.setProperty("transaction_mode", "deferred");
     // The driver would otherwise run a query after each insert.
     properties.setProperty("jdbc.get_generated_keys", "false");
@@ -361,6 +366,16 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
   @Override
   public boolean isRemote() {
     return false;
+  }
+
+  @Override
+  public GeneratedKeys keys() {
+    return keys;
+  }
+
+  @Override
+  public WriteRules writes() {
+    return writes;
   }
 
   @Override

@@ -21,7 +21,7 @@ final class SqliteValues implements Values {
   public Reader<Argument.Fetched> reader(ResultSetMetaData columns, int column) {
     return row -> {
       Object value = row.getObject(column);
-      if (value instanceof String text && !SqliteText.isIntact(text, row, column)) {
+      if (value instanceof String text && !Values.isStoredText(text, row, column)) {
         throw SqlState.REFUSED.error(
             "A text that is not valid UTF-8 would change on its way between shards. Store it as a"
                 + " blob, or select it with CAST(... AS blob).");
@@ -60,6 +60,11 @@ final class SqliteValues implements Values {
   @Override
   public boolean resultsHoldWrites() {
     return true;
+  }
+
+  @Override
+  public boolean meansNoLimit(@Nullable Long bound) {
+    return bound != null;
   }
 
   /** Numbers, then text, then blobs. */

@@ -1,6 +1,6 @@
 package dev.sherd.internal.commit.redo;
 
-import dev.sherd.internal.backend.sqlite.SqliteText;
+import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.Argument;
@@ -30,7 +30,7 @@ final class Cells {
       Object value = row.getObject(column);
       if (value instanceof Integer number) {
         value = number.longValue();
-      } else if (value instanceof String text && !SqliteText.isIntact(text, row, column)) {
+      } else if (value instanceof String text && !Values.isStoredText(text, row, column)) {
         value = new RawText(row.getBytes(column));
       }
       values.add(value);

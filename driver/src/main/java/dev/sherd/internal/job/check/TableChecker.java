@@ -11,18 +11,18 @@ import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.PlanContext;
-import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
+import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.transaction.Access;
-import dev.sherd.internal.write.RowByRowExecutor;
-import dev.sherd.internal.write.WriteResultBuilder;
+import dev.sherd.internal.write.WriteGateway;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -91,7 +91,7 @@ final class TableChecker {
       }
     }
     if (!table.globalIndexes().isEmpty()) {
-      execution.awaitCommits();
+      new ReadGateway(execution).require(Visibility.PREPARED_COMMITS);
     }
   }
 
@@ -124,12 +124,7 @@ final class TableChecker {
           new Placement(
               table.broadcast() ? Placement.EVERY_SHARD : place.shard(), place.partition(), 0);
       for (RowImage row : misplaced) {
-        try (WriteResultBuilder unreported =
-            new WriteResultBuilder(execution, ReturningKind.NOTHING)) {
-          new RowByRowExecutor(execution, table, mover, unreported)
-              .moveIfMisplaced(
-                  row.values(all).toArray(Argument.Fetched[]::new), lies, row.context());
-        }
+        WriteGateway.repair(execution, mover, row, lies);
       }
     }
   }

@@ -23,7 +23,9 @@ import dev.sherd.internal.metadata.Jobs;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
+import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.schema.SchemaChanger;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.SqlState;
@@ -222,9 +224,8 @@ public final class IndexBuilder {
     for (RowImage row : chunk.rows()) {
       wanted.add(requireNonNull(entries.of(row)));
     }
-    for (int shard : wanted.stream().mapToInt(IndexEntries.Entry::shard).distinct().toArray()) {
-      execution.cluster().commits().awaitPrepared(shard);
-    }
+    int[] shards = wanted.stream().mapToInt(IndexEntries.Entry::shard).distinct().toArray();
+    new ReadGateway(execution).require(Visibility.PREPARED_COMMITS, shards);
     writer.delete(entries, wanted);
     writer.insert(entries, wanted);
     return chunk;

@@ -14,7 +14,9 @@ import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.RowPlacer;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
+import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -95,7 +97,7 @@ final class BucketMove implements Mover.Work {
     int[] left =
         IntStream.range(0, Ring.BUCKETS).filter(bucket -> goal.moves(bucket, ring)).toArray();
     if (!mover.progress().hasPassed(LISTED)) {
-      mover.execution().awaitCommits();
+      new ReadGateway(mover.execution()).require(Visibility.PREPARED_COMMITS);
       for (int shard : Arrays.stream(left).map(ring::ownerOf).distinct().toArray()) {
         for (Table table : unindexed()) {
           new KeyIndexes(mover).create(table, table.distribution().columns(), new int[] {shard});
@@ -213,7 +215,7 @@ final class BucketMove implements Mover.Work {
 
   private void handOver(Move move, Move.NewRing goal) throws SQLException {
     // A write's entry in an index may be prepared still, though its row has let the table go.
-    mover.execution().awaitCommits();
+    new ReadGateway(mover.execution()).require(Visibility.PREPARED_COMMITS);
     Ring ring = cluster.metadata().catalog().ring();
     int[] takers =
         IntStream.rangeClosed(goal.first(), goal.last())
@@ -320,7 +322,7 @@ final class BucketMove implements Mover.Work {
       }
     }
     // The shard that leaves may hold the decision of a commit in doubt.
-    mover.execution().awaitCommits();
+    new ReadGateway(mover.execution()).require(Visibility.PREPARED_COMMITS);
     mover.change(
         move,
         context -> {

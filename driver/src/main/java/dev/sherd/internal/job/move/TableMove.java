@@ -8,6 +8,8 @@ import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.query.Visibility;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -82,7 +84,7 @@ final class TableMove implements Mover.Work {
 
   private void finish(Move move, boolean outlastsLease) throws SQLException {
     long frozen = System.nanoTime();
-    mover.execution().awaitCommits();
+    new ReadGateway(mover.execution()).require(Visibility.PREPARED_COMMITS);
     new TableCopy(mover, move).catchUp();
     mover.pause(
         outlastsLease ? CatalogCache.LEASE.minusNanos(System.nanoTime() - frozen) : Duration.ZERO);

@@ -2,35 +2,41 @@ package dev.sherd.internal.query.cursor;
 
 import dev.sherd.internal.exec.Rows;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Several results, one after another. */
-public final class ConcatRows extends ForwardingRows {
-  private final List<? extends Rows> parts;
-  private int at;
+public class ConcatRows extends ForwardingRows {
+  final List<Rows> inputs;
+  private int position;
 
-  public ConcatRows(List<? extends Rows> parts) {
-    this.parts = parts;
+  public ConcatRows(List<? extends Rows> inputs) {
+    this.inputs = new ArrayList<>(inputs);
+  }
+
+  /** Adds an input after the last has run out, and returns whether there was one. */
+  boolean addInput() throws SQLException {
+    return false;
   }
 
   @Override
   protected Rows current() {
-    return parts.get(at);
+    return inputs.get(position);
   }
 
   @Override
   public boolean next() throws SQLException {
     while (!current().next()) {
-      if (at == parts.size() - 1) {
+      if (position == inputs.size() - 1 && !addInput()) {
         return false;
       }
-      at++;
+      position++;
     }
     return true;
   }
 
   @Override
   public void close() {
-    Rows.closeAll(parts);
+    Rows.closeAll(inputs);
   }
 }

@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Several sorted results as one, holding one row of each. Equal rows come in the order of the
- * parts.
+ * inputs.
  */
 public final class MergedRows extends ForwardingRows {
-  private final List<ShardRows> parts;
+  private final List<ShardRows> inputs;
   private final List<ReadPlan.SortKey> keys;
   private final List<Values.SortOrder> orders;
   private final PriorityQueue<Head> heads = new PriorityQueue<>(this::compare);
@@ -24,42 +24,42 @@ public final class MergedRows extends ForwardingRows {
   private boolean started;
 
   private static final class Head {
-    final int part;
+    final int input;
     final ShardRows rows;
     final @Nullable Object[] key;
 
-    Head(int part, ShardRows rows, int keys) {
-      this.part = part;
+    Head(int input, ShardRows rows, int keys) {
+      this.input = input;
       this.rows = rows;
       this.key = new Object[keys];
     }
   }
 
   private MergedRows(
-      List<ShardRows> parts, List<ReadPlan.SortKey> keys, List<Values.SortOrder> orders)
+      List<ShardRows> inputs, List<ReadPlan.SortKey> keys, List<Values.SortOrder> orders)
       throws SQLException {
-    this.parts = parts;
+    this.inputs = inputs;
     this.keys = keys;
     this.orders = orders;
-    for (int part = 0; part < parts.size(); part++) {
-      advance(new Head(part, parts.get(part), keys.size()));
+    for (int input = 0; input < inputs.size(); input++) {
+      advance(new Head(input, inputs.get(input), keys.size()));
     }
-    current = heads.isEmpty() ? new Head(0, parts.get(0), 0) : heads.element();
+    current = heads.isEmpty() ? new Head(0, inputs.get(0), 0) : heads.element();
   }
 
   /** Null unless Java can compare every key exactly as the backend does. */
   public static @Nullable MergedRows of(
-      List<ShardRows> parts, List<ReadPlan.SortKey> keys, Values values) throws SQLException {
+      List<ShardRows> inputs, List<ReadPlan.SortKey> keys, Values values) throws SQLException {
     List<Values.SortOrder> orders = new ArrayList<>();
     for (ReadPlan.SortKey key : keys) {
       Values.SortOrder order =
-          values.sortOrder(parts.get(0).physical().getMetaData(), key.column(), key.collation());
+          values.sortOrder(inputs.get(0).physical().getMetaData(), key.column(), key.collation());
       if (order == null) {
         return null;
       }
       orders.add(order);
     }
-    return new MergedRows(parts, keys, orders);
+    return new MergedRows(inputs, keys, orders);
   }
 
   @Override
@@ -106,11 +106,11 @@ public final class MergedRows extends ForwardingRows {
         }
       }
     }
-    return Integer.compare(a.part, b.part);
+    return Integer.compare(a.input, b.input);
   }
 
   @Override
   public void close() {
-    Rows.closeAll(parts);
+    Rows.closeAll(inputs);
   }
 }

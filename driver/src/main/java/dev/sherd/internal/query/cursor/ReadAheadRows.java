@@ -2,8 +2,8 @@ package dev.sherd.internal.query.cursor;
 
 import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
-import dev.sherd.internal.query.QueryExecutor;
 import dev.sherd.internal.sql.Argument;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A SQLite shard's result, whose first rows were copied on another thread. SQLite adds a group up
- * only when its row is asked for, so the shards would otherwise do much of their work in turn.
+ * only when its row is asked for, so the shards would otherwise do much of their work one after
+ * another.
  */
 public final class ReadAheadRows extends ForwardingRows {
   private final ShardRows rest;
@@ -24,7 +25,7 @@ public final class ReadAheadRows extends ForwardingRows {
   private Argument.Fetched @Nullable [] row;
   private boolean more = true;
 
-  /** Kept, since only the session's thread may act on it. */
+  /** Saved for the session's thread, which alone may tell the transaction of it. */
   private @Nullable SQLException failure;
 
   private ReadAheadRows(ShardRows rest) throws SQLException {
@@ -33,15 +34,16 @@ public final class ReadAheadRows extends ForwardingRows {
   }
 
   /** The rows can only be fetched: no result set holds them. */
-  public static List<ReadAheadRows> of(List<ShardRows> parts, Workers workers) throws SQLException {
+  public static List<ReadAheadRows> of(List<ShardRows> inputs, Workers workers)
+      throws SQLException {
     List<ReadAheadRows> all = new ArrayList<>();
-    for (ShardRows part : parts) {
-      all.add(new ReadAheadRows(part));
+    for (ShardRows input : inputs) {
+      all.add(new ReadAheadRows(input));
     }
-    workers.runAll(all.size(), i -> all.get(i).read(QueryExecutor.STREAM_ROWS / all.size()));
-    for (ReadAheadRows part : all) {
-      if (part.failure != null) {
-        throw part.rest.failed(part.failure);
+    workers.runAll(all.size(), i -> all.get(i).read(Fetch.STREAM.fetchSize() / all.size()));
+    for (ReadAheadRows input : all) {
+      if (input.failure != null) {
+        throw input.rest.failed(input.failure);
       }
     }
     return all;

@@ -13,9 +13,9 @@ import dev.sherd.internal.plan.InsertPlan.Cell;
 import dev.sherd.internal.plan.InsertSelectPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
-import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.RowPlacer;
+import dev.sherd.internal.plan.Upsert;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
@@ -126,11 +126,10 @@ public final class InsertPlanner {
             + ") ";
     String head =
         physical.render(new Span(insert.verb().from(), insert.target().span().from())) + " " + into;
-    UpsertClause upsert = new UpsertClause(bound, insert, table);
-    Relocation relocation = searchesConflicts ? null : upsert.relocation(returns);
+    UpsertClause clause = new UpsertClause(bound, insert, table);
+    Upsert moving = searchesConflicts ? null : clause.withoutSearch(returns);
     String forKeys = returns == ReturningKind.KEYS ? Writes.returning(returned, syntax) : "";
-    String tail =
-        upsert.render(physical) + (relocation != null ? upsert.updatedRowClause() : forKeys);
+    String tail = clause.render(physical) + (moving != null ? clause.updatedRowClause() : forKeys);
     String plainTail = " " + physical.render(insert.returningSpan()) + forKeys;
     return new InsertPlan(
         table,
@@ -145,12 +144,11 @@ public final class InsertPlanner {
         returns,
         readsTables,
         keys.names().contains(Column.AUTO_ID),
-        relocation,
         columns,
         searchesConflicts
-            ? upsert.withConflictSearch(
+            ? clause.withConflictSearch(
                 bound.template("INSERT INTO " + into), bound.template(plainTail))
-            : null);
+            : moving);
   }
 
   private List<Column> givenColumns(int width) throws SQLException {

@@ -6,7 +6,6 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.plan.Relocation;
 import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.Upsert;
@@ -47,8 +46,8 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
     return span.isEmpty() ? "" : " " + physical.render(span);
   }
 
-  /** How to move a row whose key the upsert changes; null if it changes none. */
-  @Nullable Relocation relocation(ReturningKind returns) throws SQLException {
+  /** For a table that nothing depends on. Null unless the upsert may change a placement column. */
+  @Nullable Upsert withoutSearch(ReturningKind returns) throws SQLException {
     Syntax syntax = bound.binding().syntax();
     for (Dml.Assignment assignment : insert.assignments()) {
       for (Expr.Name name : assignment.columns()) {
@@ -67,7 +66,7 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
                     + table.name()
                     + " lies. Use an UPDATE, which moves the row.");
           }
-          return new Relocation(move(), capture == null ? null : findUpdated(capture));
+          return new Upsert(null, move(), capture == null ? null : findUpdated(capture));
         }
       }
     }
@@ -115,12 +114,9 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
     }
 
     return new Upsert(
-        plainHead,
-        plainTail,
-        keys,
-        assigned,
-        copied,
-        Collections.disjoint(table.placementColumns(), assigned) ? null : move());
+        new Upsert.Search(plainHead, plainTail, keys, assigned, copied),
+        Collections.disjoint(table.placementColumns(), assigned) ? null : move(),
+        null);
   }
 
   private RowByRowPlan move() throws SQLException {

@@ -1,0 +1,29 @@
+package dev.sherd.internal.write;
+
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.plan.RowImage;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * Keeps something in step with the rows that statements change, inside their transaction. It is
+ * called only for a statement whose footprint has dependents, and is shared by all sessions.
+ */
+public interface RowListener {
+  /**
+   * These rows are about to be deleted. Returns the rows that the backend will delete with them, in
+   * one list for each step of its cascade. The gateway reports those too.
+   */
+  default List<List<RowImage>> beforeDelete(
+      StatementContext execution, Table table, List<RowImage> rows) throws SQLException {
+    return List.of();
+  }
+
+  /** These rows have been written. */
+  default void changed(StatementContext execution, Table table, List<RowChange> changes)
+      throws SQLException {}
+
+  /** Finishes the work that it has put off, at the latest before the statement ends. */
+  default void finish(StatementContext execution) throws SQLException {}
+}

@@ -1,0 +1,248 @@
+package dev.sherd.internal.write;
+
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.exec.BatchOutcome;
+import dev.sherd.internal.exec.Outcome;
+import dev.sherd.internal.exec.ResultKind;
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardExecutor.Fetch;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.metadata.CachedPlan;
+import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.plan.InsertPlan;
+import dev.sherd.internal.plan.InsertSelectPlan;
+import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.plan.Placement;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.PlanContext;
+import dev.sherd.internal.plan.ReturningKind;
+import dev.sherd.internal.plan.RowByRowPlan;
+import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.plan.UpdateDeletePlan;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.transaction.Access;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way in for every write of one statement, be it the application's or a cascade.
+ *
+ * <p>It takes the writer lock and the locks of broadcast tables before the statement is routed. It
+ * checks that routing's catalog was fresh, and from the first write on keeps the statement from
+ * starting again. It reports changed rows to the listeners, and lets them finish before the end.
+ */
+public final class WriteGateway {
+  final StatementContext execution;
+  private final List<RowListener> listeners;
+  private final Footprint footprint;
+  private boolean changingRows;
+
+  /** Writes rows, and adds what became of each to the list, if {@link #reportsRows}. */
+  @FunctionalInterface
+  interface RowWrite<T> {
+    T run(List<RowChange> changes) throws SQLException;
+  }
+
+  public WriteGateway(StatementContext execution, CachedPlan plan, List<RowListener> listeners) {
+    this(execution, plan.plan().footprint(), listeners);
+  }
+
+  private WriteGateway(
+      StatementContext execution, Footprint footprint, List<RowListener> listeners) {
+    this.execution = execution;
+    this.footprint = footprint;
+    this.listeners = listeners;
+  }
+
+  // ---- Statements
+
+  /** Runs an INSERT, an UPDATE, a DELETE, or a write that is passed through. */
+  public Outcome run(Plan.Step step, PlanContext context, KeyRequest keys, ResultKind expected)
+      throws SQLException {
+    if (step instanceof Plan.PassThrough passed) {
+      return new PassThroughExecutor(execution).write(this, passed, context, keys, expected);
+    }
+    ReturningKind returns =
+        step instanceof UpdateDeletePlan change
+            ? change.returns()
+            : (step instanceof InsertSelectPlan from ? from.row() : (InsertPlan) step).returns();
+    if (returns == ReturningKind.ROWS
+        && keys.wanted()
+        && expected != ResultKind.ROWS
+        && execution.backend().keys().areReturnedRows()) {
+      returns = ReturningKind.KEYS;
+    }
+    expected.require(returns == ReturningKind.ROWS);
+    execution.transactions().requireWritable();
+    try (WriteResultBuilder result = new WriteResultBuilder(execution, returns)) {
+      return statement(() -> write(step, context, result)).outcome();
+    }
+  }
+
+  private WriteResultBuilder write(Plan.Step step, PlanContext context, WriteResultBuilder result)
+      throws SQLException {
+    if (step instanceof UpdateDeletePlan change) {
+      new UpdateDeleteExecutor(this, change, result).run(context);
+    } else if (step instanceof InsertSelectPlan from) {
+      new InsertExecutor(this, from.row(), result).insertSelected(from, context);
+    } else {
+      new InsertExecutor(this, (InsertPlan) step, result).insertValues(context);
+    }
+    return result;
+  }
+
+  /** Runs a batch's entries together. Empty, with nothing done, if they must run one by one. */
+  public Optional<BatchOutcome> runBatch(
+      CachedPlan plan, List<@Nullable Argument[]> entries, KeyRequest keys) throws SQLException {
+    return new BatchExecutor(this, plan, entries).run(keys);
+  }
+
+  /** Runs an EXPLAIN ANALYZE of a write that is passed through, which really writes. */
+  public Rows explain(ShardSql sql) throws SQLException {
+    return execution.shards().query(passThrough(sql), sql, Fetch.ALL);
+  }
+
+  /**
+   * Moves a row that was found where it does not belong. No listener is told, since the caller
+   * repairs the indexes afterwards.
+   */
+  public static void repair(
+      StatementContext execution, RowByRowPlan move, RowImage row, Placement foundAt)
+      throws SQLException {
+    WriteGateway gateway = new WriteGateway(execution, Footprint.NONE, List.of());
+    RowByRowExecutor.moveIfMisplaced(gateway, move, row, foundAt);
+  }
+
+  /** Routes and writes under the statement's locks, and then lets the listeners finish. */
+  <T> T statement(SqlWork<T> work) throws SQLException {
+    execution.session().beforeWriting();
+    boolean locksBroadcast =
+        !footprint.broadcastTables().isEmpty()
+            && execution.backend().writerLock() == null
+            && execution.ring().shards().length > 1;
+    if (!locksBroadcast && !reportsRows()) {
+      return work.run();
+    }
+    execution.readForWrite();
+    return execution.atomicity().asOneStatement(() -> underLocks(work));
+  }
+
+  private <T> T underLocks(SqlWork<T> work) throws SQLException {
+    execution
+        .transactions()
+        .lockBroadcast(
+            footprint.broadcastTables(), shard -> execution.connection(shard, Access.WRITE));
+    T result = work.run();
+    flush();
+    return result;
+  }
+
+  /** Has the listeners finish what they have put off. A cascade leaves that to its cause. */
+  void flush() throws SQLException {
+    if (!execution.isInner()) {
+      for (RowListener listener : listeners) {
+        listener.finish(execution);
+      }
+    }
+  }
+
+  // ---- Statements that the shards run as they are, since no listener needs their rows
+
+  /** Returns the update count of each. */
+  long[] sendBatch(List<ShardSql> statements) throws SQLException {
+    execution.freshness().checkRoute(statements);
+    execution.freshness().settle();
+    return execution.shards().updates(statements, Access.WRITE);
+  }
+
+  /** Returns as {@link WriteResultBuilder#run} does. */
+  long send(Table table, List<ShardSql> statements, WriteResultBuilder result) throws SQLException {
+    execution.freshness().checkRoute(statements);
+    execution.freshness().settle();
+    return result.run(statements, Access.WRITE, table.broadcast());
+  }
+
+  /** The connection for a write that is passed through, which the caller then sends. */
+  ShardConnection passThrough(ShardSql sql) throws SQLException {
+    execution.freshness().checkRoute(List.of(sql));
+    execution.freshness().settle();
+    return execution.connection(sql.shard(), Access.WRITE);
+  }
+
+  // ---- Rows that Sherd has read or placed itself, which checked their routes
+
+  boolean reportsRows() {
+    return footprint.hasDependents();
+  }
+
+  /** Inserts rows that all either go in or fail. */
+  <T> T insertRows(InsertPlan plan, List<InsertPlan.Row> rows, SqlWork<T> write)
+      throws SQLException {
+    return changeRows(
+        plan.table(),
+        List.of(),
+        changes -> {
+          if (reportsRows()) {
+            rows.forEach(row -> changes.add(new RowChange(null, plan.image(row))));
+          }
+          return write.run();
+        });
+  }
+
+  /**
+   * Writes rows and reports them. A call inside another reports nothing: a row that moves is one
+   * change, not a delete and an insert.
+   *
+   * @param deleted the rows that the write will delete
+   */
+  <T> T changeRows(Table table, List<RowImage> deleted, RowWrite<T> write) throws SQLException {
+    List<RowChange> changes = new ArrayList<>();
+    if (changingRows || !reportsRows()) {
+      return write.run(changes);
+    }
+    List<List<RowImage>> cascaded = new ArrayList<>();
+    for (RowListener listener : deleted.isEmpty() ? List.<RowListener>of() : listeners) {
+      cascaded.addAll(listener.beforeDelete(execution, table, deleted));
+    }
+    changingRows = true;
+    T result = write.run(changes);
+    changingRows = false;
+    report(table, changes);
+    for (List<RowImage> rows : cascaded) {
+      report(rows.get(0).table(), rows.stream().map(row -> new RowChange(row, null)).toList());
+    }
+    return result;
+  }
+
+  private void report(Table table, List<RowChange> changes) throws SQLException {
+    for (RowListener listener : changes.isEmpty() ? List.<RowListener>of() : listeners) {
+      listener.changed(execution, table, changes);
+    }
+  }
+
+  /** Sends the writes of single rows. Returns as {@link WriteResultBuilder#run} does. */
+  long sendRows(Table table, List<ShardSql> statements, WriteResultBuilder result)
+      throws SQLException {
+    beforeRows();
+    return result.run(statements, Access.WRITE, table.broadcast());
+  }
+
+  /** As {@link #sendRows}, but returns the update count of each. */
+  long[] sendRowBatch(List<ShardSql> statements) throws SQLException {
+    beforeRows();
+    return execution.shards().updates(statements, Access.WRITE);
+  }
+
+  private void beforeRows() {
+    if (reportsRows() && !changingRows) {
+      throw new IllegalStateException("Rows were about to be written without a report");
+    }
+    execution.freshness().settle();
+  }
+}
