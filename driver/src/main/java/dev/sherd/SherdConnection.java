@@ -8,8 +8,8 @@ import java.util.function.LongConsumer;
  * A connection to a whole cluster. Get it with {@code connection.unwrap(SherdConnection.class)},
  * which also works through a pool.
  *
- * <p>One thread may use it at a time. Only {@link Connection#abort} and {@link
- * java.sql.Statement#cancel} may be called from another.
+ * <p>Threads that share it wait for each other's calls. Only {@link Connection#abort} and {@link
+ * java.sql.Statement#cancel} act while another call is running.
  */
 public interface SherdConnection extends Connection {
   /**

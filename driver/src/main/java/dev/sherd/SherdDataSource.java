@@ -28,10 +28,10 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>The pool counts logical connections. Each holds at most one connection to each shard, so two
- * of them never wait for each other's shard. The first successful {@code getConnection} starts the
- * pool and fixes the settings; a setter called later throws {@link IllegalStateException}. This
- * class is safe for use by many threads.
+ * <p>The pool counts logical connections. They borrow physical ones only while they need them, and
+ * {@code sherd.maxConnectionsPerShard} caps those. The first successful {@code getConnection}
+ * starts the pool and fixes the settings; a setter called later throws {@link
+ * IllegalStateException}. This class is safe for use by many threads.
  */
 public final class SherdDataSource implements DataSource, AutoCloseable {
   private final HikariConfig settings = new HikariConfig();
@@ -51,7 +51,7 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
   /** Creates a data source that needs {@link #setUrl} before use. */
   public SherdDataSource() {
     settings.setMaximumPoolSize(10);
-    // Every idle connection may hold one on each shard, so the pool grows only on demand.
+
     settings.setMinimumIdle(1);
     settings.setExceptionOverride(new KeepsAfterRefusal());
   }

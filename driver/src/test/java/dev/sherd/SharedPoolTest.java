@@ -125,7 +125,7 @@ class SharedPoolTest {
                   seen.computeIfAbsent(
                       shardOf.get(call.connection()), shard -> ConcurrentHashMap.newKeySet());
               open.add(call.connection());
-              for (Connection each : open) {
+              for (Connection each : List.copyOf(open)) {
                 if (each.isClosed()) {
                   open.remove(each);
                 }

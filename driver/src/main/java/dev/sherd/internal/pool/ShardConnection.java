@@ -428,6 +428,19 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   // ---- For the pool
 
+  /** As far as the backend's driver knows without asking its server. If not, it is discarded. */
+  boolean isOpen() {
+    try {
+      if (!broken && !connection.isClosed()) {
+        return true;
+      }
+    } catch (SQLException e) {
+      // The same answer as closed.
+    }
+    discard();
+    return false;
+  }
+
   SessionState state() {
     return settings.state();
   }

@@ -106,7 +106,7 @@ final class ShardPool {
 
   /** Pings only a connection that may have died unnoticed. */
   boolean isStillGood(ShardConnection connection, long lastUsed, long now) {
-    return !connection.isBroken()
+    return connection.isOpen()
         && (!health.doubts(lastUsed, now)
             || !backend.isRemote()
             || answers(connection, ShardHealth.PATIENCE));

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import java.sql.SQLException;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Iterator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,13 +34,13 @@ class TransactionStateTest {
       TransactionState lose,
       TransactionState rewind,
       TransactionState end) {
-    List<TransactionState> expected = Arrays.asList(begin, abort, lose, rewind, end);
-    assertThat(TransactionState.Event.values()).hasSameSizeAs(expected);
+    Iterator<TransactionState> columns = Arrays.asList(begin, abort, lose, rewind, end).iterator();
     for (TransactionState.Event event : TransactionState.Event.values()) {
-      if (expected.get(event.ordinal()) == null) {
+      TransactionState expected = columns.next();
+      if (expected == null) {
         assertThatIllegalStateException().as("%s", event).isThrownBy(() -> state.after(event));
       } else {
-        assertThat(state.after(event)).as("%s", event).isEqualTo(expected.get(event.ordinal()));
+        assertThat(state.after(event)).as("%s", event).isEqualTo(expected);
       }
     }
   }
