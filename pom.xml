@@ -34,7 +34,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.20</slf4j.version>
     <hibernate.version>7.4.17.Final</hibernate.version>
-    <test.forks>3</test.forks>
+    <test.forks>1</test.forks>
     <test.jvm/>
     <!-- The newest releases that run on every Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
@@ -188,6 +188,36 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.4</version>
         </plugin>
+        <!-- Fails on a change that breaks the released API, which compatibility/record saves. -->
+        <plugin>
+          <groupId>com.github.siom79.japicmp</groupId>
+          <artifactId>japicmp-maven-plugin</artifactId>
+          <version>0.27.0</version>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>cmp</goal>
+              </goals>
+            </execution>
+          </executions>
+          <configuration>
+            <oldVersion>
+              <file>
+                <path>${project.parent.basedir}/compatibility/api.jar</path>
+              </file>
+            </oldVersion>
+            <parameter>
+              <includeExclusively>true</includeExclusively>
+              <onlyModified>true</onlyModified>
+              <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+              <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              <skipHtmlReport>true</skipHtmlReport>
+              <skipXmlReport>true</skipXmlReport>
+              <skipMarkdownReport>true</skipMarkdownReport>
+            </parameter>
+          </configuration>
+        </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
           <version>3.1.4</version>
@@ -198,11 +228,19 @@
           <configuration>
             <forkCount>${test.forks}</forkCount>
             <!-- Test JVMs are short-lived, and share the cores with database servers. -->
-            <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 ${test.jvm}</argLine>
+            <argLine>
+              -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m
+              -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages
+              -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote ${test.jvm}
+            </argLine>
+            <runOrder>alphabetical</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <trimStackTrace>true</trimStackTrace>
             <!-- Lets -Dtest name a class of one module while -am builds the others. -->
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <systemPropertyVariables>
+              <sherd.test.cache>${maven.multiModuleProjectDirectory}/target/test-cache</sherd.test.cache>
+            </systemPropertyVariables>
             <properties>
               <configurationParameters>
                 jqwik.database =
@@ -231,7 +269,7 @@
   </build>
 
   <profiles>
-    <!-- Formatting, static analysis, and the source and Javadoc jars. -Dquick turns them off. -->
+    <!-- Formatting, static analysis, the API check, and the source and Javadoc jars. -Dquick turns them off. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -268,7 +306,10 @@
             <version>3.12.0</version>
             <configuration>
               <javadocExecutable>${java.home}/bin/javadoc</javadocExecutable>
-              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+              <additionalJOptions>
+                <option>-J-XX:+UseSerialGC</option>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+              </additionalJOptions>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>

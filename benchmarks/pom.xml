@@ -17,6 +17,7 @@
   <properties>
     <maven.source.skip>true</maven.source.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
+    <test.forks>2</test.forks>
     <jmh.version>1.37</jmh.version>
     <!-- JMH's own options, such as -Djmh.options="-f 3". -->
     <jmh.options/>

@@ -14,6 +14,11 @@
   <name>Sherd driver</name>
   <description>The JDBC driver.</description>
 
+  <properties>
+    <!-- More than two, since the tests often wait for a server or a lock. -->
+    <test.forks>3</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.sherd</groupId>
@@ -174,6 +179,31 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>checks</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <configuration>
+              <parameter>
+                <includes>
+                  <include>dev.sherd</include>
+                  <include>dev.sherd.hibernate</include>
+                </includes>
+              </parameter>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- Runs the tests on MySQL: mvn verify -Pmysql -Dsherd.test.mysql.home=DIR -->
     <profile>
       <id>mysql</id>

@@ -13,4 +13,30 @@
   <artifactId>sherd-keygen</artifactId>
   <name>Sherd key generators</name>
   <description>Bit-reversed, ordered and UUID keys over leased counter blocks.</description>
+
+  <profiles>
+    <profile>
+      <id>checks</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <configuration>
+              <parameter>
+                <includes>
+                  <include>dev.sherd.keygen</include>
+                </includes>
+              </parameter>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

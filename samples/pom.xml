@@ -29,7 +29,6 @@
     <sample.main>none</sample.main>
     <sample.skip>true</sample.skip>
     <sample.url/>
-    <test.forks>1</test.forks>
     <maven.install.skip>true</maven.install.skip>
     <maven.source.skip>true</maven.source.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>

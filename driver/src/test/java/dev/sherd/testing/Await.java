@@ -6,13 +6,14 @@ import org.junit.jupiter.api.function.Executable;
 /** Waits for something that another thread, process or server does. */
 public final class Await {
   private static final Duration HANG_GUARD = Duration.ofSeconds(30);
+  private static final long LONGEST_PAUSE_MILLIS = 20;
 
   private Await() {}
 
   /** Repeats a check until it passes, and throws its last failure if it never does. */
   public static void untilPasses(Executable check) throws InterruptedException {
     long start = System.nanoTime();
-    while (true) {
+    for (long pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
       try {
         check.execute();
         return;
@@ -21,7 +22,7 @@ public final class Await {
           throw new AssertionError("Still failing after " + HANG_GUARD + ": " + notYet, notYet);
         }
       }
-      Thread.sleep(20);
+      Thread.sleep(pause);
     }
   }
 }

@@ -6,6 +6,7 @@ import static dev.sherd.testing.Backend.POSTGRESQL;
 import static dev.sherd.testing.Backend.POSTGRESQL_AS_INSTALLED;
 import static dev.sherd.testing.Backend.SQLITE;
 
+import java.sql.SQLException;
 import java.time.LocalDateTime;
 import java.util.EnumMap;
 import java.util.List;
@@ -83,10 +84,30 @@ public enum Backend {
     return pick("SELECT 1 WHERE 0", "SELECT gid FROM pg_prepared_xacts", "XA RECOVER");
   }
 
+  /** One database's prepared branches, as the statements that finish them name them. */
+  List<String> preparedBranches(Client client, String database) throws SQLException {
+    if (!isMySqlFamily()) {
+      return isPostgres()
+          ? client.lines(
+              "SELECT quote_literal(gid) FROM pg_prepared_xacts WHERE database = ?", database)
+          : List.of();
+    }
+    return MySqlFamilyServer.preparedXids(client, database);
+  }
+
   /** Creates empty databases, or skips the test if the backend is not installed. */
   public Databases createDatabases(int count) throws Exception {
+    return installedHost().create(count);
+  }
+
+  /** As {@link #createDatabases(int)}, each named by the prefix and its number. */
+  public Databases createDatabases(String prefix, int count) throws Exception {
+    return installedHost().create(prefix, count);
+  }
+
+  private Host installedHost() {
     Assumptions.assumeTrue(host().isAvailable(), this + " is not installed");
-    return host().create(count);
+    return host();
   }
 
   private Host host() {

@@ -37,6 +37,7 @@ public final class Cluster implements Fixture {
   private final AtomicInteger strangers = new AtomicInteger();
   private int shards = 4;
   private int spares;
+  private String prefix;
   private Databases databases;
   private Client sherd;
 
@@ -64,7 +65,14 @@ public final class Cluster implements Fixture {
     return with("sherd.admin", true);
   }
 
-  /** The statement that adds one of those. */
+  /** Names each database by a prefix and its number, before first use. */
+  public Cluster withNames(String prefix) {
+    assertThat(databases).as("databases made already").isNull();
+    this.prefix = prefix;
+    return this;
+  }
+
+  /** The statement that adds a spare. */
   public String adding(int shard) {
     return "ALTER CLUSTER ADD SHARD '" + databases().url(shard) + "'";
   }
@@ -107,7 +115,10 @@ public final class Cluster implements Fixture {
   public synchronized Databases databases() {
     if (databases == null) {
       try {
-        databases = backend.createDatabases(shards + spares);
+        databases =
+            prefix == null
+                ? backend.createDatabases(shards + spares)
+                : backend.createDatabases(prefix, shards + spares);
       } catch (Exception e) {
         throw new IllegalStateException("Could not create databases on " + backend, e);
       }
@@ -163,10 +174,19 @@ public final class Cluster implements Fixture {
     return direct.get(index);
   }
 
+  /** One shard's prepared branches, as the statements that finish them name them. */
+  public List<String> preparedBranches(int shard) throws SQLException {
+    return backend.preparedBranches(shard(shard), shard(shard).connection().getCatalog());
+  }
+
   /** The physical tables that one shard holds for a distributed table. */
   public List<String> physicalTables(int shard, String table) throws SQLException {
-    return shard(shard).tables().stream()
-        .filter(name -> name.matches(Pattern.quote(table) + "__g\\d+(__p.*)?"))
+    return physicalTables(shard(shard).tables(), table);
+  }
+
+  static List<String> physicalTables(List<String> all, String table) {
+    return all.stream()
+        .filter(Pattern.compile(Pattern.quote(table) + "__g\\d+(__p.*)?").asMatchPredicate())
         .toList();
   }
 

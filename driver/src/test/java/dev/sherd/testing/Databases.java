@@ -1,7 +1,8 @@
 package dev.sherd.testing;
 
 /**
- * Numbered databases that are removed on close.
+ * Numbered databases. Closing removes them, and fails if they still have a connection or a prepared
+ * branch.
  *
  * @param template a URL without {@code jdbc:}, in which {@code #} stands for the number
  */

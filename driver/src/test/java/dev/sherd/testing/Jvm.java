@@ -13,12 +13,19 @@ import java.util.StringJoiner;
 
 /** Runs a class in a JVM of its own. */
 public final class Jvm {
+  static final Path JAVA =
+      Path.of(
+          System.getProperty("sherd.test.java.home", System.getProperty("java.home")),
+          "bin",
+          "java");
+
   private Jvm() {}
 
   /** Runs a test class's main method. Asserts that it succeeds, and returns the lines it prints. */
   public static List<String> run(List<String> options, Class<?> main, String... arguments)
       throws Exception {
-    return run(System.getProperty("java.class.path"), options, main, arguments);
+    ClassArchive archive = ClassArchive.get();
+    return run(archive.classPath(), archive.options(options), main, arguments);
   }
 
   public static List<String> run(
@@ -40,8 +47,14 @@ public final class Jvm {
 
   /** Starts a test class's main method, to be talked to and killed. */
   public static RunningJvm start(Class<?> main, String... arguments) throws IOException {
-    return new RunningJvm(
-        command(System.getProperty("java.class.path"), List.of(), main, arguments));
+    ClassArchive archive = ClassArchive.get();
+    return start(archive.classPath(), archive.options(List.of()), main, arguments);
+  }
+
+  public static RunningJvm start(
+      String classPath, List<String> options, Class<?> main, String... arguments)
+      throws IOException {
+    return new RunningJvm(command(classPath, options, main, arguments));
   }
 
   private static List<String> command(
@@ -49,13 +62,10 @@ public final class Jvm {
     List<String> command =
         new ArrayList<>(
             List.of(
-                Path.of(
-                        System.getProperty("sherd.test.java.home", System.getProperty("java.home")),
-                        "bin",
-                        "java")
-                    .toString(),
+                JAVA.toString(),
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
                 "--enable-native-access=ALL-UNNAMED",
                 "-cp",
                 classPath));

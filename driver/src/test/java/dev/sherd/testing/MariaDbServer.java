@@ -6,6 +6,8 @@ import java.util.Optional;
 
 /** A throw-away MariaDB server. */
 final class MariaDbServer extends MySqlFamilyServer {
+  private static final String SMALL_LOG = "--innodb-log-file-size=32M";
+
   @Override
   Optional<Path> program() {
     return find("mariadb", "mariadbd", List.of(Path.of("/usr/sbin")));
@@ -17,18 +19,17 @@ final class MariaDbServer extends MySqlFamilyServer {
   }
 
   @Override
-  void initialize(Path program) throws Exception {
-    run(
-        command(
-            find("mariadb", "mariadb-install-db", List.of()).orElseThrow(),
-            "--skip-test-db",
-            "--skip-name-resolve"));
-    writeInitFile();
+  List<String> initializeCommand(Path program) {
+    return command(
+        find("mariadb", "mariadb-install-db", List.of()).orElseThrow(),
+        "--skip-test-db",
+        SMALL_LOG,
+        "--skip-name-resolve");
   }
 
   @Override
   List<String> startCommand(Path program) {
-    return serverCommand(program);
+    return serverCommand(program, SMALL_LOG);
   }
 
   @Override

@@ -1,8 +1,13 @@
 package dev.sherd.testing;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -39,6 +44,8 @@ abstract class MySqlFamilyServer extends Server {
             "--skip-name-resolve",
             "--skip-log-bin",
             "--performance-schema=0",
+            "--innodb-stats-persistent=0",
+            "--innodb-purge-threads=1",
             "--max-connections=300",
             "--character-set-server=utf8mb4",
             "--default-time-zone=+00:00",
@@ -47,7 +54,8 @@ abstract class MySqlFamilyServer extends Server {
     return command;
   }
 
-  final void writeInitFile() throws IOException {
+  @Override
+  final void addUser(Path program) throws IOException {
     String account = "'" + USER + "'@'" + ADDRESS + "'";
     Files.write(
         directory.resolve("init.sql"),
@@ -69,5 +77,44 @@ abstract class MySqlFamilyServer extends Server {
   @Override
   final String dropSql(String database) {
     return "DROP DATABASE " + database;
+  }
+
+  @Override
+  final String connectionsSql() {
+    return "SELECT db, info FROM information_schema.processlist WHERE db IS NOT NULL";
+  }
+
+  @Override
+  final List<String> rollBackBranches(Client admin, List<String> databases) throws SQLException {
+    List<String> names = new ArrayList<>();
+    for (String database : databases) {
+      names.addAll(preparedXids(admin, database));
+    }
+    for (String xid : names) {
+      admin.execute("XA ROLLBACK " + xid);
+    }
+    return names;
+  }
+
+  /**
+   * A database's prepared branches, as XA statements name them. Sherd ends each with a hash of the
+   * database's name.
+   */
+  static List<String> preparedXids(Client client, String database) throws SQLException {
+    List<String> xids = new ArrayList<>();
+    try (Statement statement = client.connection().createStatement();
+        ResultSet branch = statement.executeQuery("XA RECOVER")) {
+      while (branch.next()) {
+        String data = new String(branch.getBytes("data"), UTF_8);
+        int split = branch.getInt("gtrid_length");
+        if (data.endsWith(":%08x".formatted(database.hashCode()))) {
+          xids.add(
+              "'%s', '%s', %d"
+                  .formatted(
+                      data.substring(0, split), data.substring(split), branch.getLong("formatID")));
+        }
+      }
+    }
+    return xids;
   }
 }

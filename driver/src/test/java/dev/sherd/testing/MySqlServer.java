@@ -20,9 +20,8 @@ final class MySqlServer extends MySqlFamilyServer {
   }
 
   @Override
-  void initialize(Path program) throws Exception {
-    run(command(program, "--initialize-insecure"));
-    writeInitFile();
+  List<String> initializeCommand(Path program) {
+    return command(program, "--initialize-insecure");
   }
 
   @Override

@@ -36,6 +36,7 @@ final class PlacementCheck {
   private final Backend backend;
   private final Client sherd;
   private final ZoneId zone;
+  private final Map<Integer, List<String>> tablesOfShard = new HashMap<>();
 
   PlacementCheck(Cluster cluster, ZoneId zone) throws SQLException {
     this.cluster = cluster;
@@ -70,6 +71,14 @@ final class PlacementCheck {
         .isEmpty();
   }
 
+  /** Listing a server's tables is slow, so each shard is asked once. */
+  private List<String> physicalTables(int shard, String table) throws SQLException {
+    if (!tablesOfShard.containsKey(shard)) {
+      tablesOfShard.put(shard, cluster.shard(shard).tables());
+    }
+    return Cluster.physicalTables(tablesOfShard.get(shard), table);
+  }
+
   private void checkStandIns(String table) throws SQLException {
     for (int i : cluster.members()) {
       assertThat(cluster.shard(i).count(table)).as("stand-in of %s on shard %d", table, i).isZero();
@@ -80,7 +89,7 @@ final class PlacementCheck {
     Set<List<String>> copies = new HashSet<>();
     for (int i : cluster.members()) {
       List<String> rows = new ArrayList<>();
-      for (String physical : cluster.physicalTables(i, table)) {
+      for (String physical : physicalTables(i, table)) {
         rows.addAll(cluster.shard(i).lines("SELECT * FROM " + backend.quote(physical)));
       }
       copies.add(rows.stream().sorted().toList());
@@ -98,7 +107,7 @@ final class PlacementCheck {
     long total = 0;
     for (int i : cluster.members()) {
       Map<List<Object>, Long> rowsByKey = new HashMap<>();
-      for (String physical : cluster.physicalTables(i, table)) {
+      for (String physical : physicalTables(i, table)) {
         if (partitioned) {
           String value = physical.substring(physical.indexOf("__p", table.length()) + 3);
           checkPartition(cluster.shard(i), physical, value, partitioning);

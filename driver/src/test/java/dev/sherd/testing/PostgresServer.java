@@ -1,8 +1,8 @@
 package dev.sherd.testing;
 
 import java.io.File;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -38,20 +38,30 @@ final class PostgresServer extends Server {
   }
 
   @Override
-  void initialize(Path program) throws Exception {
-    Path passwordFile = Files.writeString(directory.resolve("password"), PASSWORD);
+  List<String> initializeCommand(Path program) {
+    return command(
+        program.resolveSibling("initdb"),
+        "--username=" + USER,
+        "--auth-local=reject",
+        "--auth-host=md5",
+        "--encoding=UTF8",
+        "--locale=C",
+        "--wal-segsize=4",
+        "--no-sync");
+  }
+
+  @Override
+  void takeOwnership() throws Exception {
     if (AS_ROOT) {
       run(List.of("chown", "-R", UNPRIVILEGED, directory.toString()));
     }
-    run(
-        command(
-            program.resolveSibling("initdb"),
-            "--username=" + USER,
-            "--pwfile=" + passwordFile,
-            "--auth=md5",
-            "--encoding=UTF8",
-            "--locale=C",
-            "--no-sync"));
+  }
+
+  @Override
+  void addUser(Path program) throws Exception {
+    List<String> single = command(program, "-F", adminDatabase());
+    single.add(single.indexOf("-D"), "--single");
+    run(single, "ALTER ROLE " + USER + " PASSWORD '" + PASSWORD + "'\n");
   }
 
   @Override
@@ -68,8 +78,15 @@ final class PostgresServer extends Server {
         "--max_wal_size=128MB",
         "--autovacuum=off",
         "--jit=off",
+        "--shared_preload_libraries=plpgsql",
         "--max_connections=300",
         "--max_prepared_transactions=" + preparedTransactions);
+  }
+
+  /** A database's first connection writes its catalog cache file, which copies then inherit. */
+  @Override
+  void started() throws SQLException {
+    connect("template1").close();
   }
 
   @Override
@@ -96,6 +113,25 @@ final class PostgresServer extends Server {
   @Override
   String dropSql(String database) {
     return "DROP DATABASE " + database + " WITH (FORCE)";
+  }
+
+  @Override
+  String connectionsSql() {
+    return "SELECT datname, query FROM pg_stat_activity WHERE datname IS NOT NULL";
+  }
+
+  @Override
+  List<String> rollBackBranches(Client admin, List<String> databases) throws SQLException {
+    List<String> names = new ArrayList<>();
+    for (List<Object> branch : admin.rows("SELECT database, gid FROM pg_prepared_xacts").values()) {
+      if (databases.contains(branch.get(0))) {
+        names.add((String) branch.get(1));
+        try (Client owner = connect((String) branch.get(0))) {
+          owner.execute("ROLLBACK PREPARED '" + branch.get(1) + "'");
+        }
+      }
+    }
+    return names;
   }
 
   /** PostgreSQL refuses to run as root. */

@@ -1,27 +1,27 @@
 package dev.sherd.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.io.Writer;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A throw-away server on loopback, started on first use and stopped when the JVM exits. */
@@ -35,7 +35,7 @@ public abstract class Server implements Host, AutoCloseable {
   int port;
 
   private Process process;
-  private Connection admin;
+  private Client admin;
   private int created;
   private boolean announced;
 
@@ -44,8 +44,14 @@ public abstract class Server implements Host, AutoCloseable {
 
   abstract String howToInstall();
 
-  /** Fills {@link #directory} with a new instance. */
-  abstract void initialize(Path program) throws Exception;
+  /** The command that fills {@link #data} with a new instance. */
+  abstract List<String> initializeCommand(Path program);
+
+  /** Gives {@link #USER} access to a new instance that is not running yet. */
+  abstract void addUser(Path program) throws Exception;
+
+  /** Gives the server's account the files in {@link #directory}. */
+  void takeOwnership() throws Exception {}
 
   abstract List<String> startCommand(Path program);
 
@@ -57,6 +63,14 @@ public abstract class Server implements Host, AutoCloseable {
   abstract String createSql(String database);
 
   abstract String dropSql(String database);
+
+  /** A query for the database and the latest statement of each client. */
+  abstract String connectionsSql();
+
+  /** Rolls back the prepared branches of the databases, and returns their names. */
+  abstract List<String> rollBackBranches(Client admin, List<String> databases) throws SQLException;
+
+  void started() throws SQLException {}
 
   void stop(Process server) throws Exception {
     server.destroyForcibly();
@@ -81,21 +95,37 @@ public abstract class Server implements Host, AutoCloseable {
 
   @Override
   public final synchronized Databases create(int count) throws Exception {
+    return create("test" + created++ + "_", count);
+  }
+
+  @Override
+  public final synchronized Databases create(String prefix, int count) throws Exception {
     if (process == null) {
       start();
     }
-    String prefix = "test" + created++ + "_";
-    forEach(prefix, count, this::createSql);
-    return new Databases(url(prefix + "#"), count, () -> forEach(prefix, count, this::dropSql));
+    List<String> names = IntStream.range(0, count).mapToObj(i -> prefix + i).toList();
+    for (String name : names) {
+      admin.execute(createSql(name));
+    }
+    return new Databases(url(prefix + "#"), count, () -> remove(names));
   }
 
-  private synchronized void forEach(String prefix, int count, Function<String, String> sql)
-      throws SQLException {
-    try (Statement statement = admin.createStatement()) {
-      for (int i = 0; i < count; i++) {
-        statement.execute(sql.apply(prefix + i));
+  private synchronized void remove(List<String> names) throws Exception {
+    List<String> branches;
+    try {
+      // A server takes a moment to see that a client has gone.
+      Await.untilPasses(
+          () ->
+              assertThat(admin.rows(connectionsSql()).values())
+                  .as("connections left open")
+                  .noneMatch(connection -> names.contains(connection.get(0))));
+    } finally {
+      branches = rollBackBranches(admin, names);
+      for (String name : names) {
+        admin.execute(dropSql(name));
       }
     }
+    assertThat(branches).as("prepared branches left behind").isEmpty();
   }
 
   private void start() throws Exception {
@@ -103,10 +133,35 @@ public abstract class Server implements Host, AutoCloseable {
     directory = Scratch.directory();
     Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     initialize(program);
+    addUser(program);
     try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       port = probe.getLocalPort();
     }
     launchAndWait();
+    started();
+  }
+
+  /** A new instance takes seconds to make, so the build makes one and each server copies it. */
+  private void initialize(Path program) throws Exception {
+    List<String> command = initializeCommand(program);
+    Path instance =
+        BuildCache.get(
+            getClass().getSimpleName(),
+            List.of(
+                BuildCache.version(program),
+                String.join(" ", command).replace(directory.toString(), "")),
+            cached -> {
+              takeOwnership();
+              run(command);
+              Scratch.copy(data(), cached.resolve("data"));
+              Scratch.delete(data());
+            });
+    Scratch.copy(instance.resolve("data"), data());
+    takeOwnership();
+  }
+
+  final Client connect(String database) throws SQLException {
+    return new Client(null, DriverManager.getConnection("jdbc:" + url(database)));
   }
 
   /** Stops the server with no chance to clean up, and starts it again. */
@@ -124,9 +179,9 @@ public abstract class Server implements Host, AutoCloseable {
     Instant deadline = Instant.now().plusSeconds(120);
     while (admin == null) {
       try {
-        admin = DriverManager.getConnection("jdbc:" + url(adminDatabase()));
+        admin = connect(adminDatabase());
       } catch (SQLException notYet) {
-        if (process.waitFor(50, TimeUnit.MILLISECONDS) || Instant.now().isAfter(deadline)) {
+        if (process.waitFor(20, TimeUnit.MILLISECONDS) || Instant.now().isAfter(deadline)) {
           throw new IllegalStateException(
               program + " did not start:\n" + Files.readString(log()), notYet);
         }
@@ -150,7 +205,15 @@ public abstract class Server implements Host, AutoCloseable {
   }
 
   final void run(List<String> command) throws Exception {
-    if (launch(command).waitFor() != 0) {
+    run(command, "");
+  }
+
+  final void run(List<String> command, String input) throws Exception {
+    Process running = launch(command);
+    try (Writer writer = running.outputWriter(UTF_8)) {
+      writer.write(input);
+    }
+    if (running.waitFor() != 0) {
       throw new IllegalStateException(command + " failed:\n" + Files.readString(log()));
     }
   }
