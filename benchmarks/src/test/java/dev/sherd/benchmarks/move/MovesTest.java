@@ -1,15 +1,20 @@
 package dev.sherd.benchmarks.move;
 
+import static dev.sherd.benchmarks.Reports.figuresBefore;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sherd.benchmarks.TempFolder;
-import org.junit.jupiter.api.Test;
+import dev.sherd.testing.Backend;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.OnEachBackend;
 
 class MovesTest {
-  @Test
-  void noRowAndNoWriteIsLost() throws Exception {
-    try (TempFolder folder = new TempFolder()) {
-      assertThat(Moves.run(folder.clusterUrl(5), 3000)).contains("3,000 rows", "REBALANCE");
-    }
+  @OnEachBackend(only = Backend.SQLITE)
+  void theReportCountsTheRowsThatMoved(Cluster cluster) throws Exception {
+    String report = Moves.run(cluster.withSpares(1).databases().sherdUrl("{0..4}"), 3000);
+    assertThat(cluster.sherd().count("accounts")).isEqualTo(3000);
+    assertThat(cluster.storedRows("accounts")).hasSize(5).allMatch(rows -> rows > 0);
+    assertThat(figuresBefore("DISTRIBUTED BY HASH", report)[0]).isEqualTo(3000);
+    assertThat((long) figuresBefore("REBALANCE", report)[0])
+        .isEqualTo(cluster.storedRows("accounts").get(4));
   }
 }
