@@ -14,6 +14,9 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.DriverManager;
+import java.sql.SQLException;
+import org.apache.shardingsphere.driver.jdbc.core.connection.ShardingSphereConnection;
+import org.apache.shardingsphere.infra.metadata.database.resource.unit.StorageUnit;
 import org.junit.jupiter.api.io.TempDir;
 
 class FromShardingSphereTest {
@@ -28,7 +31,8 @@ class FromShardingSphereTest {
       String oldUrl = configure(old);
       String url = shards.sherdUrl("{0..2}");
       ByteArrayOutputStream out = new ByteArrayOutputStream();
-      try (Client shop = new Client(backend, DriverManager.getConnection(oldUrl))) {
+      try (Client shop = new Client(backend, DriverManager.getConnection(oldUrl));
+          AutoCloseable unused = poolsOf(shop)) {
         shop.script(
             """
             CREATE TABLE t_city (city_id int PRIMARY KEY, name varchar(40) NOT NULL)
@@ -53,6 +57,20 @@ class FromShardingSphereTest {
       }
       assertThat(out.toString(UTF_8)).contains("t_order: 500", "t_order: 601", "Done");
     }
+  }
+
+  /** ShardingSphere's driver would keep its pools for as long as the JVM lives. */
+  private static AutoCloseable poolsOf(Client shop) throws SQLException {
+    ShardingSphereConnection connection = shop.connection().unwrap(ShardingSphereConnection.class);
+    return () -> {
+      for (StorageUnit unit :
+          connection
+              .getContextManager()
+              .getStorageUnits(connection.getCurrentDatabaseName())
+              .values()) {
+        ((AutoCloseable) unit.getDataSource()).close();
+      }
+    };
   }
 
   private String configure(Databases old) throws Exception {

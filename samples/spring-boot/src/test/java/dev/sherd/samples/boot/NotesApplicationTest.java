@@ -10,11 +10,23 @@ import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Threads;
 import java.util.List;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.BeforeAll;
+import org.springframework.boot.logging.LoggingInitializationContext;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.env.StandardEnvironment;
 
 class NotesApplicationTest {
   private static final String HISTORY =
       "SELECT version, installed_on FROM flyway_schema_history WHERE success ORDER BY installed_rank";
+
+  /** Instances that start at once in one JVM would race to set its logging up. */
+  @BeforeAll
+  static void setLoggingUpOnce() {
+    LoggingSystem.get(NotesApplication.class.getClassLoader())
+        .initialize(new LoggingInitializationContext(new StandardEnvironment()), null, null);
+    System.setProperty(LoggingSystem.SYSTEM_PROPERTY, LoggingSystem.NONE);
+  }
 
   @OnEachBackend(only = {Backend.SQLITE, Backend.POSTGRESQL})
   void instancesStartAtOnceAndALaterOneMigratesNothing(Cluster cluster) throws Exception {
