@@ -2,11 +2,10 @@ package dev.sherd.internal.admin;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.DdlRules;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.catalog.Catalog;
-import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.Ddl;
@@ -15,15 +14,15 @@ import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
-import dev.sherd.internal.schema.DdlExecutor;
+import dev.sherd.internal.schema.LiveDdlContext;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
@@ -54,30 +53,6 @@ public final class AdminStatements {
           "BACKUP",
           "RESTORE");
 
-  /** Pragmas whose argument names what to describe, which shard 0 has a stand-in for. */
-  private static final Set<String> DESCRIBING =
-      Set.of(
-          "TABLE_INFO",
-          "TABLE_XINFO",
-          "TABLE_LIST",
-          "INDEX_LIST",
-          "INDEX_INFO",
-          "INDEX_XINFO",
-          "FOREIGN_KEY_LIST");
-
-  /** Pragmas that do or store something in each file. */
-  private static final Set<String> ON_EACH_FILE =
-      Set.of(
-          "INTEGRITY_CHECK",
-          "QUICK_CHECK",
-          "FOREIGN_KEY_CHECK",
-          "WAL_CHECKPOINT",
-          "OPTIMIZE",
-          "INCREMENTAL_VACUUM",
-          "SHRINK_MEMORY");
-
-  private static final Set<String> STORED_IN_FILE = Set.of("USER_VERSION", "APPLICATION_ID");
-
   private final StatementContext execution;
   private final Session session;
   private final Tokens tokens;
@@ -102,15 +77,15 @@ public final class AdminStatements {
       return showCreate(in);
     }
     return switch (in.next().word()) {
-      case "PRAGMA" -> pragma(in);
+      case "PRAGMA" -> routeByBackend();
       case "SHOW" ->
           in.sees("TABLES") || in.sees("FULL", "TABLES")
-              ? withoutInternalNames(onFirst())
-              : onFirst();
-      case "DESCRIBE", "DESC" -> onFirst();
+              ? withoutInternalNames(onHomeShard())
+              : onHomeShard();
+      case "DESCRIBE", "DESC" -> onHomeShard();
       case "DO" -> block();
       case "BACKUP", "RESTORE" -> throw oneShardOnly();
-      default -> upkeep();
+      default -> maintenance();
     };
   }
 
@@ -120,15 +95,13 @@ public final class AdminStatements {
             + " first, while nothing writes.");
   }
 
-  private Outcome onFirst() throws SQLException {
-    return new PassThroughExecutor(execution)
-        .sendText(execution.connection(session.homeShard(), Access.READ), tokens.text(), expected);
+  private Outcome onHomeShard() throws SQLException {
+    return send(execution.connection(session.homeShard(), Access.READ), tokens.text(), expected);
   }
 
   private Outcome block() throws SQLException {
     Ddl.requireNoListedName(tokens, execution.namespace());
-    return new PassThroughExecutor(execution)
-        .sendText(execution.connection(0, Access.WRITE), tokens.text(), expected);
+    return send(execution.connection(0, Access.WRITE), tokens.text(), expected);
   }
 
   private Outcome showCreate(TokenReader in) throws SQLException {
@@ -138,7 +111,7 @@ public final class AdminStatements {
     if (table == null || SystemView.of(table) != null) {
       throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
     }
-    String ddl = ShowCreate.of(table, DdlExecutor.context(execution));
+    String ddl = ShowCreate.of(table, new LiveDdlContext(execution));
     return Outcome.ofRows(
         new ValuesCursor(
             List.of(ColumnInfo.text("Table"), ColumnInfo.text("Create Table")),
@@ -158,52 +131,51 @@ public final class AdminStatements {
     }
   }
 
-  private Outcome pragma(TokenReader in) throws SQLException {
-    in.qualifiedName();
-    String name = in.peek(-1).word();
-    String text = tokens.text();
-    if (STORED_IN_FILE.contains(name) && !in.atEnd()) {
-      // It is read from shard 0, which so must commit it with the transaction's other writes.
-      execution.connection(0, Access.SCHEMA);
-      return onEveryShard(this::statementsFor);
+  private Outcome routeByBackend() throws SQLException {
+    DdlRules rules = execution.cluster().backend().ddl();
+    Setting setting = rules.setting(tokens);
+    if (setting != null) {
+      session.settings().configure(setting);
+      return send(session.peek(0), tokens.text(), expected);
     }
-    if (ON_EACH_FILE.contains(name)) {
-      return onEveryShard(this::statementsFor);
-    }
-    if (name.equals("RECURSIVE_TRIGGERS")) {
-      // The application's triggers are on shard 0, and Sherd's on the others need it on.
-      execution.expect(SessionEffect.KEEPS_STATE);
-      return onFirst();
-    }
-    if (in.atEnd() || DESCRIBING.contains(name)) {
-      return onFirst();
-    }
-
-    session.settings().configure(Setting.ofSql("pragma " + Syntax.lowerAscii(name), text));
-    return new PassThroughExecutor(execution).sendText(session.peek(0), text, expected);
+    return switch (rules.route(tokens)) {
+      case ONE_SHARD -> onHomeShard();
+      case ONE_CONNECTION -> {
+        execution.expect(SessionEffect.KEEPS_STATE);
+        yield onHomeShard();
+      }
+      case EVERY_SHARD -> onEveryShard();
+      case EVERY_SHARD_AS_DDL -> {
+        // The value is read from shard 0, so that shard must commit with the others.
+        execution.connection(0, Access.SCHEMA);
+        yield onEveryShard();
+      }
+      case EVERY_SHARD_AFTER_COMMIT -> session.atomicity().afterCommit(this::onEveryShard);
+      case EVERY_SHARD_BETWEEN_COMMITS -> session.excludingCommits(this::onEveryShard);
+    };
   }
 
-  private Outcome upkeep() throws SQLException {
-    if (IntStream.range(0, tokens.size()).anyMatch(i -> tokens.get(i).is("INTO"))) {
+  private Outcome send(ShardConnection link, String sql, ResultKind kind) throws SQLException {
+    return new PassThroughExecutor(execution).sendText(link, sql, kind);
+  }
+
+  private Outcome maintenance() throws SQLException {
+    if (hasWord("INTO")) {
       throw oneShardOnly();
     }
-    if (IntStream.range(0, tokens.size())
-        .anyMatch(i -> tokens.get(i).word().matches("SELECT|UPDATE|DELETE|INSERT"))) {
+    // MariaDB's ANALYZE can run a query or a write.
+    if (hasWord("SELECT|UPDATE|DELETE|INSERT")) {
       Ddl.requireNoListedName(tokens, execution.namespace());
-      return onFirst();
+      return onHomeShard();
     }
-    if (!execution.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      return session.atomicity().afterCommit(() -> onEveryShard(this::statementsFor));
-    }
-    // VACUUM renumbers rowids, by which an unfinished commit would name its rows.
-    return tokens.get(0).is("VACUUM")
-        ? session.excludingCommits(() -> onEveryShard(this::statementsFor))
-        : onEveryShard(this::statementsFor);
+    return routeByBackend();
   }
 
-  /**
-   * The statement itself or, if it names a table, one for each physical table of that on the shard.
-   */
+  private boolean hasWord(String pattern) {
+    return IntStream.range(0, tokens.size()).anyMatch(i -> tokens.get(i).word().matches(pattern));
+  }
+
+  /** The statement itself or, if it names a table, one for each of its physical tables. */
   private List<String> statementsFor(int shard) throws SQLException {
     TokenReader in = new TokenReader(tokens);
     for (int start = 1; start < tokens.size(); start++) {
@@ -214,17 +186,9 @@ public final class AdminStatements {
         return shard == 0 ? List.of(tokens.text()) : List.of();
       }
       if (table != null) {
-        List<ObjectName> names = new ArrayList<>(List.of(table.base()));
         session.view().refresh(shard);
-        session
-            .view()
-            .state(shard)
-            .of(table.id())
-            .all()
-            .keySet()
-            .forEach(id -> names.add(table.physical(id)));
         Span span = in.since(start);
-        return names.stream()
+        return session.view().state(shard).physicalTables(table).stream()
             .map(name -> new Edits(tokens).replace(span, name.quoted(tokens.syntax())).render())
             .toList();
       }
@@ -232,21 +196,14 @@ public final class AdminStatements {
     return List.of(tokens.text());
   }
 
-  @FunctionalInterface
-  private interface ByShard {
-    List<String> statements(int shard) throws SQLException;
-  }
-
   /** Equal rows are given once, and "ok" only if every shard says so. */
-  private Outcome onEveryShard(ByShard byShard) throws SQLException {
+  private Outcome onEveryShard() throws SQLException {
     List<ColumnInfo> columns = null;
     Set<List<@Nullable Object>> rows = new LinkedHashSet<>();
     for (int shard : execution.ring().shards()) {
-      for (String sql : byShard.statements(shard)) {
+      for (String sql : statementsFor(shard)) {
         try (Cursor result =
-            new PassThroughExecutor(execution)
-                .sendText(execution.connection(shard, Access.READ), sql, ResultKind.EITHER)
-                .rows()) {
+            send(execution.connection(shard, Access.READ), sql, ResultKind.EITHER).rows()) {
           columns = result == null || columns != null ? columns : Rows.columnsOf(result.metaData());
           while (result != null && result.next()) {
             List<@Nullable Object> row =

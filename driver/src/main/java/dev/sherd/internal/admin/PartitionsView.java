@@ -53,18 +53,15 @@ final class PartitionsView {
     tables.forEach(table -> totals.put(table, new TreeMap<>()));
     for (int shard : execution.ring().shards()) {
       ShardConnection link = execution.connection(shard, Access.READ);
-      // A server's marks raise no version, so the cache may lack some.
+      // A partition's first row raises no version on a server, so the cache may be behind.
       ShardState state = cluster.metadata().tables().readState(link, 0);
       for (Table table : tables) {
         for (Partitions.Partition partition : state.of(table.id()).all().values()) {
           if (!Lifecycle.isExpired(partition.id(), execution.edge(table))) {
-            add(
+            Totals sum =
                 requireNonNull(totals.get(table))
-                    .computeIfAbsent(partition.id(), id -> new Totals()),
-                table,
-                partition,
-                link,
-                execution);
+                    .computeIfAbsent(partition.id(), id -> new Totals());
+            add(sum, table, partition, link, execution);
           }
         }
       }
@@ -114,11 +111,8 @@ final class PartitionsView {
     ObjectName name = table.physical(partition.id());
     if (partition.kinds() != 0 && (!table.broadcast() || link.shard() == 0)) {
       String count = "SELECT count(*) FROM " + name.quoted(execution.cluster().dialect().syntax());
-      totals.rows +=
-          requireNonNull(
-              link.first(
-                  new ShardSql(link.shard(), count, List.of(), List.of(name.name()), false),
-                  row -> row.getLong(1)));
+      ShardSql sql = new ShardSql(link.shard(), count, List.of(), List.of(name.name()), false);
+      totals.rows += requireNonNull(link.first(sql, row -> row.getLong(1)));
     }
     Storage.Sizes sizes =
         link.call(connection -> execution.cluster().backend().storage().sizes(connection, name));

@@ -82,15 +82,15 @@ record SkewView(StatementContext execution, Table table) {
     } else {
       owners.set(0, table.distribution().splits().size() + 1);
     }
-    TableScan scans = new TableScan(execution, table);
+    TableScan scan = new TableScan(execution, table);
     Map<Integer, Long> counts = new TreeMap<>();
     for (int shard : owners.stream().toArray()) {
       long count = 0;
-      for (Placement place : scans.places(shard)) {
+      for (Placement place : scan.places(shard)) {
         execution.control().check();
         PartitionId partition = place.partition();
         if (partition == null || !Lifecycle.isExpired(partition, execution.edge(table))) {
-          count += scans.count(place);
+          count += scan.count(place);
         }
       }
       counts.put(shard, count);

@@ -75,11 +75,9 @@ public final class SystemViews {
         tables.put(shownName(name), Table.unlisted(name, List.of(), List.of()));
       }
     }
-    execution
-        .schema()
-        .catalog()
-        .tables()
-        .forEach(table -> tables.put(shownName(table.name()), table));
+    for (Table table : execution.schema().catalog().tables()) {
+      tables.put(shownName(table.name()), table);
+    }
     tables.forEach(
         (name, table) -> {
           Partitioning partitioning = table.partitioning();

@@ -171,6 +171,8 @@ public interface Backend {
 
   Storage storage();
 
+  DdlRules ddl();
+
   TableCloner cloner();
 
   Values values();

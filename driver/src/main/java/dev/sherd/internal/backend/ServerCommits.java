@@ -36,6 +36,11 @@ public interface ServerCommits {
   /** A statement that keeps writers out of a table until the transaction ends. */
   String blockWriters(String quotedName);
 
+  /** The JDBC isolation level under which {@link #blockWriters} works. */
+  default int isolationToBlockWriters() {
+    return Connection.TRANSACTION_READ_COMMITTED;
+  }
+
   /** Undoes {@link #limitWaits}, where the end of the transaction does not. */
   default void liftLimit(Connection connection) throws SQLException {}
 }

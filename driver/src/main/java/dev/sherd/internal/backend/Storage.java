@@ -15,7 +15,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and makes a backend's tables. SQL that is returned is run by the caller, on any shard. */
+/**
+ * Reads and creates a backend's tables. SQL that is returned is run by the caller, on any shard.
+ */
 public interface Storage {
   /**
    * Sizes in bytes; null where the backend cannot tell.
@@ -25,7 +27,7 @@ public interface Storage {
   record Sizes(@Nullable Long data, @Nullable Long indexes, @Nullable Long primaryKey) {}
 
   /** The name of one of Sherd's own tables, which a change of the search path does not affect. */
-  default String bookkeeping(String table) {
+  default String internalTable(String table) {
     return table;
   }
 
@@ -35,7 +37,7 @@ public interface Storage {
    * @param columns uses the types {@code bigint}, {@code KEYTEXT} (up to 255 characters, compared
    *     exactly) and {@code LONGTEXT}
    */
-  void createBookkeeping(Connection connection, String table, String columns) throws SQLException;
+  void createInternalTable(Connection connection, String table, String columns) throws SQLException;
 
   /** The application's own tables and views; not Sherd's, the backend's or an extension's. */
   default List<ObjectName> userTables(Connection connection) throws SQLException {
@@ -110,7 +112,7 @@ public interface Storage {
   /** The statement that creates the table as it is now, then those for its indexes. */
   List<String> definition(Connection connection, ObjectName table) throws SQLException;
 
-  /** The statements, run so that dropping and making a table again disturbs no foreign key. */
+  /** Wraps statements that drop and recreate a table, so that no foreign key objects. */
   default List<String> withoutForeignKeyChecks(List<String> statements) {
     return statements;
   }

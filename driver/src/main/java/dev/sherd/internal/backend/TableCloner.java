@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 
-/** What it takes of a backend to make one shard's tables and rows appear on another. */
+/** Copies a shard's tables and rows to another, in the ways that differ between backends. */
 public interface TableCloner {
   TableFacts facts(Connection connection, ObjectName table) throws SQLException;
 
@@ -28,7 +28,7 @@ public interface TableCloner {
             "SELECT table_name FROM information_schema.views WHERE is_updatable = 'YES'"));
   }
 
-  /** Writes of one transaction, so that foreign keys do not depend on their order. */
+  /** Combines a transaction's writes, so that foreign keys do not depend on their order. */
   default List<String> together(List<String> writes) {
     return writes;
   }
@@ -38,8 +38,19 @@ public interface TableCloner {
     return () -> {};
   }
 
-  /** Sets up a connection that copies rows. */
-  default void prepare(Connection connection) throws SQLException {}
+  /** What a connection needs in order to copy rows unchanged. */
+  default List<Setting> copySettings() {
+    return List.of();
+  }
+
+  /** The columns whose own counters do not follow a key that is inserted explicitly. */
+  default Set<String> laggingCounters(Connection connection, ObjectName table) throws SQLException {
+    return Set.of();
+  }
+
+  /** Makes one of the {@link #laggingCounters} continue after this key, unless it is past it. */
+  default void advanceCounter(Connection connection, ObjectName table, String column, long key)
+      throws SQLException {}
 
   /** Lets the planner know that a table has been filled. */
   default void analyze(Connection connection, String quotedName) throws SQLException {}

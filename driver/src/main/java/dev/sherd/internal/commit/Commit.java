@@ -15,7 +15,7 @@ public interface Commit {
 
   default void rolledBackToSavepoint() {}
 
-  /** Whether a shard that may have been written unannounced must count as a writer. */
+  /** Whether a shard counts as written if a function could have written there unseen. */
   default boolean mindsUnseenWrites() {
     return false;
   }

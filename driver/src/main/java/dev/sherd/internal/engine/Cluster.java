@@ -28,6 +28,7 @@ import dev.sherd.internal.metadata.MetadataTables;
 import dev.sherd.internal.metadata.PartitionCreator;
 import dev.sherd.internal.metadata.SchemaLocks;
 import dev.sherd.internal.metadata.ShardIdentity;
+import dev.sherd.internal.metadata.StepRunner;
 import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardErrors;
 import dev.sherd.internal.session.ClusterServices;
@@ -58,7 +59,8 @@ final class Cluster {
     this.services = services;
     this.maintenance =
         new Maintenance(
-            services, new MaintenanceTasks(services, places -> Engine.internal(this, places)));
+            services,
+            new MaintenanceTasks(services.metadata(), places -> Engine.internal(this, places)));
   }
 
   /** Opens the cluster that a URL names, and founds it if it is new. */
@@ -124,8 +126,8 @@ final class Cluster {
               tables,
               cache,
               locks,
-              new DdlLog(pool, backend, syntax, tables, cache, commits),
-              new PartitionCreator(backend, syntax, tables, cache, locks),
+              new DdlLog(pool, cache, new StepRunner(backend, syntax, tables, commits)),
+              new PartitionCreator(tables, cache, locks),
               new Counters(pool, backend, identity.cluster()),
               new Jobs(pool, backend.storage()),
               new JoiningShard(config, backend, pool, tables, cache, identity, obstacle == null));

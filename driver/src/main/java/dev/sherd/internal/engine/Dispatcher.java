@@ -22,7 +22,6 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.result.Cursor;
-import dev.sherd.internal.schema.DdlExecutor;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
@@ -86,7 +85,7 @@ final class Dispatcher {
       return new AdminStatements(execution, tokens, expected).run();
     }
     expected.require(false);
-    return new DdlExecutor(execution.engine(), execution.control()).run(tokens, execution);
+    return new DdlDispatcher(execution).run(tokens);
   }
 
   private Outcome run(Plan.Step step, PlanContext context, KeyRequest keys, ResultKind expected)

@@ -16,6 +16,8 @@ public enum RetryPolicy {
   REPLAN(12, 3, 12),
   /** The whole transaction is run again, after a deadlock or a lock timeout. */
   RERUN(20, 0, 20),
+  /** A move copies rows again, since one that changed shards between two snapshots came twice. */
+  RECOPY(4, 4, 0),
   /** A long job waits for a shard to come back. */
   AWAIT_SHARD(11, 0, 100);
 
@@ -36,6 +38,7 @@ public enum RetryPolicy {
       case RECONNECT -> kind == FailureKind.CONNECTION_LOST;
       case REPLAN -> kind == FailureKind.STALE_CATALOG;
       case RERUN -> kind.isContention();
+      case RECOPY -> kind == FailureKind.DUPLICATE_KEY;
       case AWAIT_SHARD -> kind.isOutage();
     };
   }

@@ -39,7 +39,8 @@ public final class CachedPlan {
   }
 
   /**
-   * Whether it has run under a checked catalog, which shows that its unlisted names are shard 0's.
+   * Whether it has run under an up-to-date catalog. If so, the names that the catalog lacks are
+   * known to be plain tables on shard 0.
    */
   public boolean isProven() {
     return proven;

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * What this JVM knows of the committed catalog and partitions. It only moves forward. Thread-safe.
  */
 public final class CatalogCache {
-  /** How long a statement trusts what is cached, where being wrong could not cost a row. */
+  /** How long a statement trusts the cache, in cases where stale contents cannot lose a row. */
   public static final Duration LEASE = Duration.ofMillis(500);
 
   private final MetadataTables tables;
@@ -94,6 +94,11 @@ public final class CatalogCache {
     return ring().shards();
   }
 
+  /** The shards that together have one copy of each of the table's rows. */
+  public int[] shardsOf(Table table) {
+    return table.keyed() ? shards() : new int[] {0};
+  }
+
   /** The zone in which instants get their date partition. */
   public ZoneId zone() {
     return zone;
@@ -130,7 +135,7 @@ public final class CatalogCache {
             a.epoch > b.epoch || (a.epoch == b.epoch && a.value.compareTo(b.value) > 0) ? a : b);
   }
 
-  /** Milliseconds that pass with the real time, and with an injected clock too. */
+  /** In milliseconds. It advances with real time even if an injected clock stands still. */
   public long now() {
     return clock.millis() + (ownClock ? System.nanoTime() / 1_000_000 : 0);
   }
@@ -211,7 +216,7 @@ public final class CatalogCache {
         shard, old -> old == null || state.version() >= old.version() ? state : old);
   }
 
-  /** Notes a committed mark, which on a server raises no version. */
+  /** Notes that a partition has had its first row. On a server that raises no version. */
   private void publishUse(int shard, Table table, PartitionId id, int kind) {
     states.updateAndGet(
         shard,
@@ -221,9 +226,7 @@ public final class CatalogCache {
                 : old.with(table.id(), id, kind, old.version()));
   }
 
-  /**
-   * Takes over a shard's catalog if it is newer. The link must see only committed changes to it.
-   */
+  /** Takes over a shard's catalog if it is newer. The connection must have changed none of it. */
   public void catchUp(ShardConnection link, Versions versions) throws SQLException {
     Catalog known = schema().catalog();
     catalogVersions.accumulateAndGet(link.shard(), versions.catalog(), Math::max);
@@ -233,10 +236,9 @@ public final class CatalogCache {
   }
 
   /**
-   * Reads what has changed on a shard, over a link that is in no transaction with changes of its
-   * own.
+   * Reads what has changed on a shard, over a connection that has no uncommitted changes.
    *
-   * @param marksToo whether to read the partitions even if their version is the known one
+   * @param marksToo whether to read which partitions are used, even if the version is unchanged
    */
   public ShardState refresh(ShardConnection link, Versions versions, boolean marksToo)
       throws SQLException {

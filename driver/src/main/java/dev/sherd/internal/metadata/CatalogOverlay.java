@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * so that a savepoint can keep it.
  *
  * @param schema set once the transaction has run DDL
- * @param outlastsLease whether its DDL makes it wrong to pass some statement through to shard 0
+ * @param outlastsLease whether its commit must wait until no JVM trusts the older catalog
  */
 public record CatalogOverlay(
     @Nullable Schema schema,

@@ -32,10 +32,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out whether a URL names an existing cluster, and founds one if it names none.
+ * Opens the cluster that a URL names, and creates it if it does not exist.
  *
- * <p>Shard 0 is stamped first, which settles the cluster's id among racing JVMs, and marked ready
- * last. Until then any JVM finishes the work; afterwards a shard with no stamp is a lost one.
+ * <p>Shard 0 gets its identity first, which decides the cluster's id among racing JVMs, and is
+ * marked ready last. Until then any JVM finishes the work. Afterwards a shard with no identity is
+ * lost.
  */
 public final class ClusterBootstrap implements AutoCloseable {
   private final ClusterConfig config;
@@ -45,7 +46,7 @@ public final class ClusterBootstrap implements AutoCloseable {
   private final Workers workers;
   private @Nullable ShardConnection[] links;
 
-  /** Null until the cluster is known to have been founded. */
+  /** Null until the cluster is known to exist. */
   private @Nullable Ring ring;
 
   private final Dialect dialect;
@@ -86,7 +87,7 @@ public final class ClusterBootstrap implements AutoCloseable {
     return tables;
   }
 
-  /** The links to the shards that could be reached. */
+  /** The connections to the shards that could be reached. */
   private List<ShardConnection> links() {
     return Arrays.stream(links).filter(Objects::nonNull).toList();
   }
@@ -138,7 +139,7 @@ public final class ClusterBootstrap implements AutoCloseable {
     }
   }
 
-  /** Founding needs every shard, so it also waits for those that are slow. */
+  /** Creating a cluster needs every shard, so it also waits for those that are slow. */
   private void requireAll() throws SQLException {
     connectAll();
     if (!failures.isEmpty()) {
@@ -146,14 +147,14 @@ public final class ClusterBootstrap implements AutoCloseable {
     }
   }
 
-  /** The catalog tells which shards have come and gone since the founding. */
+  /** The catalog tells which shards have come and gone since the cluster was created. */
   private void learnShards() throws SQLException {
     ShardConnection first = links().get(0);
-    ShardIdentity stamp = stampOf(first.shard());
-    if (stamp != null && stamp.ready()) {
+    ShardIdentity identity = identityOf(first.shard());
+    if (identity != null && identity.ready()) {
       Topology topology =
           tables
-              .readCatalog(first, 0, Ring.fromStored(stamp.ring(), stamp.shardCount()))
+              .readCatalog(first, 0, Ring.fromStored(identity.ring(), identity.shardCount()))
               .topology();
       locate(topology, config, backend);
       ring = topology.ring();
@@ -167,7 +168,7 @@ public final class ClusterBootstrap implements AutoCloseable {
     }
   }
 
-  /** Tells the configuration where the shards are that were added after the founding. */
+  /** Tells the configuration where the shards are that were added after the cluster was created. */
   public static void locate(Topology topology, ClusterConfig config, Backend backend) {
     topology.added().forEach((shard, location) -> config.locate(shard, backend.resolve(location)));
   }
@@ -180,40 +181,43 @@ public final class ClusterBootstrap implements AutoCloseable {
     }
   }
 
-  /** The cluster's stamp, once every shard that can be reached is known to be the right one. */
+  /** The cluster's identity, once every shard that can be reached is known to be the right one. */
   public ShardIdentity open() throws SQLException {
     learnShards();
     TimeLimits.background().run(this::connectAll);
     requireUsable();
-    ShardIdentity stamp = check();
+    ShardIdentity identity = check();
     requireSameDefaults();
-    if (stamp == null || !stamp.ready()) {
-      found(stamp);
-      stamp = requireNonNull(check());
+    if (identity == null || !identity.ready()) {
+      createCluster(identity);
+      identity = requireNonNull(check());
     }
     ZoneId zone = config.options().zone();
-    if (zone != null && !zone.normalized().equals(stamp.zone().normalized())) {
+    if (zone != null && !zone.normalized().equals(identity.zone().normalized())) {
       throw SqlState.CANNOT_CONNECT.error(
           "sherd.zone is "
               + zone
               + ", but the cluster was created with "
-              + stamp.zone()
+              + identity.zone()
               + ", which cannot change. Remove the option.");
     }
     links().forEach(pool::markVerified);
-    String cluster = stamp.cluster();
+    String cluster = identity.cluster();
     pool.verifyWith(
         link -> {
-          requireStamp(tables.readStamp(link), link.shard()).require(cluster, link.shard(), config);
+          requireIdentity(tables.readIdentity(link), link.shard())
+              .require(cluster, link.shard(), config);
           return true;
         });
-    return stamp;
+    return identity;
   }
 
-  public Catalog readCatalog(ShardIdentity stamp) throws SQLException {
+  public Catalog readCatalog(ShardIdentity identity) throws SQLException {
     ShardConnection first = links().get(0);
     return tables.readCatalog(
-        first, tables.versions(first).catalog(), Ring.fromStored(stamp.ring(), stamp.shardCount()));
+        first,
+        tables.versions(first).catalog(),
+        Ring.fromStored(identity.ring(), identity.shardCount()));
   }
 
   /** Why some shard that was reached cannot take part in an atomic commit; null if all can. */
@@ -231,51 +235,57 @@ public final class ClusterBootstrap implements AutoCloseable {
   private void requireSameDefaults() throws SQLException {
     String expected = null;
     for (ShardConnection link : links()) {
-      String found =
-          link.find(
-              connection ->
-                  Jdbc.first(connection, row -> row.getString(1), backend.defaultsQuery()));
-      if (expected != null && !expected.equals(found)) {
+      String defaults = defaultsOf(link, backend);
+      if (expected != null && !expected.equals(defaults)) {
         throw SqlState.CANNOT_CONNECT.error(
             "Shard "
                 + link.shard()
                 + ", "
                 + config.shardName(link.shard())
                 + ", has "
-                + found
+                + defaults
                 + ", but an earlier shard has "
                 + expected
                 + ". They would store or compare values differently. Make them alike.");
       }
-      expected = found;
+      expected = defaults;
     }
   }
 
-  /** Returns the stamp of the first shard that has one. */
+  /** The settings in which all shards must agree, as one text. */
+  static String defaultsOf(ShardConnection link, Backend backend) throws SQLException {
+    String sql = backend.defaultsQuery();
+    return link.call(connection -> Jdbc.list(connection, row -> row.getString(1), sql).get(0));
+  }
+
+  /** Returns the identity of the first shard that has one. */
   private @Nullable ShardIdentity check() throws SQLException {
-    // Read in the reverse of the order of founding, so that a race cannot look like a lost shard 0.
-    @Nullable ShardIdentity[] stamps = new ShardIdentity[links.length];
+    // Read in the reverse of the order of writing, so that a race cannot look like a lost shard 0.
+    @Nullable ShardIdentity[] identities = new ShardIdentity[links.length];
     for (int shard = links.length - 1; shard >= 0; shard--) {
-      stamps[shard] = stampOf(shard);
+      identities[shard] = identityOf(shard);
     }
-    ShardIdentity first = Arrays.stream(stamps).filter(Objects::nonNull).findFirst().orElse(null);
+    ShardIdentity first =
+        Arrays.stream(identities).filter(Objects::nonNull).findFirst().orElse(null);
     for (int shard = 0; first != null && shard < links.length; shard++) {
-      if (stamps[shard] != null) {
-        stamps[shard].require(first.cluster(), shard, config);
-        stamps[shard].requireNamed(ring == null ? first.shardCount() : ring.nextShard(), config);
+      if (identities[shard] != null) {
+        identities[shard].require(first.cluster(), shard, config);
+        identities[shard].requireNamed(
+            ring == null ? first.shardCount() : ring.nextShard(), config);
       }
     }
     for (int shard = 0; first != null && first.ready() && shard < links.length; shard++) {
-      if (stamps[shard] == null && isMember(shard) && !failures.containsKey(shard)) {
+      if (identities[shard] == null && isMember(shard) && !failures.containsKey(shard)) {
         connectAll();
-        requireStamp(stampOf(shard), shard).require(first.cluster(), shard, config);
+        requireIdentity(identityOf(shard), shard).require(first.cluster(), shard, config);
       }
     }
     return first;
   }
 
-  private ShardIdentity requireStamp(@Nullable ShardIdentity stamp, int shard) throws SQLException {
-    if (stamp == null) {
+  private ShardIdentity requireIdentity(@Nullable ShardIdentity identity, int shard)
+      throws SQLException {
+    if (identity == null) {
       throw SqlState.CANNOT_CONNECT.error(
           "Shard "
               + shard
@@ -284,20 +294,20 @@ public final class ClusterBootstrap implements AutoCloseable {
               + (backend.exists(shard) ? ", has no stamp of this cluster" : ", is missing")
               + ". Correct the URL or restore the shard; Sherd will not make it anew.");
     }
-    return stamp;
+    return identity;
   }
 
-  private @Nullable ShardIdentity stampOf(int shard) throws SQLException {
+  private @Nullable ShardIdentity identityOf(int shard) throws SQLException {
     ShardConnection link = links[shard];
-    return link == null ? null : tables.readStamp(link);
+    return link == null ? null : tables.readIdentity(link);
   }
 
-  private void found(@Nullable ShardIdentity begun) throws SQLException {
+  private void createCluster(@Nullable ShardIdentity begun) throws SQLException {
     requireAll();
     for (ShardConnection link : begun == null ? links() : List.<ShardConnection>of()) {
       List<ObjectName> existing =
           link.shard() == 0 ? List.of() : link.call(backend.storage()::userTables);
-      if (!existing.isEmpty() && stampOf(link.shard()) == null) {
+      if (!existing.isEmpty() && identityOf(link.shard()) == null) {
         throw SqlState.CANNOT_CONNECT.error(
             "Shard "
                 + link.shard()
@@ -316,7 +326,7 @@ public final class ClusterBootstrap implements AutoCloseable {
     requireSameDefaults();
     ZoneId zone = Objects.requireNonNullElse(config.options().zone(), ZoneId.of("UTC"));
     ShardConnection first = requireNonNull(links[0]);
-    tables.stamp(
+    tables.writeIdentity(
         first,
         new ShardIdentity(
             UuidKeys.next(),
@@ -326,16 +336,16 @@ public final class ClusterBootstrap implements AutoCloseable {
             zone,
             false,
             Ring.even(links.length).stored()));
-    ShardIdentity winner = requireNonNull(stampOf(0));
+    ShardIdentity winner = requireNonNull(identityOf(0));
     winner.require(winner.cluster(), 0, config);
     winner.requireNamed(winner.shardCount(), config);
     for (ShardConnection link : links().subList(1, links.length)) {
-      tables.stamp(link, winner.forShard(link.shard()));
-      requireNonNull(stampOf(link.shard())).require(winner.cluster(), link.shard(), config);
+      tables.writeIdentity(link, winner.forShard(link.shard()));
+      requireNonNull(identityOf(link.shard())).require(winner.cluster(), link.shard(), config);
     }
-    Backend.SideDatabases side = backend.sideDatabases();
-    if (side != null) {
-      first.run(connection -> side.createCounters());
+    Backend.SideDatabases separate = backend.sideDatabases();
+    if (separate != null) {
+      first.run(connection -> separate.createCounters());
     }
     pool.useCounters(
         link -> {

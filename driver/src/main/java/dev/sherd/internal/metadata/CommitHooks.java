@@ -4,13 +4,14 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.pool.ShardConnection;
 import java.sql.SQLException;
 
-/** What a commit protocol must hear of work that Sherd does on a shard by itself. */
+/** How Sherd's own work on a shard keeps in step with the commit protocol. */
 public interface CommitHooks {
-  /** Call it before a shard is used. It is next to free unless a commit is unfinished there. */
+  /** Call it before a shard is used. It finishes a commit that was cut off there, if any. */
   void catchUp(int shard) throws SQLException;
 
   /**
-   * Fails if the connection, which has written and not committed, overtook an unfinished commit.
+   * Fails if the connection's open transaction wrote before an earlier commit had reached the
+   * shard.
    */
   default void requireCurrent(ShardConnection link) throws SQLException {}
 

@@ -39,7 +39,7 @@ public final class Counters implements AutoCloseable {
   /**
    * One sequence's keys.
    *
-   * @param lock is held around each use, since a wait for the generator's own has no time limit
+   * @param lock is taken first, because a wait for the generator's own lock could not time out
    */
   private record Generator(Sequence sequence, KeyGenerator keys, ReentrantLock lock) {}
 
@@ -51,7 +51,7 @@ public final class Counters implements AutoCloseable {
   public Counters(ConnectionPool pool, Backend backend, String clusterId) {
     this.pool = pool;
     this.clusterId = clusterId;
-    this.table = backend.storage().bookkeeping("sherd_counter");
+    this.table = backend.storage().internalTable("sherd_counter");
     this.inOwnFile = backend.sideDatabases() != null;
   }
 
@@ -59,11 +59,11 @@ public final class Counters implements AutoCloseable {
   void create(ShardConnection link, Storage storage) throws SQLException {
     link.run(
         connection -> {
-          storage.createBookkeeping(
+          storage.createInternalTable(
               connection,
               "sherd_counter",
               "counter KEYTEXT NOT NULL PRIMARY KEY, next_free bigint NOT NULL");
-          Jobs.found(connection, storage);
+          Jobs.createTable(connection, storage);
         });
     add(link, clusterId);
   }
@@ -94,7 +94,11 @@ public final class Counters implements AutoCloseable {
     try {
       return use(sequence, KeyGenerator::next);
     } catch (SQLException e) {
-      throw SqlState.SEQUENCE_EXHAUSTED.matches(e) ? exhausted(sequence) : e;
+      // The generator's only data error is that it has run out.
+      Failure failure = Failure.of(e);
+      throw failure.kind() == FailureKind.BAD_DATA && !failure.fromShard()
+          ? exhausted(sequence)
+          : e;
     }
   }
 
@@ -109,9 +113,9 @@ public final class Counters implements AutoCloseable {
 
   /** The key that {@link #next} would give after so many other calls. Leases nothing. */
   public long peek(Sequence sequence, int skipped) throws SQLException {
-    OptionalLong inHand = use(sequence, KeyGenerator::counterInHand);
+    OptionalLong leased = use(sequence, KeyGenerator::counterInHand);
     long counter =
-        sequence.order().usableFrom(inHand.isPresent() ? inHand.getAsLong() : nextFree(sequence));
+        sequence.order().usableFrom(leased.isPresent() ? leased.getAsLong() : nextFree(sequence));
     for (int i = 0; i < skipped && counter != KeyOrder.EXHAUSTED; i++) {
       counter = sequence.order().usableFrom(counter + 1);
     }
@@ -177,19 +181,19 @@ public final class Counters implements AutoCloseable {
         && known.sequence.cache() == sequence.cache()) {
       return known;
     }
-    Generator made =
+    Generator created =
         new Generator(
             sequence,
             new KeyGenerator(sequence.order(), new Store(sequence.counter()), sequence.cache()),
             new ReentrantLock());
     boolean first =
         known == null
-            ? generators.putIfAbsent(sequence.counter(), made) == null
-            : generators.replace(sequence.counter(), known, made);
+            ? generators.putIfAbsent(sequence.counter(), created) == null
+            : generators.replace(sequence.counter(), known, created);
     if (first && known != null) {
       Jdbc.discard(known.keys);
     }
-    return first ? made : generator(sequence);
+    return first ? created : generator(sequence);
   }
 
   private @Nullable Long stored(ShardConnection link, String counter) throws SQLException {
@@ -215,6 +219,8 @@ public final class Counters implements AutoCloseable {
     /** A lease that is repeated after a lost connection leaves only a gap. */
     @Override
     public long lease(long atLeast, int count) throws SQLException {
+      String higher = "CASE WHEN next_free > ? THEN next_free ELSE ? END";
+      String sql = "UPDATE " + table + " SET next_free = " + higher + " + ? WHERE counter = ?";
       return pool.useCounters(
           link -> {
             if (!exists || inOwnFile) {
@@ -226,14 +232,7 @@ public final class Counters implements AutoCloseable {
             exists = true;
             return link.transact(
                 connection -> {
-                  link.update(
-                      "UPDATE "
-                          + table
-                          + " SET next_free = CASE WHEN next_free > ? THEN next_free ELSE ? END + ? WHERE counter = ?",
-                      atLeast,
-                      atLeast,
-                      count,
-                      counter);
+                  link.update(sql, atLeast, atLeast, count, counter);
                   return requireNonNull(stored(link, counter)) - count;
                 });
           });
@@ -241,18 +240,9 @@ public final class Counters implements AutoCloseable {
 
     @Override
     public void giveBack(long first, long end) throws SQLException {
+      String sql = "UPDATE " + table + " SET next_free = ? WHERE counter = ? AND next_free = ?";
       pool.useCounters(
-          link ->
-              link.call(
-                  connection ->
-                      Jdbc.update(
-                          connection,
-                          "UPDATE "
-                              + table
-                              + " SET next_free = ? WHERE counter = ? AND next_free = ?",
-                          first,
-                          counter,
-                          end)));
+          link -> link.call(connection -> Jdbc.update(connection, sql, first, counter, end)));
     }
   }
 }

@@ -12,13 +12,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The record of long work, in {@code sherd_job}. It lies with the key counters, where no
+ * The record of long work, in {@code sherd_job}. It is stored beside the key counters, where no
  * transaction of the application's can hide or undo it. It only saves work and shows progress: the
  * catalog says what is unfinished, and each step can be repeated.
  */
 public final class Jobs {
   private static final Duration SILENCE = Duration.ofSeconds(3);
   private static final Duration KEPT = Duration.ofDays(7);
+  private static final String WHILE_RUNNING = ", updated_at = ? WHERE id = ? AND state = 'running'";
 
   private final ConnectionPool pool;
   private final String table;
@@ -45,19 +46,27 @@ public final class Jobs {
       return state.equals("running");
     }
 
+    public boolean isDone() {
+      return state.equals("done");
+    }
+
+    public boolean hasFailed() {
+      return state.equals("failed");
+    }
+
     /** Whether its JVM seems to have died. */
-    boolean isSilent() {
+    public boolean isSilent() {
       return System.currentTimeMillis() - updatedAt > SILENCE.toMillis();
     }
   }
 
   public Jobs(ConnectionPool pool, Storage storage) {
     this.pool = pool;
-    this.table = storage.bookkeeping("sherd_job");
+    this.table = storage.internalTable("sherd_job");
   }
 
-  static void found(Connection connection, Storage storage) throws SQLException {
-    storage.createBookkeeping(
+  static void createTable(Connection connection, Storage storage) throws SQLException {
+    storage.createInternalTable(
         connection,
         "sherd_job",
         "id KEYTEXT NOT NULL PRIMARY KEY, kind KEYTEXT NOT NULL, table_name KEYTEXT NOT NULL, object_name KEYTEXT NOT NULL,"
@@ -66,14 +75,9 @@ public final class Jobs {
   }
 
   public List<Job> all() throws SQLException {
+    String sql = "SELECT * FROM " + table + " ORDER BY started_at";
     return pool.useCounters(
-        link ->
-            link.call(
-                connection ->
-                    Jdbc.list(
-                        connection,
-                        Jobs::read,
-                        "SELECT * FROM " + table + " ORDER BY started_at")));
+        link -> link.call(connection -> Jdbc.list(connection, Jobs::read, sql)));
   }
 
   private static Job read(ResultSet row) throws SQLException {
@@ -97,18 +101,13 @@ public final class Jobs {
 
   /** Returns the job, recorded now unless it was already. */
   public Job open(String id, String kind, String tableName, String object) throws SQLException {
-    long now = System.currentTimeMillis();
+    long now = now();
     if (find(id).isEmpty()) {
       update("DELETE FROM " + table + " WHERE updated_at < ?", now - KEPT.toMillis());
       try {
-        update(
-            "INSERT INTO " + table + " VALUES (?, ?, ?, ?, 'running', '', '', 0, 0, ?, ?)",
-            id,
-            kind,
-            tableName,
-            object,
-            now,
-            now);
+        String insert =
+            "INSERT INTO " + table + " VALUES (?, ?, ?, ?, 'running', '', '', 0, 0, ?, ?)";
+        update(insert, id, kind, tableName, object, now, now);
       } catch (SQLException raced) {
         return find(id).orElseThrow(() -> raced);
       }
@@ -118,37 +117,23 @@ public final class Jobs {
 
   /** Takes over a job that has fallen silent, unless another JVM just did. */
   public boolean claim(Job job) throws SQLException {
-    return job.isSilent()
-        && update(
-                "UPDATE " + table + " SET updated_at = ? WHERE id = ? AND updated_at = ?",
-                System.currentTimeMillis(),
-                job.id,
-                job.updatedAt)
-            == 1;
+    String sql = "UPDATE " + table + " SET updated_at = ? WHERE id = ? AND updated_at = ?";
+    return job.isSilent() && update(sql, now(), job.id, job.updatedAt) == 1;
   }
 
   public void report(String id, String position, long done, long total) throws SQLException {
-    update(
-        "UPDATE "
-            + table
-            + " SET position = ?, rows_done = ?, rows_total = ?, updated_at = ? WHERE id = ? AND state = 'running'",
-        position,
-        done,
-        total,
-        System.currentTimeMillis(),
-        id);
+    String set = " SET position = ?, rows_done = ?, rows_total = ?";
+    update("UPDATE " + table + set + WHILE_RUNNING, position, done, total, now(), id);
   }
 
   /** Ends a job, with null or with what made it fail. */
   public void end(String id, @Nullable String error) throws SQLException {
-    update(
-        "UPDATE "
-            + table
-            + " SET state = ?, error = ?, updated_at = ? WHERE id = ? AND state = 'running'",
-        error == null ? "done" : "failed",
-        error == null ? "" : error,
-        System.currentTimeMillis(),
-        id);
+    String sql = "UPDATE " + table + " SET state = ?, error = ?" + WHILE_RUNNING;
+    update(sql, error == null ? "done" : "failed", error == null ? "" : error, now(), id);
+  }
+
+  private static long now() {
+    return System.currentTimeMillis();
   }
 
   private int update(String sql, Object... values) throws SQLException {

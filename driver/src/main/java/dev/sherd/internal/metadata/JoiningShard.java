@@ -1,9 +1,6 @@
 package dev.sherd.internal.metadata;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sherd.internal.backend.Backend;
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.ObjectName;
@@ -25,13 +22,13 @@ public final class JoiningShard {
   private final ConnectionPool pool;
   private final MetadataTables tables;
   private final CatalogCache cache;
-  private final ShardIdentity stamp;
+  private final ShardIdentity identity;
   private final boolean atomicCommits;
 
   /**
    * For one cluster.
    *
-   * @param stamp that of any of its shards
+   * @param identity that of any of its shards
    * @param atomicCommits whether its servers can prepare transactions, as a new one then must
    */
   public JoiningShard(
@@ -40,14 +37,14 @@ public final class JoiningShard {
       ConnectionPool pool,
       MetadataTables tables,
       CatalogCache cache,
-      ShardIdentity stamp,
+      ShardIdentity identity,
       boolean atomicCommits) {
     this.config = config;
     this.backend = backend;
     this.pool = pool;
     this.tables = tables;
     this.cache = cache;
-    this.stamp = stamp;
+    this.identity = identity;
     this.atomicCommits = atomicCommits;
   }
 
@@ -76,65 +73,49 @@ public final class JoiningShard {
             config.shardName(shard) + " cannot be added, because " + obstacle);
       }
       return link;
-    } catch (SQLException e) {
+    } catch (SQLException | RuntimeException e) {
       link.close();
       throw e;
     }
   }
 
   private @Nullable String obstacle(ShardConnection link) throws SQLException {
-    ShardIdentity found = tables.readStamp(link);
-    if (found != null && !found.cluster().equals(stamp.cluster())) {
+    ShardIdentity stored = tables.readIdentity(link);
+    if (stored != null && !stored.cluster().equals(identity.cluster())) {
       return "it belongs to another cluster. Give an empty database.";
     }
-    if (found != null && found.shard() != link.shard()) {
-      return "it is, or was, shard " + found.shard() + " of this cluster. Give an empty database.";
+    if (stored != null && stored.shard() != link.shard()) {
+      return "it is, or was, shard " + stored.shard() + " of this cluster. Give an empty database.";
     }
     List<ObjectName> existing =
-        found != null ? List.of() : link.call(backend.storage()::userTables);
+        stored != null ? List.of() : link.call(backend.storage()::userTables);
     if (!existing.isEmpty()) {
       return "it has tables, such as " + existing.get(0) + ". Give an empty database.";
     }
-    Jdbc.Call<String> defaults =
-        connection ->
-            requireNonNull(
-                Jdbc.first(connection, row -> row.getString(1), backend.defaultsQuery()));
-    String expected = pool.use(0, first -> first.call(defaults));
-    if (!expected.equals(link.call(defaults))) {
-      return "it has "
-          + link.call(defaults)
-          + ", but shard 0 has "
-          + expected
-          + ". Make them alike.";
+    String expected = pool.use(0, first -> ClusterBootstrap.defaultsOf(first, backend));
+    String defaults = ClusterBootstrap.defaultsOf(link, backend);
+    if (!expected.equals(defaults)) {
+      return "it has " + defaults + ", but shard 0 has " + expected + ". Make them alike.";
     }
     ServerCommits server = backend.serverCommits();
     return server == null || !atomicCommits ? null : link.find(server::obstacle);
   }
 
-  /** Stamps it, and takes away what an earlier try has left. */
+  /** Gives it its identity, and drops what an earlier try has left. */
   public void clear(ShardConnection link, Dialect dialect) throws SQLException {
-    tables.stamp(link, stamp.forShard(link.shard()));
-    link.run(
-        connection -> {
-          for (ObjectName table : backend.storage().tables(connection)) {
-            if (PhysicalNames.isPhysical(table.name()) || !Catalog.isInternalName(table.name())) {
-              Jdbc.execute(
-                  connection,
-                  "DROP TABLE IF EXISTS "
-                      + table.quoted(dialect.syntax())
-                      + (dialect.has(Dialect.Trait.SCHEMAS) ? " CASCADE" : ""));
-            }
-          }
-          tables.clear(connection);
-        });
+    tables.writeIdentity(link, identity.forShard(link.shard()));
+    for (ObjectName table : link.call(backend.storage()::tables)) {
+      if (PhysicalNames.isPhysical(table.name()) || !Catalog.isInternalName(table.name())) {
+        link.execute(
+            "DROP TABLE IF EXISTS " + table.quoted(dialect.syntax()) + dialect.ddl().cascade());
+      }
+    }
+    link.run(tables::clear);
   }
 
   /** Gives it the catalog that has it as a shard. */
-  public void enrol(ShardConnection link, Catalog catalog) throws SQLException {
-    link.transact(
-        connection -> {
-          tables.writeCatalog(connection, List.copyOf(catalog.entries()), catalog.version());
-          return true;
-        });
+  public void writeCatalog(ShardConnection link, Catalog catalog) throws SQLException {
+    StepRunner.atomically(
+        link, () -> tables.writeCatalog(link, catalog.entries(), catalog.version()));
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.EntryCodec;
@@ -55,62 +56,63 @@ public final class MetadataTables {
     this.commitTables = commitTables;
     this.storage = storage;
     this.syntax = syntax;
-    shardTable = storage.bookkeeping("sherd_shard");
-    catalogTable = storage.bookkeeping("sherd_catalog");
-    partitionTable = storage.bookkeeping("sherd_partition");
-    useTable = storage.bookkeeping("sherd_partition_use");
-    windowTable = storage.bookkeeping("sherd_window");
+    shardTable = storage.internalTable("sherd_shard");
+    catalogTable = storage.internalTable("sherd_catalog");
+    partitionTable = storage.internalTable("sherd_partition");
+    useTable = storage.internalTable("sherd_partition_use");
+    windowTable = storage.internalTable("sherd_window");
     versionQuery = ShardSql.of(0, "SELECT catalog_version, partition_version FROM " + shardTable);
   }
 
   /**
-   * Stamps a shard unless another JVM just did. The stamp comes last, so it vouches for the rest.
+   * Creates the tables and then the identity, so a shard that has an identity has them all. If
+   * another JVM wrote one first, that stays.
    */
-  void stamp(ShardConnection link, ShardIdentity stamp) throws SQLException {
-    link.run(connection -> create(connection, stamp.shard()));
+  void writeIdentity(ShardConnection link, ShardIdentity identity) throws SQLException {
+    link.run(connection -> create(connection, identity.shard()));
     link.findUnless(
         FailureKind.DUPLICATE_KEY,
         connection ->
             Jdbc.update(
                 connection,
                 "INSERT INTO " + shardTable + " VALUES (1, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
-                stamp.format(),
-                stamp.cluster(),
-                stamp.shard(),
-                stamp.shardCount(),
-                stamp.zone().getId(),
-                stamp.ready() ? 1 : 0,
-                stamp.ring()));
+                identity.format(),
+                identity.cluster(),
+                identity.shard(),
+                identity.shardCount(),
+                identity.zone().getId(),
+                identity.ready() ? 1 : 0,
+                identity.ring()));
   }
 
   private void create(Connection connection, int shard) throws SQLException {
-    storage.createBookkeeping(
+    storage.createInternalTable(
         connection,
         "sherd_catalog",
         "schema_name KEYTEXT NOT NULL, entry_name KEYTEXT NOT NULL, definition LONGTEXT NOT NULL,"
             + " PRIMARY KEY (schema_name, entry_name)");
-    storage.createBookkeeping(
+    storage.createInternalTable(
         connection,
         "sherd_partition",
         "table_id bigint NOT NULL, label KEYTEXT NOT NULL, partition_value LONGTEXT NOT NULL,"
             + " expired_at bigint NOT NULL, PRIMARY KEY (table_id, label)");
-    storage.createBookkeeping(
+    storage.createInternalTable(
         connection,
         "sherd_partition_use",
         "id KEYTEXT NOT NULL PRIMARY KEY, table_id bigint NOT NULL, label KEYTEXT NOT NULL, kinds"
             + " bigint NOT NULL");
-    storage.createBookkeeping(
+    storage.createInternalTable(
         connection,
         "sherd_window",
         "table_id bigint NOT NULL PRIMARY KEY, epoch bigint NOT NULL, edge LONGTEXT NOT NULL");
     if (shard == 0) {
-      storage.createBookkeeping(
+      storage.createInternalTable(
           connection,
           "sherd_ddl_log",
           "version bigint NOT NULL PRIMARY KEY, definition LONGTEXT NOT NULL");
     }
 
-    storage.createBookkeeping(
+    storage.createInternalTable(
         connection,
         "sherd_shard",
         "id bigint NOT NULL PRIMARY KEY, format bigint NOT NULL, cluster_id KEYTEXT NOT NULL, shard"
@@ -125,14 +127,14 @@ public final class MetadataTables {
   }
 
   /** Null if the shard has none. Call it in auto-commit mode. */
-  @Nullable ShardIdentity readStamp(ShardConnection link) throws SQLException {
+  @Nullable ShardIdentity readIdentity(ShardConnection link) throws SQLException {
     return link.findUnless(
         FailureKind.MISSING_OBJECT,
         connection ->
-            Jdbc.first(connection, MetadataTables::stampOf, "SELECT * FROM " + shardTable));
+            Jdbc.first(connection, MetadataTables::identityOf, "SELECT * FROM " + shardTable));
   }
 
-  private static ShardIdentity stampOf(ResultSet row) throws SQLException {
+  private static ShardIdentity identityOf(ResultSet row) throws SQLException {
     long format = row.getLong("format");
     if (format > ShardIdentity.FORMAT) {
       throw SqlState.CANNOT_CONNECT.error(
@@ -159,11 +161,9 @@ public final class MetadataTables {
 
   /** The version is read first, so the content may be newer than it but never older. */
   public Catalog readCatalog(ShardConnection link, long version, Ring ring) throws SQLException {
+    String sql = "SELECT definition FROM " + catalogTable;
     List<String> definitions =
-        link.call(
-            connection ->
-                Jdbc.list(
-                    connection, row -> row.getString(1), "SELECT definition FROM " + catalogTable));
+        link.call(connection -> Jdbc.list(connection, row -> row.getString(1), sql));
     try {
       return new Catalog(
           version, syntax, ring, definitions.stream().map(EntryCodec::decode).toList());
@@ -178,101 +178,84 @@ public final class MetadataTables {
     }
   }
 
-  void writeCatalog(Connection connection, List<Entry> entries, long version) throws SQLException {
+  void writeCatalog(ShardConnection link, Collection<Entry> entries, long version)
+      throws SQLException {
     for (Entry entry : entries) {
       ObjectName key = entry.name().key(syntax);
-      Jdbc.update(
-          connection,
+      update(
+          link,
           "DELETE FROM " + catalogTable + " WHERE schema_name = ? AND entry_name = ?",
           key.schema(),
           key.name());
-      Jdbc.update(
-          connection,
-          "INSERT INTO " + catalogTable + " VALUES (?, ?, ?)",
-          key.schema(),
-          key.name(),
-          EntryCodec.encode(entry));
+      String insert = "INSERT INTO " + catalogTable + " VALUES (?, ?, ?)";
+      update(link, insert, key.schema(), key.name(), EntryCodec.encode(entry));
     }
-    Jdbc.update(
-        connection,
-        "UPDATE "
-            + shardTable
-            + " SET catalog_version = ?, partition_version = partition_version + 1",
-        version);
+    String raise = " SET catalog_version = ?, partition_version = partition_version + 1";
+    update(link, "UPDATE " + shardTable + raise, version);
+  }
+
+  /** These run seldom, so they are kept out of the connection's statement cache. */
+  private static void update(ShardConnection link, String sql, Object... values)
+      throws SQLException {
+    link.run(connection -> Jdbc.update(connection, sql, values));
   }
 
   public ShardState readState(ShardConnection link, long version) throws SQLException {
-    return link.call(
-        connection -> {
-          Map<Long, NavigableMap<PartitionId, Partitions.Partition>> tables = new HashMap<>();
-          Map<String, Integer> kinds = new HashMap<>();
-          Jdbc.forEach(
-              connection,
-              "SELECT table_id, label, kinds FROM " + useTable,
-              row ->
-                  kinds.merge(
-                      row.getLong(1) + " " + row.getString(2), row.getInt(3), (a, b) -> a | b));
-          Jdbc.forEach(
-              connection,
-              "SELECT table_id, label, partition_value, expired_at FROM " + partitionTable,
-              row -> {
-                PartitionId id = PartitionId.fromStored(row.getString(3));
-                tables
-                    .computeIfAbsent(row.getLong(1), table -> new TreeMap<>())
-                    .put(
-                        id,
-                        new Partitions.Partition(
-                            id,
-                            kinds.getOrDefault(row.getLong(1) + " " + row.getString(2), 0),
-                            row.getLong(4)));
-              });
-          Map<Long, Partitions> all = new HashMap<>();
-          tables.forEach(
-              (table, partitions) -> all.put(table, new Partitions(partitions, 0, null)));
-          Jdbc.forEach(
-              connection,
-              "SELECT table_id, epoch, edge FROM " + windowTable,
-              row ->
-                  all.put(
-                      row.getLong(1),
-                      new Partitions(
-                          tables.getOrDefault(row.getLong(1), new TreeMap<>()),
-                          row.getInt(2),
-                          PartitionId.fromStored(row.getString(3)))));
-          return new ShardState(version, all);
-        });
+    return new ShardState(version, link.call(this::readPartitions));
   }
 
-  List<PartitionId> partitionsOf(Connection connection, long table) throws SQLException {
-    return Jdbc.list(
+  private Map<Long, Partitions> readPartitions(Connection connection) throws SQLException {
+    Map<String, Integer> kinds = new HashMap<>();
+    Jdbc.forEach(
         connection,
-        row -> PartitionId.fromStored(row.getString(1)),
-        "SELECT partition_value FROM " + partitionTable + " WHERE table_id = ?",
-        table);
+        "SELECT table_id, label, kinds FROM " + useTable,
+        row ->
+            kinds.merge(row.getLong(1) + " " + row.getString(2), row.getInt(3), (a, b) -> a | b));
+    Map<Long, NavigableMap<PartitionId, Partitions.Partition>> tables = new HashMap<>();
+    Jdbc.forEach(
+        connection,
+        "SELECT table_id, label, partition_value, expired_at FROM " + partitionTable,
+        row -> {
+          PartitionId id = PartitionId.fromStored(row.getString(3));
+          int used = kinds.getOrDefault(row.getLong(1) + " " + row.getString(2), 0);
+          Partitions.Partition partition = new Partitions.Partition(id, used, row.getLong(4));
+          tables.computeIfAbsent(row.getLong(1), table -> new TreeMap<>()).put(id, partition);
+        });
+    Map<Long, Partitions> all = new HashMap<>();
+    tables.forEach((table, partitions) -> all.put(table, new Partitions(partitions, 0, null)));
+    Jdbc.forEach(
+        connection,
+        "SELECT table_id, epoch, edge FROM " + windowTable,
+        row -> {
+          long table = row.getLong(1);
+          PartitionId edge = PartitionId.fromStored(row.getString(3));
+          all.put(
+              table,
+              new Partitions(tables.getOrDefault(table, new TreeMap<>()), row.getInt(2), edge));
+        });
+    return all;
+  }
+
+  List<PartitionId> partitionsOf(ShardConnection link, long table) throws SQLException {
+    String sql = "SELECT partition_value FROM " + partitionTable + " WHERE table_id = ?";
+    Values.Reader<PartitionId> id = row -> PartitionId.fromStored(row.getString(1));
+    return link.call(connection -> Jdbc.list(connection, id, sql, table));
   }
 
   /** The caller holds the shard's schema lock, as for every change that raises a version. */
-  public void addPartition(Connection connection, Table table, PartitionId id) throws SQLException {
-    Jdbc.update(
-        connection,
-        "INSERT INTO " + partitionTable + " VALUES (?, ?, ?, 0)",
-        table.id(),
-        PhysicalNames.label(id),
-        id.stored());
+  void addPartition(Connection connection, Table table, PartitionId id) throws SQLException {
+    String sql = "INSERT INTO " + partitionTable + " VALUES (?, ?, ?, 0)";
+    Jdbc.update(connection, sql, table.id(), PhysicalNames.label(id), id.stored());
   }
 
   /**
-   * Only ever inserts, so two transactions with a partition's first rows never wait for each other.
+   * It only inserts, so two transactions that write a partition's first rows never wait for each
+   * other.
    */
   public void markUsed(Connection connection, Table table, PartitionId id, int kind)
       throws SQLException {
-    Jdbc.update(
-        connection,
-        "INSERT INTO " + useTable + " VALUES (?, ?, ?, ?)",
-        UuidKeys.next(),
-        table.id(),
-        PhysicalNames.label(id),
-        kind);
+    String sql = "INSERT INTO " + useTable + " VALUES (?, ?, ?, ?)";
+    Jdbc.update(connection, sql, UuidKeys.next(), table.id(), PhysicalNames.label(id), kind);
   }
 
   public void raisePartitionVersion(Connection connection) throws SQLException {
@@ -281,14 +264,14 @@ public final class MetadataTables {
   }
 
   /**
-   * Locks a broadcast table on one server, until the transaction ends. It is a write, so a snapshot
-   * that is older than the last write fails where the backend has such a rule.
+   * Locks a broadcast table on one server, until the transaction ends. The lock is a write, so on
+   * PostgreSQL a transaction whose snapshot misses the last writer fails.
    */
   public void lockCopy(ShardConnection link, long table, ServerCommits commits)
       throws SQLException {
     link.update(
         "INSERT INTO "
-            + storage.bookkeeping("sherd_broadcast")
+            + storage.internalTable("sherd_broadcast")
             + " VALUES (?, 1) "
             + commits.onDuplicate("table_id")
             + " writes = sherd_broadcast.writes + 1",
@@ -298,22 +281,15 @@ public final class MetadataTables {
   public void storeEdge(Connection connection, Table table, int epoch, PartitionId edge)
       throws SQLException {
     Jdbc.update(connection, "DELETE FROM " + windowTable + " WHERE table_id = ?", table.id());
-    Jdbc.update(
-        connection,
-        "INSERT INTO " + windowTable + " VALUES (?, ?, ?)",
-        table.id(),
-        epoch,
-        edge.stored());
+    String sql = "INSERT INTO " + windowTable + " VALUES (?, ?, ?)";
+    Jdbc.update(connection, sql, table.id(), epoch, edge.stored());
   }
 
   public void markExpired(Connection connection, Table table, PartitionId id, long now)
       throws SQLException {
-    Jdbc.update(
-        connection,
-        "UPDATE " + partitionTable + " SET expired_at = ? WHERE table_id = ? AND label = ?",
-        Math.max(1, now),
-        table.id(),
-        PhysicalNames.label(id));
+    String sql =
+        "UPDATE " + partitionTable + " SET expired_at = ? WHERE table_id = ? AND label = ?";
+    Jdbc.update(connection, sql, Math.max(1, now), table.id(), PhysicalNames.label(id));
   }
 
   public String forgetExpiry(Table table) {

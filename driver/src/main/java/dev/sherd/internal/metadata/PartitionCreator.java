@@ -1,35 +1,25 @@
 package dev.sherd.internal.metadata;
 
-import dev.sherd.internal.backend.Backend;
-import dev.sherd.internal.backend.Jdbc;
-import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardConnection;
-import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Optional;
 
 /** Creates partitions. */
-public record PartitionCreator(
-    Backend backend, Syntax syntax, MetadataTables tables, CatalogCache cache, SchemaLocks locks) {
+public record PartitionCreator(MetadataTables tables, CatalogCache cache, SchemaLocks locks) {
   /**
-   * Creates a partition in the link's transaction, which holds the schema lock and has seen that
-   * the shard lacks it. The caller raises the version.
+   * Creates a partition in the connection's transaction, which holds the schema lock and has seen
+   * that the shard lacks it. The caller raises the version.
    */
   public void create(ShardConnection link, Table table, PartitionId id) throws SQLException {
-    Storage storage = backend.storage();
     link.run(
         connection -> {
-          if (!backend.has(Backend.Trait.TRANSACTIONAL_DDL)) {
-            // A crash may have left the table without its record. It is empty, and may lack newer
-            // columns.
-            Jdbc.execute(connection, "DROP TABLE IF EXISTS " + table.physical(id).quoted(syntax));
-          }
-          storage.createPartition(connection, table, id);
+          locks.storage().createPartition(connection, table, id);
           locks.commits().created(link, table.physical(id));
           tables.addPartition(connection, table, id);
         });
@@ -40,29 +30,31 @@ public record PartitionCreator(
    *
    * @return false, with nothing done, if the shard's catalog is not the given one
    */
-  public boolean createAside(
-      int shard, Table table, Collection<PartitionId> ids, long catalogVersion, Duration patience)
+  public boolean createSeparately(
+      int shard,
+      Table table,
+      Collection<PartitionId> ids,
+      long catalogVersion,
+      Duration lockTimeout)
       throws SQLException {
 
-    Optional<ShardState> made =
-        locks.holding(
-            shard,
-            patience,
-            link -> {
-              Versions versions = tables.versions(link);
-              ShardState state = cache.refresh(link, versions, false);
-              if (versions.catalog() != catalogVersion) {
-                return Optional.empty();
-              }
-              for (PartitionId id : ids) {
-                if (state.find(table, id) == null && !Lifecycle.isExpired(id, cache.edge(table))) {
-                  create(link, table, id);
-                  link.run(tables::raisePartitionVersion);
-                  state = state.with(table.id(), id, 0, state.version() + 1);
-                }
-              }
-              return Optional.of(state);
-            });
+    ConnectionPool.Work<Optional<ShardState>> create =
+        link -> {
+          Versions versions = tables.versions(link);
+          ShardState state = cache.refresh(link, versions, false);
+          if (versions.catalog() != catalogVersion) {
+            return Optional.empty();
+          }
+          for (PartitionId id : ids) {
+            if (state.find(table, id) == null && !Lifecycle.isExpired(id, cache.edge(table))) {
+              create(link, table, id);
+              link.run(tables::raisePartitionVersion);
+              state = state.with(table.id(), id, 0, state.version() + 1);
+            }
+          }
+          return Optional.of(state);
+        };
+    Optional<ShardState> made = locks.holding(shard, lockTimeout, create);
     made.ifPresent(state -> cache.publish(shard, state));
     return made.isPresent();
   }
@@ -72,7 +64,7 @@ public record PartitionCreator(
    */
   public void createUsed(ShardConnection link, Table table, PartitionId id, int kinds)
       throws SQLException {
-    if (!link.call(connection -> tables.partitionsOf(connection, table.id())).contains(id)) {
+    if (!tables.partitionsOf(link, table.id()).contains(id)) {
       create(link, table, id);
     }
     link.run(

@@ -14,13 +14,13 @@ public record SchemaLocks(ConnectionPool pool, Storage storage, CommitHooks comm
   /**
    * Runs a short task in a transaction of its own that holds the shard's lock.
    *
-   * @param patience how long to wait for any lock
+   * @param lockTimeout how long to wait for any lock
    */
-  public <T> T holding(int shard, Duration patience, ConnectionPool.Work<T> work)
+  public <T> T holding(int shard, Duration lockTimeout, ConnectionPool.Work<T> work)
       throws SQLException {
     return pool.use(
         shard,
-        patience,
+        lockTimeout,
         link -> {
           List<Undo> held = new ArrayList<>();
           try {

@@ -8,7 +8,7 @@ import java.time.ZoneId;
 /**
  * What each shard records of the cluster that it belongs to.
  *
- * @param ready false on shard 0 until every shard has its stamp
+ * @param ready false on shard 0 until every shard has its identity
  */
 public record ShardIdentity(
     String cluster,
@@ -49,7 +49,7 @@ public record ShardIdentity(
   }
 
   /**
-   * Refuses a URL that omits a founding shard. It may name later ones.
+   * Refuses a URL that omits one of the original shards. It may name later ones.
    *
    * @param known how many shards the cluster ever had
    */

@@ -2,119 +2,87 @@ package dev.sherd.internal.schema;
 
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Backend;
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.table.CreateTableAs;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
-import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
-import dev.sherd.internal.exec.StatementControl;
-import dev.sherd.internal.job.index.NewConstraints;
-import dev.sherd.internal.job.move.MoveStatements;
 import dev.sherd.internal.plan.PlanContext;
-import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.write.PassThroughExecutor;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Runs DDL, and the statements that are DDL followed by an INSERT. */
+/** Runs one DDL statement that moves no rows. */
 public final class DdlExecutor {
-  private static final Set<String> OUTSIDE_TRANSACTIONS =
-      Set.of("CONCURRENTLY", "DATABASE", "SYSTEM", "TABLESPACE");
-
-  private final SqlEngine engine;
+  private final StatementContext execution;
   private final Session session;
-  private final StatementControl control;
+  private final Namespace namespace;
+  private final Backend backend;
 
-  public DdlExecutor(SqlEngine engine, StatementControl control) {
-    this.engine = engine;
-    this.session = engine.session();
-    this.control = control;
-  }
-
-  public Outcome run(Tokens tokens, StatementContext execution) throws SQLException {
-    if (new MoveStatements(execution).run(tokens)) {
-      return Outcome.ofCount(0);
-    }
-    CreateTableAs copy = CreateTableAs.read(tokens);
-    boolean temporary = Ddl.createsTemporary(tokens);
-    boolean alone =
-        tokens.syntax().has(Syntax.Feature.CUSTOM_OPERATORS)
-            && IntStream.range(1, 4)
-                .anyMatch(i -> OUTSIDE_TRANSACTIONS.contains(tokens.get(i).word()));
-    if (copy != null || temporary || alone) {
-      execution.freshness().reliesOn(0);
-      execution.freshness().checkAbsences();
-    }
-    if (copy != null && !copy.isPlain(context(execution))) {
-      return createAs(copy, execution);
-    }
-    if ((temporary && !tokens.get(2).is("VIEW"))
-        || (temporary && Planner.listedName(tokens, execution.namespace()) == null)
-        || (alone && !Ddl.touchesCatalog(tokens, execution.namespace()))
-        || dropsTemporary(tokens, execution)) {
-      Ddl.requireNoListedName(tokens, execution.namespace());
-      return new PassThroughExecutor(execution)
-          .sendText(execution.connection(0, Access.READ), tokens.text(), ResultKind.EITHER);
-    }
-    change(tokens);
-    return Outcome.ofCount(0);
-  }
-
-  private boolean dropsTemporary(Tokens tokens, StatementContext execution) throws SQLException {
-    if (!tokens.get(0).is("DROP") || tokens.size() > 6 || !tokens.get(tokens.size() - 1).isName()) {
-      return false;
-    }
-    ObjectName name = execution.namespace().forCreation(List.of(tokens.name(tokens.size() - 1)));
-    return name != null
-        && !execution.schema().catalog().lists(name.name())
-        && session
-            .peek(0)
-            .call(
-                connection ->
-                    execution.cluster().backend().storage().isTemporary(connection, name));
+  public DdlExecutor(StatementContext execution) {
+    this.execution = execution;
+    this.session = execution.session();
+    this.namespace = execution.namespace();
+    this.backend = execution.cluster().backend();
   }
 
   /**
-   * Only CREATE INDEX in auto-commit mode lets others write while it works, where DDL is
-   * transactional.
+   * Runs CREATE TABLE ... AS, and DDL that shard 0 must get as it is, such as that of temporary
+   * tables. Returns null for any other statement.
    */
-  private void change(Tokens tokens) throws SQLException {
-    if (tokens.get(0).is("ALTER")) {
-      requireNothingDeferred();
+  public @Nullable Outcome runIfSpecial(Tokens ddl) throws SQLException {
+    CreateTableAs copy = CreateTableAs.read(ddl);
+    boolean temporary = Ddl.createsTemporary(ddl);
+    boolean outsideTransactions = backend.ddl().runsOutsideTransactions(ddl);
+    if (copy != null || temporary || outsideTransactions) {
+      execution.freshness().reliesOn(0);
+      execution.freshness().checkAbsences();
     }
-    if (!NewConstraints.mayCome(tokens)) {
-      apply(tokens);
-    } else if (session.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)
-        && (session.transactions().inTransaction() || !NewConstraints.createsIndex(tokens))) {
-      session.atomicity().undoably(() -> applyAndMeet(tokens, true));
-    } else {
-      applyAndMeet(tokens, false);
+    if (copy != null && !copy.isPlain(new LiveDdlContext(execution))) {
+      return createAs(copy);
     }
+    if ((temporary && (!ddl.get(2).is("VIEW") || Planner.listedName(ddl, namespace) == null))
+        || (outsideTransactions && !Ddl.touchesCatalog(ddl, namespace))
+        || dropsTemporary(ddl)) {
+      Ddl.requireNoListedName(ddl, namespace);
+      return new PassThroughExecutor(execution)
+          .sendText(execution.connection(0, Access.READ), ddl.text(), ResultKind.EITHER);
+    }
+    return null;
   }
 
-  /** A deferred check would not find its key again under other names. */
-  private void requireNothingDeferred() throws SQLException {
+  private boolean dropsTemporary(Tokens ddl) throws SQLException {
+    if (!ddl.get(0).is("DROP") || ddl.size() > 6 || !ddl.get(ddl.size() - 1).isName()) {
+      return false;
+    }
+    ObjectName name = namespace.forCreation(List.of(ddl.name(ddl.size() - 1)));
+    return name != null
+        && !namespace.catalog().lists(name.name())
+        && session.peek(0).call(connection -> backend.storage().isTemporary(connection, name));
+  }
+
+  /** After an ALTER has renamed things, a deferred check could not find its key again. */
+  public void requireNothingDeferred(Tokens ddl) throws SQLException {
     try {
-      session.transactions().checkDeferred();
+      if (ddl.get(0).is("ALTER")) {
+        session.transactions().checkDeferred();
+      }
     } catch (SQLException e) {
       throw Failure.of(e).fromShard()
           ? e
@@ -125,92 +93,44 @@ public final class DdlExecutor {
     }
   }
 
-  /** Returns the catalog that it was planned from. */
-  private Catalog apply(Tokens tokens) throws SQLException {
-    List<Catalog> planned = new ArrayList<>();
-    new SchemaChanger(session)
+  /** Changes the schema on every shard, and returns the catalog from before the change. */
+  public Catalog apply(Tokens ddl) throws SQLException {
+    List<Catalog> before = new ArrayList<>();
+    SchemaChanger.of(session)
         .change(
             () -> {
-              StatementContext execution = engine.newContext(control);
-              planned.add(execution.schema().catalog());
-              return Ddl.plan(tokens, context(execution));
+              DdlContext context =
+                  new LiveDdlContext(execution.engine().newContext(execution.control()));
+              before.add(context.catalog());
+              return Ddl.plan(ddl, context);
             });
-    return planned.get(0);
+    return before.get(0);
   }
 
-  private boolean applyAndMeet(Tokens tokens, boolean inTransaction) throws SQLException {
-    Catalog before = apply(tokens);
-    NewConstraints.Work work =
-        NewConstraints.workOf(before, session.view().schema().catalog(), tokens);
-    if (!work.keys().isEmpty() && !session.view().enforcesForeignKeys()) {
-      work.keys().clear();
-    }
-    if (!work.isEmpty()) {
-      try (SqlEngine aside = inTransaction ? null : engine.openInternal(1)) {
-        new NewConstraints(aside == null ? engine : aside, control).meet(work);
-      }
-    }
-    return true;
-  }
-
-  public static LiveDdlContext context(StatementContext execution) {
-    return new LiveDdlContext(
-        execution.session(), execution.control(), new PlanContext(execution, new Argument[0]));
-  }
-
-  private Outcome createAs(CreateTableAs copy, StatementContext execution) throws SQLException {
-    if (copy.hasNothingToDo(context(execution))) {
+  private Outcome createAs(CreateTableAs copy) throws SQLException {
+    if (copy.hasNothingToDo(new LiveDdlContext(execution))) {
       return Outcome.ofCount(0);
     }
-    Namespace namespace = execution.namespace();
-    String create = copy.create(columns(copy, execution), namespace.syntax());
+    String create = copy.create(columns(copy), namespace.syntax());
     String insert = "INSERT INTO " + copy.name() + " " + copy.query();
-    SqlWork<Outcome> fill =
-        () ->
-            copy.withData()
-                ? engine.execute(namespace.lex(insert), ResultKind.COUNT, control)
-                : Outcome.ofCount(0);
-    SqlWork<Outcome> created =
-        () -> engine.execute(namespace.lex(create), ResultKind.COUNT, control);
-    long count;
-    if (execution.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      count =
-          session
-              .atomicity()
-              .undoably(
-                  () -> {
-                    created.run();
-                    return fill.run();
-                  })
-              .count();
-    } else {
-      created.run();
-      try {
-        count = fill.run().count();
-        session.transactions().commitIfOpen();
-      } catch (SQLException e) {
-        session.transactions().rollbackIfOpen();
-        Jdbc.discard(() -> change(namespace.lex("DROP TABLE " + copy.name())));
-        throw e;
-      }
-    }
-    return Outcome.ofCount(execution.has(Dialect.Trait.DYNAMIC_TYPES) ? 0 : count);
+    SqlWork<Long> fill = () -> copy.withData() ? execute(insert) : 0;
+    SqlTask drop = () -> apply(namespace.lex("DROP TABLE " + copy.name()));
+    long count = SchemaChanger.of(session).createAndFill(() -> execute(create), fill, drop);
+    return Outcome.ofCount(backend.ddl().countsCreatedRows() ? count : 0);
+  }
+
+  private long execute(String sql) throws SQLException {
+    return execution
+        .engine()
+        .execute(namespace.lex(sql), ResultKind.COUNT, execution.control())
+        .count();
   }
 
   /** The backend names and types the columns, in an empty temporary table. */
-  private List<Column> columns(CreateTableAs copy, StatementContext execution) throws SQLException {
-    Namespace namespace = execution.namespace();
+  private List<Column> columns(CreateTableAs copy) throws SQLException {
     Shape shape = Shape.ofPlain(namespace.lex(copy.query()));
-    ShardSql empty =
-        Planner.overEmptyTables(shape, namespace)
-            .fill(
-                0,
-                new PlanContext(execution, shape.literals().toArray(Argument[]::new)),
-                List.of());
-    return session
-        .peek(0)
-        .call(
-            connection ->
-                execution.cluster().backend().storage().columnsOf(connection, empty.sql()));
+    PlanContext literals = new PlanContext(execution, shape.literals().toArray(Argument[]::new));
+    String empty = Planner.overEmptyTables(shape, namespace).fill(0, literals, List.of()).sql();
+    return session.peek(0).call(connection -> backend.storage().columnsOf(connection, empty));
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitions;
@@ -16,7 +17,9 @@ import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.parse.LayoutRules;
 import dev.sherd.internal.dialect.Evaluator;
-import dev.sherd.internal.exec.StatementControl;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.metadata.MetadataTables;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.PlanContext;
@@ -39,30 +42,27 @@ import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What planning DDL needs, taken from a session. */
+/** What planning DDL needs, taken from a running statement. */
 public final class LiveDdlContext implements DdlContext {
+  private final StatementContext execution;
   private final Session session;
   private final ClusterServices cluster;
   private final Storage storage;
-  private final StatementControl control;
-  private final PlanContext values;
+  private final MetadataTables tables;
+  private final CatalogCache cache;
 
-  /**
-   * Serves one statement.
-   *
-   * @param values has the namespace, and evaluates constants
-   */
-  public LiveDdlContext(Session session, StatementControl control, PlanContext values) {
-    this.session = session;
+  public LiveDdlContext(StatementContext execution) {
+    this.execution = execution;
+    this.session = execution.session();
     this.cluster = session.cluster();
     this.storage = cluster.backend().storage();
-    this.control = control;
-    this.values = values;
+    this.tables = cluster.metadata().tables();
+    this.cache = cluster.metadata().catalog();
   }
 
   @Override
   public Namespace namespace() {
-    return values.services().namespace();
+    return execution.namespace();
   }
 
   @Override
@@ -87,7 +87,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public void warn(String message) {
-    control.warn(message);
+    execution.control().warn(message);
   }
 
   @Override
@@ -102,12 +102,12 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public List<String> forgetPartitions(Table table, @Nullable Collection<PartitionId> partitions) {
-    return cluster.metadata().tables().forget(table, partitions);
+    return tables.forget(table, partitions);
   }
 
   @Override
   public String forgetExpiry(Table table) {
-    return cluster.metadata().tables().forgetExpiry(table);
+    return tables.forgetExpiry(table);
   }
 
   @Override
@@ -123,7 +123,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable PartitionId edge(Table table) throws SQLException {
-    PartitionId edge = cluster.metadata().catalog().edge(table);
+    PartitionId edge = cache.edge(table);
     for (Partitions partitions : stored(table)) {
       edge = Lifecycle.higher(edge, partitions.edgeUnder(requireNonNull(table.partitioning())));
     }
@@ -132,35 +132,36 @@ public final class LiveDdlContext implements DdlContext {
 
   private List<Partitions> stored(Table table) throws SQLException {
     List<Partitions> all = new ArrayList<>();
-    for (int shard : cluster.metadata().catalog().shards()) {
-      all.add(cluster.metadata().tables().readState(session.peek(shard), 0).of(table.id()));
+    for (int shard : cache.shards()) {
+      all.add(tables.readState(session.peek(shard), 0).of(table.id()));
     }
     return all;
   }
 
   @Override
   public LocalDate today() {
-    return cluster.metadata().catalog().today();
+    return cache.today();
   }
 
   @Override
   public PartitionId partitionOf(Table table, Argument value) throws SQLException {
-    return new RowPlacer(table, cluster.dialect()).partitionOf(value, values);
+    return new RowPlacer(table, cluster.dialect())
+        .partitionOf(value, new PlanContext(execution, new Argument[0]));
   }
 
   @Override
   public Evaluator evaluator() {
-    return values.services();
+    return execution;
   }
 
   @Override
   public @Nullable String atomicCommitObstacle() {
-    return cluster.metadata().catalog().shards().length == 1 ? null : cluster.commits().obstacle();
+    return cache.shards().length == 1 ? null : cluster.commits().obstacle();
   }
 
   @Override
   public boolean enforcesForeignKeys() throws SQLException {
-    return values.services().enforcesForeignKeys();
+    return execution.enforcesForeignKeys();
   }
 
   @Override
@@ -220,38 +221,17 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable Long extreme(Table table, String column, boolean highest) throws SQLException {
-    List<Long> found = new ArrayList<>();
-    for (int shard : table.keyed() ? cluster.metadata().catalog().shards() : new int[] {0}) {
+    List<Long> values = new ArrayList<>();
+    String select =
+        "SELECT " + (highest ? "max(" : "min(") + syntax().quoteName(column) + ") FROM ";
+    Values.Reader<Boolean> collect = row -> row.getObject(1) != null && values.add(row.getLong(1));
+    for (int shard : cache.shardsOf(table)) {
       ShardConnection link = session.peek(shard);
-      List<ObjectName> names = new ArrayList<>(List.of(table.base()));
-      cluster
-          .metadata()
-          .tables()
-          .readState(link, 0)
-          .of(table.id())
-          .all()
-          .keySet()
-          .forEach(id -> names.add(table.physical(id)));
-      for (ObjectName name : names) {
-        String sql =
-            "SELECT "
-                + (highest ? "max(" : "min(")
-                + syntax().quoteName(column)
-                + ") FROM "
-                + name.quoted(syntax());
-        link.run(
-            connection ->
-                Jdbc.forEach(
-                    connection,
-                    sql,
-                    row -> {
-                      if (row.getObject(1) != null) {
-                        found.add(row.getLong(1));
-                      }
-                    }));
+      for (ObjectName name : tables.readState(link, 0).physicalTables(table)) {
+        link.run(connection -> Jdbc.first(connection, collect, select + name.quoted(syntax())));
       }
     }
-    return found.isEmpty() ? null : highest ? Collections.max(found) : Collections.min(found);
+    return values.isEmpty() ? null : highest ? Collections.max(values) : Collections.min(values);
   }
 
   @Override

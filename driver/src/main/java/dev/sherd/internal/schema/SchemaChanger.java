@@ -2,25 +2,24 @@ package dev.sherd.internal.schema;
 
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
-import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
-import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.change.WriteFence;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.metadata.DdlLog;
 import dev.sherd.internal.metadata.LoggedChange;
 import dev.sherd.internal.metadata.Schema;
+import dev.sherd.internal.metadata.StepRunner;
 import dev.sherd.internal.pool.ShardConnection;
-import dev.sherd.internal.session.CatalogView;
-import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.transaction.Access;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,246 +27,160 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Runs one DDL statement. It holds every shard's schema lock throughout, so the catalog and the
- * partitions that it plans from are the ones that it changes.
+ * Makes one change to the schema of every shard. It holds each shard's schema lock throughout, so
+ * the catalog and the partitions that it plans from are the ones that it changes. There is a
+ * subclass for each {@link DdlRules.Mode}.
  */
-public final class SchemaChanger {
-  private static final Duration RENAME_PATIENCE = Duration.ofMillis(400);
-  private static final Duration ONLINE_PATIENCE = Duration.ofSeconds(30);
+public abstract class SchemaChanger {
+  private static final Duration RENAME_LOCK_TIMEOUT = Duration.ofMillis(400);
+  private static final Duration ONLINE_LOCK_TIMEOUT = Duration.ofSeconds(30);
 
-  private final Session session;
-  private final ClusterServices cluster;
-  private final Storage storage;
-  private final DdlLog log;
+  final Session session;
+  final Backend backend;
+  final CatalogCache cache;
+  final DdlLog log;
+  final StepRunner steps;
 
-  /** Plans the statement from the catalog as it is under the locks. */
+  /** Plans the change from the catalog as it is under the locks. */
   @FunctionalInterface
   public interface Planning {
     SchemaChange plan() throws SQLException;
   }
 
-  public SchemaChanger(Session session) {
-    this.session = session;
-    this.cluster = session.cluster();
-    this.storage = cluster.backend().storage();
-    this.log = cluster.metadata().ddlLog();
+  /** Work on a connection to each shard, in their order. */
+  @FunctionalInterface
+  interface LockedWork {
+    void on(List<ShardConnection> links, Catalog catalog) throws SQLException;
   }
 
-  public void change(Planning planning) throws SQLException {
-    if (cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      if (!session.transactions().hasJoined()) {
-        log.recover();
-      }
-      session.atomicity().undoably(() -> inTransaction(planning, false));
-      return;
-    }
-    // As the backend itself does before DDL.
-    session.transactions().commitIfOpen();
-    List<Undo> locks = new ArrayList<>();
-    try {
-      stepByStep(planning, locks);
-    } finally {
-      locks.forEach(Jdbc::discard);
-    }
-    session.view().note(CatalogView.Change.SCHEMA);
+  SchemaChanger(Session session) {
+    this.session = session;
+    this.backend = session.cluster().backend();
+    this.cache = session.cluster().metadata().catalog();
+    this.log = session.cluster().metadata().ddlLog();
+    this.steps = log.steps();
   }
+
+  public static SchemaChanger of(Session session) {
+    return switch (session.cluster().backend().ddl().mode()) {
+      case FILE_TRANSACTION -> new TransactionalChanger.OnFiles(session);
+      case SERVER_TRANSACTION -> new TransactionalChanger(session);
+      case AUTO_COMMIT -> new AutoCommitChanger(session);
+    };
+  }
+
+  public abstract void change(Planning planning) throws SQLException;
+
+  /** Whether a rollback takes a {@link #change} back. */
+  public abstract boolean isTransactional();
+
+  /** Ends the session's transaction, if the backend would do so before DDL. */
+  public void commitImplicitly() throws SQLException {}
+
+  /** Creates a table and fills it, or leaves no table. Returns the number of rows. */
+  abstract long createAndFill(SqlTask create, SqlWork<Long> fill, SqlTask drop) throws SQLException;
+
+  /** Whether these steps can wait in a transaction until the change is decided. */
+  abstract boolean fitInTransaction(List<Step> wanted);
 
   /**
-   * Makes a change that has no trial while others use its tables. On servers it holds one table at
-   * a time, since holding all would deadlock with nearly any transaction of several shards.
+   * Makes a change of a move, while others use its tables. It locks one table at a time, since
+   * locking all would deadlock with nearly any transaction of several shards.
    *
-   * <p>Its first steps are renames, one for each step of its undo. They wait only briefly.
+   * <p>The first steps are renames, one for each step of the undo. They wait only briefly. Ordinary
+   * DDL is first tried on shard 0's stand-in, but DDL that a move generates skips that test.
    */
   public void changeOnline(Planning planning) throws SQLException {
-    if (!cluster.backend().has(Backend.Trait.SERVER)) {
-      session.atomicity().undoably(() -> inTransaction(planning, true));
-      return;
-    }
-    List<Undo> locks = new ArrayList<>();
-    try {
-      List<ShardConnection> links = holdAll(locks);
-      Catalog catalog = cluster.metadata().catalog().latest();
-      LoggedChange logged =
-          new LoggedChange(
-              catalog.version() + 1, true, planning.plan().rest().effects(), List.of(), true);
-      List<Step> left = tryOnline(logged, links);
-      try {
-        for (ShardConnection link : links) {
-          link.autoCommit();
-        }
-        log.runInOrder(left, links, false);
-        log.record(logged, links);
-      } catch (SQLException e) {
-        links.forEach(ShardConnection::discard);
-        throw unfinished(e);
-      }
-      publish(logged, catalog, links, false);
-    } finally {
-      locks.forEach(Jdbc::discard);
-    }
+    withSessionLocks(
+        (links, catalog) -> {
+          SchemaChange.Effects effects = planning.plan().rest().effects();
+          LoggedChange logged =
+              new LoggedChange(catalog.version() + 1, true, effects, List.of(), true);
+          List<Step> left = decideOnline(logged, links);
+          try {
+            for (ShardConnection link : links) {
+              link.autoCommit();
+            }
+            steps.runInOrder(left, links, false);
+            steps.writeCatalog(logged, links);
+          } catch (SQLException e) {
+            links.forEach(ShardConnection::discard);
+            throw unfinished(e);
+          }
+          publish(logged, catalog, links.get(0), false);
+        });
   }
 
   /**
-   * Does all that can be undone, and decides the change if it passes. That includes the steps which
-   * a transaction can hold; the caller commits those, shard 0 first. Returns the others.
+   * Runs every step that can be undone, and records the change as decided if they pass. It leaves a
+   * transaction open on each shard, for the caller to commit. Returns the steps still to be run.
    */
-  private List<Step> tryOnline(LoggedChange logged, List<ShardConnection> links)
+  private List<Step> decideOnline(LoggedChange logged, List<ShardConnection> links)
       throws SQLException {
-    List<Step> steps = logged.effects().steps();
-    List<Step> rest = steps.subList(logged.effects().undo().size(), steps.size());
-    boolean held =
-        cluster.backend().has(Backend.Trait.TRANSACTIONAL_DDL)
-            || rest.stream().allMatch(step -> step.target() == Step.Target.ONE_SHARD);
+    List<Step> all = logged.effects().steps();
+    int renames = logged.effects().undo().size();
+    List<Step> rest = all.subList(renames, all.size());
+    boolean inTransaction = fitInTransaction(rest);
     log.write(links.get(0), logged.undecided());
     try {
-      limitWaits(links, RENAME_PATIENCE);
-      for (Step step : steps.subList(0, steps.size() - rest.size())) {
-        for (ShardConnection link : links) {
-          log.run(step, link, false);
-        }
-      }
+      setLockTimeout(links, RENAME_LOCK_TIMEOUT);
+      steps.runEach(all.subList(0, renames), links, false);
       for (ShardConnection link : links) {
         link.begin();
       }
-      log.runInOrder(held ? rest : List.of(), links, false);
-      limitWaits(links, ONLINE_PATIENCE);
+      steps.runInOrder(inTransaction ? rest : List.of(), links, false);
+      setLockTimeout(links, ONLINE_LOCK_TIMEOUT);
       log.write(links.get(0), logged);
-      return held ? List.of() : rest;
+      return inTransaction ? List.of() : rest;
     } catch (SQLException e) {
-      links.forEach(SchemaChanger::rollBack);
-      Jdbc.discard(
-          () -> {
-            limitWaits(links, ONLINE_PATIENCE);
-            log.undo(logged, links);
-          });
+      links.forEach(ShardConnection::rollback);
+      try {
+        setLockTimeout(links, ONLINE_LOCK_TIMEOUT);
+        log.undo(logged, links);
+      } catch (SQLException leftToRecovery) {
+        // The rollback may have taken back a timeout that the pool believes to be set.
+        links.forEach(ShardConnection::discard);
+        e.addSuppressed(leftToRecovery);
+      }
       throw e;
     }
   }
 
-  private static void rollBack(ShardConnection link) {
-    try {
-      link.rollback();
-      link.autoCommit();
-    } catch (SQLException e) {
-      link.discard();
-    }
-  }
-
-  private void limitWaits(List<ShardConnection> links, Duration longest) throws SQLException {
+  private void setLockTimeout(List<ShardConnection> links, Duration timeout) throws SQLException {
     for (ShardConnection link : links) {
-      link.apply(cluster.backend().sessions().lockTimeout(longest));
+      link.apply(backend.sessions().lockTimeout(timeout));
     }
   }
 
-  private List<ShardConnection> holdAll(List<Undo> locks) throws SQLException {
-    List<ShardConnection> links = new ArrayList<>();
-    for (int shard : cluster.metadata().catalog().shards()) {
-      ShardConnection link = session.peek(shard);
-      links.add(link);
-      locks.add(link.hold(storage::holdSchema));
+  /** Runs work under schema locks that outlast commits, after finishing any earlier change. */
+  void withSessionLocks(LockedWork work) throws SQLException {
+    List<Undo> locks = new ArrayList<>();
+    try {
+      List<ShardConnection> links = new ArrayList<>();
+      for (int shard : cache.shards()) {
+        ShardConnection link = session.peek(shard);
+        links.add(link);
+        locks.add(link.hold(backend.storage()::holdSchema));
+      }
+      log.finish(links);
+      work.on(links, latestCatalog(links));
+    } finally {
+      locks.forEach(Jdbc::discard);
     }
-    log.finish(links);
-    requireAll(links, log.catchUp(links.get(0)));
-    return links;
   }
 
-  private static void requireAll(List<ShardConnection> links, Catalog catalog)
-      throws StaleCatalogException {
-    if (!Arrays.equals(
-        links.stream().mapToInt(ShardConnection::shard).toArray(), catalog.ring().shards())) {
+  /** Fails if a shard has come or gone since these were locked. */
+  Catalog latestCatalog(List<ShardConnection> links) throws SQLException {
+    Catalog catalog = log.catchUp(links.get(0));
+    int[] locked = links.stream().mapToInt(ShardConnection::shard).toArray();
+    if (!Arrays.equals(locked, catalog.ring().shards())) {
       throw new StaleCatalogException();
     }
+    return catalog;
   }
 
-  private void publish(
-      LoggedChange logged, Catalog before, List<ShardConnection> links, boolean outlastLease)
-      throws SQLException {
-    log.clear(links.get(0));
-
-    cluster
-        .metadata()
-        .catalog()
-        .publishOwn(new Schema(before.with(logged.effects().entries())), outlastLease);
-  }
-
-  private boolean inTransaction(Planning planning, boolean inOrder) throws SQLException {
-    List<ShardConnection> links = new ArrayList<>();
-    for (int shard : cluster.metadata().catalog().shards()) {
-      ShardConnection link = session.connection(shard, Access.SCHEMA);
-      links.add(link);
-      link.run(storage::lockSchema);
-    }
-    CatalogView view = session.view();
-    if (!view.hasOwnSchema()) {
-      // Records of changes that were just finished must outlive this transaction, which may fail.
-      boolean finished = log.finish(links);
-      requireAll(links, log.catchUp(links.get(0)));
-      if (!finished) {
-        log.clear(links.get(0));
-      }
-    }
-    Catalog catalog = view.schema().catalog();
-    SchemaChange change = planning.plan();
-    if (change.isNothing()) {
-      return false;
-    }
-    LoggedChange logged =
-        new LoggedChange(catalog.version() + 1, true, tried(change, links.get(0)), List.of());
-    if (inOrder) {
-      log.runInOrder(logged.effects().steps(), links, false);
-      log.record(logged, links);
-    } else {
-      log.apply(logged, links, false);
-      log.write(links.get(0), logged);
-    }
-    view.keep(
-        catalog.with(logged.effects().entries()), !inOrder && mustOutlastLease(logged, catalog));
-
-    return true;
-  }
-
-  private void stepByStep(Planning planning, List<Undo> locks) throws SQLException {
-    session.transactions().requireWritable();
-    List<ShardConnection> links = holdAll(locks);
-    ShardConnection first = links.get(0);
-    Catalog catalog = cluster.metadata().catalog().latest();
-    SchemaChange change = planning.plan();
-    if (change.isNothing()) {
-      return;
-    }
-    LoggedChange undecided =
-        new LoggedChange(
-            catalog.version() + 1,
-            false,
-            SchemaChange.Effects.NONE,
-            restoration(change, catalog, first));
-    log.write(first, undecided);
-    LoggedChange logged;
-    try {
-      logged =
-          new LoggedChange(undecided.version(), true, tried(change, first), undecided.restore());
-    } catch (SQLException e) {
-      Jdbc.discard(() -> log.undo(undecided, links));
-      throw e;
-    }
-    log.write(first, logged);
-    try {
-      log.apply(logged, links, false);
-    } catch (SQLException e) {
-      throw log.undoes(logged, links, e) ? e : unfinished(e);
-    }
-    publish(logged, catalog, links, mustOutlastLease(logged, catalog));
-  }
-
-  private static SQLException unfinished(SQLException cause) {
-    return SqlState.COMMIT_UNKNOWN.error(
-        "The schema change has reached only some shards. It is recorded, and the next DDL or"
-            + " connection will finish it. "
-            + cause.getMessage(),
-        cause);
-  }
-
-  private static SchemaChange.Effects tried(SchemaChange change, ShardConnection first)
+  /** Tries the statement on shard 0's stand-in, and plans the rest from the result. */
+  static SchemaChange.Effects tryOnStandIn(SchemaChange change, ShardConnection first)
       throws SQLException {
     for (String sql : change.trial()) {
       first.execute(sql);
@@ -275,31 +188,25 @@ public final class SchemaChanger {
     return change.rest().effects();
   }
 
-  /**
-   * A stand-in is empty, so it can be put back by making it again. A table with rows is left alone.
-   */
-  private List<String> restoration(SchemaChange change, Catalog catalog, ShardConnection first)
+  void publish(LoggedChange change, Catalog before, ShardConnection first, boolean outlastLease)
       throws SQLException {
-    List<String> statements = new ArrayList<>();
-    for (ObjectName name : change.standIns()) {
-      Table listed = catalog.table(name);
-      boolean standIn = listed != null && listed.hasStandIn();
-      if (standIn || first.find(connection -> storage.describe(connection, name)) == null) {
-        statements.add("DROP TABLE IF EXISTS " + name.quoted(cluster.dialect().syntax()));
-      }
-      if (standIn) {
-        statements.addAll(first.call(connection -> storage.definition(connection, name)));
-        statements.addAll(storage.guard(name));
-      }
-    }
-    return storage.withoutForeignKeyChecks(statements);
+    log.clear(first);
+    cache.publishOwn(new Schema(before.with(change.effects().entries())), outlastLease);
+  }
+
+  static SQLException unfinished(SQLException cause) {
+    return SqlState.COMMIT_UNKNOWN.error(
+        "The schema change has reached only some shards. It is recorded, and the next DDL or"
+            + " connection will finish it. "
+            + cause.getMessage(),
+        cause);
   }
 
   /**
-   * Another JVM's plan for the old table would silently read the new one's stand-in, or pass a new
-   * key by.
+   * Whether the change must wait until no JVM trusts the older catalog. Such a JVM could skip the
+   * check of a new key, or take a new table's empty stand-in for the plain table that it replaces.
    */
-  private static boolean mustOutlastLease(LoggedChange change, Catalog before) {
+  static boolean mustOutlastLease(LoggedChange change, Catalog before) {
     return WriteFence.needsLeaseToEnd(before, before.with(change.effects().entries()))
         || change.effects().entries().stream()
             .anyMatch(

@@ -151,7 +151,7 @@ final class PartitionProvisioner {
     if (ids.stream().anyMatch(id -> state.find(table, id) == null)
         && !metadata
             .partitions()
-            .createAside(shard, table, ids, execution.catalog().version(), LOCK_TIMEOUT)) {
+            .createSeparately(shard, table, ids, execution.catalog().version(), LOCK_TIMEOUT)) {
       metadata.ddlLog().recover();
       throw new StaleCatalogException();
     }

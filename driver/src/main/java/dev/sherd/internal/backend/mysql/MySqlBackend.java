@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.DdlRules;
 import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
@@ -327,6 +328,11 @@ public final class MySqlBackend implements Backend {
   @Override
   public Values values() {
     return started().values();
+  }
+
+  @Override
+  public DdlRules ddl() {
+    return new MySqlDdlRules();
   }
 
   @Override

@@ -66,7 +66,12 @@ final class MySqlCommits implements ServerCommits {
         "SET SESSION innodb_lock_wait_timeout = @sherd_row_wait, SESSION lock_wait_timeout = @sherd_table_wait");
   }
 
-  /** It needs REPEATABLE READ, which locks the gaps too. */
+  /** Only this level locks the gaps between rows, which keeps inserts out. */
+  @Override
+  public int isolationToBlockWriters() {
+    return Connection.TRANSACTION_REPEATABLE_READ;
+  }
+
   @Override
   public String blockWriters(String quotedName) {
     return "SELECT count(*) FROM " + quotedName + " FOR UPDATE";

@@ -67,7 +67,7 @@ final class MySqlStorage implements Storage {
   }
 
   @Override
-  public void createBookkeeping(Connection connection, String table, String columns)
+  public void createInternalTable(Connection connection, String table, String columns)
       throws SQLException {
     Jdbc.execute(
         connection,
@@ -283,15 +283,14 @@ final class MySqlStorage implements Storage {
         : create.contains(" AGGREGATE FUNCTION ") ? FunctionKind.AGGREGATE : kind;
   }
 
+  /** A crash can leave the table without its record. It is empty then, and may lack new columns. */
   @Override
   public void createPartition(Connection connection, Table table, PartitionId partition)
       throws SQLException {
+    String name = table.physical(partition).quoted(syntax);
+    Jdbc.execute(connection, "DROP TABLE IF EXISTS " + name);
     Jdbc.execute(
-        connection,
-        "CREATE TABLE IF NOT EXISTS "
-            + table.physical(partition).quoted(syntax)
-            + " LIKE "
-            + table.base().quoted(syntax));
+        connection, "CREATE TABLE IF NOT EXISTS " + name + " LIKE " + table.base().quoted(syntax));
   }
 
   /**

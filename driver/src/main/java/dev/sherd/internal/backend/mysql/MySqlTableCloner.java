@@ -1,6 +1,7 @@
 package dev.sherd.internal.backend.mysql;
 
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.TableCloner;
 import dev.sherd.internal.backend.Undo;
@@ -86,8 +87,8 @@ record MySqlTableCloner(Storage storage, Syntax syntax) implements TableCloner {
 
   /** In a zone with clock changes, a TIMESTAMP that is read and written again could shift. */
   @Override
-  public void prepare(Connection connection) throws SQLException {
-    Jdbc.execute(connection, "SET time_zone = '+00:00'");
+  public List<Setting> copySettings() {
+    return List.of(Setting.ofSql("copying", "SET time_zone = '+00:00'"));
   }
 
   @Override

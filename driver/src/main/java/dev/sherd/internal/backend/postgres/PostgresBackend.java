@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.DdlRules;
 import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
@@ -272,6 +273,11 @@ public final class PostgresBackend implements Backend {
   @Override
   public Values values() {
     return requireNonNull(started, "not started").values();
+  }
+
+  @Override
+  public DdlRules ddl() {
+    return new PostgresDdlRules();
   }
 
   @Override

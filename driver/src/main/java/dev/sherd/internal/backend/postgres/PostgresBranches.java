@@ -12,16 +12,16 @@ import java.util.List;
 /** PostgreSQL's prepared transactions. */
 final class PostgresBranches implements Branches {
   private final String prefix;
-  private final Duration patience;
+  private final Duration lockTimeout;
 
   /**
    * For one shard.
    *
-   * @param patience how long a deferred constraint may wait for a lock
+   * @param lockTimeout how long a deferred constraint may wait for a lock
    */
-  PostgresBranches(String cluster, int shard, Duration patience) {
+  PostgresBranches(String cluster, int shard, Duration lockTimeout) {
     this.prefix = "sherd:" + cluster + ":" + shard + ":";
-    this.patience = patience;
+    this.lockTimeout = lockTimeout;
   }
 
   /** An expression that bounds the transaction's lock waits, unless the user's bound is lower. */
@@ -36,7 +36,7 @@ final class PostgresBranches implements Branches {
   @Override
   public void prepare(Connection connection, BranchId id) throws SQLException {
     Jdbc.execute(
-        connection, "SELECT " + limitingWaits(patience) + "; PREPARE TRANSACTION " + name(id));
+        connection, "SELECT " + limitingWaits(lockTimeout) + "; PREPARE TRANSACTION " + name(id));
   }
 
   @Override

@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * PostgreSQL's part in transactions that span shards.
  *
- * @param patience how long a commit may wait for a lock
+ * @param lockTimeout how long a commit may wait for a lock
  */
-record PostgresCommits(Duration patience) implements ServerCommits {
+record PostgresCommits(Duration lockTimeout) implements ServerCommits {
   @Override
   public boolean startsBranchesEarly() {
     return false;
@@ -35,7 +35,7 @@ record PostgresCommits(Duration patience) implements ServerCommits {
 
   @Override
   public Branches branches(Connection connection, String cluster, int shard) {
-    return new PostgresBranches(cluster, shard, patience);
+    return new PostgresBranches(cluster, shard, lockTimeout);
   }
 
   /** An asynchronous commit could be lost after the branches had followed it. */
@@ -43,7 +43,7 @@ record PostgresCommits(Duration patience) implements ServerCommits {
   public String deciding(String insert) {
     return insert
         + " RETURNING "
-        + PostgresBranches.limitingWaits(patience)
+        + PostgresBranches.limitingWaits(lockTimeout)
         + ", CASE pg_catalog.current_setting('synchronous_commit') WHEN 'off' THEN"
         + " pg_catalog.set_config('synchronous_commit', 'local', true) END";
   }

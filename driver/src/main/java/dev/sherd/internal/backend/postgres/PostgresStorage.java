@@ -33,13 +33,16 @@ final class PostgresStorage implements Storage {
   /** Advisory keys, which spell "sherd" and a number. Every version must use the same. */
   private static final long SCHEMA_LOCK = 0x7368_6572_6400_0001L;
 
-  private static final long BOOKKEEPING_LOCK = SCHEMA_LOCK + 1;
+  private static final long CREATION_LOCK = SCHEMA_LOCK + 1;
 
   /** No operator class, no comparison for an element, and a value too long for an index. */
   private static final Set<String> CANNOT_INDEX = Set.of("42704", "42883", "54000");
 
-  /** Where the bookkeeping is; for a new cluster, public if the user may create tables there. */
-  private static final String HOME =
+  /**
+   * The schema of Sherd's own tables; for a new cluster, public if the user may create tables
+   * there.
+   */
+  private static final String INTERNAL_SCHEMA =
       """
       SELECT coalesce(
         (SELECT n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -111,39 +114,39 @@ final class PostgresStorage implements Storage {
       WHERE a.attrelid = to_regclass(?) AND t.typtype = 'd'
       """;
 
-  private final String home;
+  private final String internalSchema;
   private final Values values;
 
-  private PostgresStorage(String home, Values values) {
-    this.home = home;
+  private PostgresStorage(String internalSchema, Values values) {
+    this.internalSchema = internalSchema;
     this.values = values;
   }
 
-  /** Finds the schema of the bookkeeping tables, which has one name on all shards. */
+  /** Finds the schema of Sherd's own tables, which has one name on all shards. */
   static PostgresStorage locate(Connection connection, Values values) throws SQLException {
     return new PostgresStorage(
-        requireNonNull(Jdbc.first(connection, row -> row.getString(1), HOME)), values);
+        requireNonNull(Jdbc.first(connection, row -> row.getString(1), INTERNAL_SCHEMA)), values);
   }
 
   @Override
-  public String bookkeeping(String table) {
-    return SYNTAX.quoteName(home) + "." + table;
+  public String internalTable(String table) {
+    return SYNTAX.quoteName(internalSchema) + "." + table;
   }
 
   /**
    * IF NOT EXISTS fails in a race. Statements sent together share a transaction, and so the lock.
    */
   @Override
-  public void createBookkeeping(Connection connection, String table, String columns)
+  public void createInternalTable(Connection connection, String table, String columns)
       throws SQLException {
-    if (PostgresCatalog.find(connection, new ObjectName(home, table)) == null) {
+    if (PostgresCatalog.find(connection, new ObjectName(internalSchema, table)) == null) {
       String typed =
           columns.replace("KEYTEXT", "varchar(255) COLLATE \"C\"").replace("LONGTEXT", "text");
       Jdbc.execute(
           connection,
-          lock(BOOKKEEPING_LOCK)
+          lock(CREATION_LOCK)
               + "; CREATE TABLE IF NOT EXISTS "
-              + bookkeeping(table)
+              + internalTable(table)
               + " ("
               + typed
               + ")");
@@ -163,8 +166,8 @@ final class PostgresStorage implements Storage {
   /** A temporary table is found under any schema that has no table of its name. */
   @Override
   public @Nullable Table describe(Connection connection, ObjectName name) throws SQLException {
-    Long lasting = PostgresCatalog.find(connection, name);
-    Long table = lasting == null ? temporary(connection, name) : lasting;
+    Long permanent = PostgresCatalog.find(connection, name);
+    Long table = permanent == null ? temporary(connection, name) : permanent;
     if (table == null) {
       return null;
     }
@@ -269,7 +272,7 @@ final class PostgresStorage implements Storage {
   /** A trigger fires for COPY too, and unlike a check it is no part of the table's metadata. */
   @Override
   public List<String> guard(ObjectName standIn) {
-    String function = bookkeeping("sherd_guard") + "()";
+    String function = internalTable("sherd_guard") + "()";
     String body =
         "BEGIN RAISE EXCEPTION 'The table % is an empty stand-in. Its rows are reached through a"
             + " jdbc:sherd: URL.', TG_TABLE_NAME USING ERRCODE = '0A000'; END";
@@ -293,7 +296,7 @@ final class PostgresStorage implements Storage {
   @Override
   public Undo lockSchema(Connection connection) throws SQLException {
     Jdbc.execute(connection, lock(SCHEMA_LOCK));
-    return () -> {};
+    return Undo.NOTHING;
   }
 
   @Override

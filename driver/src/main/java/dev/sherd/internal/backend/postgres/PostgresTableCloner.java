@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** PostgreSQL's part in moving tables. */
@@ -154,5 +155,18 @@ final class PostgresTableCloner implements TableCloner {
   @Override
   public void analyze(Connection connection, String quotedName) throws SQLException {
     Jdbc.execute(connection, "ANALYZE " + quotedName);
+  }
+
+  @Override
+  public Set<String> laggingCounters(Connection connection, ObjectName table) throws SQLException {
+    return facts(connection, table).keys().keySet();
+  }
+
+  @Override
+  public void advanceCounter(Connection connection, ObjectName table, String column, long key)
+      throws SQLException {
+    String sql =
+        "SELECT setval(s, greatest(?, pg_sequence_last_value(s))) FROM CAST(pg_get_serial_sequence(?, ?) AS regclass) AS s";
+    Jdbc.first(connection, row -> true, sql, key, table.quoted(PostgresDialect.SYNTAX), column);
   }
 }

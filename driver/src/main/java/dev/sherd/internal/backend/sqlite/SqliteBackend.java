@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.DdlRules;
 import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.SessionSupport;
@@ -396,6 +397,11 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
   @Override
   public Values values() {
     return values;
+  }
+
+  @Override
+  public DdlRules ddl() {
+    return new SqliteDdlRules();
   }
 
   @Override

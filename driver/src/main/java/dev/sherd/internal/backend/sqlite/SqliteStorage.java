@@ -35,7 +35,7 @@ final class SqliteStorage implements Storage {
   }
 
   @Override
-  public void createBookkeeping(Connection connection, String table, String columns)
+  public void createInternalTable(Connection connection, String table, String columns)
       throws SQLException {
     Jdbc.execute(
         connection,
@@ -232,7 +232,7 @@ final class SqliteStorage implements Storage {
   @Override
   public Undo lockSchema(Connection connection) throws SQLException {
     Jdbc.execute(connection, "UPDATE sherd_shard SET shard = shard WHERE 0");
-    return () -> {};
+    return Undo.NOTHING;
   }
 
   @Override

@@ -1,11 +1,13 @@
 package dev.sherd.internal.backend.sqlite;
 
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.TableCloner;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.ddl.change.TableFacts;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -52,9 +54,9 @@ final class SqliteTableCloner implements TableCloner {
     return Set.of();
   }
 
-  /** The pragma does nothing inside a transaction, so it is set once and for all. */
+  /** The pragma does nothing inside a transaction, so it is set for the whole move. */
   @Override
-  public void prepare(Connection connection) throws SQLException {
-    Jdbc.execute(connection, "PRAGMA foreign_keys = OFF");
+  public List<Setting> copySettings() {
+    return List.of(Setting.ofSql("copying", "PRAGMA foreign_keys = OFF"));
   }
 }

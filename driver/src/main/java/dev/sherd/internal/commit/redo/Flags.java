@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One word for each shard, in a file that every process maps into memory. It is set while a commit
- * may have been decided and not have reached that shard. Reading it costs next to nothing, so every
- * statement does. It need not survive a power cut, since opening a cluster reads the records.
+ * may have been decided and not have reached that shard. Every statement reads it, which is cheap.
+ * It need not survive a power cut, since opening a cluster reads the records.
  */
 final class Flags {
   private static final VarHandle WORDS =

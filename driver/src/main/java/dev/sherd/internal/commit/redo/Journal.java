@@ -73,7 +73,7 @@ record Journal(ShardConnection link) {
     Records.read(link, UNCOMMITTED, link.shard(), parts);
   }
 
-  /** Gives each changed row as it is now. So a replay computes nothing, and cannot differ. */
+  /** Gives each changed row as it is now, so that a replay only stores values and cannot differ. */
   void images(Parts parts) throws SQLException {
     ByteArrayOutputStream part = new ByteArrayOutputStream();
     for (Changed next = after(""); next != null; next = after(next.table)) {

@@ -34,12 +34,12 @@ final class RedoCommit implements Commit {
   private final boolean atomic;
   private final Set<ShardConnection> written = new HashSet<>();
 
-  /** Those whose journal is surely open. */
+  /** The shards whose journal is known to be open. */
   private final Set<ShardConnection> open = new HashSet<>();
 
   private long recordBytes;
 
-  /** It may have ended the holder's transaction, and a later part would then commit by itself. */
+  /** A failure may have ended the holder's transaction, so no later part may be stored. */
   private @Nullable SQLException storeFailure;
 
   RedoCommit(RedoProtocol protocol, TransactionRules rules, Workers workers, boolean atomic) {
@@ -97,7 +97,7 @@ final class RedoCommit implements Commit {
     closeJournal(holder);
     others.forEach(link -> protocol.flags().set(link.shard(), commit));
     decide(holder, others, commit);
-    workers.runAll(others.size(), i -> follow(others.get(i), commit));
+    workers.runAll(others.size(), i -> commitAfterHolder(others.get(i), commit));
     unchanged.forEach(this::rollback);
     if (recordBytes > LARGE) {
       Jdbc.discard(() -> protocol.forgetIfApplied(holder.shard()));
@@ -149,12 +149,12 @@ final class RedoCommit implements Commit {
     } catch (SQLException e) {
       holder.rollback();
       others.forEach(ShardConnection::rollback);
-      boolean aborted = !others.isEmpty() || isRefusal(e);
+      boolean aborted = !others.isEmpty() || provesRollback(e);
       for (ShardConnection link : others) {
         try {
           aborted &= !protocol.finish(link.shard(), commit);
         } catch (SQLException unknown) {
-          aborted &= isRefusal(e);
+          aborted &= provesRollback(e);
         }
       }
       throw aborted ? e : Commit.inDoubt(holder.shard(), e);
@@ -162,13 +162,13 @@ final class RedoCommit implements Commit {
   }
 
   /** After these errors SQLite has written no commit. */
-  private static boolean isRefusal(SQLException error) {
+  private static boolean provesRollback(SQLException error) {
     FailureKind kind = Failure.kindOf(error);
     return kind == FailureKind.LOCK_TIMEOUT || kind == FailureKind.CONSTRAINT;
   }
 
   /** The transaction has committed, so a failure here is only a delay. */
-  private void follow(ShardConnection link, Flags.Pending commit) {
+  private void commitAfterHolder(ShardConnection link, Flags.Pending commit) {
     try {
       link.commit();
       protocol.flags().clear(link.shard(), commit);

@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
 public final class RedoProtocol implements CommitProtocol {
   private static final Logger LOG = LoggerFactory.getLogger(RedoProtocol.class);
 
-  /** A record holds rows as they were committed, which no constraint is to judge again. */
+  /** A record holds rows that were committed, so no constraint may reject them now. */
   private static final SessionState REPLAYING =
       SessionState.DEFAULT
           .with(Setting.ofSql("replay", "PRAGMA foreign_keys = OFF"))
@@ -46,7 +46,7 @@ public final class RedoProtocol implements CommitProtocol {
   private final Flags flags;
   private final Set<Integer> holders = ConcurrentHashMap.newKeySet();
 
-  /** The links whose transactions keep a journal. */
+  /** The connections whose transactions keep a journal. */
   private final Set<ShardConnection> journaled = ConcurrentHashMap.newKeySet();
 
   public RedoProtocol(ConnectionPool pool, Backend backend, Workers workers, CatalogCache cache)
@@ -59,10 +59,10 @@ public final class RedoProtocol implements CommitProtocol {
     this.flags = new Flags(requireNonNull(backend.commitFlags()), Limits.SHARDS);
   }
 
-  /** Gives a new shard what the protocol needs. Its other bookkeeping tables must be there. */
+  /** Gives a new shard what the protocol needs. Sherd's other tables must be there. */
   public static void createTables(Connection connection, int shard) throws SQLException {
     Records.create(connection);
-    for (String sql : shard == 0 ? List.<String>of() : Triggers.toMend(connection)) {
+    for (String sql : shard == 0 ? List.<String>of() : Triggers.toUpdate(connection)) {
       Jdbc.execute(connection, sql);
     }
   }
@@ -92,7 +92,7 @@ public final class RedoProtocol implements CommitProtocol {
         int shard = record.getKey();
         Flags.Pending commit = new Flags.Pending(record.getValue(), holder, true);
         Flags.Pending flagged = flags.get(shard);
-        // A mark changes only after its record has been replaced, so the record is read again.
+        // A later commit may have replaced both record and mark, so the record is read again.
         if (cache.ring().has(shard)
             && (flagged == null || flagged.id() != commit.id())
             && !isApplied(shard, commit)
@@ -111,7 +111,7 @@ public final class RedoProtocol implements CommitProtocol {
   }
 
   private boolean isApplied(int shard, Flags.Pending commit) throws SQLException {
-    return pool.use(shard, side -> Records.isApplied(side, commit.holder(), commit.id()));
+    return pool.use(shard, link -> Records.isApplied(link, commit.holder(), commit.id()));
   }
 
   /** A commit that is under way holds the shard's write lock, and a reader does not wait for it. */
@@ -120,8 +120,8 @@ public final class RedoProtocol implements CommitProtocol {
     Flags.Pending commit = flags.get(shard);
     if (commit != null && !commit.abandoned()) {
       try {
-        // Getting the lock has requireCurrent clear the flag or mark it as abandoned.
-        locks.holding(shard, Duration.ZERO, side -> true);
+        // Under the lock, requireCurrent clears the flag or marks it as abandoned.
+        locks.holding(shard, Duration.ZERO, link -> true);
       } catch (SQLException e) {
         if (!Failure.kindOf(e).isContention() && Failure.kindOf(e) != FailureKind.READ_ONLY) {
           throw e;
@@ -191,7 +191,7 @@ public final class RedoProtocol implements CommitProtocol {
     try (ShardConnection holder = pool.borrow(commit.holder(), SessionState.DEFAULT)) {
       if (!Long.valueOf(commit.id()).equals(Records.held(holder).get(link.shard()))) {
         Flags.Pending flagged = flags.get(link.shard());
-        // Whoever cleared the flag has fenced, and the holder may be another writer's by now.
+        // If the flag has gone, its clearer has fenced, and another writer may have the holder.
         if (flagged != null && flagged.id() == commit.id()) {
           fence(holder);
         }
@@ -207,7 +207,7 @@ public final class RedoProtocol implements CommitProtocol {
 
   /**
    * A process can die with its commit in the log and not yet in the log's index. That commit would
-   * appear when the index is next rebuilt, unless another has been written over it.
+   * appear when the index is next rebuilt, so this overwrites it with an empty one.
    */
   private static void fence(ShardConnection holder) throws SQLException {
     holder.transact(
@@ -223,18 +223,13 @@ public final class RedoProtocol implements CommitProtocol {
     if (journaled.contains(link)) {
       new Journal(link).freeze();
     }
-    link.execute(sql);
-    note(link, List.of(sql));
+    executeAndNote(link, List.of(sql));
   }
 
   @Override
   public void defined(ShardConnection link) throws SQLException {
     if (link.shard() > 0) {
-      List<String> statements = link.call(Triggers::toMend);
-      for (String sql : statements) {
-        link.execute(sql);
-      }
-      note(link, statements);
+      executeAndNote(link, link.call(Triggers::toUpdate));
     }
   }
 
@@ -244,13 +239,16 @@ public final class RedoProtocol implements CommitProtocol {
       note(link, link.call(connection -> backend.storage().definition(connection, partition)));
     }
     if (link.shard() > 0) {
-      List<String> statements =
-          link.call(connection -> Triggers.toWatch(connection, partition.name()));
-      for (String sql : statements) {
-        link.execute(sql);
-      }
-      note(link, statements);
+      executeAndNote(
+          link, link.call(connection -> Triggers.toCreate(connection, partition.name())));
     }
+  }
+
+  private void executeAndNote(ShardConnection link, List<String> statements) throws SQLException {
+    for (String sql : statements) {
+      link.execute(sql);
+    }
+    note(link, statements);
   }
 
   private void note(ShardConnection link, List<String> statements) throws SQLException {
@@ -278,9 +276,9 @@ public final class RedoProtocol implements CommitProtocol {
     locks.holding(
         holder,
         Duration.ZERO,
-        side -> {
+        link -> {
           for (long id : Set.copyOf(records.values())) {
-            Records.remove(side, id);
+            Records.remove(link, id);
           }
           return true;
         });

@@ -47,7 +47,7 @@ final class Replay {
     }
   }
 
-  /** A row that is in the way has changed too, so a later entry puts it back if it is to stay. */
+  /** A row that REPLACE deletes was changed by the commit too, so its own entry restores it. */
   private void put(String table, List<@Nullable Object> row) throws SQLException {
     List<String> columns = layout(table).columns;
     StringJoiner names = new StringJoiner(", ", " (", ")");

@@ -43,7 +43,7 @@ record RowKey(List<String> columns, List<String> collations) {
     return isRowid() ? List.of(ROWID) : columns;
   }
 
-  /** From FROM on, for the row with these values. */
+  /** The FROM and WHERE clauses that find the row with these values. */
   String find(String table, List<@Nullable Object> values) {
     return " FROM " + quote(table) + " AS t WHERE " + matches(i -> Cells.marker(values.get(i)));
   }
@@ -53,7 +53,7 @@ record RowKey(List<String> columns, List<String> collations) {
    * gone, the key, and the row.
    */
   String joinedToJournal(String table) {
-    // A plus takes the journal's columns as parameters are taken, with no affinity.
+    // The unary plus removes the affinity of the journal's columns, as if they were parameters.
     return "SELECT t."
         + names().get(0)
         + " IS NULL, j."

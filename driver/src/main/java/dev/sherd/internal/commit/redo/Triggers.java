@@ -18,17 +18,17 @@ import java.util.StringJoiner;
  * <p>They are permanent, since making a temporary one would abort the connection's open results.
  */
 final class Triggers {
-  private static final List<String> BOOKKEEPING =
+  private static final List<String> METADATA_TABLES =
       List.of(
           "sherd_shard", "sherd_catalog", "sherd_partition", "sherd_partition_use", "sherd_window");
 
   private Triggers() {}
 
   /** The statements that give each table its triggers, after tables were created or renamed. */
-  static List<String> toMend(Connection connection) throws SQLException {
+  static List<String> toUpdate(Connection connection) throws SQLException {
     List<String> statements = new ArrayList<>();
     List<String> tables = new ArrayList<>();
-    Set<String> watched = new HashSet<>();
+    Set<String> journaled = new HashSet<>();
     Jdbc.forEach(
         connection,
         "SELECT type = 'table', name, tbl_name, instr(lower(sql), '_rowid_') FROM sqlite_master"
@@ -38,11 +38,11 @@ final class Triggers {
           String table = row.getString(3);
           if (!row.getBoolean(1)) {
             if (name.substring("sherd_i_".length()).equals(table)) {
-              watched.add(table);
+              journaled.add(table);
             } else {
               statements.add("DROP TRIGGER " + RowKey.quote(name));
             }
-          } else if (BOOKKEEPING.contains(table) || PhysicalNames.isPhysical(table)) {
+          } else if (METADATA_TABLES.contains(table) || PhysicalNames.isPhysical(table)) {
             tables.add(table);
             if (row.getBoolean(4)) {
               requireRowidVisible(connection, table);
@@ -50,8 +50,8 @@ final class Triggers {
           }
         });
     for (String table : tables) {
-      if (!watched.contains(table)) {
-        statements.addAll(toWatch(connection, table));
+      if (!journaled.contains(table)) {
+        statements.addAll(toCreate(connection, table));
       }
     }
     return statements;
@@ -67,7 +67,7 @@ final class Triggers {
     }
   }
 
-  static List<String> toWatch(Connection connection, String table) throws SQLException {
+  static List<String> toCreate(Connection connection, String table) throws SQLException {
     RowKey key = RowKey.of(connection, table);
     if (key.columns().size() > Journal.KEY_COLUMNS) {
       throw SqlState.PAST_LIMIT.error(

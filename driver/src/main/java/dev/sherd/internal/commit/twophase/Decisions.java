@@ -31,7 +31,7 @@ final class Decisions {
 
   Decisions(Backend backend, ServerCommits commits) {
 
-    this.table = backend.storage().bookkeeping("sherd_commit");
+    this.table = backend.storage().internalTable("sherd_commit");
     this.insert = "INSERT INTO " + table + " VALUES (?, ?, 0)";
     this.deciding = commits.deciding(insert);
   }
@@ -49,29 +49,29 @@ final class Decisions {
    * <p>Inserting the same key waits while the transaction is open, and then fails only if it
    * committed. So a slow coordinator makes this fail with a lock timeout, and never makes it wrong.
    */
-  boolean isCommitted(ShardConnection side, BranchId id) throws SQLException {
-    side.begin();
+  boolean isCommitted(ShardConnection link, BranchId id) throws SQLException {
+    link.begin();
     try {
-      if (side.findUnless(
+      if (link.findUnless(
               FailureKind.DUPLICATE_KEY,
               connection -> Jdbc.update(connection, insert, id.transaction(), ""))
           != null) {
         return false;
       }
     } finally {
-      side.rollback();
+      link.rollback();
     }
-    side.autoCommit();
-    // InnoDB shows a commit before it is on disk. A later commit of ours takes it along.
-    side.update(
+    link.autoCommit();
+    // InnoDB shows a commit before it is on disk. Committing this write flushes that one too.
+    link.update(
         "UPDATE " + table + " SET recoveries = recoveries + 1 WHERE id = ?", id.transaction());
     return true;
   }
 
-  List<Decision> committed(ShardConnection side) throws SQLException {
+  List<Decision> committed(ShardConnection link) throws SQLException {
     List<Decision> decisions = new ArrayList<>();
-    side.forEach(
-        ShardSql.of(side.shard(), "SELECT id, shards FROM " + table + " LIMIT " + MOST_AT_ONCE),
+    link.forEach(
+        ShardSql.of(link.shard(), "SELECT id, shards FROM " + table + " LIMIT " + MOST_AT_ONCE),
         row ->
             decisions.add(
                 new Decision(
@@ -83,14 +83,14 @@ final class Decisions {
     return decisions;
   }
 
-  void forget(ShardConnection side, List<Decision> finished) throws SQLException {
+  void forget(ShardConnection link, List<Decision> finished) throws SQLException {
     for (int from = 0; from < finished.size(); from += DELETED_AT_ONCE) {
       Object[] ids =
           finished.subList(from, Math.min(finished.size(), from + DELETED_AT_ONCE)).stream()
               .map(Decision::transaction)
               .toArray();
       String marks = String.join(", ", Collections.nCopies(ids.length, "?"));
-      side.run(
+      link.run(
           connection ->
               Jdbc.update(
                   connection, "DELETE FROM " + table + " WHERE id IN (" + marks + ")", ids));

@@ -21,20 +21,21 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Finishes the branches that their coordinators left, and deletes the decisions that no branch
- * needs any more. Any JVM may do either at any time; time only decides when it is worth trying.
+ * needs any more. Any JVM may do either at any time; timing affects only how soon, never the
+ * outcome.
  */
 final class Recovery {
   private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
-  private static final Duration PATIENCE = Duration.ofMillis(200);
+  private static final Duration LOCK_TIMEOUT = Duration.ofMillis(200);
 
   private final ConnectionPool pool;
   private final CatalogCache cache;
   private final Decisions decisions;
   private final BranchesOf branches;
-  private final List<Watch> watches;
+  private final List<ShardStatus> statuses;
 
-  /** Orders this JVM's looks at the shards. */
-  private final AtomicLong looks = new AtomicLong();
+  /** A logical clock, which orders this JVM's reads of the shards. */
+  private final AtomicLong clock = new AtomicLong();
 
   /** Finds a shard's branches. */
   @FunctionalInterface
@@ -45,12 +46,12 @@ final class Recovery {
   /**
    * A shard's prepared branches.
    *
-   * @param begun the look before which it was not read
+   * @param begun the clock just before it was read
    */
   private record Listing(long begun, Set<String> transactions) {}
 
   /** What is known of one shard. */
-  private static final class Watch {
+  private static final class ShardStatus {
 
     final ReentrantLock busy = new ReentrantLock();
 
@@ -65,13 +66,13 @@ final class Recovery {
     this.cache = cache;
     this.decisions = decisions;
     this.branches = branches;
-    this.watches = Stream.generate(Watch::new).limit(Limits.SHARDS).toList();
+    this.statuses = Stream.generate(ShardStatus::new).limit(Limits.SHARDS).toList();
   }
 
   /** Leaves a branch to its coordinator until it has been seen twice. */
   void round() {
     for (int shard : cache.shards()) {
-      ReentrantLock busy = watches.get(shard).busy;
+      ReentrantLock busy = statuses.get(shard).busy;
       if (busy.tryLock()) {
         try {
           visit(shard, false);
@@ -82,12 +83,12 @@ final class Recovery {
     }
   }
 
-  void settleNow(int shard) {
-    watches.get(shard).busy.lock();
+  void resolveNow(int shard) {
+    statuses.get(shard).busy.lock();
     try {
       visit(shard, true);
     } finally {
-      watches.get(shard).busy.unlock();
+      statuses.get(shard).busy.unlock();
     }
   }
 
@@ -96,48 +97,48 @@ final class Recovery {
    */
   void cleanUp(List<Integer> shards) {
     for (int pass = 0; pass < 3; pass++) {
-      shards.forEach(this::settleNow);
+      shards.forEach(this::resolveNow);
     }
   }
 
-  private void visit(int shard, boolean atFirstSight) {
-    Watch watch = watches.get(shard);
+  private void visit(int shard, boolean immediately) {
+    ShardStatus status = statuses.get(shard);
     try {
       Branches server = branches.shard(shard);
-      Listing earlier = watch.listing;
-      long begun = looks.incrementAndGet();
-      List<BranchId> prepared = pool.use(shard, side -> side.call(server::prepared));
-      watch.listing =
+      Listing earlier = status.listing;
+      long begun = clock.incrementAndGet();
+      List<BranchId> prepared = pool.use(shard, link -> link.call(server::prepared));
+      status.listing =
           new Listing(
               begun, prepared.stream().map(BranchId::transaction).collect(Collectors.toSet()));
       Set<Integer> unreachable = new HashSet<>();
       for (BranchId id : prepared) {
-        if ((atFirstSight || earlier.transactions.contains(id.transaction()))
+        if ((immediately || earlier.transactions.contains(id.transaction()))
             && cache.ring().has(id.holder())
             && !unreachable.contains(id.holder())) {
           try {
-            settle(shard, id);
+            resolve(shard, id);
           } catch (SQLException e) {
             if (Failure.kindOf(e).isOutage()) {
               unreachable.add(id.holder());
             }
-            watch.failures.failed(e);
+            status.failures.failed(e);
           }
         }
       }
-      forgetFinished(shard, watch);
+      forgetFinished(shard, status);
       if (prepared.isEmpty()) {
-        watch.failures.succeeded();
+        status.failures.succeeded();
       }
     } catch (SQLException e) {
-      watch.failures.failed(e);
+      status.failures.failed(e);
     }
   }
 
-  private void settle(int shard, BranchId id) throws SQLException {
+  private void resolve(int shard, BranchId id) throws SQLException {
     boolean commit = isCommitted(id);
     Branches server = branches.shard(shard);
-    if (pool.use(shard, side -> side.call(connection -> server.finish(connection, id, commit)))) {
+    if (pool.use(shard, link -> link.call(connection -> server.finish(connection, id, commit)))) {
       LOG.info(
           "{} the transaction {} on shard {}, where it was left prepared.",
           commit ? "Committed" : "Rolled back",
@@ -148,34 +149,34 @@ final class Recovery {
 
   /** Fails with a lock timeout while the transaction is open on its holder. */
   boolean isCommitted(BranchId id) throws SQLException {
-    return pool.use(id.holder(), PATIENCE, side -> decisions.isCommitted(side, id));
+    return pool.use(id.holder(), LOCK_TIMEOUT, link -> decisions.isCommitted(link, id));
   }
 
   /**
    * Every branch was prepared before its decision could be read. So one that is missing from a
    * listing begun after that reading has been committed.
    */
-  private void forgetFinished(int shard, Watch watch) throws SQLException {
+  private void forgetFinished(int shard, ShardStatus status) throws SQLException {
     List<Decisions.Decision> finished =
-        watch.decisions.stream().filter(each -> isFinished(each, watch.decisionsRead)).toList();
+        status.decisions.stream().filter(each -> isFinished(each, status.decisionsRead)).toList();
     if (!finished.isEmpty()) {
       pool.use(
           shard,
-          PATIENCE,
-          side -> {
-            decisions.forget(side, finished);
+          LOCK_TIMEOUT,
+          link -> {
+            decisions.forget(link, finished);
             return true;
           });
     }
-    watch.decisions = pool.use(shard, decisions::committed);
-    watch.decisionsRead = looks.incrementAndGet();
+    status.decisions = pool.use(shard, decisions::committed);
+    status.decisionsRead = clock.incrementAndGet();
   }
 
   private boolean isFinished(Decisions.Decision decision, long read) {
     // A shard leaves the cluster only when it has no branch.
     return decision.shards().stream()
         .filter(shard -> cache.ring().has(shard) || shard >= cache.ring().nextShard())
-        .map(shard -> watches.get(shard).listing)
+        .map(shard -> statuses.get(shard).listing)
         .allMatch(
             listing ->
                 listing.begun > read && !listing.transactions.contains(decision.transaction()));

@@ -27,7 +27,7 @@ final class TwoPhaseCommit implements Commit {
   private final TwoPhaseProtocol protocol;
   private final boolean startsEarly;
 
-  /** Branches that are open on their links. */
+  /** Branches that are open on their connections. */
   private final Set<ShardConnection> started = new HashSet<>();
 
   /** Branches that may be prepared, and are to be rolled back if the commit fails. */
@@ -59,7 +59,7 @@ final class TwoPhaseCommit implements Commit {
     }
   }
 
-  /** A shard that was only read is not prepared, and a function may have written there. */
+  /** A shard that was only read is not prepared, although a function may have written there. */
   @Override
   public boolean mindsUnseenWrites() {
     return true;
@@ -100,7 +100,7 @@ final class TwoPhaseCommit implements Commit {
     }
     started.removeAll(others);
     preparing.clear();
-    protocol.workers.runAll(others.size(), i -> follow(others.get(i), branch));
+    protocol.workers.runAll(others.size(), i -> commitAfterHolder(others.get(i), branch));
   }
 
   private void prepare(ShardConnection holder, List<ShardConnection> others, BranchId branch)
@@ -133,31 +133,31 @@ final class TwoPhaseCommit implements Commit {
       if (isAborted(holder, others.get(0).shard(), branch)) {
         throw e;
       }
-      throw handOver(holder, others, e);
+      throw leaveToRecovery(holder, others, e);
     } catch (RuntimeException | Error e) {
-      handOver(holder, others, new SQLException(e));
+      leaveToRecovery(holder, others, new SQLException(e));
       throw e;
     }
   }
 
   /**
-   * An error alone proves nothing: it may have come after the commit took effect. Nor does a
-   * missing decision, unless a branch is still prepared, since the decision goes when all have
-   * finished.
+   * An error alone proves nothing: it may have come after the commit took effect. A missing
+   * decision proves a rollback only while a branch is still prepared, since recovery deletes it
+   * once all branches have committed.
    */
   private boolean isAborted(ShardConnection holder, int other, BranchId branch) {
     try {
       holder.run(Connection::rollback);
       Branches server = protocol.branches(other);
       return !protocol.recovery().isCommitted(branch)
-          && protocol.pool.use(other, side -> side.call(server::prepared)).contains(branch);
+          && protocol.pool.use(other, link -> link.call(server::prepared)).contains(branch);
     } catch (SQLException unknown) {
       return false;
     }
   }
 
-  /** Only once its connection has gone can another finish a branch on MariaDB and MySQL. */
-  private SQLException handOver(
+  /** Closes the connections, since MariaDB and MySQL let no other finish a branch before that. */
+  private SQLException leaveToRecovery(
       ShardConnection holder, List<ShardConnection> others, SQLException cause) {
     holder.discard();
     others.forEach(ShardConnection::discard);
@@ -166,7 +166,7 @@ final class TwoPhaseCommit implements Commit {
   }
 
   /** The transaction has committed, so a failure here is only a delay. */
-  private void follow(ShardConnection link, BranchId branch) {
+  private void commitAfterHolder(ShardConnection link, BranchId branch) {
     try {
       if (finish(link, branch, true)) {
         return;
@@ -176,7 +176,7 @@ final class TwoPhaseCommit implements Commit {
           "A committed transaction will reach shard {} later: {}", link.shard(), e.getMessage());
       link.discard();
     }
-    protocol.owes(link.shard(), branch);
+    protocol.finishLater(link.shard(), branch);
   }
 
   private boolean finish(ShardConnection link, BranchId branch, boolean commit)

@@ -45,7 +45,7 @@ public final class TwoPhaseProtocol implements CommitProtocol {
   private final AtomicReferenceArray<@Nullable Branches> branches;
 
   /** By shard, the branches that this JVM has reported as committed and could not finish. */
-  private final List<Set<BranchId>> owed;
+  private final List<Set<BranchId>> unfinished;
 
   private final Set<Integer> used = ConcurrentHashMap.newKeySet();
 
@@ -71,18 +71,18 @@ public final class TwoPhaseProtocol implements CommitProtocol {
     this.commits = requireNonNull(backend.serverCommits());
     this.decisions = new Decisions(backend, commits);
     this.branches = new AtomicReferenceArray<>(Limits.SHARDS);
-    this.owed =
+    this.unfinished =
         Stream.<Set<BranchId>>generate(ConcurrentHashMap::newKeySet).limit(Limits.SHARDS).toList();
     this.recovery = new Recovery(pool, cache, decisions, this::branches);
   }
 
   /** Gives a new shard what the protocol and the locks of broadcast tables need. */
   public static void createTables(Connection connection, Storage storage) throws SQLException {
-    storage.createBookkeeping(
+    storage.createInternalTable(
         connection,
         "sherd_commit",
         "id KEYTEXT NOT NULL PRIMARY KEY, shards LONGTEXT NOT NULL, recoveries bigint NOT NULL");
-    storage.createBookkeeping(
+    storage.createInternalTable(
         connection,
         "sherd_broadcast",
         "table_id bigint NOT NULL PRIMARY KEY, writes bigint NOT NULL");
@@ -102,7 +102,7 @@ public final class TwoPhaseProtocol implements CommitProtocol {
   public void start() throws SQLException {
     if (obstacle == null) {
       int[] shards = Arrays.stream(cache.shards()).filter(pool::isUp).toArray();
-      workers.runAll(shards.length, i -> recovery.settleNow(shards[i]));
+      workers.runAll(shards.length, i -> recovery.resolveNow(shards[i]));
       Duration interval = options.recoveryInterval();
       var unused = workers.repeat(interval, interval, recovery::round);
     }
@@ -119,10 +119,8 @@ public final class TwoPhaseProtocol implements CommitProtocol {
   Branches branches(int shard) throws SQLException {
     Branches known = branches.get(shard);
     if (known == null) {
-      known =
-          pool.use(
-              shard,
-              side -> side.call(connection -> commits.branches(connection, clusterId, shard)));
+      Jdbc.Call<Branches> read = connection -> commits.branches(connection, clusterId, shard);
+      known = pool.use(shard, link -> link.call(read));
       branches.set(shard, known);
     }
     return known;
@@ -133,14 +131,14 @@ public final class TwoPhaseProtocol implements CommitProtocol {
     used.add(shard);
   }
 
-  void owes(int shard, BranchId id) {
-    owed.get(shard).add(id);
+  void finishLater(int shard, BranchId id) {
+    unfinished.get(shard).add(id);
   }
 
-  /** So that whoever was told of a commit never reads the rows from before it. */
+  /** Finishes the commits that were reported, so that no caller reads the rows from before them. */
   @Override
   public void catchUp(int shard) throws SQLException {
-    Set<BranchId> ids = owed.get(shard);
+    Set<BranchId> ids = unfinished.get(shard);
     if (!ids.isEmpty()) {
       for (BranchId id : List.copyOf(ids)) {
         finish(shard, id);
@@ -156,7 +154,7 @@ public final class TwoPhaseProtocol implements CommitProtocol {
     Jdbc.Call<Boolean> done =
         connection ->
             server.finish(connection, id, true) || !server.prepared(connection).contains(id);
-    while (!pool.use(shard, side -> side.call(done))) {
+    while (!pool.use(shard, link -> link.call(done))) {
       if (System.nanoTime() - deadline > 0) {
         throw SqlState.ROLLED_BACK.error(
             "Shard "
@@ -179,7 +177,7 @@ public final class TwoPhaseProtocol implements CommitProtocol {
     Branches server = branches(shard);
     Duration longest = options.deadlockTimeout().plus(options.recoveryInterval().multipliedBy(2));
     long deadline = System.nanoTime() + longest.toNanos();
-    Set<BranchId> awaited = new HashSet<>(pool.use(shard, side -> side.call(server::prepared)));
+    Set<BranchId> awaited = new HashSet<>(pool.use(shard, link -> link.call(server::prepared)));
     for (long pause = RETRY_NANOS / 32;
         !awaited.isEmpty();
         pause = Math.min(RETRY_NANOS, pause * 2)) {
@@ -190,7 +188,7 @@ public final class TwoPhaseProtocol implements CommitProtocol {
                 + " has a commit in doubt, whose rows this statement must see. Recovery will settle it.");
       }
       LockSupport.parkNanos(pause);
-      awaited.retainAll(pool.use(shard, side -> side.call(server::prepared)));
+      awaited.retainAll(pool.use(shard, link -> link.call(server::prepared)));
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.job.Checksum;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Placement;
@@ -22,7 +23,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.ObjLongConsumer;
@@ -35,24 +35,26 @@ import org.jspecify.annotations.Nullable;
  *
  * @param report takes a fault and how many rows have it
  */
-record BroadcastComparison(TableScan scans, boolean repairs, ObjLongConsumer<String> report) {
+record BroadcastComparison(TableScan scan, boolean repairs, ObjLongConsumer<String> report) {
   void compare() throws SQLException {
-    Map<Integer, Long> sums = new TreeMap<>();
-    for (int shard : scans.execution().ring().shards()) {
-      long[] sum = {0};
-      rows(shard).forEach(item -> sum[0] += item.fingerprint() | 1);
-      sums.put(shard, sum[0]);
+    Map<Integer, Checksum> sums = new TreeMap<>();
+    for (int shard : scan.execution().ring().shards()) {
+      Checksum sum = new Checksum();
+      rows(shard).forEach(item -> sum.add(item.fingerprint()));
+      sums.put(shard, sum);
     }
-    int right =
-        Collections.min(
-            sums.keySet(),
+    // Of several with the most votes, max takes the first.
+    Map.Entry<Integer, Checksum> majority =
+        Collections.max(
+            sums.entrySet(),
             Comparator.comparing(
-                    (Integer shard) -> -Collections.frequency(sums.values(), sums.get(shard)))
-                .thenComparing(shard -> shard));
-    for (int shard : sums.keySet()) {
-      if (!Objects.equals(sums.get(shard), sums.get(right))) {
+                copy -> sums.values().stream().filter(copy.getValue()::matches).count()));
+    int right = majority.getKey();
+    for (Map.Entry<Integer, Checksum> copy : sums.entrySet()) {
+      int shard = copy.getKey();
+      if (!copy.getValue().matches(majority.getValue())) {
         Differences.find(
-            rows(right), rows(shard), (missing, extra) -> mend(shard, right, missing, extra));
+            rows(right), rows(shard), (missing, extra) -> repair(shard, right, missing, extra));
       }
     }
   }
@@ -60,19 +62,15 @@ record BroadcastComparison(TableScan scans, boolean repairs, ObjLongConsumer<Str
   /** A row and the partition that it lies in. */
   private record Stored(RowImage row, @Nullable PartitionId partition) {}
 
-  private List<String> columns() {
-    return scans.table().storedColumns();
-  }
-
   /** Expired partitions are left out, since each shard drops them in its own time. */
   private Differences.Source<Stored> rows(int shard) {
-    Table table = scans.table();
-    List<String> columns = columns();
+    Table table = scan.table();
+    List<String> columns = scan.table().storedColumns();
     return visitor -> {
-      for (Placement place : scans.places(shard)) {
+      for (Placement place : scan.places(shard)) {
         PartitionId partition = place.partition();
-        if (partition == null || !Lifecycle.isExpired(partition, scans.execution().edge(table))) {
-          scans.forEach(
+        if (partition == null || !Lifecycle.isExpired(partition, scan.execution().edge(table))) {
+          scan.forEach(
               place,
               columns,
               row -> {
@@ -86,8 +84,8 @@ record BroadcastComparison(TableScan scans, boolean repairs, ObjLongConsumer<Str
     };
   }
 
-  /** A row that only differs is updated, since deleting it would reach its children. */
-  private void mend(int shard, int right, List<Stored> missing, List<Stored> extra)
+  /** A row that only differs is updated, since a DELETE would cascade to its children. */
+  private void repair(int shard, int right, List<Stored> missing, List<Stored> extra)
       throws SQLException {
     Map<Object, Stored> unmatched = new LinkedHashMap<>();
     for (Stored stored : extra) {
@@ -95,11 +93,8 @@ record BroadcastComparison(TableScan scans, boolean repairs, ObjLongConsumer<Str
     }
     List<ShardSql> puts = new ArrayList<>();
     for (Stored stored : missing) {
-      puts.add(
-          put(
-              new Placement(shard, stored.partition, 0),
-              stored.row,
-              unmatched.remove(identity(stored)) != null));
+      boolean exists = unmatched.remove(identity(stored)) != null;
+      puts.add(put(new Placement(shard, stored.partition, 0), stored.row, exists));
     }
     List<ShardSql> deletes = new ArrayList<>();
     for (Stored stored : unmatched.values()) {
@@ -109,65 +104,50 @@ record BroadcastComparison(TableScan scans, boolean repairs, ObjLongConsumer<Str
         "rows of the copy on shard " + shard + " differ from that on shard " + right,
         puts.size() + deletes.size());
     for (List<ShardSql> statements : repairs ? List.of(deletes, puts) : List.<List<ShardSql>>of()) {
-      scans.execution().shards().updates(statements, Access.WRITE);
+      scan.execution().shards().updates(statements, Access.WRITE);
     }
   }
 
   private Object identity(Stored stored) throws SQLException {
-    List<String> key = scans.table().primaryKey();
+    List<String> key = scan.table().primaryKey();
     return key.isEmpty() || stored.row.hasNull(key)
         ? new Object()
         : List.of(stored.row.keys(key), Optional.ofNullable(stored.partition));
   }
 
   private ShardSql put(Placement place, RowImage row, boolean exists) throws SQLException {
-    Syntax syntax = scans.execution().namespace().syntax();
-    List<String> columns = columns();
+    Syntax syntax = scan.execution().namespace().syntax();
+    List<String> columns = scan.table().storedColumns();
     List<Argument> values = new ArrayList<>(row.values(columns));
     if (!exists) {
       String markers =
           IntStream.range(0, columns.size()).mapToObj(Tokens::marker).collect(joining(", "));
-      return scans.statement(
-          place,
-          "INSERT INTO "
-              + scans.name(place)
-              + " ("
-              + syntax.quoteNames(columns)
-              + ") VALUES ("
-              + markers
-              + ")",
-          values);
+      String into = scan.name(place) + " (" + syntax.quoteNames(columns) + ")";
+      return scan.statement(place, "INSERT INTO " + into + " VALUES (" + markers + ")", values);
     }
-    List<String> key = scans.table().primaryKey();
+    List<String> key = scan.table().primaryKey();
     values.addAll(row.values(key));
     String sets =
         IntStream.range(0, columns.size())
-            .mapToObj(i -> scans.matching(List.of(columns.get(i)), i))
+            .mapToObj(i -> scan.matching(List.of(columns.get(i)), i))
             .collect(joining(", "));
-    return scans.statement(
-        place,
-        "UPDATE "
-            + scans.name(place)
-            + " SET "
-            + sets
-            + " WHERE "
-            + scans.matching(key, columns.size()),
-        values);
+    String where = " WHERE " + scan.matching(key, columns.size());
+    return scan.statement(place, "UPDATE " + scan.name(place) + " SET " + sets + where, values);
   }
 
   private ShardSql delete(Placement place, RowImage row) throws SQLException {
-    Table table = scans.table();
-    Dialect dialect = scans.execution().cluster().dialect();
-    List<String> columns = columns();
+    Table table = scan.table();
+    Dialect dialect = scan.execution().cluster().dialect();
+    List<String> columns = scan.table().storedColumns();
     String same =
         IntStream.range(0, columns.size())
             .mapToObj(i -> dialect.sameValue(table.column(columns.get(i)), Tokens.marker(i), true))
             .collect(joining(" AND "));
-    return scans.statement(
+    return scan.statement(
         place,
         table.primaryKey().isEmpty()
-            ? dialect.deleteOne(scans.name(place), same)
-            : "DELETE FROM " + scans.name(place) + " WHERE " + same,
+            ? dialect.deleteOne(scan.name(place), same)
+            : "DELETE FROM " + scan.name(place) + " WHERE " + same,
         row.values(columns));
   }
 }

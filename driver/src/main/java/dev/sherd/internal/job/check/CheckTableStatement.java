@@ -1,6 +1,6 @@
 package dev.sherd.internal.job.check;
 
-import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
@@ -14,7 +14,6 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.write.PassThroughExecutor;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,7 +49,7 @@ public record CheckTableStatement(StatementContext execution) {
     if (repairs) {
       session.transactions().requireWritable();
     }
-    if (!execution.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
+    if (execution.cluster().backend().ddl().hasCheckTable()) {
       session.transactions().commitIfOpen();
       if (tables.stream().noneMatch(Table::hasStandIn)) {
         return new PassThroughExecutor(execution)
@@ -58,9 +57,9 @@ public record CheckTableStatement(StatementContext execution) {
       }
     }
     List<@Nullable Object[]> rows = new ArrayList<>();
-    try (SqlEngine aside = session.transactions().mayHoldLocks() ? null : aside()) {
+    try (SqlEngine separate = session.transactions().mayHoldLocks() ? null : openEngine()) {
       for (Table table : tables) {
-        report(table, repairs, aside == null ? execution.engine() : aside, rows);
+        report(table, repairs, separate == null ? execution.engine() : separate, rows);
       }
     }
     return expected == ResultKind.COUNT
@@ -68,12 +67,18 @@ public record CheckTableStatement(StatementContext execution) {
         : Outcome.ofRows(new ValuesCursor(COLUMNS, rows));
   }
 
-  private SqlEngine aside() throws SQLException {
+  private SqlEngine openEngine() throws SQLException {
     SqlEngine engine = execution.engine().openInternal(1);
-    if (!execution.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      engine.session().settings().setIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+    ServerCommits server = execution.cluster().backend().serverCommits();
+    try {
+      if (server != null) {
+        engine.session().settings().setIsolation(server.isolationToBlockWriters());
+      }
+      return engine;
+    } catch (SQLException | RuntimeException e) {
+      engine.close();
+      throw e;
     }
-    return engine;
   }
 
   private void report(Table table, boolean repairs, SqlEngine engine, List<@Nullable Object[]> rows)

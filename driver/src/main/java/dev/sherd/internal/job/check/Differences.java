@@ -23,7 +23,7 @@ final class Differences {
   /**
    * One member of a collection.
    *
-   * @param group equal for members that must be mended together
+   * @param group equal for members that must be repaired together
    */
   record Item<T>(long group, long fingerprint, T value) {
     private int slice() {
@@ -37,7 +37,7 @@ final class Differences {
     void forEach(TableScan.Visitor<Item<T>> visitor) throws SQLException;
   }
 
-  /** Takes some of the differences. It may mend them. */
+  /** Takes some of the differences. It may repair them. */
   @FunctionalInterface
   interface Handler<T> {
     void handle(List<T> missing, List<T> extra) throws SQLException;

@@ -1,5 +1,7 @@
 package dev.sherd.internal.job.check;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.GlobalIndex;
@@ -30,19 +32,20 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
-/** Finds what is wrong with one table, and mends it if it is asked to. It runs in a transaction. */
+/** Finds what is wrong with one table, and repairs it if asked. It runs in a transaction. */
 final class TableChecker {
   private final StatementContext execution;
   private final Table table;
-  private final TableScan scans;
+  private final TableScan scan;
   private final boolean repairs;
   private final Map<String, Long> faults = new LinkedHashMap<>();
 
   TableChecker(StatementContext execution, Table table, boolean repairs) {
     this.execution = execution;
     this.table = table;
-    this.scans = new TableScan(execution, table);
+    this.scan = new TableScan(execution, table);
     this.repairs = repairs;
   }
 
@@ -50,10 +53,10 @@ final class TableChecker {
   List<String> run() throws SQLException {
     blockWriters();
     if (table.broadcast()) {
-      new BroadcastComparison(scans, repairs, this::note).compare();
+      new BroadcastComparison(scan, repairs, this::note).compare();
     }
     if (!table.placementColumns().isEmpty()) {
-      for (Placement place : scans.places()) {
+      for (Placement place : scan.places()) {
         checkPlacement(place);
       }
     }
@@ -102,29 +105,25 @@ final class TableChecker {
         "shard "
             + place.shard()
             + (place.partition() == null ? "" : ", partition " + place.partition());
-    scans.forEach(
+    scan.forEach(
         place,
         repairs ? all : table.placementColumns(),
         row -> {
           Placement right = row.place();
           boolean wrongShard = !table.broadcast() && right.shard() != place.shard();
           if (wrongShard || !Objects.equals(right.partition(), place.partition())) {
-            note(
-                "rows on "
-                    + where
-                    + " are "
-                    + (wrongShard ? "on the wrong shard" : "in the wrong partition"),
-                1);
+            String fault = wrongShard ? "on the wrong shard" : "in the wrong partition";
+            note("rows on " + where + " are " + fault, 1);
             keep(row, misplaced);
           }
         });
     if (!misplaced.isEmpty()) {
-      RowByRowPlan mover = Planner.planRowMove(table, 0, execution.namespace());
-      Placement lies =
+      RowByRowPlan plan = Planner.planRowMove(table, 0, execution.namespace());
+      Placement actual =
           new Placement(
               table.broadcast() ? Placement.EVERY_SHARD : place.shard(), place.partition(), 0);
       for (RowImage row : misplaced) {
-        WriteGateway.repair(execution, mover, row, lies);
+        WriteGateway.repair(execution, plan, row, actual);
       }
     }
   }
@@ -143,8 +142,8 @@ final class TableChecker {
     IndexEntries entries = writer.entries(index);
     Differences.<IndexEntries.Entry>find(
         visitor -> {
-          for (Placement place : scans.places()) {
-            scans.forEach(
+          for (Placement place : scan.places()) {
+            scan.forEach(
                 place,
                 List.copyOf(WriteDependencies.indexedColumns(table)),
                 row -> {
@@ -188,17 +187,9 @@ final class TableChecker {
   private static Differences.Item<IndexEntries.Entry> item(
       IndexEntries.Entry entry, GlobalIndex index) throws SQLException {
     long value = entry.values().fingerprint(index.columns());
-    long rest =
-        KeyTokens.of(
-            value
-                + " "
-                + entry.row()
-                + " "
-                + entry.bucket()
-                + " "
-                + entry.partition()
-                + " "
-                + entry.shard());
+    Stream<Object> parts =
+        Stream.of(value, entry.row(), entry.bucket(), entry.partition(), entry.shard());
+    long rest = KeyTokens.of(parts.map(String::valueOf).collect(joining(" ")));
     return new Differences.Item<>(value, rest, entry);
   }
 }

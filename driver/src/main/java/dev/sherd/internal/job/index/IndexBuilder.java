@@ -2,10 +2,8 @@ package dev.sherd.internal.job.index;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.GlobalIndex;
-import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.concurrent.TimeLimits;
@@ -14,7 +12,7 @@ import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.constraint.GlobalIndexes;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.Failure;
-import dev.sherd.internal.exec.ResultKind;
+import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.exec.StatementControl;
@@ -27,9 +25,8 @@ import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
 import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.schema.SchemaChanger;
-import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -40,14 +37,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives a new global index the entries of the rows that were there before it. Writers keep the
- * index from the moment it is declared, so each chunk only has to lock its rows and make sure of
- * their entries. That can be repeated, and done by several JVMs at once.
+ * Gives a new global index the entries of the rows that were there before it. Writers maintain the
+ * index from the moment it is declared, so each chunk only has to lock its rows and rewrite their
+ * entries. That can be repeated, and done by several JVMs at once.
  */
 public final class IndexBuilder {
   private static final Logger LOG = LoggerFactory.getLogger(IndexBuilder.class);
 
   private final SqlEngine engine;
+  private final Session session;
   private final StatementControl control;
   private final Jobs jobs;
   private final String job;
@@ -57,13 +55,12 @@ public final class IndexBuilder {
   /** An index that is being built, with its table. */
   public record Target(Table table, GlobalIndex index) {
     public static List<Target> all(Catalog catalog) {
-      return catalog.tables().stream()
-          .flatMap(
-              table ->
-                  table.globalIndexes().stream()
-                      .filter(index -> index.job() != null)
-                      .map(index -> new Target(table, index)))
-          .toList();
+      List<Target> all = new ArrayList<>();
+      for (Table table : catalog.tables()) {
+        table.globalIndexes().forEach(index -> all.add(new Target(table, index)));
+      }
+      all.removeIf(target -> target.index.job() == null);
+      return all;
     }
 
     public String job() {
@@ -78,28 +75,29 @@ public final class IndexBuilder {
   /** Builds in the engine's transaction if it has one, and otherwise in one for each chunk. */
   public IndexBuilder(SqlEngine engine, StatementControl control, String job) {
     this.engine = engine;
+    this.session = engine.session();
     this.control = control;
-    this.jobs = engine.session().cluster().metadata().jobs();
+    this.jobs = session.cluster().metadata().jobs();
     this.job = job;
   }
 
-  /** A failure takes the index away again, unless it is one that a later try can overcome. */
+  /** After a failure the index is dropped, unless a later try could succeed. */
   public void run() throws SQLException {
-    Target target = target(engine.session().view().schema().catalog());
+    Target target = target(session.view().schema().catalog());
     try {
       if (target != null) {
         fill(target.open(jobs));
-        new SchemaChanger(engine.session()).change(this::finish);
+        SchemaChanger.of(session).change(this::finish);
       }
     } catch (SQLException e) {
-      if (engine.session().transactions().inTransaction() || !isPassing(e)) {
-        Jdbc.discard(() -> jobs.end(job, e.getMessage()));
-        Jdbc.discard(() -> TimeLimits.current().withoutDeadline().run(this::drop));
+      if (session.transactions().inTransaction() || !isTransient(e)) {
+        JobSteps.cleanUp(e, () -> jobs.end(job, e.getMessage()));
+        JobSteps.cleanUp(e, () -> TimeLimits.current().withoutDeadline().run(this::drop));
       }
       throw e;
     }
     Jobs.Job ended = jobs.find(job).orElseThrow();
-    if (!ended.state().equals("done")) {
+    if (!ended.isDone()) {
       jobs.end(job, "The index was dropped.");
       throw SqlState.NOT_READY.error(
           "The index " + ended.object() + " could not be built. " + ended.error());
@@ -107,18 +105,16 @@ public final class IndexBuilder {
   }
 
   private SchemaChange finish() throws SQLException {
-    SchemaChange change = GlobalIndexes.markBuilt(job, engine.session().view().schema().catalog());
+    SchemaChange change = GlobalIndexes.markBuilt(job, session.view().schema().catalog());
     if (!change.isNothing()) {
       jobs.end(job, null);
     }
     return change;
   }
 
-  private boolean isPassing(SQLException error) {
-    ClusterServices cluster = engine.session().cluster();
-    return cluster.workers().isClosed()
-        || Failure.kindOf(error).isOutage()
-        || Failure.kindOf(error).isContention();
+  private boolean isTransient(SQLException error) {
+    FailureKind kind = Failure.kindOf(error);
+    return session.cluster().workers().isClosed() || kind.isOutage() || kind.isContention();
   }
 
   private @Nullable Target target(Catalog catalog) {
@@ -129,22 +125,12 @@ public final class IndexBuilder {
   }
 
   private void drop() throws SQLException {
-    Target target =
-        engine.session().transactions().inTransaction()
-            ? null
-            : target(engine.session().freshCatalog());
+    Target target = session.transactions().inTransaction() ? null : target(session.freshCatalog());
     if (target != null) {
-      Dialect dialect = engine.session().cluster().dialect();
-      ObjectName table = target.table.name();
       String name = target.index.local().name();
-      String sql =
-          dialect.has(Dialect.Trait.SCHEMA_WIDE_INDEX_NAMES)
-              ? table.sibling(name).quoted(dialect.syntax())
-              : dialect.syntax().quoteName(name) + " ON " + table.quoted(dialect.syntax());
-      engine.execute(
-          Tokens.of("DROP INDEX " + sql, dialect.syntax()),
-          ResultKind.COUNT,
-          new StatementControl());
+      Dialect dialect = session.cluster().dialect();
+      JobSteps.execute(
+          engine, "DROP INDEX " + JobSteps.indexOn(target.table.name(), name, dialect));
     }
   }
 
@@ -165,12 +151,8 @@ public final class IndexBuilder {
       }
       done = before + place.getValue();
       position = position(place.getKey());
-      LOG.info(
-          "Building the index {} of {}: {} of {} rows.",
-          record.object(),
-          record.table(),
-          done,
-          total);
+      String index = record.object() + " of " + record.table();
+      LOG.info("Building the index {}: {} of {} rows.", index, done, total);
     }
     jobs.report(job, position, done, total);
   }
@@ -185,9 +167,12 @@ public final class IndexBuilder {
     left.clear();
     total = 0;
     done = 0;
-    TableScan scans = target == null ? null : new TableScan(execution, target.table);
-    for (Placement place : scans == null ? List.<Placement>of() : scans.places()) {
-      long rows = requireNonNull(scans).count(place);
+    if (target == null) {
+      return false;
+    }
+    TableScan scan = new TableScan(execution, target.table);
+    for (Placement place : scan.places()) {
+      long rows = scan.count(place);
       total += rows;
       left.put(place, rows);
       if (position(place).equals(position)) {
@@ -209,17 +194,13 @@ public final class IndexBuilder {
     Table table = target.table;
     IndexWriter writer = new IndexWriter(execution, table);
     IndexEntries entries = writer.entries(target.index);
+    // Rows with equal entries must come in one chunk, or their entries could not be counted.
+    List<String> order = entries.tellsRowsApart() ? table.primaryKey() : target.index.columns();
+    List<String> columns = List.copyOf(WriteDependencies.indexedColumns(table));
+    String lock = execution.cluster().dialect().lock(Dialect.RowLock.UPDATE);
     TableScan.Chunk chunk =
         new TableScan(execution, table)
-            .chunk(
-                place,
-                // Rows with equal entries must come in one chunk, or their entries could not be
-                // counted.
-                entries.tellsRowsApart() ? table.primaryKey() : target.index.columns(),
-                List.copyOf(WriteDependencies.indexedColumns(table)),
-                entries.required(),
-                progress,
-                execution.cluster().dialect().lock(Dialect.RowLock.UPDATE));
+            .chunk(place, order, columns, entries.required(), progress, lock);
     List<IndexEntries.Entry> wanted = new ArrayList<>();
     for (RowImage row : chunk.rows()) {
       wanted.add(requireNonNull(entries.of(row)));

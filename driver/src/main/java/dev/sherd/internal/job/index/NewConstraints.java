@@ -1,6 +1,5 @@
 package dev.sherd.internal.job.index;
 
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.ObjectName;
@@ -9,59 +8,54 @@ import dev.sherd.internal.constraint.Cascades;
 import dev.sherd.internal.constraint.ForeignKeyChecks;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.WriteFence;
-import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.job.JobSteps;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.query.TableScan;
+import dev.sherd.internal.session.CatalogView;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Makes the rows that a table has already meet the global indexes and foreign keys that DDL added.
+ * The global indexes and foreign keys that a DDL statement has added, which the rows that were
+ * there before it have yet to meet.
+ *
+ * @param builds the jobs of the indexes
+ * @param keys each with its child table
  */
-public record NewConstraints(SqlEngine engine, StatementControl control) {
-  /** Whether the statement can add any. */
-  public static boolean mayCome(Tokens ddl) {
-    return (ddl.get(0).is("ALTER") && ddl.get(1).is("TABLE")) || createsIndex(ddl);
+public record NewConstraints(List<String> builds, Map<ForeignKey, ObjectName> keys) {
+  public static boolean mayBeAddedBy(Tokens ddl) {
+    return new TokenReader(ddl).sees("ALTER", "TABLE") || createsIndex(ddl);
   }
 
   public static boolean createsIndex(Tokens ddl) {
     return ddl.get(0).is("CREATE") && IntStream.range(1, 4).anyMatch(i -> ddl.get(i).is("INDEX"));
   }
 
-  /** The work that a change has left, for {@link #meet}. */
-  public record Work(List<String> builds, Map<ForeignKey, ObjectName> keys) {
-    public boolean isEmpty() {
-      return builds.isEmpty() && keys.isEmpty();
+  /** A CREATE INDEX that is sent again takes up the build that it began. */
+  public static NewConstraints since(Catalog before, Tokens ddl, CatalogView view)
+      throws SQLException {
+    Catalog after = view.schema().catalog();
+    List<String> begun =
+        IndexBuilder.Target.all(before).stream().map(IndexBuilder.Target::job).toList();
+    List<String> builds = new ArrayList<>();
+    for (IndexBuilder.Target target : IndexBuilder.Target.all(after)) {
+      if (!begun.contains(target.job())
+          || (createsIndex(ddl) && Ddl.mentions(ddl.text(), target.index().local().name()))) {
+        builds.add(target.job());
+      }
     }
-  }
-
-  public static Work workOf(Catalog before, Catalog after, Tokens ddl) {
-    Set<String> begun =
-        IndexBuilder.Target.all(before).stream()
-            .map(IndexBuilder.Target::job)
-            .collect(Collectors.toSet());
-    List<String> builds =
-        IndexBuilder.Target.all(after).stream()
-            .filter(
-                target ->
-                    !begun.contains(target.job())
-                        || (createsIndex(ddl)
-                            && Ddl.mentions(ddl.text(), target.index().local().name())))
-            .map(IndexBuilder.Target::job)
-            .toList();
     Map<ForeignKey, ObjectName> keys = new LinkedHashMap<>();
     if (Ddl.mentions(ddl.text(), "REFERENCES")
         && !ddl.text().matches("(?is).*\\bNOT\\s+VALID\\b.*")) {
@@ -72,77 +66,92 @@ public record NewConstraints(SqlEngine engine, StatementControl control) {
         WriteFence.newKeys(old, table).forEach(key -> keys.put(key, table.name()));
       }
     }
-    return new Work(builds, keys);
+    return new NewConstraints(
+        builds, keys.isEmpty() || view.enforcesForeignKeys() ? keys : Map.of());
   }
 
-  public void meet(Work work) throws SQLException {
-    JobSteps.requireLatestRows(engine.session(), "Adding a global index or a foreign key");
-    for (String job : work.builds) {
+  private boolean isEmpty() {
+    return builds.isEmpty() && keys.isEmpty();
+  }
+
+  /** As {@link #enforce}, on a session of its own, with a transaction for each chunk of rows. */
+  public void enforceSeparately(SqlEngine caller, StatementControl control) throws SQLException {
+    if (isEmpty()) {
+      return;
+    }
+    SqlEngine engine;
+    try {
+      engine = caller.openInternal(1);
+    } catch (SQLException e) {
+      // Maintenance resumes a build, but nothing would validate a key later.
+      keys.forEach((key, child) -> drop(caller, child, key, e));
+      throw e;
+    }
+    try (engine) {
+      enforce(engine, control);
+    }
+  }
+
+  /** Builds the indexes and validates the keys. */
+  public void enforce(SqlEngine engine, StatementControl control) throws SQLException {
+    if (!isEmpty()) {
+      JobSteps.requireLatestRows(engine.session(), "Adding a global index or a foreign key");
+    }
+    for (String job : builds) {
       new IndexBuilder(engine, control, job).run();
     }
-    for (Map.Entry<ForeignKey, ObjectName> key : work.keys.entrySet()) {
+    for (Map.Entry<ForeignKey, ObjectName> key : keys.entrySet()) {
       try {
-        validate(key.getValue(), key.getKey());
+        validate(engine, control, key.getValue(), key.getKey());
       } catch (SQLException e) {
-        Jdbc.discard(() -> drop(key.getValue(), key.getKey()));
+        drop(engine, key.getValue(), key.getKey(), e);
         throw e;
       }
     }
   }
 
-  private void validate(ObjectName child, ForeignKey key) throws SQLException {
-    for (Placement place :
-        JobSteps.run(engine, control, execution -> scans(execution, child).places())) {
+  private static void validate(
+      SqlEngine engine, StatementControl control, ObjectName child, ForeignKey key)
+      throws SQLException {
+    for (Placement place : JobSteps.run(engine, control, step -> scan(step, child).places())) {
       for (TableScan.Progress progress = TableScan.Progress.START; progress != null; ) {
         TableScan.Progress from = progress;
         progress =
-            JobSteps.run(
-                    engine,
-                    control,
-                    execution -> validate(scans(execution, child), key, place, from))
+            JobSteps.run(engine, control, step -> validate(scan(step, child), key, place, from))
                 .next();
       }
     }
   }
 
-  private static TableScan scans(StatementContext execution, ObjectName table) throws SQLException {
-    Table found = execution.schema().catalog().table(table);
-    if (found == null) {
-      throw SqlState.UNKNOWN_TABLE.error("There is no table " + table + " any more.");
+  private static TableScan scan(StatementContext execution, ObjectName name) throws SQLException {
+    Table table = execution.schema().catalog().table(name);
+    if (table == null) {
+      throw SqlState.UNKNOWN_TABLE.error("There is no table " + name + " any more.");
     }
-    return new TableScan(execution, found);
+    return new TableScan(execution, table);
   }
 
   private static TableScan.Chunk validate(
-      TableScan scans, ForeignKey key, Placement place, TableScan.Progress progress)
+      TableScan scan, ForeignKey key, Placement place, TableScan.Progress from)
       throws SQLException {
-    Table child = scans.table();
-    TableScan.Chunk chunk =
-        scans.chunk(
-            place,
-            child.primaryKey().isEmpty() ? key.columns() : child.primaryKey(),
-            key.columns(),
-            key.columns(),
-            progress,
-            "");
-    new ForeignKeyChecks(scans.execution(), child, key)
+    Table child = scan.table();
+    List<String> order = child.primaryKey().isEmpty() ? key.columns() : child.primaryKey();
+    TableScan.Chunk chunk = scan.chunk(place, order, key.columns(), key.columns(), from, "");
+    new ForeignKeyChecks(scan.execution(), child, key)
         .requireParents(Cascades.distinct(chunk.rows(), key.columns()), false);
     return chunk;
   }
 
-  /** Where DDL is transactional, the rollback does this. */
-  private void drop(ObjectName child, ForeignKey key) throws SQLException {
+  /** Inside a transaction, the rollback drops the key. */
+  private static void drop(SqlEngine engine, ObjectName child, ForeignKey key, SQLException cause) {
     if (!engine.session().transactions().inTransaction()) {
       Syntax syntax = engine.session().cluster().dialect().syntax();
-      engine.execute(
-          Tokens.of(
-              "ALTER TABLE "
-                  + child.quoted(syntax)
-                  + " DROP FOREIGN KEY "
-                  + syntax.quoteName(key.name()),
-              syntax),
-          ResultKind.COUNT,
-          new StatementControl());
+      String sql =
+          "ALTER TABLE "
+              + child.quoted(syntax)
+              + " DROP FOREIGN KEY "
+              + syntax.quoteName(key.name());
+      JobSteps.cleanUp(cause, () -> JobSteps.execute(engine, sql));
     }
   }
 }

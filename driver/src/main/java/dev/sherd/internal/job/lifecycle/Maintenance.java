@@ -2,7 +2,6 @@ package dev.sherd.internal.job.lifecycle;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Move;
@@ -12,12 +11,17 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.job.index.IndexBuilder;
+import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.metadata.Metadata;
 import dev.sherd.internal.metadata.MetadataTables;
+import dev.sherd.internal.metadata.PartitionCreator;
 import dev.sherd.internal.metadata.ShardState;
 import dev.sherd.internal.metadata.Versions;
 import dev.sherd.internal.partition.Grain;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.ClusterServices;
 import java.sql.Connection;
@@ -27,12 +31,10 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
-import java.util.Objects;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Moves lifecycle windows, drops expired partitions and creates date partitions ahead.
@@ -43,14 +45,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Maintenance {
 
-  private static final Duration PATIENCE = Duration.ofMillis(250);
+  private static final Duration LOCK_TIMEOUT = Duration.ofMillis(250);
   private static final Duration TICK = Duration.ofSeconds(1);
 
   /** How often to look for work that another JVM left. */
   private static final long ROUND_MILLIS = 60_000;
 
   private final ClusterServices cluster;
+  private final Metadata metadata;
+  private final CatalogCache cache;
+  private final MetadataTables tables;
   private final MaintenanceTasks tasks;
+
+  /** Whether transactions write a shard side by side, as on a server, and not one at a time. */
+  private final boolean concurrentWriters;
+
   private final FailureLog failures = new FailureLog(Maintenance.class, "maintain partitions");
   private final FailureLog jobFailures = new FailureLog(Maintenance.class, "resume a job");
   private final ReentrantLock lock = new ReentrantLock();
@@ -58,16 +67,20 @@ public final class Maintenance {
 
   private volatile long dueAt = Long.MAX_VALUE;
   private volatile long lastRun;
-  private volatile boolean troubled;
+  private volatile boolean mustRetry;
 
   public Maintenance(ClusterServices cluster, MaintenanceTasks tasks) {
     this.cluster = cluster;
+    this.metadata = cluster.metadata();
+    this.cache = metadata.catalog();
+    this.tables = metadata.tables();
     this.tasks = tasks;
+    this.concurrentWriters = cluster.backend().writerLock() == null;
   }
 
   /** The catalog has changed, so there may be work. */
   public void reconsider() {
-    boolean partitions = !partitioned(cluster.metadata().catalog().latest()).isEmpty();
+    boolean partitions = !partitioned(cache.latest()).isEmpty();
     if (partitions) {
       dueAt = Long.MIN_VALUE;
     }
@@ -78,11 +91,8 @@ public final class Maintenance {
   }
 
   private boolean hasJobs() {
-    Catalog catalog = cluster.metadata().catalog().latest();
-    return catalog.move() != null
-        || catalog.tables().stream()
-            .flatMap(table -> table.globalIndexes().stream())
-            .anyMatch(index -> index.job() != null);
+    Catalog catalog = cache.latest();
+    return catalog.move() != null || !IndexBuilder.Target.all(catalog).isEmpty();
   }
 
   /**
@@ -90,15 +100,15 @@ public final class Maintenance {
    * waits.
    */
   public void runIfDue() {
-    if (dueAt != Long.MAX_VALUE && !troubled && now() >= dueAt) {
+    if (dueAt != Long.MAX_VALUE && !mustRetry && now() >= dueAt) {
       run();
     }
   }
 
   private void tick() {
-    if ((troubled || now() >= dueAt || Math.abs(now() - lastRun) >= ROUND_MILLIS)
+    if ((mustRetry || now() >= dueAt || Math.abs(now() - lastRun) >= ROUND_MILLIS)
         && !lock.isLocked()) {
-      cluster.metadata().ddlLog().recover();
+      metadata.ddlLog().recover();
       run();
     }
   }
@@ -115,20 +125,19 @@ public final class Maintenance {
     try {
       dueAt = Long.MAX_VALUE;
       lastRun = now();
-      troubled = false;
+      mustRetry = false;
       List<Integer> reached = new ArrayList<>();
-      for (int shard : cluster.metadata().catalog().shards()) {
-        int each = shard;
-        if (attempt(() -> cluster.commits().catchUp(each))
-            && attempt(() -> cluster.pool().use(each, this::refresh))) {
+      for (int shard : cache.shards()) {
+        if (attempt(() -> cluster.commits().catchUp(shard))
+            && attempt(() -> cluster.pool().use(shard, this::refresh))) {
           reached.add(shard);
         }
       }
-      Catalog catalog = cluster.metadata().catalog().latest();
+      Catalog catalog = cache.latest();
       for (Table table : partitioned(catalog)) {
         maintain(table, catalog.version(), reached);
       }
-      if (!troubled) {
+      if (!mustRetry) {
         failures.succeeded();
       }
     } finally {
@@ -138,63 +147,48 @@ public final class Maintenance {
   }
 
   private ShardState refresh(ShardConnection link) throws SQLException {
-    return cluster
-        .metadata()
-        .catalog()
-        .refresh(
-            link,
-            cluster.metadata().tables().versions(link),
-            cluster.backend().has(Backend.Trait.SERVER));
+    // Concurrent writers mark partitions as used without raising the version.
+    return cache.refresh(link, tables.versions(link), concurrentWriters);
   }
 
   private void maintain(Table table, long catalogVersion, List<Integer> shards) {
     Partitioning partitioning = requireNonNull(table.partitioning());
     Lifecycle lifecycle = partitioning.lifecycle();
     Grain grain = partitioning.grain();
-    LocalDate today = cluster.metadata().catalog().today();
-    // With a shard unread fewer partitions are counted, which can only leave the edge lower.
-    PartitionId called =
+    LocalDate today = cache.today();
+    // If a shard was not reached, fewer partitions are counted, so too few expire at worst.
+    PartitionId edge =
         lifecycle == null || changesLayout(table)
             ? null
             : lifecycle.edgeFor(used(table, shards), today);
-    if (called != null) {
-      cluster.metadata().catalog().raiseEdge(table.id(), partitioning.epoch(), called);
+    if (edge != null) {
+      cache.raiseEdge(table.id(), partitioning.epoch(), edge);
     }
     if (grain != null) {
-      dueBy(
-          grain
-              .nextStart(today)
-              .atStartOfDay(cluster.metadata().catalog().zone())
-              .toInstant()
-              .toEpochMilli());
+      dueBy(grain.nextStart(today).atStartOfDay(cache.zone()).toInstant().toEpochMilli());
     }
     for (int shard : shards) {
-      if (hasExpiryWork(table, requireNonNull(cluster.metadata().catalog().state(shard)))) {
+      if (hasExpiryWork(table, partitionsOf(table, shard))) {
         attempt(() -> expire(shard, table, catalogVersion));
       }
-      if (grain != null
-          && cluster.backend().has(Backend.Trait.SERVER)
-          && (shard == 0 || !table.single())) {
+      if (grain != null && concurrentWriters && (shard == 0 || !table.single())) {
         List<PartitionId> ahead = List.of(grain.idOf(today), grain.idOf(grain.nextStart(today)));
-        if (ahead.stream()
-            .anyMatch(
-                id ->
-                    requireNonNull(cluster.metadata().catalog().state(shard)).find(table, id)
-                        == null)) {
+        if (!partitionsOf(table, shard).all().keySet().containsAll(ahead)) {
+          PartitionCreator creator = metadata.partitions();
           attempt(
-              () ->
-                  cluster
-                      .metadata()
-                      .partitions()
-                      .createAside(shard, table, ahead, catalogVersion, PATIENCE));
+              () -> creator.createSeparately(shard, table, ahead, catalogVersion, LOCK_TIMEOUT));
         }
       }
     }
   }
 
-  /** Rows that expired meanwhile could come back under other partitions. */
+  private Partitions partitionsOf(Table table, int shard) {
+    return requireNonNull(cache.state(shard)).of(table.id());
+  }
+
+  /** No edge moves during such a change, which could put expired rows in live partitions. */
   private boolean changesLayout(Table table) {
-    Move move = cluster.metadata().catalog().latest().move();
+    Move move = cache.latest().move();
     return move != null
         && move.goal() instanceof Move.NewLayout layout
         && layout.target().name().equals(table.name());
@@ -203,11 +197,7 @@ public final class Maintenance {
   private NavigableSet<PartitionId> used(Table table, List<Integer> shards) {
     NavigableSet<PartitionId> used = new TreeSet<>();
     for (int shard : shards) {
-      requireNonNull(cluster.metadata().catalog().state(shard))
-          .of(table.id())
-          .all()
-          .values()
-          .stream()
+      partitionsOf(table, shard).all().values().stream()
           .filter(each -> each.kinds() != 0)
           .forEach(each -> used.add(each.id()));
     }
@@ -215,17 +205,15 @@ public final class Maintenance {
   }
 
   /** Also notes when the next expired partition is to be dropped. */
-  private boolean hasExpiryWork(Table table, ShardState state) {
-    PartitionId edge = cluster.metadata().catalog().edge(table);
+  private boolean hasExpiryWork(Table table, Partitions partitions) {
+    PartitionId edge = cache.edge(table);
     if (edge == null) {
       return false;
     }
-    Partitions partitions = state.of(table.id());
+    Partitioning partitioning = requireNonNull(table.partitioning());
+    PartitionId stored = Lifecycle.higher(partitioning.floor(), partitions.edgeUnder(partitioning));
     boolean work =
-        Lifecycle.isExpired(
-            Objects.requireNonNullElse(
-                storedEdge(table, partitions), PartitionId.of(Long.MIN_VALUE)),
-            edge);
+        Lifecycle.isExpired(stored == null ? PartitionId.of(Long.MIN_VALUE) : stored, edge);
     for (Partitions.Partition partition : partitions.all().headMap(edge, false).values()) {
       if (partition.expiredAt() == 0 || dropTime(partition.expiredAt()) <= now()) {
         work = true;
@@ -236,27 +224,21 @@ public final class Maintenance {
     return work;
   }
 
-  private static @Nullable PartitionId storedEdge(Table table, Partitions partitions) {
-    Partitioning partitioning = requireNonNull(table.partitioning());
-    return Lifecycle.higher(partitioning.floor(), partitions.edgeUnder(partitioning));
-  }
-
   /** The edge is stored first and by itself, so that a DROP which must wait cannot hold it up. */
   private void expire(int shard, Table table, long catalogVersion) throws SQLException {
-    MetadataTables bookkeeping = cluster.metadata().tables();
+
     List<PartitionId> due = new ArrayList<>();
     change(
         shard,
         catalogVersion,
         (connection, state) -> {
-          PartitionId edge = requireNonNull(cluster.metadata().catalog().edge(table));
-          bookkeeping.storeEdge(
-              connection, table, requireNonNull(table.partitioning()).epoch(), edge);
+          PartitionId edge = requireNonNull(cache.edge(table));
+          tables.storeEdge(connection, table, requireNonNull(table.partitioning()).epoch(), edge);
           for (Partitions.Partition partition :
               state.of(table.id()).all().headMap(edge, false).values()) {
             long since = partition.expiredAt() == 0 ? now() : partition.expiredAt();
             if (partition.expiredAt() == 0) {
-              bookkeeping.markExpired(connection, table, partition.id(), since);
+              tables.markExpired(connection, table, partition.id(), since);
             }
             if (dropTime(since) <= now()) {
               due.add(partition.id());
@@ -265,31 +247,26 @@ public final class Maintenance {
             }
           }
         });
-    // A move counts on its rows staying.
-    if (cluster.metadata().catalog().latest().move() != null) {
+    // A move would fail its checksums if rows vanished under it.
+    if (cache.latest().move() != null) {
       due.clear();
     }
     if (!table.globalIndexes().isEmpty() && !due.isEmpty()) {
-      tasks.dropExpired(table, List.copyOf(due), catalogVersion, PATIENCE);
+      tasks.dropExpired(table, List.copyOf(due), catalogVersion, LOCK_TIMEOUT);
       due.clear();
     }
     for (PartitionId id : due) {
-      change(
-          shard,
-          catalogVersion,
-          (connection, state) -> {
-            Jdbc.execute(
-                connection,
-                cluster
-                    .backend()
-                    .storage()
-                    .dropExpired(table.physical(id).quoted(cluster.dialect().syntax())));
-            for (String sql : bookkeeping.forget(table, List.of(id))) {
-              Jdbc.execute(connection, sql);
-            }
-          });
+      change(shard, catalogVersion, (connection, state) -> drop(connection, table, id));
     }
     cluster.pool().use(shard, this::refresh);
+  }
+
+  private void drop(Connection connection, Table table, PartitionId id) throws SQLException {
+    String name = table.physical(id).quoted(cluster.dialect().syntax());
+    Jdbc.execute(connection, cluster.backend().storage().dropExpired(name));
+    for (String sql : tables.forget(table, List.of(id))) {
+      Jdbc.execute(connection, sql);
+    }
   }
 
   @FunctionalInterface
@@ -299,22 +276,17 @@ public final class Maintenance {
 
   /** Does nothing if DDL, such as a longer lifecycle, came in between. */
   private void change(int shard, long catalogVersion, Change change) throws SQLException {
-    troubled |=
-        !cluster
-            .metadata()
-            .locks()
-            .holding(
-                shard,
-                PATIENCE,
-                link -> {
-                  Versions versions = cluster.metadata().tables().versions(link);
-                  ShardState state = cluster.metadata().catalog().refresh(link, versions, false);
-                  if (versions.catalog() == catalogVersion) {
-                    change.make(link.connection(), state);
-                    cluster.metadata().tables().raisePartitionVersion(link.connection());
-                  }
-                  return versions.catalog() == catalogVersion;
-                });
+    ConnectionPool.Work<Boolean> work =
+        link -> {
+          Versions versions = tables.versions(link);
+          ShardState state = cache.refresh(link, versions, false);
+          if (versions.catalog() == catalogVersion) {
+            link.run(connection -> change.make(connection, state));
+            link.run(tables::raisePartitionVersion);
+          }
+          return versions.catalog() == catalogVersion;
+        };
+    mustRetry |= !metadata.locks().holding(shard, LOCK_TIMEOUT, work);
   }
 
   private boolean attempt(SqlTask attempt) {
@@ -322,7 +294,7 @@ public final class Maintenance {
       attempt.run();
       return true;
     } catch (SQLException e) {
-      troubled = true;
+      mustRetry = true;
       failures.failed(e);
       return false;
     }

@@ -1,5 +1,7 @@
 package dev.sherd.internal.job.move;
 
+import static dev.sherd.internal.job.move.BulkInsert.plus;
+
 import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Move;
@@ -8,19 +10,17 @@ import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.move.Moves;
 import dev.sherd.internal.ddl.move.RebalanceSteps;
-import dev.sherd.internal.exec.StatementControl;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.job.Checksum;
+import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.RowPlacer;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
-import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
-import dev.sherd.internal.query.Visibility;
-import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,14 +29,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives buckets to other shards. Their keys are listed once. Then a batch at a time is frozen,
- * copied to a stage on its new shard, compared, and handed over.
+ * Gives buckets to other shards. Their keys are listed once. Then, a batch at a time, they are
+ * frozen, copied to a staging table on their new shard, compared, and handed over.
  */
-final class BucketMove implements Mover.Work {
+final class BucketMove implements Mover.Phases {
   private static final String LISTED = "listed";
   private static final long BATCH_ROWS = 10_000;
 
@@ -46,35 +45,32 @@ final class BucketMove implements Mover.Work {
   /** Lets the writes through that the last batch held up. */
   private static final Duration GAP = Duration.ofMillis(60);
 
-  private final Mover mover;
-  private final ClusterServices cluster;
-  private final Syntax syntax;
+  private final MoveSession session;
+  private final Heartbeat progress;
+  private final CatalogCache cache;
+  private final MoveReader source;
   private long @Nullable [] rowsByBucket;
 
-  BucketMove(Mover mover) {
-    this.mover = mover;
-    this.cluster = mover.cluster;
-    this.syntax = cluster.dialect().syntax();
+  BucketMove(MoveSession session, Heartbeat progress) {
+    this.session = session;
+    this.progress = progress;
+    this.cache = session.cache;
+    this.source = session.source;
   }
 
   private List<Table> tables() {
-    return RebalanceSteps.hashed(cluster.metadata().catalog().latest());
+    return RebalanceSteps.hashed(cache.latest());
   }
 
-  /** Those with no index that starts with a column of their key. */
+  /** The hashed tables with no index that starts with a column of their key. */
   private List<Table> unindexed() {
-    return cluster.metadata().catalog().latest().tables().stream()
+    return cache.latest().tables().stream()
+        .filter(table -> table.distribution().kind() == Distribution.Kind.HASH)
         .filter(
             table ->
-                table.distribution().kind() == Distribution.Kind.HASH
-                    && table.indexes().stream()
-                        .noneMatch(
-                            index ->
-                                !index.columns().isEmpty()
-                                    && table
-                                        .distribution()
-                                        .columns()
-                                        .contains(index.columns().get(0))))
+                table.indexes().stream()
+                    .flatMap(index -> index.columns().stream().limit(1))
+                    .noneMatch(table.distribution().columns()::contains))
         .toList();
   }
 
@@ -82,10 +78,10 @@ final class BucketMove implements Mover.Work {
   public void advance(Move move) throws SQLException {
     Move.NewRing goal = (Move.NewRing) move.goal();
     if (move.phase() == Move.Phase.PREPARING) {
-      mover.change(move, context -> new RebalanceSteps(move, context).start());
+      session.change(move, context -> new RebalanceSteps(move, context).start());
     } else if (move.phase() == Move.Phase.FROZEN) {
       handOver(move, goal);
-    } else if (cluster.metadata().catalog().ring().ownsLike(goal.ring())) {
+    } else if (cache.ring().ownsLike(goal.ring())) {
       end(move, goal);
     } else {
       freezeNext(move, goal);
@@ -93,26 +89,26 @@ final class BucketMove implements Mover.Work {
   }
 
   private void freezeNext(Move move, Move.NewRing goal) throws SQLException {
-    Ring ring = cluster.metadata().catalog().ring();
+    Ring ring = cache.ring();
     int[] left =
         IntStream.range(0, Ring.BUCKETS).filter(bucket -> goal.moves(bucket, ring)).toArray();
-    if (!mover.progress().hasPassed(LISTED)) {
-      new ReadGateway(mover.execution()).require(Visibility.PREPARED_COMMITS);
+    if (!progress.hasPassed(LISTED)) {
+      session.awaitCommits();
       for (int shard : Arrays.stream(left).map(ring::ownerOf).distinct().toArray()) {
         for (Table table : unindexed()) {
-          new KeyIndexes(mover).create(table, table.distribution().columns(), new int[] {shard});
+          new KeyIndexes(session).replace(table, table.distribution().columns(), shard);
         }
         for (Table table : tables()) {
-          list(move, table, shard);
+          listKeys(move, table, shard);
         }
       }
-      mover.progress().pass(LISTED);
+      progress.pass(LISTED);
     }
     long[] rows = rowsByBucket(move, left);
     int from = ring.ownerOf(left[0]);
     long room = 0;
     for (Table table : tables()) {
-      room += ROWS_FOR_EACH_TABLE * mover.source.places(table, from).size();
+      room += ROWS_FOR_EACH_TABLE * source.places(table, from).size();
     }
     room = Math.max(room, BATCH_ROWS);
     int last = left[0];
@@ -123,195 +119,142 @@ final class BucketMove implements Mover.Work {
       }
     }
     int end = last;
-    mover.release();
-    mover.pause(GAP);
-    mover.change(move, context -> new RebalanceSteps(move, context).freeze(left[0], end));
+    session.release();
+    session.pause(GAP);
+    session.change(move, context -> new RebalanceSteps(move, context).freeze(left[0], end));
   }
 
-  /** Writers have logged their new keys since the start, each with no rows to its name. */
-  private void list(Move move, Table table, int shard) throws SQLException {
+  /**
+   * Writes the keys that will move to the log, each with its number of rows. Writers have been
+   * logging new keys since the move began, with a count of 0, and those entries stay.
+   */
+  private void listKeys(Move move, Table table, int shard) throws SQLException {
     Move.NewRing goal = (Move.NewRing) move.goal();
-    Ring ring = cluster.metadata().catalog().ring();
+    Ring ring = cache.ring();
+    Dialect dialect = session.dialect;
     ObjectName log = move.log(table);
-    mover.write(
-        move,
-        List.of(
-            ShardSql.of(
-                shard, "DELETE FROM " + log.quoted(syntax) + " WHERE " + Moves.ROWS + " > 0")),
-        null);
+    String clear = "DELETE FROM " + session.quote(log) + " WHERE " + Moves.ROWS + " > 0";
+    session.write(move, List.of(ShardSql.of(shard, clear)));
     List<String> key = table.distribution().columns();
-    List<String> read = Stream.concat(key.stream(), Stream.of(Moves.ROWS)).toList();
-    List<String> written = Stream.concat(read.stream(), Stream.of(Moves.NUMBER)).toList();
-    RowPlacer placer = new RowPlacer(table, cluster.dialect());
-    for (Placement place : mover.source.places(table, shard)) {
+    List<String> counted = plus(key, Moves.ROWS);
+    RowPlacer placer = new RowPlacer(table, dialect);
+    TableScan.Visitor<List<RowImage>> writeToLog =
+        keys -> {
+          BulkInsert insert = new BulkInsert(dialect, plus(counted, Moves.NUMBER));
+          for (RowImage row : keys) {
+            int bucket = placer.bucket(row.values(key), row.context());
+            if (ring.ownerOf(bucket) == shard && goal.moves(bucket, ring)) {
+              insert.add(shard, log, plus(row.values(counted), Argument.Bound.of((long) bucket)));
+            }
+          }
+          session.write(move, insert.statements());
+        };
+    String list = TableScan.columns(key.stream().map(table::column).toList(), dialect);
+    for (Placement place : source.places(table, shard)) {
+      String from = session.quote(table.physical(place.partition()));
       String sql =
           "SELECT "
-              + TableScan.columns(key.stream().map(table::column).toList(), cluster.dialect())
+              + list
               + ", count(*) FROM "
-              + table.physical(place.partition()).quoted(syntax)
+              + from
               + " GROUP BY "
-              + syntax.quoteNames(key);
-      mover.source.query(
-          mover.source.link(shard),
-          ShardSql.of(shard, sql),
-          table,
-          read,
-          keys -> {
-            BulkInsert insert = new BulkInsert(cluster.dialect(), written);
-            for (RowImage row : keys) {
-              int bucket = placer.bucket(row.values(key), row.context());
-              if (ring.ownerOf(bucket) == shard && goal.moves(bucket, ring)) {
-                insert.add(
-                    shard,
-                    log,
-                    Stream.concat(
-                            row.values(read).stream(), Stream.of(Argument.Bound.of((long) bucket)))
-                        .toList());
-              }
-            }
-            mover.write(move, insert.statements(), null);
-          });
+              + dialect.syntax().quoteNames(key);
+      source.select(table, counted).run(source.link(shard), ShardSql.of(shard, sql), writeToLog);
     }
-    mover.release();
-    cluster
-        .pool()
-        .use(
-            shard,
-            side -> {
-              side.run(
-                  connection -> cluster.backend().cloner().analyze(connection, log.quoted(syntax)));
-              return true;
-            });
+    session.analyze(shard, log);
   }
 
   private long[] rowsByBucket(Move move, int[] left) throws SQLException {
     if (rowsByBucket == null) {
       long[] rows = new long[Ring.BUCKETS];
-      for (int shard : cluster.metadata().catalog().shards()) {
+      for (int shard : cache.shards()) {
         for (Table table : tables()) {
           String sql =
-              "SELECT "
-                  + Moves.NUMBER
-                  + ", sum("
-                  + Moves.ROWS
-                  + ") FROM "
-                  + move.log(table).quoted(syntax)
-                  + " GROUP BY "
-                  + Moves.NUMBER;
-          mover
-              .source
+              "SELECT %1$s, sum(%2$s) FROM %3$s GROUP BY %1$s"
+                  .formatted(Moves.NUMBER, Moves.ROWS, session.quote(move.log(table)));
+          source
               .link(shard)
               .forEach(ShardSql.of(shard, sql), row -> rows[row.getInt(1)] += row.getLong(2));
         }
       }
       long all = Arrays.stream(rows).sum();
-      mover
-          .progress()
-          .expect(all - Arrays.stream(left).mapToLong(bucket -> rows[bucket]).sum(), all);
+      progress.expect(all - Arrays.stream(left).mapToLong(bucket -> rows[bucket]).sum(), all);
       rowsByBucket = rows;
     }
     return rowsByBucket;
   }
 
   private void handOver(Move move, Move.NewRing goal) throws SQLException {
-    // A write's entry in an index may be prepared still, though its row has let the table go.
-    new ReadGateway(mover.execution()).require(Visibility.PREPARED_COMMITS);
-    Ring ring = cluster.metadata().catalog().ring();
-    int[] takers =
+    // A write may have committed its row while its index entry on another shard is only prepared.
+    session.awaitCommits();
+    Ring ring = cache.ring();
+    int[] receivers =
         IntStream.rangeClosed(goal.first(), goal.last())
             .filter(bucket -> goal.movesNext(bucket, ring))
             .map(goal.ring()::ownerOf)
             .distinct()
             .toArray();
-    mover.write(
-        move,
-        tables().stream()
-            .flatMap(
-                table ->
-                    Arrays.stream(takers)
-                        .mapToObj(
-                            shard ->
-                                ShardSql.of(
-                                    shard, "DELETE FROM " + move.stage(table).quoted(syntax))))
-            .toList(),
-        null);
+    List<ShardSql> clear = new ArrayList<>();
+    for (Table table : tables()) {
+      Arrays.stream(receivers).forEach(to -> clear.add(session.deleteAll(to, move.stage(table))));
+    }
+    session.write(move, clear);
     List<RebalanceSteps.Staged> batch = new ArrayList<>();
     long rows = 0;
     for (Table table : tables()) {
       Checksum read = new Checksum();
       batch.add(stage(move, table, read));
       Checksum staged = new Checksum();
-      for (int shard : takers) {
-        mover.copy.read(
-            mover.copy.link(shard),
-            move.stage(table),
-            table,
-            table.storedColumns(),
-            "",
-            List.of(),
-            some -> staged.add(some, table.storedColumns()));
+      List<String> columns = table.storedColumns();
+      MoveReader.Query query = session.copy.select(table, columns);
+      for (int to : receivers) {
+        query.read(session.copy.link(to), move.stage(table), "", List.of(), staged.adding(columns));
       }
-      mover.copy.release();
+      session.copy.release();
       read.requireSameAs(staged, table);
       rows += read.rows();
     }
-    mover.change(move, context -> new RebalanceSteps(move, context).handOver(batch));
-    mover.progress().count(rows);
+    session.change(move, context -> new RebalanceSteps(move, context).handOver(batch));
+    progress.count(rows);
   }
 
   private RebalanceSteps.Staged stage(Move move, Table table, Checksum read) throws SQLException {
     Move.NewRing goal = (Move.NewRing) move.goal();
-    RebalanceSteps steps = new RebalanceSteps(move, mover.context(new StatementControl()));
-    int from = cluster.metadata().catalog().ring().ownerOf(goal.first());
-    ShardConnection link = mover.source.link(from);
-    boolean hasNulls =
-        link.first(
-                new ShardSql(from, steps.nullKeys(table), List.of(), List.of(), false), row -> true)
-            != null;
+    RebalanceSteps steps = new RebalanceSteps(move, session.context());
+    int from = cache.ring().ownerOf(goal.first());
+    ShardConnection link = source.link(from);
+    ShardSql nullKeys = new ShardSql(from, steps.nullKeys(table), List.of(), List.of(), false);
+    boolean hasNulls = link.first(nullKeys, row -> true) != null;
     List<String> columns = table.storedColumns();
-    RowPlacer placer = new RowPlacer(table, cluster.dialect());
+    RowPlacer placer = new RowPlacer(table, session.dialect);
     Set<Placement> places = new HashSet<>();
-    for (Placement place : mover.source.places(table, from)) {
+    for (Placement place : source.places(table, from)) {
       ObjectName physical = table.physical(place.partition());
       Argument partition = Argument.Bound.of(GlobalIndex.partitionNumber(place.partition()));
+      TableScan.Visitor<List<RowImage>> copy =
+          rows -> {
+            BulkInsert insert = new BulkInsert(session.dialect, plus(columns, Moves.NUMBER));
+            for (RowImage row : rows) {
+              int bucket = placer.bucket(row.values(table.distribution().columns()), row.context());
+              int to = goal.ring().ownerOf(bucket);
+              places.add(new Placement(to, place.partition(), place.kind()));
+              insert.add(to, move.stage(table), plus(row.values(columns), partition));
+            }
+            read.adding(columns).visit(rows);
+            session.write(move, insert.statements());
+          };
       for (String frozen : steps.frozenRows(table, physical, hasNulls)) {
-        mover.source.read(
-            link,
-            physical,
-            table,
-            columns,
-            "WHERE " + frozen,
-            List.of(),
-            rows -> {
-              BulkInsert insert =
-                  new BulkInsert(
-                      cluster.dialect(),
-                      Stream.concat(columns.stream(), Stream.of(Moves.NUMBER)).toList());
-              for (RowImage row : rows) {
-                int shard =
-                    goal.ring()
-                        .ownerOf(
-                            placer.bucket(
-                                row.values(table.distribution().columns()), row.context()));
-                places.add(new Placement(shard, place.partition(), place.kind()));
-                insert.add(
-                    shard,
-                    move.stage(table),
-                    Stream.concat(row.values(columns).stream(), Stream.of(partition)).toList());
-              }
-              read.add(rows, columns);
-              mover.write(move, insert.statements(), null);
-            });
+        source.select(table, columns).read(link, physical, "WHERE " + frozen, List.of(), copy);
       }
     }
-    mover.makePartitions(move, table, places);
+    session.createPartitions(move, table, places);
     return new RebalanceSteps.Staged(table, places, hasNulls);
   }
 
   private void end(Move move, Move.NewRing goal) throws SQLException {
     for (Table table : goal.leaving() < 0 ? List.<Table>of() : tables()) {
-      for (Placement place : mover.source.places(table, goal.leaving())) {
-        if (mover.source.count(place.shard(), table.physical(place.partition())) > 0) {
+      for (Placement place : source.places(table, goal.leaving())) {
+        if (source.count(place, table) > 0) {
           throw SqlState.NOT_READY.error(
               "Shard "
                   + place.shard()
@@ -322,19 +265,19 @@ final class BucketMove implements Mover.Work {
       }
     }
     // The shard that leaves may hold the decision of a commit in doubt.
-    new ReadGateway(mover.execution()).require(Visibility.PREPARED_COMMITS);
-    mover.change(
+    session.awaitCommits();
+    session.change(
         move,
         context -> {
-          mover.progress().succeed();
+          progress.succeed();
           return new RebalanceSteps(move, context).end(true);
         });
-    unindexed().forEach(new KeyIndexes(mover)::drop);
+    unindexed().forEach(new KeyIndexes(session)::drop);
   }
 
   @Override
   public void abandon(Move move) throws SQLException {
-    mover.change(move, context -> new RebalanceSteps(move, context).end(false));
-    unindexed().forEach(new KeyIndexes(mover)::drop);
+    session.change(move, context -> new RebalanceSteps(move, context).end(false));
+    unindexed().forEach(new KeyIndexes(session)::drop);
   }
 }

@@ -6,11 +6,13 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Syntax;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Collects rows for physical tables, and makes few statements of them. */
 final class BulkInsert {
@@ -26,6 +28,10 @@ final class BulkInsert {
     this.columns = columns;
   }
 
+  static <T> List<T> plus(List<? extends T> list, T last) {
+    return Stream.<T>concat(list.stream(), Stream.of(last)).toList();
+  }
+
   /** None of the values is a literal. */
   void add(int shard, ObjectName table, List<Argument> values) {
     rows.computeIfAbsent(shard, each -> new HashMap<>())
@@ -35,40 +41,27 @@ final class BulkInsert {
 
   List<ShardSql> statements() {
     List<ShardSql> statements = new ArrayList<>();
-    int step = Math.max(1, MOST_ARGUMENTS / columns.size());
     rows.forEach(
-        (shard, tables) ->
-            tables.forEach(
-                (table, all) -> {
-                  for (int from = 0; from < all.size(); from += step) {
-                    List<List<Argument>> some =
-                        all.subList(from, Math.min(all.size(), from + step));
-                    String sql =
-                        "INSERT INTO "
-                            + table.quoted(dialect.syntax())
-                            + " ("
-                            + dialect.syntax().quoteNames(columns)
-                            + ") VALUES "
-                            + some.stream()
-                                .map(
-                                    row ->
-                                        row.stream()
-                                            .map(this::placeholder)
-                                            .collect(joining(", ", "(", ")")))
-                                .collect(joining(", "));
-                    statements.add(
-                        new ShardSql(
-                            shard,
-                            sql,
-                            some.stream().flatMap(List::stream).toList(),
-                            List.of(table.name()),
-                            some.size() == step));
-                  }
-                }));
+        (shard, tables) -> tables.forEach((table, all) -> split(shard, table, all, statements)));
     return statements;
   }
 
-  private String placeholder(Argument value) {
-    return value instanceof Argument.Fetched fetched ? dialect.placeholder(fetched) : "?";
+  private void split(int shard, ObjectName table, List<List<Argument>> all, List<ShardSql> into) {
+    int step = Math.max(1, MOST_ARGUMENTS / columns.size());
+    Syntax syntax = dialect.syntax();
+    String head = "INSERT INTO " + table.quoted(syntax) + " (" + syntax.quoteNames(columns) + ")";
+    for (int from = 0; from < all.size(); from += step) {
+      List<List<Argument>> some = all.subList(from, Math.min(all.size(), from + step));
+      String sql = head + some.stream().map(this::markers).collect(joining(", ", " VALUES ", ""));
+      List<Argument> arguments = some.stream().flatMap(List::stream).toList();
+      into.add(new ShardSql(shard, sql, arguments, List.of(table.name()), some.size() == step));
+    }
+  }
+
+  private String markers(List<Argument> row) {
+    return row.stream()
+        .map(
+            value -> value instanceof Argument.Fetched fetched ? dialect.placeholder(fetched) : "?")
+        .collect(joining(", ", "(", ")"));
   }
 }

@@ -1,61 +1,45 @@
 package dev.sherd.internal.job.move;
 
+import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.metadata.Jobs;
 import java.sql.SQLException;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reports a job's progress twice a second, which also tells other JVMs that this one lives. */
 final class Heartbeat implements AutoCloseable {
-  private static final long BEAT_MILLIS = 500;
-  private static final int BEATS_A_LOG_LINE = 10;
+  private static final Logger LOG = LoggerFactory.getLogger(Heartbeat.class);
+  private static final Duration REPORT_EVERY = Duration.ofMillis(500);
+  private static final Duration LOG_EVERY = Duration.ofSeconds(5);
 
   private final Jobs jobs;
   private final Jobs.Job job;
-  private final CountDownLatch ended = new CountDownLatch(1);
-  private final FailureLog failures = new FailureLog(Heartbeat.class, "report a job's progress");
   private final AtomicLong done;
+  private final List<Future<?>> timers;
   private volatile long total;
   private volatile String position;
 
-  private Heartbeat(Jobs jobs, Jobs.Job job) {
+  Heartbeat(Jobs jobs, Jobs.Job job, Workers workers) {
     this.jobs = jobs;
     this.job = job;
     this.done = new AtomicLong(job.done());
     this.total = job.total();
     this.position = job.position();
+    FailureLog failures = new FailureLog(Heartbeat.class, "report a job's progress");
+    this.timers =
+        List.of(
+            workers.repeat(REPORT_EVERY, REPORT_EVERY, () -> failures.attempt(this::report)),
+            workers.repeat(LOG_EVERY, LOG_EVERY, this::log));
   }
 
-  /** It has a thread of its own, since it must neither wait for a worker nor hold up the timer. */
-  static Heartbeat start(Jobs jobs, Jobs.Job job) {
-    Heartbeat heartbeat = new Heartbeat(jobs, job);
-    Thread thread = new Thread(heartbeat::beat, "sherd-heartbeat");
-    thread.setDaemon(true);
-    thread.start();
-    return heartbeat;
-  }
-
-  private void beat() {
-    try {
-      for (long beats = 1; !ended.await(BEAT_MILLIS, TimeUnit.MILLISECONDS); beats++) {
-        failures.attempt(this::report);
-        if (beats % BEATS_A_LOG_LINE == 0) {
-          LoggerFactory.getLogger(Heartbeat.class)
-              .info(
-                  "The job {} {} {} has moved {} of {} rows.",
-                  job.kind(),
-                  job.table(),
-                  job.object(),
-                  done.get(),
-                  total);
-        }
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+  private void log() {
+    String name = String.join(" ", job.kind(), job.table(), job.object());
+    LOG.info("The job {} has moved {} of {} rows.", name, done.get(), total);
   }
 
   private void report() throws SQLException {
@@ -80,7 +64,7 @@ final class Heartbeat implements AutoCloseable {
     position = step;
   }
 
-  /** Records the end. Call it just before the change that makes it. */
+  /** Records the job as done. Call it just before the schema change that ends the move. */
   void succeed() throws SQLException {
     total = done.get();
     report();
@@ -89,6 +73,6 @@ final class Heartbeat implements AutoCloseable {
 
   @Override
   public void close() {
-    ended.countDown();
+    timers.forEach(timer -> timer.cancel(false));
   }
 }

@@ -2,7 +2,6 @@ package dev.sherd.internal.job.move;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Partitioning;
@@ -24,6 +23,8 @@ import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.RowPlacer;
 import dev.sherd.internal.pool.SessionState;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.query.TableScan;
+import dev.sherd.internal.schema.SchemaChanger;
 import dev.sherd.internal.session.CatalogView;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Limits;
@@ -37,7 +38,6 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -59,8 +59,8 @@ public record MoveStatements(StatementContext execution) {
     execution.freshness().checkAbsences();
     LayoutChange request = LayoutChange.read(tokens, execution.namespace());
     if (request != null) {
-      try (Mover mover = open()) {
-        alterTable(request, mover);
+      try (MoveSession session = open()) {
+        alterTable(request, session);
       }
       execution.session().view().note(CatalogView.Change.SCHEMA);
     }
@@ -68,49 +68,35 @@ public record MoveStatements(StatementContext execution) {
   }
 
   /** A move takes many transactions, and must not wait for the caller's own. */
-  private Mover open() throws SQLException {
+  private MoveSession open() throws SQLException {
     Session session = execution.session();
     session.transactions().requireWritable();
-    if (!execution.cluster().backend().has(Backend.Trait.TRANSACTIONAL_DDL)) {
-      session.transactions().commitIfOpen();
-    }
+    SchemaChanger.of(session).commitImplicitly();
     if (session.transactions().mayHoldLocks()) {
       throw SqlState.REFUSED.error(
           "Moving rows takes many transactions, so it cannot be part of yours. Commit first, or run it in auto-commit mode.");
     }
     execution.freshness().changesCatalog();
-    return new Mover(execution.engine()::openInternal, execution.control());
+    return new MoveSession(execution.engine()::openInternal, execution.control());
   }
 
-  /** Returns whether such a move was under way, and has ended now. */
-  private static boolean joins(Mover mover, Predicate<Move.Goal> same) throws SQLException {
-    Move move = mover.catalog().move();
-    boolean joins = move != null && move.phase() != Move.Phase.ABANDONED && same.test(move.goal());
-    if (joins) {
-      mover.await(requireNonNull(move).job());
-    }
-    return joins;
-  }
-
-  private void alterTable(LayoutChange request, Mover mover) throws SQLException {
-    if (joins(
-        mover, goal -> goal instanceof Move.NewLayout layout && request.isMetBy(layout.target()))) {
+  private void alterTable(LayoutChange request, MoveSession session) throws SQLException {
+    Mover mover = new Mover(session);
+    if (mover.join(
+        goal -> goal instanceof Move.NewLayout layout && request.isMetBy(layout.target()))) {
       return;
     }
     String job = UuidKeys.next();
     StatementControl warnings = new StatementControl();
-    DdlContext context = mover.context(warnings);
+    DdlContext context = session.context(warnings);
     Table source = request.source(context);
     Topology planned = (Topology) request.begin(job, context).rest().effects().entries().get(0);
     Table target = ((Move.NewLayout) requireNonNull(planned.move()).goal()).target();
-    survey(source, target, mover, warnings);
-
-    for (int shard :
-        source.hasStandIn() ? new int[0] : execution.cluster().metadata().catalog().shards()) {
-      if (shard > 0) {
-        try (ShardConnection link =
-            execution.cluster().pool().borrow(shard, SessionState.DEFAULT)) {
-          mover.shareObjects(link);
+    checkPlacement(source, target, session, warnings);
+    for (int shard : session.cache.shards()) {
+      if (shard > 0 && !source.hasStandIn()) {
+        try (ShardConnection link = session.cluster.pool().borrow(shard, SessionState.DEFAULT)) {
+          session.shareObjects(link);
         }
       }
     }
@@ -118,46 +104,36 @@ public record MoveStatements(StatementContext execution) {
     Optional.ofNullable(warnings.warnings()).ifPresent(execution.control()::warn);
   }
 
-  /**
-   * Finds a row that has no place before anything is changed, and counts those that will expire.
-   */
-  private void survey(Table source, Table target, Mover mover, StatementControl warnings)
+  /** Before anything changes, fails if a row has no place, and warns of rows that will expire. */
+  private void checkPlacement(
+      Table source, Table target, MoveSession session, StatementControl warnings)
       throws SQLException {
     Partitioning partitioning = target.partitioning();
     if (partitioning == null) {
       return;
     }
-    RowPlacer placer = new RowPlacer(target, execution.cluster().dialect());
+    RowPlacer placer = new RowPlacer(target, session.dialect);
+    List<String> columns = target.placementColumns();
     NavigableMap<PartitionId, Long> rows = new TreeMap<>();
-    for (Placement place : mover.source.places(source)) {
-      mover.source.read(
-          place,
-          source,
-          target.placementColumns(),
-          chunk -> {
-            for (RowImage row : chunk) {
-              rows.merge(
-                  requireNonNull(
-                      placer
-                          .place(row.values(target.placementColumns()), row.context())
-                          .partition()),
-                  1L,
-                  Long::sum);
-            }
-            if (rows.size() > Limits.LIVE_PARTITIONS) {
-              throw SqlState.PAST_LIMIT.error(
-                  "The table "
-                      + target.name()
-                      + " would have more than 4,096 partitions. Partition it more coarsely.");
-            }
-          });
+    TableScan.Visitor<List<RowImage>> count =
+        chunk -> {
+          for (RowImage row : chunk) {
+            Placement place = placer.place(row.values(columns), row.context());
+            rows.merge(requireNonNull(place.partition()), 1L, Long::sum);
+          }
+          if (rows.size() > Limits.LIVE_PARTITIONS) {
+            throw SqlState.PAST_LIMIT.error(
+                "The table "
+                    + target.name()
+                    + " would have more than 4,096 partitions. Partition it more coarsely.");
+          }
+        };
+    for (Placement place : session.source.places(source)) {
+      session.source.select(source, columns).read(place, count);
     }
     Lifecycle lifecycle = partitioning.lifecycle();
     PartitionId edge =
-        lifecycle == null
-            ? null
-            : lifecycle.edgeFor(
-                rows.navigableKeySet(), execution.cluster().metadata().catalog().today());
+        lifecycle == null ? null : lifecycle.edgeFor(rows.navigableKeySet(), session.cache.today());
     Collection<Long> expired = edge == null ? List.of() : rows.headMap(edge).values();
     if (!expired.isEmpty()) {
       String message =
@@ -189,19 +165,19 @@ public record MoveStatements(StatementContext execution) {
     if (in.tokens().get(2).is("DRAIN") && (drained < 0 || drained >= Limits.SHARDS)) {
       throw SqlState.BAD_VALUE.error("There is no shard " + drained + ".");
     }
-    try (Mover mover = open()) {
+    try (MoveSession session = open()) {
       if (url != null) {
-        addShard(url, mover);
+        addShard(url, new Mover(session));
       } else {
-        rebalance((int) drained, mover);
+        rebalance((int) drained, new Mover(session));
       }
     }
   }
 
   private void addShard(String url, Mover mover) throws SQLException {
-    JoiningShard newcomer = execution.cluster().metadata().joiningShard();
-    String location = newcomer.locationOf(url);
-    if (joins(mover, new Move.NewShard(location)::equals)) {
+    JoiningShard joining = execution.cluster().metadata().joiningShard();
+    String location = joining.locationOf(url);
+    if (mover.join(new Move.NewShard(location)::equals)) {
       return;
     }
     Catalog catalog = mover.catalog();
@@ -214,14 +190,13 @@ public record MoveStatements(StatementContext execution) {
           "The cluster has global indexes or foreign keys that need atomic commits, but "
               + obstacle);
     }
-    newcomer.open(location).close();
+    joining.open(location).close();
     String job = UuidKeys.next();
     mover.run(job, context -> NewShardSteps.begin(job, location, context));
   }
 
   private void rebalance(int drained, Mover mover) throws SQLException {
-    if (joins(
-            mover,
+    if (mover.join(
             goal ->
                 goal instanceof Move.NewRing ring && ring.leaving() == (drained > 0 ? drained : -1))
         && drained != 0) {

@@ -1,5 +1,7 @@
 package dev.sherd.internal.job.move;
 
+import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.TableCloner;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
@@ -8,6 +10,7 @@ import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.move.NewShardSteps;
 import dev.sherd.internal.ddl.table.TableDefinition;
+import dev.sherd.internal.job.Checksum;
 import dev.sherd.internal.metadata.JoiningShard;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Placement;
@@ -16,66 +19,61 @@ import dev.sherd.internal.pool.ShardConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Adds a shard. It gets every table, and the rows of the broadcast ones, but no bucket. */
-record ShardMove(Mover mover) implements Mover.Work {
+record ShardMove(MoveSession session, Heartbeat progress) implements Mover.Phases {
   @Override
   public void advance(Move move) throws SQLException {
     if (move.phase() == Move.Phase.PREPARING) {
-      mover.change(move, context -> new NewShardSteps(move, context).freeze());
-      return;
+      session.change(move, context -> new NewShardSteps(move, context).freeze());
+    } else {
+      // Under the schema locks, so that a former owner cannot clear a shard that is in use.
+      session.change(move, context -> setUp(move, context));
     }
-    JoiningShard newcomer = mover.cluster.metadata().joiningShard();
-    // Under the schema locks, so that a former owner cannot clear a shard that is in use.
-    mover.change(
-        move,
-        context -> {
-          SchemaChange change = new NewShardSteps(move, context).end(true);
-          try (ShardConnection link = newcomer.open(((Move.NewShard) move.goal()).location())) {
-            link.run(mover.cluster.backend().cloner()::prepare);
-            link.call(mover.cluster.backend().cloner()::withoutForeignKeys);
-            newcomer.clear(link, mover.cluster.dialect());
-            mover.shareObjects(link);
-            fill(link, context);
-            newcomer.enrol(link, context.catalog().with(change.rest().effects().entries()));
-          } finally {
-            mover.release();
-          }
-          mover.progress().succeed();
-          return change;
-        });
+  }
+
+  private SchemaChange setUp(Move move, DdlContext context) throws SQLException {
+    SchemaChange change = new NewShardSteps(move, context).end(true);
+    JoiningShard joining = session.metadata.joiningShard();
+    TableCloner cloner = session.cluster.backend().cloner();
+    // The pool closes this connection afterwards, so its settings need not be taken back.
+    try (ShardConnection link = joining.open(((Move.NewShard) move.goal()).location())) {
+      for (Setting setting : cloner.copySettings()) {
+        link.apply(setting);
+      }
+      link.call(cloner::withoutForeignKeys);
+      joining.clear(link, session.dialect);
+      session.shareObjects(link);
+      fill(link, context);
+      joining.writeCatalog(link, context.catalog().with(change.rest().effects().entries()));
+    } finally {
+      session.release();
+    }
+    progress.succeed();
+    return change;
   }
 
   private void fill(ShardConnection link, DdlContext context) throws SQLException {
-    List<Table> tables = context.catalog().tables().stream().filter(Table::hasStandIn).toList();
     List<String> foreignKeys = new ArrayList<>();
-    mover.progress().expect(0, 0);
-    for (Table table : tables) {
+    progress.expect(0, 0);
+    for (Table table : context.catalog().tables().stream().filter(Table::hasStandIn).toList()) {
       create(
           link, table.name(), new TableDefinition(table.name(), context).standIn(table), context);
-      for (ObjectName name :
-          Stream.concat(
-                  Stream.of(table),
-                  table.globalIndexes().stream().map(index -> index.entries(table)))
-              .map(Table::base)
-              .toList()) {
-        create(
-            link,
-            name,
-            new TableDefinition(name, context)
-                .copy(table.single() ? new ArrayList<>() : foreignKeys),
-            context);
+      List<ObjectName> physical = new ArrayList<>(List.of(table.base()));
+      table.globalIndexes().forEach(index -> physical.add(index.entries(table).base()));
+      for (ObjectName name : physical) {
+        List<String> keys = table.single() ? new ArrayList<>() : foreignKeys;
+        create(link, name, new TableDefinition(name, context).copy(keys), context);
       }
       for (Placement place :
-          table.broadcast() ? mover.source.places(table) : List.<Placement>of()) {
+          table.broadcast() ? session.source.places(table) : List.<Placement>of()) {
         copy(link, table, place);
       }
     }
     for (String sql : foreignKeys) {
       link.execute(sql);
     }
-    mover.cluster.commits().defined(link);
+    session.cluster.commits().defined(link);
   }
 
   private void create(
@@ -84,37 +82,35 @@ record ShardMove(Mover mover) implements Mover.Work {
     for (String sql : statements) {
       link.execute(sql);
     }
-    for (String sql : TableFacts.on(name.quoted(context.syntax()), context.facts(name).grants())) {
-      mover.cluster.metadata().ddlLog().run(sql, link, true);
+    for (String sql : TableFacts.on(session.quote(name), context.facts(name).grants())) {
+      session.metadata.ddlLog().steps().run(sql, link, true);
     }
   }
 
   private void copy(ShardConnection link, Table table, Placement place) throws SQLException {
     PartitionId partition = place.partition();
     if (partition != null) {
-      mover.cluster.metadata().partitions().createUsed(link, table, partition, place.kind());
+      session.metadata.partitions().createUsed(link, table, partition, place.kind());
     }
     ObjectName name = table.physical(partition);
     List<String> columns = table.storedColumns();
+    MoveReader.Query query = session.source.select(table, columns);
     Checksum read = new Checksum();
     Checksum written = new Checksum();
     link.transact(
         connection -> {
-          mover.source.read(
+          query.read(
               place,
-              table,
-              columns,
               rows -> {
-                BulkInsert insert = new BulkInsert(mover.cluster.dialect(), columns);
+                BulkInsert insert = new BulkInsert(session.dialect, columns);
                 rows.forEach(row -> insert.add(link.shard(), name, row.values(columns)));
                 for (ShardSql sql : insert.statements()) {
                   link.update(sql);
                 }
-                read.add(rows, columns);
-                mover.progress().count(rows.size());
+                read.adding(columns).visit(rows);
+                progress.count(rows.size());
               });
-          mover.copy.read(
-              link, name, table, columns, "", List.of(), rows -> written.add(rows, columns));
+          query.read(link, name, "", List.of(), written.adding(columns));
           return true;
         });
     read.requireSameAs(written, table);
@@ -122,6 +118,6 @@ record ShardMove(Mover mover) implements Mover.Work {
 
   @Override
   public void abandon(Move move) throws SQLException {
-    mover.change(move, context -> new NewShardSteps(move, context).end(false));
+    session.change(move, context -> new NewShardSteps(move, context).end(false));
   }
 }

@@ -1,9 +1,10 @@
 package dev.sherd.internal.job.move;
 
+import static dev.sherd.internal.job.move.BulkInsert.plus;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
@@ -11,174 +12,43 @@ import dev.sherd.internal.constraint.IndexWriter;
 import dev.sherd.internal.ddl.move.Moves;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.job.Checksum;
+import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.RowPlacer;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.query.TableScan;
-import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Argument;
-import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.write.RowChange;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Makes the tables of a new layout hold what those in use hold. */
+/** Makes the tables of a new layout hold the same rows as those in use. */
 final class TableCopy {
   private static final int KEYS_AT_ONCE = 200;
 
-  private final Mover mover;
+  private final MoveSession session;
+  private final Heartbeat progress;
   private final Move move;
-  private final ClusterServices cluster;
-  private final Syntax syntax;
+  private final CatalogCache cache;
   private final Table source;
   private final Table target;
   private final RowPlacer placer;
   private final List<String> columns;
   private final List<String> key;
-
-  TableCopy(Mover mover, Move move) {
-    this.mover = mover;
-    this.move = move;
-    this.cluster = mover.cluster;
-    this.syntax = cluster.dialect().syntax();
-    Table planned = ((Move.NewLayout) move.goal()).target();
-    this.key = planned.moveState().key();
-    this.target = planned.withMoveState(Table.MoveState.NONE);
-    this.source = requireNonNull(cluster.metadata().catalog().latest().table(target.name()));
-    this.placer = new RowPlacer(target, cluster.dialect());
-    this.columns = target.storedColumns();
-  }
-
-  /** Starts from nothing, since a snapshot does not outlive its JVM. */
-  void all() throws SQLException {
-    List<ShardSql> clear = new ArrayList<>();
-    for (int shard : cluster.metadata().catalog().shards()) {
-      for (Placement place : mover.copy.places(target, shard)) {
-        clear.add(delete(shard, target.physical(place.partition())));
-      }
-      target
-          .globalIndexes()
-          .forEach(index -> clear.add(delete(shard, index.entries(target).base())));
-    }
-    mover.release();
-    mover.write(move, clear, null);
-    List<Placement> places = mover.source.places(source);
-    long total = 0;
-    for (Placement place : places) {
-      total += mover.source.count(place.shard(), source.physical(place.partition()));
-    }
-    mover.progress().expect(0, total);
-    for (Placement place : places) {
-      mover.source.read(
-          place,
-          source,
-          columns,
-          rows -> {
-            insert(rows);
-            mover.progress().count(rows.size());
-          });
-    }
-  }
-
-  private ShardSql delete(int shard, ObjectName table) {
-    return ShardSql.of(shard, "DELETE FROM " + table.quoted(syntax));
-  }
-
-  private Placement placeOf(RowImage row) throws SQLException {
-    return placer.place(row.values(target.placementColumns()), row.context());
-  }
-
-  private void insert(List<RowImage> rows) throws SQLException {
-    BulkInsert insert = new BulkInsert(cluster.dialect(), columns);
-    Set<Placement> places = new HashSet<>();
-    for (RowImage row : rows) {
-      Placement place = placeOf(row);
-      for (int shard : place.shards(cluster.metadata().catalog().ring())) {
-        places.add(new Placement(shard, place.partition(), place.kind()));
-        insert.add(shard, target.physical(place.partition()), row.values(columns));
-      }
-    }
-    mover.makePartitions(move, target, places);
-    write(
-        insert.statements(),
-        rows.stream().map(row -> new RowChange(null, row.in(target))).toList());
-  }
-
-  private void write(List<ShardSql> statements, List<RowChange> changes) throws SQLException {
-    mover.write(
-        move,
-        statements,
-        target.globalIndexes().isEmpty()
-            ? null
-            : execution -> new IndexWriter(execution, target).apply(changes));
-  }
-
-  /**
-   * Copies again the rows under each logged key, from a new snapshot, which it leaves open. Returns
-   * how many keys there were.
-   */
-  long catchUp() throws SQLException {
-    mover.release();
-    Set<Placement> places = new LinkedHashSet<>();
-    mover
-        .source
-        .places(source)
-        .forEach(place -> places.add(new Placement(place.shard(), place.partition(), 0)));
-    // All old versions go first, so that rows can trade their unique values.
-    forEachLogged(this::remove);
-    return forEachLogged(
-        (shard, keys) -> {
-          remove(shard, keys);
-          Checksum read = new Checksum();
-          for (Map.Entry<Placement, List<RowImage>> group : byPlace(keys, source).entrySet()) {
-            if (places.contains(group.getKey())) {
-              read(
-                  mover.source,
-                  source,
-                  group,
-                  rows -> {
-                    read.add(rows, columns);
-                    insert(rows);
-                  });
-            }
-          }
-          Checksum written = new Checksum();
-          readCopies(keys, rows -> written.add(rows, columns));
-          read.requireSameAs(written, source);
-          String numbers =
-              keys.stream()
-                  .map(row -> String.valueOf(((Argument.Fetched) row.value(Moves.NUMBER)).value()))
-                  .collect(joining(", "));
-          mover.write(
-              move,
-              List.of(
-                  new ShardSql(
-                      shard,
-                      "DELETE FROM "
-                          + move.log(source).quoted(syntax)
-                          + " WHERE "
-                          + Moves.NUMBER
-                          + " IN ("
-                          + numbers
-                          + ")",
-                      List.of(),
-                      List.of(),
-                      false)),
-              null);
-        });
-  }
 
   /** Takes some keys from one shard's log. */
   @FunctionalInterface
@@ -186,25 +56,121 @@ final class TableCopy {
     void take(int shard, List<RowImage> keys) throws SQLException;
   }
 
+  TableCopy(MoveSession session, Heartbeat progress, Move move) {
+    this.session = session;
+    this.progress = progress;
+    this.move = move;
+    this.cache = session.cache;
+    Table planned = ((Move.NewLayout) move.goal()).target();
+    this.key = planned.moveState().key();
+    this.target = planned.withMoveState(Table.MoveState.NONE);
+    this.source = requireNonNull(cache.latest().table(target.name()));
+    this.placer = new RowPlacer(target, session.dialect);
+    this.columns = target.storedColumns();
+  }
+
+  /** Clears the copy first, since the snapshot of an earlier try ended with its JVM. */
+  void copyAll() throws SQLException {
+    List<ShardSql> clear = new ArrayList<>();
+    for (int shard : cache.shards()) {
+      for (Placement place : session.copy.places(target, shard)) {
+        clear.add(session.deleteAll(shard, target.physical(place.partition())));
+      }
+      for (GlobalIndex index : target.globalIndexes()) {
+        clear.add(session.deleteAll(shard, index.entries(target).base()));
+      }
+    }
+    session.release();
+    session.write(move, clear);
+    List<Placement> places = session.source.places(source);
+    long total = 0;
+    for (Placement place : places) {
+      total += session.source.count(place, source);
+    }
+    progress.expect(0, total);
+    MoveReader.Query query = session.source.select(source, columns);
+    for (Placement place : places) {
+      query.read(
+          place,
+          rows -> {
+            insert(rows);
+            progress.count(rows.size());
+          });
+    }
+  }
+
+  private void insert(List<RowImage> rows) throws SQLException {
+    BulkInsert insert = new BulkInsert(session.dialect, columns);
+    Set<Placement> places = new HashSet<>();
+    for (RowImage row : rows) {
+      Placement place = placer.place(row.values(target.placementColumns()), row.context());
+      for (int shard : place.shards(cache.ring())) {
+        places.add(new Placement(shard, place.partition(), place.kind()));
+        insert.add(shard, target.physical(place.partition()), row.values(columns));
+      }
+    }
+    session.createPartitions(move, target, places);
+    write(
+        insert.statements(),
+        rows.stream().map(row -> new RowChange(null, row.in(target))).toList());
+  }
+
+  private void write(List<ShardSql> statements, List<RowChange> changes) throws SQLException {
+    TableScan.Visitor<StatementContext> entries =
+        execution -> new IndexWriter(execution, target).apply(changes);
+    session.write(move, statements, target.globalIndexes().isEmpty() ? null : entries);
+  }
+
+  /**
+   * Copies the rows of each logged key again, from a new snapshot, which it leaves open. Returns
+   * how many keys there were.
+   */
+  long catchUp() throws SQLException {
+    session.release();
+    Set<Placement> existing = new HashSet<>();
+    for (Placement place : session.source.places(source)) {
+      existing.add(new Placement(place.shard(), place.partition(), 0));
+    }
+    // All old versions go first, so that rows can trade their unique values.
+    forEachLogged((shard, keys) -> remove(keys));
+    return forEachLogged((shard, keys) -> copyAgain(shard, keys, existing));
+  }
+
+  private void copyAgain(int shard, List<RowImage> keys, Set<Placement> existing)
+      throws SQLException {
+    remove(keys);
+    Map<Placement, List<RowImage>> groups = byPlace(keys, source);
+    groups.keySet().retainAll(existing);
+    Checksum read = new Checksum();
+    read(
+        session.source,
+        source,
+        groups,
+        rows -> {
+          read.adding(columns).visit(rows);
+          insert(rows);
+        });
+    Checksum written = new Checksum();
+    read(session.copy, target, copies(keys), written.adding(columns));
+    session.copy.release();
+    read.requireSameAs(written, source);
+    StringJoiner numbers = new StringJoiner(", ", " WHERE " + Moves.NUMBER + " IN (", ")");
+    keys.forEach(row -> numbers.add(String.valueOf(valueOf(row, Moves.NUMBER))));
+    String sql = "DELETE FROM " + session.quote(move.log(source)) + numbers;
+    session.write(move, List.of(new ShardSql(shard, sql, List.of(), List.of(), false)));
+  }
+
   private long forEachLogged(Page page) throws SQLException {
-    Table log =
-        source.withColumns(
-            Stream.concat(
-                    source.columns().stream(), Stream.of(Column.of(Moves.NUMBER, "bigint", "")))
-                .toList());
-    List<String> names = Stream.concat(key.stream(), Stream.of(Moves.NUMBER)).toList();
+    Table log = source.withColumns(plus(source.columns(), Column.of(Moves.NUMBER, "bigint", "")));
+    MoveReader.Query query = session.source.select(log, plus(key, Moves.NUMBER));
+    String tail =
+        "WHERE " + Moves.NUMBER + " > ?1 ORDER BY " + Moves.NUMBER + " LIMIT " + KEYS_AT_ONCE;
     long count = 0;
-    for (int shard : source.keyed() ? cluster.metadata().catalog().shards() : new int[] {0}) {
+    for (int shard : cache.shardsOf(source)) {
       for (Argument after = Argument.Bound.of(-1L); ; ) {
         List<RowImage> keys = new ArrayList<>();
-        mover.source.read(
-            mover.source.link(shard),
-            move.log(source),
-            log,
-            names,
-            "WHERE " + Moves.NUMBER + " > ?1 ORDER BY " + Moves.NUMBER + " LIMIT " + KEYS_AT_ONCE,
-            List.of(after),
-            keys::addAll);
+        query.read(
+            session.source.link(shard), move.log(source), tail, List.of(after), keys::addAll);
         if (keys.isEmpty()) {
           break;
         }
@@ -216,71 +182,64 @@ final class TableCopy {
     return count;
   }
 
-  private void remove(int shard, List<RowImage> keys) throws SQLException {
+  private void remove(List<RowImage> keys) throws SQLException {
+    Map<Placement, List<RowImage>> groups = copies(keys);
     List<RowChange> changes = new ArrayList<>();
     if (!target.globalIndexes().isEmpty()) {
-      readCopies(keys, rows -> rows.forEach(row -> changes.add(new RowChange(row, null))));
+      read(
+          session.copy,
+          target,
+          groups,
+          rows -> rows.forEach(row -> changes.add(new RowChange(row, null))));
     }
     List<ShardSql> deletes = new ArrayList<>();
-    for (Map.Entry<Placement, List<RowImage>> group : copies(keys).entrySet()) {
-      ObjectName table = target.physical(group.getKey().partition());
+    for (Map.Entry<Placement, List<RowImage>> group : groups.entrySet()) {
+      Placement place = group.getKey();
+      ObjectName table = target.physical(place.partition());
       List<Argument> arguments = new ArrayList<>();
-      String sql = "DELETE FROM " + table.quoted(syntax) + " " + where(group.getValue(), arguments);
-      for (int each :
-          target.broadcast()
-              ? cluster.metadata().catalog().shards()
-              : new int[] {group.getKey().shard()}) {
-        if (each == group.getKey().shard() || exists(each, group.getKey())) {
-          deletes.add(Template.fill(each, sql, arguments, table, mover.execution()));
+      String sql = "DELETE FROM " + session.quote(table) + " " + where(group.getValue(), arguments);
+      for (int shard : target.broadcast() ? cache.shards() : new int[] {place.shard()}) {
+        if (hasPartition(shard, place)) {
+          deletes.add(Template.fill(shard, sql, arguments, table, session.execution()));
         }
       }
     }
-    mover.copy.release();
+    session.copy.release();
     write(deletes, changes);
   }
 
-  private void readCopies(List<RowImage> keys, TableScan.Visitor<List<RowImage>> chunks)
-      throws SQLException {
-    for (Map.Entry<Placement, List<RowImage>> group : copies(keys).entrySet()) {
-      read(mover.copy, target, group, chunks);
-    }
-    mover.copy.release();
-  }
-
-  /** Leaves out the partitions that have yet to be made. */
+  /** The keys by their place in the copy, without the partitions that have yet to be created. */
   private Map<Placement, List<RowImage>> copies(List<RowImage> keys) throws SQLException {
-    Map<Placement, List<RowImage>> copies = new HashMap<>();
-    for (Map.Entry<Placement, List<RowImage>> group : byPlace(keys, target).entrySet()) {
-      if (exists(group.getKey().shard(), group.getKey())) {
-        copies.put(group.getKey(), group.getValue());
+    Map<Placement, List<RowImage>> groups = byPlace(keys, target);
+    for (Placement place : List.copyOf(groups.keySet())) {
+      if (!hasPartition(place.shard(), place)) {
+        groups.remove(place);
       }
     }
-    return copies;
+    return groups;
   }
 
-  private boolean exists(int shard, Placement place) throws SQLException {
+  private boolean hasPartition(int shard, Placement place) throws SQLException {
     return place.partition() == null
-        || mover.copy.places(target, shard).stream()
+        || session.copy.places(target, shard).stream()
             .anyMatch(each -> Objects.equals(each.partition(), place.partition()));
   }
 
   /** A broadcast table's place is its first copy. */
   private Map<Placement, List<RowImage>> byPlace(List<RowImage> keys, Table table)
       throws SQLException {
-    RowPlacer own = new RowPlacer(table, cluster.dialect());
+    RowPlacer own = new RowPlacer(table, session.dialect);
     Map<Placement, List<RowImage>> groups = new HashMap<>();
     for (RowImage row : keys) {
       try {
         Placement place = own.place(row.values(table.placementColumns()), row.context());
-        groups
-            .computeIfAbsent(
-                new Placement(Math.max(0, place.shard()), place.partition(), 0),
-                each -> new ArrayList<>())
-            .add(row);
+        Placement first = new Placement(Math.max(0, place.shard()), place.partition(), 0);
+        groups.computeIfAbsent(first, each -> new ArrayList<>()).add(row);
       } catch (SQLException e) {
-        // The old version of a row that has been given a place since. It was never copied.
+        // A row's old version may have no place in the new layout. It was then never copied.
+        FailureKind kind = Failure.kindOf(e);
         if (table.id() != target.id()
-            || !Set.of(FailureKind.BAD_DATA, FailureKind.CONSTRAINT).contains(Failure.kindOf(e))) {
+            || (kind != FailureKind.BAD_DATA && kind != FailureKind.CONSTRAINT)) {
           throw e;
         }
       }
@@ -289,21 +248,18 @@ final class TableCopy {
   }
 
   private void read(
-      MoveReader snapshot,
+      MoveReader reader,
       Table table,
-      Map.Entry<Placement, List<RowImage>> group,
+      Map<Placement, List<RowImage>> keys,
       TableScan.Visitor<List<RowImage>> chunks)
       throws SQLException {
-    List<Argument> arguments = new ArrayList<>();
-    String where = where(group.getValue(), arguments);
-    snapshot.read(
-        snapshot.link(group.getKey().shard()),
-        table.physical(group.getKey().partition()),
-        table,
-        columns,
-        where,
-        arguments,
-        chunks);
+    for (Map.Entry<Placement, List<RowImage>> group : keys.entrySet()) {
+      List<Argument> arguments = new ArrayList<>();
+      String where = where(group.getValue(), arguments);
+      ShardConnection link = reader.link(group.getKey().shard());
+      ObjectName physical = table.physical(group.getKey().partition());
+      reader.select(table, columns).read(link, physical, where, arguments, chunks);
+    }
   }
 
   private String where(List<RowImage> keys, List<Argument> arguments) {
@@ -311,11 +267,11 @@ final class TableCopy {
     for (RowImage row : keys) {
       StringJoiner all = new StringJoiner(" AND ", "(", ")");
       for (String column : key) {
-        boolean isNull = ((Argument.Fetched) row.value(column)).value() == null;
-        all.add(
-            syntax.quoteName(column)
-                + (isNull ? " IS NULL" : " = " + Tokens.marker(arguments.size())));
-        if (!isNull) {
+        String name = session.dialect.syntax().quoteName(column);
+        if (valueOf(row, column) == null) {
+          all.add(name + " IS NULL");
+        } else {
+          all.add(name + " = " + Tokens.marker(arguments.size()));
           arguments.add(row.value(column));
         }
       }
@@ -324,43 +280,35 @@ final class TableCopy {
     return any.toString();
   }
 
+  private static @Nullable Object valueOf(RowImage row, String column) {
+    return ((Argument.Fetched) row.value(column)).value();
+  }
+
   /** Compares every copy with the snapshot that {@link #catchUp} has just brought it up to. */
   void verify() throws SQLException {
     Checksum wanted = new Checksum();
-    for (Placement place : mover.source.places(source)) {
-      mover.source.read(place, source, columns, rows -> wanted.add(rows, columns));
+    for (Placement place : session.source.places(source)) {
+      session.source.select(source, columns).read(place, wanted.adding(columns));
     }
-    mover.release();
-    Checksum found = new Checksum();
-    for (int shard : cluster.metadata().catalog().shards()) {
-      Checksum sum = target.broadcast() ? new Checksum() : found;
-      for (Placement place : mover.copy.places(target, shard)) {
-        mover.copy.read(place, target, columns, rows -> sum.add(rows, columns));
+    session.release();
+    Checksum total = new Checksum();
+    for (int shard : cache.shards()) {
+      Checksum sum = target.broadcast() ? new Checksum() : total;
+      List<Placement> places = session.copy.places(target, shard);
+      for (Placement place : places) {
+        session.copy.select(target, columns).read(place, sum.adding(columns));
       }
-      mover.copy.release();
+      session.copy.release();
       if (target.broadcast()) {
         wanted.requireSameAs(sum, source);
       }
-      for (Placement place : mover.copy.places(target, shard)) {
-        cluster
-            .pool()
-            .use(
-                shard,
-                side -> {
-                  side.run(
-                      connection ->
-                          cluster
-                              .backend()
-                              .cloner()
-                              .analyze(
-                                  connection, target.physical(place.partition()).quoted(syntax)));
-                  return true;
-                });
+      for (Placement place : places) {
+        session.analyze(shard, target.physical(place.partition()));
       }
     }
     if (!target.broadcast()) {
-      wanted.requireSameAs(found, source);
+      wanted.requireSameAs(total, source);
     }
-    mover.progress().expect(wanted.rows(), wanted.rows());
+    progress.expect(wanted.rows(), wanted.rows());
   }
 }

@@ -5,11 +5,8 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.move.LayoutChangeSteps;
 import dev.sherd.internal.error.Failure;
-import dev.sherd.internal.error.FailureKind;
-import dev.sherd.internal.exec.StatementControl;
+import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.metadata.CatalogCache;
-import dev.sherd.internal.query.ReadGateway;
-import dev.sherd.internal.query.Visibility;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -17,59 +14,60 @@ import java.util.stream.Stream;
 
 /**
  * Moves a table into another layout. Its rows are copied from a snapshot while writers go on and
- * log their keys. The log is worked off, at last with the table frozen, and then the copy takes its
- * place.
+ * log their keys. The logged rows are then copied again, the last of them with the table frozen,
+ * and the copy takes the table's place.
  */
-final class TableMove implements Mover.Work {
+final class TableMove implements Mover.Phases {
   private static final String COPIED = "copied";
 
   /** With fewer keys in the log, the table can be frozen. */
   private static final int FEW_KEYS = 500;
 
   private static final int MOST_ROUNDS = 20;
-  private static final int MOST_DUPLICATES = 4;
 
-  private final Mover mover;
+  private final MoveSession session;
+  private final Heartbeat progress;
   private boolean verified;
-  private int duplicates;
+  private int attempts;
 
-  TableMove(Mover mover) {
-    this.mover = mover;
+  TableMove(MoveSession session, Heartbeat progress) {
+    this.session = session;
+    this.progress = progress;
   }
 
   @Override
   public void advance(Move move) throws SQLException {
-    LayoutChangeSteps steps = new LayoutChangeSteps(move, mover.context(new StatementControl()));
+    LayoutChangeSteps steps = new LayoutChangeSteps(move, session.context());
     try {
       if (move.phase() == Move.Phase.PREPARING && steps.adopts()) {
-        mover.pause(CatalogCache.LEASE);
-        mover.change(move, context -> new LayoutChangeSteps(move, context).addStandIn());
+        session.pause(CatalogCache.LEASE);
+        session.change(move, context -> new LayoutChangeSteps(move, context).addStandIn());
       } else if (move.phase() == Move.Phase.COPYING) {
         copy(move);
       } else if (move.phase() == Move.Phase.FROZEN) {
         finish(move, steps.involvesSingleTables());
       } else {
-        mover.change(move, context -> new LayoutChangeSteps(move, context).start());
+        session.change(move, context -> new LayoutChangeSteps(move, context).start());
       }
     } catch (SQLException e) {
       // A row that went from one shard to another between their snapshots shows twice.
-      if (Failure.kindOf(e) != FailureKind.DUPLICATE_KEY || ++duplicates == MOST_DUPLICATES) {
+      if (!RetryPolicy.RECOPY.cures(Failure.kindOf(e))
+          || !RetryPolicy.RECOPY.allowsAfter(++attempts)) {
         throw e;
       }
-      mover.release();
+      session.release();
     }
   }
 
   private void copy(Move move) throws SQLException {
-    TableCopy copy = new TableCopy(mover, move);
-    if (!mover.progress().hasPassed(COPIED)) {
-      copy.all();
+    TableCopy copy = new TableCopy(session, progress, move);
+    if (!progress.hasPassed(COPIED)) {
+      copy.copyAll();
       for (Table table : keyless(move)) {
-        new KeyIndexes(mover)
-            .create(
-                table, target(move).moveState().key(), mover.cluster.metadata().catalog().shards());
+        new KeyIndexes(session)
+            .replace(table, target(move).moveState().key(), session.cache.shards());
       }
-      mover.progress().pass(COPIED);
+      progress.pass(COPIED);
     }
     if (!verified) {
       copy.catchUp();
@@ -77,22 +75,22 @@ final class TableMove implements Mover.Work {
       verified = true;
     }
     for (int round = 0; round < MOST_ROUNDS && copy.catchUp() > FEW_KEYS; round++) {
-      mover.release();
+      session.release();
     }
-    mover.change(move, context -> new LayoutChangeSteps(move, context).freeze());
+    session.change(move, context -> new LayoutChangeSteps(move, context).freeze());
   }
 
   private void finish(Move move, boolean outlastsLease) throws SQLException {
     long frozen = System.nanoTime();
-    new ReadGateway(mover.execution()).require(Visibility.PREPARED_COMMITS);
-    new TableCopy(mover, move).catchUp();
-    mover.pause(
+    session.awaitCommits();
+    new TableCopy(session, progress, move).catchUp();
+    session.pause(
         outlastsLease ? CatalogCache.LEASE.minusNanos(System.nanoTime() - frozen) : Duration.ZERO);
-    mover.change(
+    session.change(
         move,
         context -> {
           SchemaChange change = new LayoutChangeSteps(move, context).finish();
-          mover.progress().succeed();
+          progress.succeed();
           return change;
         });
     dropKeyIndex(move);
@@ -101,7 +99,7 @@ final class TableMove implements Mover.Work {
   @Override
   public void abandon(Move move) throws SQLException {
     boolean last = move.phase() == Move.Phase.ABANDONED;
-    mover.change(
+    session.change(
         move,
         context ->
             last
@@ -118,13 +116,13 @@ final class TableMove implements Mover.Work {
 
   /** The table in use and its copy, if they have no primary key to find rows by. */
   private List<Table> keyless(Move move) {
-    Table used = mover.cluster.metadata().catalog().latest().table(target(move).name());
+    Table used = session.cache.latest().table(target(move).name());
     return used == null || !used.primaryKey().isEmpty()
         ? List.of()
         : Stream.of(used, target(move)).toList();
   }
 
   private void dropKeyIndex(Move move) {
-    keyless(move).stream().limit(1).forEach(new KeyIndexes(mover)::drop);
+    keyless(move).stream().limit(1).forEach(new KeyIndexes(session)::drop);
   }
 }

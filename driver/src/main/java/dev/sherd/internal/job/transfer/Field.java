@@ -22,16 +22,16 @@ final class Field {
   final Column column;
   private final Connection connection;
   private final int position;
-  private final Kind given;
-  private final Kind stored;
+  private final ValueKind given;
+  private final ValueKind stored;
   private final boolean untypedText;
 
   /** The type to which a text must be cast, to be spelled as the column will spell it. */
-  private final @Nullable String respelling;
+  private final @Nullable String castType;
 
-  /** One side of an import. */
-  record Side(Connection connection, ResultSetMetaData columns, String product) {
-    Side(Connection connection, ResultSetMetaData columns) throws SQLException {
+  /** The columns of the source's query, or of the same query on the target. */
+  record Result(Connection connection, ResultSetMetaData columns, String product) {
+    Result(Connection connection, ResultSetMetaData columns) throws SQLException {
       this(connection, columns, connection.getMetaData().getDatabaseProductName());
     }
 
@@ -43,27 +43,27 @@ final class Field {
   /**
    * Refuses a column that cannot be read whole.
    *
-   * @param position in the results of both sides
+   * @param position in the results of source and target
    */
-  Field(Column column, int position, Side source, Side target) throws SQLException {
+  Field(Column column, int position, Result source, Result target) throws SQLException {
     this.column = column;
     this.connection = target.connection;
     this.position = position;
-    this.given = source.isDynamic() ? Kind.AS_IS : Kind.of(source.columns, position);
-    Kind own = target.isDynamic() ? given : Kind.of(target.columns, position);
-    this.stored = own == Kind.WALL_TIME && given == Kind.INSTANT ? given : own;
+    this.given = source.isDynamic() ? ValueKind.AS_IS : ValueKind.of(source.columns, position);
+    ValueKind own = target.isDynamic() ? given : ValueKind.of(target.columns, position);
+    this.stored = own == ValueKind.LOCAL_DATE_TIME && given == ValueKind.INSTANT ? given : own;
     this.untypedText = target.product.equals("PostgreSQL");
-    String type = Kind.typeName(target.columns, position);
+    String type = ValueKind.typeName(target.columns, position);
     boolean binaryJson =
         type.equals(untypedText ? "jsonb" : "json")
             && (untypedText || target.product.equals("MySQL"));
-    this.respelling =
+    this.castType =
         binaryJson
                 && !(source.product.equals(target.product)
-                    && type.equals(Kind.typeName(source.columns, position)))
+                    && type.equals(ValueKind.typeName(source.columns, position)))
             ? type
             : null;
-    if (given == Kind.FLOAT && source.product.matches("MariaDB|MySQL")) {
+    if (given == ValueKind.FLOAT && source.product.matches("MariaDB|MySQL")) {
       throw SqlState.REFUSED.error(
           "The source sends only six digits of the FLOAT "
               + column.name()
@@ -88,12 +88,9 @@ final class Field {
               + "%.60s".formatted(value)
               + "' as it is. Convert it in the query.");
     }
-    return converted != null && respelling != null
+    return converted != null && castType != null
         ? Jdbc.first(
-            connection,
-            json -> json.getString(1),
-            "SELECT CAST(? AS " + respelling + ")",
-            converted)
+            connection, json -> json.getString(1), "SELECT CAST(? AS " + castType + ")", converted)
         : converted;
   }
 
@@ -121,7 +118,7 @@ final class Field {
     if (value instanceof Long || value instanceof Integer || value instanceof BigDecimal) {
       return KeyTokens.canonical(new BigDecimal(value.toString()));
     }
-    return value instanceof String text && stored == Kind.PADDED
+    return value instanceof String text && stored == ValueKind.PADDED
         ? text.stripTrailing()
         : value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value;
   }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.job.Checksum;
 import dev.sherd.internal.sql.Syntax;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
@@ -47,7 +48,7 @@ final class ImportTarget {
             ? table.primaryKey().stream().map(names::indexOf).toList()
             : List.of();
     this.overrides =
-        dialect.has(Dialect.Trait.SCHEMAS)
+        dialect.ddl().acceptsIdentity("GENERATED", "")
             || table.columns().stream().anyMatch(column -> column.identity() != null);
   }
 
@@ -78,14 +79,13 @@ final class ImportTarget {
 
   /** The first column in which two rows differ; null if there is none. */
   @Nullable String difference(List<@Nullable Object> row, List<@Nullable Object> other) {
-    return IntStream.range(0, row.size())
-        .filter(
-            i ->
-                !Objects.equals(
-                    fields.get(i).comparable(row.get(i)), fields.get(i).comparable(other.get(i))))
-        .mapToObj(i -> fields.get(i).column.name())
-        .findFirst()
-        .orElse(null);
+    for (int i = 0; i < row.size(); i++) {
+      Field field = fields.get(i);
+      if (!Objects.equals(field.comparable(row.get(i)), field.comparable(other.get(i)))) {
+        return field.column.name();
+      }
+    }
+    return null;
   }
 
   private String columns() {
@@ -109,11 +109,11 @@ final class ImportTarget {
         key.size() == 1
             ? syntax.quoteName(fields.get(key.get(0)).column.name())
                 + " IN ("
-                + String.join(", ", Collections.nCopies(rows.size(), "?"))
+                + markers(rows.size())
                 + ")"
             : String.join(
                 " OR ", Collections.nCopies(rows.size(), "(" + assignments(key, " AND ") + ")"));
-    Map<List<@Nullable Object>, List<@Nullable Object>> found = new HashMap<>();
+    Map<List<@Nullable Object>, List<@Nullable Object>> byKey = new HashMap<>();
     try (PreparedStatement query =
         connection.prepareStatement("SELECT " + selected + " FROM " + name + " WHERE " + where)) {
       for (int i = 0; i < rows.size(); i++) {
@@ -122,21 +122,20 @@ final class ImportTarget {
       try (ResultSet stored = query.executeQuery()) {
         while (stored.next()) {
           List<@Nullable Object> row = readStored(stored);
-          found.put(keyOf(row), row);
+          byKey.put(keyOf(row), row);
         }
       }
     }
-    return found;
+    return byKey;
   }
 
-  /** A sum that each row changes, whatever their order. */
-  long checksum() throws SQLException {
-    long sum = 0;
+  Checksum checksum() throws SQLException {
+    Checksum sum = new Checksum();
     try (Statement query = connection.createStatement()) {
       query.setFetchSize(Importer.CHUNK_ROWS);
       try (ResultSet stored = query.executeQuery("SELECT " + selected + " FROM " + name)) {
         while (stored.next()) {
-          sum += hash(readStored(stored));
+          sum.add(hash(readStored(stored)));
         }
       }
     }
@@ -149,35 +148,22 @@ final class ImportTarget {
       Object value = fields.get(i).comparable(row.get(i));
       parts.add(value == null ? "" : value instanceof ByteBuffer ? value : "=" + value);
     }
-    return KeyTokens.ofColumns(parts) | 1;
+    return KeyTokens.ofColumns(parts);
   }
 
   void insert(List<List<@Nullable Object>> rows) throws SQLException {
-    write(
-        "INSERT INTO "
-            + name
-            + " ("
-            + columns()
-            + ") "
-            + (overrides ? "OVERRIDING SYSTEM VALUE " : "")
-            + "VALUES ("
-            + String.join(", ", Collections.nCopies(fields.size(), "?"))
-            + ")",
-        all(),
-        rows);
+    String into = name + " (" + columns() + ") " + (overrides ? "OVERRIDING SYSTEM VALUE " : "");
+    write("INSERT INTO " + into + "VALUES (" + markers(fields.size()) + ")", all(), rows);
+  }
+
+  private static String markers(int count) {
+    return String.join(", ", Collections.nCopies(count, "?"));
   }
 
   void update(List<List<@Nullable Object>> rows) throws SQLException {
     List<Integer> others = all().stream().filter(i -> !key.contains(i)).toList();
-    write(
-        "UPDATE "
-            + name
-            + " SET "
-            + assignments(others, ", ")
-            + " WHERE "
-            + assignments(key, " AND "),
-        Stream.concat(others.stream(), key.stream()).toList(),
-        rows);
+    String set = " SET " + assignments(others, ", ") + " WHERE " + assignments(key, " AND ");
+    write("UPDATE " + name + set, Stream.concat(others.stream(), key.stream()).toList(), rows);
   }
 
   private void write(String sql, List<Integer> columns, List<List<@Nullable Object>> rows)

@@ -1,10 +1,9 @@
 package dev.sherd.internal.job.transfer;
 
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.TableCloner;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.keygen.BitReversed;
@@ -16,58 +15,36 @@ import org.slf4j.LoggerFactory;
 /** Keeps a table's generators from issuing a key that an import has brought. */
 record ImportedKeys(Connection connection, Session session, Table table) {
   void reserve() throws SQLException {
-    ClusterServices cluster = session.cluster();
-    Syntax syntax = cluster.dialect().syntax();
-    // The other backends' own counters follow explicit keys by themselves.
-    Set<String> counted =
-        table.hasStandIn() || !cluster.dialect().has(Dialect.Trait.SCHEMAS)
+    Syntax syntax = session.cluster().dialect().syntax();
+    TableCloner cloner = session.cluster().backend().cloner();
+    Set<String> lagging =
+        table.hasStandIn()
             ? Set.of()
-            : session
-                .peek(0)
-                .call(shard -> cluster.backend().cloner().facts(shard, table.name()))
-                .keys()
-                .keySet();
+            : session.peek(0).call(first -> cloner.laggingCounters(first, table.name()));
+    String quoted = table.name().quoted(syntax);
     for (Column column : table.visibleColumns()) {
       Column.Identity identity = column.identity();
+      if (identity == null && !lagging.contains(column.name())) {
+        continue;
+      }
       String name = syntax.quoteName(column.name());
-      String quoted = table.name().quoted(syntax);
+      String sql =
+          "SELECT min(%1$s), max(%1$s) FROM %2$s HAVING count(*) > 0".formatted(name, quoted);
       long[] range =
-          identity == null && !counted.contains(column.name())
-              ? null
-              : Jdbc.first(
-                  connection,
-                  row -> new long[] {row.getLong(1), row.getLong(2)},
-                  "SELECT min("
-                      + name
-                      + "), max("
-                      + name
-                      + ") FROM "
-                      + quoted
-                      + " HAVING count(*) > 0");
+          Jdbc.first(connection, row -> new long[] {row.getLong(1), row.getLong(2)}, sql);
       if (range == null || range[1] < 1) {
         continue;
       }
       if (identity == null) {
         session
             .peek(0)
-            .update(
-                "SELECT setval(s, greatest(?, pg_sequence_last_value(s))) FROM CAST(pg_get_serial_sequence(?, ?) AS regclass) AS s",
-                range[1],
-                quoted,
-                column.name());
+            .run(first -> cloner.advanceCounter(first, table.name(), column.name(), range[1]));
       } else if (identity.sequence().order() instanceof BitReversed reversed) {
-        skip(
-            reversed,
-            Math.max(1, range[0]),
-            range[1],
-            "ALTER TABLE "
-                + quoted
-                + " ALTER COLUMN "
-                + name
-                + " SET GENERATED "
-                + (identity.always() ? "ALWAYS" : "BY DEFAULT"));
+        String when = identity.always() ? "ALWAYS" : "BY DEFAULT";
+        String alter = "ALTER TABLE " + quoted + " ALTER COLUMN " + name + " SET GENERATED " + when;
+        skip(reversed, Math.max(1, range[0]), range[1], alter);
       } else {
-        cluster.metadata().counters().advancePast(identity.sequence(), range[1]);
+        session.cluster().metadata().counters().advancePast(identity.sequence(), range[1]);
       }
     }
   }

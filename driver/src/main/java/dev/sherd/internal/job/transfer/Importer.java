@@ -1,11 +1,11 @@
 package dev.sherd.internal.job.transfer;
 
 import dev.sherd.internal.analysis.Namespace;
-import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.job.Checksum;
 import dev.sherd.internal.metadata.Jobs;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
@@ -63,13 +63,13 @@ public final class Importer {
     session.transactions().requireWritable();
     Namespace namespace = session.view().namespace(session.freshCatalog());
     TokenReader in = new TokenReader(namespace.lex(name));
-    Table found = namespace.table(in.qualifiedName());
+    Table listed = namespace.table(in.qualifiedName());
     in.expectEnd();
-    if (found == null) {
+    if (listed == null) {
       throw SqlState.UNKNOWN_TABLE.error(
           "There is no table " + name + " to import into. Create it first, with its layout.");
     }
-    this.table = found;
+    this.table = listed;
   }
 
   /** Returns how many rows the query gave. */
@@ -93,7 +93,7 @@ public final class Importer {
       jobs.end(job, null);
       return rows;
     } catch (SQLException | RuntimeException e) {
-      // A backend's message may quote a row, and the record is open to more readers.
+      // A backend's message may quote a row, and any user can read the job's record.
       Jdbc.discard(() -> jobs.end(job, "It stopped after " + rows + " rows."));
       throw e;
     } finally {
@@ -122,37 +122,30 @@ public final class Importer {
       names.add(column.name());
     }
     List<Field> fields = new ArrayList<>();
+    String select = "SELECT " + dialect.syntax().quoteNames(names) + " FROM ";
+    String empty = select + table.name().quoted(dialect.syntax()) + " WHERE 1 = 0";
     try (Statement statement = connection.createStatement();
-        ResultSet none =
-            statement.executeQuery(
-                "SELECT "
-                    + dialect.syntax().quoteNames(names)
-                    + " FROM "
-                    + table.name().quoted(dialect.syntax())
-                    + " WHERE 1 = 0")) {
+        ResultSet none = statement.executeQuery(empty)) {
+      Field.Result from = new Field.Result(source, given);
+      Field.Result to = new Field.Result(connection, none.getMetaData());
       for (String name : names) {
-        fields.add(
-            new Field(
-                table.column(name),
-                fields.size() + 1,
-                new Field.Side(source, given),
-                new Field.Side(connection, none.getMetaData())));
+        fields.add(new Field(table.column(name), fields.size() + 1, from, to));
       }
     }
     return new ImportTarget(connection, dialect, table, fields);
   }
 
-  /** With no key nothing tells which rows have come, so all come in one transaction. */
+  /** Without a key a second run could not tell which rows it has, so all commit together. */
   private void copy(ResultSet given, ImportTarget target) throws SQLException {
     int isolation = connection.getTransactionIsolation();
-    if (session.cluster().backend().has(Backend.Trait.SERVER)) {
-      // A snapshot could not read the partitions that the rows make.
+    if (!session.view().usesOwnConnections()) {
+      // Other connections create the partitions, which an older snapshot could not read.
       connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
     }
     connection.setAutoCommit(false);
     try {
-      boolean empty = target.hasKey() || target.checksum() == 0;
-      long sum = 0;
+      boolean empty = target.hasKey() || target.checksum().rows() == 0;
+      Checksum sum = new Checksum();
       for (List<List<@Nullable Object>> chunk = chunk(given, target);
           !chunk.isEmpty();
           chunk = chunk(given, target)) {
@@ -160,14 +153,14 @@ public final class Importer {
           merge(chunk, target);
           connection.commit();
         } else {
-          sum += chunk.stream().mapToLong(target::hash).sum();
+          chunk.forEach(row -> sum.add(target.hash(row)));
           target.insert(empty ? chunk : List.of());
         }
         rows += chunk.size();
         session.cluster().metadata().jobs().report(job, "", rows, rows);
         progress.accept(rows);
       }
-      if (!target.hasKey() && target.checksum() != sum) {
+      if (!target.hasKey() && !target.checksum().matches(sum)) {
         throw SqlState.BAD_VALUE.error(
             empty
                 ? table.name()

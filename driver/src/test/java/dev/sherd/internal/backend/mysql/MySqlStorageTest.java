@@ -95,9 +95,9 @@ class MySqlStorageTest {
   }
 
   @OnEachBackend(only = {MARIADB, MYSQL})
-  void bookkeepingKeysCompareExactly(Backend server) throws Exception {
+  void keysOfInternalTablesCompareExactly(Backend server) throws Exception {
     try (MySqlShard shard = new MySqlShard(server)) {
-      shard.storage.createBookkeeping(
+      shard.storage.createInternalTable(
           shard.connection,
           "sherd_x",
           "a KEYTEXT NOT NULL, b KEYTEXT NOT NULL, c LONGTEXT, PRIMARY KEY (a, b)");

@@ -164,7 +164,7 @@ class PostgresStorageTest {
   }
 
   @OnEachBackend(only = POSTGRESQL)
-  void bookkeepingSurvivesARaceAndAnotherSearchPath(Backend server) throws Exception {
+  void internalTablesSurviveARaceAndAnotherSearchPath(Backend server) throws Exception {
     PostgresShard.use(
         server,
         "",
@@ -177,7 +177,7 @@ class PostgresStorageTest {
                   shard
                       .backend
                       .storage()
-                      .createBookkeeping(
+                      .createInternalTable(
                           connection, "sherd_shard", "id KEYTEXT PRIMARY KEY, body LONGTEXT");
                   return null;
                 }
@@ -194,7 +194,7 @@ class PostgresStorageTest {
               "CREATE SCHEMA app; SET search_path = app; CREATE TABLE mine (a int); CREATE TEMP TABLE brief (a int)");
           shard.backend.start(shard.connection);
           Storage storage = shard.backend.storage();
-          assertThat(shard.texts("SELECT count(*) FROM " + storage.bookkeeping("sherd_shard")))
+          assertThat(shard.texts("SELECT count(*) FROM " + storage.internalTable("sherd_shard")))
               .containsExactly("0");
           assertThat(shard.backend.searchPath(shard.connection)).containsExactly("app");
           assertThat(storage.userTables(shard.connection))

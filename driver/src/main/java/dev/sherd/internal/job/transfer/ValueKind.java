@@ -17,21 +17,21 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** What a column holds, as far as reading it from any driver goes. */
-enum Kind {
+enum ValueKind {
   /** Each value has a type of its own. */
   AS_IS,
   NUMBER,
   FLOAT,
   DOUBLE,
-  TRUTH,
-  DAY,
-  WALL_TIME,
+  BOOLEAN,
+  DATE,
+  LOCAL_DATE_TIME,
   INSTANT,
   BYTES,
   TEXT,
   PADDED;
 
-  static Kind of(ResultSetMetaData columns, int column) throws SQLException {
+  static ValueKind of(ResultSetMetaData columns, int column) throws SQLException {
     String type = typeName(columns, column);
     return switch (columns.getColumnType(column)) {
       case Types.TINYINT,
@@ -44,9 +44,9 @@ enum Kind {
       case Types.REAL -> FLOAT;
       case Types.FLOAT, Types.DOUBLE -> type.equals("money") ? TEXT : DOUBLE;
       case Types.BOOLEAN, Types.BIT ->
-          !type.equals("bit") || columns.getPrecision(column) <= 1 ? TRUTH : AS_IS;
-      case Types.DATE -> type.equals("year") ? NUMBER : DAY;
-      case Types.TIMESTAMP -> type.equals("timestamptz") ? INSTANT : WALL_TIME;
+          !type.equals("bit") || columns.getPrecision(column) <= 1 ? BOOLEAN : AS_IS;
+      case Types.DATE -> type.equals("year") ? NUMBER : DATE;
+      case Types.TIMESTAMP -> type.equals("timestamptz") ? INSTANT : LOCAL_DATE_TIME;
       case Types.TIMESTAMP_WITH_TIMEZONE -> INSTANT;
       case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB -> BYTES;
       case Types.CHAR, Types.NCHAR -> PADDED;
@@ -60,10 +60,10 @@ enum Kind {
 
   @Nullable Object read(ResultSet row, int column) throws SQLException {
     // MySQL's drivers give null for a zero date, though not as a text.
-    if (this == DAY || this == WALL_TIME) {
+    if (this == DATE || this == LOCAL_DATE_TIME) {
       return row.getObject(column) == null
           ? row.getString(column)
-          : this == DAY
+          : this == DATE
               ? row.getObject(column, LocalDate.class)
               : row.getObject(column, LocalDateTime.class);
     }
@@ -73,7 +73,7 @@ enum Kind {
           case FLOAT -> row.getFloat(column);
           case DOUBLE -> row.getDouble(column);
           // MySQL's BOOLEAN is a small integer, and may hold any.
-          case TRUTH ->
+          case BOOLEAN ->
               String.valueOf(row.getString(column)).matches("-\\d+|[2-9]|\\d\\d+")
                   ? row.getBigDecimal(column)
                   : (Object) row.getBoolean(column);
@@ -95,18 +95,18 @@ enum Kind {
             value instanceof Double || value instanceof Float
                 ? (Object) ((Number) value).doubleValue()
                 : exactly(number(value).doubleValue(), value);
-        case TRUTH -> truth(value);
-        case DAY ->
-            wallTime(value).toLocalTime().equals(LocalTime.MIDNIGHT)
-                ? wallTime(value).toLocalDate()
+        case BOOLEAN -> toBoolean(value);
+        case DATE ->
+            localDateTime(value).toLocalTime().equals(LocalTime.MIDNIGHT)
+                ? localDateTime(value).toLocalDate()
                 : null;
-        case WALL_TIME -> wallTime(value);
+        case LOCAL_DATE_TIME -> localDateTime(value);
         case INSTANT ->
             value instanceof Timestamp
                 ? value
                 : value instanceof String text && text.matches(".*:\\d\\d(\\.\\d+)?(Z|[+-][\\d:]+)")
                     ? Timestamp.from(OffsetDateTime.parse(text.replace(' ', 'T')).toInstant())
-                    : Timestamp.valueOf(wallTime(value));
+                    : Timestamp.valueOf(localDateTime(value));
         case BYTES ->
             value instanceof String text
                 ? text.getBytes(UTF_8)
@@ -135,7 +135,7 @@ enum Kind {
         : null;
   }
 
-  private static Object truth(Object value) {
+  private static Object toBoolean(Object value) {
     String text = value.toString().toLowerCase(Locale.ROOT);
     return text.matches("1|t|true")
         ? (Object) true
@@ -143,7 +143,7 @@ enum Kind {
   }
 
   /** A whole number is what sqlite-jdbc stores for a Timestamp. */
-  private static LocalDateTime wallTime(Object value) {
+  private static LocalDateTime localDateTime(Object value) {
     if (value instanceof Long || value instanceof Timestamp) {
       return (value instanceof Timestamp time ? time : new Timestamp((Long) value))
           .toLocalDateTime();

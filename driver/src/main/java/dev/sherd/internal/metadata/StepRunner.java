@@ -1,0 +1,133 @@
+package dev.sherd.internal.metadata;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Undo;
+import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.Syntax;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Runs the steps of a schema change on shards whose schema locks the caller holds. Where steps are
+ * {@code repeated}, some may have run before, so an object may be missing or exist already.
+ */
+public record StepRunner(
+    Backend backend, Syntax syntax, MetadataTables tables, CommitHooks commits) {
+  /** Runs a change's steps and writes its entries. The steps that rows can make fail come first. */
+  public void apply(LoggedChange change, List<ShardConnection> links, boolean repeated)
+      throws SQLException {
+    for (boolean physical : new boolean[] {true, false}) {
+      for (ShardConnection link : links) {
+        for (Step step : change.effects().steps()) {
+          if (physical == (step.target() == Step.Target.EACH_PHYSICAL)) {
+            run(step, link, repeated);
+          }
+        }
+      }
+    }
+    writeCatalog(change, links);
+  }
+
+  /** As {@link #runEach}, with foreign keys unchecked meanwhile. */
+  public void runInOrder(List<Step> steps, List<ShardConnection> links, boolean repeated)
+      throws SQLException {
+    List<Undo> unchecked = new ArrayList<>();
+    try {
+      for (ShardConnection link : steps.isEmpty() ? List.<ShardConnection>of() : links) {
+        unchecked.add(link.hold(backend.cloner()::withoutForeignKeys));
+      }
+      runEach(steps, links, repeated);
+    } finally {
+      unchecked.forEach(Jdbc::discard);
+    }
+  }
+
+  /** Runs each step on all shards before the next. */
+  public void runEach(List<Step> steps, List<ShardConnection> links, boolean repeated)
+      throws SQLException {
+    for (Step step : steps) {
+      for (ShardConnection link : links) {
+        run(step, link, repeated);
+      }
+    }
+  }
+
+  public void writeCatalog(LoggedChange change, List<ShardConnection> links) throws SQLException {
+    for (ShardConnection link : links) {
+      commits.defined(link);
+      atomically(
+          link, () -> tables.writeCatalog(link, change.effects().entries(), change.version()));
+    }
+  }
+
+  /** Runs work in the connection's transaction, or else in one of its own. */
+  static void atomically(ShardConnection link, SqlTask work) throws SQLException {
+    Jdbc.Call<Boolean> call =
+        connection -> {
+          work.run();
+          return true;
+        };
+    var unused = link.inTransaction() ? link.call(call) : link.transact(call);
+  }
+
+  private void run(Step step, ShardConnection link, boolean repeated) throws SQLException {
+    Step.Target target = step.target();
+    boolean optional = target == Step.Target.OTHER_SHARDS_IF_POSSIBLE;
+    if (link.shard() == 0
+        ? optional || target == Step.Target.OTHER_SHARDS
+        : target == Step.Target.FIRST_SHARD) {
+      return;
+    }
+    if (target == Step.Target.ONE_SHARD) {
+      if (link.shard() == step.table()) {
+        write(step.writes(), link);
+      }
+      return;
+    }
+    if (target == Step.Target.EACH_PHYSICAL) {
+      for (PartitionId id : tables.partitionsOf(link, step.table())) {
+        run(step.sqlFor(id, syntax), link, repeated);
+      }
+    }
+    run(step.sqlFor(null, syntax), link, repeated || optional);
+  }
+
+  /** They are not DDL, so a redo record gets the rows that they change, and not their text. */
+  private void write(List<String> writes, ShardConnection link) throws SQLException {
+    commits.defined(link);
+    atomically(
+        link,
+        () -> {
+          for (String sql : backend.cloner().together(writes)) {
+            link.execute(sql);
+          }
+        });
+  }
+
+  public void run(String sql, ShardConnection link, boolean repeated) throws SQLException {
+    boolean needsSavepoint =
+        repeated && link.inTransaction() && backend.transactions().errorsAbort();
+    if (needsSavepoint) {
+      link.execute("SAVEPOINT sherd_step");
+    }
+    try {
+      commits.define(link, sql);
+    } catch (SQLException e) {
+      FailureKind kind = Failure.kindOf(e);
+      if (!repeated
+          || (kind != FailureKind.MISSING_OBJECT && kind != FailureKind.DUPLICATE_OBJECT)) {
+        throw e;
+      }
+      if (needsSavepoint) {
+        link.execute("ROLLBACK TO SAVEPOINT sherd_step");
+      }
+    }
+  }
+}

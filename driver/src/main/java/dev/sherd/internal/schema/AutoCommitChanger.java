@@ -1,0 +1,111 @@
+package dev.sherd.internal.schema;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.metadata.LoggedChange;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.CatalogView;
+import dev.sherd.internal.session.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Changes the schema where each DDL statement commits by itself. The change is logged before its
+ * first step, along with the statements that take it back.
+ */
+final class AutoCommitChanger extends SchemaChanger {
+  AutoCommitChanger(Session session) {
+    super(session);
+  }
+
+  @Override
+  public void change(Planning planning) throws SQLException {
+    commitImplicitly();
+    session.transactions().requireWritable();
+    withSessionLocks((links, catalog) -> apply(planning.plan(), links, catalog));
+    session.view().note(CatalogView.Change.SCHEMA);
+  }
+
+  private void apply(SchemaChange change, List<ShardConnection> links, Catalog catalog)
+      throws SQLException {
+    if (change.isNothing()) {
+      return;
+    }
+    ShardConnection first = links.get(0);
+    long version = catalog.version() + 1;
+    List<String> restore = restoreStandIns(change, catalog, first);
+    LoggedChange logged = new LoggedChange(version, false, SchemaChange.Effects.NONE, restore);
+    log.write(first, logged);
+    try {
+      logged = new LoggedChange(version, true, tryOnStandIn(change, first), restore);
+    } catch (SQLException e) {
+      LoggedChange undecided = logged;
+      Jdbc.discard(() -> log.undo(undecided, links));
+      throw e;
+    }
+    log.write(first, logged);
+    try {
+      steps.apply(logged, links, false);
+    } catch (SQLException e) {
+      throw log.undoAfter(e, logged, links) ? e : unfinished(e);
+    }
+    publish(logged, catalog, first, mustOutlastLease(logged, catalog));
+  }
+
+  /** A stand-in is empty, so creating it again restores it. A table with rows is left alone. */
+  private List<String> restoreStandIns(SchemaChange change, Catalog catalog, ShardConnection first)
+      throws SQLException {
+    Storage storage = backend.storage();
+    List<String> statements = new ArrayList<>();
+    for (ObjectName name : change.standIns()) {
+      Table listed = catalog.table(name);
+      boolean standIn = listed != null && listed.hasStandIn();
+      if (standIn || first.find(connection -> storage.describe(connection, name)) == null) {
+        statements.add("DROP TABLE IF EXISTS " + name.quoted(session.cluster().dialect().syntax()));
+      }
+      if (standIn) {
+        statements.addAll(first.call(connection -> storage.definition(connection, name)));
+        statements.addAll(storage.guard(name));
+      }
+    }
+    return storage.withoutForeignKeyChecks(statements);
+  }
+
+  @Override
+  public boolean isTransactional() {
+    return false;
+  }
+
+  @Override
+  public void commitImplicitly() throws SQLException {
+    session.transactions().commitIfOpen();
+  }
+
+  @Override
+  long createAndFill(SqlTask create, SqlWork<Long> fill, SqlTask drop) throws SQLException {
+    create.run();
+    try {
+      long rows = fill.run();
+      session.transactions().commitIfOpen();
+      return rows;
+    } catch (SQLException e) {
+      session.transactions().rollbackIfOpen();
+      Jdbc.discard(drop::run);
+      throw e;
+    }
+  }
+
+  /** Steps for one shard write rows. All others are DDL. */
+  @Override
+  boolean fitInTransaction(List<Step> wanted) {
+    return wanted.stream().allMatch(step -> step.target() == Step.Target.ONE_SHARD);
+  }
+}

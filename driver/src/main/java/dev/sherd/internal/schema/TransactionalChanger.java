@@ -1,0 +1,98 @@
+package dev.sherd.internal.schema;
+
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.metadata.LoggedChange;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.CatalogView;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.transaction.Access;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Changes the schema inside the session's transaction, so that a rollback undoes the change. */
+class TransactionalChanger extends SchemaChanger {
+  TransactionalChanger(Session session) {
+    super(session);
+  }
+
+  /** One writer has all the files to itself, so even a move's change is a plain transaction. */
+  static final class OnFiles extends TransactionalChanger {
+    OnFiles(Session session) {
+      super(session);
+    }
+
+    @Override
+    public void changeOnline(Planning planning) throws SQLException {
+      session.atomicity().undoably(() -> apply(planning, true));
+    }
+  }
+
+  @Override
+  public void change(Planning planning) throws SQLException {
+    if (!session.transactions().hasJoined()) {
+      log.recover();
+    }
+    session.atomicity().undoably(() -> apply(planning, false));
+  }
+
+  boolean apply(Planning planning, boolean ofMove) throws SQLException {
+    List<ShardConnection> links = new ArrayList<>();
+    for (int shard : cache.shards()) {
+      ShardConnection link = session.connection(shard, Access.SCHEMA);
+      links.add(link);
+      link.run(backend.storage()::lockSchema);
+    }
+    ShardConnection first = links.get(0);
+    CatalogView view = session.view();
+    if (!view.hasOwnSchema()) {
+      boolean finishedEarlier = log.finish(links);
+      latestCatalog(links);
+      // This transaction may fail, so the records of changes that it has just finished must stay.
+      if (!finishedEarlier) {
+        log.clear(first);
+      }
+    }
+    Catalog catalog = view.schema().catalog();
+    SchemaChange change = planning.plan();
+    if (change.isNothing()) {
+      return false;
+    }
+    SchemaChange.Effects effects = tryOnStandIn(change, first);
+    LoggedChange logged = new LoggedChange(catalog.version() + 1, true, effects, List.of());
+    if (ofMove) {
+      steps.runInOrder(effects.steps(), links, false);
+      steps.writeCatalog(logged, links);
+    } else {
+      steps.apply(logged, links, false);
+      log.write(first, logged);
+    }
+    view.keep(catalog.with(effects.entries()), !ofMove && mustOutlastLease(logged, catalog));
+    return true;
+  }
+
+  @Override
+  public boolean isTransactional() {
+    return true;
+  }
+
+  @Override
+  long createAndFill(SqlTask create, SqlWork<Long> fill, SqlTask drop) throws SQLException {
+    return session
+        .atomicity()
+        .undoably(
+            () -> {
+              create.run();
+              return fill.run();
+            });
+  }
+
+  @Override
+  boolean fitInTransaction(List<Step> wanted) {
+    return true;
+  }
+}
