@@ -37,9 +37,14 @@ import org.jspecify.annotations.Nullable;
  * chain of rows needs no deep stack. Checks come last, as NO ACTION has them.
  */
 public final class Cascades {
-
   public static final RowListener LISTENER =
       new RowListener() {
+        @Override
+        public List<List<RowImage>> beforeDelete(
+            StatementContext execution, Table table, List<RowImage> rows) throws SQLException {
+          return new NativeCascades(execution).descendants(table, rows);
+        }
+
         @Override
         public void changed(StatementContext execution, Table table, List<RowChange> changes)
             throws SQLException {
@@ -61,6 +66,7 @@ public final class Cascades {
   /** Whether an action may have changed rows that a queued check is for. */
   private boolean changedChildren;
 
+  /** Whether a search for children has been queued since prepared commits were last awaited. */
   private boolean searchesChildren;
 
   @FunctionalInterface
@@ -168,8 +174,6 @@ public final class Cascades {
 
   void apply(Referrer referrer, ForeignKey.Action action, List<List<Argument>> values)
       throws SQLException {
-    ForeignKey key = referrer.key();
-
     if (action == ForeignKey.Action.SET_DEFAULT) {
       throw SqlState.REFUSED.error(
           "SET DEFAULT would change columns of "
@@ -180,11 +184,15 @@ public final class Cascades {
         action == ForeignKey.Action.CASCADE
             ? "DELETE FROM " + inner.name(referrer.child().name())
             : update(referrer, "NULL");
-    for (ForeignKeyChecks.Match some :
-        new ForeignKeyChecks(execution, referrer.child(), key).childrenOf(values)) {
+    for (ForeignKeyChecks.Match some : childrenOf(referrer, values)) {
       inner.update(head + " WHERE " + some.sql(), some.arguments());
     }
     changedChildren = true;
+  }
+
+  List<ForeignKeyChecks.Match> childrenOf(Referrer referrer, List<List<Argument>> values)
+      throws SQLException {
+    return new ForeignKeyChecks(execution, referrer.child(), referrer.key()).childrenOf(values);
   }
 
   /** The start of an UPDATE that gives each column of the foreign key this value. */
@@ -214,9 +222,7 @@ public final class Cascades {
       requireVisibleChildren(referrer);
       List<Argument> arguments = new ArrayList<>(after.comparable(key.parentColumns()));
       ForeignKeyChecks.Match children =
-          new ForeignKeyChecks(execution, referrer.child(), key)
-              .childrenOf(List.of(before.comparable(key.parentColumns())))
-              .get(0);
+          childrenOf(referrer, List.of(before.comparable(key.parentColumns()))).get(0);
       arguments.addAll(children.arguments());
       actions.add(() -> inner.update(sql + children.sql(), arguments));
       changedChildren = true;

@@ -31,19 +31,19 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   record Match(String sql, List<Argument> arguments, List<List<Argument>> values) {}
 
   /** Conditions that together match these values of the columns. */
-  private static List<Match> matches(
-      List<String> columns, List<List<Argument>> values, InnerStatements inner) {
+  private List<Match> matches(List<String> columns, List<List<Argument>> values) {
     List<Match> matches = new ArrayList<>();
     int step = columns.size() == 1 ? VALUES_AT_ONCE : 1;
     for (int from = 0; from < values.size(); from += step) {
       List<List<Argument>> some = values.subList(from, Math.min(values.size(), from + step));
-      matches.add(
-          some.size() == 1
-              ? new Match(inner.matching(columns), some.get(0), some)
-              : new Match(
-                  inner.outer().syntax().quoteName(columns.get(0)) + " IN (?)",
-                  List.of(new Argument.Many(some.stream().map(value -> value.get(0)).toList())),
-                  some));
+      if (some.size() == 1) {
+        matches.add(new Match(reads().matching(columns), some.get(0), some));
+      } else {
+        Argument list = new Argument.Many(some.stream().map(value -> value.get(0)).toList());
+        matches.add(
+            new Match(
+                execution.syntax().quoteName(columns.get(0)) + " IN (?)", List.of(list), some));
+      }
     }
     return matches;
   }
@@ -51,10 +51,9 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   /** Conditions that together match the children of parents with these values. */
   List<Match> childrenOf(List<List<Argument>> values) throws SQLException {
     Table parent = execution.catalog().table(key.parent());
-    parent =
-        parent == null
-            ? requireNonNull(execution.namespace().describer().describe(key.parent()))
-            : parent;
+    if (parent == null) {
+      parent = requireNonNull(execution.namespace().describer().describe(key.parent()));
+    }
     List<Match> matches = new ArrayList<>();
     List<List<Argument>> plain = new ArrayList<>();
     for (List<Argument> value : values) {
@@ -71,7 +70,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
         matches.add(new Match(sql.toString(), value, List.of(value)));
       }
     }
-    matches.addAll(matches(key.columns(), plain, reads()));
+    matches.addAll(matches(key.columns(), plain));
     return matches;
   }
 
@@ -82,11 +81,11 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
    */
   public void requireParents(List<List<Argument>> values, boolean childrenExist)
       throws SQLException {
-    for (Match some : matches(key.parentColumns(), values, reads())) {
+    for (Match some : matches(key.parentColumns(), values)) {
       if (lockParents(some) < some.values.size()) {
         for (List<Argument> value : some.values) {
           if ((some.values.size() == 1 || !hasParent(value))
-              && (childrenExist || hasChild(value))) {
+              && (childrenExist || hasChild(matches(key.columns(), List.of(value)).get(0)))) {
             throw execution.backend().violation(child, key, false);
           }
         }
@@ -108,13 +107,10 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   }
 
   private boolean hasParent(List<Argument> value) throws SQLException {
-    return lockParents(matches(key.parentColumns(), List.of(value), reads()).get(0)) > 0;
+    return lockParents(matches(key.parentColumns(), List.of(value)).get(0)) > 0;
   }
 
-  /**
-   * Locks and counts parents. Their shard joins as a writer, so the commit fails if it lost the
-   * lock.
-   */
+  /** Locks and counts parents. Their shard joins as a writer, so a lost lock fails the commit. */
   private int lockParents(Match match) throws SQLException {
     ClusterServices cluster = execution.cluster();
     boolean prepares =
@@ -124,10 +120,6 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
     String lock = cluster.dialect().lock(Dialect.RowLock.KEEP);
     String sql = "SELECT 1 FROM " + inner.name(key.parent()) + " WHERE " + match.sql + lock;
     return inner.query(sql, match.arguments).size();
-  }
-
-  private boolean hasChild(List<Argument> value) throws SQLException {
-    return hasChild(matches(key.columns(), List.of(value), reads()).get(0));
   }
 
   /** It is a locking read wherever that finds rows which are newer than the snapshot. */

@@ -6,6 +6,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.IndexEntries;
+import dev.sherd.internal.plan.IndexEntries.Entry;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.ReadGateway;
@@ -20,28 +21,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/**
- * Keeps a table's global indexes in step with its rows, inside the transaction that changes those.
- */
+/** Keeps a table's global indexes in step with its rows, in the transaction that writes them. */
 public record IndexWriter(StatementContext execution, Table table) {
   public static final RowListener LISTENER =
-      new RowListener() {
-        @Override
-        public void changed(StatementContext execution, Table table, List<RowChange> changes)
-            throws SQLException {
-          new IndexWriter(execution, table).apply(changes);
-        }
-      };
+      (execution, table, changes) -> new IndexWriter(execution, table).apply(changes);
 
-  /** All old entries go before any new one comes, so that rows can trade their values. */
+  /** All old entries are deleted before any is inserted, so that rows can swap their values. */
   public void apply(List<RowChange> changes) throws SQLException {
     for (GlobalIndex index : table.globalIndexes()) {
       IndexEntries entries = entries(index);
-      List<IndexEntries.Entry> removed = new ArrayList<>();
-      List<IndexEntries.Entry> added = new ArrayList<>();
+      List<Entry> removed = new ArrayList<>();
+      List<Entry> added = new ArrayList<>();
       for (RowChange change : changes) {
-        IndexEntries.Entry old = change.before() == null ? null : entries.of(change.before());
-        IndexEntries.Entry next =
+        Entry old = change.before() == null ? null : entries.of(change.before());
+        Entry next =
             change.after() == null ? null : entries.of(requireStored(change.after(), index));
         if (old == null
             || next == null
@@ -72,12 +65,12 @@ public record IndexWriter(StatementContext execution, Table table) {
   }
 
   /** A row can show before its entry does, while their transaction commits. */
-  private void remove(IndexEntries entries, List<IndexEntries.Entry> removed) throws SQLException {
-    List<IndexEntries.Entry> missed = delete(entries, removed);
+  private void remove(IndexEntries entries, List<Entry> removed) throws SQLException {
+    List<Entry> missed = delete(entries, removed);
     if (missed.isEmpty()) {
       return;
     }
-    int[] shards = missed.stream().mapToInt(IndexEntries.Entry::shard).distinct().toArray();
+    int[] shards = missed.stream().mapToInt(Entry::shard).distinct().toArray();
     new ReadGateway(execution).require(Visibility.PREPARED_COMMITS, shards);
     if (!delete(entries, missed).isEmpty() && execution.session().settings().writesInSnapshot()) {
       throw SqlState.ROLLED_BACK.error(
@@ -90,14 +83,11 @@ public record IndexWriter(StatementContext execution, Table table) {
   }
 
   /** Returns those that were not there. */
-  public List<IndexEntries.Entry> delete(IndexEntries entries, List<IndexEntries.Entry> removed)
-      throws SQLException {
-    if (removed.isEmpty()) {
-      return removed;
-    }
+  public List<Entry> delete(IndexEntries entries, List<Entry> removed) throws SQLException {
+
     List<ShardSql> statements = new ArrayList<>();
     new MoveLog(execution, table).noteEntries(entries, removed, false);
-    for (IndexEntries.Entry entry : removed) {
+    for (Entry entry : removed) {
       statements.add(entries.delete(entry));
     }
     long[] counts = execution.shards().updates(statements, Access.WRITE);
@@ -107,41 +97,34 @@ public record IndexWriter(StatementContext execution, Table table) {
         .toList();
   }
 
-  public void insert(IndexEntries entries, List<IndexEntries.Entry> added) throws SQLException {
+  public void insert(IndexEntries entries, List<Entry> added) throws SQLException {
     List<ShardSql> statements = new ArrayList<>();
     new MoveLog(execution, table).noteEntries(entries, added, true);
-    for (IndexEntries.Entry entry : added) {
+    for (Entry entry : added) {
       statements.add(entries.insert(entry));
     }
     try {
-      if (!statements.isEmpty()) {
-        execution.shards().updates(statements, Access.WRITE);
-      }
+      execution.shards().updates(statements, Access.WRITE);
     } catch (SQLException e) {
       throw Failure.of(e).fromShard() ? asOfTable(e, entries.index()) : e;
     }
   }
 
-  /** The backend's error for the hidden table, as it would be for the table itself. */
+  /** The backend's error for the index's hidden table, as it would be for the table itself. */
   private SQLException asOfTable(SQLException error, GlobalIndex index) {
-    Failure failure = Failure.of(error);
-    String key = failure.key() == null ? null : index.local().name();
-    String message = asOfTable(String.valueOf(error.getMessage()), index);
-    return new Failure(failure.kind(), failure.shard(), key)
-        .raise(message, error.getSQLState(), error.getErrorCode(), error.getCause());
-  }
-
-  /** The backend's message for the hidden table, as it would be for the table itself. */
-  private String asOfTable(String message, GlobalIndex index) {
     String text =
-        message
+        String.valueOf(error.getMessage())
             .replace(index.storage() + "_key", index.local().name())
             .replace(index.storage(), table.name().name());
     for (String column : index.columns()) {
       text = text.replace(index.keyColumn(column), column);
     }
-    return index.local().kind() == Index.Kind.PRIMARY
-        ? execution.backend().writes().asPrimaryKeyViolation(text)
-        : text;
+    if (index.local().kind() == Index.Kind.PRIMARY) {
+      text = execution.backend().writes().asPrimaryKeyViolation(text);
+    }
+    Failure failure = Failure.of(error);
+    return new Failure(
+            failure.kind(), failure.shard(), failure.key() == null ? null : index.local().name())
+        .raise(text, error.getSQLState(), error.getErrorCode(), error.getCause());
   }
 }

@@ -30,18 +30,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Logs a table's writes for the move that is copying it, inside their transaction, and stops writes
- * to frozen rows. No writer can miss a move or a freeze, since each renames the physical tables to
- * a new generation.
+ * to frozen rows. No writer can miss a move or a freeze, since each starts a new generation of the
+ * table.
  */
 public record MoveLog(StatementContext execution, Table table) {
   public static final RowListener LISTENER =
-      new RowListener() {
-        @Override
-        public void changed(StatementContext execution, Table table, List<RowChange> changes)
-            throws SQLException {
-          new MoveLog(execution, table).noteRows(changes);
-        }
-      };
+      (execution, table, changes) -> new MoveLog(execution, table).noteRows(changes);
+  ;
 
   private @Nullable Move move() {
     return table.moveState().watched() ? execution.catalog().move() : null;
@@ -79,7 +74,7 @@ public record MoveLog(StatementContext execution, Table table) {
         }
       }
     }
-    write(statements);
+    execution.shards().updates(statements, Access.WRITE);
   }
 
   void noteEntries(IndexEntries index, List<IndexEntries.Entry> entries, boolean added)
@@ -93,7 +88,7 @@ public record MoveLog(StatementContext execution, Table table) {
       for (IndexEntries.Entry entry : entries) {
         noteKey(move, index.entries(), entry.values(), distribution, added ? statements : null);
       }
-      write(statements);
+      execution.shards().updates(statements, Access.WRITE);
     }
   }
 
@@ -127,20 +122,15 @@ public record MoveLog(StatementContext execution, Table table) {
     arguments.addAll(values);
     String markers =
         IntStream.range(0, arguments.size()).mapToObj(Tokens::marker).collect(joining(", "));
+    String columns = Moves.NUMBER + ", " + Moves.ROWS + ", " + syntax.quoteNames(key);
     String sql =
-        "INSERT INTO %s (%s, %s, %s) VALUES (%s)"
-            .formatted(
-                move.log(stored).quoted(syntax),
-                Moves.NUMBER,
-                Moves.ROWS,
-                syntax.quoteNames(key),
-                markers);
+        "INSERT INTO "
+            + move.log(stored).quoted(syntax)
+            + " ("
+            + columns
+            + ") VALUES ("
+            + markers
+            + ")";
     return Template.fill(shard, sql, arguments, move.log(stored), execution);
-  }
-
-  private void write(List<ShardSql> statements) throws SQLException {
-    if (!statements.isEmpty()) {
-      execution.shards().updates(statements, Access.WRITE);
-    }
   }
 }

@@ -15,7 +15,6 @@ import dev.sherd.internal.query.TableScan;
 import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.transaction.Access;
-import dev.sherd.internal.write.RowListener;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -27,15 +26,8 @@ import java.util.function.Function;
  * Finds the rows that the backend's own foreign keys will delete, unseen, from tables that Sherd
  * watches. They must be read before the delete, to be reported after it.
  */
-public final class NativeCascades {
-  public static final RowListener LISTENER =
-      new RowListener() {
-        @Override
-        public List<List<RowImage>> beforeDelete(
-            StatementContext execution, Table table, List<RowImage> rows) throws SQLException {
-          return new NativeCascades(execution).descendants(table, rows);
-        }
-      };
+final class NativeCascades {
+  ;
 
   private final StatementContext execution;
   private final Set<List<Object>> seen = new HashSet<>();
@@ -43,11 +35,11 @@ public final class NativeCascades {
   /** The rows that the statement itself deletes, then those of each step of the cascade. */
   private final List<List<RowImage>> deleted = new ArrayList<>();
 
-  private NativeCascades(StatementContext execution) {
+  NativeCascades(StatementContext execution) {
     this.execution = execution;
   }
 
-  private List<List<RowImage>> descendants(Table table, List<RowImage> rows) throws SQLException {
+  List<List<RowImage>> descendants(Table table, List<RowImage> rows) throws SQLException {
     if (referrers(table).isEmpty() || !execution.enforcesForeignKeys()) {
       return List.of();
     }
@@ -95,8 +87,7 @@ public final class NativeCascades {
     String select = inner.selectAll(child) + " FROM " + inner.name(child.name()) + " WHERE ";
     String lock = execution.dialect().lock(Dialect.RowLock.DELETE);
     PlanContext context = new PlanContext(execution, new Argument[0]);
-    for (ForeignKeyChecks.Match match :
-        new ForeignKeyChecks(execution, child, referrer.key()).childrenOf(values)) {
+    for (ForeignKeyChecks.Match match : Cascades.of(execution).childrenOf(referrer, values)) {
       List<Argument.Fetched[]> rows = inner.query(select + match.sql() + lock, match.arguments());
       add(child, rows.stream().map(row -> RowImage.of(child, row, context)).toList());
     }

@@ -5,7 +5,6 @@ import dev.sherd.internal.admin.Explainer;
 import dev.sherd.internal.constraint.Cascades;
 import dev.sherd.internal.constraint.IndexWriter;
 import dev.sherd.internal.constraint.MoveLog;
-import dev.sherd.internal.constraint.NativeCascades;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.exec.Outcome;
@@ -37,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class Dispatcher {
   /** In order: a move refuses a frozen row before anything else is done for it. */
   private static final List<RowListener> LISTENERS =
-      List.of(MoveLog.LISTENER, IndexWriter.LISTENER, NativeCascades.LISTENER, Cascades.LISTENER);
+      List.of(MoveLog.LISTENER, IndexWriter.LISTENER, Cascades.LISTENER);
 
   private final StatementContext execution;
 

@@ -222,6 +222,9 @@ public final class ShardExecutor {
 
   /** Runs writes, in order on each shard, and returns their counts. */
   public long[] updates(List<ShardSql> statements, Access access) throws SQLException {
+    if (statements.isEmpty()) {
+      return new long[0];
+    }
     List<ShardConnection> links = links(statements, access, locksInOrder());
     session.transactions().countWrite();
     long[] counts = new long[statements.size()];

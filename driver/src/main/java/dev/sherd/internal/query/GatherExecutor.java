@@ -8,6 +8,7 @@ import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.GatherInput;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.sql.Argument;
 import java.nio.ByteBuffer;
@@ -52,7 +53,6 @@ final class GatherExecutor {
   }
 
   Rows open(Fetch fetch, boolean outermost) throws SQLException {
-
     ScratchSpace scratch = new ScratchSpace(execution);
     try {
       for (GatherInput input : plan.inputs()) {
@@ -71,11 +71,8 @@ final class GatherExecutor {
   private List<ColumnInfo> describe() throws SQLException {
     List<ColumnInfo> columns = execution.planned().described().get(plan.original());
     if (columns == null) {
-      columns =
-          requireNonNull(
-              Descriptions.of(
-                  plan.original().fill(execution.session().homeShard(), context, List.of()),
-                  execution));
+      ShardSql sql = plan.original().fill(execution.session().homeShard(), context, List.of());
+      columns = requireNonNull(Descriptions.of(sql, execution));
       execution.planned().described().put(plan.original(), columns);
     }
     return columns;
@@ -145,11 +142,7 @@ final class GatherExecutor {
     if (best == null || fewest == null) {
       return reads.open(input.plan(), context, fetch);
     }
-    return fewest.isEmpty()
-        ? null
-        : reads.open(
-            best.plan().get(context),
-            context.with(best.argument(), new Argument.Many(List.copyOf(fewest))),
-            fetch);
+    PlanContext narrowed = context.with(best.argument(), new Argument.Many(List.copyOf(fewest)));
+    return fewest.isEmpty() ? null : reads.open(best.plan().get(context), narrowed, fetch);
   }
 }

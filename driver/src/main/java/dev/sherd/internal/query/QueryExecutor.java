@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the plan of a query for {@link ReadGateway}. Its public methods serve EXPLAIN. */
 public final class QueryExecutor {
-
   private static final long DEEP_PAGE = 10_000;
 
   private final StatementContext execution;
@@ -44,10 +43,7 @@ public final class QueryExecutor {
 
     /** The most rows that any one shard could contribute. */
     long end() {
-      if (limit == 0) {
-        return 0;
-      }
-      return offset + limit < 0 ? Long.MAX_VALUE : offset + limit;
+      return limit == 0 ? 0 : offset + limit < 0 ? Long.MAX_VALUE : offset + limit;
     }
   }
 
@@ -83,18 +79,12 @@ public final class QueryExecutor {
       return new GatherExecutor(execution, gather, context).open(fetch, outermost);
     }
     if (plan instanceof ReadPlan.Computing computing) {
-      return open(
-          computing.inner(),
-          context.computing(computing.first(), computing.values()),
-          fetch,
-          outermost);
+      PlanContext computed = context.computing(computing.first(), computing.values());
+      return open(computing.inner(), computed, fetch, outermost);
     }
     if (plan instanceof ReadPlan.PerRow perRow) {
-      return new PerRowRows(
-          open(perRow.inner(), context, fetch, outermost),
-          perRow,
-          context,
-          execution.backend().values());
+      Rows inner = open(perRow.inner(), context, fetch, outermost);
+      return new PerRowRows(inner, perRow, context, execution.backend().values());
     }
     return execution.engine().systemView(execution, ((ReadPlan.ViewRows) plan).view());
   }
@@ -117,9 +107,9 @@ public final class QueryExecutor {
 
   private Rows scatter(ReadPlan.Scatter plan, PlanContext context, Fetch fetch, boolean outermost)
       throws SQLException {
-    Deferred<ReadPlan> elsewhere = plan.sortedElsewhere();
-    if (elsewhere != null && elsewhere.isMade()) {
-      return open(elsewhere.get(context), context, fetch, outermost);
+    Deferred<ReadPlan> sortedInScratch = plan.sortedElsewhere();
+    if (sortedInScratch != null && sortedInScratch.isMade()) {
+      return open(sortedInScratch.get(context), context, fetch, outermost);
     }
     Page page = page(plan.paging(), context, fetch.maxRows());
     BitSet shards = plan.query().shards(context);
@@ -131,18 +121,16 @@ public final class QueryExecutor {
       return pageInShardOrder(plan, statements, page);
     }
     boolean deep = skips && page.offset > DEEP_PAGE;
-    Fetch each =
-        new Fetch(
-            deep && fetch.fetchSize() == 0 ? Fetch.STREAM.fetchSize() : fetch.fetchSize(),
-            skips ? 0 : fetch.maxRows());
-    List<ShardRows> results = reads.scatter(statements, each);
+    int fetchSize = (deep && fetch.fetchSize() == 0 ? Fetch.STREAM : fetch).fetchSize();
+    List<ShardRows> results =
+        reads.scatter(statements, new Fetch(fetchSize, skips ? 0 : fetch.maxRows()));
     try {
       if (execution.planned().plan().stars() != Plan.Stars.NONE) {
         requireSameColumns(results);
       }
       results.forEach(result -> result.hideLast(plan.hidden()));
       Rows rows =
-          elsewhere == null || results.size() == 1
+          sortedInScratch == null || results.size() == 1
               ? concat(results, fetch)
               : MergedRows.of(results, plan.order(), execution.backend().values());
       if (rows != null) {
@@ -153,7 +141,7 @@ public final class QueryExecutor {
       throw e;
     }
     Rows.closeAll(results);
-    return open(requireNonNull(elsewhere).get(context), context, fetch, outermost);
+    return open(requireNonNull(sortedInScratch).get(context), context, fetch, outermost);
   }
 
   private Rows concat(List<ShardRows> results, Fetch fetch) throws SQLException {
@@ -182,10 +170,7 @@ public final class QueryExecutor {
     }
   }
 
-  /**
-   * The shards' columns differ while DDL has reached only some shards. Recovery waits for it, or
-   * finishes it.
-   */
+  /** Columns differ while DDL has reached only some shards. Recovery awaits or finishes it. */
   private void requireSameColumns(List<ShardRows> results) throws SQLException {
     for (ShardRows result : results) {
       if (result.width() != results.get(0).width()) {

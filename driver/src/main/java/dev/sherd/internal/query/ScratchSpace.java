@@ -49,9 +49,8 @@ public final class ScratchSpace implements AutoCloseable {
     this.borrowed = !(onShard && session.view().hasOwnSchema());
     this.link = borrowed ? session.scratchConnection() : execution.connection(0, Access.READ);
     try {
-
-      if (borrowed && onShard) {
-        for (Map.Entry<String, Table> temporary : execution.temporaryTables().entrySet()) {
+      for (Map.Entry<String, Table> temporary : execution.temporaryTables().entrySet()) {
+        if (borrowed && onShard) {
           copyDefinition(temporary.getKey(), temporary.getValue());
         }
       }
@@ -94,7 +93,7 @@ public final class ScratchSpace implements AutoCloseable {
     }
   }
 
-  public void flush() throws SQLException {
+  void flush() throws SQLException {
     execution.control().check();
     if (!pending.isEmpty()) {
       Values values = execution.backend().values();
@@ -113,12 +112,18 @@ public final class ScratchSpace implements AutoCloseable {
    *
    * @param described the columns' labels and origins; null to keep the query's own
    */
-  public Rows finish(ShardSql sql, Fetch fetch, @Nullable List<ColumnInfo> described)
-      throws SQLException {
+  Rows finish(ShardSql sql, Fetch fetch, @Nullable List<ColumnInfo> described) throws SQLException {
     ShardSql once = new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false);
     ShardRows rows = execution.shards().query(link, once, fetch);
     rows.onClose(this::close);
     return described == null ? rows : new Relabelled(rows, described);
+  }
+
+  /** As {@link #finish}, with all rows of the table that was created last. */
+  public Rows readAll(@Nullable List<ColumnInfo> described) throws SQLException {
+    flush();
+    return finish(
+        ShardSql.of(0, "SELECT * FROM " + tables.get(tables.size() - 1)), Fetch.ALL, described);
   }
 
   @Override
@@ -145,22 +150,17 @@ public final class ScratchSpace implements AutoCloseable {
   }
 
   private static final class Relabelled extends ForwardingRows {
-    private final Rows inner;
+
     private final List<ColumnInfo> described;
 
     Relabelled(Rows inner, List<ColumnInfo> described) {
-      this.inner = inner;
+      super(inner);
       this.described = described;
     }
 
     @Override
-    protected Rows current() {
-      return inner;
-    }
-
-    @Override
     public ResultSetMetaData metaData() throws SQLException {
-      ResultSetMetaData live = inner.metaData();
+      ResultSetMetaData live = current.metaData();
       return new ColumnsMetaData(
           described.size(),
           column -> described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)),

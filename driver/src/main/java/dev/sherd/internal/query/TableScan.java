@@ -46,11 +46,7 @@ public record TableScan(StatementContext execution, Table table) {
     public static final Progress START = new Progress(List.of(), false);
   }
 
-  /**
-   * Some rows of a scan.
-   *
-   * @param next null at its end
-   */
+  /** Some rows of a scan, and where it goes on: null at its end. */
   public record Chunk(List<RowImage> rows, @Nullable Progress next) {}
 
   public static String columns(List<Column> columns, Dialect dialect) {
@@ -129,10 +125,8 @@ public record TableScan(StatementContext execution, Table table) {
   }
 
   private String select(Placement place, List<String> names) {
-    return "SELECT "
-        + columns(names.stream().map(table::column).toList(), execution.dialect())
-        + " FROM "
-        + name(place);
+    List<Column> columns = names.stream().map(table::column).toList();
+    return "SELECT " + columns(columns, execution.dialect()) + " FROM " + name(place);
   }
 
   private RowImage image(List<String> names, Argument[] values) {
@@ -146,10 +140,8 @@ public record TableScan(StatementContext execution, Table table) {
   /** Streams some columns of every row. The visitor must not use the shard. */
   public void forEach(Placement place, List<String> names, Visitor<RowImage> visitor)
       throws SQLException {
-    stream(
-        execution,
-        statement(place, select(place, names), List.of()),
-        rows -> visitor.visit(image(names, rows.fetchRow())));
+    ShardSql sql = statement(place, select(place, names), List.of());
+    stream(execution, sql, rows -> visitor.visit(image(names, rows.fetchRow())));
   }
 
   public static void stream(StatementContext execution, ShardSql sql, Visitor<Rows> visitor)
@@ -207,16 +199,11 @@ public record TableScan(StatementContext execution, Table table) {
         arguments.addAll(next.after);
       }
     }
-    return new Chunk(
-        query(place, select(place, names) + where + lock, arguments).stream()
-            .map(row -> image(names, row))
-            .toList(),
-        next);
+    List<Argument.Fetched[]> rows = query(place, select(place, names) + where + lock, arguments);
+    return new Chunk(rows.stream().map(row -> image(names, row)).toList(), next);
   }
 
-  /**
-   * Compares a key with markers column by column, since MariaDB uses no index for a row comparison.
-   */
+  /** Compares column by column, since MariaDB uses no index for a row comparison. */
   private String beyond(List<String> key, int first, String strictly, String atLast) {
     String sql = "";
     for (int i = key.size() - 1; i >= 0; i--) {

@@ -82,10 +82,7 @@ final class MergeExecutor {
     return plan.clauses().stream().filter(clause -> clause.matched() == matched).toList();
   }
 
-  /**
-   * Puts markers for the source's columns. A bare name is refused, since it may mean something
-   * else.
-   */
+  /** Puts markers for the source's columns. A bare name is ambiguous, and so refused. */
   private String withSourceValues(String text) throws SQLException {
     Tokens tokens = namespace.lex(text);
     Edits edits = new Edits(tokens);

@@ -100,8 +100,8 @@ final class PartitionProvisioner {
 
   private void requireRoom() throws SQLException {
     NavigableSet<PartitionId> all = metadata.catalog().knownPartitions(table);
-    for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
-      all.addAll(view.state(shard.getKey()).of(table.id()).all().keySet());
+    for (int shard : needed.keySet()) {
+      all.addAll(view.state(shard).of(table.id()).all().keySet());
     }
     int before = all.size();
     needed.values().forEach(partitions -> all.addAll(partitions.keySet()));

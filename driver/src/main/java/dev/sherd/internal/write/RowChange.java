@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param after null if it was deleted
  */
 public record RowChange(@Nullable RowImage before, @Nullable RowImage after) {
-
   /** Whether it is an update that leaves these columns as they were. */
   public boolean keeps(Collection<String> columns) throws SQLException {
     return before != null && after != null && before.agreesWith(after, columns);

@@ -10,6 +10,7 @@ import java.util.List;
  * Keeps something in step with the rows that statements change, inside their transaction. It is
  * called only for a statement whose footprint has dependents, and is shared by all sessions.
  */
+@FunctionalInterface
 public interface RowListener {
   /**
    * These rows are about to be deleted. Returns the rows that the backend will delete with them, in
@@ -21,8 +22,8 @@ public interface RowListener {
   }
 
   /** These rows have been written. */
-  default void changed(StatementContext execution, Table table, List<RowChange> changes)
-      throws SQLException {}
+  void changed(StatementContext execution, Table table, List<RowChange> changes)
+      throws SQLException;
 
   /** Finishes the work that it has put off, at the latest before the statement ends. */
   default void finish(StatementContext execution) throws SQLException {}

@@ -24,6 +24,7 @@ import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -130,17 +131,15 @@ public final class WriteGateway {
       return work.run();
     }
     execution.readForWrite();
-    return execution.atomicity().asOneStatement(() -> underLocks(work));
-  }
-
-  private <T> T underLocks(SqlWork<T> work) throws SQLException {
-    execution
-        .transactions()
-        .lockBroadcast(
-            footprint.broadcastTables(), shard -> execution.connection(shard, Access.WRITE));
-    T result = work.run();
-    flush();
-    return result;
+    TransactionManager.Writers shards = shard -> execution.connection(shard, Access.WRITE);
+    SqlWork<T> locked =
+        () -> {
+          execution.transactions().lockBroadcast(footprint.broadcastTables(), shards);
+          T result = work.run();
+          flush();
+          return result;
+        };
+    return execution.atomicity().asOneStatement(locked);
   }
 
   /** Has the listeners finish what they have put off. A cascade leaves that to its cause. */
@@ -156,23 +155,25 @@ public final class WriteGateway {
 
   /** Returns the update count of each. */
   long[] sendBatch(List<ShardSql> statements) throws SQLException {
-    execution.freshness().checkRoute(statements);
-    execution.freshness().settle();
+    beforeStatements(statements);
     return execution.shards().updates(statements, Access.WRITE);
   }
 
   /** Returns as {@link WriteResultBuilder#run} does. */
   long send(Table table, List<ShardSql> statements, WriteResultBuilder result) throws SQLException {
-    execution.freshness().checkRoute(statements);
-    execution.freshness().settle();
+    beforeStatements(statements);
     return result.run(statements, Access.WRITE, table.broadcast());
   }
 
   /** The connection for a write that is passed through, which the caller then sends. */
   ShardConnection passThrough(ShardSql sql) throws SQLException {
-    execution.freshness().checkRoute(List.of(sql));
-    execution.freshness().settle();
+    beforeStatements(List.of(sql));
     return execution.connection(sql.shard(), Access.WRITE);
+  }
+
+  private void beforeStatements(List<ShardSql> statements) throws SQLException {
+    execution.freshness().checkRoute(statements);
+    execution.freshness().settle();
   }
 
   // ---- Rows that Sherd has read or placed itself, which checked their routes
@@ -184,15 +185,12 @@ public final class WriteGateway {
   /** Inserts rows that all either go in or fail. */
   <T> T insertRows(InsertPlan plan, List<InsertPlan.Row> rows, SqlWork<T> write)
       throws SQLException {
-    return changeRows(
-        plan.table(),
-        List.of(),
+    RowWrite<T> described =
         changes -> {
-          if (reportsRows()) {
-            rows.forEach(row -> changes.add(new RowChange(null, plan.image(row))));
-          }
+          rows.forEach(row -> changes.add(new RowChange(null, plan.image(row))));
           return write.run();
-        });
+        };
+    return reportsRows() ? changeRows(plan.table(), List.of(), described) : write.run();
   }
 
   /**

@@ -35,7 +35,7 @@ public final class WriteResultBuilder implements AutoCloseable {
   private final List<@Nullable Object[]> keys = new ArrayList<>();
   private @Nullable List<ColumnInfo> columns;
   private @Nullable ScratchSpace scratch;
-  private @Nullable String scratchTable;
+
   private boolean capturing;
   private Argument.Fetched @Nullable [] captured;
   private long count;
@@ -83,7 +83,6 @@ public final class WriteResultBuilder implements AutoCloseable {
    * @param broadcast whether they are for a broadcast table, so that only shard 0's count
    */
   long run(List<ShardSql> statements, Access access, boolean broadcast) throws SQLException {
-
     long rows = 0;
     if (returns == ReturningKind.NOTHING && !capturing) {
       long[] counts = execution.shards().updates(statements, access);
@@ -143,7 +142,7 @@ public final class WriteResultBuilder implements AutoCloseable {
     return values;
   }
 
-  /** The rows are copied, so that their statements can end and their transaction commit. */
+  /** Where an open result would block the commit, rows are copied to a scratch table. */
   private ScratchSpace scratch(List<ColumnInfo> described) throws SQLException {
     if (scratch == null) {
       List<Column> declared =
@@ -151,15 +150,12 @@ public final class WriteResultBuilder implements AutoCloseable {
               .mapToObj(i -> Column.of("c" + i, declaredType(described.get(i)), ""))
               .toList();
       scratch = new ScratchSpace(execution);
-      scratchTable = scratch.create(declared, ShardSql.of(0, ""));
+      scratch.create(declared, ShardSql.of(0, ""));
     }
     return scratch;
   }
 
-  /**
-   * Empty where the driver may have taken the type from a value, since it would then convert
-   * others.
-   */
+  /** Empty if the driver may have taken the type from one value, as it would convert the others. */
   private String declaredType(ColumnInfo column) {
     Table table = execution.catalog().table(new ObjectName("", column.table()));
     if (table == null || table.columns().stream().anyMatch(stored -> stored.type().isEmpty())) {
@@ -188,16 +184,10 @@ public final class WriteResultBuilder implements AutoCloseable {
 
   Outcome outcome() throws SQLException {
     execution.values().changed(count);
-    Outcome outcome;
-    if (returns != ReturningKind.ROWS) {
-      outcome = new Outcome.OfCount(count, keys());
-    } else if (scratch != null) {
-      scratch.flush();
-      ShardSql all = ShardSql.of(0, "SELECT * FROM " + scratchTable);
-      outcome = Outcome.ofRows(scratch.finish(all, Fetch.ALL, columns));
-    } else {
-      outcome = Outcome.ofRows(new ConcatRows(results));
-    }
+    Outcome outcome =
+        returns != ReturningKind.ROWS
+            ? new Outcome.OfCount(count, keys())
+            : Outcome.ofRows(scratch == null ? new ConcatRows(results) : scratch.readAll(columns));
     handedOver = true;
     return outcome;
   }

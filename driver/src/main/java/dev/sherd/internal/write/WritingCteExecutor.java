@@ -15,9 +15,7 @@ import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * Runs the CTEs of a WITH that writes, one by one. Each one's rows reach the later ones as arrays.
- */
+/** Runs the CTEs of a WITH that writes. Each one's rows reach the later ones as arrays. */
 final class WritingCteExecutor {
   private static final Pattern OWN_WITH = Pattern.compile("(?i)WITH(\\s+RECURSIVE)?\\s");
 
@@ -77,10 +75,8 @@ final class WritingCteExecutor {
       StringJoiner array = new StringJoiner(",", "{", "}");
       for (Argument.Fetched[] row : result.rows()) {
         Object value = row[i].value();
-        array.add(
-            value == null
-                ? "NULL"
-                : '"' + value.toString().replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+        String text = String.valueOf(value).replace("\\", "\\\\").replace("\"", "\\\"");
+        array.add(value == null ? "NULL" : '"' + text + '"');
       }
       String label = statements.syntax().quoteName(result.labels().get(i));
       columns.add("CAST(v" + i + " AS " + result.types().get(i) + ") AS " + label);

@@ -11,6 +11,7 @@ public class ConcatRows extends ForwardingRows {
   private int position;
 
   public ConcatRows(List<? extends Rows> inputs) {
+    super(inputs.get(0));
     this.inputs = new ArrayList<>(inputs);
   }
 
@@ -20,17 +21,12 @@ public class ConcatRows extends ForwardingRows {
   }
 
   @Override
-  protected Rows current() {
-    return inputs.get(position);
-  }
-
-  @Override
   public boolean next() throws SQLException {
-    while (!current().next()) {
+    while (!current.next()) {
       if (position == inputs.size() - 1 && !addInput()) {
         return false;
       }
-      position++;
+      current = inputs.get(++position);
     }
     return true;
   }

@@ -20,31 +20,24 @@ public final class MergedRows extends ForwardingRows {
   private final List<ReadPlan.SortKey> keys;
   private final List<Values.SortOrder> orders;
   private final PriorityQueue<Head> heads = new PriorityQueue<>(this::compare);
-  private Head current;
+
   private boolean started;
 
-  private static final class Head {
-    final int input;
-    final ShardRows rows;
-    final @Nullable Object[] key;
-
-    Head(int input, ShardRows rows, int keys) {
-      this.input = input;
-      this.rows = rows;
-      this.key = new Object[keys];
-    }
-  }
+  /** An input, with the sort key of its current row. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared by equals.
+  private record Head(int input, ShardRows rows, @Nullable Object[] key) {}
 
   private MergedRows(
       List<ShardRows> inputs, List<ReadPlan.SortKey> keys, List<Values.SortOrder> orders)
       throws SQLException {
+    super(inputs.get(0));
     this.inputs = inputs;
     this.keys = keys;
     this.orders = orders;
     for (int input = 0; input < inputs.size(); input++) {
-      advance(new Head(input, inputs.get(input), keys.size()));
+      advance(new Head(input, inputs.get(input), new Object[keys.size()]));
     }
-    current = heads.isEmpty() ? new Head(0, inputs.get(0), 0) : heads.element();
+    current = heads.isEmpty() ? current : heads.element().rows;
   }
 
   /** Null unless Java can compare every key exactly as the backend does. */
@@ -63,11 +56,6 @@ public final class MergedRows extends ForwardingRows {
   }
 
   @Override
-  protected Rows current() {
-    return current.rows;
-  }
-
-  @Override
   public boolean next() throws SQLException {
     if (started && !heads.isEmpty()) {
       advance(heads.remove());
@@ -76,7 +64,7 @@ public final class MergedRows extends ForwardingRows {
     if (heads.isEmpty()) {
       return false;
     }
-    current = heads.element();
+    current = heads.element().rows;
     return true;
   }
 

@@ -10,19 +10,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows from an offset on, up to a limit. */
 public final class PagedRows extends ForwardingRows {
-  private final Rows inner;
+
   private long left;
 
-  /** Whether {@code inner} already stands on the page's first row. */
+  /** Whether the input already stands on the page's first row. */
   private boolean ahead;
 
-  /** Its columns, once the limit is reached and the shards' cursors have been let go. */
+  /** Its columns, once the limit is reached and the shards' cursors are closed. */
   private @Nullable ResultSetMetaData finalColumns;
 
   /** Skips at once, so that the statement's time-out covers it. */
   public PagedRows(Rows inner, long offset, long limit, StatementControl control)
       throws SQLException {
-    this.inner = inner;
+    super(inner);
     this.left = limit;
     for (long skipped = 0; skipped < offset && left > 0; skipped++) {
       control.check();
@@ -36,38 +36,34 @@ public final class PagedRows extends ForwardingRows {
   }
 
   @Override
-  protected Rows current() {
-    return inner;
-  }
-
-  @Override
   public boolean next() throws SQLException {
     if (left > 0) {
       left--;
-      boolean found = ahead || inner.next();
+      boolean found = ahead || current.next();
       ahead = false;
       return found;
     }
     // A cursor that is left open would keep its shard's snapshot, which one database's would not.
-    if (finalColumns == null && inner instanceof ForwardingRows) {
-      finalColumns = ColumnsMetaData.of(Rows.columnsOf(inner.metaData()));
-      inner.close();
+    if (finalColumns == null && current instanceof ForwardingRows) {
+      finalColumns = ColumnsMetaData.of(Rows.columnsOf(current.metaData()));
+      current.close();
     }
     return false;
   }
 
   @Override
   public int width() throws SQLException {
-    return finalColumns == null ? inner.width() : finalColumns.getColumnCount();
+    return finalColumns == null ? current.width() : finalColumns.getColumnCount();
   }
 
   @Override
   public ResultSetMetaData metaData() throws SQLException {
     return finalColumns != null
         ? finalColumns
-        : new ColumnsMetaData(
-            width(),
-            column ->
-                ColumnInfo.read(finalColumns == null ? inner.metaData() : finalColumns, column));
+        : new ColumnsMetaData(width(), column -> ColumnInfo.read(columns(), column));
+  }
+
+  private ResultSetMetaData columns() throws SQLException {
+    return finalColumns == null ? current.metaData() : finalColumns;
   }
 }

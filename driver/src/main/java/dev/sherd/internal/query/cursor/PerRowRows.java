@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Rows in which some columns are Sherd's functions, computed as each row is reached. */
 public final class PerRowRows extends ForwardingRows {
-  private final Rows inner;
+
   private final ReadPlan.PerRow plan;
   private final PlanContext context;
   private final Values values;
@@ -29,7 +29,7 @@ public final class PerRowRows extends ForwardingRows {
 
   public PerRowRows(Rows inner, ReadPlan.PerRow plan, PlanContext context, Values values)
       throws SQLException {
-    this.inner = inner;
+    super(inner);
     this.plan = plan;
     this.context = context;
     this.values = values;
@@ -41,20 +41,15 @@ public final class PerRowRows extends ForwardingRows {
   }
 
   @Override
-  protected Rows current() {
-    return inner;
-  }
-
-  @Override
   public boolean next() throws SQLException {
-    if (!inner.next()) {
+    if (!current.next()) {
       return false;
     }
     int operand = width;
     for (ReadPlan.RowCall call : plan.calls()) {
       List<Argument> operands = new ArrayList<>();
       while (operands.size() < call.types().size()) {
-        operands.add(inner.fetch(++operand));
+        operands.add(current.fetch(++operand));
       }
       computed[call.column() - 1] =
           ((Argument.Bound) context.call(call.call(), operands, call.types())).value();
@@ -64,14 +59,14 @@ public final class PerRowRows extends ForwardingRows {
 
   @Override
   public ResultSet holder(int column) throws SQLException {
-    return functions[column - 1] == null ? inner.holder(column) : computedRow;
+    return functions[column - 1] == null ? current.holder(column) : computedRow;
   }
 
   @Override
   public Argument.Fetched fetch(int column) throws SQLException {
     SherdFunction function = functions[column - 1];
     return function == null
-        ? inner.fetch(column)
+        ? current.fetch(column)
         : values.made(computed[column - 1], function.givesText() ? "" : "bigint");
   }
 
@@ -82,7 +77,7 @@ public final class PerRowRows extends ForwardingRows {
 
   @Override
   public ResultSetMetaData metaData() throws SQLException {
-    ResultSetMetaData all = inner.metaData();
+    ResultSetMetaData all = current.metaData();
     return new ColumnsMetaData(
         width,
         column -> {

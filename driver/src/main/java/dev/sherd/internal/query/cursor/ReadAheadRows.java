@@ -1,7 +1,6 @@
 package dev.sherd.internal.query.cursor;
 
 import dev.sherd.internal.concurrent.Workers;
-import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.sql.Argument;
@@ -29,6 +28,7 @@ public final class ReadAheadRows extends ForwardingRows {
   private @Nullable SQLException failure;
 
   private ReadAheadRows(ShardRows rest) throws SQLException {
+    super(rest);
     this.rest = rest;
     this.width = rest.width();
   }
@@ -60,11 +60,6 @@ public final class ReadAheadRows extends ForwardingRows {
     } catch (SQLException e) {
       failure = e;
     }
-  }
-
-  @Override
-  protected Rows current() {
-    return rest;
   }
 
   @Override
