@@ -26,6 +26,7 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.write.PassThroughExecutor;
 import dev.sherd.internal.write.WriteResultBuilder;
 import java.sql.SQLException;
@@ -133,6 +134,11 @@ public final class AdminStatements {
 
   private Outcome routeByBackend() throws SQLException {
     DdlRules rules = execution.cluster().backend().ddl();
+    if (rules.setsForTransaction(tokens)) {
+      expected.require(false);
+      session.transactions().setForThisOrNext(new LocalSetting.Variable(tokens.text(), null));
+      return Outcome.ofCount(0);
+    }
     Setting setting = rules.setting(tokens);
     if (setting != null) {
       session.settings().configure(setting);
@@ -155,8 +161,9 @@ public final class AdminStatements {
     };
   }
 
-  private Outcome send(ShardConnection link, String sql, ResultKind kind) throws SQLException {
-    return new PassThroughExecutor(execution).sendText(link, sql, kind);
+  private Outcome send(ShardConnection connection, String sql, ResultKind kind)
+      throws SQLException {
+    return new PassThroughExecutor(execution).sendText(connection, sql, kind);
   }
 
   private Outcome maintenance() throws SQLException {

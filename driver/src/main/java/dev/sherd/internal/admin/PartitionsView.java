@@ -52,16 +52,16 @@ final class PartitionsView {
     Map<Table, NavigableMap<PartitionId, Totals>> totals = new LinkedHashMap<>();
     tables.forEach(table -> totals.put(table, new TreeMap<>()));
     for (int shard : execution.ring().shards()) {
-      ShardConnection link = execution.connection(shard, Access.READ);
+      ShardConnection connection = execution.connection(shard, Access.READ);
       // A partition's first row raises no version on a server, so the cache may be behind.
-      ShardState state = cluster.metadata().tables().readState(link, 0);
+      ShardState state = cluster.metadata().tables().readState(connection, 0);
       for (Table table : tables) {
         for (Partitions.Partition partition : state.of(table.id()).all().values()) {
           if (!Lifecycle.isExpired(partition.id(), execution.edge(table))) {
             Totals sum =
                 requireNonNull(totals.get(table))
                     .computeIfAbsent(partition.id(), id -> new Totals());
-            add(sum, table, partition, link, execution);
+            add(sum, table, partition, connection, execution);
           }
         }
       }
@@ -104,18 +104,19 @@ final class PartitionsView {
       Totals totals,
       Table table,
       Partitions.Partition partition,
-      ShardConnection link,
+      ShardConnection connection,
       StatementContext execution)
       throws SQLException {
     execution.control().check();
     ObjectName name = table.physical(partition.id());
-    if (partition.kinds() != 0 && (!table.broadcast() || link.shard() == 0)) {
+    if (partition.kinds() != 0 && (!table.broadcast() || connection.shard() == 0)) {
       String count = "SELECT count(*) FROM " + name.quoted(execution.cluster().dialect().syntax());
-      ShardSql sql = new ShardSql(link.shard(), count, List.of(), List.of(name.name()), false);
-      totals.rows += requireNonNull(link.first(sql, row -> row.getLong(1)));
+      ShardSql sql =
+          new ShardSql(connection.shard(), count, List.of(), List.of(name.name()), false);
+      totals.rows += requireNonNull(connection.first(sql, row -> row.getLong(1)));
     }
     Storage.Sizes sizes =
-        link.call(connection -> execution.cluster().backend().storage().sizes(connection, name));
+        connection.call(physical -> execution.cluster().backend().storage().sizes(physical, name));
     totals.used |= partition.kinds() != 0;
     totals.data = plus(totals.data, sizes.data());
     totals.indexes = plus(totals.indexes, sizes.indexes());

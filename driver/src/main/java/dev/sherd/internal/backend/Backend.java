@@ -15,15 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One kind of database, reached through the driver that the application supplies. Thread-safe. */
 public interface Backend {
-  /** A behaviour that some backends have. */
-  enum Trait {
-    /**
-     * Shards are servers, so Sherd reads the catalog, leases keys and creates partitions over
-     * connections of its own. A file has one writer, so there it must use the caller's.
-     */
-    SERVER,
-    TRANSACTIONAL_DDL
-  }
 
   /**
    * Databases beside the shards, for what cannot share a file with a transaction that writes it.
@@ -40,8 +31,6 @@ public interface Backend {
 
   /** Whether shards are reached over a network, and so can be down or hang. */
   boolean isRemote();
-
-  boolean has(Trait trait);
 
   /**
    * Learns what depends on the server: its version, SQL mode, default schema and collation. Called
@@ -78,6 +67,11 @@ public interface Backend {
   /** The lock that a writer of several shards takes first; null where the backend locks rows. */
   default @Nullable WriterLock writerLock() {
     return null;
+  }
+
+  /** Whether several transactions can write one shard at a time. */
+  default boolean locksRows() {
+    return writerLock() == null;
   }
 
   /** Where the processes that share a cluster of files tell each other of unfinished commits. */

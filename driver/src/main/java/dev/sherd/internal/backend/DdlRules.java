@@ -41,6 +41,11 @@ public interface DdlRules {
     return null;
   }
 
+  /** Whether a maintenance statement sets something that the next commit or rollback resets. */
+  default boolean setsForTransaction(Tokens statement) throws SQLException {
+    return false;
+  }
+
   /** Whether the backend refuses this DDL inside a transaction. */
   default boolean runsOutsideTransactions(Tokens ddl) {
     return false;

@@ -29,7 +29,8 @@ public interface GeneratedKeys {
    * @param current a last insert id that the caller has already and need not be told; or {@link
    *     #NONE}
    */
-  default Watch watch(CachedStatements link, ShardSql insert, long current) throws SQLException {
+  default Watch watch(CachedStatements connection, ShardSql insert, long current)
+      throws SQLException {
     return count -> NONE;
   }
 
@@ -63,7 +64,7 @@ public interface GeneratedKeys {
 
   /** The insert with a RETURNING clause for its keys; null if it needs none or cannot have one. */
   default @Nullable ShardSql withReturning(
-      CachedStatements link, ShardSql insert, KeyRequest keys) {
+      CachedStatements connection, ShardSql insert, KeyRequest keys) {
     return null;
   }
 

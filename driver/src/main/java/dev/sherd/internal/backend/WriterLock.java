@@ -64,9 +64,9 @@ public final class WriterLock {
       }
       queue = waiting;
       channel = FileChannel.open(real, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-      FileLock turn = lock(channel, 1, deadline);
+      FileLock place = lock(channel, 1, deadline);
       lock(channel, 0, deadline);
-      turn.release();
+      place.release();
       FileChannel held = channel;
       queue = null;
       channel = null;

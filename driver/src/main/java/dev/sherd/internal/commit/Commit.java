@@ -8,10 +8,10 @@ import java.util.List;
 /** One transaction's part in a {@link CommitProtocol}. */
 public interface Commit {
   /** A shard has joined. It has been sent the transaction's mode, and nothing else. */
-  default void joined(ShardConnection link) throws SQLException {}
+  default void joined(ShardConnection connection) throws SQLException {}
 
   /** Call it before each write, and after the savepoints that come before that. */
-  default void willWrite(ShardConnection link) throws SQLException {}
+  default void willWrite(ShardConnection connection) throws SQLException {}
 
   default void rolledBackToSavepoint() {}
 
@@ -21,7 +21,7 @@ public interface Commit {
   }
 
   /** Commits one shard by itself. */
-  void alone(ShardConnection link) throws SQLException;
+  void alone(ShardConnection connection) throws SQLException;
 
   /**
    * Commits all of these shards or none. After a failure the caller rolls every shard back, which
@@ -33,7 +33,7 @@ public interface Commit {
    */
   void together(List<ShardConnection> writers) throws SQLException;
 
-  void rollback(ShardConnection link) throws SQLException;
+  void rollback(ShardConnection connection) throws SQLException;
 
   /** The error for a commit whose deciding step failed, and may yet have taken effect. */
   static SQLException inDoubt(int holder, SQLException cause) {

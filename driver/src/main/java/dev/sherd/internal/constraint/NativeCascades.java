@@ -70,7 +70,7 @@ final class NativeCascades {
 
   private void lockAgainstNewChildren(List<RowImage> parents, List<Referrer> referrers)
       throws SQLException {
-    if (execution.has(Dialect.Trait.ROW_LOCKS) && !referrers.isEmpty()) {
+    if (execution.backend().locksRows() && !referrers.isEmpty()) {
       for (List<String> key :
           referrers.stream().map(each -> each.key().parentColumns()).distinct().toList()) {
         for (RowImage row : parents) {

@@ -22,7 +22,7 @@ public final class RoutineCall {
 
   private final Engine engine;
   private final Tokens tokens;
-  private final ShardConnection link;
+  private final ShardConnection connection;
 
   public RoutineCall(Engine engine, String sql) throws SQLException {
     this.engine = engine;
@@ -35,15 +35,15 @@ public final class RoutineCall {
       throw SqlState.REFUSED.error(
           "Only Sherd can answer a function in this call, such as nextval or set_config. Use prepareStatement.");
     }
-    this.link = engine.session().peek(0);
+    this.connection = engine.session().peek(0);
     // The backend's own statement belongs to this connection, and a routine may leave anything in
     // it.
-    engine.session().allowFor(SessionEffect.KEEPS_STATE, link);
+    engine.session().allowFor(SessionEffect.KEEPS_STATE, connection);
   }
 
   /** The backend's own statement, to be executed through {@link #run} only. */
   public CallableStatement prepare(int type, int concurrency) throws SQLException {
-    return link.call(connection -> connection.prepareCall(tokens.source(), type, concurrency));
+    return connection.call(physical -> physical.prepareCall(tokens.source(), type, concurrency));
   }
 
   /** Executes it inside the transaction. */
@@ -64,11 +64,11 @@ public final class RoutineCall {
             execution.expect(ANYTHING);
             boolean reads =
                 tokens.get(0).is("SELECT") || session.transactions().defaults().readOnly();
-            if (!execution.connection(0, reads ? Access.READ : Access.WRITE).equals(link)) {
+            if (!execution.connection(0, reads ? Access.READ : Access.WRITE).equals(connection)) {
               throw SqlState.NOT_READY.error(
                   "The connection has been reset since the call was prepared. Prepare it again.");
             }
-            return link.call(connection -> execute.run());
+            return connection.call(physical -> execute.run());
           });
     } catch (SQLException e) {
       throw session.log().failed(e);

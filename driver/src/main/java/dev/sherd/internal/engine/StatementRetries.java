@@ -109,8 +109,7 @@ final class StatementRetries {
     boolean restarted =
         first
             && (frozen
-                || (session.cluster().backend().writerLock() == null
-                    && (knownStale || isMissing(failure))))
+                || (session.cluster().backend().locksRows() && (knownStale || isMissing(failure))))
             && restart();
     if (frozen && context != null && !transactions.hasJoined()) {
       session.releaseUnused();

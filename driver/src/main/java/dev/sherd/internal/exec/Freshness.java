@@ -3,7 +3,7 @@ package dev.sherd.internal.exec;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.metadata.DdlLog;
@@ -219,7 +219,7 @@ public final class Freshness {
             entry ->
                 entry instanceof Table table
                     && table.moveState().movedAt() > schema.catalog().version()
-                    && Ddl.mentions(sql, table.name().name()));
+                    && StoredCode.mentions(sql, table.name().name()));
   }
 
   /** Whether a move is about to switch tables, so that no lease may be trusted. */

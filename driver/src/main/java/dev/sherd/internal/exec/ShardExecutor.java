@@ -70,10 +70,10 @@ public final class ShardExecutor {
     }
   }
 
-  /** Does something with one link's statements, on whichever thread. */
+  /** Does something with one connection's statements, on whichever thread. */
   @FunctionalInterface
   private interface Job {
-    void run(ShardConnection link, List<Integer> indexes) throws SQLException;
+    void run(ShardConnection connection, List<Integer> indexes) throws SQLException;
   }
 
   ShardExecutor(StatementContext context) {
@@ -113,16 +113,17 @@ public final class ShardExecutor {
     return physical.inTable(table, identity || physical.autoIncrement());
   }
 
-  public ShardRows query(ShardConnection link, ShardSql sql, Fetch fetch) throws SQLException {
+  public ShardRows query(ShardConnection connection, ShardSql sql, Fetch fetch)
+      throws SQLException {
     PreparedStatement statement = null;
     try {
-      statement = link.prepare(sql);
-      link.bind(statement, sql);
+      statement = connection.prepare(sql);
+      connection.bind(statement, sql);
       boolean tuned = fetch.applyTo(statement);
       control.starting(statement);
-      return new ShardRows(this, link, sql, statement, statement.executeQuery(), tuned);
+      return new ShardRows(this, connection, sql, statement, statement.executeQuery(), tuned);
     } catch (SQLException e) {
-      throw abandon(link, sql, statement, e);
+      throw abandon(connection, sql, statement, e);
     }
   }
 
@@ -137,26 +138,27 @@ public final class ShardExecutor {
             && !session.transactions().inTransaction()
             && statements.stream().map(ShardSql::shard).distinct().count() == statements.size();
     @Nullable ShardRows[] results = new ShardRows[statements.size()];
-    List<ShardConnection> links = new ArrayList<>();
+    List<ShardConnection> connections = new ArrayList<>();
     try {
       if (separate) {
         for (ShardSql sql : statements) {
-          links.add(session.separateConnection(sql.shard()));
+          connections.add(session.separateConnection(sql.shard()));
         }
       } else {
         // A result that streams locks its rows as they are fetched.
-        links.addAll(links(statements, access, !locksInOrder() || fetch.fetchSize == 0));
+        connections.addAll(
+            connections(statements, access, !locksInOrder() || fetch.fetchSize == 0));
       }
       Fetch chosen =
           separate ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
       AtomicLong spent = new AtomicLong();
-      byLink(
-          links,
+      byConnection(
+          connections,
           latency.isQuick(),
-          (link, indexes) -> {
+          (connection, indexes) -> {
             long start = System.nanoTime();
             for (int index : indexes) {
-              results[index] = query(link, statements.get(index), chosen);
+              results[index] = query(connection, statements.get(index), chosen);
             }
             spent.addAndGet(System.nanoTime() - start);
           });
@@ -167,45 +169,47 @@ public final class ShardExecutor {
     } finally {
       // Each result has retained its own.
       if (separate) {
-        links.forEach(ShardConnection::close);
+        connections.forEach(ShardConnection::close);
       }
     }
     return Arrays.stream(results).map(Objects::requireNonNull).toList();
   }
 
-  long update(ShardConnection link, ShardSql sql) throws SQLException {
+  long update(ShardConnection connection, ShardSql sql) throws SQLException {
     PreparedStatement statement = null;
     try {
-      statement = link.prepare(sql);
-      link.bind(statement, sql);
+      statement = connection.prepare(sql);
+      connection.bind(statement, sql);
       control.starting(statement);
       long count = statement.executeLargeUpdate();
-      control.finished(statement, link);
-      link.giveBack(sql, statement);
+      control.finished(statement, connection);
+      connection.giveBack(sql, statement);
       return count;
     } catch (SQLException e) {
-      throw abandon(link, sql, statement, e);
+      throw abandon(connection, sql, statement, e);
     }
   }
 
-  /** The links for writes. Every shard must agree to take its write before the first is sent. */
-  public List<ShardConnection> linksForWriting(List<ShardSql> statements, Access access)
+  /**
+   * The connections for writes. Every shard must agree to take its write before the first is sent.
+   */
+  public List<ShardConnection> connectionsForWriting(List<ShardSql> statements, Access access)
       throws SQLException {
     boolean rising =
         IntStream.range(1, statements.size())
             .allMatch(i -> statements.get(i - 1).shard() <= statements.get(i).shard());
-    List<ShardConnection> links = links(statements, access, rising);
+    List<ShardConnection> connections = connections(statements, access, rising);
     session.transactions().countWrite();
-    return links;
+    return connections;
   }
 
   /**
-   * One link for each statement.
+   * One connection for each statement.
    *
    * @param inOrder whether each shard will be done with before a higher one is begun
    */
-  private List<ShardConnection> links(List<ShardSql> statements, Access access, boolean inOrder)
-      throws SQLException {
+  private List<ShardConnection> connections(
+      List<ShardSql> statements, Access access, boolean inOrder) throws SQLException {
     if (statements.size() == 1) {
       return List.of(context.connection(statements.get(0).shard(), access));
     }
@@ -215,9 +219,9 @@ public final class ShardExecutor {
     for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
       byShard[shard] = context.connection(shard, access, inOrder ? shard : shards.length() - 1);
     }
-    List<ShardConnection> links = new ArrayList<>(statements.size());
-    statements.forEach(sql -> links.add(byShard[sql.shard()]));
-    return links;
+    List<ShardConnection> connections = new ArrayList<>(statements.size());
+    statements.forEach(sql -> connections.add(byShard[sql.shard()]));
+    return connections;
   }
 
   /** Runs writes, in order on each shard, and returns their counts. */
@@ -225,20 +229,23 @@ public final class ShardExecutor {
     if (statements.isEmpty()) {
       return new long[0];
     }
-    List<ShardConnection> links = links(statements, access, locksInOrder());
+    List<ShardConnection> connections = connections(statements, access, locksInOrder());
     session.transactions().countWrite();
     long[] counts = new long[statements.size()];
     if (counts.length == 1) {
-      counts[0] = update(links.get(0), statements.get(0));
+      counts[0] = update(connections.get(0), statements.get(0));
     } else {
-      byLink(links, false, (link, indexes) -> inBatches(link, indexes, statements, counts));
+      byConnection(
+          connections,
+          false,
+          (connection, indexes) -> inBatches(connection, indexes, statements, counts));
     }
     return counts;
   }
 
   /** Statements on different tables are independent, so those of one table can go together. */
   private void inBatches(
-      ShardConnection link, List<Integer> indexes, List<ShardSql> statements, long[] counts)
+      ShardConnection connection, List<Integer> indexes, List<ShardSql> statements, long[] counts)
       throws SQLException {
     Map<List<String>, List<Integer>> byTable = new LinkedHashMap<>();
     indexes.forEach(
@@ -257,8 +264,8 @@ public final class ShardExecutor {
         List<Integer> sameText = table.subList(from, to);
         long[] done =
             sameText.size() == 1
-                ? new long[] {update(link, first)}
-                : batch(link, sameText.stream().map(statements::get).toList());
+                ? new long[] {update(connection, first)}
+                : batch(connection, sameText.stream().map(statements::get).toList());
         for (int i = 0; i < done.length; i++) {
           counts[sameText.get(i)] = done[i];
         }
@@ -267,38 +274,39 @@ public final class ShardExecutor {
     }
   }
 
-  private long[] batch(ShardConnection link, List<ShardSql> sameText) throws SQLException {
+  private long[] batch(ShardConnection connection, List<ShardSql> sameText) throws SQLException {
     ShardSql sql = sameText.get(0);
     PreparedStatement statement = null;
     try {
-      statement = link.prepare(sql);
-      long[] counts = batch(link, statement, sameText);
-      link.giveBack(sql, statement);
+      statement = connection.prepare(sql);
+      long[] counts = batch(connection, statement, sameText);
+      connection.giveBack(sql, statement);
       return counts;
     } catch (SQLException e) {
-      throw abandon(link, sql, statement, e);
+      throw abandon(connection, sql, statement, e);
     }
   }
 
   /** Runs the entries as one batch of a statement, which the caller gives back or abandons. */
-  public long[] batch(ShardConnection link, PreparedStatement statement, List<ShardSql> entries)
+  public long[] batch(
+      ShardConnection connection, PreparedStatement statement, List<ShardSql> entries)
       throws SQLException {
     for (ShardSql entry : entries) {
-      link.bind(statement, entry);
+      connection.bind(statement, entry);
       statement.addBatch();
     }
     control.starting(statement);
     long[] counts = statement.executeLargeBatch();
-    control.finished(statement, link);
+    control.finished(statement, connection);
     return counts;
   }
 
   /** A statement that failed is not cached: sqlite-jdbc finalizes it after some errors. */
   public SQLException abandon(
-      ShardConnection link, ShardSql sql, @Nullable Statement statement, SQLException error) {
-    SQLException explained = link.explain(error, sql.tables());
+      ShardConnection connection, ShardSql sql, @Nullable Statement statement, SQLException error) {
+    SQLException explained = connection.explain(error, sql.tables());
     if (statement != null) {
-      control.finished(statement, link);
+      control.finished(statement, connection);
       Jdbc.discard(statement);
     }
     return explained;
@@ -311,17 +319,17 @@ public final class ShardExecutor {
   private boolean locksInOrder() {
     return context.footprint().locksRows()
         && session.transactions().inTransaction()
-        && backend.writerLock() == null;
+        && backend.locksRows();
   }
 
-  private void byLink(List<ShardConnection> links, boolean inSequence, Job job)
+  private void byConnection(List<ShardConnection> connections, boolean inSequence, Job job)
       throws SQLException {
-    Map<ShardConnection, List<Integer>> byLink =
+    Map<ShardConnection, List<Integer>> byConnection =
         new TreeMap<>(Comparator.comparingInt(ShardConnection::shard));
-    for (int i = 0; i < links.size(); i++) {
-      byLink.computeIfAbsent(links.get(i), link -> new ArrayList<>()).add(i);
+    for (int i = 0; i < connections.size(); i++) {
+      byConnection.computeIfAbsent(connections.get(i), connection -> new ArrayList<>()).add(i);
     }
-    List<Map.Entry<ShardConnection, List<Integer>>> groups = List.copyOf(byLink.entrySet());
+    List<Map.Entry<ShardConnection, List<Integer>>> groups = List.copyOf(byConnection.entrySet());
     if (inSequence || locksInOrder()) {
       for (Map.Entry<ShardConnection, List<Integer>> group : groups) {
         job.run(group.getKey(), group.getValue());

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The result of one statement on one physical connection. */
 public final class ShardRows implements Rows {
   private final ShardExecutor executor;
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final ShardSql sql;
   private final PreparedStatement statement;
   private final ResultSet rows;
@@ -37,18 +37,18 @@ public final class ShardRows implements Rows {
    */
   public ShardRows(
       ShardExecutor executor,
-      ShardConnection link,
+      ShardConnection connection,
       ShardSql sql,
       PreparedStatement statement,
       ResultSet rows,
       boolean tuned) {
     this.executor = executor;
-    this.link = link;
+    this.connection = connection;
     this.sql = sql;
     this.statement = statement;
     this.rows = rows;
     this.tuned = tuned;
-    link.retain();
+    connection.retain();
   }
 
   /** Hides the columns that Sherd added for sorting. */
@@ -87,7 +87,7 @@ public final class ShardRows implements Rows {
 
   /** Tells the session of an error that the physical result gave. */
   public SQLException failed(SQLException error) {
-    return executor.failedLater(link.explain(error, sql.tables()));
+    return executor.failedLater(connection.explain(error, sql.tables()));
   }
 
   @Override
@@ -130,24 +130,24 @@ public final class ShardRows implements Rows {
       return;
     }
     closed = true;
-    executor.control().finished(statement, link);
+    executor.control().finished(statement, connection);
     try {
-      if (!link.isBroken()) {
+      if (!connection.isBroken()) {
         rows.close();
         if (tuned) {
           statement.setMaxRows(0);
           statement.setFetchSize(0);
         }
-        link.giveBack(sql, statement);
+        connection.giveBack(sql, statement);
       }
     } catch (SQLException e) {
       Jdbc.discard(statement);
-      throw link.explain(e, sql.tables());
+      throw connection.explain(e, sql.tables());
     } finally {
       if (onClose != null) {
         onClose.run();
       }
-      link.close();
+      connection.close();
     }
   }
 }

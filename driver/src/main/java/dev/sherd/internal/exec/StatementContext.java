@@ -175,11 +175,11 @@ public final class StatementContext implements PlanServices {
   }
 
   ShardConnection connection(int shard, Access access, int highestShard) throws SQLException {
-    ShardConnection link = session.connection(shard, access, footprint, highestShard);
+    ShardConnection connection = session.connection(shard, access, footprint, highestShard);
     if (effect != SessionEffect.NONE && (shard == 0 || effectOnEveryShard)) {
-      session.allowFor(effect, link);
+      session.allowFor(effect, connection);
     }
-    return link;
+    return connection;
   }
 
   /** The state that a higher package keeps for this statement. It is made when first asked for. */

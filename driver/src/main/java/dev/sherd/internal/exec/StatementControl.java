@@ -182,12 +182,12 @@ public final class StatementControl {
   /**
    * A cancel that is still on its way would hit the connection's next statement, or next borrower.
    */
-  public synchronized void finished(Statement statement, ShardConnection link) {
+  public synchronized void finished(Statement statement, ShardConnection connection) {
     running.remove(statement);
     if (!cancelling.isEmpty()
-        && !link.isBroken()
+        && !connection.isBroken()
         && !awaitCancels(() -> !cancelling.contains(statement))) {
-      link.discard();
+      connection.discard();
     }
   }
 

@@ -63,11 +63,11 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
         session ->
             session.<T>onHomeShard(
                 shard -> {
-                  ShardConnection link = session.peek(shard);
+                  ShardConnection connection = session.peek(shard);
                   try {
-                    return work.on(link.connection());
+                    return work.on(connection.connection());
                   } catch (SQLException e) {
-                    throw link.explainIfLost(e);
+                    throw connection.explainIfLost(e);
                   }
                 }));
   }

@@ -227,11 +227,11 @@ public final class CatalogCache {
   }
 
   /** Takes over a shard's catalog if it is newer. The connection must have changed none of it. */
-  public void catchUp(ShardConnection link, Versions versions) throws SQLException {
+  public void catchUp(ShardConnection connection, Versions versions) throws SQLException {
     Catalog known = schema().catalog();
-    catalogVersions.accumulateAndGet(link.shard(), versions.catalog(), Math::max);
+    catalogVersions.accumulateAndGet(connection.shard(), versions.catalog(), Math::max);
     if (versions.catalog() > known.version()) {
-      publish(new Schema(tables.readCatalog(link, versions.catalog(), known.ring())));
+      publish(new Schema(tables.readCatalog(connection, versions.catalog(), known.ring())));
     }
   }
 
@@ -240,13 +240,13 @@ public final class CatalogCache {
    *
    * @param marksToo whether to read which partitions are used, even if the version is unchanged
    */
-  public ShardState refresh(ShardConnection link, Versions versions, boolean marksToo)
+  public ShardState refresh(ShardConnection connection, Versions versions, boolean marksToo)
       throws SQLException {
-    catchUp(link, versions);
-    ShardState state = state(link.shard());
+    catchUp(connection, versions);
+    ShardState state = state(connection.shard());
     if (state == null || marksToo || state.version() < versions.partitions()) {
-      state = tables.readState(link, versions.partitions());
-      publish(link.shard(), state);
+      state = tables.readState(connection, versions.partitions());
+      publish(connection.shard(), state);
     }
     return state;
   }

@@ -44,7 +44,7 @@ public final class ClusterBootstrap implements AutoCloseable {
   private final ShardErrors errors;
   private final ConnectionPool pool;
   private final Workers workers;
-  private @Nullable ShardConnection[] links;
+  private @Nullable ShardConnection[] connections;
 
   /** Null until the cluster is known to exist. */
   private @Nullable Ring ring;
@@ -69,9 +69,9 @@ public final class ClusterBootstrap implements AutoCloseable {
     this.errors = errors;
     this.pool = pool;
     this.workers = workers;
-    this.links = new ShardConnection[config.shardUrls().size()];
+    this.connections = new ShardConnection[config.shardUrls().size()];
     try {
-      this.dialect = firstLink().call(backend::start);
+      this.dialect = firstConnection().call(backend::start);
     } catch (SQLException | RuntimeException e) {
       close();
       throw e;
@@ -88,25 +88,25 @@ public final class ClusterBootstrap implements AutoCloseable {
   }
 
   /** The connections to the shards that could be reached. */
-  private List<ShardConnection> links() {
-    return Arrays.stream(links).filter(Objects::nonNull).toList();
+  private List<ShardConnection> connections() {
+    return Arrays.stream(connections).filter(Objects::nonNull).toList();
   }
 
-  private ShardConnection firstLink() throws SQLException {
-    if (IntStream.range(0, links.length).noneMatch(backend::exists)) {
+  private ShardConnection firstConnection() throws SQLException {
+    if (IntStream.range(0, connections.length).noneMatch(backend::exists)) {
       create(0);
     }
     TimeLimits.background().run(this::connectAll);
-    if (links().isEmpty()) {
+    if (connections().isEmpty()) {
       requireUsable();
       throw failures.values().iterator().next();
     }
-    return links().get(0);
+    return connections().get(0);
   }
 
   private void connectAll() throws SQLException {
     workers.runAll(
-        links.length,
+        connections.length,
         shard -> {
           if (isMember(shard)) {
             connect(shard);
@@ -120,8 +120,8 @@ public final class ClusterBootstrap implements AutoCloseable {
 
   private void connect(int shard) {
     try {
-      if (links[shard] == null && backend.exists(shard)) {
-        links[shard] = pool.borrow(shard, SessionState.DEFAULT);
+      if (connections[shard] == null && backend.exists(shard)) {
+        connections[shard] = pool.borrow(shard, SessionState.DEFAULT);
         failures.remove(shard);
       }
     } catch (SQLException e) {
@@ -149,7 +149,7 @@ public final class ClusterBootstrap implements AutoCloseable {
 
   /** The catalog tells which shards have come and gone since the cluster was created. */
   private void learnShards() throws SQLException {
-    ShardConnection first = links().get(0);
+    ShardConnection first = connections().get(0);
     ShardIdentity identity = identityOf(first.shard());
     if (identity != null && identity.ready()) {
       Topology topology =
@@ -158,11 +158,11 @@ public final class ClusterBootstrap implements AutoCloseable {
               .topology();
       locate(topology, config, backend);
       ring = topology.ring();
-      links = Arrays.copyOf(links, Math.max(links.length, ring.nextShard()));
-      for (ShardConnection link : links()) {
-        if (!isMember(link.shard())) {
-          links[link.shard()] = null;
-          link.discard();
+      connections = Arrays.copyOf(connections, Math.max(connections.length, ring.nextShard()));
+      for (ShardConnection connection : connections()) {
+        if (!isMember(connection.shard())) {
+          connections[connection.shard()] = null;
+          connection.discard();
         }
       }
     }
@@ -201,19 +201,19 @@ public final class ClusterBootstrap implements AutoCloseable {
               + identity.zone()
               + ", which cannot change. Remove the option.");
     }
-    links().forEach(pool::markVerified);
+    connections().forEach(pool::markVerified);
     String cluster = identity.cluster();
     pool.verifyWith(
-        link -> {
-          requireIdentity(tables.readIdentity(link), link.shard())
-              .require(cluster, link.shard(), config);
+        connection -> {
+          requireIdentity(tables.readIdentity(connection), connection.shard())
+              .require(cluster, connection.shard(), config);
           return true;
         });
     return identity;
   }
 
   public Catalog readCatalog(ShardIdentity identity) throws SQLException {
-    ShardConnection first = links().get(0);
+    ShardConnection first = connections().get(0);
     return tables.readCatalog(
         first,
         tables.versions(first).catalog(),
@@ -223,8 +223,8 @@ public final class ClusterBootstrap implements AutoCloseable {
   /** Why some shard that was reached cannot take part in an atomic commit; null if all can. */
   public @Nullable String commitObstacle() throws SQLException {
     ServerCommits server = backend.serverCommits();
-    for (ShardConnection link : links()) {
-      String obstacle = server == null ? null : link.find(server::obstacle);
+    for (ShardConnection connection : connections()) {
+      String obstacle = server == null ? null : connection.find(server::obstacle);
       if (obstacle != null) {
         return obstacle;
       }
@@ -234,14 +234,14 @@ public final class ClusterBootstrap implements AutoCloseable {
 
   private void requireSameDefaults() throws SQLException {
     String expected = null;
-    for (ShardConnection link : links()) {
-      String defaults = defaultsOf(link, backend);
+    for (ShardConnection connection : connections()) {
+      String defaults = defaultsOf(connection, backend);
       if (expected != null && !expected.equals(defaults)) {
         throw SqlState.CANNOT_CONNECT.error(
             "Shard "
-                + link.shard()
+                + connection.shard()
                 + ", "
-                + config.shardName(link.shard())
+                + config.shardName(connection.shard())
                 + ", has "
                 + defaults
                 + ", but an earlier shard has "
@@ -253,28 +253,28 @@ public final class ClusterBootstrap implements AutoCloseable {
   }
 
   /** The settings in which all shards must agree, as one text. */
-  static String defaultsOf(ShardConnection link, Backend backend) throws SQLException {
+  static String defaultsOf(ShardConnection connection, Backend backend) throws SQLException {
     String sql = backend.defaultsQuery();
-    return link.call(connection -> Jdbc.list(connection, row -> row.getString(1), sql).get(0));
+    return connection.call(physical -> Jdbc.list(physical, row -> row.getString(1), sql).get(0));
   }
 
   /** Returns the identity of the first shard that has one. */
   private @Nullable ShardIdentity check() throws SQLException {
     // Read in the reverse of the order of writing, so that a race cannot look like a lost shard 0.
-    @Nullable ShardIdentity[] identities = new ShardIdentity[links.length];
-    for (int shard = links.length - 1; shard >= 0; shard--) {
+    @Nullable ShardIdentity[] identities = new ShardIdentity[connections.length];
+    for (int shard = connections.length - 1; shard >= 0; shard--) {
       identities[shard] = identityOf(shard);
     }
     ShardIdentity first =
         Arrays.stream(identities).filter(Objects::nonNull).findFirst().orElse(null);
-    for (int shard = 0; first != null && shard < links.length; shard++) {
+    for (int shard = 0; first != null && shard < connections.length; shard++) {
       if (identities[shard] != null) {
         identities[shard].require(first.cluster(), shard, config);
         identities[shard].requireNamed(
             ring == null ? first.shardCount() : ring.nextShard(), config);
       }
     }
-    for (int shard = 0; first != null && first.ready() && shard < links.length; shard++) {
+    for (int shard = 0; first != null && first.ready() && shard < connections.length; shard++) {
       if (identities[shard] == null && isMember(shard) && !failures.containsKey(shard)) {
         connectAll();
         requireIdentity(identityOf(shard), shard).require(first.cluster(), shard, config);
@@ -298,58 +298,59 @@ public final class ClusterBootstrap implements AutoCloseable {
   }
 
   private @Nullable ShardIdentity identityOf(int shard) throws SQLException {
-    ShardConnection link = links[shard];
-    return link == null ? null : tables.readIdentity(link);
+    ShardConnection connection = connections[shard];
+    return connection == null ? null : tables.readIdentity(connection);
   }
 
   private void createCluster(@Nullable ShardIdentity begun) throws SQLException {
     requireAll();
-    for (ShardConnection link : begun == null ? links() : List.<ShardConnection>of()) {
+    for (ShardConnection connection : begun == null ? connections() : List.<ShardConnection>of()) {
       List<ObjectName> existing =
-          link.shard() == 0 ? List.of() : link.call(backend.storage()::userTables);
-      if (!existing.isEmpty() && identityOf(link.shard()) == null) {
+          connection.shard() == 0 ? List.of() : connection.call(backend.storage()::userTables);
+      if (!existing.isEmpty() && identityOf(connection.shard()) == null) {
         throw SqlState.CANNOT_CONNECT.error(
             "Shard "
-                + link.shard()
+                + connection.shard()
                 + ", "
-                + config.shardName(link.shard())
+                + config.shardName(connection.shard())
                 + ", already has tables, such as "
                 + existing.get(0)
                 + ", which the cluster would not see. Put an existing database first in the URL,"
                 + " and empty ones after it.");
       }
     }
-    for (int shard = 0; shard < links.length; shard++) {
+    for (int shard = 0; shard < connections.length; shard++) {
       create(shard);
     }
     requireAll();
     requireSameDefaults();
     ZoneId zone = Objects.requireNonNullElse(config.options().zone(), ZoneId.of("UTC"));
-    ShardConnection first = requireNonNull(links[0]);
+    ShardConnection first = requireNonNull(connections[0]);
     tables.writeIdentity(
         first,
         new ShardIdentity(
             UuidKeys.next(),
             0,
-            links.length,
+            connections.length,
             ShardIdentity.FORMAT,
             zone,
             false,
-            Ring.even(links.length).stored()));
+            Ring.even(connections.length).stored()));
     ShardIdentity winner = requireNonNull(identityOf(0));
     winner.require(winner.cluster(), 0, config);
     winner.requireNamed(winner.shardCount(), config);
-    for (ShardConnection link : links().subList(1, links.length)) {
-      tables.writeIdentity(link, winner.forShard(link.shard()));
-      requireNonNull(identityOf(link.shard())).require(winner.cluster(), link.shard(), config);
+    for (ShardConnection connection : connections().subList(1, connections.length)) {
+      tables.writeIdentity(connection, winner.forShard(connection.shard()));
+      requireNonNull(identityOf(connection.shard()))
+          .require(winner.cluster(), connection.shard(), config);
     }
     Backend.SideDatabases separate = backend.sideDatabases();
     if (separate != null) {
-      first.run(connection -> separate.createCounters());
+      first.run(physical -> separate.createCounters());
     }
     pool.useCounters(
-        link -> {
-          new Counters(pool, backend, winner.cluster()).create(link, backend.storage());
+        connection -> {
+          new Counters(pool, backend, winner.cluster()).create(connection, backend.storage());
           return true;
         });
     first.run(tables::markReady);
@@ -357,6 +358,6 @@ public final class ClusterBootstrap implements AutoCloseable {
 
   @Override
   public void close() {
-    links().forEach(ShardConnection::close);
+    connections().forEach(ShardConnection::close);
   }
 }

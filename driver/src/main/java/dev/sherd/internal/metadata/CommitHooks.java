@@ -13,16 +13,16 @@ public interface CommitHooks {
    * Fails if the connection's open transaction wrote before an earlier commit had reached the
    * shard.
    */
-  default void requireCurrent(ShardConnection link) throws SQLException {}
+  default void requireCurrent(ShardConnection connection) throws SQLException {}
 
   /** Runs a statement of a schema change. */
-  default void define(ShardConnection link, String sql) throws SQLException {
-    link.execute(sql);
+  default void define(ShardConnection connection, String sql) throws SQLException {
+    connection.execute(sql);
   }
 
   /** Call it after the last statement of a schema change. */
-  default void defined(ShardConnection link) throws SQLException {}
+  default void defined(ShardConnection connection) throws SQLException {}
 
   /** Call it after a partition has been created. */
-  default void created(ShardConnection link, ObjectName partition) throws SQLException {}
+  default void created(ShardConnection connection, ObjectName partition) throws SQLException {}
 }

@@ -56,22 +56,22 @@ public final class Counters implements AutoCloseable {
   }
 
   /** A row under the cluster's id shows that the counters are this cluster's. */
-  void create(ShardConnection link, Storage storage) throws SQLException {
-    link.run(
-        connection -> {
+  void create(ShardConnection connection, Storage storage) throws SQLException {
+    connection.run(
+        physical -> {
           storage.createInternalTable(
-              connection,
+              physical,
               "sherd_counter",
               "counter KEYTEXT NOT NULL PRIMARY KEY, next_free bigint NOT NULL");
-          Jobs.createTable(connection, storage);
+          Jobs.createTable(physical, storage);
         });
-    add(link, clusterId);
+    add(connection, clusterId);
   }
 
-  private void add(ShardConnection link, String counter) throws SQLException {
-    link.findUnless(
+  private void add(ShardConnection connection, String counter) throws SQLException {
+    connection.findUnless(
         FailureKind.DUPLICATE_KEY,
-        connection -> Jdbc.update(connection, "INSERT INTO " + table + " VALUES (?, 1)", counter));
+        physical -> Jdbc.update(physical, "INSERT INTO " + table + " VALUES (?, 1)", counter));
   }
 
   /** Refuses a file of counters that is lost or another cluster's, as keys would repeat. */
@@ -81,8 +81,8 @@ public final class Counters implements AutoCloseable {
     }
   }
 
-  private long verify(ShardConnection link) throws SQLException {
-    Long own = stored(link, clusterId);
+  private long verify(ShardConnection connection) throws SQLException {
+    Long own = stored(connection, clusterId);
     if (own == null) {
       throw SqlState.CANNOT_CONNECT.error(
           "The key counters beside shard 0 belong to another cluster. Restore this cluster's own.");
@@ -142,7 +142,7 @@ public final class Counters implements AutoCloseable {
 
   private long nextFree(Sequence sequence) throws SQLException {
     return pool.useCounters(
-        link -> Objects.requireNonNullElse(stored(link, sequence.counter()), 1L));
+        connection -> Objects.requireNonNullElse(stored(connection, sequence.counter()), 1L));
   }
 
   private static SQLException exhausted(Sequence sequence) {
@@ -196,8 +196,8 @@ public final class Counters implements AutoCloseable {
     return first ? created : generator(sequence);
   }
 
-  private @Nullable Long stored(ShardConnection link, String counter) throws SQLException {
-    return link.first(
+  private @Nullable Long stored(ShardConnection connection, String counter) throws SQLException {
+    return connection.first(
         ShardSql.of(0, "SELECT next_free FROM " + table + " WHERE counter = ?", counter),
         row -> row.getLong(1));
   }
@@ -222,18 +222,18 @@ public final class Counters implements AutoCloseable {
       String higher = "CASE WHEN next_free > ? THEN next_free ELSE ? END";
       String sql = "UPDATE " + table + " SET next_free = " + higher + " + ? WHERE counter = ?";
       return pool.useCounters(
-          link -> {
+          connection -> {
             if (!exists || inOwnFile) {
-              verify(link);
+              verify(connection);
             }
-            if (!exists && stored(link, counter) == null) {
-              add(link, counter);
+            if (!exists && stored(connection, counter) == null) {
+              add(connection, counter);
             }
             exists = true;
-            return link.transact(
-                connection -> {
-                  link.update(sql, atLeast, atLeast, count, counter);
-                  return requireNonNull(stored(link, counter)) - count;
+            return connection.transact(
+                physical -> {
+                  connection.update(sql, atLeast, atLeast, count, counter);
+                  return requireNonNull(stored(connection, counter)) - count;
                 });
           });
     }
@@ -242,7 +242,8 @@ public final class Counters implements AutoCloseable {
     public void giveBack(long first, long end) throws SQLException {
       String sql = "UPDATE " + table + " SET next_free = ? WHERE counter = ? AND next_free = ?";
       pool.useCounters(
-          link -> link.call(connection -> Jdbc.update(connection, sql, first, counter, end)));
+          connection ->
+              connection.call(physical -> Jdbc.update(physical, sql, first, counter, end)));
     }
   }
 }

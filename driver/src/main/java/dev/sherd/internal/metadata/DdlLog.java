@@ -60,8 +60,8 @@ public final class DdlLog {
 
   /** The part of recovery that depends on the backend. This one is for transactional servers. */
   private class Recovery {
-    void lock(ShardConnection link) throws SQLException {
-      link.run(steps.backend().storage()::holdSchema);
+    void lock(ShardConnection connection) throws SQLException {
+      connection.run(steps.backend().storage()::holdSchema);
     }
 
     Optional<LoggedChange> pending() throws SQLException {
@@ -76,17 +76,17 @@ public final class DdlLog {
 
     void redo(LoggedChange change, List<ShardConnection> all, List<ShardConnection> behind)
         throws SQLException {
-      for (ShardConnection link : behind) {
-        StepRunner.atomically(link, () -> steps.apply(change, List.of(link), false));
+      for (ShardConnection connection : behind) {
+        StepRunner.atomically(connection, () -> steps.apply(change, List.of(connection), false));
       }
     }
   }
 
   private final class OnFiles extends Recovery {
     @Override
-    void lock(ShardConnection link) throws SQLException {
-      link.begin();
-      super.lock(link);
+    void lock(ShardConnection connection) throws SQLException {
+      connection.begin();
+      super.lock(connection);
     }
 
     /** A file shows all of a change or none. */
@@ -190,9 +190,9 @@ public final class DdlLog {
     for (int shard : cache.shards()) {
       steps.commits().catchUp(shard);
     }
-    List<ShardConnection> links = new ArrayList<>();
+    List<ShardConnection> connections = new ArrayList<>();
     try {
-      ShardConnection first = lock(0, links);
+      ShardConnection first = lock(0, connections);
       catchUp(first);
       // Usually the JVM that began the change has finished it while this one waited for the lock.
       if (!isBehind(latestRecorded(first), tables.versions(first))) {
@@ -200,47 +200,47 @@ public final class DdlLog {
       }
       for (int shard : cache.shards()) {
         if (shard > 0) {
-          lock(shard, links);
+          lock(shard, connections);
         }
       }
-      finish(links);
-      for (ShardConnection link : links) {
-        link.autoCommit();
-        cache.refresh(link, tables.versions(link), false);
+      finish(connections);
+      for (ShardConnection connection : connections) {
+        connection.autoCommit();
+        cache.refresh(connection, tables.versions(connection), false);
       }
     } finally {
       // The pool resets a dirty connection, which releases its lock.
-      links.forEach(ShardConnection::markDirty);
-      links.forEach(ShardConnection::close);
+      connections.forEach(ShardConnection::markDirty);
+      connections.forEach(ShardConnection::close);
     }
   }
 
-  private ShardConnection lock(int shard, List<ShardConnection> links) throws SQLException {
-    ShardConnection link = pool.borrow(shard, pool.patient(LOCK_TIMEOUT));
-    links.add(link);
-    recovery.lock(link);
-    steps.commits().requireCurrent(link);
-    return link;
+  private ShardConnection lock(int shard, List<ShardConnection> connections) throws SQLException {
+    ShardConnection connection = pool.borrow(shard, pool.patient(LOCK_TIMEOUT));
+    connections.add(connection);
+    recovery.lock(connection);
+    steps.commits().requireCurrent(connection);
+    return connection;
   }
 
   /**
    * Brings every shard up to the recorded changes.
    *
-   * @param links one for each shard, holding its schema lock
+   * @param connections one for each shard, holding its schema lock
    * @return whether there was anything to do
    */
-  public boolean finish(List<ShardConnection> links) throws SQLException {
+  public boolean finish(List<ShardConnection> connections) throws SQLException {
     boolean worked = false;
-    for (LoggedChange change : read(links.get(0))) {
+    for (LoggedChange change : read(connections.get(0))) {
       List<ShardConnection> behind = new ArrayList<>();
-      for (ShardConnection link : links) {
-        if (tables.versions(link).catalog() < change.version()) {
-          behind.add(link);
+      for (ShardConnection connection : connections) {
+        if (tables.versions(connection).catalog() < change.version()) {
+          behind.add(connection);
         }
       }
       if (!behind.isEmpty()) {
         LOG.info("Finishing the schema change to version {}, which was cut off.", change.version());
-        finish(change, links, behind);
+        finish(change, connections, behind);
         worked = true;
       }
     }
@@ -265,23 +265,24 @@ public final class DdlLog {
   }
 
   /** Undoes a change that failed outside a transaction, if it still can. Returns whether it did. */
-  public boolean undoAfter(SQLException failure, LoggedChange change, List<ShardConnection> links)
+  public boolean undoAfter(
+      SQLException failure, LoggedChange change, List<ShardConnection> connections)
       throws SQLException {
     if (change.effects().undo().isEmpty()
         || Failure.kindOf(failure).isOutage()
-        || tables.versions(links.get(0)).catalog() >= change.version()) {
+        || tables.versions(connections.get(0)).catalog() >= change.version()) {
       return false;
     }
-    write(links.get(0), change.undecided());
-    undo(change, links);
+    write(connections.get(0), change.undecided());
+    undo(change, connections);
     return true;
   }
 
-  public void undo(LoggedChange change, List<ShardConnection> links) throws SQLException {
-    for (ShardConnection link : links) {
-      steps.runEach(change.effects().undo(), List.of(link), true);
+  public void undo(LoggedChange change, List<ShardConnection> connections) throws SQLException {
+    for (ShardConnection connection : connections) {
+      steps.runEach(change.effects().undo(), List.of(connection), true);
     }
-    ShardConnection first = links.get(0);
+    ShardConnection first = connections.get(0);
     try {
       for (String sql : change.restore()) {
         first.execute(sql);
@@ -294,7 +295,8 @@ public final class DdlLog {
     if (change.stepwise()) {
       // A statement that missed a renamed table starts again only if it sees a newer version.
       steps.writeCatalog(
-          new LoggedChange(change.version(), true, SchemaChange.Effects.NONE, List.of()), links);
+          new LoggedChange(change.version(), true, SchemaChange.Effects.NONE, List.of()),
+          connections);
     }
     clear(first);
   }

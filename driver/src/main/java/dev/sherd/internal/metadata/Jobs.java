@@ -77,7 +77,7 @@ public final class Jobs {
   public List<Job> all() throws SQLException {
     String sql = "SELECT * FROM " + table + " ORDER BY started_at";
     return pool.useCounters(
-        link -> link.call(connection -> Jdbc.list(connection, Jobs::read, sql)));
+        connection -> connection.call(physical -> Jdbc.list(physical, Jobs::read, sql)));
   }
 
   private static Job read(ResultSet row) throws SQLException {
@@ -137,6 +137,7 @@ public final class Jobs {
   }
 
   private int update(String sql, Object... values) throws SQLException {
-    return pool.useCounters(link -> link.call(connection -> Jdbc.update(connection, sql, values)));
+    return pool.useCounters(
+        connection -> connection.call(physical -> Jdbc.update(physical, sql, values)));
   }
 }

@@ -65,57 +65,57 @@ public final class JoiningShard {
     }
     config.locate(shard, backend.resolve(location));
     backend.create(shard);
-    ShardConnection link = pool.borrowUnverified(shard);
+    ShardConnection connection = pool.borrowUnverified(shard);
     try {
-      String obstacle = obstacle(link);
+      String obstacle = obstacle(connection);
       if (obstacle != null) {
         throw SqlState.REFUSED.error(
             config.shardName(shard) + " cannot be added, because " + obstacle);
       }
-      return link;
+      return connection;
     } catch (SQLException | RuntimeException e) {
-      link.close();
+      connection.close();
       throw e;
     }
   }
 
-  private @Nullable String obstacle(ShardConnection link) throws SQLException {
-    ShardIdentity stored = tables.readIdentity(link);
+  private @Nullable String obstacle(ShardConnection connection) throws SQLException {
+    ShardIdentity stored = tables.readIdentity(connection);
     if (stored != null && !stored.cluster().equals(identity.cluster())) {
       return "it belongs to another cluster. Give an empty database.";
     }
-    if (stored != null && stored.shard() != link.shard()) {
+    if (stored != null && stored.shard() != connection.shard()) {
       return "it is, or was, shard " + stored.shard() + " of this cluster. Give an empty database.";
     }
     List<ObjectName> existing =
-        stored != null ? List.of() : link.call(backend.storage()::userTables);
+        stored != null ? List.of() : connection.call(backend.storage()::userTables);
     if (!existing.isEmpty()) {
       return "it has tables, such as " + existing.get(0) + ". Give an empty database.";
     }
     String expected = pool.use(0, first -> ClusterBootstrap.defaultsOf(first, backend));
-    String defaults = ClusterBootstrap.defaultsOf(link, backend);
+    String defaults = ClusterBootstrap.defaultsOf(connection, backend);
     if (!expected.equals(defaults)) {
       return "it has " + defaults + ", but shard 0 has " + expected + ". Make them alike.";
     }
     ServerCommits server = backend.serverCommits();
-    return server == null || !atomicCommits ? null : link.find(server::obstacle);
+    return server == null || !atomicCommits ? null : connection.find(server::obstacle);
   }
 
   /** Gives it its identity, and drops what an earlier try has left. */
-  public void clear(ShardConnection link, Dialect dialect) throws SQLException {
-    tables.writeIdentity(link, identity.forShard(link.shard()));
-    for (ObjectName table : link.call(backend.storage()::tables)) {
+  public void clear(ShardConnection connection, Dialect dialect) throws SQLException {
+    tables.writeIdentity(connection, identity.forShard(connection.shard()));
+    for (ObjectName table : connection.call(backend.storage()::tables)) {
       if (PhysicalNames.isPhysical(table.name()) || !Catalog.isInternalName(table.name())) {
-        link.execute(
+        connection.execute(
             "DROP TABLE IF EXISTS " + table.quoted(dialect.syntax()) + dialect.ddl().cascade());
       }
     }
-    link.run(tables::clear);
+    connection.run(tables::clear);
   }
 
   /** Gives it the catalog that has it as a shard. */
-  public void writeCatalog(ShardConnection link, Catalog catalog) throws SQLException {
+  public void writeCatalog(ShardConnection connection, Catalog catalog) throws SQLException {
     StepRunner.atomically(
-        link, () -> tables.writeCatalog(link, catalog.entries(), catalog.version()));
+        connection, () -> tables.writeCatalog(connection, catalog.entries(), catalog.version()));
   }
 }

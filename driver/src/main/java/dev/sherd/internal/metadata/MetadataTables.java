@@ -68,13 +68,13 @@ public final class MetadataTables {
    * Creates the tables and then the identity, so a shard that has an identity has them all. If
    * another JVM wrote one first, that stays.
    */
-  void writeIdentity(ShardConnection link, ShardIdentity identity) throws SQLException {
-    link.run(connection -> create(connection, identity.shard()));
-    link.findUnless(
+  void writeIdentity(ShardConnection connection, ShardIdentity identity) throws SQLException {
+    connection.run(physical -> create(physical, identity.shard()));
+    connection.findUnless(
         FailureKind.DUPLICATE_KEY,
-        connection ->
+        physical ->
             Jdbc.update(
-                connection,
+                physical,
                 "INSERT INTO " + shardTable + " VALUES (1, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
                 identity.format(),
                 identity.cluster(),
@@ -127,11 +127,11 @@ public final class MetadataTables {
   }
 
   /** Null if the shard has none. Call it in auto-commit mode. */
-  @Nullable ShardIdentity readIdentity(ShardConnection link) throws SQLException {
-    return link.findUnless(
+  @Nullable ShardIdentity readIdentity(ShardConnection connection) throws SQLException {
+    return connection.findUnless(
         FailureKind.MISSING_OBJECT,
-        connection ->
-            Jdbc.first(connection, MetadataTables::identityOf, "SELECT * FROM " + shardTable));
+        physical ->
+            Jdbc.first(physical, MetadataTables::identityOf, "SELECT * FROM " + shardTable));
   }
 
   private static ShardIdentity identityOf(ResultSet row) throws SQLException {
@@ -154,23 +154,24 @@ public final class MetadataTables {
         row.getString("ring"));
   }
 
-  public Versions versions(ShardConnection link) throws SQLException {
+  public Versions versions(ShardConnection connection) throws SQLException {
     return requireNonNull(
-        link.first(versionQuery, row -> new Versions(row.getLong(1), row.getLong(2))));
+        connection.first(versionQuery, row -> new Versions(row.getLong(1), row.getLong(2))));
   }
 
   /** The version is read first, so the content may be newer than it but never older. */
-  public Catalog readCatalog(ShardConnection link, long version, Ring ring) throws SQLException {
+  public Catalog readCatalog(ShardConnection connection, long version, Ring ring)
+      throws SQLException {
     String sql = "SELECT definition FROM " + catalogTable;
     List<String> definitions =
-        link.call(connection -> Jdbc.list(connection, row -> row.getString(1), sql));
+        connection.call(physical -> Jdbc.list(physical, row -> row.getString(1), sql));
     try {
       return new Catalog(
           version, syntax, ring, definitions.stream().map(EntryCodec::decode).toList());
     } catch (IllegalArgumentException e) {
       throw SqlState.CANNOT_CONNECT.error(
           "The table sherd_catalog on shard "
-              + link.shard()
+              + connection.shard()
               + " is damaged: "
               + e.getMessage()
               + ". Restore it from another shard.",
@@ -178,30 +179,30 @@ public final class MetadataTables {
     }
   }
 
-  void writeCatalog(ShardConnection link, Collection<Entry> entries, long version)
+  void writeCatalog(ShardConnection connection, Collection<Entry> entries, long version)
       throws SQLException {
     for (Entry entry : entries) {
       ObjectName key = entry.name().key(syntax);
       update(
-          link,
+          connection,
           "DELETE FROM " + catalogTable + " WHERE schema_name = ? AND entry_name = ?",
           key.schema(),
           key.name());
       String insert = "INSERT INTO " + catalogTable + " VALUES (?, ?, ?)";
-      update(link, insert, key.schema(), key.name(), EntryCodec.encode(entry));
+      update(connection, insert, key.schema(), key.name(), EntryCodec.encode(entry));
     }
     String raise = " SET catalog_version = ?, partition_version = partition_version + 1";
-    update(link, "UPDATE " + shardTable + raise, version);
+    update(connection, "UPDATE " + shardTable + raise, version);
   }
 
   /** These run seldom, so they are kept out of the connection's statement cache. */
-  private static void update(ShardConnection link, String sql, Object... values)
+  private static void update(ShardConnection connection, String sql, Object... values)
       throws SQLException {
-    link.run(connection -> Jdbc.update(connection, sql, values));
+    connection.run(physical -> Jdbc.update(physical, sql, values));
   }
 
-  public ShardState readState(ShardConnection link, long version) throws SQLException {
-    return new ShardState(version, link.call(this::readPartitions));
+  public ShardState readState(ShardConnection connection, long version) throws SQLException {
+    return new ShardState(version, connection.call(this::readPartitions));
   }
 
   private Map<Long, Partitions> readPartitions(Connection connection) throws SQLException {
@@ -236,10 +237,10 @@ public final class MetadataTables {
     return all;
   }
 
-  List<PartitionId> partitionsOf(ShardConnection link, long table) throws SQLException {
+  List<PartitionId> partitionsOf(ShardConnection connection, long table) throws SQLException {
     String sql = "SELECT partition_value FROM " + partitionTable + " WHERE table_id = ?";
     Values.Reader<PartitionId> id = row -> PartitionId.fromStored(row.getString(1));
-    return link.call(connection -> Jdbc.list(connection, id, sql, table));
+    return connection.call(physical -> Jdbc.list(physical, id, sql, table));
   }
 
   /** The caller holds the shard's schema lock, as for every change that raises a version. */
@@ -267,9 +268,9 @@ public final class MetadataTables {
    * Locks a broadcast table on one server, until the transaction ends. The lock is a write, so on
    * PostgreSQL a transaction whose snapshot misses the last writer fails.
    */
-  public void lockCopy(ShardConnection link, long table, ServerCommits commits)
+  public void lockCopy(ShardConnection connection, long table, ServerCommits commits)
       throws SQLException {
-    link.update(
+    connection.update(
         "INSERT INTO "
             + storage.internalTable("sherd_broadcast")
             + " VALUES (?, 1) "

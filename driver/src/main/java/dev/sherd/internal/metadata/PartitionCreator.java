@@ -16,12 +16,12 @@ public record PartitionCreator(MetadataTables tables, CatalogCache cache, Schema
    * Creates a partition in the connection's transaction, which holds the schema lock and has seen
    * that the shard lacks it. The caller raises the version.
    */
-  public void create(ShardConnection link, Table table, PartitionId id) throws SQLException {
-    link.run(
-        connection -> {
-          locks.storage().createPartition(connection, table, id);
-          locks.commits().created(link, table.physical(id));
-          tables.addPartition(connection, table, id);
+  public void create(ShardConnection connection, Table table, PartitionId id) throws SQLException {
+    connection.run(
+        physical -> {
+          locks.storage().createPartition(physical, table, id);
+          locks.commits().created(connection, table.physical(id));
+          tables.addPartition(physical, table, id);
         });
   }
 
@@ -39,16 +39,16 @@ public record PartitionCreator(MetadataTables tables, CatalogCache cache, Schema
       throws SQLException {
 
     ConnectionPool.Work<Optional<ShardState>> create =
-        link -> {
-          Versions versions = tables.versions(link);
-          ShardState state = cache.refresh(link, versions, false);
+        connection -> {
+          Versions versions = tables.versions(connection);
+          ShardState state = cache.refresh(connection, versions, false);
           if (versions.catalog() != catalogVersion) {
             return Optional.empty();
           }
           for (PartitionId id : ids) {
             if (state.find(table, id) == null && !Lifecycle.isExpired(id, cache.edge(table))) {
-              create(link, table, id);
-              link.run(tables::raisePartitionVersion);
+              create(connection, table, id);
+              connection.run(tables::raisePartitionVersion);
               state = state.with(table.id(), id, 0, state.version() + 1);
             }
           }
@@ -62,17 +62,17 @@ public record PartitionCreator(MetadataTables tables, CatalogCache cache, Schema
   /**
    * As {@link #create}, unless it is there; and marks it as used, for rows that are moved into it.
    */
-  public void createUsed(ShardConnection link, Table table, PartitionId id, int kinds)
+  public void createUsed(ShardConnection connection, Table table, PartitionId id, int kinds)
       throws SQLException {
-    if (!tables.partitionsOf(link, table.id()).contains(id)) {
-      create(link, table, id);
+    if (!tables.partitionsOf(connection, table.id()).contains(id)) {
+      create(connection, table, id);
     }
-    link.run(
-        connection -> {
+    connection.run(
+        physical -> {
           if (kinds != 0) {
-            tables.markUsed(connection, table, id, kinds);
+            tables.markUsed(physical, table, id, kinds);
           }
-          tables.raisePartitionVersion(connection);
+          tables.raisePartitionVersion(physical);
         });
   }
 }

@@ -21,14 +21,14 @@ public record SchemaLocks(ConnectionPool pool, Storage storage, CommitHooks comm
     return pool.use(
         shard,
         lockTimeout,
-        link -> {
+        connection -> {
           List<Undo> held = new ArrayList<>();
           try {
-            return link.transact(
-                connection -> {
-                  held.add(link.hold(storage::lockSchema));
-                  commits.requireCurrent(link);
-                  return work.on(link);
+            return connection.transact(
+                physical -> {
+                  held.add(connection.hold(storage::lockSchema));
+                  commits.requireCurrent(connection);
+                  return work.on(connection);
                 });
           } finally {
             held.forEach(Jdbc::discard);

@@ -21,104 +21,107 @@ import java.util.List;
 public record StepRunner(
     Backend backend, Syntax syntax, MetadataTables tables, CommitHooks commits) {
   /** Runs a change's steps and writes its entries. The steps that rows can make fail come first. */
-  public void apply(LoggedChange change, List<ShardConnection> links, boolean repeated)
+  public void apply(LoggedChange change, List<ShardConnection> connections, boolean repeated)
       throws SQLException {
     for (boolean physical : new boolean[] {true, false}) {
-      for (ShardConnection link : links) {
+      for (ShardConnection connection : connections) {
         for (Step step : change.effects().steps()) {
           if (physical == (step.target() == Step.Target.EACH_PHYSICAL)) {
-            run(step, link, repeated);
+            run(step, connection, repeated);
           }
         }
       }
     }
-    writeCatalog(change, links);
+    writeCatalog(change, connections);
   }
 
   /** As {@link #runEach}, with foreign keys unchecked meanwhile. */
-  public void runInOrder(List<Step> steps, List<ShardConnection> links, boolean repeated)
+  public void runInOrder(List<Step> steps, List<ShardConnection> connections, boolean repeated)
       throws SQLException {
     List<Undo> unchecked = new ArrayList<>();
     try {
-      for (ShardConnection link : steps.isEmpty() ? List.<ShardConnection>of() : links) {
-        unchecked.add(link.hold(backend.cloner()::withoutForeignKeys));
+      for (ShardConnection connection :
+          steps.isEmpty() ? List.<ShardConnection>of() : connections) {
+        unchecked.add(connection.hold(backend.cloner()::withoutForeignKeys));
       }
-      runEach(steps, links, repeated);
+      runEach(steps, connections, repeated);
     } finally {
       unchecked.forEach(Jdbc::discard);
     }
   }
 
   /** Runs each step on all shards before the next. */
-  public void runEach(List<Step> steps, List<ShardConnection> links, boolean repeated)
+  public void runEach(List<Step> steps, List<ShardConnection> connections, boolean repeated)
       throws SQLException {
     for (Step step : steps) {
-      for (ShardConnection link : links) {
-        run(step, link, repeated);
+      for (ShardConnection connection : connections) {
+        run(step, connection, repeated);
       }
     }
   }
 
-  public void writeCatalog(LoggedChange change, List<ShardConnection> links) throws SQLException {
-    for (ShardConnection link : links) {
-      commits.defined(link);
+  public void writeCatalog(LoggedChange change, List<ShardConnection> connections)
+      throws SQLException {
+    for (ShardConnection connection : connections) {
+      commits.defined(connection);
       atomically(
-          link, () -> tables.writeCatalog(link, change.effects().entries(), change.version()));
+          connection,
+          () -> tables.writeCatalog(connection, change.effects().entries(), change.version()));
     }
   }
 
   /** Runs work in the connection's transaction, or else in one of its own. */
-  static void atomically(ShardConnection link, SqlTask work) throws SQLException {
+  static void atomically(ShardConnection connection, SqlTask work) throws SQLException {
     Jdbc.Call<Boolean> call =
-        connection -> {
+        physical -> {
           work.run();
           return true;
         };
-    var unused = link.inTransaction() ? link.call(call) : link.transact(call);
+    var unused = connection.inTransaction() ? connection.call(call) : connection.transact(call);
   }
 
-  private void run(Step step, ShardConnection link, boolean repeated) throws SQLException {
+  private void run(Step step, ShardConnection connection, boolean repeated) throws SQLException {
     Step.Target target = step.target();
     boolean optional = target == Step.Target.OTHER_SHARDS_IF_POSSIBLE;
-    if (link.shard() == 0
+    if (connection.shard() == 0
         ? optional || target == Step.Target.OTHER_SHARDS
         : target == Step.Target.FIRST_SHARD) {
       return;
     }
     if (target == Step.Target.ONE_SHARD) {
-      if (link.shard() == step.table()) {
-        write(step.writes(), link);
+      if (connection.shard() == step.table()) {
+        write(step.writes(), connection);
       }
       return;
     }
     if (target == Step.Target.EACH_PHYSICAL) {
-      for (PartitionId id : tables.partitionsOf(link, step.table())) {
-        run(step.sqlFor(id, syntax), link, repeated);
+      for (PartitionId id : tables.partitionsOf(connection, step.table())) {
+        run(step.sqlFor(id, syntax), connection, repeated);
       }
     }
-    run(step.sqlFor(null, syntax), link, repeated || optional);
+    run(step.sqlFor(null, syntax), connection, repeated || optional);
   }
 
   /** They are not DDL, so a redo record gets the rows that they change, and not their text. */
-  private void write(List<String> writes, ShardConnection link) throws SQLException {
-    commits.defined(link);
+  private void write(List<String> writes, ShardConnection connection) throws SQLException {
+    commits.defined(connection);
     atomically(
-        link,
+        connection,
         () -> {
           for (String sql : backend.cloner().together(writes)) {
-            link.execute(sql);
+            connection.execute(sql);
           }
         });
   }
 
-  public void run(String sql, ShardConnection link, boolean repeated) throws SQLException {
+  public void run(String sql, ShardConnection connection, boolean repeated) throws SQLException {
     boolean needsSavepoint =
-        repeated && link.inTransaction() && backend.transactions().errorsAbort();
+        repeated && connection.inTransaction() && backend.transactions().errorsAbort();
     if (needsSavepoint) {
-      link.execute("SAVEPOINT sherd_step");
+      connection.execute("SAVEPOINT sherd_step");
     }
     try {
-      commits.define(link, sql);
+      commits.define(connection, sql);
     } catch (SQLException e) {
       FailureKind kind = Failure.kindOf(e);
       if (!repeated
@@ -126,7 +129,7 @@ public record StepRunner(
         throw e;
       }
       if (needsSavepoint) {
-        link.execute("ROLLBACK TO SAVEPOINT sherd_step");
+        connection.execute("ROLLBACK TO SAVEPOINT sherd_step");
       }
     }
   }

@@ -18,11 +18,11 @@ public final class Descriptions {
   /** Null if it returns no rows. */
   public static @Nullable List<ColumnInfo> of(ShardSql sql, StatementContext execution)
       throws SQLException {
-    ShardConnection link = execution.session().peek(sql.shard());
-    return link.find(
-        connection -> {
-          try (PreparedStatement statement = connection.prepareStatement(sql.sql())) {
-            link.bind(statement, sql);
+    ShardConnection connection = execution.session().peek(sql.shard());
+    return connection.find(
+        physical -> {
+          try (PreparedStatement statement = physical.prepareStatement(sql.sql())) {
+            connection.bind(statement, sql);
             ResultSetMetaData columns = statement.getMetaData();
             return columns == null || width(columns) == 0
                 ? null

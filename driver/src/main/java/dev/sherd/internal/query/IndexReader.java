@@ -102,7 +102,7 @@ public final class IndexReader {
 
   /** Under a writer lock, no other transaction can be moving a row. */
   private boolean mayHaveMissed(long found) throws SQLException {
-    boolean missed = execution.backend().writerLock() == null && found >= 0 && found < entries();
+    boolean missed = execution.backend().locksRows() && found >= 0 && found < entries();
     if (missed) {
       reads.require(Visibility.PREPARED_COMMITS);
     }

@@ -101,8 +101,8 @@ public record ReadGateway(StatementContext execution) {
   // ---- Physical tables that the caller has chosen
 
   public ShardRows physical(ShardSql sql, Fetch fetch) throws SQLException {
-    ShardConnection link = execution.connection(sql.shard(), execution.readAccess());
-    return execution.shards().query(link, sql, fetch);
+    ShardConnection connection = execution.connection(sql.shard(), execution.readAccess());
+    return execution.shards().query(connection, sql, fetch);
   }
 
   /** Reads a global index in the transaction. It locks no rows, whatever the statement does. */

@@ -34,7 +34,7 @@ public final class ScratchSpace implements AutoCloseable {
 
   private final StatementContext execution;
   private final Storage storage;
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final boolean borrowed;
   private final List<String> tables = new ArrayList<>();
   private final List<Argument.Fetched[]> pending = new ArrayList<>();
@@ -47,7 +47,7 @@ public final class ScratchSpace implements AutoCloseable {
     boolean onShard = execution.backend().sideDatabases() == null;
     // Another connection could not see the transaction's DDL, and would wait for its locks.
     this.borrowed = !(onShard && session.view().hasOwnSchema());
-    this.link = borrowed ? session.scratchConnection() : execution.connection(0, Access.READ);
+    this.connection = borrowed ? session.scratchConnection() : execution.connection(0, Access.READ);
     try {
       for (Map.Entry<String, Table> temporary : execution.temporaryTables().entrySet()) {
         if (borrowed && onShard) {
@@ -65,7 +65,7 @@ public final class ScratchSpace implements AutoCloseable {
    */
   private void copyDefinition(String name, Table table) throws SQLException {
     Syntax syntax = execution.syntax();
-    link.execute(
+    connection.execute(
         table.columns().stream()
             .map(column -> syntax.quoteName(column.name()) + " " + column.declaredType(syntax))
             .collect(
@@ -74,14 +74,14 @@ public final class ScratchSpace implements AutoCloseable {
   }
 
   int shard() {
-    return link.shard();
+    return connection.shard();
   }
 
   /** Creates a table, which the rows added next go to, and returns its name. */
   public String create(List<Column> columns, ShardSql empty) throws SQLException {
     // A driver may keep a server's plan by its text, so no two tables share a name.
     String name = "sherd_scratch_" + NUMBERS.incrementAndGet();
-    link.run(connection -> storage.createScratch(connection, name, columns, empty));
+    connection.run(physical -> storage.createScratch(physical, name, columns, empty));
     tables.add(name);
     return name;
   }
@@ -98,13 +98,13 @@ public final class ScratchSpace implements AutoCloseable {
     if (!pending.isEmpty()) {
       Values values = execution.backend().values();
       String table = tables.get(tables.size() - 1);
-      link.run(connection -> values.load(connection, table, pending, execution.dialect()));
+      connection.run(physical -> values.load(physical, table, pending, execution.dialect()));
       pending.clear();
     }
   }
 
   void index(String table, List<String> columns) throws SQLException {
-    link.run(connection -> storage.indexScratch(connection, table, columns));
+    connection.run(physical -> storage.indexScratch(physical, table, columns));
   }
 
   /**
@@ -114,7 +114,7 @@ public final class ScratchSpace implements AutoCloseable {
    */
   Rows finish(ShardSql sql, Fetch fetch, @Nullable List<ColumnInfo> described) throws SQLException {
     ShardSql once = new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false);
-    ShardRows rows = execution.shards().query(link, once, fetch);
+    ShardRows rows = execution.shards().query(connection, once, fetch);
     rows.onClose(this::close);
     return described == null ? rows : new Relabelled(rows, described);
   }
@@ -134,18 +134,18 @@ public final class ScratchSpace implements AutoCloseable {
     closed = true;
     if (!borrowed || !execution.backend().rollbackDropsScratch()) {
       try {
-        for (String table : link.isBroken() ? List.<String>of() : tables) {
-          link.execute(storage.dropScratch(table));
+        for (String table : connection.isBroken() ? List.<String>of() : tables) {
+          connection.execute(storage.dropScratch(table));
         }
       } catch (SQLException e) {
         // Its tables go with the connection or, on the session's own, with its failed transaction.
         if (borrowed) {
-          link.discard();
+          connection.discard();
         }
       }
     }
     if (borrowed) {
-      link.close();
+      connection.close();
     }
   }
 

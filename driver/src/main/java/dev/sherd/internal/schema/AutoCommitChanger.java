@@ -30,16 +30,16 @@ final class AutoCommitChanger extends SchemaChanger {
   public void change(Planning planning) throws SQLException {
     commitImplicitly();
     session.transactions().requireWritable();
-    withSessionLocks((links, catalog) -> apply(planning.plan(), links, catalog));
+    withSessionLocks((connections, catalog) -> apply(planning.plan(), connections, catalog));
     session.view().note(CatalogView.Change.SCHEMA);
   }
 
-  private void apply(SchemaChange change, List<ShardConnection> links, Catalog catalog)
+  private void apply(SchemaChange change, List<ShardConnection> connections, Catalog catalog)
       throws SQLException {
     if (change.isNothing()) {
       return;
     }
-    ShardConnection first = links.get(0);
+    ShardConnection first = connections.get(0);
     long version = catalog.version() + 1;
     List<String> restore = restoreStandIns(change, catalog, first);
     LoggedChange logged = new LoggedChange(version, false, SchemaChange.Effects.NONE, restore);
@@ -48,14 +48,14 @@ final class AutoCommitChanger extends SchemaChanger {
       logged = new LoggedChange(version, true, tryOnStandIn(change, first), restore);
     } catch (SQLException e) {
       LoggedChange undecided = logged;
-      Jdbc.discard(() -> log.undo(undecided, links));
+      Jdbc.discard(() -> log.undo(undecided, connections));
       throw e;
     }
     log.write(first, logged);
     try {
-      steps.apply(logged, links, false);
+      steps.apply(logged, connections, false);
     } catch (SQLException e) {
-      throw log.undoAfter(e, logged, links) ? e : unfinished(e);
+      throw log.undoAfter(e, logged, connections) ? e : unfinished(e);
     }
     publish(logged, catalog, first, mustOutlastLease(logged, catalog));
   }

@@ -12,10 +12,10 @@ import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.Options;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.parse.LayoutRules;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.metadata.CatalogCache;
@@ -171,7 +171,7 @@ public final class LiveDdlContext implements DdlContext {
 
   @Override
   public @Nullable String objectMentioning(String name) throws SQLException {
-    return storedCode((what, code) -> Ddl.mayRead(code, name));
+    return storedCode((what, code) -> StoredCode.mayRead(code, name));
   }
 
   @Override
@@ -180,8 +180,9 @@ public final class LiveDdlContext implements DdlContext {
     return storedCode(
         (what, code) ->
             what.startsWith("The view ")
-                ? writable.contains(what.substring("The view ".length())) && Ddl.mayRead(code, name)
-                : Ddl.mayWrite(code, name));
+                ? writable.contains(what.substring("The view ".length()))
+                    && StoredCode.mayRead(code, name)
+                : StoredCode.mayWrite(code, name));
   }
 
   @Override
@@ -190,7 +191,7 @@ public final class LiveDdlContext implements DdlContext {
         && storedCode(
                 (what, code) ->
                     what.startsWith("The routine ")
-                        && Ddl.mentions(expression, what.substring("The routine ".length())))
+                        && StoredCode.mentions(expression, what.substring("The routine ".length())))
             != null;
   }
 
@@ -226,9 +227,9 @@ public final class LiveDdlContext implements DdlContext {
         "SELECT " + (highest ? "max(" : "min(") + syntax().quoteName(column) + ") FROM ";
     Values.Reader<Boolean> collect = row -> row.getObject(1) != null && values.add(row.getLong(1));
     for (int shard : cache.shardsOf(table)) {
-      ShardConnection link = session.peek(shard);
-      for (ObjectName name : tables.readState(link, 0).physicalTables(table)) {
-        link.run(connection -> Jdbc.first(connection, collect, select + name.quoted(syntax())));
+      ShardConnection connection = session.peek(shard);
+      for (ObjectName name : tables.readState(connection, 0).physicalTables(table)) {
+        connection.run(physical -> Jdbc.first(physical, collect, select + name.quoted(syntax())));
       }
     }
     return values.isEmpty() ? null : highest ? Collections.max(values) : Collections.min(values);

@@ -50,7 +50,7 @@ public abstract class SchemaChanger {
   /** Work on a connection to each shard, in their order. */
   @FunctionalInterface
   interface LockedWork {
-    void on(List<ShardConnection> links, Catalog catalog) throws SQLException;
+    void on(List<ShardConnection> connections, Catalog catalog) throws SQLException;
   }
 
   SchemaChanger(Session session) {
@@ -92,22 +92,22 @@ public abstract class SchemaChanger {
    */
   public void changeOnline(Planning planning) throws SQLException {
     withSessionLocks(
-        (links, catalog) -> {
+        (connections, catalog) -> {
           SchemaChange.Effects effects = planning.plan().rest().effects();
           LoggedChange logged =
               new LoggedChange(catalog.version() + 1, true, effects, List.of(), true);
-          List<Step> left = decideOnline(logged, links);
+          List<Step> left = decideOnline(logged, connections);
           try {
-            for (ShardConnection link : links) {
-              link.autoCommit();
+            for (ShardConnection connection : connections) {
+              connection.autoCommit();
             }
-            steps.runInOrder(left, links, false);
-            steps.writeCatalog(logged, links);
+            steps.runInOrder(left, connections, false);
+            steps.writeCatalog(logged, connections);
           } catch (SQLException e) {
-            links.forEach(ShardConnection::discard);
+            connections.forEach(ShardConnection::discard);
             throw unfinished(e);
           }
-          publish(logged, catalog, links.get(0), false);
+          publish(logged, catalog, connections.get(0), false);
         });
   }
 
@@ -115,40 +115,41 @@ public abstract class SchemaChanger {
    * Runs every step that can be undone, and records the change as decided if they pass. It leaves a
    * transaction open on each shard, for the caller to commit. Returns the steps still to be run.
    */
-  private List<Step> decideOnline(LoggedChange logged, List<ShardConnection> links)
+  private List<Step> decideOnline(LoggedChange logged, List<ShardConnection> connections)
       throws SQLException {
     List<Step> all = logged.effects().steps();
     int renames = logged.effects().undo().size();
     List<Step> rest = all.subList(renames, all.size());
     boolean inTransaction = fitInTransaction(rest);
-    log.write(links.get(0), logged.undecided());
+    log.write(connections.get(0), logged.undecided());
     try {
-      setLockTimeout(links, RENAME_LOCK_TIMEOUT);
-      steps.runEach(all.subList(0, renames), links, false);
-      for (ShardConnection link : links) {
-        link.begin();
+      setLockTimeout(connections, RENAME_LOCK_TIMEOUT);
+      steps.runEach(all.subList(0, renames), connections, false);
+      for (ShardConnection connection : connections) {
+        connection.begin();
       }
-      steps.runInOrder(inTransaction ? rest : List.of(), links, false);
-      setLockTimeout(links, ONLINE_LOCK_TIMEOUT);
-      log.write(links.get(0), logged);
+      steps.runInOrder(inTransaction ? rest : List.of(), connections, false);
+      setLockTimeout(connections, ONLINE_LOCK_TIMEOUT);
+      log.write(connections.get(0), logged);
       return inTransaction ? List.of() : rest;
     } catch (SQLException e) {
-      links.forEach(ShardConnection::rollback);
+      connections.forEach(ShardConnection::rollback);
       try {
-        setLockTimeout(links, ONLINE_LOCK_TIMEOUT);
-        log.undo(logged, links);
+        setLockTimeout(connections, ONLINE_LOCK_TIMEOUT);
+        log.undo(logged, connections);
       } catch (SQLException leftToRecovery) {
         // The rollback may have taken back a timeout that the pool believes to be set.
-        links.forEach(ShardConnection::discard);
+        connections.forEach(ShardConnection::discard);
         e.addSuppressed(leftToRecovery);
       }
       throw e;
     }
   }
 
-  private void setLockTimeout(List<ShardConnection> links, Duration timeout) throws SQLException {
-    for (ShardConnection link : links) {
-      link.apply(backend.sessions().lockTimeout(timeout));
+  private void setLockTimeout(List<ShardConnection> connections, Duration timeout)
+      throws SQLException {
+    for (ShardConnection connection : connections) {
+      connection.apply(backend.sessions().lockTimeout(timeout));
     }
   }
 
@@ -156,23 +157,23 @@ public abstract class SchemaChanger {
   void withSessionLocks(LockedWork work) throws SQLException {
     List<Undo> locks = new ArrayList<>();
     try {
-      List<ShardConnection> links = new ArrayList<>();
+      List<ShardConnection> connections = new ArrayList<>();
       for (int shard : cache.shards()) {
-        ShardConnection link = session.peek(shard);
-        links.add(link);
-        locks.add(link.hold(backend.storage()::holdSchema));
+        ShardConnection connection = session.peek(shard);
+        connections.add(connection);
+        locks.add(connection.hold(backend.storage()::holdSchema));
       }
-      log.finish(links);
-      work.on(links, latestCatalog(links));
+      log.finish(connections);
+      work.on(connections, latestCatalog(connections));
     } finally {
       locks.forEach(Jdbc::discard);
     }
   }
 
   /** Fails if a shard has come or gone since these were locked. */
-  Catalog latestCatalog(List<ShardConnection> links) throws SQLException {
-    Catalog catalog = log.catchUp(links.get(0));
-    int[] locked = links.stream().mapToInt(ShardConnection::shard).toArray();
+  Catalog latestCatalog(List<ShardConnection> connections) throws SQLException {
+    Catalog catalog = log.catchUp(connections.get(0));
+    int[] locked = connections.stream().mapToInt(ShardConnection::shard).toArray();
     if (!Arrays.equals(locked, catalog.ring().shards())) {
       throw new StaleCatalogException();
     }

@@ -41,17 +41,17 @@ class TransactionalChanger extends SchemaChanger {
   }
 
   boolean apply(Planning planning, boolean ofMove) throws SQLException {
-    List<ShardConnection> links = new ArrayList<>();
+    List<ShardConnection> connections = new ArrayList<>();
     for (int shard : cache.shards()) {
-      ShardConnection link = session.connection(shard, Access.SCHEMA);
-      links.add(link);
-      link.run(backend.storage()::lockSchema);
+      ShardConnection connection = session.connection(shard, Access.SCHEMA);
+      connections.add(connection);
+      connection.run(backend.storage()::lockSchema);
     }
-    ShardConnection first = links.get(0);
+    ShardConnection first = connections.get(0);
     CatalogView view = session.view();
     if (!view.hasOwnSchema()) {
-      boolean finishedEarlier = log.finish(links);
-      latestCatalog(links);
+      boolean finishedEarlier = log.finish(connections);
+      latestCatalog(connections);
       // This transaction may fail, so the records of changes that it has just finished must stay.
       if (!finishedEarlier) {
         log.clear(first);
@@ -65,10 +65,10 @@ class TransactionalChanger extends SchemaChanger {
     SchemaChange.Effects effects = tryOnStandIn(change, first);
     LoggedChange logged = new LoggedChange(catalog.version() + 1, true, effects, List.of());
     if (ofMove) {
-      steps.runInOrder(effects.steps(), links, false);
-      steps.writeCatalog(logged, links);
+      steps.runInOrder(effects.steps(), connections, false);
+      steps.writeCatalog(logged, connections);
     } else {
-      steps.apply(logged, links, false);
+      steps.apply(logged, connections, false);
       log.write(first, logged);
     }
     view.keep(catalog.with(effects.entries()), !ofMove && mustOutlastLease(logged, catalog));

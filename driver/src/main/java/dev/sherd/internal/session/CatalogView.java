@@ -117,7 +117,7 @@ public final class CatalogView {
    * writing.
    */
   public boolean usesOwnConnections() {
-    return hasOwnSchema() || cluster.backend().writerLock() != null;
+    return hasOwnSchema() || !cluster.backend().locksRows();
   }
 
   public ShardState state(int shard) throws SQLException {
@@ -152,22 +152,22 @@ public final class CatalogView {
     return versions;
   }
 
-  private Versions refreshShared(ShardConnection link) throws SQLException {
-    Versions versions = tables.versions(link);
-    cache.refresh(link, versions, false);
+  private Versions refreshShared(ShardConnection connection) throws SQLException {
+    Versions versions = tables.versions(connection);
+    cache.refresh(connection, versions, false);
     return versions;
   }
 
-  private Versions refreshOwn(ShardConnection link) throws SQLException {
-    int shard = link.shard();
-    Versions versions = tables.versions(link);
+  private Versions refreshOwn(ShardConnection connection) throws SQLException {
+    int shard = connection.shard();
+    Versions versions = tables.versions(connection);
     if (!hasOwnSchema()) {
-      cache.catchUp(link, versions);
+      cache.catchUp(connection, versions);
     }
     ShardState state = known(shard);
     if (state == null || state.version() != versions.partitions()) {
       boolean older = state != null && state.version() > versions.partitions();
-      state = tables.readState(link, versions.partitions());
+      state = tables.readState(connection, versions.partitions());
       if (older || hasOwnSchema() || own().states().containsKey(shard)) {
         keep(shard, state);
       } else {

@@ -56,47 +56,49 @@ final class Leases {
 
   ShardConnection get(int shard, SessionState state) throws SQLException {
     TimeLimits limits = TimeLimits.current();
-    ShardConnection link = shard < own.length ? own[shard] : null;
-    if (link != null) {
+    ShardConnection connection = shard < own.length ? own[shard] : null;
+    if (connection != null) {
       // What a transaction or a pin has lost, another connection cannot replace.
-      if (link.inTransaction() || pinned.contains(link) || pool.isStillGood(link)) {
-        return link.join(limits);
+      if (connection.inTransaction()
+          || pinned.contains(connection)
+          || pool.isStillGood(connection)) {
+        return connection.join(limits);
       }
       own[shard] = null;
     }
     admit();
-    link = pool.borrow(shard, state, this, limits);
+    connection = pool.borrow(shard, state, this, limits);
     own = shard < own.length ? own : Arrays.copyOf(own, shard + 1);
-    own[shard] = link;
-    held.add(link);
-    return link;
+    own[shard] = connection;
+    held.add(connection);
+    return connection;
   }
 
   /** A further connection, in a transaction of its own. The caller closes it. */
   ShardConnection extra(SqlWork<ShardConnection> borrowing) throws SQLException {
     admit();
-    releaseIf(link -> !isOwn(link) && !link.isShared());
-    ShardConnection link = borrowing.run();
-    held.add(link);
-    link.begin();
-    link.retain();
-    return link;
+    releaseIf(connection -> !isOwn(connection) && !connection.isShared());
+    ShardConnection connection = borrowing.run();
+    held.add(connection);
+    connection.begin();
+    connection.retain();
+    return connection;
   }
 
-  private boolean isOwn(ShardConnection link) {
-    return link.shard() < own.length && link.equals(own[link.shard()]);
+  private boolean isOwn(ShardConnection connection) {
+    return connection.shard() < own.length && connection.equals(own[connection.shard()]);
   }
 
   /** The connections that the session's statements would run on now. */
   List<ShardConnection> own() {
-    return held.stream().filter(link -> isOwn(link) && !link.isBroken()).toList();
+    return held.stream().filter(connection -> isOwn(connection) && !connection.isBroken()).toList();
   }
 
   /** Keeps a connection until {@link #startAfresh}, since it has state that no other can get. */
-  void pin(ShardConnection link) {
-    if (!pinned.contains(link)) {
-      link.markDirty();
-      pinned.add(link);
+  void pin(ShardConnection connection) {
+    if (!pinned.contains(connection)) {
+      connection.markDirty();
+      pinned.add(connection);
     }
   }
 
@@ -120,9 +122,10 @@ final class Leases {
   /** Gives back what nothing needs any more. It runs after every call, so it allocates nothing. */
   void releaseUnused() {
     for (int i = held.size() - 1; i >= 0; i--) {
-      ShardConnection link = held.get(i);
-      if (link.isShared() || (isOwn(link) && (link.inTransaction() || pinned.contains(link)))) {
-        link.noteUse();
+      ShardConnection connection = held.get(i);
+      if (connection.isShared()
+          || (isOwn(connection) && (connection.inTransaction() || pinned.contains(connection)))) {
+        connection.noteUse();
       } else {
         release(i);
       }
@@ -142,16 +145,16 @@ final class Leases {
   }
 
   private void release(int position) {
-    ShardConnection link = held.remove(position);
-    if (isOwn(link)) {
-      own[link.shard()] = null;
+    ShardConnection connection = held.remove(position);
+    if (isOwn(connection)) {
+      own[connection.shard()] = null;
     }
-    link.close();
+    connection.close();
   }
 
   /** Gives the connections that are still held the limits as they are now. */
   void apply(TimeLimits limits) {
-    held.forEach(link -> Jdbc.discard(() -> link.join(limits)));
+    held.forEach(connection -> Jdbc.discard(() -> connection.join(limits)));
   }
 
   /** Later statements get other connections. A result that is open keeps the one that it has. */
@@ -174,7 +177,7 @@ final class Leases {
     closed = true;
     startAfresh();
     held.stream().filter(ShardConnection::isShared).forEach(ShardConnection::discard);
-    releaseIf(link -> true);
+    releaseIf(connection -> true);
     releaseUnused();
     pool.forget(this);
   }

@@ -202,30 +202,30 @@ public final class Session implements AutoCloseable {
       limits.needsEveryShard();
     }
     log.visits(shard);
-    ShardConnection link = caughtUp(shard);
-    transactions.enlist(link, access, footprint, highestShard);
-    return link;
+    ShardConnection connection = caughtUp(shard);
+    transactions.enlist(connection, access, footprint, highestShard);
+    return connection;
   }
 
   /**
    * The shard's connection for a look at its catalog, which does not make it join a transaction.
    */
   public ShardConnection peek(int shard) throws SQLException {
-    ShardConnection link = caughtUp(shard);
+    ShardConnection connection = caughtUp(shard);
     if (transactions.participant(shard) == null) {
-      link.autoCommit();
+      connection.autoCommit();
     } else {
-      transactions.enlist(link, Access.READ, Footprint.NONE, shard);
+      transactions.enlist(connection, Access.READ, Footprint.NONE, shard);
     }
-    return link;
+    return connection;
   }
 
   private ShardConnection caughtUp(int shard) throws SQLException {
-    ShardConnection link = leases.get(shard, settings.state());
-    if (!link.inTransaction()) {
+    ShardConnection connection = leases.get(shard, settings.state());
+    if (!connection.inTransaction()) {
       cluster.commits().catchUp(shard);
     }
-    return link;
+    return connection;
   }
 
   /** Another connection to a shard, for a read outside the transaction. The caller closes it. */
@@ -237,39 +237,39 @@ public final class Session implements AutoCloseable {
 
   /** A connection for scratch tables, with the transaction's SETs. The caller closes it. */
   public ShardConnection scratchConnection() throws SQLException {
-    ShardConnection link =
+    ShardConnection connection =
         leases.extra(() -> cluster.pool().borrowScratch(homeShard(), settings.forScratch()));
     try {
       for (LocalSetting setting : transactions.localSettings()) {
         if (setting instanceof LocalSetting.Variable) {
-          link.execute(setting.sql());
+          connection.execute(setting.sql());
         }
       }
-      return link;
+      return connection;
     } catch (SQLException e) {
-      link.close();
+      connection.close();
       throw e;
     }
   }
 
   /** Prepares for a statement that depends on the physical connection which runs it. */
-  public void allowFor(SessionEffect effect, ShardConnection link) throws SQLException {
+  public void allowFor(SessionEffect effect, ShardConnection connection) throws SQLException {
     switch (effect) {
       case NONE -> {}
-      case LEAVES_VALUES -> link.reserve();
+      case LEAVES_VALUES -> connection.reserve();
       case KEEPS_STATE -> {
-        leases.pin(link);
+        leases.pin(connection);
         limits.needsEveryShard();
       }
       case READS_WARNINGS -> {
-        if (!link.hadSameBorrower()) {
+        if (!connection.hadSameBorrower()) {
           // The session's own would have reserved it. Reading a table clears another's.
-          var unused = cluster.metadata().tables().versions(link);
+          var unused = cluster.metadata().tables().versions(connection);
         }
       }
       case READS_LAST_RESULT -> {
-        leases.pin(link);
-        if (!link.hadSameBorrower()) {
+        leases.pin(connection);
+        if (!connection.hadSameBorrower()) {
           throw SqlState.REFUSED.error(
               "The result of the statement before this one is gone with its pooled connection. Run"
                   + " both again, or use SQL_CALC_FOUND_ROWS or a transaction.");
@@ -310,7 +310,7 @@ public final class Session implements AutoCloseable {
 
   private boolean isPinned(int shard) {
     return !leases.pinned().isEmpty()
-        && leases.pinned().stream().anyMatch(link -> link.shard() == shard);
+        && leases.pinned().stream().anyMatch(connection -> connection.shard() == shard);
   }
 
   /** Whether a call failed only for want of a shard that it had chosen freely. */
@@ -359,9 +359,9 @@ public final class Session implements AutoCloseable {
     long deadline = System.nanoTime() + patience.toNanos();
     List<ShardConnection> needed = new ArrayList<>(leases.pinned());
     needed.addAll(transactions.participants());
-    for (ShardConnection link : needed) {
-      if (link.isBroken()
-          || !cluster.pool().answers(link, Duration.ofNanos(deadline - System.nanoTime()))) {
+    for (ShardConnection connection : needed) {
+      if (connection.isBroken()
+          || !cluster.pool().answers(connection, Duration.ofNanos(deadline - System.nanoTime()))) {
         return false;
       }
     }

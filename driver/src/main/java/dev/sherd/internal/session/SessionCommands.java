@@ -78,27 +78,27 @@ public record SessionCommands(Session session) {
    */
   private void setServers(String sql) throws SQLException {
     for (int shard : session.cluster().metadata().catalog().shards()) {
-      ShardConnection link = session.peek(shard);
-      link.markDirty();
-      link.execute(sql);
+      ShardConnection connection = session.peek(shard);
+      connection.markDirty();
+      connection.execute(sql);
     }
   }
 
   private void setSeveral(SessionCommand.SetSeveral set) throws SQLException {
     Map<String, String> values = new HashMap<>();
     if (!set.sql().isEmpty()) {
-      ShardConnection link = session.peek(set.pins() ? 0 : session.anyShard());
-      session.allowFor(set.pins() ? SessionEffect.KEEPS_STATE : SessionEffect.NONE, link);
+      ShardConnection connection = session.peek(set.pins() ? 0 : session.anyShard());
+      session.allowFor(set.pins() ? SessionEffect.KEEPS_STATE : SessionEffect.NONE, connection);
       session.transactions().liftLockBounds();
-      link.execute(set.sql());
+      connection.execute(set.sql());
       try {
         for (String name : set.computed()) {
-          values.put(name, readBack(name, link));
+          values.put(name, readBack(name, connection));
         }
         runParts(set, values);
       } catch (SQLException e) {
         // It has values that the pool has not heard of.
-        link.markDirty();
+        connection.markDirty();
         throw e;
       }
     } else {
@@ -117,13 +117,13 @@ public record SessionCommands(Session session) {
   }
 
   /** The SET that gives a variable the value which it has on this connection. */
-  private String readBack(String name, ShardConnection link) throws SQLException {
+  private String readBack(String name, ShardConnection connection) throws SQLException {
     Syntax syntax = session.cluster().dialect().syntax();
     String variable = "@@SESSION." + syntax.quoteName(name);
-    return link.call(
-        connection ->
+    return connection.call(
+        physical ->
             Jdbc.list(
-                    connection,
+                    physical,
                     row -> {
                       Object value = row.getObject(1);
                       String literal =

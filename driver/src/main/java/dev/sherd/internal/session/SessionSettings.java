@@ -124,13 +124,13 @@ public final class SessionSettings {
   }
 
   private void spread(Setting setting, @Nullable ShardConnection done) throws SQLException {
-    for (ShardConnection link : leases.own()) {
+    for (ShardConnection connection : leases.own()) {
       try {
-        if (!link.equals(done)) {
-          apply(setting, link.shard());
+        if (!connection.equals(done)) {
+          apply(setting, connection.shard());
         }
       } catch (SQLException e) {
-        if (!link.isBroken()) {
+        if (!connection.isBroken()) {
           throw e;
         }
       }
@@ -140,14 +140,14 @@ public final class SessionSettings {
 
   private ShardConnection apply(Setting setting, int shard) throws SQLException {
     try {
-      ShardConnection link = session.peek(shard);
+      ShardConnection connection = session.peek(shard);
       transactions.liftLockBounds();
-      link.apply(setting);
-      if (link.inTransaction() && !rules.settingsIgnoreTransactions()) {
+      connection.apply(setting);
+      if (connection.inTransaction() && !rules.settingsIgnoreTransactions()) {
         // It may be ignored there, or rolled back, and the pool would not know.
-        link.markDirty();
+        connection.markDirty();
       }
-      return link;
+      return connection;
     } catch (SQLException e) {
       throw transactions.failed(e);
     }
@@ -165,7 +165,7 @@ public final class SessionSettings {
                           && !each.isRestorable()
                           && !KEPT_BY_RESET_ALL.contains(each.key()));
       state = shortened.apply(state);
-      leases.own().forEach(link -> link.relabel(shortened));
+      leases.own().forEach(connection -> connection.relabel(shortened));
     }
   }
 
@@ -198,11 +198,11 @@ public final class SessionSettings {
 
   /** Keeps a SET of a transaction that has committed. A connection that refuses it is discarded. */
   void adopt(Setting setting) {
-    for (ShardConnection link : leases.own()) {
+    for (ShardConnection connection : leases.own()) {
       try {
-        link.apply(setting);
+        connection.apply(setting);
       } catch (SQLException e) {
-        link.discard();
+        connection.discard();
       }
     }
     remember(setting);

@@ -37,10 +37,10 @@ public final class ShardZeroDescriber implements Describer {
   }
 
   private @Nullable Table describe(ObjectName name, boolean unqualified) throws SQLException {
-    ShardConnection link = session.peek(0);
-    boolean temporary = link.call(connection -> storage.isTemporary(connection, name));
+    ShardConnection connection = session.peek(0);
+    boolean temporary = connection.call(physical -> storage.isTemporary(physical, name));
     ObjectName meant = temporary && unqualified ? storage.temporary(name.name()) : name;
-    Table table = link.find(connection -> storage.describe(connection, meant));
+    Table table = connection.find(physical -> storage.describe(physical, meant));
     described++;
     temporaries += table == null || temporary ? 1 : 0;
     if (table != null && temporary) {

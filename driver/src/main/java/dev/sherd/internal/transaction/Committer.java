@@ -21,7 +21,7 @@ final class Committer {
   /**
    * For one commit.
    *
-   * @param open the transaction's links. Each is removed once it has committed
+   * @param open the transaction's connections. Each is removed once it has committed
    */
   Committer(
       TransactionServices services,
@@ -50,8 +50,8 @@ final class Committer {
     BitSet inseparable = atomic ? writers.all() : writers.inseparable();
     List<ShardConnection> order = new ArrayList<>(open);
     order.sort(
-        Comparator.comparing((ShardConnection link) -> !inseparable.get(link.shard()))
-            .thenComparing(link -> !writers.has(link.shard()))
+        Comparator.comparing((ShardConnection connection) -> !inseparable.get(connection.shard()))
+            .thenComparing(connection -> !writers.has(connection.shard()))
             .thenComparingInt(ShardConnection::shard));
     List<ShardConnection> first = order.subList(0, inseparable.cardinality());
     if (atomic && first.size() > 1) {
@@ -63,28 +63,28 @@ final class Committer {
     for (int i = 1; i < first.size(); i++) {
       first.get(i).run(services.rules()::checkDeferred);
     }
-    for (ShardConnection link : order) {
+    for (ShardConnection connection : order) {
       try {
-        commit.alone(link);
-        done(link);
+        commit.alone(connection);
+        done(connection);
       } catch (SQLException e) {
         // A reader has nothing to lose, but with no writer it speaks for the transaction.
-        if (writers.has(link.shard()) || committed.isEmpty()) {
-          throw failure(e, link);
+        if (writers.has(connection.shard()) || committed.isEmpty()) {
+          throw failure(e, connection);
         }
       }
     }
   }
 
-  private void done(ShardConnection link) {
-    open.remove(link);
-    if (writers.has(link.shard())) {
-      committed.add(link.shard());
+  private void done(ShardConnection connection) {
+    open.remove(connection);
+    if (writers.has(connection.shard())) {
+      committed.add(connection.shard());
     }
   }
 
-  private SQLException failure(SQLException error, ShardConnection link) {
-    if (committed.isEmpty() && !link.isBroken()) {
+  private SQLException failure(SQLException error, ShardConnection connection) {
+    if (committed.isEmpty() && !connection.isBroken()) {
       return error;
     }
     String others =
@@ -93,9 +93,9 @@ final class Committer {
             : "Shards " + committed + " committed, and the others rolled back.";
     return SqlState.COMMIT_UNKNOWN.error(
         "The commit "
-            + (link.isBroken() ? "may or may not have reached" : "failed on")
+            + (connection.isBroken() ? "may or may not have reached" : "failed on")
             + " shard "
-            + link.shard()
+            + connection.shard()
             + ". "
             + others
             + (writers.schema().isEmpty()

@@ -11,7 +11,7 @@ interface ConcurrencyControl {
   default void beforeWriting() throws SQLException {}
 
   /** Call it before each statement on a shard, and before the shard joins. */
-  void beforeUse(ShardConnection link, Access access, boolean joins) throws SQLException;
+  void beforeUse(ShardConnection connection, Access access, boolean joins) throws SQLException;
 
   /**
    * Call it before each statement on a shard that has joined.
@@ -20,7 +20,11 @@ interface ConcurrencyControl {
    *     with this one; negative if it takes none
    */
   void afterJoin(
-      ShardConnection link, Access access, boolean joined, Footprint footprint, int highestLocked)
+      ShardConnection connection,
+      Access access,
+      boolean joined,
+      Footprint footprint,
+      int highestLocked)
       throws SQLException;
 
   /** Locks broadcast tables against other writers, on the connections that are given. */
@@ -28,7 +32,7 @@ interface ConcurrencyControl {
       throws SQLException {}
 
   /** Call it before a commit that may have to wait for a lock on this shard. */
-  default void beforeCommit(ShardConnection link) throws SQLException {}
+  default void beforeCommit(ShardConnection connection) throws SQLException {}
 
   /** Call it before anything that could change the bounds of lock waits. Never fails. */
   default void liftBounds() {}

@@ -48,7 +48,8 @@ final class FileLocks implements ConcurrencyControl {
   }
 
   @Override
-  public void beforeUse(ShardConnection link, Access access, boolean joins) throws SQLException {
+  public void beforeUse(ShardConnection connection, Access access, boolean joins)
+      throws SQLException {
     if (!transaction.isReadOnly()
         && !transaction.writesOneShard(access)
         && (access != Access.READ || lock.beforeReads())) {
@@ -60,8 +61,8 @@ final class FileLocks implements ConcurrencyControl {
     if (held == null) {
       held = acquire(lock, commits);
       // As in one file, what has been read must still be current when the writing starts.
-      for (ShardConnection link : transaction.connections()) {
-        link.run(storage::lockSchema);
+      for (ShardConnection connection : transaction.connections()) {
+        connection.run(storage::lockSchema);
       }
     }
   }
@@ -69,11 +70,15 @@ final class FileLocks implements ConcurrencyControl {
   /** A file that has been read cannot be written once another connection has committed to it. */
   @Override
   public void afterJoin(
-      ShardConnection link, Access access, boolean joined, Footprint footprint, int highestLocked)
+      ShardConnection connection,
+      Access access,
+      boolean joined,
+      Footprint footprint,
+      int highestLocked)
       throws SQLException {
     boolean mayWriteLater = access == Access.READ_FOR_WRITE || lock.beforeReads() || held != null;
     if (joined && !access.writes() && mayWriteLater && !transaction.isReadOnly()) {
-      link.run(storage::lockSchema);
+      connection.run(storage::lockSchema);
     }
   }
 

@@ -40,39 +40,39 @@ final class Participants {
   }
 
   /** Brings a connection in. If this fails, the caller must roll it back. */
-  void join(ShardConnection link, Commit commit) throws SQLException {
-    link.begin();
+  void join(ShardConnection connection, Commit commit) throws SQLException {
+    connection.begin();
     int early = savepoints.isEmpty() ? settings.size() : savepoints.get(0).settings;
-    send(link, 0, early);
-    commit.joined(link);
-    members.put(link, 0);
+    send(connection, 0, early);
+    commit.joined(connection);
+    members.put(connection, 0);
     try {
-      catchUp(link, early);
+      catchUp(connection, early);
     } catch (SQLException e) {
       // Otherwise the next statement would find a member that lacks some of this.
-      members.remove(link);
+      members.remove(connection);
       throw e;
     }
   }
 
   /** Sends a member the savepoints that were set since it was last used. */
-  void catchUp(ShardConnection link) throws SQLException {
-    catchUp(link, settings.size());
+  void catchUp(ShardConnection connection) throws SQLException {
+    catchUp(connection, settings.size());
   }
 
-  private void catchUp(ShardConnection link, int settingsSent) throws SQLException {
+  private void catchUp(ShardConnection connection, int settingsSent) throws SQLException {
     int sent = settingsSent;
-    for (int next = requireNonNull(members.get(link)); next < savepoints.size(); next++) {
-      sent = send(link, sent, savepoints.get(next).settings);
-      link.execute("SAVEPOINT sherd_" + next);
-      members.put(link, next + 1);
+    for (int next = requireNonNull(members.get(connection)); next < savepoints.size(); next++) {
+      sent = send(connection, sent, savepoints.get(next).settings);
+      connection.execute("SAVEPOINT sherd_" + next);
+      members.put(connection, next + 1);
     }
-    send(link, sent, settings.size());
+    send(connection, sent, settings.size());
   }
 
-  private int send(ShardConnection link, int from, int to) throws SQLException {
+  private int send(ShardConnection connection, int from, int to) throws SQLException {
     for (int i = from; i < to; i++) {
-      link.execute(settings.get(i).sql());
+      connection.execute(settings.get(i).sql());
     }
     return Math.max(from, to);
   }

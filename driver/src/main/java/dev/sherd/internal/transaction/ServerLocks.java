@@ -42,36 +42,37 @@ final class ServerLocks implements ConcurrencyControl {
   }
 
   @Override
-  public void beforeUse(ShardConnection link, Access access, boolean joins) throws SQLException {
+  public void beforeUse(ShardConnection connection, Access access, boolean joins)
+      throws SQLException {
     if (joins) {
-      snapshots.beforeJoin(link, access);
+      snapshots.beforeJoin(connection, access);
     }
   }
 
   @Override
   public void afterJoin(
-      ShardConnection link, Access access, boolean joined, Footprint footprint, int locksUpTo)
+      ShardConnection connection, Access access, boolean joined, Footprint footprint, int locksUpTo)
       throws SQLException {
-    snapshots.requireSince(footprint.movedAt(), link);
+    snapshots.requireSince(footprint.movedAt(), connection);
     // DDL waits for plain readers too, whose own waits are not bounded.
     changesSchema |= access == Access.SCHEMA;
     highestLocked = Math.max(highestLocked, locksUpTo);
-    boundWaits(link);
+    boundWaits(connection);
   }
 
   @Override
-  public void beforeCommit(ShardConnection link) throws SQLException {
-    boundWaits(link);
+  public void beforeCommit(ShardConnection connection) throws SQLException {
+    boundWaits(connection);
   }
 
-  private void boundWaits(ShardConnection link) throws SQLException {
-    if (severalShards && (link.shard() < highestLocked || changesSchema)) {
-      if (!bounded.containsKey(link)) {
+  private void boundWaits(ShardConnection connection) throws SQLException {
+    if (severalShards && (connection.shard() < highestLocked || changesSchema)) {
+      if (!bounded.containsKey(connection)) {
         Duration longest = changesSchema ? timeout.multipliedBy(DDL_FACTOR) : timeout;
-        link.run(connection -> server.limitWaits(connection, longest));
-        bounded.put(link, longest);
+        connection.run(physical -> server.limitWaits(physical, longest));
+        bounded.put(connection, longest);
       }
-      link.suspectDeadlockAfter(bounded.get(link));
+      connection.suspectDeadlockAfter(bounded.get(connection));
     }
   }
 
@@ -85,9 +86,9 @@ final class ServerLocks implements ConcurrencyControl {
     List<Long> needed = tables.stream().filter(table -> !lockedTables.contains(table)).toList();
     if (severalShards && !needed.isEmpty()) {
       for (int shard : metadata.catalog().shards()) {
-        ShardConnection link = shards.of(shard);
+        ShardConnection connection = shards.of(shard);
         for (long table : needed) {
-          metadata.tables().lockCopy(link, table, server);
+          metadata.tables().lockCopy(connection, table, server);
         }
       }
       lockedTables.addAll(needed);
@@ -97,14 +98,14 @@ final class ServerLocks implements ConcurrencyControl {
   /** A connection that would keep its bound is discarded. */
   @Override
   public void liftBounds() {
-    for (ShardConnection link : bounded.keySet()) {
-      link.suspectDeadlockAfter(null);
+    for (ShardConnection connection : bounded.keySet()) {
+      connection.suspectDeadlockAfter(null);
       try {
-        if (!link.isBroken()) {
-          link.run(server::liftLimit);
+        if (!connection.isBroken()) {
+          connection.run(server::liftLimit);
         }
       } catch (SQLException e) {
-        link.discard();
+        connection.discard();
       }
     }
     bounded.clear();

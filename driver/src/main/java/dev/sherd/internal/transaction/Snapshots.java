@@ -24,15 +24,15 @@ final class Snapshots {
     this.transaction = transaction;
   }
 
-  void beforeJoin(ShardConnection link, Access access) throws SQLException {
+  void beforeJoin(ShardConnection connection, Access access) throws SQLException {
     if (transaction.hasJoined()
         && access != Access.SCHEMA
-        && transaction.isolation(link) == Isolation.SERIALIZABLE) {
+        && transaction.isolation(connection) == Isolation.SERIALIZABLE) {
       throw SqlState.REFUSED.error(
           "A SERIALIZABLE transaction cannot use a second shard, since no snapshot spans shards."
               + " Keep it to one distribution key, or lower the isolation level.");
     }
-    seen.put(link, metadata.catalog().catalogVersion(link.shard()));
+    seen.put(connection, metadata.catalog().catalogVersion(connection.shard()));
   }
 
   /**
@@ -40,16 +40,16 @@ final class Snapshots {
    *
    * @param version the catalog version at which the statement's rows last moved
    */
-  void requireSince(long version, ShardConnection link) throws SQLException {
+  void requireSince(long version, ShardConnection connection) throws SQLException {
     if (version > 0
-        && seen.getOrDefault(link, 0L) < version
-        && transaction.isolation(link).keepsSnapshot()) {
-      long found = metadata.tables().versions(link).catalog();
+        && seen.getOrDefault(connection, 0L) < version
+        && transaction.isolation(connection).keepsSnapshot()) {
+      long found = metadata.tables().versions(connection).catalog();
       if (found < version) {
         throw new StaleCatalogException(
             "Rows have been moved since this transaction took its snapshot.");
       }
-      seen.put(link, found);
+      seen.put(connection, found);
     }
   }
 }

@@ -110,36 +110,36 @@ final class Transaction {
   }
 
   /** Makes a connection ready for a statement. See {@link TransactionManager#enlist}. */
-  void enlist(ShardConnection link, Access access, Footprint footprint, int highestShard)
+  void enlist(ShardConnection connection, Access access, Footprint footprint, int highestShard)
       throws SQLException {
-    boolean joins = !connections().contains(link);
+    boolean joins = !connections().contains(connection);
     calledUserCode |= footprint.callsUserCode();
-    locks.beforeUse(link, access, joins);
+    locks.beforeUse(connection, access, joins);
     if (joins) {
-      join(link);
+      join(connection);
     } else {
-      participants.catchUp(link);
+      participants.catchUp(connection);
     }
     boolean takesLocks = access.writes() || footprint.locksRows();
-    locks.afterJoin(link, access, joins, footprint, takesLocks ? highestShard : -1);
+    locks.afterJoin(connection, access, joins, footprint, takesLocks ? highestShard : -1);
     if (access.writes()) {
       WrittenShards more =
           access == Access.SCHEMA
-              ? written.withSchema(link.shard())
-              : written.withRows(link.shard());
+              ? written.withSchema(connection.shard())
+              : written.withRows(connection.shard());
       more.requireCommittable(mode, atomic, services.commits().obstacle());
-      commit.willWrite(link);
+      commit.willWrite(connection);
       written = more;
     }
   }
 
-  private void join(ShardConnection link) throws SQLException {
+  private void join(ShardConnection connection) throws SQLException {
     sentOptions |= !options().isEmpty();
     try {
-      participants.join(link, commit);
+      participants.join(connection, commit);
     } catch (SQLException e) {
-      rollBack(link);
-      leave(link);
+      rollBack(connection);
+      leave(connection);
       throw e;
     }
   }
@@ -148,9 +148,9 @@ final class Transaction {
   void set(LocalSetting setting) throws SQLException {
     // It may change a lock timeout, so Sherd's own bound comes off first.
     locks.liftBounds();
-    for (ShardConnection link : connections()) {
-      participants.catchUp(link);
-      link.execute(setting.sql());
+    for (ShardConnection connection : connections()) {
+      participants.catchUp(connection);
+      connection.execute(setting.sql());
     }
     participants.settings().add(setting);
   }
@@ -196,21 +196,23 @@ final class Transaction {
   boolean wasEndedBy(SQLException error) {
     return connections().stream()
         .anyMatch(
-            link -> link.isBroken() || services.rules().wasRolledBack(link.connection(), error));
+            connection ->
+                connection.isBroken()
+                    || services.rules().wasRolledBack(connection.connection(), error));
   }
 
   /** Commits. After a failure the caller must {@link #end} it all the same. */
   void commit() throws SQLException {
     List<ShardConnection> all = List.copyOf(connections());
-    for (ShardConnection link : all) {
+    for (ShardConnection connection : all) {
       // A query may have written through a function. Only shard 0 has tables that one can name.
-      if (link.shard() == 0 && calledUserCode && atomic && commit.mindsUnseenWrites()) {
+      if (connection.shard() == 0 && calledUserCode && atomic && commit.mindsUnseenWrites()) {
         written = written.withRows(0);
       }
-      if (written.rows().get(link.shard())
+      if (written.rows().get(connection.shard())
           && (!atomic || written.rows().cardinality() == 1)
           && services.rules().commitsWaitForLocks()) {
-        locks.beforeCommit(link);
+        locks.beforeCommit(connection);
       }
     }
     try {
@@ -222,7 +224,7 @@ final class Transaction {
       }
       throw e;
     } finally {
-      all.stream().filter(link -> !connections().contains(link)).forEach(this::leave);
+      all.stream().filter(connection -> !connections().contains(connection)).forEach(this::leave);
     }
   }
 
@@ -242,31 +244,31 @@ final class Transaction {
   }
 
   private void leaveShards() {
-    for (ShardConnection link : connections()) {
-      rollBack(link);
-      leave(link);
+    for (ShardConnection connection : connections()) {
+      rollBack(connection);
+      leave(connection);
     }
     connections().clear();
     locks.shardsLeft();
   }
 
   /** A connection that cannot roll back is discarded, which rolls back too. */
-  private void rollBack(ShardConnection link) {
+  private void rollBack(ShardConnection connection) {
     try {
-      commit.rollback(link);
+      commit.rollback(connection);
     } catch (SQLException e) {
-      link.discard();
+      connection.discard();
     }
   }
 
-  private void leave(ShardConnection link) {
-    link.transactionEnded();
+  private void leave(ShardConnection connection) {
+    connection.transactionEnded();
     try {
-      if (sentOptions && !link.isBroken()) {
-        link.run(services.rules()::forgetOptions);
+      if (sentOptions && !connection.isBroken()) {
+        connection.run(services.rules()::forgetOptions);
       }
     } catch (SQLException e) {
-      link.discard();
+      connection.discard();
     }
   }
 }

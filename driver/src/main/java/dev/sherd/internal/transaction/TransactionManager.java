@@ -15,6 +15,7 @@ import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -38,7 +39,9 @@ public final class TransactionManager {
   /** The error that led to FAILED or ROLLED_BACK. */
   private @Nullable SQLException failure;
 
-  private TransactionOptions nextOptions = TransactionOptions.NONE;
+  /** What has been said of the next transaction. */
+  private final List<LocalSetting> nextSettings = new ArrayList<>();
+
   private CatalogOverlay overlay = CatalogOverlay.NONE;
 
   /** Hears what a transaction's end means for the rest of the session. */
@@ -86,9 +89,9 @@ public final class TransactionManager {
   /** The connection by which a shard has joined, if it has. */
   public @Nullable ShardConnection participant(int shard) {
     if (current != null) {
-      for (ShardConnection link : current.connections()) {
-        if (link.shard() == shard) {
-          return link;
+      for (ShardConnection connection : current.connections()) {
+        if (connection.shard() == shard) {
+          return connection;
         }
       }
     }
@@ -167,10 +170,8 @@ public final class TransactionManager {
     state = state.after(TransactionState.Event.BEGIN);
     Transaction begun = new Transaction(services, defaults, scope);
     current = begun;
-    if (!nextOptions.isEmpty()) {
-      begun.participants().settings().add(new LocalSetting.Options(nextOptions));
-      nextOptions = TransactionOptions.NONE;
-    }
+    begun.participants().settings().addAll(nextSettings);
+    nextSettings.clear();
     return begun;
   }
 
@@ -188,10 +189,16 @@ public final class TransactionManager {
 
   /** As SET TRANSACTION does. */
   public void setOptions(TransactionOptions options) throws SQLException {
-    if (inTransaction() && !options.isEmpty()) {
-      set(new LocalSetting.Options(options));
-    } else if (rules.optionsWaitForTransaction()) {
-      nextOptions = nextOptions.and(options);
+    if (!options.isEmpty() && (inTransaction() || rules.optionsWaitForTransaction())) {
+      setForThisOrNext(new LocalSetting.Options(options));
+    }
+  }
+
+  public void setForThisOrNext(LocalSetting setting) throws SQLException {
+    if (inTransaction()) {
+      set(setting);
+    } else {
+      nextSettings.add(setting);
     }
   }
 
@@ -255,12 +262,15 @@ public final class TransactionManager {
    *
    * @param highestShard the highest that the statement may reach before it is done with this one
    */
-  public void enlist(ShardConnection link, Access access, Footprint footprint, int highestShard)
+  public void enlist(
+      ShardConnection connection, Access access, Footprint footprint, int highestShard)
       throws SQLException {
     if (inTransaction()) {
-      open().enlist(link, access, footprint, highestShard);
+      open().enlist(connection, access, footprint, highestShard);
     } else {
-      link.autoCommit();
+      // An auto-commit statement is the next transaction, and uses up its variables.
+      nextSettings.removeIf(setting -> setting instanceof LocalSetting.Variable);
+      connection.autoCommit();
     }
   }
 
@@ -451,7 +461,7 @@ public final class TransactionManager {
     if (!inTransaction() && rules.savepointBegins()) {
       throw SqlState.BAD_TRANSACTION_STATE.error("There is no transaction to end.");
     }
-    nextOptions = TransactionOptions.NONE;
+    nextSettings.clear();
     if (commit) {
       commitIfOpen();
     } else {
@@ -523,6 +533,6 @@ public final class TransactionManager {
   /** Ends an open transaction, and forgets what was said of the next. */
   public void reset() {
     rollbackIfOpen();
-    nextOptions = TransactionOptions.NONE;
+    nextSettings.clear();
   }
 }

@@ -128,17 +128,17 @@ final class PartitionProvisioner {
       }
     }
     for (Map.Entry<Integer, Map<PartitionId, Integer>> shard : needed.entrySet()) {
-      ShardConnection link = execution.connection(shard.getKey(), Access.WRITE);
+      ShardConnection connection = execution.connection(shard.getKey(), Access.WRITE);
       if (view.usesOwnConnections()) {
-        createInTransaction(link, shard.getValue());
+        createInTransaction(connection, shard.getValue());
       }
       execution.transactions().countWrite();
       for (Map.Entry<PartitionId, Integer> partition : shard.getValue().entrySet()) {
         PartitionId id = partition.getKey();
         int kinds = partition.getValue();
         requireLive(id);
-        link.run(connection -> metadata.tables().markUsed(connection, table, id, kinds));
-        view.keep(new CatalogOverlay.Use(link.shard(), table, id, kinds));
+        connection.run(physical -> metadata.tables().markUsed(physical, table, id, kinds));
+        view.keep(new CatalogOverlay.Use(connection.shard(), table, id, kinds));
       }
     }
     if (hasWork() && execution.has(Dialect.Trait.DYNAMIC_TYPES)) {
@@ -157,31 +157,31 @@ final class PartitionProvisioner {
     }
   }
 
-  private void createInTransaction(ShardConnection link, Map<PartitionId, Integer> partitions)
+  private void createInTransaction(ShardConnection connection, Map<PartitionId, Integer> partitions)
       throws SQLException {
-    link.run(execution.backend().storage()::lockSchema);
-    Versions versions = view.refresh(link.shard());
+    connection.run(execution.backend().storage()::lockSchema);
+    Versions versions = view.refresh(connection.shard());
     if (!view.schema().equals(execution.schema())) {
       throw new StaleCatalogException();
     }
     if (versions.catalog() != execution.catalog().version()) {
       throw SqlState.ROLLED_BACK.error(
           "A schema change was cut off before it reached shard "
-              + link.shard()
+              + connection.shard()
               + ". Run the transaction again; Sherd finishes the change first.");
     }
-    ShardState state = view.state(link.shard());
+    ShardState state = view.state(connection.shard());
     for (Map.Entry<PartitionId, Integer> partition : partitions.entrySet()) {
       execution.control().check();
       if (state.find(table, partition.getKey()) == null) {
-        metadata.partitions().create(link, table, partition.getKey());
+        metadata.partitions().create(connection, table, partition.getKey());
       }
       state =
           state.with(
               table.id(), partition.getKey(), partition.getValue(), versions.partitions() + 1);
     }
-    link.run(metadata.tables()::raisePartitionVersion);
-    view.keep(link.shard(), state);
+    connection.run(metadata.tables()::raisePartitionVersion);
+    view.keep(connection.shard(), state);
   }
 
   private void warnOfMixedKinds() throws SQLException {

@@ -100,22 +100,22 @@ public final class PassThroughExecutor {
   }
 
   private Outcome sendChecked(
-      ShardConnection link,
+      ShardConnection connection,
       Plan.PassThrough plan,
       ShardSql sql,
       KeyRequest keys,
       ResultKind expected)
       throws SQLException {
-    Watch watch = watch(link, plan, sql);
+    Watch watch = watch(connection, plan, sql);
     ShardSql returning =
         plan.inserts() && keys.wanted() && expected != ResultKind.ROWS
-            ? keyRules.withReturning(link, sql, keys)
+            ? keyRules.withReturning(connection, sql, keys)
             : null;
     Outcome outcome;
     try {
       outcome =
           returning == null
-              ? send(link, sql, plan.inserts(), keys, expected)
+              ? send(connection, sql, plan.inserts(), keys, expected)
               : sendForKeys(returning);
     } catch (SQLException e) {
       throw Failure.kindOf(e) == FailureKind.STAND_IN && execution.freshness().wasStale(0)
@@ -148,10 +148,10 @@ public final class PassThroughExecutor {
   }
 
   /** Null unless the statement inserts, and the driver will not tell its last insert id. */
-  private @Nullable Watch watch(ShardConnection link, Plan.PassThrough plan, ShardSql sql)
+  private @Nullable Watch watch(ShardConnection connection, Plan.PassThrough plan, ShardSql sql)
       throws SQLException {
     return plan.inserts() && !keyRules.comeFromDriver()
-        ? keyRules.watch(link, sql, execution.values().lastInserted())
+        ? keyRules.watch(connection, sql, execution.values().lastInserted())
         : null;
   }
 
@@ -174,22 +174,26 @@ public final class PassThroughExecutor {
   }
 
   /** Runs text that has no parameters, and whose question marks are not to be taken for any. */
-  public Outcome sendText(ShardConnection link, String text, ResultKind expected)
+  public Outcome sendText(ShardConnection connection, String text, ResultKind expected)
       throws SQLException {
     String escaped = execution.backend().escapeMarkers(execution.namespace().lex(text));
-    ShardSql sql = new ShardSql(link.shard(), escaped, List.of(), List.of(), false);
-    return send(link, sql, false, KeyRequest.NONE, expected);
+    ShardSql sql = new ShardSql(connection.shard(), escaped, List.of(), List.of(), false);
+    return send(connection, sql, false, KeyRequest.NONE, expected);
   }
 
   private Outcome send(
-      ShardConnection link, ShardSql given, boolean inserts, KeyRequest asked, ResultKind expected)
+      ShardConnection connection,
+      ShardSql given,
+      boolean inserts,
+      KeyRequest asked,
+      ResultKind expected)
       throws SQLException {
     KeyRequest keys = keyRules.forDriver(asked, inserts);
     ShardSql sql = keys.wanted() ? uncached(given) : given;
     PreparedStatement statement = null;
     try {
-      statement = prepare(link, sql, keys);
-      link.bind(statement, sql);
+      statement = prepare(connection, sql, keys);
+      connection.bind(statement, sql);
       boolean tuned = Fetch.of(control).applyTo(statement);
       control.starting(statement);
       ResultSet rows = null;
@@ -203,16 +207,17 @@ public final class PassThroughExecutor {
       } else {
         count = statement.getLargeUpdateCount();
       }
-      takeWarnings(link, statement);
+      takeWarnings(connection, statement);
       Cursor generated = generatedKeys(statement, inserts, keys.wanted() && count >= 0);
       if (rows != null) {
-        return Outcome.ofRows(new ShardRows(execution.shards(), link, sql, statement, rows, tuned));
+        return Outcome.ofRows(
+            new ShardRows(execution.shards(), connection, sql, statement, rows, tuned));
       }
-      control.finished(statement, link);
-      link.giveBack(tuned ? uncached(sql) : sql, statement);
+      control.finished(statement, connection);
+      connection.giveBack(tuned ? uncached(sql) : sql, statement);
       return new Outcome.OfCount(count, generated);
     } catch (SQLException e) {
-      throw execution.shards().abandon(link, sql, statement, e);
+      throw execution.shards().abandon(connection, sql, statement, e);
     }
   }
 
@@ -223,19 +228,20 @@ public final class PassThroughExecutor {
     KeyRequest keys = keyRules.forDriver(asked, plan.inserts());
     ShardSql sql = keys.wanted() ? uncached(entries.get(0)) : entries.get(0);
     start();
-    ShardConnection link = gateway.passThrough(sql);
-    Watch watch = watch(link, plan, sql);
+    ShardConnection connection = gateway.passThrough(sql);
+    Watch watch = watch(connection, plan, sql);
     transactions.countWrite();
     PreparedStatement statement = null;
     List<Long> counts;
     Cursor generated;
     try {
-      statement = prepare(link, sql, keys);
-      counts = Arrays.stream(execution.shards().batch(link, statement, entries)).boxed().toList();
+      statement = prepare(connection, sql, keys);
+      counts =
+          Arrays.stream(execution.shards().batch(connection, statement, entries)).boxed().toList();
       generated = generatedKeys(statement, plan.inserts(), keys.wanted());
-      link.giveBack(sql, statement);
+      connection.giveBack(sql, statement);
     } catch (SQLException e) {
-      throw execution.shards().abandon(link, sql, statement, e);
+      throw execution.shards().abandon(connection, sql, statement, e);
     }
     if (watch != null) {
       execution.values().inserted(watch.key(BatchExecutor.total(counts)));
@@ -253,18 +259,20 @@ public final class PassThroughExecutor {
     return new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false);
   }
 
-  private static PreparedStatement prepare(ShardConnection link, ShardSql sql, KeyRequest keys)
-      throws SQLException {
+  private static PreparedStatement prepare(
+      ShardConnection connection, ShardSql sql, KeyRequest keys) throws SQLException {
     if (!keys.wanted()) {
-      return link.prepare(sql);
+      return connection.prepare(sql);
     }
     if (!keys.names().isEmpty()) {
-      return link.connection().prepareStatement(sql.sql(), keys.names().toArray(String[]::new));
+      return connection
+          .connection()
+          .prepareStatement(sql.sql(), keys.names().toArray(String[]::new));
     }
     int[] positions = keys.positions().stream().mapToInt(Integer::intValue).toArray();
     return positions.length == 0
-        ? link.connection().prepareStatement(sql.sql(), Statement.RETURN_GENERATED_KEYS)
-        : link.connection().prepareStatement(sql.sql(), positions);
+        ? connection.connection().prepareStatement(sql.sql(), Statement.RETURN_GENERATED_KEYS)
+        : connection.connection().prepareStatement(sql.sql(), positions);
   }
 
   private @Nullable Cursor generatedKeys(Statement statement, boolean inserts, boolean wanted)
@@ -288,13 +296,13 @@ public final class PassThroughExecutor {
     }
   }
 
-  private void takeWarnings(ShardConnection link, Statement statement) throws SQLException {
+  private void takeWarnings(ShardConnection connection, Statement statement) throws SQLException {
     SQLWarning warning = statement.getWarnings();
     if (warning != null) {
       control.warn(warning);
       statement.clearWarnings();
       if (execution.backend().sessions().keepsWarnings()) {
-        link.reserve();
+        connection.reserve();
       }
     }
   }

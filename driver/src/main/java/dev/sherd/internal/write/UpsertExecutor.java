@@ -218,7 +218,7 @@ final class UpsertExecutor {
     Failure failure = Failure.of(error);
     List<Index> keys = search().keys();
     return failure.kind() == FailureKind.DUPLICATE_KEY
-        && execution.backend().writerLock() == null
+        && execution.backend().locksRows()
         && !execution.freshness().hasBeenTriedOften()
         && (keys.size() == table.indexes().stream().filter(Index::unique).count()
             || keys.stream().anyMatch(key -> key.name().equals(failure.key())));

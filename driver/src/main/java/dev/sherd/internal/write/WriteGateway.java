@@ -125,7 +125,7 @@ public final class WriteGateway {
     execution.session().beforeWriting();
     boolean locksBroadcast =
         !footprint.broadcastTables().isEmpty()
-            && execution.backend().writerLock() == null
+            && execution.backend().locksRows()
             && execution.ring().shards().length > 1;
     if (!locksBroadcast && !reportsRows()) {
       return work.run();

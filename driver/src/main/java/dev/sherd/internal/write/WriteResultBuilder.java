@@ -94,9 +94,10 @@ public final class WriteResultBuilder implements AutoCloseable {
       }
       return rows;
     }
-    List<ShardConnection> links = execution.shards().linksForWriting(statements, access);
-    for (int i = 0; i < links.size(); i++) {
-      ShardRows result = execution.shards().query(links.get(i), statements.get(i), Fetch.ALL);
+    List<ShardConnection> connections =
+        execution.shards().connectionsForWriting(statements, access);
+    for (int i = 0; i < connections.size(); i++) {
+      ShardRows result = execution.shards().query(connections.get(i), statements.get(i), Fetch.ALL);
       if (broadcast && statements.get(i).shard() != 0) {
         result.close();
       } else {

@@ -369,19 +369,4 @@ public final class Ddl {
             .flatMap(table -> table.indexes().stream())
             .anyMatch(index -> !index.name().isEmpty() && StoredCode.mentions(text, index.name()));
   }
-
-  /** See {@link StoredCode#mayRead}. */
-  public static boolean mayRead(String code, String name) {
-    return StoredCode.mayRead(code, name);
-  }
-
-  /** See {@link StoredCode#mayWrite}. */
-  public static boolean mayWrite(String code, String name) {
-    return StoredCode.mayWrite(code, name);
-  }
-
-  /** See {@link StoredCode#mentions}. */
-  public static boolean mentions(String code, String name) {
-    return StoredCode.mentions(code, name);
-  }
 }

@@ -18,7 +18,6 @@ import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.mysql.MySqlDialect;
 import dev.sherd.internal.dialect.mysql.MySqlSettings;
 import dev.sherd.internal.dialect.mysql.MySqlTimes;
@@ -68,11 +67,6 @@ public final class MySqlBackend implements Backend {
   public MySqlBackend(ClusterConfig config) {
     this.config = config;
     this.mariaDbDriver = config.scheme().equals("mariadb");
-  }
-
-  @Override
-  public boolean has(Trait trait) {
-    return trait == Trait.SERVER;
   }
 
   @Override

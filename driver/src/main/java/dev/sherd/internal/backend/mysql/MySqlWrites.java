@@ -26,11 +26,11 @@ final class MySqlWrites implements WriteRules, GeneratedKeys {
   }
 
   @Override
-  public Watch watch(CachedStatements link, ShardSql insert, long current) {
+  public Watch watch(CachedStatements connection, ShardSql insert, long current) {
     return new Watch() {
       @Override
       public long key(long count) throws SQLException {
-        return requireNonNull(link.first(LAST_INSERT_ID, row -> row.getLong(1)));
+        return requireNonNull(connection.first(LAST_INSERT_ID, row -> row.getLong(1)));
       }
 
       @Override

@@ -18,7 +18,6 @@ import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.sql.Argument;
@@ -30,11 +29,9 @@ import dev.sherd.internal.sql.Tokens;
 import java.net.URLDecoder;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +43,6 @@ public final class PostgresBackend implements Backend {
   private static final String CANCEL_SECONDS = "2";
   private static final String CONNECT_SECONDS = "3";
   private static final String LOGIN_SECONDS = "15";
-  private static final Set<Trait> TRAITS = EnumSet.of(Trait.SERVER, Trait.TRANSACTIONAL_DDL);
 
   /** Read through JSON, since the columns of pg_database differ between versions. */
   private static final String SETTINGS =
@@ -88,11 +84,6 @@ public final class PostgresBackend implements Backend {
       throw SqlState.CANNOT_CONNECT.error(
           "The database's name in the URL has a stray %. Write it as %25.");
     }
-  }
-
-  @Override
-  public boolean has(Trait trait) {
-    return TRAITS.contains(trait);
   }
 
   @Override

@@ -18,7 +18,6 @@ import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.sqlite.SqliteDialect;
 import dev.sherd.internal.dialect.sqlite.SqliteDialect.DateStorage;
 import dev.sherd.internal.error.FailureKind;
@@ -34,11 +33,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 
 /** SQLite files, through sqlite-jdbc. */
@@ -54,7 +51,6 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
   private static final int OPEN_URI = 64;
   private static final String PREFIX = "jdbc:sqlite:";
   private static final String ARTIFACT = "org.xerial:sqlite-jdbc";
-  private static final Set<Trait> TRAITS = EnumSet.of(Trait.TRANSACTIONAL_DDL);
 
   private final ClusterConfig config;
   private final SessionSupport sessions = new SqliteSessions();
@@ -131,11 +127,6 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
 
   private Path beside(String suffix) {
     return Path.of(files.get(0) + suffix);
-  }
-
-  @Override
-  public boolean has(Trait trait) {
-    return TRAITS.contains(trait);
   }
 
   @Override

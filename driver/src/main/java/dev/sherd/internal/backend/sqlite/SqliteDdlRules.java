@@ -35,6 +35,12 @@ final class SqliteDdlRules implements DdlRules {
   }
 
   @Override
+  public boolean setsForTransaction(Tokens statement) throws SQLException {
+    Pragma pragma = Pragma.read(statement);
+    return pragma != null && pragma.hasArgument && pragma.name.equals("DEFER_FOREIGN_KEYS");
+  }
+
+  @Override
   public boolean countsCreatedRows() {
     return false;
   }

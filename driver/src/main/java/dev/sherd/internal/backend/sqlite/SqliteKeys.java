@@ -41,44 +41,45 @@ record SqliteKeys(Syntax syntax) implements GeneratedKeys {
    * inserted, so there the value is cleared beforehand.
    */
   @Override
-  public Watch watch(CachedStatements link, ShardSql insert, long current) throws SQLException {
-    long found = lastRowid(link);
+  public Watch watch(CachedStatements connection, ShardSql insert, long current)
+      throws SQLException {
+    long found = lastRowid(connection);
     boolean clears = found != NONE && found != current && UPSERT.matcher(insert.sql()).find();
     if (clears) {
-      clear(link);
+      clear(connection);
     }
     long before = clears ? NONE : found;
     return count -> {
-      long after = lastRowid(link);
+      long after = lastRowid(connection);
       boolean set =
           after != before
-              || (after != NONE && after != current && count != 0 && hasRowids(link, insert));
+              || (after != NONE && after != current && count != 0 && hasRowids(connection, insert));
       return set ? after : NONE;
     };
   }
 
-  private static long lastRowid(CachedStatements link) throws SQLException {
-    return requireNonNull(link.first(LAST_ROWID, row -> row.getLong(1)));
+  private static long lastRowid(CachedStatements connection) throws SQLException {
+    return requireNonNull(connection.first(LAST_ROWID, row -> row.getLong(1)));
   }
 
   /** Only an insert changes the value, which outlasts the row. No one else may see that row. */
-  private static void clear(CachedStatements link) throws SQLException {
-    boolean began = !link.inTransaction();
+  private static void clear(CachedStatements connection) throws SQLException {
+    boolean began = !connection.inTransaction();
     if (began) {
       // Unlike BEGIN, this fails beside an unfinished write, which the rollback would undo.
-      link.update(SAVEPOINT);
+      connection.update(SAVEPOINT);
     }
     try {
-      link.update(INSERT_NONE);
-      link.update(DELETE_NONE);
+      connection.update(INSERT_NONE);
+      connection.update(DELETE_NONE);
     } finally {
       if (began) {
-        link.update(ROLLBACK);
+        connection.update(ROLLBACK);
       }
     }
   }
 
-  private boolean hasRowids(CachedStatements link, ShardSql insert) throws SQLException {
+  private boolean hasRowids(CachedStatements connection, ShardSql insert) throws SQLException {
     Tokens tokens = Tokens.of(insert.sql(), syntax);
     int name = 1;
     while (name < tokens.size() && !tokens.get(name - 1).is("INTO")) {
@@ -87,13 +88,13 @@ record SqliteKeys(Syntax syntax) implements GeneratedKeys {
     String table = tokens.text(new Span(name, name + (tokens.get(name + 1).is(".") ? 3 : 1)));
     // A declared column may have one of the rowid's names.
     return compiles(
-        link,
+        connection,
         new ShardSql(0, "SELECT _rowid_, rowid, oid FROM " + table, List.of(), List.of(), false));
   }
 
-  private static boolean compiles(CachedStatements link, ShardSql sql) {
+  private static boolean compiles(CachedStatements connection, ShardSql sql) {
     try {
-      link.giveBack(sql, link.prepare(sql));
+      connection.giveBack(sql, connection.prepare(sql));
       return true;
     } catch (SQLException invalid) {
       return false;
@@ -117,11 +118,12 @@ record SqliteKeys(Syntax syntax) implements GeneratedKeys {
   }
 
   @Override
-  public @Nullable ShardSql withReturning(CachedStatements link, ShardSql insert, KeyRequest keys) {
+  public @Nullable ShardSql withReturning(
+      CachedStatements connection, ShardSql insert, KeyRequest keys) {
     String columns = keys.names().isEmpty() ? "_rowid_" : syntax.quoteNames(keys.names());
     String text = insert.sql() + " RETURNING " + columns;
     ShardSql sql = new ShardSql(0, text, insert.arguments(), insert.tables(), insert.reusable());
-    return compiles(link, sql) ? sql : null;
+    return compiles(connection, sql) ? sql : null;
   }
 
   @Override

@@ -43,11 +43,11 @@ final class Cells {
   }
 
   /** A statement that has a {@link #marker} for each value. */
-  static ShardSql statement(ShardConnection link, String sql, List<@Nullable Object> values) {
+  static ShardSql statement(ShardConnection connection, String sql, List<@Nullable Object> values) {
     List<Argument> arguments = new ArrayList<>();
     for (Object value : values) {
       arguments.add(Argument.Bound.of(value instanceof RawText text ? text.bytes : value));
     }
-    return new ShardSql(link.shard(), sql, arguments, List.of(), true);
+    return new ShardSql(connection.shard(), sql, arguments, List.of(), true);
   }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * a row with the table's {@code name} and a key, whose {@code width} is 0 for a rowid. Finished
  * entries wait in the shard's own {@link Records}, under an id that no commit has.
  */
-record Journal(ShardConnection link) {
+record Journal(ShardConnection connection) {
   static final int KEY_COLUMNS = 16;
   private static final int PART_BYTES = 1 << 20;
   private static final long UNCOMMITTED = 0;
@@ -44,18 +44,18 @@ record Journal(ShardConnection link) {
   }
 
   void open() throws SQLException {
-    link.update("INSERT OR IGNORE INTO sherd_journal (name) VALUES ('')");
+    connection.update("INSERT OR IGNORE INTO sherd_journal (name) VALUES ('')");
   }
 
   void close() throws SQLException {
-    link.update("DELETE FROM sherd_journal");
-    Records.remove(link, UNCOMMITTED);
+    connection.update("DELETE FROM sherd_journal");
+    Records.remove(connection, UNCOMMITTED);
   }
 
   /** Call it before a schema change, while the keys still lead to their rows. */
   void freeze() throws SQLException {
     images(this::keep);
-    link.update("DELETE FROM sherd_journal WHERE name > ''");
+    connection.update("DELETE FROM sherd_journal WHERE name > ''");
   }
 
   void define(List<String> statements) throws SQLException {
@@ -65,12 +65,12 @@ record Journal(ShardConnection link) {
   }
 
   private void keep(byte[] part) throws SQLException {
-    Records.add(link, UNCOMMITTED, link.shard(), part);
+    Records.add(connection, UNCOMMITTED, connection.shard(), part);
   }
 
   /** Gives what {@link #freeze} and {@link #define} have kept. */
   void kept(Parts parts) throws SQLException {
-    Records.read(link, UNCOMMITTED, link.shard(), parts);
+    Records.read(connection, UNCOMMITTED, connection.shard(), parts);
   }
 
   /** Gives each changed row as it is now, so that a replay only stores values and cannot differ. */
@@ -78,8 +78,9 @@ record Journal(ShardConnection link) {
     ByteArrayOutputStream part = new ByteArrayOutputStream();
     for (Changed next = after(""); next != null; next = after(next.table)) {
       Changed changed = next;
-      link.forEach(
-          ShardSql.of(link.shard(), changed.key.joinedToJournal(changed.table), changed.table),
+      connection.forEach(
+          ShardSql.of(
+              connection.shard(), changed.key.joinedToJournal(changed.table), changed.table),
           row -> {
             image(changed, row).writeTo(part);
             if (part.size() >= PART_BYTES) {
@@ -94,9 +95,9 @@ record Journal(ShardConnection link) {
   }
 
   private @Nullable Changed after(String table) throws SQLException {
-    return link.first(
+    return connection.first(
         ShardSql.of(
-            link.shard(),
+            connection.shard(),
             "SELECT name, width FROM sherd_journal WHERE name > ? ORDER BY name LIMIT 1",
             table),
         row ->
@@ -104,7 +105,7 @@ record Journal(ShardConnection link) {
                 row.getString(1),
                 row.getInt(2) == 0
                     ? RowKey.BY_ROWID
-                    : RowKey.of(link.connection(), row.getString(1))));
+                    : RowKey.of(connection.connection(), row.getString(1))));
   }
 
   private static RedoEntry image(Changed changed, ResultSet row) throws SQLException {

@@ -59,14 +59,17 @@ final class Records {
         row -> parts.add(row.getBytes(1)));
   }
 
-  static void markApplied(ShardConnection link, int holder, long id) throws SQLException {
-    link.update("INSERT OR REPLACE INTO sherd_applied VALUES (?, ?)", holder, id);
+  static void markApplied(ShardConnection connection, int holder, long id) throws SQLException {
+    connection.update("INSERT OR REPLACE INTO sherd_applied VALUES (?, ?)", holder, id);
   }
 
-  static boolean isApplied(ShardConnection link, int holder, long id) throws SQLException {
+  static boolean isApplied(ShardConnection connection, int holder, long id) throws SQLException {
     ShardSql sql =
         ShardSql.of(
-            link.shard(), "SELECT 1 FROM sherd_applied WHERE holder = ? AND id = ?", holder, id);
-    return link.first(sql, row -> true) != null;
+            connection.shard(),
+            "SELECT 1 FROM sherd_applied WHERE holder = ? AND id = ?",
+            holder,
+            id);
+    return connection.first(sql, row -> true) != null;
   }
 }

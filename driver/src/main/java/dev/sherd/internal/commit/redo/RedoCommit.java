@@ -50,12 +50,12 @@ final class RedoCommit implements Commit {
   }
 
   @Override
-  public void willWrite(ShardConnection link) throws SQLException {
-    written.add(link);
-    if (atomic && link.shard() > 0 && !open.contains(link)) {
-      new Journal(link).open();
-      open.add(link);
-      protocol.journaled().add(link);
+  public void willWrite(ShardConnection connection) throws SQLException {
+    written.add(connection);
+    if (atomic && connection.shard() > 0 && !open.contains(connection)) {
+      new Journal(connection).open();
+      open.add(connection);
+      protocol.journaled().add(connection);
     }
   }
 
@@ -65,17 +65,17 @@ final class RedoCommit implements Commit {
   }
 
   @Override
-  public void alone(ShardConnection link) throws SQLException {
-    if (written.contains(link)) {
-      protocol.requireCurrent(link);
-      closeJournal(link);
+  public void alone(ShardConnection connection) throws SQLException {
+    if (written.contains(connection)) {
+      protocol.requireCurrent(connection);
+      closeJournal(connection);
     }
-    link.commit();
+    connection.commit();
   }
 
-  private void closeJournal(ShardConnection link) throws SQLException {
-    if (protocol.journaled().remove(link)) {
-      new Journal(link).close();
+  private void closeJournal(ShardConnection connection) throws SQLException {
+    if (protocol.journaled().remove(connection)) {
+      new Journal(connection).close();
     }
   }
 
@@ -95,7 +95,7 @@ final class RedoCommit implements Commit {
       (changed[i] ? others : unchanged).add(rest.get(i));
     }
     closeJournal(holder);
-    others.forEach(link -> protocol.flags().set(link.shard(), commit));
+    others.forEach(connection -> protocol.flags().set(connection.shard(), commit));
     decide(holder, others, commit);
     workers.runAll(others.size(), i -> commitAfterHolder(others.get(i), commit));
     unchanged.forEach(this::rollback);
@@ -105,20 +105,20 @@ final class RedoCommit implements Commit {
   }
 
   /** Returns whether the shard has changed. */
-  private boolean record(ShardConnection holder, ShardConnection link, long id)
+  private boolean record(ShardConnection holder, ShardConnection connection, long id)
       throws SQLException {
-    link.run(rules::checkDeferred);
+    connection.run(rules::checkDeferred);
     AtomicBoolean changed = new AtomicBoolean();
     Journal.Parts parts =
         part -> {
           changed.set(true);
-          store(holder, id, link.shard(), part);
+          store(holder, id, connection.shard(), part);
         };
-    new Journal(link).kept(parts);
-    new Journal(link).images(parts);
-    closeJournal(link);
+    new Journal(connection).kept(parts);
+    new Journal(connection).images(parts);
+    closeJournal(connection);
     if (changed.get()) {
-      Records.markApplied(link, holder.shard(), id);
+      Records.markApplied(connection, holder.shard(), id);
     }
     return changed.get();
   }
@@ -150,9 +150,9 @@ final class RedoCommit implements Commit {
       holder.rollback();
       others.forEach(ShardConnection::rollback);
       boolean aborted = !others.isEmpty() || provesRollback(e);
-      for (ShardConnection link : others) {
+      for (ShardConnection connection : others) {
         try {
-          aborted &= !protocol.finish(link.shard(), commit);
+          aborted &= !protocol.finish(connection.shard(), commit);
         } catch (SQLException unknown) {
           aborted &= provesRollback(e);
         }
@@ -168,21 +168,23 @@ final class RedoCommit implements Commit {
   }
 
   /** The transaction has committed, so a failure here is only a delay. */
-  private void commitAfterHolder(ShardConnection link, Flags.Pending commit) {
+  private void commitAfterHolder(ShardConnection connection, Flags.Pending commit) {
     try {
-      link.commit();
-      protocol.flags().clear(link.shard(), commit);
+      connection.commit();
+      protocol.flags().clear(connection.shard(), commit);
     } catch (SQLException e) {
       LOG.warn(
-          "A committed transaction will reach shard {} later: {}", link.shard(), e.getMessage());
-      link.rollback();
-      protocol.flags().abandon(link.shard(), commit);
+          "A committed transaction will reach shard {} later: {}",
+          connection.shard(),
+          e.getMessage());
+      connection.rollback();
+      protocol.flags().abandon(connection.shard(), commit);
     }
   }
 
   @Override
-  public void rollback(ShardConnection link) {
-    protocol.journaled().remove(link);
-    link.rollback();
+  public void rollback(ShardConnection connection) {
+    protocol.journaled().remove(connection);
+    connection.rollback();
   }
 }

@@ -111,7 +111,8 @@ public final class RedoProtocol implements CommitProtocol {
   }
 
   private boolean isApplied(int shard, Flags.Pending commit) throws SQLException {
-    return pool.use(shard, link -> Records.isApplied(link, commit.holder(), commit.id()));
+    return pool.use(
+        shard, connection -> Records.isApplied(connection, commit.holder(), commit.id()));
   }
 
   /** A commit that is under way holds the shard's write lock, and a reader does not wait for it. */
@@ -121,7 +122,7 @@ public final class RedoProtocol implements CommitProtocol {
     if (commit != null && !commit.abandoned()) {
       try {
         // Under the lock, requireCurrent clears the flag or marks it as abandoned.
-        locks.holding(shard, Duration.ZERO, link -> true);
+        locks.holding(shard, Duration.ZERO, connection -> true);
       } catch (SQLException e) {
         if (!Failure.kindOf(e).isContention() && Failure.kindOf(e) != FailureKind.READ_ONLY) {
           throw e;
@@ -150,19 +151,19 @@ public final class RedoProtocol implements CommitProtocol {
   }
 
   @Override
-  public void requireCurrent(ShardConnection link) throws SQLException {
-    Flags.Pending commit = flags.get(link.shard());
+  public void requireCurrent(ShardConnection connection) throws SQLException {
+    Flags.Pending commit = flags.get(connection.shard());
     if (commit == null) {
       return;
     }
-    if (!Records.isApplied(link, commit.holder(), commit.id())) {
-      flags.abandon(link.shard(), commit);
+    if (!Records.isApplied(connection, commit.holder(), commit.id())) {
+      flags.abandon(connection.shard(), commit);
       throw new StaleCatalogException(
           "Another connection's commit was cut off, and shard "
-              + link.shard()
+              + connection.shard()
               + " must finish it first.");
     }
-    flags.clear(link.shard(), commit);
+    flags.clear(connection.shard(), commit);
   }
 
   /**
@@ -173,35 +174,35 @@ public final class RedoProtocol implements CommitProtocol {
    */
   boolean finish(int shard, Flags.Pending commit) throws SQLException {
     boolean applied;
-    try (ShardConnection link = pool.borrow(shard, REPLAYING)) {
-      link.markDirty();
+    try (ShardConnection connection = pool.borrow(shard, REPLAYING)) {
+      connection.markDirty();
       applied =
-          link.transact(
-              connection -> {
-                backend.storage().lockSchema(connection);
-                return Records.isApplied(link, commit.holder(), commit.id())
-                    || replay(link, commit);
+          connection.transact(
+              physical -> {
+                backend.storage().lockSchema(physical);
+                return Records.isApplied(connection, commit.holder(), commit.id())
+                    || replay(connection, commit);
               });
     }
     flags.clear(shard, commit);
     return applied;
   }
 
-  private boolean replay(ShardConnection link, Flags.Pending commit) throws SQLException {
+  private boolean replay(ShardConnection connection, Flags.Pending commit) throws SQLException {
     try (ShardConnection holder = pool.borrow(commit.holder(), SessionState.DEFAULT)) {
-      if (!Long.valueOf(commit.id()).equals(Records.held(holder).get(link.shard()))) {
-        Flags.Pending flagged = flags.get(link.shard());
+      if (!Long.valueOf(commit.id()).equals(Records.held(holder).get(connection.shard()))) {
+        Flags.Pending flagged = flags.get(connection.shard());
         // If the flag has gone, its clearer has fenced, and another writer may have the holder.
         if (flagged != null && flagged.id() == commit.id()) {
           fence(holder);
         }
         return false;
       }
-      flags.abandon(link.shard(), commit);
-      Records.read(holder, commit.id(), link.shard(), new Replay(link)::apply);
+      flags.abandon(connection.shard(), commit);
+      Records.read(holder, commit.id(), connection.shard(), new Replay(connection)::apply);
     }
-    Records.markApplied(link, commit.holder(), commit.id());
-    LOG.info("Replaying on shard {} a commit that was cut off.", link.shard());
+    Records.markApplied(connection, commit.holder(), commit.id());
+    LOG.info("Replaying on shard {} a commit that was cut off.", connection.shard());
     return true;
   }
 
@@ -219,41 +220,44 @@ public final class RedoProtocol implements CommitProtocol {
   }
 
   @Override
-  public void define(ShardConnection link, String sql) throws SQLException {
-    if (journaled.contains(link)) {
-      new Journal(link).freeze();
+  public void define(ShardConnection connection, String sql) throws SQLException {
+    if (journaled.contains(connection)) {
+      new Journal(connection).freeze();
     }
-    executeAndNote(link, List.of(sql));
+    executeAndNote(connection, List.of(sql));
   }
 
   @Override
-  public void defined(ShardConnection link) throws SQLException {
-    if (link.shard() > 0) {
-      executeAndNote(link, link.call(Triggers::toUpdate));
+  public void defined(ShardConnection connection) throws SQLException {
+    if (connection.shard() > 0) {
+      executeAndNote(connection, connection.call(Triggers::toUpdate));
     }
   }
 
   @Override
-  public void created(ShardConnection link, ObjectName partition) throws SQLException {
-    if (journaled.contains(link)) {
-      note(link, link.call(connection -> backend.storage().definition(connection, partition)));
+  public void created(ShardConnection connection, ObjectName partition) throws SQLException {
+    if (journaled.contains(connection)) {
+      note(
+          connection,
+          connection.call(physical -> backend.storage().definition(physical, partition)));
     }
-    if (link.shard() > 0) {
+    if (connection.shard() > 0) {
       executeAndNote(
-          link, link.call(connection -> Triggers.toCreate(connection, partition.name())));
+          connection, connection.call(physical -> Triggers.toCreate(physical, partition.name())));
     }
   }
 
-  private void executeAndNote(ShardConnection link, List<String> statements) throws SQLException {
+  private void executeAndNote(ShardConnection connection, List<String> statements)
+      throws SQLException {
     for (String sql : statements) {
-      link.execute(sql);
+      connection.execute(sql);
     }
-    note(link, statements);
+    note(connection, statements);
   }
 
-  private void note(ShardConnection link, List<String> statements) throws SQLException {
-    if (journaled.contains(link) && !statements.isEmpty()) {
-      new Journal(link).define(statements);
+  private void note(ShardConnection connection, List<String> statements) throws SQLException {
+    if (journaled.contains(connection) && !statements.isEmpty()) {
+      new Journal(connection).define(statements);
     }
   }
 
@@ -276,9 +280,9 @@ public final class RedoProtocol implements CommitProtocol {
     locks.holding(
         holder,
         Duration.ZERO,
-        link -> {
+        connection -> {
           for (long id : Set.copyOf(records.values())) {
-            Records.remove(link, id);
+            Records.remove(connection, id);
           }
           return true;
         });

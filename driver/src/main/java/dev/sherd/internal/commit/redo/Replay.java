@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies a redo record, in a transaction with foreign keys and checks off. */
 final class Replay {
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final Map<String, Layout> layouts = new HashMap<>();
 
   /**
@@ -23,8 +23,8 @@ final class Replay {
    */
   private record Layout(RowKey key, List<String> columns) {}
 
-  Replay(ShardConnection link) {
-    this.link = link;
+  Replay(ShardConnection connection) {
+    this.connection = connection;
   }
 
   void apply(byte[] part) throws SQLException {
@@ -33,14 +33,14 @@ final class Replay {
       RedoEntry entry = RedoEntry.readFrom(entries);
       switch (entry.kind()) {
         case DEFINE -> {
-          link.execute(entry.subject());
+          connection.execute(entry.subject());
           layouts.clear();
         }
         case PUT -> put(entry.subject(), entry.values());
         case DELETE ->
-            link.update(
+            connection.update(
                 Cells.statement(
-                    link,
+                    connection,
                     "DELETE" + layout(entry.subject()).key.find(entry.subject(), entry.values()),
                     entry.values()));
       }
@@ -60,18 +60,18 @@ final class Replay {
         values.add(row.get(i));
       }
     }
-    link.update(
+    connection.update(
         Cells.statement(
-            link, "INSERT OR REPLACE INTO " + RowKey.quote(table) + names + markers, values));
+            connection, "INSERT OR REPLACE INTO " + RowKey.quote(table) + names + markers, values));
   }
 
   private Layout layout(String table) throws SQLException {
     Layout layout = layouts.get(table);
     if (layout == null) {
-      RowKey key = link.call(connection -> RowKey.of(connection, table));
+      RowKey key = connection.call(physical -> RowKey.of(physical, table));
       List<String> columns = new ArrayList<>(key.isRowid() ? key.names() : List.of());
-      link.forEach(
-          ShardSql.of(link.shard(), "SELECT name, hidden FROM pragma_table_xinfo(?)", table),
+      connection.forEach(
+          ShardSql.of(connection.shard(), "SELECT name, hidden FROM pragma_table_xinfo(?)", table),
           row -> columns.add(row.getBoolean(2) ? "" : RowKey.quote(row.getString(1))));
       layout = new Layout(key, columns);
       layouts.put(table, layout);

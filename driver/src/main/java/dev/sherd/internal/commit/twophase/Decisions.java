@@ -39,7 +39,7 @@ final class Decisions {
   void propose(ShardConnection holder, BranchId id, List<ShardConnection> branches)
       throws SQLException {
     StringJoiner shards = new StringJoiner(" ");
-    branches.forEach(link -> shards.add(Integer.toString(link.shard())));
+    branches.forEach(connection -> shards.add(Integer.toString(connection.shard())));
     holder.update(deciding, id.transaction(), shards.toString());
   }
 
@@ -49,29 +49,30 @@ final class Decisions {
    * <p>Inserting the same key waits while the transaction is open, and then fails only if it
    * committed. So a slow coordinator makes this fail with a lock timeout, and never makes it wrong.
    */
-  boolean isCommitted(ShardConnection link, BranchId id) throws SQLException {
-    link.begin();
+  boolean isCommitted(ShardConnection connection, BranchId id) throws SQLException {
+    connection.begin();
     try {
-      if (link.findUnless(
+      if (connection.findUnless(
               FailureKind.DUPLICATE_KEY,
-              connection -> Jdbc.update(connection, insert, id.transaction(), ""))
+              physical -> Jdbc.update(physical, insert, id.transaction(), ""))
           != null) {
         return false;
       }
     } finally {
-      link.rollback();
+      connection.rollback();
     }
-    link.autoCommit();
+    connection.autoCommit();
     // InnoDB shows a commit before it is on disk. Committing this write flushes that one too.
-    link.update(
+    connection.update(
         "UPDATE " + table + " SET recoveries = recoveries + 1 WHERE id = ?", id.transaction());
     return true;
   }
 
-  List<Decision> committed(ShardConnection link) throws SQLException {
+  List<Decision> committed(ShardConnection connection) throws SQLException {
     List<Decision> decisions = new ArrayList<>();
-    link.forEach(
-        ShardSql.of(link.shard(), "SELECT id, shards FROM " + table + " LIMIT " + MOST_AT_ONCE),
+    connection.forEach(
+        ShardSql.of(
+            connection.shard(), "SELECT id, shards FROM " + table + " LIMIT " + MOST_AT_ONCE),
         row ->
             decisions.add(
                 new Decision(
@@ -83,17 +84,16 @@ final class Decisions {
     return decisions;
   }
 
-  void forget(ShardConnection link, List<Decision> finished) throws SQLException {
+  void forget(ShardConnection connection, List<Decision> finished) throws SQLException {
     for (int from = 0; from < finished.size(); from += DELETED_AT_ONCE) {
       Object[] ids =
           finished.subList(from, Math.min(finished.size(), from + DELETED_AT_ONCE)).stream()
               .map(Decision::transaction)
               .toArray();
       String marks = String.join(", ", Collections.nCopies(ids.length, "?"));
-      link.run(
-          connection ->
-              Jdbc.update(
-                  connection, "DELETE FROM " + table + " WHERE id IN (" + marks + ")", ids));
+      connection.run(
+          physical ->
+              Jdbc.update(physical, "DELETE FROM " + table + " WHERE id IN (" + marks + ")", ids));
     }
   }
 }

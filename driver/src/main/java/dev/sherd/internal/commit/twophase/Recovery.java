@@ -107,7 +107,7 @@ final class Recovery {
       Branches server = branches.shard(shard);
       Listing earlier = status.listing;
       long begun = clock.incrementAndGet();
-      List<BranchId> prepared = pool.use(shard, link -> link.call(server::prepared));
+      List<BranchId> prepared = pool.use(shard, connection -> connection.call(server::prepared));
       status.listing =
           new Listing(
               begun, prepared.stream().map(BranchId::transaction).collect(Collectors.toSet()));
@@ -138,7 +138,8 @@ final class Recovery {
   private void resolve(int shard, BranchId id) throws SQLException {
     boolean commit = isCommitted(id);
     Branches server = branches.shard(shard);
-    if (pool.use(shard, link -> link.call(connection -> server.finish(connection, id, commit)))) {
+    if (pool.use(
+        shard, connection -> connection.call(physical -> server.finish(physical, id, commit)))) {
       LOG.info(
           "{} the transaction {} on shard {}, where it was left prepared.",
           commit ? "Committed" : "Rolled back",
@@ -149,7 +150,7 @@ final class Recovery {
 
   /** Fails with a lock timeout while the transaction is open on its holder. */
   boolean isCommitted(BranchId id) throws SQLException {
-    return pool.use(id.holder(), LOCK_TIMEOUT, link -> decisions.isCommitted(link, id));
+    return pool.use(id.holder(), LOCK_TIMEOUT, connection -> decisions.isCommitted(connection, id));
   }
 
   /**
@@ -163,8 +164,8 @@ final class Recovery {
       pool.use(
           shard,
           LOCK_TIMEOUT,
-          link -> {
-            decisions.forget(link, finished);
+          connection -> {
+            decisions.forget(connection, finished);
             return true;
           });
     }

@@ -48,14 +48,14 @@ final class TwoPhaseCommit implements Commit {
   }
 
   @Override
-  public void joined(ShardConnection link) throws SQLException {
+  public void joined(ShardConnection connection) throws SQLException {
     if (first == null) {
-      first = link;
+      first = connection;
     } else if (startsEarly) {
       BranchId branch = id(first);
-      Branches server = protocol.branches(link.shard());
-      link.run(connection -> server.start(connection, branch));
-      started.add(link);
+      Branches server = protocol.branches(connection.shard());
+      connection.run(physical -> server.start(physical, branch));
+      started.add(connection);
     }
   }
 
@@ -73,30 +73,32 @@ final class TwoPhaseCommit implements Commit {
   }
 
   @Override
-  public void alone(ShardConnection link) throws SQLException {
-    if (started.contains(link)) {
-      Branches server = protocol.branches(link.shard());
-      link.run(connection -> server.commitUnprepared(connection, requireNonNull(id)));
-      started.remove(link);
+  public void alone(ShardConnection connection) throws SQLException {
+    if (started.contains(connection)) {
+      Branches server = protocol.branches(connection.shard());
+      connection.run(physical -> server.commitUnprepared(physical, requireNonNull(id)));
+      started.remove(connection);
     } else {
-      link.commit();
+      connection.commit();
     }
   }
 
   @Override
   public void together(List<ShardConnection> writers) throws SQLException {
     ShardConnection holder = startsEarly ? requireNonNull(first) : writers.get(0);
-    List<ShardConnection> others = writers.stream().filter(link -> !link.equals(holder)).toList();
+    List<ShardConnection> others =
+        writers.stream().filter(connection -> !connection.equals(holder)).toList();
     BranchId branch = id(holder);
     protocol.uses(holder.shard());
-    others.forEach(link -> protocol.uses(link.shard()));
+    others.forEach(connection -> protocol.uses(connection.shard()));
     // A deferred constraint can wait for a lock now.
-    writers.forEach(link -> link.suspectDeadlockAfter(protocol.options.deadlockTimeout()));
+    writers.forEach(
+        connection -> connection.suspectDeadlockAfter(protocol.options.deadlockTimeout()));
     try {
       prepare(holder, others, branch);
       decide(holder, others, branch);
     } finally {
-      writers.forEach(link -> link.suspectDeadlockAfter(null));
+      writers.forEach(connection -> connection.suspectDeadlockAfter(null));
     }
     started.removeAll(others);
     preparing.clear();
@@ -150,7 +152,10 @@ final class TwoPhaseCommit implements Commit {
       holder.run(Connection::rollback);
       Branches server = protocol.branches(other);
       return !protocol.recovery().isCommitted(branch)
-          && protocol.pool.use(other, link -> link.call(server::prepared)).contains(branch);
+          && protocol
+              .pool
+              .use(other, connection -> connection.call(server::prepared))
+              .contains(branch);
     } catch (SQLException unknown) {
       return false;
     }
@@ -166,41 +171,43 @@ final class TwoPhaseCommit implements Commit {
   }
 
   /** The transaction has committed, so a failure here is only a delay. */
-  private void commitAfterHolder(ShardConnection link, BranchId branch) {
+  private void commitAfterHolder(ShardConnection connection, BranchId branch) {
     try {
-      if (finish(link, branch, true)) {
+      if (finish(connection, branch, true)) {
         return;
       }
     } catch (SQLException e) {
       LOG.warn(
-          "A committed transaction will reach shard {} later: {}", link.shard(), e.getMessage());
-      link.discard();
+          "A committed transaction will reach shard {} later: {}",
+          connection.shard(),
+          e.getMessage());
+      connection.discard();
     }
-    protocol.finishLater(link.shard(), branch);
+    protocol.finishLater(connection.shard(), branch);
   }
 
-  private boolean finish(ShardConnection link, BranchId branch, boolean commit)
+  private boolean finish(ShardConnection connection, BranchId branch, boolean commit)
       throws SQLException {
-    Branches server = protocol.branches(link.shard());
+    Branches server = protocol.branches(connection.shard());
     if (!startsEarly) {
       // The connection has left its transaction, and must not begin another.
-      link.autoCommit();
+      connection.autoCommit();
     }
-    return link.call(connection -> server.finish(connection, branch, commit));
+    return connection.call(physical -> server.finish(physical, branch, commit));
   }
 
   @Override
-  public void rollback(ShardConnection link) throws SQLException {
-    if (link.isBroken()) {
+  public void rollback(ShardConnection connection) throws SQLException {
+    if (connection.isBroken()) {
       return;
     }
-    if (started.remove(link)) {
-      Branches server = protocol.branches(link.shard());
-      link.run(connection -> server.rollbackUnprepared(connection, requireNonNull(id)));
+    if (started.remove(connection)) {
+      Branches server = protocol.branches(connection.shard());
+      connection.run(physical -> server.rollbackUnprepared(physical, requireNonNull(id)));
     } else {
-      link.run(Connection::rollback);
-      if (preparing.remove(link)) {
-        finish(link, requireNonNull(id), false);
+      connection.run(Connection::rollback);
+      if (preparing.remove(connection)) {
+        finish(connection, requireNonNull(id), false);
       }
     }
   }

@@ -119,8 +119,8 @@ public final class TwoPhaseProtocol implements CommitProtocol {
   Branches branches(int shard) throws SQLException {
     Branches known = branches.get(shard);
     if (known == null) {
-      Jdbc.Call<Branches> read = connection -> commits.branches(connection, clusterId, shard);
-      known = pool.use(shard, link -> link.call(read));
+      Jdbc.Call<Branches> read = physical -> commits.branches(physical, clusterId, shard);
+      known = pool.use(shard, connection -> connection.call(read));
       branches.set(shard, known);
     }
     return known;
@@ -152,9 +152,8 @@ public final class TwoPhaseProtocol implements CommitProtocol {
     Branches server = branches(shard);
     long deadline = System.nanoTime() + options.deadlockTimeout().toNanos();
     Jdbc.Call<Boolean> done =
-        connection ->
-            server.finish(connection, id, true) || !server.prepared(connection).contains(id);
-    while (!pool.use(shard, link -> link.call(done))) {
+        physical -> server.finish(physical, id, true) || !server.prepared(physical).contains(id);
+    while (!pool.use(shard, connection -> connection.call(done))) {
       if (System.nanoTime() - deadline > 0) {
         throw SqlState.ROLLED_BACK.error(
             "Shard "
@@ -177,7 +176,8 @@ public final class TwoPhaseProtocol implements CommitProtocol {
     Branches server = branches(shard);
     Duration longest = options.deadlockTimeout().plus(options.recoveryInterval().multipliedBy(2));
     long deadline = System.nanoTime() + longest.toNanos();
-    Set<BranchId> awaited = new HashSet<>(pool.use(shard, link -> link.call(server::prepared)));
+    Set<BranchId> awaited =
+        new HashSet<>(pool.use(shard, connection -> connection.call(server::prepared)));
     for (long pause = RETRY_NANOS / 32;
         !awaited.isEmpty();
         pause = Math.min(RETRY_NANOS, pause * 2)) {
@@ -188,7 +188,7 @@ public final class TwoPhaseProtocol implements CommitProtocol {
                 + " has a commit in doubt, whose rows this statement must see. Recovery will settle it.");
       }
       LockSupport.parkNanos(pause);
-      awaited.retainAll(pool.use(shard, link -> link.call(server::prepared)));
+      awaited.retainAll(pool.use(shard, connection -> connection.call(server::prepared)));
     }
   }
 

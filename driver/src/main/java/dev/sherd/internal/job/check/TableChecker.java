@@ -84,12 +84,12 @@ final class TableChecker {
       return;
     }
     for (int shard : execution.ring().shards()) {
-      ShardConnection link = execution.connection(shard, Access.READ_FOR_WRITE);
+      ShardConnection connection = execution.connection(shard, Access.READ_FOR_WRITE);
       if (table.broadcast()) {
-        cluster.metadata().tables().lockCopy(link, table.id(), server);
+        cluster.metadata().tables().lockCopy(connection, table.id(), server);
       }
       for (GlobalIndex index : table.globalIndexes()) {
-        link.execute(
+        connection.execute(
             server.blockWriters(index.entries(table).base().quoted(cluster.dialect().syntax())));
       }
     }

@@ -6,8 +6,8 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.constraint.Cascades;
 import dev.sherd.internal.constraint.ForeignKeyChecks;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.change.WriteFence;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.exec.StatementControl;
@@ -52,12 +52,13 @@ public record NewConstraints(List<String> builds, Map<ForeignKey, ObjectName> ke
     List<String> builds = new ArrayList<>();
     for (IndexBuilder.Target target : IndexBuilder.Target.all(after)) {
       if (!begun.contains(target.job())
-          || (createsIndex(ddl) && Ddl.mentions(ddl.text(), target.index().local().name()))) {
+          || (createsIndex(ddl)
+              && StoredCode.mentions(ddl.text(), target.index().local().name()))) {
         builds.add(target.job());
       }
     }
     Map<ForeignKey, ObjectName> keys = new LinkedHashMap<>();
-    if (Ddl.mentions(ddl.text(), "REFERENCES")
+    if (StoredCode.mentions(ddl.text(), "REFERENCES")
         && !ddl.text().matches("(?is).*\\bNOT\\s+VALID\\b.*")) {
       for (Table table : after.tables()) {
         Table old =

@@ -75,7 +75,7 @@ public final class Maintenance {
     this.cache = metadata.catalog();
     this.tables = metadata.tables();
     this.tasks = tasks;
-    this.concurrentWriters = cluster.backend().writerLock() == null;
+    this.concurrentWriters = cluster.backend().locksRows();
   }
 
   /** The catalog has changed, so there may be work. */
@@ -146,9 +146,9 @@ public final class Maintenance {
     }
   }
 
-  private ShardState refresh(ShardConnection link) throws SQLException {
+  private ShardState refresh(ShardConnection connection) throws SQLException {
     // Concurrent writers mark partitions as used without raising the version.
-    return cache.refresh(link, tables.versions(link), concurrentWriters);
+    return cache.refresh(connection, tables.versions(connection), concurrentWriters);
   }
 
   private void maintain(Table table, long catalogVersion, List<Integer> shards) {
@@ -277,12 +277,12 @@ public final class Maintenance {
   /** Does nothing if DDL, such as a longer lifecycle, came in between. */
   private void change(int shard, long catalogVersion, Change change) throws SQLException {
     ConnectionPool.Work<Boolean> work =
-        link -> {
-          Versions versions = tables.versions(link);
-          ShardState state = cache.refresh(link, versions, false);
+        connection -> {
+          Versions versions = tables.versions(connection);
+          ShardState state = cache.refresh(connection, versions, false);
           if (versions.catalog() == catalogVersion) {
-            link.run(connection -> change.make(connection, state));
-            link.run(tables::raisePartitionVersion);
+            connection.run(physical -> change.make(physical, state));
+            connection.run(tables::raisePartitionVersion);
           }
           return versions.catalog() == catalogVersion;
         };

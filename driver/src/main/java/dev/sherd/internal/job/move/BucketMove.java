@@ -159,7 +159,9 @@ final class BucketMove implements Mover.Phases {
               + from
               + " GROUP BY "
               + dialect.syntax().quoteNames(key);
-      source.select(table, counted).run(source.link(shard), ShardSql.of(shard, sql), writeToLog);
+      source
+          .select(table, counted)
+          .run(source.connection(shard), ShardSql.of(shard, sql), writeToLog);
     }
     session.analyze(shard, log);
   }
@@ -173,7 +175,7 @@ final class BucketMove implements Mover.Phases {
               "SELECT %1$s, sum(%2$s) FROM %3$s GROUP BY %1$s"
                   .formatted(Moves.NUMBER, Moves.ROWS, session.quote(move.log(table)));
           source
-              .link(shard)
+              .connection(shard)
               .forEach(ShardSql.of(shard, sql), row -> rows[row.getInt(1)] += row.getLong(2));
         }
       }
@@ -208,7 +210,8 @@ final class BucketMove implements Mover.Phases {
       List<String> columns = table.storedColumns();
       MoveReader.Query query = session.copy.select(table, columns);
       for (int to : receivers) {
-        query.read(session.copy.link(to), move.stage(table), "", List.of(), staged.adding(columns));
+        query.read(
+            session.copy.connection(to), move.stage(table), "", List.of(), staged.adding(columns));
       }
       session.copy.release();
       read.requireSameAs(staged, table);
@@ -222,9 +225,9 @@ final class BucketMove implements Mover.Phases {
     Move.NewRing goal = (Move.NewRing) move.goal();
     RebalanceSteps steps = new RebalanceSteps(move, session.context());
     int from = cache.ring().ownerOf(goal.first());
-    ShardConnection link = source.link(from);
+    ShardConnection connection = source.connection(from);
     ShardSql nullKeys = new ShardSql(from, steps.nullKeys(table), List.of(), List.of(), false);
-    boolean hasNulls = link.first(nullKeys, row -> true) != null;
+    boolean hasNulls = connection.first(nullKeys, row -> true) != null;
     List<String> columns = table.storedColumns();
     RowPlacer placer = new RowPlacer(table, session.dialect);
     Set<Placement> places = new HashSet<>();
@@ -244,7 +247,9 @@ final class BucketMove implements Mover.Phases {
             session.write(move, insert.statements());
           };
       for (String frozen : steps.frozenRows(table, physical, hasNulls)) {
-        source.select(table, columns).read(link, physical, "WHERE " + frozen, List.of(), copy);
+        source
+            .select(table, columns)
+            .read(connection, physical, "WHERE " + frozen, List.of(), copy);
       }
     }
     session.createPartitions(move, table, places);

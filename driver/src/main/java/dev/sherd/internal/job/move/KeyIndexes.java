@@ -36,34 +36,36 @@ record KeyIndexes(MoveSession session) {
     for (int shard : table.single() ? new int[] {0} : shards) {
       List<Placement> places = session.copy.places(table, shard);
       session.release();
-      try (ShardConnection link = session.cluster.pool().borrow(shard, SessionState.DEFAULT)) {
+      try (ShardConnection connection =
+          session.cluster.pool().borrow(shard, SessionState.DEFAULT)) {
         for (Placement place : places) {
           session.requireRunning();
-          replace(link, table.physical(place.partition()), key);
+          replace(connection, table.physical(place.partition()), key);
         }
       }
     }
   }
 
-  private void replace(ShardConnection link, ObjectName name, List<String> key)
+  private void replace(ShardConnection connection, ObjectName name, List<String> key)
       throws SQLException {
     Backend backend = session.cluster.backend();
     String index = " INDEX " + backend.ddl().concurrently();
-    Table table = link.find(connection -> backend.storage().describe(connection, name));
+    Table table = connection.find(physical -> backend.storage().describe(physical, name));
     for (Index old : table == null ? List.<Index>of() : table.indexes()) {
       if (old.name().startsWith(PREFIX)) {
-        attempt(link, "DROP" + index + JobSteps.indexOn(name, old.name(), session.dialect));
+        attempt(connection, "DROP" + index + JobSteps.indexOn(name, old.name(), session.dialect));
       }
     }
     if (!key.isEmpty()) {
       String on = session.quote(name) + " (" + session.dialect.syntax().quoteNames(key) + ")";
-      attempt(link, "CREATE" + index + PREFIX + UuidKeys.next().replace("-", "") + " ON " + on);
+      attempt(
+          connection, "CREATE" + index + PREFIX + UuidKeys.next().replace("-", "") + " ON " + on);
     }
   }
 
-  private static void attempt(ShardConnection link, String sql) {
+  private static void attempt(ShardConnection connection, String sql) {
     try {
-      link.execute(sql);
+      connection.execute(sql);
     } catch (SQLException e) {
       warn(e);
     }

@@ -40,7 +40,7 @@ final class MoveReader {
   private final SessionState settings;
   private final Map<Integer, Snapshot> snapshots = new HashMap<>();
 
-  private record Snapshot(ShardConnection link, ShardState state) {}
+  private record Snapshot(ShardConnection connection, ShardState state) {}
 
   MoveReader(ClusterServices cluster, SqlWork<StatementContext> executions) {
     this.cluster = cluster;
@@ -54,14 +54,14 @@ final class MoveReader {
   /** A shard's snapshot is taken at its first use since the last {@link #release}. */
   private Snapshot snapshot(int shard) throws SQLException {
     Snapshot snapshot = snapshots.get(shard);
-    if (snapshot == null || snapshot.link.isBroken()) {
+    if (snapshot == null || snapshot.connection.isBroken()) {
       cluster.commits().catchUp(shard);
-      ShardConnection link = cluster.pool().borrow(shard, settings);
+      ShardConnection connection = cluster.pool().borrow(shard, settings);
       try {
-        link.begin();
-        snapshot = new Snapshot(link, cluster.metadata().tables().readState(link, 0));
+        connection.begin();
+        snapshot = new Snapshot(connection, cluster.metadata().tables().readState(connection, 0));
       } catch (SQLException | RuntimeException e) {
-        link.close();
+        connection.close();
         throw e;
       }
       snapshots.put(shard, snapshot);
@@ -70,13 +70,13 @@ final class MoveReader {
   }
 
   /** It goes back to the pool at the next {@link #release}, and must not be used after that. */
-  ShardConnection link(int shard) throws SQLException {
-    return snapshot(shard).link;
+  ShardConnection connection(int shard) throws SQLException {
+    return snapshot(shard).connection;
   }
 
   /** Ends the snapshots, whose locks would keep the tables from being renamed. */
   void release() {
-    snapshots.values().forEach(snapshot -> snapshot.link.close());
+    snapshots.values().forEach(snapshot -> snapshot.connection.close());
     snapshots.clear();
   }
 
@@ -100,7 +100,7 @@ final class MoveReader {
   long count(Placement place, Table table) throws SQLException {
     String name = table.physical(place.partition()).quoted(cluster.dialect().syntax());
     ShardSql sql = ShardSql.of(place.shard(), "SELECT count(*) FROM " + name);
-    return requireNonNull(link(place.shard()).first(sql, row -> row.getLong(1)));
+    return requireNonNull(connection(place.shard()).first(sql, row -> row.getLong(1)));
   }
 
   /** A query of some columns of a table, or of a physical table that has the same columns. */
@@ -114,12 +114,12 @@ final class MoveReader {
     }
 
     void read(Placement place, TableScan.Visitor<List<RowImage>> chunks) throws SQLException {
-      read(link(place.shard()), table.physical(place.partition()), "", List.of(), chunks);
+      read(connection(place.shard()), table.physical(place.partition()), "", List.of(), chunks);
     }
 
     /** The tail follows the table's name, and has a marker for each argument. */
     void read(
-        ShardConnection link,
+        ShardConnection connection,
         ObjectName from,
         String tail,
         List<Argument> arguments,
@@ -128,15 +128,18 @@ final class MoveReader {
       Dialect dialect = cluster.dialect();
       String list = TableScan.columns(columns.stream().map(table::column).toList(), dialect);
       String sql = "SELECT " + list + " FROM " + from.quoted(dialect.syntax()) + " " + tail;
-      run(link, Template.fill(link.shard(), sql, arguments, from, executions.run()), chunks);
+      run(
+          connection,
+          Template.fill(connection.shard(), sql, arguments, from, executions.run()),
+          chunks);
     }
 
     /** Hands the rows on in chunks of bounded size. */
-    void run(ShardConnection link, ShardSql sql, TableScan.Visitor<List<RowImage>> chunks)
+    void run(ShardConnection connection, ShardSql sql, TableScan.Visitor<List<RowImage>> chunks)
         throws SQLException {
       int fetchSize = cluster.backend().streamingFetchSize(CHUNK_ROWS / 4);
       try (Rows rows =
-          executions.run().shards().query(link, sql, new ShardExecutor.Fetch(fetchSize, 0))) {
+          executions.run().shards().query(connection, sql, new ShardExecutor.Fetch(fetchSize, 0))) {
         for (boolean more = rows.next(); more; ) {
           // A context caches the values that the backend evaluates, so each chunk gets a new one.
           PlanContext context = new PlanContext(executions.run(), new Argument[0]);

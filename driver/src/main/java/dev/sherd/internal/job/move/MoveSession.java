@@ -235,9 +235,9 @@ final class MoveSession implements AutoCloseable {
       PartitionId id = place.partition();
       if (id != null && !createdPartitions.contains(List.of(table.id(), place))) {
         ConnectionPool.Work<Boolean> create =
-            link -> {
-              requireUnchanged(move, metadata.ddlLog().catchUp(link));
-              metadata.partitions().createUsed(link, table, id, place.kind());
+            connection -> {
+              requireUnchanged(move, metadata.ddlLog().catchUp(connection));
+              metadata.partitions().createUsed(connection, table, id, place.kind());
               return true;
             };
         metadata.locks().holding(place.shard(), PARTITION_LOCK_TIMEOUT, create);
@@ -249,8 +249,8 @@ final class MoveSession implements AutoCloseable {
   /** Updates the backend's statistics, on a connection that a reader gives up for it. */
   void analyze(int shard, ObjectName table) throws SQLException {
     release();
-    try (ShardConnection link = cluster.pool().borrow(shard, cluster.pool().internal())) {
-      link.run(connection -> cluster.backend().cloner().analyze(connection, quote(table)));
+    try (ShardConnection connection = cluster.pool().borrow(shard, cluster.pool().internal())) {
+      connection.run(physical -> cluster.backend().cloner().analyze(physical, quote(table)));
     }
   }
 
@@ -258,13 +258,14 @@ final class MoveSession implements AutoCloseable {
    * Gives a shard the types and functions of shard 0. A failure is expected for those that it has
    * already. If it really lacks one, the statement that needs it fails later.
    */
-  void shareObjects(ShardConnection link) throws SQLException {
+  void shareObjects(ShardConnection connection) throws SQLException {
     TableCloner cloner = cluster.backend().cloner();
     for (String sql : cluster.pool().use(0, first -> first.call(cloner::sharedObjects))) {
       try {
-        link.execute(sql);
+        connection.execute(sql);
       } catch (SQLException e) {
-        LOG.debug("Shard {} did not take an object of shard 0: {}", link.shard(), e.getMessage());
+        LOG.debug(
+            "Shard {} did not take an object of shard 0: {}", connection.shard(), e.getMessage());
       }
     }
   }

@@ -95,8 +95,9 @@ public record MoveStatements(StatementContext execution) {
     checkPlacement(source, target, session, warnings);
     for (int shard : session.cache.shards()) {
       if (shard > 0 && !source.hasStandIn()) {
-        try (ShardConnection link = session.cluster.pool().borrow(shard, SessionState.DEFAULT)) {
-          session.shareObjects(link);
+        try (ShardConnection connection =
+            session.cluster.pool().borrow(shard, SessionState.DEFAULT)) {
+          session.shareObjects(connection);
         }
       }
     }

@@ -37,15 +37,15 @@ record ShardMove(MoveSession session, Heartbeat progress) implements Mover.Phase
     JoiningShard joining = session.metadata.joiningShard();
     TableCloner cloner = session.cluster.backend().cloner();
     // The pool closes this connection afterwards, so its settings need not be taken back.
-    try (ShardConnection link = joining.open(((Move.NewShard) move.goal()).location())) {
+    try (ShardConnection connection = joining.open(((Move.NewShard) move.goal()).location())) {
       for (Setting setting : cloner.copySettings()) {
-        link.apply(setting);
+        connection.apply(setting);
       }
-      link.call(cloner::withoutForeignKeys);
-      joining.clear(link, session.dialect);
-      session.shareObjects(link);
-      fill(link, context);
-      joining.writeCatalog(link, context.catalog().with(change.rest().effects().entries()));
+      connection.call(cloner::withoutForeignKeys);
+      joining.clear(connection, session.dialect);
+      session.shareObjects(connection);
+      fill(connection, context);
+      joining.writeCatalog(connection, context.catalog().with(change.rest().effects().entries()));
     } finally {
       session.release();
     }
@@ -53,64 +53,67 @@ record ShardMove(MoveSession session, Heartbeat progress) implements Mover.Phase
     return change;
   }
 
-  private void fill(ShardConnection link, DdlContext context) throws SQLException {
+  private void fill(ShardConnection connection, DdlContext context) throws SQLException {
     List<String> foreignKeys = new ArrayList<>();
     progress.expect(0, 0);
     for (Table table : context.catalog().tables().stream().filter(Table::hasStandIn).toList()) {
       create(
-          link, table.name(), new TableDefinition(table.name(), context).standIn(table), context);
+          connection,
+          table.name(),
+          new TableDefinition(table.name(), context).standIn(table),
+          context);
       List<ObjectName> physical = new ArrayList<>(List.of(table.base()));
       table.globalIndexes().forEach(index -> physical.add(index.entries(table).base()));
       for (ObjectName name : physical) {
         List<String> keys = table.single() ? new ArrayList<>() : foreignKeys;
-        create(link, name, new TableDefinition(name, context).copy(keys), context);
+        create(connection, name, new TableDefinition(name, context).copy(keys), context);
       }
       for (Placement place :
           table.broadcast() ? session.source.places(table) : List.<Placement>of()) {
-        copy(link, table, place);
+        copy(connection, table, place);
       }
     }
     for (String sql : foreignKeys) {
-      link.execute(sql);
+      connection.execute(sql);
     }
-    session.cluster.commits().defined(link);
+    session.cluster.commits().defined(connection);
   }
 
   private void create(
-      ShardConnection link, ObjectName name, List<String> statements, DdlContext context)
+      ShardConnection connection, ObjectName name, List<String> statements, DdlContext context)
       throws SQLException {
     for (String sql : statements) {
-      link.execute(sql);
+      connection.execute(sql);
     }
     for (String sql : TableFacts.on(session.quote(name), context.facts(name).grants())) {
-      session.metadata.ddlLog().steps().run(sql, link, true);
+      session.metadata.ddlLog().steps().run(sql, connection, true);
     }
   }
 
-  private void copy(ShardConnection link, Table table, Placement place) throws SQLException {
+  private void copy(ShardConnection connection, Table table, Placement place) throws SQLException {
     PartitionId partition = place.partition();
     if (partition != null) {
-      session.metadata.partitions().createUsed(link, table, partition, place.kind());
+      session.metadata.partitions().createUsed(connection, table, partition, place.kind());
     }
     ObjectName name = table.physical(partition);
     List<String> columns = table.storedColumns();
     MoveReader.Query query = session.source.select(table, columns);
     Checksum read = new Checksum();
     Checksum written = new Checksum();
-    link.transact(
-        connection -> {
+    connection.transact(
+        physical -> {
           query.read(
               place,
               rows -> {
                 BulkInsert insert = new BulkInsert(session.dialect, columns);
-                rows.forEach(row -> insert.add(link.shard(), name, row.values(columns)));
+                rows.forEach(row -> insert.add(connection.shard(), name, row.values(columns)));
                 for (ShardSql sql : insert.statements()) {
-                  link.update(sql);
+                  connection.update(sql);
                 }
                 read.adding(columns).visit(rows);
                 progress.count(rows.size());
               });
-          query.read(link, name, "", List.of(), written.adding(columns));
+          query.read(connection, name, "", List.of(), written.adding(columns));
           return true;
         });
     read.requireSameAs(written, table);

@@ -170,7 +170,7 @@ final class TableCopy {
       for (Argument after = Argument.Bound.of(-1L); ; ) {
         List<RowImage> keys = new ArrayList<>();
         query.read(
-            session.source.link(shard), move.log(source), tail, List.of(after), keys::addAll);
+            session.source.connection(shard), move.log(source), tail, List.of(after), keys::addAll);
         if (keys.isEmpty()) {
           break;
         }
@@ -256,9 +256,9 @@ final class TableCopy {
     for (Map.Entry<Placement, List<RowImage>> group : keys.entrySet()) {
       List<Argument> arguments = new ArrayList<>();
       String where = where(group.getValue(), arguments);
-      ShardConnection link = reader.link(group.getKey().shard());
+      ShardConnection connection = reader.connection(group.getKey().shard());
       ObjectName physical = table.physical(group.getKey().partition());
-      reader.select(table, columns).read(link, physical, where, arguments, chunks);
+      reader.select(table, columns).read(connection, physical, where, arguments, chunks);
     }
   }
 

@@ -153,8 +153,12 @@ public final class Importer {
           merge(chunk, target);
           connection.commit();
         } else {
-          chunk.forEach(row -> sum.add(target.hash(row)));
-          target.insert(empty ? chunk : List.of());
+          for (List<@Nullable Object> row : chunk) {
+            sum.add(target.hash(row));
+          }
+          if (empty) {
+            target.insert(chunk);
+          }
         }
         rows += chunk.size();
         session.cluster().metadata().jobs().report(job, "", rows, rows);
