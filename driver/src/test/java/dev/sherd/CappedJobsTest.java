@@ -62,7 +62,7 @@ class CappedJobsTest {
   @OnEachBackend
   void expiredPartitionsAreDroppedWithTheirIndexEntries(Cluster cluster) throws SQLException {
     Client sherd =
-        cluster.with("sherd.maxConnectionsPerShard", 5).with("sherd.dropAfter", "0s").sherd();
+        cluster.with("sherd.maxConnectionsPerShard", 5).with("sherd.dropAfter", "PT0S").sherd();
     sherd.execute(
         "CREATE TABLE logs (id int NOT NULL, tag int UNIQUE, day int NOT NULL) DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day) LIFECYCLE 2");
     for (int day = 1; day <= 4; day++) {

@@ -32,6 +32,9 @@ class MoveSafetyTest {
   /** For a death before every single statement, set {@code -Dsherd.test.deathStride=1}. */
   private static final int STRIDE = Integer.getInteger("sherd.test.deathStride", 211);
 
+  /** The first write to die before. Runs with different ones can share a small stride's work. */
+  private static final int FIRST = Integer.getInteger("sherd.test.firstDeath", 1 + STRIDE / 2);
+
   private static final List<String> MOVES =
       List.of(
           "ALTER TABLE t DISTRIBUTED BY HASH(id)",
@@ -111,7 +114,7 @@ class MoveSafetyTest {
   @Timeout(value = 1, unit = TimeUnit.HOURS)
   void anotherJvmFinishesAMoveWhereverItWasCutOff(Backend backend) throws Exception {
     boolean cut = true;
-    for (int step = 1 + STRIDE / 2; cut; step += STRIDE) {
+    for (int step = FIRST; cut; step += STRIDE) {
       try (Twin twin = new Twin(backend);
           Interceptor driver = new Interceptor(twin.plainUrl())) {
         Cluster cluster = twin.cluster().withShards(2).withSpares(1);

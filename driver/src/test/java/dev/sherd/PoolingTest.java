@@ -22,7 +22,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.concurrent.FutureTask;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
@@ -79,9 +79,21 @@ class PoolingTest {
     void of(String url) throws Exception;
   }
 
-  private static void assertLeavesNothing(Cluster cluster, Use use) throws Exception {
+  /** Other tests' clusters start threads too, so this one's are told by their group. */
+  private static void assertLeavesNothing(Cluster cluster, Use work) throws Exception {
     String direct = cluster.url();
-    Set<Thread> before = Thread.getAllStackTraces().keySet();
+    ThreadGroup group = new ThreadGroup("use");
+    Use use =
+        url -> {
+          FutureTask<Boolean> task =
+              new FutureTask<>(
+                  () -> {
+                    work.of(url);
+                    return true;
+                  });
+          new Thread(group, task).start();
+          task.get();
+        };
     if (cluster.backend() == SQLITE) {
       use.of(direct + "?busy_timeout=60000");
       // The last connection to close a file removes its log.
@@ -98,7 +110,7 @@ class PoolingTest {
     Await.untilPasses(
         () ->
             assertThat(Thread.getAllStackTraces().keySet())
-                .filteredOn(thread -> !before.contains(thread))
+                .filteredOn(thread -> group.equals(thread.getThreadGroup()))
                 .extracting(Thread::getName)
                 .noneMatch(name -> name.matches("(?i).*(sherd|hikari).*")));
   }

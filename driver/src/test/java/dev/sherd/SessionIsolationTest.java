@@ -310,22 +310,18 @@ class SessionIsolationTest {
     twin.execute("PRAGMA foreign_keys = ON");
     twin.create("CREATE TABLE p (id int PRIMARY KEY)", "DISTRIBUTED BY HASH(id)");
     twin.create("CREATE TABLE c (id int PRIMARY KEY REFERENCES p)", "DISTRIBUTED BY HASH(id)");
-    int id = 0;
-    for (String start : List.of("BEGIN; #", "#; BEGIN")) {
-      for (String sql : start.replace("#", "PRAGMA defer_foreign_keys = ON").split("; ", -1)) {
-        twin.execute(sql);
-      }
-      for (int last = id + 8; id < last; id++) {
-        twin.execute("INSERT INTO c VALUES (?)", id);
-        twin.execute("INSERT INTO p VALUES (?)", id);
-      }
-      twin.execute("COMMIT");
-      twin.execute("BEGIN");
-      twin.query("PRAGMA defer_foreign_keys");
-      for (int orphan = 100; orphan < 108; orphan++) {
-        twin.fails("INSERT INTO c VALUES (?)", orphan);
-      }
-      twin.execute("ROLLBACK");
+    twin.begin();
+    twin.execute("PRAGMA defer_foreign_keys = ON");
+    for (int id = 0; id < 8; id++) {
+      twin.execute("INSERT INTO c VALUES (?)", id);
+      twin.execute("INSERT INTO p VALUES (?)", id);
     }
+    twin.commit();
+    twin.begin();
+    twin.query("PRAGMA defer_foreign_keys");
+    for (int orphan = 100; orphan < 108; orphan++) {
+      twin.fails("INSERT INTO c VALUES (?)", orphan);
+    }
+    twin.rollback();
   }
 }

@@ -136,7 +136,7 @@ public final class AdminStatements {
     DdlRules rules = execution.cluster().backend().ddl();
     if (rules.setsForTransaction(tokens)) {
       expected.require(false);
-      session.transactions().setForThisOrNext(new LocalSetting.Variable(tokens.text(), null));
+      session.settings().setLocal(new LocalSetting.Variable(tokens.text(), null));
       return Outcome.ofCount(0);
     }
     Setting setting = rules.setting(tokens);

@@ -15,7 +15,6 @@ import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -39,9 +38,7 @@ public final class TransactionManager {
   /** The error that led to FAILED or ROLLED_BACK. */
   private @Nullable SQLException failure;
 
-  /** What has been said of the next transaction. */
-  private final List<LocalSetting> nextSettings = new ArrayList<>();
-
+  private TransactionOptions nextOptions = TransactionOptions.NONE;
   private CatalogOverlay overlay = CatalogOverlay.NONE;
 
   /** Hears what a transaction's end means for the rest of the session. */
@@ -170,8 +167,10 @@ public final class TransactionManager {
     state = state.after(TransactionState.Event.BEGIN);
     Transaction begun = new Transaction(services, defaults, scope);
     current = begun;
-    begun.participants().settings().addAll(nextSettings);
-    nextSettings.clear();
+    if (!nextOptions.isEmpty()) {
+      begun.participants().settings().add(new LocalSetting.Options(nextOptions));
+      nextOptions = TransactionOptions.NONE;
+    }
     return begun;
   }
 
@@ -189,16 +188,10 @@ public final class TransactionManager {
 
   /** As SET TRANSACTION does. */
   public void setOptions(TransactionOptions options) throws SQLException {
-    if (!options.isEmpty() && (inTransaction() || rules.optionsWaitForTransaction())) {
-      setForThisOrNext(new LocalSetting.Options(options));
-    }
-  }
-
-  public void setForThisOrNext(LocalSetting setting) throws SQLException {
-    if (inTransaction()) {
-      set(setting);
-    } else {
-      nextSettings.add(setting);
+    if (inTransaction() && !options.isEmpty()) {
+      set(new LocalSetting.Options(options));
+    } else if (rules.optionsWaitForTransaction()) {
+      nextOptions = nextOptions.and(options);
     }
   }
 
@@ -268,8 +261,6 @@ public final class TransactionManager {
     if (inTransaction()) {
       open().enlist(connection, access, footprint, highestShard);
     } else {
-      // An auto-commit statement is the next transaction, and uses up its variables.
-      nextSettings.removeIf(setting -> setting instanceof LocalSetting.Variable);
       connection.autoCommit();
     }
   }
@@ -461,7 +452,7 @@ public final class TransactionManager {
     if (!inTransaction() && rules.savepointBegins()) {
       throw SqlState.BAD_TRANSACTION_STATE.error("There is no transaction to end.");
     }
-    nextSettings.clear();
+    nextOptions = TransactionOptions.NONE;
     if (commit) {
       commitIfOpen();
     } else {
@@ -533,6 +524,6 @@ public final class TransactionManager {
   /** Ends an open transaction, and forgets what was said of the next. */
   public void reset() {
     rollbackIfOpen();
-    nextSettings.clear();
+    nextOptions = TransactionOptions.NONE;
   }
 }

@@ -26,7 +26,7 @@ class RetryPolicyTest {
   @ParameterizedTest
   @CsvSource({
     "08007, IN_DOUBT", "08001, CANNOT_CONNECT", "0A000, UNSUPPORTED", "22007, BAD_DATA",
-    "23503, FOREIGN_KEY", "23502, CONSTRAINT", "40001, CONFLICT", "42P01, MALFORMED",
+    "23503, FOREIGN_KEY", "23502, CONSTRAINT", "40001, CONFLICT", "42P01, UNKNOWN_TABLE",
     "54000, PAST_LIMIT", "55000, OTHER", ", OTHER"
   })
   void sherdsOwnErrorsAreKnownByTheirState(String state, FailureKind kind) {
