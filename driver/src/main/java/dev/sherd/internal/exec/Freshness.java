@@ -206,6 +206,10 @@ public final class Freshness {
     if (endsLeases()) {
       LoggedChange pending = log.pending();
       if (pending != null && hasMoved(pending.effects().entries(), sql)) {
+        // Its mover may have died. A living one may be waiting for this very transaction.
+        if (!session.transactions().hasJoined()) {
+          log.recover();
+        }
         return true;
       }
       view.refresh(0);
