@@ -30,14 +30,21 @@ class DeadlockTest {
   }
 
   private static Client begin(Cluster cluster) throws SQLException {
-    Client client = cluster.connect();
+    return begin(cluster.connect());
+  }
+
+  private static Client begin(Cluster cluster, String url) throws SQLException {
+    return begin(cluster.open(url, cluster.properties()));
+  }
+
+  private static Client begin(Client client) throws SQLException {
     client.connection().setAutoCommit(false);
     return client;
   }
 
   @OnEachBackend(except = Backend.SQLITE)
-  void ofTwoInOppositeOrdersOneIsRolledBackEverywhere(Cluster cluster) throws Exception {
-    create(cluster);
+  void withoutTheServersWaitsATimeoutRollsOneBackEverywhere(Cluster cluster) throws Exception {
+    String url = create(cluster).urlOfLimitedUser();
     for (String lock :
         List.of("UPDATE t SET n = n WHERE id = %s", "SELECT n FROM t WHERE id = %s FOR UPDATE")) {
       cluster.sherd().execute("UPDATE t SET n = 0");
@@ -47,7 +54,7 @@ class DeadlockTest {
               2,
               i ->
                   () -> {
-                    try (Client client = begin(cluster)) {
+                    try (Client client = begin(cluster, url)) {
                       client.execute("UPDATE t SET n = 1 WHERE id = ?", i == 0 ? low : high);
                       bothLocked.await();
                       client.execute(lock.formatted(i == 0 ? high : low));
@@ -66,7 +73,7 @@ class DeadlockTest {
 
   @OnEachBackend(except = Backend.SQLITE)
   void otherWaitsAreTheBackendsOwn(Cluster cluster) throws Exception {
-    Client waiter = begin(create(cluster));
+    Client waiter = begin(create(cluster), cluster.urlOfLimitedUser());
     Client holder = begin(cluster);
     String timeout =
         cluster.backend().pick("", "current_setting('lock_timeout')", "@@innodb_lock_wait_timeout");
@@ -151,13 +158,13 @@ class DeadlockTest {
   }
 
   @OnEachBackend(only = Backend.POSTGRESQL)
-  void aDeferredCheckCannotHangACommit(Cluster cluster) throws Exception {
+  void aTimeoutAlsoBoundsADeferredCheck(Cluster cluster) throws Exception {
     create(cluster)
         .sherd()
         .execute(
             "CREATE TABLE child (id int REFERENCES t DEFERRABLE INITIALLY DEFERRED) DISTRIBUTED BY HASH(id)");
     for (String mode : List.of("sequential", "atomic")) {
-      Client committer = begin(cluster.with("sherd.commit", mode));
+      Client committer = begin(cluster, cluster.with("sherd.commit", mode).urlOfLimitedUser());
       Client holder = begin(cluster);
       committer.execute("INSERT INTO child VALUES (?)", low);
       committer.execute("UPDATE t SET n = 1 WHERE id = ?", high);

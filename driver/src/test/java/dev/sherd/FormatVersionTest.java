@@ -14,9 +14,9 @@ class FormatVersionTest {
     cluster.sherd().execute("CREATE TABLE t (id int) DISTRIBUTED BY HASH(id)");
     for (int shard : new int[] {0, 2}) {
       cluster.disconnect();
-      cluster.shard(shard).execute("UPDATE sherd_shard SET format = 2");
+      cluster.shard(shard).execute("UPDATE sherd_shard SET format = 3");
       assertRefused(cluster::connect, "shard " + shard, "format");
-      assertThat(cluster.shard(shard).number("SELECT format FROM sherd_shard")).isEqualTo(2);
+      assertThat(cluster.shard(shard).number("SELECT format FROM sherd_shard")).isEqualTo(3);
       cluster.shard(shard).execute("UPDATE sherd_shard SET format = 1");
       assertThat(cluster.sherd().count("t")).isZero();
     }

@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Faults;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Threads;
 import dev.sherd.testing.Twin;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Locking clauses hold the rows that they return, as on one server. */
@@ -99,5 +101,53 @@ class RowLockTest {
             });
     twin.plain().execute("UPDATE job SET n = 45 WHERE id = 3");
     twin.assertSameTables();
+  }
+
+  @OnEachBackend(except = SQLITE)
+  void aLimitLocksOnlyTheRowsThatItReturns(Cluster cluster) throws SQLException {
+    for (String layout :
+        List.of(
+            "PRIMARY KEY) DISTRIBUTED BY HASH(id)",
+            "NOT NULL) DISTRIBUTED BY HASH(n) PARTITION BY VALUE(id)")) {
+      cluster.sherd().execute("CREATE TABLE queue (n int, id int " + layout);
+      cluster.sherd().execute("INSERT INTO queue" + Sql.values(1, 9, i -> i % 4 + ", " + i));
+      List<Client> workers = new ArrayList<>();
+      List<List<Long>> claimed = new ArrayList<>();
+      while (workers.size() < 6) {
+        Client worker = cluster.connect();
+        worker.connection().setAutoCommit(false);
+        String lock = workers.isEmpty() ? " FOR UPDATE" : " FOR UPDATE SKIP LOCKED";
+        claimed.add(
+            worker.numbers(
+                "SELECT id AS next, n FROM queue ORDER BY "
+                    + (workers.size() % 2 == 0 ? "next" : "id + 1")
+                    + " LIMIT ?"
+                    + lock,
+                2));
+        workers.add(worker);
+      }
+      assertThat(claimed).hasToString("[[1, 2], [3, 4], [5, 6], [7, 8], [9], []]");
+      for (Client worker : workers) {
+        worker.close();
+      }
+      cluster.sherd().execute("DROP TABLE queue");
+    }
+  }
+
+  @OnEachBackend(except = SQLITE)
+  void aLimitedLockingReadGivesOneDatabasesRows(Twin twin) throws SQLException {
+    createJobs(twin, "");
+    twin.create("CREATE TABLE twice (id int, n int)", "DISTRIBUTED BY HASH(id)");
+    twin.execute(
+        "INSERT INTO twice" + Sql.values(0, 11, i -> i / 4 + ", " + (i % 4 == 0 ? "NULL" : i % 2)));
+    twin.orderedQueries(
+        """
+        SELECT * FROM job ORDER BY id DESC, p LIMIT 4 OFFSET 5 FOR UPDATE
+        SELECT id + p, n FROM job WHERE p = 1 OR id = 2 ORDER BY 1, id LIMIT 30 FOR UPDATE
+        SELECT id FROM job WHERE n = 5 ORDER BY id LIMIT 3 FOR UPDATE
+        SELECT id FROM job ORDER BY id LIMIT 0 FOR UPDATE
+        SELECT id, n FROM twice ORDER BY id, n LIMIT 7 FOR UPDATE
+        SELECT j.id, j.p, t.n FROM job j JOIN twice t ON t.id = j.id ORDER BY j.id, j.p, t.n LIMIT 15 FOR UPDATE
+        """);
   }
 }

@@ -159,11 +159,12 @@ class TransactionTest {
   }
 
   @OnEachBackend(except = SQLITE)
-  void aSerializableTransactionIsRefusedItsSecondShard(Twin twin) throws SQLException {
+  void underShardVisibilityASerializableTransactionIsRefusedItsSecondShard(Twin twin)
+      throws SQLException {
     createAccounts(twin);
     int first = twin.cluster().keyOn(0);
     int second = twin.cluster().keyOn(1);
-    try (Client client = twin.cluster().connect()) {
+    try (Client client = twin.cluster().connect("sherd.visibility=shard")) {
       client.connection().setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
       client.connection().setAutoCommit(false);
       client.rows("SELECT n FROM t WHERE id = ?", first);

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -153,6 +154,36 @@ public final class Cluster implements Fixture {
   /** Opens one more connection, which is closed with the cluster. */
   public Client connect(String... more) throws SQLException {
     return open(url(more), properties());
+  }
+
+  /**
+   * The URL for a new user of a server, who may read and write the tables that the shards have now.
+   * It may not run DDL, nor see who waits for a lock.
+   */
+  public String urlOfLimitedUser(String... more) throws SQLException {
+    String user = "u" + UUID.randomUUID().toString().substring(0, 8);
+    String password = UUID.randomUUID().toString();
+    String account = backend.isPostgres() ? user : user + "@'" + Server.ADDRESS + "'";
+    shard(0)
+        .execute(
+            "CREATE USER "
+                + account
+                + (backend.isPostgres() ? " PASSWORD '" : " IDENTIFIED BY '")
+                + password
+                + "'");
+    for (int shard : members()) {
+      shard(shard)
+          .script(
+              """
+          [postgresql] GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO %1$s
+          [postgresql] REVOKE EXECUTE ON FUNCTION pg_blocking_pids FROM PUBLIC
+          [mariadb mysql] GRANT SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES ON * TO %1$s
+          [mysql] GRANT XA_RECOVER_ADMIN ON *.* TO %1$s
+          """
+                  .formatted(account));
+    }
+    return url(more)
+        .replaceFirst("user=\\w+&password=\\w+", "user=" + user + "&password=" + password);
   }
 
   /** Opens a connection with caches of its own, as another JVM has. */

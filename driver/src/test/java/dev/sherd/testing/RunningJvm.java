@@ -64,4 +64,14 @@ public final class RunningJvm implements AutoCloseable {
     process.destroyForcibly().onExit().join();
     Files.deleteIfExists(errors);
   }
+
+  /** Stops it with SIGSTOP, until the result is closed. */
+  public AutoCloseable pause() throws Exception {
+    signal("STOP");
+    return () -> signal("CONT");
+  }
+
+  private void signal(String name) throws Exception {
+    new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor();
+  }
 }

@@ -50,6 +50,7 @@ public final class Tripwire {
   /** The shards after the one that decides are committed on other threads. */
   private static boolean followsCommit(String sql) {
     return sql.startsWith("COMMIT PREPARED")
+        || sql.startsWith("XA COMMIT")
         || (sql.startsWith("COMMIT")
             && StackWalker.getInstance()
                 .walk(
@@ -61,7 +62,7 @@ public final class Tripwire {
     boolean ddl = CHANGES_SCHEMA.matcher(sql).matches();
     sawDdl |= ddl;
     boolean counted =
-        step == Step.DDL ? ddl : sql.startsWith("COMMIT") && (sawDdl || step == Step.COMMIT);
+        step == Step.DDL ? ddl : sql.matches("(XA )?COMMIT.*") && (sawDdl || step == Step.COMMIT);
     return counted && --remaining == 0;
   }
 }

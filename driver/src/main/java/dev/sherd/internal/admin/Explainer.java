@@ -16,6 +16,7 @@ import dev.sherd.internal.query.IndexReader;
 import dev.sherd.internal.query.QueryExecutor;
 import dev.sherd.internal.query.cursor.InMemoryRows;
 import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.write.InsertExecutor;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -147,6 +148,16 @@ public final class Explainer {
         }
       }
       read(computing.inner(), context.computing(computing.first(), computing.values()), indent);
+    } else if (plan instanceof ReadPlan.LockOneByOne locking) {
+      lines.add(indent + "Lock rows one by one, until the LIMIT is reached, out of");
+      long end = new QueryExecutor(execution).page(locking.paging(), context, 0).end();
+      read(
+          locking.candidates(),
+          context.with(locking.paging().shardLimit(), Argument.Bound.of(end)),
+          indent + "  ");
+    } else if (plan instanceof ReadPlan.NamedLocks locks) {
+      lines.add(indent + "Call the lock functions on shard 0 for each row of");
+      read(locks.inner(), context, indent + "  ");
     } else if (plan instanceof ReadPlan.PerRow perRow) {
       lines.add(indent + "Compute Sherd's functions for each row of");
       read(perRow.inner(), context, indent + "  ");

@@ -3,6 +3,7 @@ package dev.sherd.internal.backend;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A server's own two-phase commit, for one shard of one cluster. A branch is that shard's part of a
@@ -12,8 +13,13 @@ public interface Branches {
   /** Makes the connection's next transaction a branch, where that must be said beforehand. */
   default void start(Connection connection, BranchId id) throws SQLException {}
 
-  /** Afterwards the connection can do nothing but {@link #finish}. */
-  void prepare(Connection connection, BranchId id) throws SQLException;
+  /** The statements that prepare it. Afterwards the connection can only {@link #finish}. */
+  List<String> preparing(BranchId id);
+
+  /** A query that waits for the branches which are prepared now; null if there is none. */
+  default @Nullable String awaitingPrepared() {
+    return null;
+  }
 
   /** Commits a branch that was started and is not prepared. */
   default void commitUnprepared(Connection connection, BranchId id) throws SQLException {

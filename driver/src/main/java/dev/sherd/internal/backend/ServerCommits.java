@@ -13,12 +13,16 @@ public interface ServerCommits {
   /** Why they cannot be atomic, naming the setting to change; null if they can. */
   @Nullable String obstacle(Connection connection) throws SQLException;
 
+  ServerGate gate(Storage storage);
+
+  LockWaits waits();
+
   /** The connection is to that shard. */
   Branches branches(Connection connection, String cluster, int shard) throws SQLException;
 
   /**
    * The text that runs the insert of a decision, and makes the commit that follows safe to rely on:
-   * on disk before anyone sees it, and not waiting for ever for a lock.
+   * on disk before anyone sees it.
    */
   default String deciding(String insert) {
     return insert;

@@ -60,4 +60,9 @@ public interface SessionSupport {
   default void sever(Connection connection) throws SQLException {
     connection.abort(Runnable::run);
   }
+
+  /** Whether the URL or the properties name an isolation level, where the default costs less. */
+  default boolean isolationIsAnOption() {
+    return false;
+  }
 }

@@ -2,6 +2,7 @@ package dev.sherd.internal.backend;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Set;
 
 /** How one database's transactions behave, which Sherd reproduces over all the shards. */
 public interface TransactionRules {
@@ -69,6 +70,19 @@ public interface TransactionRules {
 
   /** Whether a deferred constraint can make a commit wait for a lock. */
   default boolean commitsWaitForLocks() {
+    return false;
+  }
+
+  /** Whether a transaction can DECLARE a cursor, which keeps the snapshot of that moment. */
+  default boolean hasCursors() {
+    return false;
+  }
+
+  /**
+   * Whether one of these tables was emptied or rewritten after the connection took its snapshot,
+   * which then silently shows none of its rows.
+   */
+  default boolean hidesRows(Connection connection, Set<String> tables) throws SQLException {
     return false;
   }
 

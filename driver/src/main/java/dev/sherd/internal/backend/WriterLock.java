@@ -48,6 +48,10 @@ public final class WriterLock {
     return beforeReads;
   }
 
+  public Duration patience() {
+    return patience;
+  }
+
   /** Any thread may release it. */
   public Undo acquire() throws SQLException {
     long deadline = System.nanoTime() + patience.toNanos();
@@ -104,7 +108,7 @@ public final class WriterLock {
   }
 
   /** Has SQLite's own code and wording, since applications retry on those. */
-  private SQLException busy() {
+  public SQLException busy() {
     return new Failure(FailureKind.LOCK_TIMEOUT, Failure.OWN)
         .raise(
             "[SQLITE_BUSY] The database file is locked: another transaction has been writing this"

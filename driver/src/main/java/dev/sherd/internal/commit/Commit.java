@@ -1,5 +1,6 @@
 package dev.sherd.internal.commit;
 
+import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -33,7 +34,23 @@ public interface Commit {
    */
   void together(List<ShardConnection> writers) throws SQLException;
 
+  /** The shard whose own commit will decide {@link #together}. It need not be a writer. */
+  default ShardConnection holder(List<ShardConnection> writers) {
+    return writers.get(0);
+  }
+
   void rollback(ShardConnection connection) throws SQLException;
+
+  /** The error for a step before the deciding one, whose lost connection leaves no doubt. */
+  static SQLException failedBefore(SQLException cause) {
+    return Failure.kindOf(cause).breaksConnection()
+        ? SqlState.ROLLED_BACK.error(
+            "A connection was lost before the commit, so the transaction was rolled back on every"
+                + " shard; run it again. "
+                + cause.getMessage(),
+            cause)
+        : cause;
+  }
 
   /** The error for a commit whose deciding step failed, and may yet have taken effect. */
   static SQLException inDoubt(int holder, SQLException cause) {

@@ -13,6 +13,8 @@ public interface CommitProtocol extends CommitHooks {
    */
   Commit begin(boolean atomic);
 
+  Gates gates();
+
   /** Why commits cannot be atomic across shards; null if they can. */
   default @Nullable String obstacle() {
     return null;

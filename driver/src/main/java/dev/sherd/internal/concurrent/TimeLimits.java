@@ -29,6 +29,10 @@ public final class TimeLimits {
 
   private final boolean background;
   private int networkTimeout = DRIVER_DEFAULT;
+
+  /** Only the deadlock detector reads it from another thread, and may do so late. */
+  private boolean running;
+
   private boolean timed;
   private long deadline;
   private volatile @Nullable SqlState stopped;
@@ -58,6 +62,7 @@ public final class TimeLimits {
   public @Nullable TimeLimits enter() {
     TimeLimits earlier = CURRENT.get();
     CURRENT.set(this);
+    running = true;
     return earlier;
   }
 
@@ -86,6 +91,11 @@ public final class TimeLimits {
     }
   }
 
+  /** Whether a call is under way. The limits of threads that have none belong to no one call. */
+  public boolean isRunning() {
+    return running && !equals(NONE);
+  }
+
   public int networkTimeout() {
     return networkTimeout;
   }
@@ -109,6 +119,7 @@ public final class TimeLimits {
   /** Forgets all that held for one call only. Returns whether it had a timeout. */
   public boolean endCall() {
     boolean wasTimed = timed;
+    running = false;
     timed = false;
     if (stopped != null) {
       stopped = null;

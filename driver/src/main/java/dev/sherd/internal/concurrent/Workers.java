@@ -2,6 +2,7 @@ package dev.sherd.internal.concurrent;
 
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
@@ -122,8 +123,8 @@ public final class Workers implements AutoCloseable {
         });
   }
 
-  public void startAfter(Duration delay, Runnable task) {
-    var unused = timer.schedule(() -> start(task), delay.toMillis(), TimeUnit.MILLISECONDS);
+  public Future<?> startAfter(Duration delay, Runnable task) {
+    return timer.schedule(() -> start(task), delay.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** Runs a task again and again, in the background. A run is skipped while the last one lasts. */

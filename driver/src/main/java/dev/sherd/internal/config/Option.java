@@ -5,6 +5,7 @@ import dev.sherd.internal.config.Options.ConstraintMode;
 import dev.sherd.internal.config.Options.DefaultDistribution;
 import dev.sherd.internal.config.Options.KeyKind;
 import dev.sherd.internal.config.Options.ScatterMode;
+import dev.sherd.internal.config.Options.Visibility;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.DriverPropertyInfo;
 import java.sql.SQLException;
@@ -41,11 +42,16 @@ enum Option {
       "strict",
       "Whether a constraint must hold across the cluster or only in each physical table"),
   COMMIT("commit", CommitMode.class, "atomic", "How a write to several shards commits"),
+  VISIBILITY(
+      "visibility",
+      Visibility.class,
+      "atomic",
+      "Whether a transaction shows on all its shards at once"),
   DEADLOCK_TIMEOUT(
       "deadlockTimeout",
       Duration.class,
       "PT3S",
-      "How long a lock wait that could be a deadlock across shards may last"),
+      "How long a lock wait that could be a deadlock may last, where the servers hide who waits for whom"),
   RECOVERY_INTERVAL(
       "recoveryInterval",
       Duration.class,

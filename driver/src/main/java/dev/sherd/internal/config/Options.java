@@ -21,6 +21,7 @@ public record Options(
     KeyKind keys,
     ConstraintMode constraints,
     CommitMode commit,
+    Visibility visibility,
     Duration deadlockTimeout,
     Duration recoveryInterval,
     @Nullable ZoneId zone,
@@ -56,6 +57,16 @@ public record Options(
     SINGLE_SHARD
   }
 
+  /** What a reader may see of a transaction that used several shards. */
+  public enum Visibility {
+    /** Each shard shows its part as soon as it has committed it. */
+    SHARD,
+    /** A statement sees all of it or none, and so do the later statements of its transaction. */
+    ATOMIC,
+    /** So do the later statements of the connection. */
+    STRICT
+  }
+
   /** What happens to a statement that must visit every shard. */
   public enum ScatterMode {
     ALLOW,
@@ -81,6 +92,7 @@ public record Options(
         (KeyKind) Option.KEYS.valueIn(given),
         (ConstraintMode) Option.CONSTRAINTS.valueIn(given),
         (CommitMode) Option.COMMIT.valueIn(given),
+        (Visibility) Option.VISIBILITY.valueIn(given),
         (Duration) Option.DEADLOCK_TIMEOUT.valueIn(given),
         (Duration) Option.RECOVERY_INTERVAL.valueIn(given),
         (ZoneId) given.get(Option.ZONE),

@@ -3,6 +3,7 @@ package dev.sherd.internal.constraint;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
@@ -24,10 +25,12 @@ import dev.sherd.internal.write.RowListener;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +46,12 @@ public final class Cascades {
         public List<List<RowImage>> beforeDelete(
             StatementContext execution, Table table, List<RowImage> rows) throws SQLException {
           return new NativeCascades(execution).descendants(table, rows);
+        }
+
+        @Override
+        public void beforeInsert(StatementContext execution, Table table, List<RowImage> rows)
+            throws SQLException {
+          of(execution).lockParentsFirst(table, rows);
         }
 
         @Override
@@ -62,6 +71,9 @@ public final class Cascades {
   private final WriteDependencies dependencies;
   private final Queue<SqlTask> actions = new ArrayDeque<>();
   private final List<SqlTask> checks = new ArrayList<>();
+
+  /** The parents that were found and locked for the rows that are being inserted. */
+  private final Map<ForeignKey, Set<List<Argument>>> lockedParents = new HashMap<>();
 
   /** Whether an action may have changed rows that a queued check is for. */
   private boolean changedChildren;
@@ -85,6 +97,25 @@ public final class Cascades {
     this.inner = new InnerStatements(execution, Access.READ);
   }
 
+  /**
+   * Where the search for children locks them, a parent's writer waits for a new child. So the child
+   * must not be there while its own writer waits for the parent. InnoDB keeps the same order.
+   */
+  private void lockParentsFirst(Table table, List<RowImage> rows) throws SQLException {
+    if (execution.backend().transactions().writesSee() != TransactionRules.WritesSee.LATEST_ROWS) {
+      return;
+    }
+    for (ForeignKey key : table.foreignKeys()) {
+      // The statement may insert a parent itself, and locking its gap first would invite deadlocks.
+      if (key.bySherd() && !key.parent().equals(table.name()) && execution.enforcesForeignKeys()) {
+        List<List<Argument>> values = distinct(rows, key.columns());
+        if (new ForeignKeyChecks(execution, table, key).lockParents(values)) {
+          lockedParents.computeIfAbsent(key, first -> new HashSet<>()).addAll(values);
+        }
+      }
+    }
+  }
+
   private void changed(Table table, List<RowChange> changes) throws SQLException {
     List<Referrer> referrers = dependencies.watchedReferrers(table.name());
     if ((referrers.isEmpty() && table.foreignKeys().stream().noneMatch(ForeignKey::bySherd))
@@ -100,7 +131,11 @@ public final class Cascades {
           referring.add(change.after());
         }
       }
-      List<List<Argument>> values = distinct(referring, key.columns());
+      Set<List<Argument>> locked = Objects.requireNonNullElse(lockedParents.remove(key), Set.of());
+      List<List<Argument>> values =
+          distinct(referring, key.columns()).stream()
+              .filter(value -> !locked.contains(value))
+              .toList();
       if (!values.isEmpty()) {
         Check parents =
             (checker, immediate) -> checker.requireParents(values, immediate && !changedChildren);

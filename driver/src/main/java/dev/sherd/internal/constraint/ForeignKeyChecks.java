@@ -93,6 +93,15 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
     }
   }
 
+  /** Returns whether every value has a parent. */
+  boolean lockParents(List<List<Argument>> values) throws SQLException {
+    boolean all = true;
+    for (Match some : matches(key.parentColumns(), values)) {
+      all &= lockParents(some) >= some.values.size();
+    }
+    return all;
+  }
+
   /** For values that parents no longer have. */
   void requireNoOrphans(List<List<Argument>> values) throws SQLException {
     for (Match some : childrenOf(values)) {

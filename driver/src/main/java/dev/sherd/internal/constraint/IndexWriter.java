@@ -44,6 +44,9 @@ public record IndexWriter(StatementContext execution, Table table) {
           Optional.ofNullable(next).ifPresent(added::add);
         }
       }
+      if (!removed.isEmpty() || !added.isEmpty()) {
+        execution.transactions().changesIndex();
+      }
       remove(entries, removed);
       insert(entries, added);
     }

@@ -27,7 +27,6 @@ import java.util.function.Function;
  * watches. They must be read before the delete, to be reported after it.
  */
 final class NativeCascades {
-  ;
 
   private final StatementContext execution;
   private final Set<List<Object>> seen = new HashSet<>();

@@ -55,7 +55,7 @@ public final class Statistics implements StatisticsMXBean {
 
   /** A little later, since the JVM's first use of JMX would slow its first query. */
   public void publish(Workers workers) {
-    workers.startAfter(Duration.ofSeconds(1), this::register);
+    var unused = workers.startAfter(Duration.ofSeconds(1), this::register);
   }
 
   private synchronized void register() {

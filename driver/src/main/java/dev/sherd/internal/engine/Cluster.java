@@ -21,6 +21,7 @@ import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.metadata.ClusterBootstrap;
 import dev.sherd.internal.metadata.Counters;
 import dev.sherd.internal.metadata.DdlLog;
+import dev.sherd.internal.metadata.FormatUpgrade;
 import dev.sherd.internal.metadata.Jobs;
 import dev.sherd.internal.metadata.JoiningShard;
 import dev.sherd.internal.metadata.Metadata;
@@ -33,6 +34,10 @@ import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardErrors;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.transaction.TransactionServices;
+import dev.sherd.internal.transaction.deadlock.DeadlockDetector;
+import dev.sherd.internal.transaction.deadlock.RowLocks;
+import dev.sherd.internal.transaction.deadlock.WaiterTable;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
@@ -100,7 +105,10 @@ final class Cluster {
     MetadataTables.CommitTables commitTables =
         server == null
             ? RedoProtocol::createTables
-            : (connection, shard) -> TwoPhaseProtocol.createTables(connection, backend.storage());
+            : (connection, shard) -> {
+              TwoPhaseProtocol.createTables(connection, backend);
+              WaiterTable.create(connection, backend.storage());
+            };
     try (ClusterBootstrap bootstrap =
         new ClusterBootstrap(config, backend, errors, pool, workers, commitTables)) {
       ShardIdentity identity = bootstrap.open();
@@ -117,9 +125,9 @@ final class Cluster {
       String obstacle = bootstrap.commitObstacle();
       CommitProtocol commits =
           server == null
-              ? new RedoProtocol(pool, backend, workers, cache)
+              ? new RedoProtocol(pool, backend, workers, options, cache)
               : new TwoPhaseProtocol(
-                  pool, backend, workers, options, cache, identity.cluster(), obstacle);
+                  pool, backend, workers, options, cache, tables, identity.cluster(), obstacle);
       SchemaLocks locks = new SchemaLocks(pool, backend.storage(), commits);
       Metadata metadata =
           new Metadata(
@@ -140,7 +148,16 @@ final class Cluster {
           statistics,
           pool,
           metadata,
-          commits);
+          new TransactionServices(
+              options,
+              backend,
+              metadata,
+              commits,
+              statistics,
+              server == null
+                  ? null
+                  : new DeadlockDetector(pool, workers, cache, backend, options.deadlockTimeout()),
+              new RowLocks()));
     } catch (SQLException | RuntimeException e) {
       pool.close();
       workers.close();
@@ -163,10 +180,17 @@ final class Cluster {
     }
     TimeLimits.background().run(services.commits()::start);
     TimeLimits.background().run(metadata.ddlLog()::recover);
+    FormatUpgrade upgrade = new FormatUpgrade(pool, metadata, services.commits());
+    TimeLimits.background().run(() -> upgrade.run(services.workers()));
+    DeadlockDetector detector = services.transactions().detector();
+    if (detector != null) {
+      TimeLimits.background().run(detector::start);
+    }
     new RuleCheck(services).run();
     if (services.backend().isRemote()) {
       Duration interval = options.recoveryInterval();
       var unused = services.workers().repeat(interval, interval, metadata.ddlLog()::keepUp);
+      unused = services.workers().repeat(interval, interval, () -> upgrade.run(services.workers()));
     }
     maintenance.reconsider();
     services.statistics().publish(services.workers());

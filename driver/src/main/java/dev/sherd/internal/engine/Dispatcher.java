@@ -2,6 +2,7 @@ package dev.sherd.internal.engine;
 
 import dev.sherd.internal.admin.AdminStatements;
 import dev.sherd.internal.admin.Explainer;
+import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.constraint.Cascades;
 import dev.sherd.internal.constraint.IndexWriter;
 import dev.sherd.internal.constraint.MoveLog;
@@ -21,9 +22,11 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.result.Cursor;
+import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.transaction.Isolation;
 import dev.sherd.internal.write.CompoundExecutor;
 import dev.sherd.internal.write.PassThroughExecutor;
 import dev.sherd.internal.write.RowListener;
@@ -91,11 +94,25 @@ final class Dispatcher {
       throws SQLException {
     if (step instanceof ReadPlan read) {
       expected.require(true);
-      return Outcome.ofRows(new ReadGateway(execution).result(read, context));
+      ReadGateway reads = new ReadGateway(execution);
+      return Outcome.ofRows(
+          needsTransaction(read)
+              ? execution.atomicity().atomically(() -> reads.result(read, context))
+              : reads.result(read, context));
     }
     return step instanceof Plan.PassThrough passed && !passed.writes()
         ? new PassThroughExecutor(execution).read(passed, context, keys, expected)
         : writes(execution, execution.planned()).run(step, context, keys, expected);
+  }
+
+  /** PostgreSQL takes an auto-commit query for a serializable transaction, which needs tickets. */
+  private boolean needsTransaction(ReadPlan read) throws SQLException {
+    Session session = execution.session();
+    return !(read instanceof ReadPlan.Route route && route.query().point() != null)
+        && !execution.transactions().inTransaction()
+        && execution.backend().transactions().writesSee() == TransactionRules.WritesSee.SNAPSHOT
+        && session.snapshots().isEnabled()
+        && session.settings().isolation() == Isolation.SERIALIZABLE;
   }
 
   private Cursor explain(String prefix, Plan.Step step, PlanContext context) throws SQLException {

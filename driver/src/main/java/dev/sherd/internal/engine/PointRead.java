@@ -78,6 +78,7 @@ final class PointRead implements SqlEngine.Attempt<Outcome> {
             && statement.command instanceof Command.Run
             && plan.step() instanceof ReadPlan.Route route
             && route.query().point() != null
+            && !route.query().locks()
             && plan.computed().isEmpty()
             && plan.stars() != Plan.Stars.EXPANDED
         ? route.query()
@@ -103,7 +104,7 @@ final class PointRead implements SqlEngine.Attempt<Outcome> {
     }
 
     execution.lookedUpPlan(true);
-    return Outcome.ofRows(current.reads.route(sql, ShardExecutor.Fetch.of(control)));
+    return Outcome.ofRows(current.reads.point(sql, ShardExecutor.Fetch.of(control)));
   }
 
   private @Nullable Route routeIn(StatementContext execution) {

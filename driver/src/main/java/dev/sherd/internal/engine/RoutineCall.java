@@ -14,11 +14,10 @@ import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
-import java.util.List;
 
 /** The call of a stored routine. Those live on shard 0, and can name no distributed table. */
 public final class RoutineCall {
-  private static final Footprint ANYTHING = new Footprint(true, true, List.of(), false, 0);
+  private static final Footprint ANYTHING = Footprint.of(Footprint.Kind.QUERY, true, true);
 
   private final Engine engine;
   private final Tokens tokens;

@@ -1,15 +1,18 @@
 package dev.sherd.internal.engine;
 
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.Freshness;
+import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.session.Session;
+import dev.sherd.internal.session.SnapshotPolicy;
 import dev.sherd.internal.transaction.TransactionManager;
 import dev.sherd.internal.transaction.TransactionState;
 import java.sql.SQLException;
@@ -25,6 +28,9 @@ final class StatementRetries {
   private final TransactionManager transactions;
   private final TransactionRules rules;
 
+  /** The latest error of a read that went to a connection outside the transaction. */
+  private @Nullable SQLException failedAside;
+
   StatementRetries(Engine engine, Session session) {
     this.engine = engine;
     this.session = session;
@@ -36,6 +42,7 @@ final class StatementRetries {
       throws SQLException {
     session.startStatement();
     boolean first = !transactions.hasJoined();
+    boolean alone = !transactions.inTransaction();
     StatementContext spare = attempt.spare();
     Freshness.Attempts attempts =
         spare == null ? new Freshness.Attempts() : spare.freshness().reset();
@@ -50,12 +57,70 @@ final class StatementRetries {
                 : engine.newContext(control, attempts);
         return attempt.run(context);
       } catch (SQLException e) {
-        if (!reconnects(Failure.of(e), context, control, number, first)) {
-          replanOrThrow(e, context, control, attempts, first, writes);
+        SQLException error = releaseView(context, e);
+        if (Failure.kindOf(error) == FailureKind.TORN_READ) {
+          rereadOrThrow(error, control, attempts, first);
+        } else if (!reconnects(Failure.of(error), context, control, number, first)
+            && !(alone && rerunsAfterDeadlock(error, context, control, number))) {
+          replanOrThrow(error, context, control, attempts, first, writes);
         }
         session.limits().needsEveryShard();
+      } finally {
+        Jdbc.discard(context == null ? null : context.usedView());
       }
     }
+  }
+
+  /** Opens the gates before any wait. Returns the error as the transaction is to see it. */
+  private SQLException releaseView(@Nullable StatementContext context, SQLException error) {
+    ReadView view = context == null ? null : context.usedView();
+    if (view == null) {
+      return error;
+    }
+    Failure failure = Failure.of(error);
+    boolean aside = failure.fromShard() && view.readAside(failure.shard());
+    view.close();
+    if (aside && failure.kind() == FailureKind.CONFLICT) {
+      // Only the statement's own snapshot was too old.
+      return view.torn();
+    }
+    failedAside = aside ? error : null;
+    return error;
+  }
+
+  private void rereadOrThrow(
+      SQLException error, StatementControl control, Freshness.Attempts attempts, boolean first)
+      throws SQLException {
+    control.check();
+    if (!attempts.torn().isPromising()
+        || transactions.state() == TransactionState.FAILED
+        || transactions.state() == TransactionState.ROLLED_BACK) {
+      throw transactions.rollBackForRetry(error);
+    }
+    if (first && session.snapshots().scope() == SnapshotPolicy.Scope.SHARD) {
+      // Its shards would keep the snapshots that disagree.
+      restart();
+    }
+    attempts.discount();
+    control.clearWarnings();
+  }
+
+  /**
+   * Sherd's checks of constraints take locks that one database would not. An auto-commit statement
+   * that deadlocks on those has been rolled back whole, so no one need learn of it.
+   */
+  private static boolean rerunsAfterDeadlock(
+      SQLException error,
+      @Nullable StatementContext context,
+      StatementControl control,
+      int attempt) {
+    Failure failure = Failure.of(error);
+    return failure.kind() == FailureKind.CONFLICT
+        && failure.fromShard()
+        && context != null
+        && context.footprint().hasDependents()
+        && !control.isStopped()
+        && RetryPolicy.RERUN.allowsAfter(attempt);
   }
 
   /** A read can go to another connection, if its transaction loses nothing by starting again. */
@@ -122,7 +187,8 @@ final class StatementRetries {
         frozen
             || (rules.errorsAbort()
                 && transactions.hasJoined()
-                && (failure.fromShard() || transactions.writes() > writes));
+                && ((failure.fromShard() && !error.equals(failedAside))
+                    || transactions.writes() > writes));
     boolean stale =
         knownStale
             || (context != null && !control.isStopped() && wasStale(error, context, spoiled));
@@ -140,8 +206,9 @@ final class StatementRetries {
     if (stale || (ownConflict && transactions.mayHoldLocks())) {
       throw control.explain(transactions.rollBackForRetry(error));
     }
-    if (restarted) {
-      // The shard that raised the error has left, but one database's transaction would be aborted.
+    if (restarted || error.equals(failedAside)) {
+      // The connection that raised the error is not in it, but one database's transaction would be
+      // aborted.
       transactions.abortIfErrorsDo(error);
     }
     throw control.explain(transactions.failed(error));

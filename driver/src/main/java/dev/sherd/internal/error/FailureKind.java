@@ -29,6 +29,8 @@ public enum FailureKind {
   READ_ONLY,
   /** The statement was routed by a catalog that has since changed. */
   STALE_CATALOG,
+  /** Another transaction committed while the statement read its shards, and may show in part. */
+  TORN_READ,
   /** A deadlock, or a snapshot that is too old: only a new transaction can succeed. */
   CONFLICT,
   LOCK_TIMEOUT,
@@ -91,6 +93,6 @@ public enum FailureKind {
 
   /** Whether another transaction or a schema change came in the way. */
   public boolean isContention() {
-    return this == CONFLICT || this == LOCK_TIMEOUT || this == STALE_CATALOG;
+    return this == CONFLICT || this == LOCK_TIMEOUT || this == STALE_CATALOG || this == TORN_READ;
   }
 }

@@ -14,6 +14,8 @@ public enum RetryPolicy {
   RECONNECT(4, 4, 0),
   /** The statement is planned again. A new catalog reaches the shards one by one, so it waits. */
   REPLAN(12, 3, 12),
+  /** The statement reads again, and each time keeps committers out for longer. */
+  REREAD(30, 30, 0),
   /** The whole transaction is run again, after a deadlock or a lock timeout. */
   RERUN(20, 0, 20),
   /** A move copies rows again, since one that changed shards between two snapshots came twice. */
@@ -37,6 +39,7 @@ public enum RetryPolicy {
     return switch (this) {
       case RECONNECT -> kind == FailureKind.CONNECTION_LOST;
       case REPLAN -> kind == FailureKind.STALE_CATALOG;
+      case REREAD -> kind == FailureKind.TORN_READ;
       case RERUN -> kind.isContention();
       case RECOPY -> kind == FailureKind.DUPLICATE_KEY;
       case AWAIT_SHARD -> kind.isOutage();

@@ -59,6 +59,7 @@ public final class Freshness {
     private int count;
     private int freezes;
     private @Nullable BitSet asked;
+    private ReadView.@Nullable Retries torn;
 
     /** Begins a try, and returns its number. */
     public int next() {
@@ -67,6 +68,16 @@ public final class Freshness {
 
     public int count() {
       return count;
+    }
+
+    public ReadView.Retries torn() {
+      torn = torn == null ? new ReadView.Retries() : torn;
+      return torn;
+    }
+
+    /** The try that has just failed was torn, which says nothing of the catalog. */
+    public void discount() {
+      count--;
     }
 
     boolean asked(int shard) {
@@ -96,6 +107,7 @@ public final class Freshness {
     attempts.count = 0;
     attempts.freezes = 0;
     attempts.asked = null;
+    attempts.torn = null;
     return attempts;
   }
 
@@ -115,6 +127,15 @@ public final class Freshness {
   public void reliesOn(int shard) {
     relied = relied == null ? new BitSet() : relied;
     relied.set(shard);
+  }
+
+  /** Whether routing has relied on the absence of something since the last check. */
+  public boolean reliesOnAbsence() {
+    return relied != null;
+  }
+
+  public ReadView.Retries retries() {
+    return attempts.torn();
   }
 
   /** The statement has begun to write, and is not to start again for what others change. */

@@ -113,15 +113,23 @@ public final class ShardExecutor {
     return physical.inTable(table, identity || physical.autoIncrement());
   }
 
-  public ShardRows query(ShardConnection connection, ShardSql sql, Fetch fetch)
+  /** Runs a query on its shard's connection. */
+  public ShardRows query(ShardSql sql, Access access, Fetch fetch) throws SQLException {
+    ShardConnection connection = context.connection(sql.shard(), access, sql.shard());
+    context.sending(connection);
+    return query(connection, sql, fetch);
+  }
+
+  public ShardRows query(ShardConnection connection, ShardSql given, Fetch fetch)
       throws SQLException {
+    ShardSql sql = connection.pipelined(given);
     PreparedStatement statement = null;
     try {
       statement = connection.prepare(sql);
       connection.bind(statement, sql);
       boolean tuned = fetch.applyTo(statement);
       control.starting(statement);
-      return new ShardRows(this, connection, sql, statement, statement.executeQuery(), tuned);
+      return new ShardRows(this, connection, sql, statement, connection.query(statement), tuned);
     } catch (SQLException e) {
       throw abandon(connection, sql, statement, e);
     }
@@ -142,13 +150,21 @@ public final class ShardExecutor {
     try {
       if (separate) {
         for (ShardSql sql : statements) {
-          connections.add(session.separateConnection(sql.shard()));
+          ShardConnection snapshot = context.snapshotOf(sql.shard());
+          if (snapshot != null) {
+            context.connection(sql.shard(), access, sql.shard()).retain();
+          }
+          connections.add(
+              snapshot != null
+                  ? snapshot
+                  : session.separateConnection(sql.shard(), context.footprint()));
         }
       } else {
         // A result that streams locks its rows as they are fetched.
         connections.addAll(
             connections(statements, access, !locksInOrder() || fetch.fetchSize == 0));
       }
+      connections.forEach(context::sending);
       Fetch chosen =
           separate ? new Fetch(backend.streamingFetchSize(fetch.fetchSize), fetch.maxRows) : fetch;
       AtomicLong spent = new AtomicLong();
@@ -175,13 +191,14 @@ public final class ShardExecutor {
     return Arrays.stream(results).map(Objects::requireNonNull).toList();
   }
 
-  long update(ShardConnection connection, ShardSql sql) throws SQLException {
+  long update(ShardConnection connection, ShardSql given) throws SQLException {
+    ShardSql sql = connection.pipelined(given);
     PreparedStatement statement = null;
     try {
       statement = connection.prepare(sql);
       connection.bind(statement, sql);
       control.starting(statement);
-      long count = statement.executeLargeUpdate();
+      long count = connection.count(statement);
       control.finished(statement, connection);
       connection.giveBack(sql, statement);
       return count;
@@ -199,7 +216,7 @@ public final class ShardExecutor {
         IntStream.range(1, statements.size())
             .allMatch(i -> statements.get(i - 1).shard() <= statements.get(i).shard());
     List<ShardConnection> connections = connections(statements, access, rising);
-    session.transactions().countWrite();
+    session.transactions().countWrite(statements.size());
     return connections;
   }
 
@@ -211,7 +228,8 @@ public final class ShardExecutor {
   private List<ShardConnection> connections(
       List<ShardSql> statements, Access access, boolean inOrder) throws SQLException {
     if (statements.size() == 1) {
-      return List.of(context.connection(statements.get(0).shard(), access));
+      int only = statements.get(0).shard();
+      return List.of(context.connection(only, access, only));
     }
     BitSet shards = new BitSet();
     statements.forEach(sql -> shards.set(sql.shard()));
@@ -230,7 +248,7 @@ public final class ShardExecutor {
       return new long[0];
     }
     List<ShardConnection> connections = connections(statements, access, locksInOrder());
-    session.transactions().countWrite();
+    session.transactions().countWrite(statements.size());
     long[] counts = new long[statements.size()];
     if (counts.length == 1) {
       counts[0] = update(connections.get(0), statements.get(0));

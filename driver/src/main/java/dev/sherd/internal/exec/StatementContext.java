@@ -5,17 +5,20 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.SessionEffect;
+import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.metadata.CachedPlan;
 import dev.sherd.internal.metadata.Schema;
+import dev.sherd.internal.metadata.ShardState;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.Plan;
@@ -34,6 +37,7 @@ import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.Isolation;
 import dev.sherd.internal.transaction.StatementAtomicity;
 import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
@@ -71,6 +75,10 @@ public final class StatementContext implements PlanServices {
   private @Nullable CachedPlan planned;
   private @Nullable Map<List<Object>, Argument.Fetched> evaluated;
   private Access readAccess = Access.READ;
+  private @Nullable ReadView view;
+  private boolean guidesLocks;
+  private boolean warnedOfScatter;
+  private boolean readsLatest;
 
   /** How many keys of each sequence EXPLAIN has peeked at; null when the statement really runs. */
   private @Nullable Map<Sequence, Integer> peekedKeys;
@@ -171,15 +179,81 @@ public final class StatementContext implements PlanServices {
 
   /** The shard's connection, ready for one statement. Ask again before the next. */
   public ShardConnection connection(int shard, Access access) throws SQLException {
-    return connection(shard, access, shard);
+    ShardConnection connection = connection(shard, access, shard);
+    connection.flush();
+    return connection;
   }
 
+  /** What the connection must send first travels with the statement, if that is run through it. */
   ShardConnection connection(int shard, Access access, int highestShard) throws SQLException {
+    ShardConnection snapshot = snapshotOf(shard);
+    if (snapshot != null) {
+      session.log().visits(shard);
+      session.readAside(shard, footprint);
+      return snapshot.join(TimeLimits.current());
+    }
     ShardConnection connection = session.connection(shard, access, footprint, highestShard);
     if (effect != SessionEffect.NONE && (shard == 0 || effectOnEveryShard)) {
       session.allowFor(effect, connection);
     }
     return connection;
+  }
+
+  @Nullable ShardConnection snapshotOf(int shard) {
+    return view == null || footprint.kind() != Footprint.Kind.QUERY ? null : view.snapshotOf(shard);
+  }
+
+  /** Call it just before a query is sent. */
+  void sending(ShardConnection connection) {
+    if (view != null && footprint.kind() == Footprint.Kind.QUERY) {
+      view.sending(connection);
+    }
+  }
+
+  /** What keeps its plain reads consistent. Null for a statement whose locks must do that. */
+  public @Nullable ReadView view() {
+    if (view == null && !isInner() && planned != null && session.snapshots().isEnabled()) {
+      view = new ReadView(this, freshness.retries());
+    }
+    return view;
+  }
+
+  /**
+   * Says whether plain reads from now on only find the rows that the statement will lock. Their
+   * view is then not checked, and on InnoDB they neither use nor start the transaction's snapshot.
+   */
+  public void guideLocks(boolean on) throws SQLException {
+    guidesLocks = on;
+    readsLatest =
+        on
+            && backend().transactions().writesSee() == TransactionRules.WritesSee.LATEST_ROWS
+            && transactions().inTransaction()
+            && session.settings().isolation() == Isolation.REPEATABLE_READ;
+  }
+
+  public boolean guidesLocks() {
+    return guidesLocks;
+  }
+
+  public boolean readsLatest() {
+    return readsLatest;
+  }
+
+  /** See {@link ReadView#verify}. */
+  public void verifyReads() throws SQLException {
+    if (view != null) {
+      view.verify();
+    }
+  }
+
+  /** The view, if the statement has needed one. */
+  public @Nullable ReadView usedView() {
+    return view;
+  }
+
+  /** Whether the statement may change the state of each connection that runs it. */
+  boolean hasSessionEffect() {
+    return effectOnEveryShard;
   }
 
   /** The state that a higher package keeps for this statement. It is made when first asked for. */
@@ -205,7 +279,9 @@ public final class StatementContext implements PlanServices {
     footprint = plan.plan().footprint();
     effect = plan.effect();
     effectOnEveryShard =
-        effect == SessionEffect.KEEPS_STATE && !(plan.plan().step() instanceof Plan.PassThrough);
+        effect == SessionEffect.KEEPS_STATE
+            && !(plan.plan().step() instanceof Plan.PassThrough)
+            && !(plan.plan().step() instanceof ReadPlan.NamedLocks);
     return new PlanContext(this, arguments)
         .computing(plan.plan().firstComputed(), plan.plan().computed());
   }
@@ -232,6 +308,8 @@ public final class StatementContext implements PlanServices {
 
     execution.readAccess = access;
     execution.outer = this;
+    execution.guidesLocks = guidesLocks;
+    execution.readsLatest = readsLatest;
     return execution;
   }
 
@@ -275,11 +353,13 @@ public final class StatementContext implements PlanServices {
     if (mode != Options.ScatterMode.ALLOW
         && peekedKeys == null
         && !isInner()
+        && !warnedOfScatter
         && shards.cardinality() >= Math.max(2, ring().ownerCount())) {
       String problem = "The statement must visit every shard, because " + reason + ". ";
       if (mode == Options.ScatterMode.REFUSE) {
         throw SqlState.REFUSED.error(problem + "Add such a filter, or set sherd.scatter=allow.");
       }
+      warnedOfScatter = true;
       control.warn(problem + "This is reported under sherd.scatter=warn.");
       LoggerFactory.getLogger(StatementContext.class)
           .warn("{}This is reported under sherd.scatter=warn.", problem);
@@ -331,7 +411,11 @@ public final class StatementContext implements PlanServices {
 
   @Override
   public Partitions partitions(Table table, int shard) throws SQLException {
-    return freshness.state(shard).of(table.id());
+    ShardState state = freshness.state(shard);
+    Partitions known = state.of(table.id());
+    return footprint.kind() == Footprint.Kind.QUERY
+        ? session.view().inSnapshot(shard, state.version(), table, known)
+        : known;
   }
 
   @Override

@@ -15,12 +15,11 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
-import java.util.List;
 
 /** Runs the steps of long work. */
 public final class JobSteps {
 
-  private static final Footprint LOCKING = new Footprint(true, false, List.of(), false, 0);
+  private static final Footprint LOCKING = Footprint.of(Footprint.Kind.OTHER, true, false);
 
   private JobSteps() {}
 

@@ -15,6 +15,7 @@ public final class CachedPlan {
   private final ConcurrentMap<Template, List<ColumnInfo>> described = new ConcurrentHashMap<>();
   private final FanOutLatency latency = new FanOutLatency();
   private volatile boolean proven;
+  private volatile boolean rereads;
 
   public CachedPlan(Plan plan, SessionEffect effect) {
     this.plan = plan;
@@ -48,5 +49,14 @@ public final class CachedPlan {
 
   public void prove() {
     proven = true;
+  }
+
+  /** Whether a run has been seen to read the tables of one shard in several steps. */
+  public boolean rereads() {
+    return rereads;
+  }
+
+  public void noteRereads() {
+    rereads = true;
   }
 }

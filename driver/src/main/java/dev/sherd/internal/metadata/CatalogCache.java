@@ -18,6 +18,7 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -48,6 +49,9 @@ public final class CatalogCache {
   private final AtomicReferenceArray<@Nullable ShardState> states;
   private final AtomicLongArray checkedAt;
   private final ConcurrentMap<Long, Edge> edges = new ConcurrentHashMap<>();
+
+  /** By shard, when it was first seen to have {@link Versions#gatesAll}. */
+  private final Map<Integer, Long> gatesAllSince = new ConcurrentHashMap<>();
 
   private record Edge(int epoch, PartitionId value) {}
 
@@ -144,6 +148,11 @@ public final class CatalogCache {
     return Math.abs(now - checkedAt.get(shard)) < LEASE.toMillis();
   }
 
+  /** When this JVM learned that the shard has {@link Versions#gatesAll}; null if it has not. */
+  public @Nullable Long gatesAllSince(int shard) {
+    return gatesAllSince.get(shard);
+  }
+
   public void renewLease(int shard, long from) {
     checkedAt.set(shard, from);
   }
@@ -229,6 +238,9 @@ public final class CatalogCache {
   /** Takes over a shard's catalog if it is newer. The connection must have changed none of it. */
   public void catchUp(ShardConnection connection, Versions versions) throws SQLException {
     Catalog known = schema().catalog();
+    if (versions.gatesAll()) {
+      gatesAllSince.putIfAbsent(connection.shard(), System.nanoTime());
+    }
     catalogVersions.accumulateAndGet(connection.shard(), versions.catalog(), Math::max);
     if (versions.catalog() > known.version()) {
       publish(new Schema(tables.readCatalog(connection, versions.catalog(), known.ring())));

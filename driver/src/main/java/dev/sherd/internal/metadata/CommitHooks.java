@@ -15,6 +15,9 @@ public interface CommitHooks {
    */
   default void requireCurrent(ShardConnection connection) throws SQLException {}
 
+  /** Fails if the shard lacks a table of the protocol, which then does without it. */
+  default void checkTables(ShardConnection connection) throws SQLException {}
+
   /** Runs a statement of a schema change. */
   default void define(ShardConnection connection, String sql) throws SQLException {
     connection.execute(sql);

@@ -61,7 +61,8 @@ public final class MetadataTables {
     partitionTable = storage.internalTable("sherd_partition");
     useTable = storage.internalTable("sherd_partition_use");
     windowTable = storage.internalTable("sherd_window");
-    versionQuery = ShardSql.of(0, "SELECT catalog_version, partition_version FROM " + shardTable);
+    versionQuery =
+        ShardSql.of(0, "SELECT catalog_version, partition_version, ready FROM " + shardTable);
   }
 
   /**
@@ -122,8 +123,26 @@ public final class MetadataTables {
     commitTables.create(connection, shard);
   }
 
+  /** The tables that format 2 has added are all the commit protocol's. */
+  void createNewerTables(ShardConnection connection) throws SQLException {
+    connection.run(physical -> commitTables.create(physical, connection.shard()));
+  }
+
+  void raiseFormat(ShardConnection connection) throws SQLException {
+    update(
+        connection,
+        "UPDATE " + shardTable + " SET format = ? WHERE format < ?",
+        ShardIdentity.FORMAT,
+        ShardIdentity.FORMAT);
+  }
+
+  /** See {@link Versions#gatesAll}. */
+  public void gateAll(ShardConnection connection) throws SQLException {
+    update(connection, "UPDATE " + shardTable + " SET ready = 2");
+  }
+
   void markReady(Connection connection) throws SQLException {
-    Jdbc.update(connection, "UPDATE " + shardTable + " SET ready = 1");
+    Jdbc.update(connection, "UPDATE " + shardTable + " SET ready = 1 WHERE ready = 0");
   }
 
   /** Null if the shard has none. Call it in auto-commit mode. */
@@ -150,13 +169,14 @@ public final class MetadataTables {
         row.getInt("shard_count"),
         format,
         ZoneId.of(row.getString("zone")),
-        row.getInt("ready") == 1,
+        row.getInt("ready") > 0,
         row.getString("ring"));
   }
 
   public Versions versions(ShardConnection connection) throws SQLException {
     return requireNonNull(
-        connection.first(versionQuery, row -> new Versions(row.getLong(1), row.getLong(2))));
+        connection.first(
+            versionQuery, row -> new Versions(row.getLong(1), row.getLong(2), row.getInt(3) == 2)));
   }
 
   /** The version is read first, so the content may be newer than it but never older. */
@@ -237,7 +257,8 @@ public final class MetadataTables {
     return all;
   }
 
-  List<PartitionId> partitionsOf(ShardConnection connection, long table) throws SQLException {
+  public List<PartitionId> partitionsOf(ShardConnection connection, long table)
+      throws SQLException {
     String sql = "SELECT partition_value FROM " + partitionTable + " WHERE table_id = ?";
     Values.Reader<PartitionId> id = row -> PartitionId.fromStored(row.getString(1));
     return connection.call(physical -> Jdbc.list(physical, id, sql, table));
@@ -262,6 +283,13 @@ public final class MetadataTables {
   public void raisePartitionVersion(Connection connection) throws SQLException {
     Jdbc.update(
         connection, "UPDATE " + shardTable + " SET partition_version = partition_version + 1");
+  }
+
+  /** Reads what {@link #lockCopy} writes, so that a serializable transaction depends on it. */
+  public void readCopyLock(ShardConnection connection, long table) throws SQLException {
+    connection.update(
+        "SELECT writes FROM " + storage.internalTable("sherd_broadcast") + " WHERE table_id = ?",
+        table);
   }
 
   /**

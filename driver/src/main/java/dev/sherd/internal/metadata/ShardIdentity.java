@@ -19,10 +19,10 @@ public record ShardIdentity(
     boolean ready,
     String ring) {
   /** The version of placement, physical names and the catalog that this code writes. */
-  static final long FORMAT = 1;
+  static final long FORMAT = 2;
 
   ShardIdentity forShard(int other) {
-    return new ShardIdentity(cluster, other, shardCount, format, zone, true, ring);
+    return new ShardIdentity(cluster, other, shardCount, FORMAT, zone, true, ring);
   }
 
   /** Refuses a shard that is not the one which the URL needs at this place. */

@@ -1,8 +1,8 @@
 package dev.sherd.internal.metadata;
 
 /**
- * The counters that a shard raises with each change.
+ * What a shard says of the freshness of what is cached of it.
  *
- * @param catalog the same on all shards, except while DDL commits
+ * @param gatesAll whether transactions that stay on this shard must enter its gate too
  */
-public record Versions(long catalog, long partitions) {}
+public record Versions(long catalog, long partitions, boolean gatesAll) {}

@@ -15,9 +15,12 @@ import dev.sherd.internal.sql.Limits;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.IntPredicate;
@@ -293,13 +296,50 @@ public final class ConnectionPool implements AutoCloseable {
         .forEach(pool -> pool.closeIdle(each -> true));
   }
 
+  /**
+   * The calls that hold several connections and have been at one statement for this long. Only such
+   * a call can join two servers' waits into one cycle.
+   */
+  public List<SlowCall> slowCalls(Duration atLeast) {
+    Map<TimeLimits, List<ShardConnection>> byCall = new HashMap<>();
+    for (ShardPool pool : pools) {
+      for (ShardConnection each : pool.find(any -> !any.yields())) {
+        TimeLimits call = each.currentCall();
+        if (call != null && call.isRunning()) {
+          byCall.computeIfAbsent(call, first -> new ArrayList<>()).add(each);
+        }
+      }
+    }
+    List<SlowCall> slow = new ArrayList<>();
+    byCall.forEach(
+        (call, connections) -> {
+          long since =
+              connections.stream().mapToLong(ShardConnection::lastUsed).max().orElseThrow();
+          if (connections.size() > 1 && System.nanoTime() - since > atLeast.toNanos()) {
+            slow.add(new SlowCall(Set.copyOf(connections), since));
+          }
+        });
+    return slow;
+  }
+
+  /**
+   * Two are equal only while the call is at the same statement.
+   *
+   * @param since by {@link System#nanoTime}
+   */
+  public record SlowCall(Set<ShardConnection> connections, long since) {}
+
+  public boolean isCapped() {
+    return cap < Integer.MAX_VALUE;
+  }
+
   /** From any thread: ends whatever a call is waiting for. */
   public void abort(TimeLimits call) {
     for (ShardPool pool : pools) {
       for (ShardConnection each : pool.condemn(each -> call.equals(each.currentCall()))) {
         if (pool.health.status() == ShardHealth.Status.UP) {
           // Where the driver can, this also stops the statement on the server.
-          workers.startAfter(ShardHealth.PATIENCE, each::sever);
+          var unused = workers.startAfter(ShardHealth.PATIENCE, each::sever);
           Jdbc.discard(() -> each.connection().abort(Runnable::run));
         } else {
           each.sever();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.CachedStatements;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Parameters;
+import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.backend.Values;
@@ -30,10 +31,15 @@ import org.jspecify.annotations.Nullable;
  * closes it too. It goes back to the pool with the last of those.
  */
 public final class ShardConnection implements CachedStatements, AutoCloseable {
+  public static final String DEADLOCK =
+      "A deadlock across shards was found, and this transaction was chosen to end it.";
+
   private final ShardPool pool;
   private final Connection connection;
   private final AppliedSettings settings;
   private final StatementCache statements;
+  private final Pipeline pipeline = new Pipeline();
+  private final long serverId;
   private final int driverTimeout;
   private int socketTimeout;
   private int statementEpoch;
@@ -44,6 +50,9 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   private @Nullable Duration deadlockAfter;
   private long suspectedSince;
   private volatile boolean broken;
+  private volatile boolean victim;
+  private volatile boolean keptAlive;
+  private volatile boolean yields;
 
   /** The limits of the borrower that has it now, if any. */
   private volatile @Nullable TimeLimits call;
@@ -75,6 +84,13 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     this.statements = new StatementCache(connection);
     this.driverTimeout = connection.getNetworkTimeout();
     this.socketTimeout = driverTimeout;
+    ServerCommits server = pool.backend.serverCommits();
+    this.serverId = server == null ? 0 : server.waits().connectionId(connection);
+  }
+
+  /** The number by which its server knows it. */
+  public long serverId() {
+    return serverId;
   }
 
   public int shard() {
@@ -94,6 +110,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   /** As {@link #call}, for something that may not be there. */
   public <T> @Nullable T find(Search<T> search) throws SQLException {
+    flush();
     try {
       return search.on(connection);
     } catch (SQLException e) {
@@ -102,6 +119,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   }
 
   public void run(Jdbc.Action action) throws SQLException {
+    flush();
     try {
       action.on(connection);
     } catch (SQLException e) {
@@ -111,6 +129,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   /** As {@link #find}, but gives null for an error that is expected, and does not count it. */
   public <T> @Nullable T findUnless(FailureKind expected, Search<T> search) throws SQLException {
+    flush();
     try {
       return search.on(connection);
     } catch (SQLException e) {
@@ -122,12 +141,50 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   }
 
   public void execute(String sql) throws SQLException {
-    run(physical -> Jdbc.execute(physical, sql));
+    String first = pipeline.takeFirst();
+    run(physical -> Jdbc.execute(physical, first + sql));
+  }
+
+  /** Runs these before the next statement, and in its round trip where that can be done. */
+  public void sendFirst(String statements) {
+    pipeline.sendFirst(statements);
+  }
+
+  /** Runs a query for one number in the round trip of the next statement, if that can be done. */
+  public void askAfter(String query) {
+    pipeline.askAfter(query);
+  }
+
+  /** That number; null if it was not asked for after the latest statement. */
+  public @Nullable Long answer() {
+    return pipeline.answer();
+  }
+
+  /** Sends now what {@link #sendFirst} has left for the next statement. */
+  public void flush() throws SQLException {
+    if (pipeline.isWaiting()) {
+      update(pipeline.takeFirst());
+    }
+  }
+
+  /** The text to prepare in order to run a statement by {@link #query} or {@link #count}. */
+  public ShardSql pipelined(ShardSql sql) {
+    return pipeline.around(sql);
+  }
+
+  public ResultSet query(PreparedStatement pipelined) throws SQLException {
+    return pipeline.query(pipelined);
+  }
+
+  public long count(PreparedStatement pipelined) throws SQLException {
+    return pipeline.update(pipelined);
   }
 
   /** A statement for the caller's use alone, until {@link #giveBack}. */
   @Override
   public PreparedStatement prepare(ShardSql sql) throws SQLException {
+    flush();
+    pipeline.clear();
     int epoch = pool.statementEpoch();
     if (statementEpoch != epoch) {
       statementEpoch = epoch;
@@ -151,7 +208,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     return this.<@Nullable T>use(
         sql,
         statement -> {
-          try (ResultSet rows = statement.executeQuery()) {
+          try (ResultSet rows = query(statement)) {
             return rows.next() ? reader.read(rows) : null;
           }
         });
@@ -162,7 +219,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     use(
         sql,
         statement -> {
-          try (ResultSet rows = statement.executeQuery()) {
+          try (ResultSet rows = query(statement)) {
             while (rows.next()) {
               visitor.visit(rows);
             }
@@ -181,8 +238,9 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     update(ShardSql.of(shard(), sql, values));
   }
 
-  private <T extends @Nullable Object> T use(ShardSql sql, StatementUse<T> use)
+  private <T extends @Nullable Object> T use(ShardSql given, StatementUse<T> use)
       throws SQLException {
+    ShardSql sql = pipelined(given);
     PreparedStatement statement = null;
     try {
       statement = prepare(sql);
@@ -205,6 +263,11 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     if (kind.breaksConnection()) {
       pool.noteLoss();
       discard();
+    }
+    if (victim && !kind.breaksConnection()) {
+      victim = false;
+      return pool.errors.explain(
+          SqlState.ROLLED_BACK.error(DEADLOCK, error), FailureKind.CONFLICT, shard(), tables);
     }
     Duration limit = deadlockAfter;
     if (kind == FailureKind.LOCK_TIMEOUT
@@ -238,6 +301,21 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     suspectedSince = System.nanoTime();
   }
 
+  /** From another thread: its statement is about to be cancelled, to end a deadlock. */
+  public void markVictim() {
+    victim = true;
+  }
+
+  /** For this lease it gives its locks up by itself after a while, so it is in no deadlock. */
+  public void markYielding() {
+    yields = true;
+  }
+
+  /** Until its transaction ends, the watchdog keeps its server from taking it for idle. */
+  public void keepAlive() {
+    keptAlive = true;
+  }
+
   // ---- Transactions
 
   @Override
@@ -252,17 +330,21 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   }
 
   public void commit() throws SQLException {
+    if (pipeline.isWaiting()) {
+      update("COMMIT");
+    }
     run(Connection::commit);
-    inTransaction = false;
+    transactionEnded();
   }
 
   /** Never fails: a connection that cannot roll back is discarded, which rolls back too. */
   public void rollback() {
+    pipeline.clear();
     try {
       if (!broken && !autoCommit) {
         run(Connection::rollback);
       }
-      inTransaction = false;
+      transactionEnded();
     } catch (SQLException e) {
       discard();
     }
@@ -271,6 +353,14 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** The transaction was ended by a statement of a commit protocol. */
   public void transactionEnded() {
     inTransaction = false;
+    if (keptAlive) {
+      keptAlive = false;
+    }
+  }
+
+  /** Drops what {@link #sendFirst} has left, since the statement that needed it is not sent. */
+  public void forgetPipeline() {
+    pipeline.clear();
   }
 
   /** Lets each statement commit by itself. It commits a transaction that is open. */
@@ -418,7 +508,12 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
         rollback();
       }
       deadlockAfter = null;
-      if (dirty && !reset()) {
+      pipeline.clear();
+      if (yields) {
+        yields = false;
+      }
+      // A cancel that has not arrived yet would hit the next borrower.
+      if (victim || (dirty && !reset())) {
         discard();
       }
       call = null;
@@ -443,6 +538,19 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   SessionState state() {
     return settings.state();
+  }
+
+  boolean yields() {
+    return yields;
+  }
+
+  boolean isKeptAlive() {
+    return keptAlive;
+  }
+
+  /** From another thread. The backend's driver lets it wait for a statement that is running. */
+  void signOfLife() {
+    Jdbc.discard(() -> connection.isValid(0));
   }
 
   long lastUsed() {

@@ -1,10 +1,12 @@
 package dev.sherd.internal.pool;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -223,7 +225,13 @@ final class ShardPool {
     ShardConnection connection = null;
     long start = System.nanoTime();
     try {
-      connection = new ShardConnection(this, endpoint.connect());
+      Connection physical = endpoint.connect();
+      try {
+        connection = new ShardConnection(this, physical);
+      } catch (SQLException e) {
+        Jdbc.discard(physical);
+        throw e;
+      }
       health.set(ShardHealth.Status.UP);
       cluster.noteLogin();
       return connection;
@@ -296,8 +304,8 @@ final class ShardPool {
     }
   }
 
-  boolean hasAny(Predicate<ShardConnection> wanted) {
-    return locked(() -> all.stream().anyMatch(wanted));
+  List<ShardConnection> find(Predicate<ShardConnection> wanted) {
+    return locked(() -> all.stream().filter(wanted).toList());
   }
 
   /**

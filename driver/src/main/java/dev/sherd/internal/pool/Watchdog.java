@@ -8,8 +8,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
 /**
- * Looks after the pools in the background: closes surplus idle connections, and frees the calls
- * that are stuck on a server which hangs.
+ * Looks after the pools in the background: closes surplus idle connections, shows the servers that
+ * a slow commit is alive, and frees the calls that are stuck on a server which hangs.
  *
  * <p>A long wait alone proves nothing, since the query may be slow or waiting for a lock. So the
  * watchdog asks the server over another connection, and acts only if that gets no answer either. It
@@ -20,6 +20,7 @@ final class Watchdog {
 
   private final Workers workers;
   private final Set<ShardPool> probing = ConcurrentHashMap.newKeySet();
+  private final Set<ShardConnection> pinging = ConcurrentHashMap.newKeySet();
 
   Watchdog(Workers workers) {
     this.workers = workers;
@@ -31,11 +32,21 @@ final class Watchdog {
     if (!pool.backend.isRemote()) {
       return;
     }
+    for (ShardConnection slow :
+        pool.find(each -> each.isKeptAlive() && now - each.lastUsed() > ShardHealth.FRESH_NANOS)) {
+      if (pinging.add(slow)) {
+        workers.start(
+            () -> {
+              slow.signOfLife();
+              pinging.remove(slow);
+            });
+      }
+    }
     Predicate<ShardConnection> stuck = connection -> isStuck(connection, now);
     if (pool.health.status() == ShardHealth.Status.HANGING) {
       pool.condemn(stuck).forEach(connection -> workers.start(connection::sever));
     }
-    if ((pool.hasAny(stuck) || pool.health.isMissed())
+    if ((!pool.find(stuck).isEmpty() || pool.health.isMissed())
         && pool.health.isDueForCheck(now)
         && !pool.isWaitingForLogin()
         && probing.add(pool)) {

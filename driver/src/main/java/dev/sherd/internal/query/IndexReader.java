@@ -13,6 +13,7 @@ import dev.sherd.internal.plan.prune.IndexLookup.RowLocation;
 import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -59,6 +60,35 @@ public final class IndexReader {
     return asked;
   }
 
+  /** The shards that have been asked. */
+  BitSet shards() {
+    BitSet shards = new BitSet();
+    results.keySet().forEach(statements -> statements.forEach(sql -> shards.set(sql.shard())));
+    return shards;
+  }
+
+  /** Whether the statement has been routed by a look-up. */
+  public boolean isUsed() {
+    return !results.isEmpty();
+  }
+
+  /** Whether one shard has answered for all the rows of the statement, and at one moment. */
+  boolean isOneAnswer() {
+    return results.size() == 1
+        && results.keySet().iterator().next().size() == 1
+        && results.values().iterator().next().isPresent();
+  }
+
+  /** Whether look-ups have listed every row that the statement can find. */
+  boolean isComplete() {
+    return isUsed() && results.values().stream().allMatch(Optional::isPresent);
+  }
+
+  /** Makes the next look-ups ask again. */
+  public void forget() {
+    results.clear();
+  }
+
   /** How many entries the look-ups have found. */
   public long entries() {
     return results.isEmpty()
@@ -100,9 +130,13 @@ public final class IndexReader {
     }
   }
 
-  /** Under a writer lock, no other transaction can be moving a row. */
+  /** No row can be moving under a writer lock, and a {@link LockGuard} notices one by itself. */
   private boolean mayHaveMissed(long found) throws SQLException {
-    boolean missed = execution.backend().locksRows() && found >= 0 && found < entries();
+    boolean missed =
+        execution.backend().locksRows()
+            && !LockGuard.of(execution).isActive()
+            && found >= 0
+            && found < entries();
     if (missed) {
       reads.require(Visibility.PREPARED_COMMITS);
     }
@@ -122,7 +156,9 @@ public final class IndexReader {
     for (ShardSql sql : statements) {
       try (Rows latest = reads.pastSnapshot(sql)) {
         complete &= latest == null || collect(latest, locations);
-        if (latest == null || !latestOnly) {
+        if (latest != null && reads.wouldStartSnapshot(sql.shard())) {
+          complete &= collectOwn(sql, locations);
+        } else if (latest == null || !latestOnly) {
           inTransaction.add(sql);
         }
       }
@@ -136,6 +172,17 @@ public final class IndexReader {
       Rows.closeAll(entries);
     }
     return complete ? Optional.of(locations) : Optional.empty();
+  }
+
+  /** Finds the transaction's own entries without giving their shard a snapshot. */
+  private boolean collectOwn(ShardSql sql, Map<RowLocation, Integer> locations)
+      throws SQLException {
+    if (!execution.transactions().hasWritten(sql.shard())) {
+      return true;
+    }
+    try (Rows uncommitted = reads.aside(sql, true)) {
+      return collect(uncommitted, locations);
+    }
   }
 
   /** Returns false if the look-up's limit cut the entries off. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
@@ -23,6 +24,7 @@ import dev.sherd.internal.query.cursor.ReadAheadRows;
 import dev.sherd.internal.session.Numbers;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -42,7 +44,7 @@ public final class QueryExecutor {
     static final Page ALL = new Page(0, Long.MAX_VALUE);
 
     /** The most rows that any one shard could contribute. */
-    long end() {
+    public long end() {
       return limit == 0 ? 0 : offset + limit < 0 ? Long.MAX_VALUE : offset + limit;
     }
   }
@@ -60,21 +62,39 @@ public final class QueryExecutor {
   Rows open(ReadPlan plan, PlanContext context, Fetch fetch, boolean outermost)
       throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
-      ShardSql one = oneStatement(route, context);
-      if (one != null) {
-        return reads.route(one, fetch);
+      LockGuard guard = route.query().locks() ? LockGuard.of(execution) : null;
+      return guard != null && guard.guardsRead()
+          ? guard.read(
+              () -> route(route, context, new Fetch(0, fetch.maxRows()), outermost),
+              rows -> isProven(route, rows))
+          : route(route, context, fetch, outermost);
+    }
+    if (plan instanceof ReadPlan.LockOneByOne locking) {
+      OneByOneLocker locker = new OneByOneLocker(execution, locking, context);
+      if (!locker.applies()) {
+        return open(locking.whole(), context, fetch, outermost);
       }
-      if (execution.planned().plan().stars() != Plan.Stars.NONE
-          && expandsStars(route.otherwise().get(context))) {
-        execution.freshness().reliesOn(execution.session().homeShard());
-      }
-      return open(route.otherwise().get(context), context, fetch, outermost);
+      Rows rows =
+          execution
+              .atomicity()
+              .atomically(() -> locker.open(page(locking.paging(), context, fetch.maxRows())));
+      LockGuard.of(execution).followedRows();
+      execution.took(PlanStep.SCATTER);
+      return rows;
+    }
+    if (plan instanceof ReadPlan.NamedLocks locks) {
+      return new NamedLockCaller(execution, locks)
+          .open(open(locks.inner(), context, fetch, outermost));
     }
     if (plan instanceof ReadPlan.Scatter scatter) {
       execution.took(PlanStep.SCATTER);
       return scatter(scatter, context, fetch, outermost);
     }
     if (plan instanceof ReadPlan.Gather gather) {
+      ReadView view = gather.inputs().size() > 1 ? execution.view() : null;
+      if (view != null) {
+        view.expectRereads();
+      }
       execution.took(gather.partial() ? PlanStep.COMBINE : PlanStep.GATHER);
       return new GatherExecutor(execution, gather, context).open(fetch, outermost);
     }
@@ -87,6 +107,41 @@ public final class QueryExecutor {
       return new PerRowRows(inner, perRow, context, execution.backend().values());
     }
     return execution.engine().systemView(execution, ((ReadPlan.ViewRows) plan).view());
+  }
+
+  private Rows route(ReadPlan.Route route, PlanContext context, Fetch fetch, boolean outermost)
+      throws SQLException {
+    ShardSql one = oneStatement(route, context);
+    if (one == null) {
+      if (execution.planned().plan().stars() != Plan.Stars.NONE
+          && expandsStars(route.otherwise().get(context))) {
+        execution.freshness().reliesOn(execution.session().homeShard());
+      }
+      return open(route.otherwise().get(context), context, fetch, outermost);
+    }
+    boolean locks = route.query().locks();
+    RowLocks.Row row = locks ? KnownRows.lockedBy(execution, route.query(), one, context) : null;
+    ShardRows rows =
+        row == null
+            ? reads.route(one, locks, fetch)
+            : execution
+                .transactions()
+                .lockingRow(row, () -> reads.route(one, true, fetch), ShardRows::hasNext);
+    ReadView view = execution.usedView();
+    if (view != null && route.byUniqueKey() && isProven(route, rows)) {
+      view.acceptLookUp();
+    }
+    return rows;
+  }
+
+  /**
+   * Whether the result is right even if a commit fell between a look-up and the read of its row.
+   */
+  private boolean isProven(ReadPlan.Route route, Rows rows) throws SQLException {
+    IndexReader indexes = IndexReader.of(execution);
+    return route.byUniqueKey()
+        && indexes.isOneAnswer()
+        && (indexes.entries() == 0 || (rows instanceof ShardRows shard && shard.hasNext()));
   }
 
   private static boolean expandsStars(ReadPlan plan) {
@@ -117,13 +172,18 @@ public final class QueryExecutor {
     execution.guardScatter(shards, plan.reason());
 
     boolean skips = plan.paging() != null && plan.paging().skips();
-    if (plan.inShardOrder() && skips && statements.size() > 1) {
+    ReadView view = execution.view();
+    if (plan.inShardOrder()
+        && skips
+        && statements.size() > 1
+        && (view == null || !view.forbidsLateReads())) {
       return pageInShardOrder(plan, statements, page);
     }
     boolean deep = skips && page.offset > DEEP_PAGE;
     int fetchSize = (deep && fetch.fetchSize() == 0 ? Fetch.STREAM : fetch).fetchSize();
     List<ShardRows> results =
-        reads.scatter(statements, new Fetch(fetchSize, skips ? 0 : fetch.maxRows()));
+        reads.scatter(
+            statements, plan.query().locks(), new Fetch(fetchSize, skips ? 0 : fetch.maxRows()));
     try {
       if (execution.planned().plan().stars() != Plan.Stars.NONE) {
         requireSameColumns(results);

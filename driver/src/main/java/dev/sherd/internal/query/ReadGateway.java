@@ -3,6 +3,7 @@ package dev.sherd.internal.query;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.diagnostics.PlanStep;
+import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
@@ -15,14 +16,18 @@ import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.query.cursor.LazyRows;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.Isolation;
+import dev.sherd.internal.transaction.TransactionOptions;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The way in for every read of tables. It takes the shards' connections, checks that the statement
- * was not routed by a stale catalog, and provides the {@link Visibility} that a caller requires.
+ * was not routed by a stale catalog, keeps the statement from seeing a commit in part, and provides
+ * the {@link Visibility} that a caller requires.
  */
 public record ReadGateway(StatementContext execution) {
   /** Makes sure that reads from now on see this much, on every shard. */
@@ -45,7 +50,18 @@ public record ReadGateway(StatementContext execution) {
   /** Starts a statement's own query, whose columns get their exact labels. */
   public Rows result(ReadPlan plan, PlanContext context) throws SQLException {
     Fetch fetch = execution.isInner() ? Fetch.ALL : Fetch.of(execution.control());
-    return new QueryExecutor(execution).open(plan, context, fetch, true);
+    if (execution.transactions().isOwnStatement()) {
+      // The commit would end a result that streams.
+      fetch = new Fetch(0, fetch.maxRows());
+    }
+    Rows rows = new QueryExecutor(execution).open(plan, context, fetch, true);
+    try {
+      execution.verifyReads();
+      return rows;
+    } catch (SQLException | RuntimeException e) {
+      Jdbc.discard(rows);
+      throw e;
+    }
   }
 
   /** Starts a query whose rows Sherd reads itself. */
@@ -55,8 +71,8 @@ public record ReadGateway(StatementContext execution) {
 
   // ---- Statements that the cached catalog has routed
 
-  /** Runs a query that one statement answers. */
-  public ShardRows route(ShardSql sql, Fetch fetch) throws SQLException {
+  /** Runs a query that one statement answers, and that is its statement's only read. */
+  public ShardRows point(ShardSql sql, Fetch fetch) throws SQLException {
     execution.took(PlanStep.ROUTE);
     execution.freshness().checkLease(sql.shard(), execution.cluster().metadata().catalog().now());
     ShardRows rows = physical(sql, fetch);
@@ -69,15 +85,70 @@ public record ReadGateway(StatementContext execution) {
     }
   }
 
+  /** Runs a query that one statement answers. */
+  ShardRows route(ShardSql sql, boolean locks, Fetch fetch) throws SQLException {
+    return step(List.of(sql), locks, false, only -> point(only.get(0), fetch));
+  }
+
+  /** Sends the statements of one step of a plan. */
+  @FunctionalInterface
+  private interface Step<T> {
+    T send(List<ShardSql> statements) throws SQLException;
+  }
+
+  /** A write's own footprint does not tell whether one of its reads is plain, so this says it. */
+  private <T> T step(List<ShardSql> statements, boolean locks, boolean ofIndex, Step<T> step)
+      throws SQLException {
+    Footprint footprint = execution.footprint();
+    boolean plain = !locks && !statements.get(0).tables().isEmpty();
+    if (locks) {
+      LockGuard.of(execution).noteLocking(statements);
+    }
+    // A function can read tables too.
+    if (plain || (!locks && !footprint.callsUserCode())) {
+      execution.expect(footprint.as(plain ? Footprint.Kind.QUERY : Footprint.Kind.EXPRESSION));
+    }
+    try {
+      ReadView view =
+          plain && !execution.guidesLocks() && !(ofIndex && footprint.locksRows())
+              ? execution.view()
+              : null;
+      return step.send(view == null ? statements : view.beforeRead(statements, ofIndex));
+    } finally {
+      execution.expect(footprint);
+    }
+  }
+
   /** Runs the statements side by side. */
-  List<ShardRows> scatter(List<ShardSql> statements, Fetch fetch) throws SQLException {
+  List<ShardRows> scatter(List<ShardSql> statements, boolean locks, Fetch fetch)
+      throws SQLException {
     execution.freshness().checkLeases(statements);
     FanOutLatency latency = execution.planned().latency();
     List<ShardRows> results =
-        execution.shards().queries(statements, execution.readAccess(), fetch, latency);
+        step(
+            statements,
+            locks,
+            false,
+            all ->
+                readsLatest()
+                    ? eachAside(all)
+                    : execution.shards().queries(all, execution.readAccess(), fetch, latency));
     try {
       // Only now, so that a partition which is in one of the snapshots cannot be missed.
       execution.freshness().checkAbsences();
+      return results;
+    } catch (SQLException | RuntimeException e) {
+      Rows.closeAll(results);
+      throw e;
+    }
+  }
+
+  private List<ShardRows> eachAside(List<ShardSql> statements) throws SQLException {
+    List<ShardRows> results = new ArrayList<>();
+    try {
+      for (ShardSql sql : statements) {
+        results.add(physical(sql, Fetch.ALL));
+      }
       return results;
     } catch (SQLException | RuntimeException e) {
       Rows.closeAll(results);
@@ -94,6 +165,7 @@ public record ReadGateway(StatementContext execution) {
 
   /** The connection for a query that is passed through, which the caller then sends. */
   public ShardConnection passThrough(ShardSql sql) throws SQLException {
+    execution.verifyReads();
     execution.freshness().checkRoute(List.of(sql));
     return execution.connection(sql.shard(), execution.readAccess());
   }
@@ -101,20 +173,29 @@ public record ReadGateway(StatementContext execution) {
   // ---- Physical tables that the caller has chosen
 
   public ShardRows physical(ShardSql sql, Fetch fetch) throws SQLException {
-    ShardConnection connection = execution.connection(sql.shard(), execution.readAccess());
-    return execution.shards().query(connection, sql, fetch);
+    return readsLatest()
+        ? aside(sql, execution.transactions().hasWritten(sql.shard()))
+        : execution.shards().query(sql, execution.readAccess(), fetch);
+  }
+
+  /** Whether plain reads must go by the transaction's snapshots. */
+  private boolean readsLatest() {
+    return execution.readsLatest() && execution.footprint().kind() == Footprint.Kind.QUERY;
   }
 
   /** Reads a global index in the transaction. It locks no rows, whatever the statement does. */
   List<ShardRows> index(List<ShardSql> statements) throws SQLException {
-    Footprint footprint = execution.footprint();
     Access access = execution.readAccess() == Access.READ ? Access.READ : Access.READ_FOR_WRITE;
-    execution.expect(footprint.reading());
-    try {
-      return execution.shards().queries(statements, access, Fetch.ALL, new FanOutLatency());
-    } finally {
-      execution.expect(footprint);
-    }
+    return statements.isEmpty()
+        ? List.of()
+        : step(
+            statements,
+            false,
+            true,
+            all -> {
+              execution.expect(execution.footprint().reading());
+              return execution.shards().queries(all, access, Fetch.ALL, new FanOutLatency());
+            });
   }
 
   /**
@@ -124,11 +205,30 @@ public record ReadGateway(StatementContext execution) {
   @Nullable ShardRows pastSnapshot(ShardSql sql) throws SQLException {
     if (!execution.footprint().locksRows()
         || execution.backend().transactions().writesSee() != TransactionRules.WritesSee.LATEST_ROWS
-        || execution.transactions().participant(sql.shard()) == null
+        || (execution.transactions().participant(sql.shard()) == null
+            && !wouldStartSnapshot(sql.shard()))
         || !execution.session().settings().isolation().keepsSnapshot()) {
       return null;
     }
-    try (ShardConnection separate = execution.session().separateConnection(sql.shard())) {
+    return aside(sql, false);
+  }
+
+  /** See {@link SnapshotPolicy#wouldStartEarly}. */
+  boolean wouldStartSnapshot(int shard) throws SQLException {
+    return execution.session().snapshots().wouldStartEarly(shard);
+  }
+
+  /**
+   * Reads the latest rows over another connection.
+   *
+   * @param uncommitted whether to see every transaction's writes, and so this one's own
+   */
+  ShardRows aside(ShardSql sql, boolean uncommitted) throws SQLException {
+    try (ShardConnection separate =
+        execution.session().separateConnection(sql.shard(), execution.footprint().reading())) {
+      if (uncommitted) {
+        separate.execute(TransactionOptions.of(Isolation.READ_UNCOMMITTED).sql());
+      }
       return execution.shards().query(separate, sql, Fetch.ALL);
     }
   }

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.metadata.CatalogCache;
@@ -19,6 +21,9 @@ import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,6 +130,25 @@ public final class CatalogView {
       refresh(shard);
     }
     return requireNonNull(known(shard));
+  }
+
+  /**
+   * Leaves out the partitions that are newer than the transaction's common snapshot. They have no
+   * row in it, unless the transaction has written one, and InnoDB refuses to read them.
+   */
+  public Partitions inSnapshot(int shard, long version, Table table, Partitions known)
+      throws SQLException {
+    ShardConnection connection = transactions.participant(shard);
+    if (connection == null
+        || cluster.backend().transactions().writesSee() != TransactionRules.WritesSee.LATEST_ROWS
+        || transactions.hasWritten(shard)
+        || !transactions.snapshots().areOlderThan(shard, version)) {
+      return known;
+    }
+
+    NavigableMap<PartitionId, Partitions.Partition> older = new TreeMap<>(known.all());
+    older.keySet().retainAll(Set.copyOf(tables.partitionsOf(connection, table.id())));
+    return new Partitions(older, known.epoch(), known.edge());
   }
 
   private @Nullable ShardState known(int shard) {

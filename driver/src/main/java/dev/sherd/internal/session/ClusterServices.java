@@ -10,6 +10,7 @@ import dev.sherd.internal.diagnostics.Statistics;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.metadata.Metadata;
 import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.transaction.TransactionServices;
 
 /** The parts of an open cluster that its logical connections share. Only the wiring makes one. */
 public record ClusterServices(
@@ -21,7 +22,11 @@ public record ClusterServices(
     Statistics statistics,
     ConnectionPool pool,
     Metadata metadata,
-    CommitProtocol commits) {
+    TransactionServices transactions) {
+  public CommitProtocol commits() {
+    return transactions.commits();
+  }
+
   public Options options() {
     return config.options();
   }

@@ -16,10 +16,13 @@ import dev.sherd.internal.pool.SessionState;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.transaction.Isolation;
 import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.transaction.StatementAtomicity;
 import dev.sherd.internal.transaction.TransactionManager;
+import dev.sherd.internal.transaction.TransactionOptions;
 import dev.sherd.internal.transaction.TransactionServices;
+import dev.sherd.internal.transaction.TransactionState;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,19 +42,15 @@ public final class Session implements AutoCloseable {
   private final Leases leases;
   private final SessionSettings settings;
   private final CatalogView view;
+  private final SnapshotPolicy snapshots;
+  private final CommitWaits waits;
   private final StatementLog log;
   private @Nullable Runnable beforeNextUse;
 
   private Session(ClusterServices cluster, boolean ofApplication, int places) {
     this.cluster = cluster;
     this.ofApplication = ofApplication;
-    TransactionServices services =
-        new TransactionServices(
-            cluster.options(),
-            cluster.backend(),
-            cluster.metadata(),
-            cluster.commits(),
-            cluster.statistics());
+    TransactionServices services = cluster.transactions();
     this.transactions = new TransactionManager(services, new TransactionEnds());
     this.atomicity = new StatementAtomicity(transactions, services);
     this.leases = new Leases(cluster.pool(), transactions, places);
@@ -59,6 +58,8 @@ public final class Session implements AutoCloseable {
         new SessionSettings(
             this, leases, ofApplication ? SessionState.DEFAULT : cluster.pool().internal());
     this.view = new CatalogView(this);
+    this.snapshots = new SnapshotPolicy(this, ofApplication);
+    this.waits = new CommitWaits(this, ofApplication);
     this.log = new StatementLog(cluster.statistics(), cluster.dialect().syntax(), ofApplication);
   }
 
@@ -88,7 +89,7 @@ public final class Session implements AutoCloseable {
 
     @Override
     public void settingsUndone() {
-      settings.forgetWhatWasLearned();
+      view.forgetSettings();
     }
 
     @Override
@@ -121,6 +122,10 @@ public final class Session implements AutoCloseable {
     return view;
   }
 
+  public SnapshotPolicy snapshots() {
+    return snapshots;
+  }
+
   public StatementLog log() {
     return log;
   }
@@ -134,6 +139,9 @@ public final class Session implements AutoCloseable {
     transactions.requireUsable();
     if (!transactions.hasJoined()) {
       view.forgetSnapshot();
+    }
+    if (transactions.state() == TransactionState.IDLE) {
+      waits.forgetTransaction();
     }
   }
 
@@ -188,7 +196,8 @@ public final class Session implements AutoCloseable {
 
   /**
    * The shard's connection, inside the transaction if there is one. Ask again before each
-   * statement. The session gives it back by itself.
+   * statement. The session gives it back by itself. A caller that does not run its statement
+   * through {@link ShardConnection} must flush that first.
    *
    * @param highestShard the highest that the statement may reach before it is done with this one
    */
@@ -202,9 +211,51 @@ public final class Session implements AutoCloseable {
       limits.needsEveryShard();
     }
     log.visits(shard);
+    boolean inTransaction = transactions.inTransaction();
+    if (inTransaction) {
+      snapshots.before(shard, access, footprint.kind());
+    }
     ShardConnection connection = caughtUp(shard);
     transactions.enlist(connection, access, footprint, highestShard);
+    if (footprint.kind().usesRows()) {
+      waits.before(connection, footprint);
+    }
+    if (inTransaction) {
+      snapshots.after(shard, footprint.kind());
+    }
     return connection;
+  }
+
+  /** The shard's connection, which joins the transaction for a snapshot or a setting. */
+  ShardConnection reserve(int shard) throws SQLException {
+    ShardConnection connection = caughtUp(shard);
+    transactions.reserve(connection);
+    return connection;
+  }
+
+  CommitWaits waits() {
+    return waits;
+  }
+
+  /** The statement reads a shard over a connection that is not the session's own. */
+  public void readAside(int shard, Footprint footprint) {
+    transactions.readAside(shard);
+    waits.used(shard, footprint);
+  }
+
+  /** Whether an open result may be keeping an old snapshot on one of its connections to files. */
+  public boolean hasOldSnapshots() {
+    return !cluster.backend().locksRows()
+        && leases.own().stream().anyMatch(ShardConnection::isShared);
+  }
+
+  /** Whether only the session's own connection has the rows or the state that a read may need. */
+  public boolean needsOwnConnection(int shard) {
+    // Under a cap there is no room for a third connection, beside that and a scratch one.
+    return isPinned(shard)
+        || transactions.hasWritten(shard)
+        || view.hasOwnSchema()
+        || (cluster.pool().isCapped() && transactions.participant(shard) != null);
   }
 
   /**
@@ -214,10 +265,11 @@ public final class Session implements AutoCloseable {
     ShardConnection connection = caughtUp(shard);
     if (transactions.participant(shard) == null) {
       connection.autoCommit();
-    } else {
-      transactions.enlist(connection, Access.READ, Footprint.NONE, shard);
+      return connection;
     }
-    return connection;
+    // Any query may be the one that makes the shard take its snapshot.
+    snapshots.before(shard, Access.READ, Footprint.Kind.EXPRESSION);
+    return reserve(shard);
   }
 
   private ShardConnection caughtUp(int shard) throws SQLException {
@@ -229,10 +281,40 @@ public final class Session implements AutoCloseable {
   }
 
   /** Another connection to a shard, for a read outside the transaction. The caller closes it. */
-  public ShardConnection separateConnection(int shard) throws SQLException {
+  public ShardConnection separateConnection(int shard, Footprint footprint) throws SQLException {
     log.visits(shard);
     cluster.commits().catchUp(shard);
-    return leases.extra(() -> cluster.pool().borrow(shard, settings.state()));
+    ShardConnection connection =
+        leases.extra(
+            () -> cluster.pool().borrow(shard, settings.state(), null, TimeLimits.current()));
+    try {
+      transactions.readAside(shard);
+      waits.beforeReadAside(connection, footprint);
+      return connection;
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Another connection to a shard, with the transaction's SETs, whose first query takes a snapshot
+   * for those after it. The caller closes it.
+   */
+  public ShardConnection snapshotConnection(int shard) throws SQLException {
+    cluster.commits().catchUp(shard);
+    ShardConnection connection =
+        leases.extra(
+            () -> cluster.pool().borrow(shard, settings.state(), null, TimeLimits.current()));
+    try {
+      if (cluster.backend().locksRows()) {
+        connection.execute(TransactionOptions.of(Isolation.REPEATABLE_READ).sql());
+      }
+      return withLocalVariables(connection);
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
   }
 
   /** A connection for scratch tables, with the transaction's SETs. The caller closes it. */
@@ -240,16 +322,20 @@ public final class Session implements AutoCloseable {
     ShardConnection connection =
         leases.extra(() -> cluster.pool().borrowScratch(homeShard(), settings.forScratch()));
     try {
-      for (LocalSetting setting : transactions.localSettings()) {
-        if (setting instanceof LocalSetting.Variable) {
-          connection.execute(setting.sql());
-        }
-      }
-      return connection;
+      return withLocalVariables(connection);
     } catch (SQLException e) {
       connection.close();
       throw e;
     }
+  }
+
+  private ShardConnection withLocalVariables(ShardConnection connection) throws SQLException {
+    for (LocalSetting setting : transactions.localSettings()) {
+      if (setting instanceof LocalSetting.Variable) {
+        connection.execute(setting.sql());
+      }
+    }
+    return connection;
   }
 
   /** Prepares for a statement that depends on the physical connection which runs it. */
@@ -260,6 +346,7 @@ public final class Session implements AutoCloseable {
       case KEEPS_STATE -> {
         leases.pin(connection);
         limits.needsEveryShard();
+        waits.tookSessionLock(connection.shard());
       }
       case READS_WARNINGS -> {
         if (!connection.hadSameBorrower()) {

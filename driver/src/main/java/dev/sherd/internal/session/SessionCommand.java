@@ -11,8 +11,10 @@ public sealed interface SessionCommand {
    * BEGIN or START TRANSACTION.
    *
    * @param immediate whether it takes the write lock at once, as SQLite's IMMEDIATE does
+   * @param snapshot whether it takes its snapshot at once, as WITH CONSISTENT SNAPSHOT does
    */
-  record Begin(TransactionOptions options, boolean immediate) implements SessionCommand {}
+  record Begin(TransactionOptions options, boolean immediate, boolean snapshot)
+      implements SessionCommand {}
 
   /** COMMIT or ROLLBACK. */
   record End(boolean commit) implements SessionCommand {}

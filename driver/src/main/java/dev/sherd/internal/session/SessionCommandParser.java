@@ -7,6 +7,7 @@ import dev.sherd.internal.transaction.Isolation;
 import dev.sherd.internal.transaction.TransactionOptions;
 import java.sql.SQLException;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Reads the statements that begin and end transactions. {@link SetParser} reads the rest. */
 public final class SessionCommandParser {
@@ -67,7 +68,10 @@ public final class SessionCommandParser {
       // SQLite lets a transaction have a name, which means nothing.
       in.next();
     }
-    return new SessionCommand.Begin(options(in), immediate);
+    Tokens tokens = in.tokens();
+    boolean snapshot =
+        IntStream.range(0, tokens.size()).anyMatch(i -> tokens.get(i).is("CONSISTENT"));
+    return new SessionCommand.Begin(options(in), immediate, snapshot);
   }
 
   /** The modes of a transaction, up to the end of the statement. */

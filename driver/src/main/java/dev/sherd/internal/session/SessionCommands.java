@@ -37,6 +37,9 @@ public record SessionCommands(Session session) {
       if (begin.immediate()) {
         session.connection(0, Access.READ_FOR_WRITE);
       }
+      if (begin.snapshot()) {
+        session.snapshots().takeNow();
+      }
     } else if (command instanceof SessionCommand.End end) {
       transactions.end(end.commit());
     } else if (command instanceof SessionCommand.Savepoint savepoint) {

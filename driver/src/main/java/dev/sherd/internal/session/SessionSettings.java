@@ -6,7 +6,6 @@ import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.pool.SessionState;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.Isolation;
 import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.transaction.TransactionManager;
@@ -35,6 +34,11 @@ public final class SessionSettings {
   private final SessionSupport backend;
   private final TransactionRules rules;
   private SessionState state;
+
+  /** The state for which {@link #chosen} holds. */
+  private @Nullable SessionState chosenIn;
+
+  private boolean chosen;
 
   SessionSettings(Session session, Leases leases, SessionState initial) {
     this.session = session;
@@ -65,6 +69,17 @@ public final class SessionSettings {
         : session.onHomeShard(shard -> transactions.isolation(session.peek(shard)));
   }
 
+  /** Whether the application has named the level in force, and not just taken the server's. */
+  boolean choseIsolation() {
+    if (chosenIn == null || !chosenIn.equals(state)) {
+      chosenIn = state;
+      chosen =
+          backend.isolationIsAnOption()
+              || state.settings().stream().anyMatch(each -> each.key().contains("isolation"));
+    }
+    return chosen || transactions.hasOwnIsolation();
+  }
+
   /**
    * Whether rows that others have committed can stay hidden even from this transaction's writes.
    */
@@ -74,6 +89,7 @@ public final class SessionSettings {
 
   public void setIsolation(int level) throws SQLException {
     configure(Setting.isolation(level));
+    transactions.defaults().setIsolation(level);
   }
 
   public void setReadOnly(boolean on) throws SQLException {
@@ -189,7 +205,7 @@ public final class SessionSettings {
       transactions.requireUsable();
       if (!transactions.hasJoined()) {
         // Some shard must judge it now, or its error would come with a later statement.
-        session.connection(session.anyShard(), Access.READ);
+        var unused = session.reserve(session.anyShard());
       }
       transactions.set(setting);
       session.view().forgetSettings();
@@ -220,7 +236,7 @@ public final class SessionSettings {
     }
   }
 
-  void forgetWhatWasLearned() {
+  private void forgetWhatWasLearned() {
     session.view().forgetSettings();
     transactions.defaults().forgetIsolation();
   }

@@ -1,6 +1,8 @@
 package dev.sherd.internal.transaction;
 
+import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.commit.Commit;
+import dev.sherd.internal.commit.Gates;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -9,12 +11,14 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Commits a transaction's shards: the writers first, and as one where they can be. */
 final class Committer {
   private final TransactionServices services;
   private final Commit commit;
   private final WrittenShards writers;
+  private final ShardUse use;
   private final Collection<ShardConnection> open;
   private final List<Integer> committed = new ArrayList<>();
 
@@ -27,7 +31,9 @@ final class Committer {
       TransactionServices services,
       Commit commit,
       WrittenShards writers,
+      ShardUse use,
       Collection<ShardConnection> open) {
+    this.use = use;
     this.services = services;
     this.commit = commit;
     this.writers = writers;
@@ -54,24 +60,80 @@ final class Committer {
             .thenComparing(connection -> !writers.has(connection.shard()))
             .thenComparingInt(ShardConnection::shard));
     List<ShardConnection> first = order.subList(0, inseparable.cardinality());
-    if (atomic && first.size() > 1) {
-      commit.together(first);
-      first.forEach(this::done);
-      first.clear();
+    boolean together = atomic && first.size() > 1;
+    Undo gates;
+    try {
+      check(order, first, together);
+      gates = enterGates(order, together ? commit.holder(first) : null);
+    } catch (SQLException e) {
+      throw Commit.failedBefore(e);
     }
-    // A constraint must not fail on one shard after another has committed. The first judges itself.
-    for (int i = 1; i < first.size(); i++) {
-      first.get(i).run(services.rules()::checkDeferred);
+    try (gates) {
+      if (together) {
+        commit.together(first);
+        first.forEach(this::done);
+        first.clear();
+      }
+      for (ShardConnection connection : order) {
+        commitAlone(connection);
+      }
     }
-    for (ShardConnection connection : order) {
-      try {
-        commit.alone(connection);
-        done(connection);
-      } catch (SQLException e) {
-        // A reader has nothing to lose, but with no writer it speaks for the transaction.
-        if (writers.has(connection.shard()) || committed.isEmpty()) {
-          throw failure(e, connection);
-        }
+  }
+
+  /** Finds what would fail the commit on one shard after another has committed. */
+  private void check(List<ShardConnection> all, List<ShardConnection> first, boolean together)
+      throws SQLException {
+    if (first.isEmpty() || all.size() == 1) {
+      return;
+    }
+    // A deferred check can also wait for a lock, and must not do so inside a gate.
+    boolean waits =
+        services.rules().commitsWaitForLocks()
+            && services.metadata().catalog().latest().hasDeferrableKeys();
+    for (int i = 0; i < first.size(); i++) {
+      if (waits || (i > 0 && !together)) {
+        first.get(i).run(services.rules()::checkDeferred);
+      }
+    }
+    for (ShardConnection connection : all) {
+      // A lock that was lost with its connection has protected nothing.
+      if (use.locked.get(connection.shard())
+          && !writers.has(connection.shard())
+          && services.backend().locksRows()) {
+        connection.update("SELECT 1");
+      }
+    }
+  }
+
+  private Undo enterGates(List<ShardConnection> all, @Nullable ShardConnection holder)
+      throws SQLException {
+    if (all.isEmpty() || !writers.has(all.get(0).shard()) || !services.usesGates()) {
+      return Undo.NOTHING;
+    }
+    Gates gates = services.commits().gates();
+    if (use.used.cardinality() > 1 || use.needsGates) {
+      return gates.enter(
+          all.stream()
+              .filter(each -> writers.has(each.shard()) || each.equals(holder))
+              .sorted(Comparator.comparingInt(ShardConnection::shard))
+              .toList(),
+          holder != null,
+          use.movesRows);
+    }
+    if (use.writes > 1) {
+      gates.enterAlone(all.get(0));
+    }
+    return Undo.NOTHING;
+  }
+
+  private void commitAlone(ShardConnection connection) throws SQLException {
+    try {
+      commit.alone(connection);
+      done(connection);
+    } catch (SQLException e) {
+      // A reader has nothing to lose, but with no writer it speaks for the transaction.
+      if (writers.has(connection.shard()) || committed.isEmpty()) {
+        throw failure(e, connection);
       }
     }
   }

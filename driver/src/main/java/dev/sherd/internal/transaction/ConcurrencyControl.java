@@ -1,7 +1,9 @@
 package dev.sherd.internal.transaction;
 
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -11,7 +13,7 @@ interface ConcurrencyControl {
   default void beforeWriting() throws SQLException {}
 
   /** Call it before each statement on a shard, and before the shard joins. */
-  void beforeUse(ShardConnection connection, Access access, boolean joins) throws SQLException;
+  default void beforeUse(Access access) throws SQLException {}
 
   /**
    * Call it before each statement on a shard that has joined.
@@ -26,6 +28,13 @@ interface ConcurrencyControl {
       Footprint footprint,
       int highestLocked)
       throws SQLException;
+
+  /** Runs a statement that locks one row exclusively, unless that is sure to deadlock. */
+  default <T> T lockingRow(
+      RowLocks.Row row, SqlWork<T> statement, TransactionManager.Found<T> found)
+      throws SQLException {
+    return statement.run();
+  }
 
   /** Locks broadcast tables against other writers, on the connections that are given. */
   default void lockBroadcast(List<Long> tables, TransactionManager.Writers shards)

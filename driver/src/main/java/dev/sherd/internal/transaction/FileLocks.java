@@ -48,8 +48,7 @@ final class FileLocks implements ConcurrencyControl {
   }
 
   @Override
-  public void beforeUse(ShardConnection connection, Access access, boolean joins)
-      throws SQLException {
+  public void beforeUse(Access access) throws SQLException {
     if (!transaction.isReadOnly()
         && !transaction.writesOneShard(access)
         && (access != Access.READ || lock.beforeReads())) {
@@ -60,6 +59,8 @@ final class FileLocks implements ConcurrencyControl {
   private void lockCluster() throws SQLException {
     if (held == null) {
       held = acquire(lock, commits);
+      // A file that has not been read may as well be read as it is now.
+      transaction.dropUnused();
       // As in one file, what has been read must still be current when the writing starts.
       for (ShardConnection connection : transaction.connections()) {
         connection.run(storage::lockSchema);

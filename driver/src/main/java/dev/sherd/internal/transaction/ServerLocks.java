@@ -1,9 +1,16 @@
 package dev.sherd.internal.transaction;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.metadata.Metadata;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -11,63 +18,103 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Concurrency control for servers, which lock rows. It keeps a transaction out of a lasting
- * deadlock across servers, which no one server can see.
+ * Concurrency control for servers, which lock rows. The {@link DeadlockDetector} ends the deadlocks
+ * that no one server can see.
  *
- * <p>In any such cycle, some transaction waits on one shard while it holds locks on a higher one.
- * Only such waits are bounded; all others last as long as the backend lets them.
+ * <p>Where it may not see the servers' waits, a timeout must. In any such cycle, some transaction
+ * waits on one shard while it holds locks on a higher one. Only such waits are then bounded.
  */
 final class ServerLocks implements ConcurrencyControl {
   /** DDL waits for whole transactions, and is costlier to run again than the other party. */
   private static final int DDL_FACTOR = 10;
 
+  private final TransactionServices services;
   private final ServerCommits server;
   private final Metadata metadata;
-  private final Duration timeout;
-  private final Snapshots snapshots;
+  private final Transaction transaction;
   private final boolean severalShards;
+  private final boolean boundsWaits;
   private final Map<ShardConnection, Duration> bounded = new HashMap<>();
   private final Set<Long> lockedTables = new HashSet<>();
+
+  /** The connections that may hold only shared locks, and whether their server can name them. */
+  private final Map<ShardConnection, Boolean> sharers = new HashMap<>();
+
+  private RowLocks.@Nullable Owner rows;
   private int highestLocked = -1;
   private boolean changesSchema;
 
-  ServerLocks(ServerCommits server, Metadata metadata, Duration timeout, Snapshots snapshots) {
-    this.server = server;
-    this.metadata = metadata;
-    this.timeout = timeout;
-    this.snapshots = snapshots;
+  ServerLocks(TransactionServices services, Transaction transaction) {
+    this.services = services;
+    this.server = requireNonNull(services.backend().serverCommits());
+    this.metadata = services.metadata();
+    this.transaction = transaction;
     this.severalShards = metadata.catalog().shards().length > 1;
-  }
-
-  @Override
-  public void beforeUse(ShardConnection connection, Access access, boolean joins)
-      throws SQLException {
-    if (joins) {
-      snapshots.beforeJoin(connection, access);
-    }
+    this.boundsWaits = severalShards && !requireNonNull(services.detector()).seesWaits();
   }
 
   @Override
   public void afterJoin(
       ShardConnection connection, Access access, boolean joined, Footprint footprint, int locksUpTo)
       throws SQLException {
-    snapshots.requireSince(footprint.movedAt(), connection);
+    if (joined) {
+      transaction.snapshots().joined(connection);
+    }
+    transaction.snapshots().requireSince(footprint.movedAt(), connection);
     // DDL waits for plain readers too, whose own waits are not bounded.
     changesSchema |= access == Access.SCHEMA;
     highestLocked = Math.max(highestLocked, locksUpTo);
     boundWaits(connection);
+    if (footprint.kind() == Footprint.Kind.SHARING_QUERY
+        || (footprint.kind() == Footprint.Kind.QUERY && locksUpTo >= 0)) {
+      sharers.putIfAbsent(connection, false);
+    }
+    if (!sharers.isEmpty() && !boundsWaits && transaction.connections().size() > 1) {
+      identifySharers();
+    }
+  }
+
+  private void identifySharers() throws SQLException {
+    String identifying = transaction.mayWrite() ? server.waits().identifying() : null;
+    for (Map.Entry<ShardConnection, Boolean> sharer : sharers.entrySet()) {
+      if (identifying != null && !sharer.setValue(true)) {
+        sharer.getKey().update(identifying);
+      }
+    }
+  }
+
+  @Override
+  public <T> T lockingRow(RowLocks.Row row, SqlWork<T> statement, TransactionManager.Found<T> found)
+      throws SQLException {
+    RowLocks.Owner owner = rows != null ? rows : services.rowLocks().newOwner();
+    rows = owner;
+    if (!owner.request(row)) {
+      throw new Failure(FailureKind.CONFLICT, row.shard())
+          .raise(ShardConnection.DEADLOCK, SqlState.ROLLED_BACK.code(), 0, null);
+    }
+    boolean locked = false;
+    try {
+      T result = statement.run();
+      locked = found.in(result);
+      return result;
+    } finally {
+      owner.finish(row, locked);
+    }
   }
 
   @Override
   public void beforeCommit(ShardConnection connection) throws SQLException {
+    highestLocked = Math.max(highestLocked, transaction.written().all().length() - 1);
     boundWaits(connection);
   }
 
   private void boundWaits(ShardConnection connection) throws SQLException {
-    if (severalShards && (connection.shard() < highestLocked || changesSchema)) {
+    if (boundsWaits && (connection.shard() < highestLocked || changesSchema)) {
       if (!bounded.containsKey(connection)) {
+        Duration timeout = services.options().deadlockTimeout();
         Duration longest = changesSchema ? timeout.multipliedBy(DDL_FACTOR) : timeout;
         connection.run(physical -> server.limitWaits(physical, longest));
         bounded.put(connection, longest);
@@ -115,11 +162,15 @@ final class ServerLocks implements ConcurrencyControl {
   public void rolledBackToSavepoint() {
     liftBounds();
     lockedTables.clear();
+    if (rows != null) {
+      rows.release();
+    }
   }
 
   @Override
   public void shardsLeft() {
     rolledBackToSavepoint();
+    sharers.clear();
     highestLocked = -1;
     changesSchema = false;
   }

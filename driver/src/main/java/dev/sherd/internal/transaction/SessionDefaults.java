@@ -48,6 +48,10 @@ public final class SessionDefaults {
     return isolation;
   }
 
+  public void setIsolation(int level) {
+    isolation = Isolation.of(level);
+  }
+
   /** Call it after anything that may have changed the session's level. */
   public void forgetIsolation() {
     isolation = null;

@@ -2,6 +2,8 @@ package dev.sherd.internal.transaction;
 
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.commit.CommitProtocol;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.error.StaleCatalogException;
 import java.sql.SQLException;
@@ -35,9 +37,9 @@ public final class StatementAtomicity {
     try {
       return work.run();
     } catch (SQLException e) {
-      if (current.writes() > before) {
+      if (current.writes() > before && Failure.kindOf(e) != FailureKind.TORN_READ) {
         transactions.abortIfErrorsDo(e);
-      } else {
+      } else if (current.writes() == before) {
         current.forgetWritesSince(written);
       }
       throw e;
@@ -56,6 +58,11 @@ public final class StatementAtomicity {
     return !current.hasJoined() && rules.savepointsAreCostly()
         ? asFirst(current, work)
         : underSavepoint(current, work);
+  }
+
+  /** Runs work in the open transaction, and takes it back if it fails, whatever encloses it. */
+  public <T> T underSavepoint(SqlWork<T> work) throws SQLException {
+    return underSavepoint(transactions.open(), work);
   }
 
   /** As {@link #atomically}, for work that goes on after no failure of its parts. */

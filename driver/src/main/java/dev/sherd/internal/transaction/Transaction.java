@@ -1,15 +1,18 @@
 package dev.sherd.internal.transaction;
 
 import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.metadata.CatalogOverlay;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.Limits;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
@@ -45,7 +48,8 @@ final class Transaction {
   private Commit commit;
   private WrittenShards written = WrittenShards.NONE;
   private long writes;
-  private boolean calledUserCode;
+  private ShardUse use = new ShardUse();
+  private Snapshots snapshots;
   private boolean sentOptions;
 
   Transaction(TransactionServices services, SessionDefaults defaults, Scope scope) {
@@ -58,6 +62,7 @@ final class Transaction {
             && mode == Options.CommitMode.ATOMIC
             && services.commits().obstacle() == null;
     this.commit = services.commits().begin(atomic);
+    this.snapshots = new Snapshots(services.metadata(), this);
     this.locks = services.concurrencyControl(this);
   }
 
@@ -83,6 +88,19 @@ final class Transaction {
 
   boolean hasJoined() {
     return !connections().isEmpty();
+  }
+
+  Snapshots snapshots() {
+    return snapshots;
+  }
+
+  ShardUse use() {
+    return use;
+  }
+
+  /** False if the connection or the transaction itself is read-only. */
+  boolean mayWrite() {
+    return !defaults.readOnly() && !Boolean.TRUE.equals(options().readOnly());
   }
 
   boolean isReadOnly() {
@@ -112,25 +130,96 @@ final class Transaction {
   /** Makes a connection ready for a statement. See {@link TransactionManager#enlist}. */
   void enlist(ShardConnection connection, Access access, Footprint footprint, int highestShard)
       throws SQLException {
+    int shard = connection.shard();
+    use.calledUserCode |= footprint.callsUserCode();
+    if (access != Access.READ && use.idle.get(shard) && !services.backend().locksRows()) {
+      // A file cannot be written from an old snapshot, and nothing has been read from this one.
+      drop(connection);
+    }
+    locks.beforeUse(access);
     boolean joins = !connections().contains(connection);
-    calledUserCode |= footprint.callsUserCode();
-    locks.beforeUse(connection, access, joins);
+    boolean usesRows = access.writes() || footprint.kind().usesRows();
+    if (usesRows) {
+      snapshots.requireNotMissed(shard);
+    }
+    boolean serializable = usesRows && access != Access.SCHEMA && isSerializable(connection);
+    if (serializable
+        && !use.used.isEmpty()
+        && (!use.used.get(shard) || use.used.cardinality() > 1)) {
+      new Serializer(services).requireKept(access.writes() || !written.rows().isEmpty(), atomic);
+    }
     if (joins) {
       join(connection);
     } else {
       participants.catchUp(connection);
     }
-    boolean takesLocks = access.writes() || footprint.locksRows();
-    locks.afterJoin(connection, access, joins, footprint, takesLocks ? highestShard : -1);
+    use.idle.clear(shard);
+    boolean readsLock =
+        serializable && services.rules().writesSee() == TransactionRules.WritesSee.LATEST_ROWS;
+    boolean takesLocks = access.writes() || footprint.locksRows() || readsLock;
+    if (usesRows) {
+      use.used.set(shard);
+    }
+    if (takesLocks) {
+      use.locked.set(shard);
+    }
+    // Plain reads go side by side, in no order.
+    locks.afterJoin(
+        connection,
+        access,
+        joins,
+        footprint,
+        readsLock ? Limits.SHARDS : takesLocks ? highestShard : -1);
     if (access.writes()) {
       WrittenShards more =
-          access == Access.SCHEMA
-              ? written.withSchema(connection.shard())
-              : written.withRows(connection.shard());
+          access == Access.SCHEMA ? written.withSchema(shard) : written.withRows(shard);
       more.requireCommittable(mode, atomic, services.commits().obstacle());
       commit.willWrite(connection);
       written = more;
+      use.writes++;
     }
+  }
+
+  private boolean isSerializable(ShardConnection any) throws SQLException {
+    return services.backend().locksRows() && isolation(any) == Isolation.SERIALIZABLE;
+  }
+
+  /** Has a shard join, if it has not, for the sake of a snapshot or a setting. */
+  void reserve(ShardConnection connection) throws SQLException {
+    if (connections().contains(connection)) {
+      participants.catchUp(connection);
+    } else {
+      locks.beforeUse(Access.READ);
+      join(connection);
+      use.idle.set(connection.shard());
+      locks.afterJoin(connection, Access.READ, true, Footprint.NONE, -1);
+    }
+  }
+
+  /** Lets go of the shards that have joined and were never used. Never fails. */
+  void dropUnused() {
+    if (!use.idle.isEmpty()) {
+      List.copyOf(connections()).stream()
+          .filter(each -> use.idle.get(each.shard()))
+          .forEach(this::drop);
+    }
+  }
+
+  private void drop(ShardConnection connection) {
+    rollBack(connection);
+    leave(connection);
+    connections().remove(connection);
+    use.idle.clear(connection.shard());
+  }
+
+  /** Whether a shard's part is gone with its connection. */
+  boolean hasLostShard() {
+    for (ShardConnection connection : connections()) {
+      if (connection.isBroken() && !use.idle.get(connection.shard())) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void join(ShardConnection connection) throws SQLException {
@@ -194,29 +283,24 @@ final class Transaction {
 
   /** Whether some shard's part did not survive the error. */
   boolean wasEndedBy(SQLException error) {
-    return connections().stream()
-        .anyMatch(
-            connection ->
-                connection.isBroken()
-                    || services.rules().wasRolledBack(connection.connection(), error));
+    return hasLostShard()
+        || connections().stream()
+            .filter(connection -> !use.idle.get(connection.shard()))
+            .anyMatch(connection -> services.rules().wasRolledBack(connection.connection(), error));
   }
 
   /** Commits. After a failure the caller must {@link #end} it all the same. */
   void commit() throws SQLException {
-    List<ShardConnection> all = List.copyOf(connections());
-    for (ShardConnection connection : all) {
-      // A query may have written through a function. Only shard 0 has tables that one can name.
-      if (connection.shard() == 0 && calledUserCode && atomic && commit.mindsUnseenWrites()) {
-        written = written.withRows(0);
-      }
-      if (written.rows().get(connection.shard())
-          && (!atomic || written.rows().cardinality() == 1)
-          && services.rules().commitsWaitForLocks()) {
-        locks.beforeCommit(connection);
-      }
+    if (connections().size() > 1) {
+      // The first to join may have to decide the commit, even if it was never used.
+      use.idle.clear(connections().iterator().next().shard());
+      dropUnused();
     }
+    List<ShardConnection> all = new ArrayList<>(connections());
+    all.sort(Comparator.comparingInt(ShardConnection::shard));
     try {
-      new Committer(services, commit, written, connections()).run(atomic);
+      beforeCommit(all);
+      new Committer(services, commit, written, use, connections()).run(atomic);
     } catch (SQLException e) {
       // A shard that was prepared or has committed keeps the transaction's SETs.
       if (!lastingSettings().isEmpty()) {
@@ -228,12 +312,43 @@ final class Transaction {
     }
   }
 
+  private void beforeCommit(List<ShardConnection> all) throws SQLException {
+    // A query may have written through a function. Only shard 0 has tables that one can name.
+    if (!all.isEmpty()
+        && all.get(0).shard() == 0
+        && use.used.get(0)
+        && use.calledUserCode
+        && atomic
+        && commit.mindsUnseenWrites()) {
+      written = written.withRows(0);
+    }
+    for (ShardConnection connection : all) {
+      if (written.rows().get(connection.shard()) && services.rules().commitsWaitForLocks()) {
+        locks.beforeCommit(connection);
+      }
+    }
+    // Files are serializable, so two readers must not see two commits in opposite orders.
+    use.needsGates |= !services.backend().locksRows() && scope != Scope.ONE_SHARD_STATEMENT;
+    if (use.used.cardinality() > 1 && !all.isEmpty() && isSerializable(all.get(0))) {
+      List<ShardConnection> used = all.stream().filter(each -> use.used.get(each.shard())).toList();
+      try {
+        if (new Serializer(services)
+            .takeTickets(used, atomic && mayWrite() && !written.rows().isEmpty())) {
+          used.forEach(each -> written = written.withRows(each.shard()));
+        }
+      } catch (SQLException e) {
+        throw Commit.failedBefore(e);
+      }
+    }
+  }
+
   /** Rolls back what its shards have left open. Its savepoints and settings stay. Never fails. */
   void undoShards() {
     leaveShards();
     deferredChecks.clear();
     written = WrittenShards.NONE;
-    calledUserCode = false;
+    use = new ShardUse();
+    snapshots = new Snapshots(services.metadata(), this);
     commit = services.commits().begin(atomic);
   }
 

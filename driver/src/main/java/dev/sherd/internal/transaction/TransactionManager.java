@@ -14,6 +14,7 @@ import dev.sherd.internal.metadata.CatalogOverlay;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
@@ -110,9 +111,10 @@ public final class TransactionManager {
   }
 
   /** Call it just before a write is sent, once all its shards have agreed to take it. */
-  public void countWrite() {
+  public void countWrite(int statements) {
     if (current != null) {
       current.countWrite();
+      current.use().writes += statements - 1;
     }
   }
 
@@ -184,6 +186,12 @@ public final class TransactionManager {
     return current != null && current.scope() == Transaction.Scope.ONE_SHARD_STATEMENT;
   }
 
+  /** Whether the transaction is that of one auto-commit statement. */
+  public boolean isOwnStatement() {
+    return isOneShardStatement()
+        || (current != null && current.scope() == Transaction.Scope.STATEMENT);
+  }
+
   // ---- Options and settings
 
   /** As SET TRANSACTION does. */
@@ -209,8 +217,16 @@ public final class TransactionManager {
 
   /** The level in force, if it is known without asking a shard. */
   public @Nullable Isolation knownIsolation() {
-    Isolation own = current == null ? null : current.options().isolation();
+    Isolation own =
+        current != null
+            ? current.options().isolation()
+            : inTransaction() ? nextOptions.isolation() : null;
     return own != null ? own : defaults.knownIsolation();
+  }
+
+  /** Whether the open transaction, or the next, has been given a level of its own. */
+  public boolean hasOwnIsolation() {
+    return (current == null ? nextOptions : current.options()).isolation() != null;
   }
 
   /** The level in force. The connection is asked for the session's, if need be. */
@@ -239,8 +255,7 @@ public final class TransactionManager {
     if (current == null) {
       return;
     }
-    if (state == TransactionState.ACTIVE
-        && current.connections().stream().anyMatch(ShardConnection::isBroken)) {
+    if (state == TransactionState.ACTIVE && current.hasLostShard()) {
       lose(SqlState.CONNECTION_LOST.error("The connection to one of its shards was lost."));
     }
     SQLException refusal = state.refusal(failure);
@@ -263,6 +278,67 @@ public final class TransactionManager {
     } else {
       connection.autoCommit();
     }
+  }
+
+  /** Has a shard join for the sake of a snapshot or a setting. Its loss then fails nothing. */
+  public void reserve(ShardConnection connection) throws SQLException {
+    open().reserve(connection);
+  }
+
+  /** Lets go of the shards that have only been reserved. */
+  public void dropReserved() {
+    open().dropUnused();
+  }
+
+  /** Whether any shard has run a statement of the transaction's. */
+  public boolean hasWorked() {
+    return current != null && current.connections().size() > current.use().idle.cardinality();
+  }
+
+  /** Those of the transaction, which is begun if there is none. */
+  public Snapshots snapshots() {
+    return open().snapshots();
+  }
+
+  /** Whether no other connection can see this shard as the transaction does. */
+  public boolean hasWritten(int shard) {
+    return current != null
+        && (current.written().has(shard) || current.use().calledUserCode && shard == 0);
+  }
+
+  /** Whether it keeps every other transaction from writing. */
+  public boolean holdsWriterLock() {
+    return current != null && current.locks().holdsClusterLock();
+  }
+
+  /** The transaction has read this shard on a connection that is not its own. */
+  public void readAside(int shard) {
+    if (inTransaction()) {
+      open().use().used.set(shard);
+    }
+  }
+
+  /** The transaction changes an entry of a global index, so its commit must use the gates. */
+  public void changesIndex() {
+    open().use().needsGates = true;
+  }
+
+  /** So must that of one which moves a row to another shard or partition. */
+  public void movesRow() {
+    changesIndex();
+    open().use().movesRows = true;
+  }
+
+  /** Tells whether a statement's result shows that it found its row. */
+  @FunctionalInterface
+  public interface Found<T> {
+    boolean in(T result) throws SQLException;
+  }
+
+  /** Runs a statement that locks one row exclusively, unless that is sure to deadlock. */
+  public <T> T lockingRow(RowLocks.Row row, SqlWork<T> statement, Found<T> found)
+      throws SQLException {
+    return open().locks().lockingRow(row, statement, found);
   }
 
   /** Takes what a writer must hold before it reads anything, as one database would. */

@@ -8,6 +8,10 @@ public record TransactionOptions(
     @Nullable Isolation isolation, @Nullable Boolean readOnly, @Nullable Boolean deferrable) {
   public static final TransactionOptions NONE = new TransactionOptions(null, null, null);
 
+  public static TransactionOptions of(Isolation isolation) {
+    return new TransactionOptions(isolation, null, null);
+  }
+
   public boolean isEmpty() {
     return isolation == null && readOnly == null && deferrable == null;
   }
@@ -21,7 +25,7 @@ public record TransactionOptions(
   }
 
   /** The statement that gives a shard's transaction these options. */
-  String sql() {
+  public String sql() {
     StringJoiner modes = new StringJoiner(", ", "SET TRANSACTION ", "");
     if (isolation != null) {
       modes.add("ISOLATION LEVEL " + isolation.sql());

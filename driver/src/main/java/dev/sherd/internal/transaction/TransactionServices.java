@@ -1,7 +1,5 @@
 package dev.sherd.internal.transaction;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.backend.WriterLock;
@@ -9,26 +7,36 @@ import dev.sherd.internal.commit.CommitProtocol;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.diagnostics.Statistics;
 import dev.sherd.internal.metadata.Metadata;
+import dev.sherd.internal.transaction.deadlock.DeadlockDetector;
+import dev.sherd.internal.transaction.deadlock.RowLocks;
+import org.jspecify.annotations.Nullable;
 
-/** What all transactions of a cluster work with. */
+/**
+ * What all transactions of a cluster work with.
+ *
+ * @param detector null for files, whose writers cannot deadlock
+ */
 public record TransactionServices(
     Options options,
     Backend backend,
     Metadata metadata,
     CommitProtocol commits,
-    Statistics statistics) {
+    Statistics statistics,
+    @Nullable DeadlockDetector detector,
+    RowLocks rowLocks) {
   TransactionRules rules() {
     return backend.transactions();
+  }
+
+  /** Whether transactions and readers use the shards' gates. */
+  public boolean usesGates() {
+    return options.visibility() != Options.Visibility.SHARD && commits.gates().isReady();
   }
 
   ConcurrencyControl concurrencyControl(Transaction transaction) {
     WriterLock lock = backend.writerLock();
     return lock != null
         ? new FileLocks(lock, backend.storage(), commits, transaction)
-        : new ServerLocks(
-            requireNonNull(backend.serverCommits()),
-            metadata,
-            options.deadlockTimeout(),
-            new Snapshots(metadata, transaction));
+        : new ServerLocks(this, transaction);
   }
 }

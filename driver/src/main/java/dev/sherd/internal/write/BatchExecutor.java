@@ -16,9 +16,12 @@ import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.IndexReader;
+import dev.sherd.internal.query.LockGuard;
 import dev.sherd.internal.result.Cursor;
+import dev.sherd.internal.session.CommitWatch;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.syntax.Insert;
+import dev.sherd.internal.transaction.StatementAtomicity;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -166,21 +169,77 @@ final class BatchExecutor {
   }
 
   private Optional<BatchOutcome> change(UpdateDeletePlan plan) throws SQLException {
-    for (Argument[] entry : entries) {
-      List<ShardSql> own =
-          UpdateDeleteExecutor.statements(execution, plan, execution.start(planned, entry));
-      if (own == null) {
-        return Optional.empty();
-      }
-      add(own);
+    LockGuard guard = LockGuard.of(execution);
+    CommitWatch watch = guard.watch();
+    Changes changes = new Changes(plan);
+    StatementAtomicity atomicity = execution.atomicity();
+    List<ShardSql> routed = changes.route();
+    if (routed == null) {
+      return Optional.empty();
     }
-    SqlWork<List<Long>> send =
-        () -> {
-          List<Long> counts = byEntry(plan.table(), gateway.sendBatch(statements));
-          IndexReader.of(execution).requireUnmoved(total(counts));
-          return counts;
-        };
-    return Optional.of(outcome(execution, execution.atomicity().atomically(send), null));
+    if (!plan.table().broadcast() && guard.guardsWrite(routed, entries.size())) {
+      var unused = guard.write(changes, routed, watch);
+    } else if (IndexReader.of(execution).isUsed()
+        && !execution.backend().locksRows()
+        && !execution.transactions().inTransaction()) {
+      // A row may move while the batch waits for the writer lock.
+      return atomicity.atomically(
+          () -> {
+            execution.session().beforeWriting();
+            IndexReader.of(execution).forget();
+            return change(plan);
+          });
+    } else {
+      var unused = atomicity.atomically(() -> changes.send(routed));
+    }
+    return Optional.of(outcome(execution, changes.counts, null));
+  }
+
+  /** The entries of an UPDATE or a DELETE, as one write. */
+  private final class Changes implements LockGuard.Write {
+    private final UpdateDeletePlan plan;
+    private List<Long> counts = List.of();
+
+    Changes(UpdateDeletePlan plan) {
+      this.plan = plan;
+    }
+
+    @Override
+    public @Nullable List<ShardSql> route() throws SQLException {
+      statements.clear();
+      ends.clear();
+      for (Argument[] entry : entries) {
+        List<ShardSql> own =
+            UpdateDeleteExecutor.statements(execution, plan, execution.start(planned, entry));
+        if (own == null) {
+          return null;
+        }
+        add(own);
+      }
+      return statements;
+    }
+
+    @Override
+    public List<ShardSql> locking() throws SQLException {
+      List<ShardSql> all = new ArrayList<>();
+      for (Argument[] entry : entries) {
+        all.addAll(plan.lockingStatements(execution.start(planned, entry)));
+      }
+      return all;
+    }
+
+    /** One entry may change what the next finds. */
+    @Override
+    public boolean isCountable() {
+      return false;
+    }
+
+    @Override
+    public long send(List<ShardSql> routed) throws SQLException {
+      counts = byEntry(plan.table(), gateway.sendBatch(routed));
+      IndexReader.of(execution).requireUnmoved(total(counts));
+      return total(counts);
+    }
   }
 
   private void add(List<ShardSql> ofEntry) {

@@ -118,6 +118,7 @@ public final class InsertExecutor {
 
   private long insert(List<InsertPlan.Row> rows, PartitionProvisioner partitions)
       throws SQLException {
+    execution.verifyReads();
     partitions.prepare();
     return plan.upsert() != null
         ? new UpsertExecutor(gateway, this, plan, result).run(rows)

@@ -132,7 +132,7 @@ final class PartitionProvisioner {
       if (view.usesOwnConnections()) {
         createInTransaction(connection, shard.getValue());
       }
-      execution.transactions().countWrite();
+      execution.transactions().countWrite(1);
       for (Map.Entry<PartitionId, Integer> partition : shard.getValue().entrySet()) {
         PartitionId id = partition.getKey();
         int kinds = partition.getValue();

@@ -230,7 +230,7 @@ public final class PassThroughExecutor {
     start();
     ShardConnection connection = gateway.passThrough(sql);
     Watch watch = watch(connection, plan, sql);
-    transactions.countWrite();
+    transactions.countWrite(entries.size());
     PreparedStatement statement = null;
     List<Long> counts;
     Cursor generated;

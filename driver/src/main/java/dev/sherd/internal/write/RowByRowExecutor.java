@@ -157,6 +157,9 @@ final class RowByRowExecutor {
   }
 
   private void flush() throws SQLException {
+    if (!moved.isEmpty()) {
+      execution.transactions().movesRow();
+    }
     send(leaving, uncounted, true);
     send(inPlace, result, plan.guarded());
     InsertPlan insert = plan.insert();

@@ -21,6 +21,10 @@ public interface RowListener {
     return List.of();
   }
 
+  /** These rows are about to be inserted. */
+  default void beforeInsert(StatementContext execution, Table table, List<RowImage> rows)
+      throws SQLException {}
+
   /** These rows have been written. */
   void changed(StatementContext execution, Table table, List<RowChange> changes)
       throws SQLException;

@@ -11,46 +11,105 @@ import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.IndexReader;
+import dev.sherd.internal.query.KnownRows;
+import dev.sherd.internal.query.LockGuard;
+import dev.sherd.internal.session.CommitWatch;
+import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.StatementAtomicity;
+import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs an UPDATE or a DELETE. */
 record UpdateDeleteExecutor(
-    WriteGateway gateway, UpdateDeletePlan plan, WriteResultBuilder result) {
-  void run(PlanContext context) throws SQLException {
+    WriteGateway gateway, UpdateDeletePlan plan, WriteResultBuilder result, PlanContext context)
+    implements LockGuard.Write {
+  void run() throws SQLException {
     IndexReader indexes = IndexReader.of(gateway.execution);
-    if (change(context, indexes) == 0 && indexes.shouldRetry() && change(context, indexes) == 0) {
+    if (change(indexes) == 0 && indexes.shouldRetry() && change(indexes) == 0) {
       indexes.requireUnmoved(0);
     }
   }
 
   /** Returns how many rows it found. */
-  private long change(PlanContext context, IndexReader indexes) throws SQLException {
-    List<ShardSql> statements = statements(gateway.execution, plan, context);
-    StatementAtomicity atomicity = gateway.execution.atomicity();
+  private long change(IndexReader indexes) throws SQLException {
+    StatementContext execution = gateway.execution;
+    StatementAtomicity atomicity = execution.atomicity();
+    LockGuard guard = LockGuard.of(execution);
+    CommitWatch watch = guard.watch();
+    List<ShardSql> statements = route();
     if (statements == null) {
       RowByRowExecutor rows =
           new RowByRowExecutor(gateway, plan.table(), plan.otherwise().get(context), result);
-      gateway.execution.readForWrite();
-      return atomicity.atomically(() -> rows.change(context));
+      execution.readForWrite();
+      return atomicity.atomically(
+          () -> {
+            execution.session().beforeWriting();
+            indexes.forget();
+            return rows.change(context);
+          });
     }
-    SqlWork<Long> write =
-        () -> {
-          long count = gateway.send(plan.table(), statements, result);
-          if (count > 0) {
-            indexes.requireUnmoved(count);
-          }
-          return count;
-        };
+    if (!plan.table().broadcast() && guard.guardsWrite(statements, 1)) {
+      return guard.write(this, statements, watch);
+    }
+    boolean mayMiss = indexes.isUsed() || execution.freshness().reliesOnAbsence();
+    if (mayMiss && !execution.backend().locksRows() && !execution.transactions().inTransaction()) {
+      return rerouteUnderLock(statements, indexes);
+    }
     int first = statements.get(0).shard();
-    if (statements.size() == 1 && indexes.entries() <= 1) {
-      return atomicity.writeOnce(first, write);
+    if (statements.size() > 1 || indexes.entries() > 1) {
+      return first == statements.get(statements.size() - 1).shard()
+          ? atomicity.atomicallyOnOneShard(() -> send(statements))
+          : atomicity.atomically(() -> send(statements));
     }
-    return first == statements.get(statements.size() - 1).shard()
-        ? atomicity.atomicallyOnOneShard(write)
-        : atomicity.atomically(write);
+    RowLocks.Row row =
+        KnownRows.lockedBy(execution, requireNonNull(plan.query()), statements.get(0), context);
+    return row == null
+        ? atomicity.writeOnce(first, () -> send(statements))
+        : execution.transactions().lockingRow(row, () -> send(statements), count -> count > 0);
+  }
+
+  /** While an auto-commit statement waits for a file, the holder may move its row. */
+  private long rerouteUnderLock(List<ShardSql> statements, IndexReader indexes)
+      throws SQLException {
+    StatementContext execution = gateway.execution;
+    int first = statements.get(0).shard();
+    boolean oneFile = !indexes.isUsed() && first == statements.get(statements.size() - 1).shard();
+    SqlWork<Long> locked =
+        () -> {
+          execution.session().beforeWriting();
+          var unused = execution.connection(first, Access.READ_FOR_WRITE);
+          indexes.forget();
+          return change(indexes);
+        };
+    return oneFile
+        ? execution.atomicity().atomicallyOnOneShard(locked)
+        : execution.atomicity().atomically(locked);
+  }
+
+  @Override
+  public @Nullable List<ShardSql> route() throws SQLException {
+    return statements(gateway.execution, plan, context);
+  }
+
+  @Override
+  public List<ShardSql> locking() throws SQLException {
+    return plan.lockingStatements(context);
+  }
+
+  @Override
+  public boolean isCountable() {
+    return plan.independent() && result.countsExactly();
+  }
+
+  @Override
+  public long send(List<ShardSql> statements) throws SQLException {
+    long count = gateway.send(plan.table(), statements, result);
+    if (count > 0) {
+      IndexReader.of(gateway.execution).requireUnmoved(count);
+    }
+    return count;
   }
 
   /** Null if the rows must be changed one by one. */

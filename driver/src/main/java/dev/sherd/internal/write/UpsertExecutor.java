@@ -95,7 +95,7 @@ final class UpsertExecutor {
     for (Index key : replaces ? keysOf(row) : rules.conflictOrder(table, keysOf(row))) {
       String from = " FROM " + inner.name(table.name()) + " WHERE " + inner.matching(key.columns());
       List<Argument> values = row.comparable(key.columns());
-      if (probesFirst() && inner.query("SELECT 1" + from, values).isEmpty()) {
+      if (probesFirst() && !exists("SELECT 1" + from, values)) {
         continue;
       }
       if (replaces) {
@@ -110,6 +110,16 @@ final class UpsertExecutor {
       }
     }
     return null;
+  }
+
+  private boolean exists(String query, List<Argument> values) throws SQLException {
+    execution.guideLocks(
+        execution.session().snapshots().isEnabled() && !execution.transactions().isOwnStatement());
+    try {
+      return !inner.query(query, values).isEmpty();
+    } finally {
+      execution.guideLocks(false);
+    }
   }
 
   /**

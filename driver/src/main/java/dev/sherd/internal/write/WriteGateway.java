@@ -89,12 +89,14 @@ public final class WriteGateway {
   private WriteResultBuilder write(Plan.Step step, PlanContext context, WriteResultBuilder result)
       throws SQLException {
     if (step instanceof UpdateDeletePlan change) {
-      new UpdateDeleteExecutor(this, change, result).run(context);
+      new UpdateDeleteExecutor(this, change, result, context).run();
     } else if (step instanceof InsertSelectPlan from) {
       new InsertExecutor(this, from.row(), result).insertSelected(from, context);
     } else {
       new InsertExecutor(this, (InsertPlan) step, result).insertValues(context);
     }
+    // It may have found nothing to write only because its reads disagreed.
+    execution.verifyReads();
     return result;
   }
 
@@ -172,6 +174,15 @@ public final class WriteGateway {
   }
 
   private void beforeStatements(List<ShardSql> statements) throws SQLException {
+    execution.verifyReads();
+    // Until a file is locked, another writer can still add the partition that it lacks.
+    if (!execution.backend().locksRows()
+        && execution.freshness().reliesOnAbsence()
+        && execution.transactions().inTransaction()) {
+      for (ShardSql sql : statements) {
+        var unused = execution.connection(sql.shard(), Access.READ_FOR_WRITE);
+      }
+    }
     execution.freshness().checkRoute(statements);
     execution.freshness().settle();
   }
@@ -185,12 +196,21 @@ public final class WriteGateway {
   /** Inserts rows that all either go in or fail. */
   <T> T insertRows(InsertPlan plan, List<InsertPlan.Row> rows, SqlWork<T> write)
       throws SQLException {
-    RowWrite<T> described =
+    if (!reportsRows()) {
+      return write.run();
+    }
+    execution.verifyReads();
+    List<RowImage> images = rows.stream().map(plan::image).toList();
+    for (RowListener listener : changingRows ? List.<RowListener>of() : listeners) {
+      listener.beforeInsert(execution, plan.table(), images);
+    }
+    return changeRows(
+        plan.table(),
+        List.of(),
         changes -> {
-          rows.forEach(row -> changes.add(new RowChange(null, plan.image(row))));
+          images.forEach(image -> changes.add(new RowChange(null, image)));
           return write.run();
-        };
-    return reportsRows() ? changeRows(plan.table(), List.of(), described) : write.run();
+        });
   }
 
   /**
@@ -200,6 +220,7 @@ public final class WriteGateway {
    * @param deleted the rows that the write will delete
    */
   <T> T changeRows(Table table, List<RowImage> deleted, RowWrite<T> write) throws SQLException {
+    execution.verifyReads();
     List<RowChange> changes = new ArrayList<>();
     if (changingRows || !reportsRows()) {
       return write.run(changes);
@@ -237,7 +258,8 @@ public final class WriteGateway {
     return execution.shards().updates(statements, Access.WRITE);
   }
 
-  private void beforeRows() {
+  private void beforeRows() throws SQLException {
+    execution.verifyReads();
     if (reportsRows() && !changingRows) {
       throw new IllegalStateException("Rows were about to be written without a report");
     }

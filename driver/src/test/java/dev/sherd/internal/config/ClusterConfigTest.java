@@ -64,6 +64,7 @@ class ClusterConfigTest {
                 Options.KeyKind.ORDERED,
                 Options.ConstraintMode.STRICT,
                 Options.CommitMode.ATOMIC,
+                Options.Visibility.ATOMIC,
                 Duration.ofSeconds(3),
                 Duration.ofSeconds(1),
                 null,

@@ -29,10 +29,10 @@ class SessionCommandParserTest {
       quoteCharacter = '"',
       textBlock =
           """
-          pg | BEGIN                                               | Begin[[null, null, null], false]
-          pg | begin immediate transaction mine                    | Begin[[null, null, null], true]
-          pg | BEGIN ISOLATION LEVEL SERIALIZABLE READ ONLY DEFERRABLE | Begin[[SERIALIZABLE, true, true], false]
-          my | START TRANSACTION WITH CONSISTENT SNAPSHOT, READ WRITE | Begin[[null, false, null], false]
+          pg | BEGIN                                               | Begin[[null, null, null], false, false]
+          pg | begin immediate transaction mine                    | Begin[[null, null, null], true, false]
+          pg | BEGIN ISOLATION LEVEL SERIALIZABLE READ ONLY DEFERRABLE | Begin[[SERIALIZABLE, true, true], false, false]
+          my | START TRANSACTION WITH CONSISTENT SNAPSHOT, READ WRITE | Begin[[null, false, null], false, true]
           pg | END WORK AND NO CHAIN                               | End[true]
           pg | ABORT                                               | End[false]
           pg | ROLLBACK TRANSACTION TO SAVEPOINT Here              | RollbackTo[here]

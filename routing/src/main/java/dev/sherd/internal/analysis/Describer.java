@@ -18,4 +18,11 @@ public interface Describer {
   default @Nullable Table describeUnqualified(ObjectName name) throws SQLException {
     return describe(name);
   }
+
+  /**
+   * Whether a routine of this name may use an advisory or named lock, itself or through another.
+   */
+  default boolean usesNamedLocks(String function) throws SQLException {
+    return false;
+  }
 }

@@ -20,7 +20,7 @@ public final class Catalog {
           """
           sherd_shard sherd_catalog sherd_cluster sherd_partition sherd_partition_use sherd_window
           sherd_counter sherd_job sherd_ddl_log sherd_commit sherd_broadcast sherd_journal
-          sherd_redo sherd_applied
+          sherd_redo sherd_applied sherd_gate sherd_gate_mark sherd_gate_moves sherd_waiter
           """);
 
   private final long version;
@@ -30,6 +30,7 @@ public final class Catalog {
   private final Set<String> names = new HashSet<>();
   private final List<Table> tables = new ArrayList<>();
   private final WriteDependencies writeDependencies;
+  private final boolean deferrableKeys;
 
   public Catalog(long version, Syntax syntax, Ring ring, Collection<Entry> entries) {
     this.version = version;
@@ -50,6 +51,11 @@ public final class Catalog {
         entry(Topology.NAME) instanceof Topology stored
             ? stored
             : new Topology(ring, Map.of(), null);
+    this.deferrableKeys =
+        tables.stream()
+            .flatMap(table -> table.foreignKeys().stream())
+            .anyMatch(
+                key -> key.byBackend() && key.rules().timing() != ForeignKey.Timing.IMMEDIATE);
     this.writeDependencies = new WriteDependencies(tables, syntax);
     writeDependencies.watchedParents().forEach(parent -> names.add(syntax.tableKey(parent.name())));
   }
@@ -57,6 +63,11 @@ public final class Catalog {
   /** Whether a table or index of this name is Sherd's own, and hidden from the application. */
   public static boolean isInternalName(String name) {
     return PhysicalNames.isPhysical(name) || BOOKKEEPING.contains(Syntax.lowerAscii(name));
+  }
+
+  /** Whether a backend may check one of these tables' foreign keys as late as the commit. */
+  public boolean hasDeferrableKeys() {
+    return deferrableKeys;
   }
 
   public long version() {

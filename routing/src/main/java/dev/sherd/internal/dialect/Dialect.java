@@ -202,6 +202,19 @@ public interface Dialect {
     return "";
   }
 
+  /**
+   * For a function of advisory or named locks, an expression of its result's type that does
+   * nothing. Null for any other function.
+   */
+  default @Nullable String namedLockResult(String function) {
+    return null;
+  }
+
+  /** Follows {@link #lock} to spare the other tables of a join, where the dialect can. */
+  default String lockOnly(String table) {
+    return "";
+  }
+
   /** Why rows are locked. */
   enum RowLock {
     /** So that no other transaction deletes them or changes their keys. */

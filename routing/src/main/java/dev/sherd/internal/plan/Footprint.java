@@ -13,15 +13,44 @@ import java.util.List;
  * @param movedAt the latest catalog version at which rows of its tables changed their place
  */
 public record Footprint(
+    Kind kind,
     boolean locksRows,
     boolean callsUserCode,
     List<Long> broadcastTables,
     boolean hasDependents,
     long movedAt) {
-  public static final Footprint NONE = new Footprint(false, false, List.of(), false, 0);
+  public static final Footprint NONE = of(Kind.UTILITY, false, false);
+
+  /** What a statement is, as far as snapshots and locks care. */
+  public enum Kind {
+    /** It reads no row, and so needs no snapshot. LOCK TABLE is one. */
+    UTILITY,
+    /** A query by which Sherd has a shard compute a value. */
+    EXPRESSION,
+    /** A query of tables that locks no row. */
+    QUERY,
+    /** A query that locks rows in share mode. */
+    SHARING_QUERY,
+    /** A write, any other locking query, or a query of no table. */
+    OTHER;
+
+    public boolean usesRows() {
+      return this != UTILITY && this != EXPRESSION;
+    }
+  }
+
+  /** For a statement that names no distributed table. */
+  public static Footprint of(Kind kind, boolean locksRows, boolean callsUserCode) {
+    return new Footprint(kind, locksRows, callsUserCode, List.of(), false, 0);
+  }
+
+  /** The same footprint, for a step of the statement that is of another kind. */
+  public Footprint as(Kind step) {
+    return new Footprint(step, locksRows, callsUserCode, broadcastTables, hasDependents, movedAt);
+  }
 
   /** The footprint of a plain read that is run for this statement. */
   public Footprint reading() {
-    return new Footprint(false, false, List.of(), false, movedAt);
+    return new Footprint(Kind.QUERY, false, false, List.of(), false, movedAt);
   }
 }

@@ -9,8 +9,49 @@ import org.jspecify.annotations.Nullable;
 
 /** How a query runs. */
 public sealed interface ReadPlan extends Plan.Step {
-  /** Sends the whole query to one shard if all the rows that matter lie there. */
-  record Route(ShardQuery query, Deferred<ReadPlan> otherwise) implements ReadPlan {}
+  /**
+   * Sends the whole query to one shard if all the rows that matter lie there.
+   *
+   * @param byUniqueKey whether it asks for the one row that has a value of a unique global index,
+   *     so that any row in its result proves the index right
+   */
+  record Route(ShardQuery query, boolean byUniqueKey, Deferred<ReadPlan> otherwise)
+      implements ReadPlan {}
+
+  /**
+   * A locking read with a LIMIT. If each shard locked its own first rows, rows would be locked that
+   * are not returned. So candidates are found without a lock, and then locked one by one.
+   *
+   * @param candidates has their keys as its last columns, and {@code paging.shardLimit} as its
+   *     LIMIT
+   * @param row locks and returns one result row. From {@code paging.shardLimit} on, its arguments
+   *     are a key and the number of that key's result rows to skip
+   * @param whole the plan in which every shard locks its own first rows
+   */
+  record LockOneByOne(
+      ReadPlan candidates,
+      int keyWidth,
+      ReadPlan row,
+      Paging paging,
+      boolean skipsLocked,
+      ReadPlan whole)
+      implements ReadPlan {}
+
+  /**
+   * Some result columns take or release an advisory or named lock. Those live on shard 0, so each
+   * call is sent there.
+   *
+   * @param hidden how many trailing columns hold their operands
+   */
+  record NamedLocks(ReadPlan inner, List<LockCall> calls, int hidden) implements ReadPlan {}
+
+  /**
+   * One of those columns.
+   *
+   * @param column counted from 1
+   * @param query makes the call, with its operands as the only arguments
+   */
+  record LockCall(int column, Template query, int operands) {}
 
   /**
    * Each shard answers for its own rows, and the answers are put end to end or merged in order.

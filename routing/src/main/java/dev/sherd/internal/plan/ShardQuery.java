@@ -71,6 +71,11 @@ public final class ShardQuery {
     return point;
   }
 
+  /** Whether it is a query with a locking clause. */
+  public boolean locks() {
+    return mode == Mode.LOCK;
+  }
+
   public boolean hasSlots() {
     return !slots.isEmpty();
   }

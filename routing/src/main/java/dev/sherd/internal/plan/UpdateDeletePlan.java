@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param readsItself whether a statement could see what an earlier one did to another partition
  * @param independent whether it reads no table but the one that it writes
  * @param touchesForeignKeys whether Sherd must see its rows unless foreign keys are turned off
+ * @param locking locks and counts the rows that {@code query} would write, and is routed alike
  */
 public record UpdateDeletePlan(
     Table table,
@@ -30,6 +31,7 @@ public record UpdateDeletePlan(
     boolean independent,
     boolean touchesForeignKeys,
     ReturningKind returns,
+    Deferred<ShardQuery> locking,
     Deferred<RowByRowPlan> otherwise)
     implements Plan.Step {
 
@@ -61,5 +63,11 @@ public record UpdateDeletePlan(
     boolean severalOnAShard =
         several && statements.stream().map(ShardSql::shard).distinct().count() < statements.size();
     return (limited && several) || (readsItself && severalOnAShard) ? null : statements;
+  }
+
+  /** Statements that lock and count the rows of {@link #statements}, in the same order. */
+  public List<ShardSql> lockingStatements(PlanContext context) throws SQLException {
+    ShardQuery counting = locking.get(context);
+    return counting.on(counting.shards(context), context);
   }
 }

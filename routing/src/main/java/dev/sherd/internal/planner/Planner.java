@@ -19,6 +19,7 @@ import dev.sherd.internal.planner.read.ReadPlanner;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.ColumnLabels;
 import dev.sherd.internal.planner.rewrite.DuplicateTableAliaser;
+import dev.sherd.internal.planner.rewrite.NamedLockCalls;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
 import dev.sherd.internal.planner.rewrite.StarExpander;
@@ -43,6 +44,7 @@ import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Parser;
+import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -168,6 +170,9 @@ public final class Planner {
 
   private static Plan.Step step(BoundStatement bound, KeyRequest keys) throws SQLException {
     Binding binding = bound.binding();
+    if (!(binding.statement() instanceof Query)) {
+      NamedLockCalls.requireNone(binding);
+    }
     if (binding.sources().stream().noneMatch(Planner::needsPlanning)
         && !Writes.hasDependents(binding)
         && SherdCalls.remaining(binding).isEmpty()

@@ -36,6 +36,7 @@ import java.sql.SQLException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -168,6 +169,18 @@ final class PlanPrinter implements PlanServices {
       out.section(
           (gather.partial() ? "Combine: " : "Gather: ") + gather.finish(),
           () -> inputs(gather.inputs(), context));
+    } else if (plan instanceof ReadPlan.LockOneByOne locking) {
+      int first = locking.paging().shardLimit();
+      Argument[] ones = new Argument[locking.keyWidth() + 1];
+      Arrays.fill(ones, Argument.Literal.of(1));
+      out.section("Candidates", () -> read(locking.candidates(), context.with(first, ones)));
+      out.section("Lock each", () -> read(locking.row(), context.with(first, ones)));
+    } else if (plan instanceof ReadPlan.NamedLocks locks) {
+      out.section(
+          locks.calls().stream()
+              .map(call -> call.query() + " in column " + call.column())
+              .collect(joining(", ", "On shard 0 ", " of")),
+          () -> read(locks.inner(), context));
     } else if (plan instanceof ReadPlan.PerRow perRow) {
       out.section(
           perRow.calls().stream()

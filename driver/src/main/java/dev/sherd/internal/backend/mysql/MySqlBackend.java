@@ -55,17 +55,18 @@ public final class MySqlBackend implements Backend {
       Pattern.compile("(?i)\\burl\\b|connection string|jdbc:|password=|port value|host:port");
 
   private final ClusterConfig config;
-  private final SessionSupport sessions = new MySqlSessions(() -> started().settings().mariaDb());
+  private final SessionSupport sessions;
   private final TransactionRules transactions = new MySqlTransactions();
   private final MySqlWrites writes = new MySqlWrites();
   private final boolean mariaDbDriver;
-  private final MySqlCommits commits = new MySqlCommits();
+  private final MySqlCommits commits = new MySqlCommits(() -> started().settings().mariaDb());
   private volatile @Nullable Started started;
 
   private record Started(MySqlSettings settings, MySqlStorage storage, MySqlValues values) {}
 
   public MySqlBackend(ClusterConfig config) {
     this.config = config;
+    this.sessions = new MySqlSessions(config, () -> started().settings().mariaDb());
     this.mariaDbDriver = config.scheme().equals("mariadb");
   }
 

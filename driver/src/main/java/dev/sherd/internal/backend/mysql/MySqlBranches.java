@@ -34,9 +34,8 @@ final class MySqlBranches implements Branches {
   }
 
   @Override
-  public void prepare(Connection connection, BranchId id) throws SQLException {
-    Jdbc.execute(connection, "XA END " + xid(id));
-    Jdbc.execute(connection, "XA PREPARE " + xid(id));
+  public List<String> preparing(BranchId id) {
+    return List.of("XA END " + xid(id), "XA PREPARE " + xid(id));
   }
 
   @Override

@@ -4,15 +4,23 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.LockWaits;
 import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.backend.ServerGate;
+import dev.sherd.internal.backend.Storage;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The part of MariaDB and MySQL in transactions that span shards. */
-final class MySqlCommits implements ServerCommits {
+/**
+ * The part of MariaDB and MySQL in transactions that span shards.
+ *
+ * @param mariaDb tells whether the server is MariaDB, once the backend has started
+ */
+record MySqlCommits(BooleanSupplier mariaDb) implements ServerCommits {
   /** MySQL's errors for an XA RECOVER without the privilege. */
   private static final Set<Integer> DENIED = Set.of(1227, 1401);
 
@@ -41,6 +49,16 @@ final class MySqlCommits implements ServerCommits {
         cluster,
         shard,
         requireNonNull(Jdbc.first(connection, row -> row.getString(1), "SELECT DATABASE()")));
+  }
+
+  @Override
+  public ServerGate gate(Storage storage) {
+    return new MySqlGate(storage, mariaDb.getAsBoolean());
+  }
+
+  @Override
+  public LockWaits waits() {
+    return new MySqlLockWaits(mariaDb);
   }
 
   @Override

@@ -6,6 +6,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.SessionSupport;
 import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Tokens;
 import java.io.IOException;
@@ -17,8 +18,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -26,7 +29,7 @@ import org.slf4j.LoggerFactory;
  *
  * @param mariaDb tells whether the server is MariaDB, once the backend has started
  */
-record MySqlSessions(BooleanSupplier mariaDb) implements SessionSupport {
+record MySqlSessions(ClusterConfig config, BooleanSupplier mariaDb) implements SessionSupport {
   private static final Set<String> STATELESS_STATEMENTS =
       Set.of(
           "SELECT",
@@ -92,6 +95,17 @@ record MySqlSessions(BooleanSupplier mariaDb) implements SessionSupport {
         "Sherd's " + variable,
         set + value,
         "SELECT CONCAT('" + set + "', QUOTE(@@" + variable + "))");
+  }
+
+  @Override
+  public boolean isolationIsAnOption() {
+    return config.backendOption("transactionIsolation") != null
+        || Stream.of("sessionVariables", "initSql")
+            .anyMatch(
+                option ->
+                    String.valueOf(config.backendOption(option))
+                        .toLowerCase(Locale.ROOT)
+                        .contains("isolation"));
   }
 
   @Override

@@ -62,14 +62,13 @@ public final class PostgresBackend implements Backend {
   private final TransactionRules transactions = new PostgresTransactions();
   private final PostgresWrites writes = new PostgresWrites();
   private final String database;
-  private final PostgresCommits commits;
+  private final PostgresCommits commits = new PostgresCommits();
   private volatile @Nullable Started started;
 
   public PostgresBackend(ClusterConfig config) throws SQLException {
     this.config = config;
     this.sessions = new PostgresSessions(config);
     this.database = databaseOf(config);
-    this.commits = new PostgresCommits(config.options().deadlockTimeout());
   }
 
   private static String databaseOf(ClusterConfig config) throws SQLException {

@@ -5,38 +5,36 @@ import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 
 /** PostgreSQL's prepared transactions. */
 final class PostgresBranches implements Branches {
   private final String prefix;
-  private final Duration lockTimeout;
+
+  PostgresBranches(String cluster, int shard) {
+    this.prefix = "sherd:" + cluster + ":" + shard + ":";
+  }
 
   /**
-   * For one shard.
-   *
-   * @param lockTimeout how long a deferred constraint may wait for a lock
+   * The branch keeps an advisory lock on the start of its id, which others can wait for. In an
+   * aborted transaction that SELECT also fails, where PREPARE alone would quietly roll back.
    */
-  PostgresBranches(String cluster, int shard, Duration lockTimeout) {
-    this.prefix = "sherd:" + cluster + ":" + shard + ":";
-    this.lockTimeout = lockTimeout;
-  }
-
-  /** An expression that bounds the transaction's lock waits, unless the user's bound is lower. */
-  static String limitingWaits(Duration longest) {
-    return "pg_catalog.set_config('lock_timeout', least(nullif(1000 * extract(epoch FROM"
-        + " pg_catalog.current_setting('lock_timeout')::interval), 0), "
-        + longest.toMillis()
-        + ")::int::text, true)";
-  }
-
-  /** In an aborted transaction the SELECT fails, where PREPARE alone would quietly roll back. */
   @Override
-  public void prepare(Connection connection, BranchId id) throws SQLException {
-    Jdbc.execute(
-        connection, "SELECT " + limitingWaits(lockTimeout) + "; PREPARE TRANSACTION " + name(id));
+  public List<String> preparing(BranchId id) {
+    long key = HexFormat.fromHexDigitsToLong(id.transaction(), 0, 16);
+    return List.of(
+        "SELECT pg_catalog.pg_advisory_xact_lock('" + key + "'); PREPARE TRANSACTION " + name(id));
+  }
+
+  @Override
+  public String awaitingPrepared() {
+    return """
+        SELECT pg_catalog.pg_advisory_lock_shared(k), pg_catalog.pg_advisory_unlock_shared(k) FROM \
+        (SELECT ('x' || substr(gid, %d, 16))::bit(64)::bigint AS k FROM pg_catalog.pg_prepared_xact() \
+        WHERE starts_with(gid, '%s')) AS branch"""
+        .formatted(prefix.length() + 1, prefix.replace("'", "''"));
   }
 
   @Override

@@ -2,19 +2,17 @@ package dev.sherd.internal.backend.postgres;
 
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.LockWaits;
 import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.backend.ServerGate;
+import dev.sherd.internal.backend.Storage;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/**
- * PostgreSQL's part in transactions that span shards.
- *
- * @param lockTimeout how long a commit may wait for a lock
- */
-record PostgresCommits(Duration lockTimeout) implements ServerCommits {
+/** PostgreSQL's part in transactions that span shards. */
+final class PostgresCommits implements ServerCommits {
   @Override
   public boolean startsBranchesEarly() {
     return false;
@@ -35,16 +33,24 @@ record PostgresCommits(Duration lockTimeout) implements ServerCommits {
 
   @Override
   public Branches branches(Connection connection, String cluster, int shard) {
-    return new PostgresBranches(cluster, shard, lockTimeout);
+    return new PostgresBranches(cluster, shard);
+  }
+
+  @Override
+  public ServerGate gate(Storage storage) {
+    return new PostgresGate(storage);
+  }
+
+  @Override
+  public LockWaits waits() {
+    return new PostgresLockWaits();
   }
 
   /** An asynchronous commit could be lost after the branches had followed it. */
   @Override
   public String deciding(String insert) {
     return insert
-        + " RETURNING "
-        + PostgresBranches.limitingWaits(lockTimeout)
-        + ", CASE pg_catalog.current_setting('synchronous_commit') WHEN 'off' THEN"
+        + " RETURNING CASE pg_catalog.current_setting('synchronous_commit') WHEN 'off' THEN"
         + " pg_catalog.set_config('synchronous_commit', 'local', true) END";
   }
 
@@ -55,10 +61,12 @@ record PostgresCommits(Duration lockTimeout) implements ServerCommits {
 
   @Override
   public void limitWaits(Connection connection, Duration longest) throws SQLException {
-    try (PreparedStatement statement =
-        connection.prepareStatement("SELECT " + PostgresBranches.limitingWaits(longest))) {
-      statement.execute();
-    }
+    Jdbc.first(
+        connection,
+        row -> true,
+        "SELECT pg_catalog.set_config('lock_timeout', least(nullif(1000 * extract(epoch FROM"
+            + " pg_catalog.current_setting('lock_timeout')::interval), 0), ?)::int::text, true)",
+        longest.toMillis());
   }
 
   @Override

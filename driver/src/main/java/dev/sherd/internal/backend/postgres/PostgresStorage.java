@@ -153,6 +153,11 @@ final class PostgresStorage implements Storage {
     }
   }
 
+  /** Keeps two JVMs from making the same object at once, until the transaction ends. */
+  static String creationLock() {
+    return lock(CREATION_LOCK);
+  }
+
   private static String lock(long key) {
     return "SELECT pg_catalog.pg_advisory_xact_lock(" + key + ")";
   }

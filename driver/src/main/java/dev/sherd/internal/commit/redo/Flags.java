@@ -15,14 +15,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * One word for each shard, in a file that every process maps into memory. It is set while a commit
  * may have been decided and not have reached that shard. Every statement reads it, which is cheap.
- * It need not survive a power cut, since opening a cluster reads the records.
+ * The same file has the marks of the gates. It need not survive a power cut, since opening a
+ * cluster reads the records.
  */
 final class Flags {
   private static final VarHandle WORDS =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
   private static final int HOLDER_BITS = 10;
 
+  /** The bits of a mark above these count the committers that have entered. */
+  private static final int ENTRY_SHIFT = 16;
+
   private final ByteBuffer words;
+  private final int shards;
 
   /**
    * A commit that a shard may lack.
@@ -39,10 +44,11 @@ final class Flags {
   }
 
   Flags(Path file, int shards) throws SQLException {
+    this.shards = shards;
     try (FileChannel channel =
         FileChannel.open(
             file, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-      words = channel.map(FileChannel.MapMode.READ_WRITE, 0, (long) Long.BYTES * shards);
+      words = channel.map(FileChannel.MapMode.READ_WRITE, 0, Long.BYTES * (2L * shards + 1));
     } catch (IOException e) {
       throw SqlState.CANNOT_CONNECT.error(
           "Cannot open " + file + ": " + e + ". It and its folder must be writable.", e);
@@ -71,6 +77,8 @@ final class Flags {
 
   /** Does nothing if the flag has moved on to another commit. */
   void clear(int shard, Pending commit) {
+    // A reader may have gone ahead of this commit while it was undecided.
+    var unused = (long) WORDS.getAndAdd(words, markOffset(shard), 2L);
     if (!replace(shard, commit.word() & ~1, 0)) {
       replace(shard, commit.word() | 1, 0);
     }
@@ -78,5 +86,44 @@ final class Flags {
 
   private boolean replace(int shard, long expected, long word) {
     return WORDS.compareAndSet(words, shard * Long.BYTES, expected, word);
+  }
+
+  private int markOffset(int shard) {
+    return (shards + shard) * Long.BYTES;
+  }
+
+  /** The mark of the shard's gate. It is odd while a committer may be inside. */
+  long mark(int shard) {
+    return (long) WORDS.getVolatile(words, markOffset(shard));
+  }
+
+  /** The caller holds the shard's write lock. Returns the new mark. */
+  long enter(int shard) {
+    while (true) {
+      long mark = mark(shard);
+      long next = ((mark >>> ENTRY_SHIFT) + 1) << ENTRY_SHIFT | 1;
+      if (replace(shards + shard, mark, next)) {
+        return next;
+      }
+    }
+  }
+
+  /** Makes the mark even, unless another committer has entered since it was this one. */
+  void leave(int shard, long entered) {
+    long mark = mark(shard);
+    while ((mark & 1) == 1
+        && mark >>> ENTRY_SHIFT == entered >>> ENTRY_SHIFT
+        && !replace(shards + shard, mark, mark + 1)) {
+      mark = mark(shard);
+    }
+  }
+
+  /** Until when, in epoch milliseconds, a reader asks committers to wait. */
+  long pause() {
+    return (long) WORDS.getVolatile(words, markOffset(shards));
+  }
+
+  void setPause(long until) {
+    WORDS.setVolatile(words, markOffset(shards), until);
   }
 }

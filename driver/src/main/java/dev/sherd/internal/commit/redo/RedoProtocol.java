@@ -8,7 +8,9 @@ import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.commit.CommitProtocol;
+import dev.sherd.internal.commit.Gates;
 import dev.sherd.internal.concurrent.Workers;
+import dev.sherd.internal.config.Options;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.StaleCatalogException;
@@ -44,12 +46,14 @@ public final class RedoProtocol implements CommitProtocol {
   private final CatalogCache cache;
   private final SchemaLocks locks;
   private final Flags flags;
+  private final FileGates gates;
   private final Set<Integer> holders = ConcurrentHashMap.newKeySet();
 
   /** The connections whose transactions keep a journal. */
   private final Set<ShardConnection> journaled = ConcurrentHashMap.newKeySet();
 
-  public RedoProtocol(ConnectionPool pool, Backend backend, Workers workers, CatalogCache cache)
+  public RedoProtocol(
+      ConnectionPool pool, Backend backend, Workers workers, Options options, CatalogCache cache)
       throws SQLException {
     this.pool = pool;
     this.backend = backend;
@@ -57,6 +61,17 @@ public final class RedoProtocol implements CommitProtocol {
     this.cache = cache;
     this.locks = new SchemaLocks(pool, backend.storage(), this);
     this.flags = new Flags(requireNonNull(backend.commitFlags()), Limits.SHARDS);
+    this.gates =
+        new FileGates(
+            this,
+            cache,
+            requireNonNull(backend.writerLock()),
+            options.commit() != Options.CommitMode.SEQUENTIAL);
+  }
+
+  @Override
+  public Gates gates() {
+    return gates;
   }
 
   /** Gives a new shard what the protocol needs. Sherd's other tables must be there. */
@@ -120,19 +135,31 @@ public final class RedoProtocol implements CommitProtocol {
   public void catchUp(int shard) throws SQLException {
     Flags.Pending commit = flags.get(shard);
     if (commit != null && !commit.abandoned()) {
-      try {
-        // Under the lock, requireCurrent clears the flag or marks it as abandoned.
-        locks.holding(shard, Duration.ZERO, connection -> true);
-      } catch (SQLException e) {
-        if (!Failure.kindOf(e).isContention() && Failure.kindOf(e) != FailureKind.READ_ONLY) {
-          throw e;
-        }
-      }
+      // Under the lock, requireCurrent clears the flag or marks it as abandoned.
+      var unused = isUnlocked(shard);
       commit = flags.get(shard);
     }
     if (commit != null && commit.abandoned()) {
       finish(shard, commit);
     }
+  }
+
+  /** Whether the shard's write lock is free, which shows that no commit is under way there. */
+  boolean isUnlocked(int shard) throws SQLException {
+    try {
+      return locks.holding(shard, Duration.ZERO, connection -> true);
+    } catch (SQLException e) {
+      FailureKind kind = Failure.kindOf(e);
+      if (!kind.isContention() && kind != FailureKind.READ_ONLY) {
+        throw e;
+      }
+      return kind == FailureKind.STALE_CATALOG;
+    }
+  }
+
+  /** Whether the commit that a shard is flagged for has passed its commit point. */
+  boolean isDecided(int shard, Flags.Pending commit) throws SQLException {
+    return Long.valueOf(commit.id()).equals(held(commit.holder()).get(shard));
   }
 
   @Override

@@ -2,7 +2,11 @@ package dev.sherd.internal.commit.twophase;
 
 import dev.sherd.internal.backend.BranchId;
 import dev.sherd.internal.backend.Branches;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerGate;
+import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.pool.ConnectionPool;
@@ -31,6 +35,7 @@ final class Recovery {
   private final ConnectionPool pool;
   private final CatalogCache cache;
   private final Decisions decisions;
+  private final ServerGate gate;
   private final BranchesOf branches;
   private final List<ShardStatus> statuses;
 
@@ -59,9 +64,16 @@ final class Recovery {
     List<Decisions.Decision> decisions = List.of();
     long decisionsRead;
     final FailureLog failures = new FailureLog(Recovery.class, "recover commits");
+    final FailureLog evictions = new FailureLog(Recovery.class, "end a commit that has stalled");
   }
 
-  Recovery(ConnectionPool pool, CatalogCache cache, Decisions decisions, BranchesOf branches) {
+  Recovery(
+      ConnectionPool pool,
+      CatalogCache cache,
+      Decisions decisions,
+      ServerGate gate,
+      BranchesOf branches) {
+    this.gate = gate;
     this.pool = pool;
     this.cache = cache;
     this.decisions = decisions;
@@ -90,6 +102,28 @@ final class Recovery {
     } finally {
       statuses.get(shard).busy.unlock();
     }
+  }
+
+  /** For a reader that has waited at the shard's gate. */
+  void hurry(int shard) {
+    TimeLimits limits = TimeLimits.background();
+    Jdbc.discard(() -> limits.run(() -> resolveNow(shard)));
+    evictIdle(shard);
+  }
+
+  /** A JVM that has paused inside a commit must not keep readers and its branches waiting. */
+  private void evictIdle(int shard) {
+    statuses
+        .get(shard)
+        .evictions
+        .attempt(
+            () ->
+                pool.use(
+                    shard,
+                    connection -> {
+                      connection.run(gate::evictIdle);
+                      return true;
+                    }));
   }
 
   /**
@@ -121,6 +155,8 @@ final class Recovery {
           } catch (SQLException e) {
             if (Failure.kindOf(e).isOutage()) {
               unreachable.add(id.holder());
+            } else if (Failure.kindOf(e) == FailureKind.LOCK_TIMEOUT) {
+              evictIdle(id.holder());
             }
             status.failures.failed(e);
           }
@@ -145,6 +181,8 @@ final class Recovery {
           commit ? "Committed" : "Rolled back",
           id.transaction(),
           shard);
+    } else {
+      evictIdle(shard);
     }
   }
 

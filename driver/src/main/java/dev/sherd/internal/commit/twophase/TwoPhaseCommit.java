@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.BranchId;
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.commit.Commit;
-import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.pool.ShardConnection;
-import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -84,22 +82,20 @@ final class TwoPhaseCommit implements Commit {
   }
 
   @Override
+  public ShardConnection holder(List<ShardConnection> writers) {
+    return startsEarly ? requireNonNull(first) : writers.get(0);
+  }
+
+  @Override
   public void together(List<ShardConnection> writers) throws SQLException {
-    ShardConnection holder = startsEarly ? requireNonNull(first) : writers.get(0);
+    ShardConnection holder = holder(writers);
     List<ShardConnection> others =
         writers.stream().filter(connection -> !connection.equals(holder)).toList();
     BranchId branch = id(holder);
     protocol.uses(holder.shard());
     others.forEach(connection -> protocol.uses(connection.shard()));
-    // A deferred constraint can wait for a lock now.
-    writers.forEach(
-        connection -> connection.suspectDeadlockAfter(protocol.options.deadlockTimeout()));
-    try {
-      prepare(holder, others, branch);
-      decide(holder, others, branch);
-    } finally {
-      writers.forEach(connection -> connection.suspectDeadlockAfter(null));
-    }
+    prepare(holder, others, branch);
+    decide(holder, others, branch);
     started.removeAll(others);
     preparing.clear();
     protocol.workers.runAll(others.size(), i -> commitAfterHolder(others.get(i), branch));
@@ -109,21 +105,20 @@ final class TwoPhaseCommit implements Commit {
       throws SQLException {
     try {
       protocol.decisions().propose(holder, branch, others);
+      // Gates are entered in rising order, so only the last may travel with its PREPARE.
+      for (ShardConnection other : others.subList(0, others.size() - 1)) {
+        other.flush();
+      }
       preparing.addAll(others);
       protocol.workers.runAll(
           others.size(),
           i -> {
-            Branches server = protocol.branches(others.get(i).shard());
-            others.get(i).run(connection -> server.prepare(connection, branch));
+            for (String sql : protocol.branches(others.get(i).shard()).preparing(branch)) {
+              others.get(i).execute(sql);
+            }
           });
     } catch (SQLException e) {
-      throw Failure.kindOf(e).breaksConnection()
-          ? SqlState.ROLLED_BACK.error(
-              "A connection was lost before the commit, so the transaction was rolled back on every"
-                  + " shard; run it again. "
-                  + e.getMessage(),
-              e)
-          : e;
+      throw Commit.failedBefore(e);
     }
   }
 
@@ -198,6 +193,7 @@ final class TwoPhaseCommit implements Commit {
 
   @Override
   public void rollback(ShardConnection connection) throws SQLException {
+    connection.forgetPipeline();
     if (connection.isBroken()) {
       return;
     }

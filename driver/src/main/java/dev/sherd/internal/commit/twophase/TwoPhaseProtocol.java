@@ -7,13 +7,17 @@ import dev.sherd.internal.backend.BranchId;
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.backend.ServerGate;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.commit.CommitProtocol;
+import dev.sherd.internal.commit.Gates;
 import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.metadata.MetadataTables;
 import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
@@ -36,12 +40,14 @@ public final class TwoPhaseProtocol implements CommitProtocol {
   final ConnectionPool pool;
   final Workers workers;
   final Options options;
-  private final CatalogCache cache;
+  final CatalogCache cache;
+  final MetadataTables tables;
   private final String clusterId;
   private final @Nullable String obstacle;
   private final ServerCommits commits;
   private final Decisions decisions;
   private final Recovery recovery;
+  private final ServerGates gates;
   private final AtomicReferenceArray<@Nullable Branches> branches;
 
   /** By shard, the branches that this JVM has reported as committed and could not finish. */
@@ -60,12 +66,14 @@ public final class TwoPhaseProtocol implements CommitProtocol {
       Workers workers,
       Options options,
       CatalogCache cache,
+      MetadataTables tables,
       String clusterId,
       @Nullable String obstacle) {
     this.pool = pool;
     this.workers = workers;
     this.options = options;
     this.cache = cache;
+    this.tables = tables;
     this.clusterId = clusterId;
     this.obstacle = obstacle;
     this.commits = requireNonNull(backend.serverCommits());
@@ -73,11 +81,14 @@ public final class TwoPhaseProtocol implements CommitProtocol {
     this.branches = new AtomicReferenceArray<>(Limits.SHARDS);
     this.unfinished =
         Stream.<Set<BranchId>>generate(ConcurrentHashMap::newKeySet).limit(Limits.SHARDS).toList();
-    this.recovery = new Recovery(pool, cache, decisions, this::branches);
+    ServerGate gate = commits.gate(backend.storage());
+    this.recovery = new Recovery(pool, cache, decisions, gate, this::branches);
+    this.gates = new ServerGates(this, gate);
   }
 
-  /** Gives a new shard what the protocol and the locks of broadcast tables need. */
-  public static void createTables(Connection connection, Storage storage) throws SQLException {
+  /** Gives a shard what it lacks for the protocol, its gate and the locks of broadcast tables. */
+  public static void createTables(Connection connection, Backend backend) throws SQLException {
+    Storage storage = backend.storage();
     storage.createInternalTable(
         connection,
         "sherd_commit",
@@ -86,6 +97,17 @@ public final class TwoPhaseProtocol implements CommitProtocol {
         connection,
         "sherd_broadcast",
         "table_id bigint NOT NULL PRIMARY KEY, writes bigint NOT NULL");
+    requireNonNull(backend.serverCommits()).gate(storage).create(connection);
+  }
+
+  @Override
+  public Gates gates() {
+    return gates;
+  }
+
+  @Override
+  public void checkTables(ShardConnection connection) throws SQLException {
+    gates.check(connection);
   }
 
   @Override

@@ -168,6 +168,15 @@ public final class MySqlDialect implements Dialect {
   }
 
   @Override
+  public @Nullable String namedLockResult(String function) {
+    return switch (function) {
+      case "get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock" ->
+          "NULLIF(1, 1)";
+      default -> null;
+    };
+  }
+
+  @Override
   public FunctionKind functionKind(Expr.Call call) {
     return MySqlFunctions.kindOf(call);
   }

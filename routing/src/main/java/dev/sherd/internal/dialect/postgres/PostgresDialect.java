@@ -186,6 +186,22 @@ public final class PostgresDialect implements Dialect {
   }
 
   @Override
+  public @Nullable String namedLockResult(String function) {
+    String name = PostgresFunctions.unqualified(function);
+    if (!name.startsWith("pg_advisory_") && !name.startsWith("pg_try_advisory_")) {
+      return null;
+    }
+    return name.matches("pg_try_.*|pg_advisory_unlock(_shared)?")
+        ? "CAST(NULL AS boolean)"
+        : "CAST(NULL AS void)";
+  }
+
+  @Override
+  public String lockOnly(String table) {
+    return " OF " + SYNTAX.quoteName(table);
+  }
+
+  @Override
   public FunctionKind functionKind(Expr.Call call) {
     return PostgresFunctions.kind(call.name(), call.arguments().size());
   }

@@ -107,8 +107,14 @@ public final class PointRoute {
 
   /** -1 if it cannot tell. */
   public int shard(Argument value, Ring ring, Evaluator backend) throws SQLException {
+    Object key = key(value, backend);
+    return key == null ? -1 : ring.shardOf(KeyTokens.of(key));
+  }
+
+  /** The canonical key that equals the value; null if it cannot tell. */
+  public @Nullable Object key(Argument value, Evaluator backend) throws SQLException {
     Object key = value instanceof Argument.Many ? null : keyType.compared(value, backend);
-    return key == null || ValueType.UNKNOWN.equals(key) ? -1 : ring.shardOf(KeyTokens.of(key));
+    return ValueType.UNKNOWN.equals(key) ? null : key;
   }
 
   /**

@@ -11,9 +11,11 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.ColumnLabels;
+import dev.sherd.internal.planner.rewrite.NamedLockCalls;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
@@ -22,44 +24,57 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Plans a query whose result columns call Sherd's functions once for each row. */
+/** Plans a query whose result columns call, once for each row, a function that no shard can run. */
 final class PerRowPlanner {
-  private PerRowPlanner() {}
+  private final BoundStatement bound;
+  private final Binding binding;
+  private final Function<Expr.Call, SQLException> refusal;
+  private final Query.Select select;
+  private final List<Output> outputs;
 
-  static ReadPlan plan(BoundStatement bound, Query query) throws SQLException {
-    Binding binding = bound.binding();
-    List<Expr.Call> calls = SherdCalls.remaining(binding);
+  /** The positions of the result columns that other clauses refer to. */
+  private final Set<Integer> referenced = new HashSet<>();
+
+  private final List<String> hidden = new ArrayList<>();
+  private final Edits edits;
+
+  private PerRowPlanner(
+      BoundStatement bound, Query query, Expr.Call first, Function<Expr.Call, SQLException> refusal)
+      throws SQLException {
+    this.bound = bound;
+    this.binding = bound.binding();
+    this.refusal = refusal;
+    this.edits = new Edits(bound.tokens());
     Block block = binding.block(query);
-    Query.Select select = block == null ? null : block.select();
-    List<Output> outputs = block == null ? null : block.outputs();
-    if (select == null || outputs == null || select.distinct()) {
-      throw SherdCalls.refusal(calls.get(0));
+    Query.Select only = block == null ? null : block.select();
+    List<Output> known = block == null ? null : block.outputs();
+    if (only == null || known == null || only.distinct()) {
+      throw refusal.apply(first);
     }
-    Set<Integer> referenced = new HashSet<>();
+    this.select = only;
+    this.outputs = known;
     binding.forEachReference(
         (expr, reference) -> {
           if (reference instanceof Reference.ToOutput output && output.block().equals(block)) {
             referenced.add(output.position());
           }
         });
-    Edits edits = new Edits(bound.tokens());
+  }
+
+  /** For Sherd's own functions. */
+  static ReadPlan plan(BoundStatement bound, Query query) throws SQLException {
+    Binding binding = bound.binding();
+    List<Expr.Call> calls = SherdCalls.remaining(binding);
+    PerRowPlanner planner = new PerRowPlanner(bound, query, calls.get(0), SherdCalls::refusal);
     List<ReadPlan.RowCall> rowCalls = new ArrayList<>();
-    StringBuilder hidden = new StringBuilder();
     for (Expr.Call call : calls) {
-      int position =
-          IntStream.range(0, outputs.size())
-              .filter(i -> outputs.get(i).item().expr().bare().span().equals(call.span()))
-              .findFirst()
-              .orElse(-1);
-      if (position < 0 || referenced.contains(position)) {
-        throw SherdCalls.refusal(call);
-      }
       SherdCalls.Found found = requireNonNull(SherdCalls.find(call, binding));
       List<Optional<ValueType>> types = new ArrayList<>();
       for (Expr operand : found.operands()) {
-        hidden.append(", ").append(bound.tokens().text(operand.span()));
         types.add(
             Optional.ofNullable(binding.column(operand))
                 .map(binding::origin)
@@ -67,18 +82,56 @@ final class PerRowPlanner {
       }
       rowCalls.add(
           new ReadPlan.RowCall(
-              position + 1, new Value.Call(found.function(), found.sequence(), List.of()), types));
+              planner.take(call, found.operands()),
+              new Value.Call(found.function(), found.sequence(), List.of()),
+              types));
     }
-    SherdCalls.replaceByNulls(binding, edits);
+    SherdCalls.replaceByNulls(binding, planner.edits);
+    return new ReadPlan.PerRow(planner.inner(), rowCalls, planner.hidden.size());
+  }
+
+  /** For the functions of advisory and named locks. */
+  static ReadPlan planLocks(BoundStatement bound, Query query) throws SQLException {
+    List<Expr.Call> calls = NamedLockCalls.offShardZero(bound.binding());
+    PerRowPlanner planner = new PerRowPlanner(bound, query, calls.get(0), NamedLockCalls::refusal);
+    List<ReadPlan.LockCall> lockCalls = new ArrayList<>();
+    for (Expr.Call call : calls) {
+      String placeholder = bound.binding().dialect().namedLockResult(call.name());
+      if (placeholder == null) {
+        throw NamedLockCalls.refusal(call);
+      }
+      String sql =
+          IntStream.range(0, call.arguments().size())
+              .mapToObj(Tokens::marker)
+              .collect(Collectors.joining(", ", "SELECT " + call.name() + "(", ")"));
+      lockCalls.add(
+          new ReadPlan.LockCall(
+              planner.take(call, call.arguments()), bound.template(sql), call.arguments().size()));
+      planner.edits.replace(call.span(), placeholder);
+    }
+    return new ReadPlan.NamedLocks(planner.inner(), lockCalls, planner.hidden.size());
+  }
+
+  /** Selects a call's operands in hidden columns, and returns its own column, counted from 1. */
+  private int take(Expr.Call call, List<Expr> operands) throws SQLException {
+    int position =
+        IntStream.range(0, outputs.size())
+            .filter(i -> outputs.get(i).item().expr().bare().span().equals(call.span()))
+            .findFirst()
+            .orElse(-1);
+    if (position < 0 || referenced.contains(position)) {
+      throw refusal.apply(call);
+    }
+    operands.forEach(operand -> hidden.add(", " + bound.tokens().text(operand.span())));
+    return position + 1;
+  }
+
+  private ReadPlan inner() throws SQLException {
     ColumnLabels.keep(binding, edits);
-    String sql =
+    return bound.planQuery(
         edits.render(new Span(0, select.source().from()))
-            + hidden
+            + String.join("", hidden)
             + " "
-            + edits.render(new Span(select.source().from(), bound.tokens().size()));
-    return new ReadPlan.PerRow(
-        bound.planQuery(sql),
-        rowCalls,
-        rowCalls.stream().mapToInt(call -> call.types().size()).sum());
+            + edits.render(new Span(select.source().from(), bound.tokens().size())));
   }
 }

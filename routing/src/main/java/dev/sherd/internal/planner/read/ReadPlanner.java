@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.Colocation;
+import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Condition;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.SystemView;
@@ -12,14 +14,18 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.CteInliner;
+import dev.sherd.internal.planner.rewrite.NamedLockCalls;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
 import dev.sherd.internal.planner.rewrite.StarExpander;
 import dev.sherd.internal.planner.rewrite.StatementRewriter;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.syntax.Operator;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the cheapest safe step for a query: route, scatter, combine or gather. */
@@ -38,14 +44,48 @@ public final class ReadPlanner {
     if (!SherdCalls.remaining(binding).isEmpty()) {
       return PerRowPlanner.plan(bound, query);
     }
+    if (!NamedLockCalls.offShardZero(binding).isEmpty()) {
+      return PerRowPlanner.planLocks(bound, query);
+    }
     if (readsSystemView(binding)) {
       return new GatherPlanner(bound, "it reads one of Sherd's views").plan();
     }
-    Colocation colocation = Colocation.of(binding, binding.block(query));
+    return route(bound, statement -> LockingPlanner.plan(statement, acrossShards(statement)));
+  }
+
+  static ReadPlan route(BoundStatement bound, BoundStatement.Step<ReadPlan> otherwise)
+      throws SQLException {
+    Binding binding = bound.binding();
+    Block block = binding.block((Query) binding.statement());
+    Colocation colocation = Colocation.of(binding, block);
     PhysicalText text = PhysicalText.routed(binding);
+    Source anchor = colocation.anchor();
     return new ReadPlan.Route(
         shardQuery(text, text.edits().render(), bound, colocation),
-        bound.deferred(ReadPlanner::acrossShards));
+        block != null
+            && binding.blocks().size() == 1
+            && !block.aggregated()
+            && colocation.obstacle() == null
+            && anchor != null
+            && hasUniqueKey(anchor),
+        bound.deferred(otherwise));
+  }
+
+  /** Whether its filters give one value for each column of a unique global index. */
+  private static boolean hasUniqueKey(Source source) {
+    Set<ColumnRef> pinned = new HashSet<>();
+    for (Condition fact : source.facts()) {
+      if (fact instanceof Condition.Compare compare
+          && compare.operator() == Operator.EQUAL
+          && compare.values().size() == 1
+          && !compare.array()
+          && !compare.ofDate()) {
+        pinned.add(compare.column());
+      }
+    }
+    return requireNonNull(source.table()).globalIndexes().stream()
+        .filter(index -> index.local().unique())
+        .anyMatch(index -> index.columns().stream().map(source::ref).allMatch(pinned::contains));
   }
 
   public static boolean readsSystemView(Binding binding) {
@@ -70,7 +110,7 @@ public final class ReadPlanner {
     return text.query(sql, bound, colocation, splits ? anchor : null, ShardQuery.Mode.LOCK);
   }
 
-  private static ReadPlan acrossShards(BoundStatement bound) throws SQLException {
+  static ReadPlan acrossShards(BoundStatement bound) throws SQLException {
     Binding binding = bound.binding();
     Query query = (Query) binding.statement();
     Block block = binding.block(query);

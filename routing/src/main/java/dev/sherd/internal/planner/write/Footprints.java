@@ -24,6 +24,9 @@ import java.util.regex.Pattern;
 /** Finds a statement's {@link Footprint}. Where it cannot be sure, it assumes the larger one. */
 public final class Footprints {
   private static final Set<String> AFTER_FOR = Set.of("UPDATE", "SHARE", "NO", "KEY");
+  private static final Set<String> QUERIES = Set.of("SELECT", "WITH", "VALUES", "TABLE", "(");
+  private static final Set<String> UTILITIES =
+      Set.of("LOCK", "UNLOCK", "LISTEN", "UNLISTEN", "NOTIFY");
   private static final Pattern NOT_A_FUNCTION =
       Pattern.compile(
           "SELECT|DISTINCT|FROM|JOIN|LATERAL|ON|USING|WHERE|AND|OR|NOT|IN|EXISTS|ANY|ALL|SOME|AS|BY"
@@ -39,6 +42,7 @@ public final class Footprints {
                 || insert.conflict() == Insert.Conflict.SKIP);
     List<Long> copies = copies(binding);
     return new Footprint(
+        binding.statement() instanceof Query ? kind(binding.tokens()) : Footprint.Kind.OTHER,
         ReadPlanner.locks(binding)
             || !copies.isEmpty()
             || !(plainInsert || binding.statement() instanceof Query),
@@ -79,7 +83,30 @@ public final class Footprints {
         calls |= dialect.functionKind(call) == FunctionKind.UNKNOWN;
       }
     }
-    return new Footprint(locks || calls, calls, List.of(), false, 0);
+    return Footprint.of(kind(tokens), locks || calls, calls);
+  }
+
+  private static Footprint.Kind kind(Tokens tokens) {
+    if (!QUERIES.contains(tokens.get(0).word())) {
+      return UTILITIES.contains(tokens.get(0).word())
+          ? Footprint.Kind.UTILITY
+          : Footprint.Kind.OTHER;
+    }
+    Footprint.Kind kind = tokens.get(0).is("TABLE") ? Footprint.Kind.QUERY : Footprint.Kind.OTHER;
+    int depth = 0;
+    for (int i = 0; i < tokens.size(); i++) {
+      Token token = tokens.get(i);
+      Token next = tokens.get(i + 1);
+      depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+      if (token.is("FROM") && !next.is("DUAL")) {
+        kind = Footprint.Kind.QUERY;
+      } else if (depth == 0 && token.is("FOR") && AFTER_FOR.contains(next.word())) {
+        return next.is("SHARE") ? Footprint.Kind.SHARING_QUERY : Footprint.Kind.OTHER;
+      } else if (depth == 0 && token.is("LOCK") && next.is("IN")) {
+        return Footprint.Kind.SHARING_QUERY;
+      }
+    }
+    return kind;
   }
 
   private static List<Long> copies(Binding binding) {

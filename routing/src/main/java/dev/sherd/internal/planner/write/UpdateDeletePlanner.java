@@ -18,6 +18,7 @@ import dev.sherd.internal.planner.rewrite.AccessPlanner;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
+import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Dml;
@@ -84,12 +85,7 @@ public final class UpdateDeletePlanner {
               && binding.isRepeatable(bound.tokens().all())
               && binding.queries().stream().noneMatch(query -> query.paging().limits());
     }
-    // A table on the optional side of an outer join does not determine the shard of each joined
-    // row.
-    Colocation colocation =
-        table.keyed() && !target.nullable()
-            ? Colocation.around(binding, target)
-            : new Colocation(null, Set.of(), "");
+    Colocation colocation = colocation();
     ShardQuery query = null;
     if (pushable) {
       PhysicalText text = PhysicalText.routed(binding);
@@ -109,7 +105,34 @@ public final class UpdateDeletePlanner {
         others.isEmpty(),
         Writes.hasDependents(binding),
         returns,
+        bound.deferred(statement -> new UpdateDeletePlanner(statement, KeyRequest.NONE).locking()),
         bound.deferred(statement -> new RowByRowPlanner(statement).plan()));
+  }
+
+  /** A table on the optional side of an outer join does not determine each joined row's shard. */
+  private Colocation colocation() {
+    return table.keyed() && !target.nullable()
+        ? Colocation.around(binding, target)
+        : new Colocation(null, Set.of(), "");
+  }
+
+  private ShardQuery locking() throws SQLException {
+    PhysicalText text = PhysicalText.routed(binding);
+    Edits edits = text.edits();
+    Expr where = change.where();
+    String sql =
+        edits.render(change.with().span())
+            + " SELECT count(*) FROM (SELECT 1 AS sherd_row FROM "
+            + change.sources().stream()
+                .map(source -> edits.render(source.span()))
+                .collect(Collectors.joining(", "))
+            + (where == null ? "" : " WHERE " + edits.render(where.span()))
+            + binding
+                .dialect()
+                .lock(change.isDelete() ? Dialect.RowLock.DELETE : Dialect.RowLock.UPDATE)
+            + (change.sources().size() > 1 ? binding.dialect().lockOnly(target.name()) : "")
+            + ") AS sherd_rows";
+    return text.query(sql.strip(), bound, colocation(), target, ShardQuery.Mode.WRITE);
   }
 
   private boolean touchesIndexes() {

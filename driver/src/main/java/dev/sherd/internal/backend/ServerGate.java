@@ -1,0 +1,64 @@
+package dev.sherd.internal.backend;
+
+import dev.sherd.internal.plan.text.ShardSql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A server's means for the gate of a shard. Committers enter it together, and stay until their
+ * transaction ends, even if it is prepared. Readers close it together, and keep committers out.
+ *
+ * <p>A gate also has a mark: a number that changes whenever a committer enters.
+ */
+public interface ServerGate {
+  /** A connection that holds a gate and says nothing for this long is ended. */
+  Duration IDLE_LIMIT = Duration.ofSeconds(5);
+
+  /** Makes what is missing of it. */
+  void create(Connection connection) throws SQLException;
+
+  /** Fails if the gate is missing, or if this user or server cannot use it. */
+  void requireUsable(Connection connection) throws SQLException;
+
+  /** Whether the backend's driver can send several statements in one round trip. */
+  boolean pipelines();
+
+  /**
+   * What a committer runs in its transaction.
+   *
+   * @param ticket differs between commits that may overlap
+   */
+  ShardSql entering(int shard, int ticket, boolean movesRows);
+
+  /** As {@link #entering}, but only an exclusive closing keeps it out. Null if there is none. */
+  default @Nullable String enteringAlone() {
+    return null;
+  }
+
+  /** The settings of a connection that closes the gate or reads its mark. */
+  default List<Setting> forClosing() {
+    return List.of();
+  }
+
+  /**
+   * With {@link #markQuery} after it, this closes the gate until the transaction ends. It waits
+   * only briefly, and then fails with {@link FailureKind#LOCK_TIMEOUT}.
+   *
+   * @param exclusive whether to keep other readers out too, and those who enter alone
+   */
+  default String closing(boolean exclusive) {
+    return "";
+  }
+
+  /**
+   * A query for the mark, and for a second one that only the committers who move rows change. Both
+   * count those that are still inside.
+   */
+  String markQuery();
+
+  /** Ends the connections that have been idle inside the gate, where the server does not. */
+  default void evictIdle(Connection connection) throws SQLException {}
+}

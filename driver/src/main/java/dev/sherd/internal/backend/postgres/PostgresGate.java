@@ -1,0 +1,104 @@
+package dev.sherd.internal.backend.postgres;
+
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerGate;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/**
+ * A gate that is the lock of an empty table: ROW EXCLUSIVE against SHARE. PostgreSQL serves those
+ * in order of arrival, so neither side starves. The marks are sequences, which no snapshot hides.
+ */
+final class PostgresGate implements ServerGate {
+  private static final String IDLE =
+      "pg_catalog.set_config('idle_in_transaction_session_timeout', '"
+          + IDLE_LIMIT.toMillis()
+          + "', true)";
+
+  private final Storage storage;
+  private final String table;
+  private final String mark;
+  private final String moves;
+
+  PostgresGate(Storage storage) {
+    this.storage = storage;
+    this.table = storage.internalTable("sherd_gate");
+    this.mark = storage.internalTable("sherd_gate_mark");
+    this.moves = storage.internalTable("sherd_gate_moves");
+  }
+
+  private String lock(String mode) {
+    return "LOCK TABLE " + table + " IN " + mode + " MODE";
+  }
+
+  /** They hold no data, and a role that may only read needs them too. */
+  @Override
+  public void create(Connection connection) throws SQLException {
+    if (!Jdbc.list(
+            connection, row -> row.getBoolean(1), "SELECT pg_catalog.to_regclass(?) IS NULL", mark)
+        .get(0)) {
+      return;
+    }
+    storage.createInternalTable(connection, "sherd_gate", "sherd_unused bigint");
+    Jdbc.execute(
+        connection,
+        """
+        %1$s; SELECT sherd_unused FROM %2$s; CREATE SEQUENCE IF NOT EXISTS %3$s;
+        CREATE SEQUENCE IF NOT EXISTS %4$s; GRANT SELECT, UPDATE ON %2$s, %3$s, %4$s TO PUBLIC"""
+            .formatted(PostgresStorage.creationLock(), table, mark, moves));
+  }
+
+  @Override
+  public void requireUsable(Connection connection) throws SQLException {
+    String sql =
+        "SELECT has_table_privilege(?, 'UPDATE') AND has_sequence_privilege(?, 'UPDATE')"
+            + " AND NOT pg_catalog.pg_is_in_recovery() FROM "
+            + mark;
+    if (!Jdbc.list(connection, row -> row.getBoolean(1), sql, table, mark).get(0)) {
+      throw SqlState.REFUSED.error(
+          "The server is a standby, or this user lacks UPDATE on sherd_gate or sherd_gate_mark.");
+    }
+  }
+
+  @Override
+  public boolean pipelines() {
+    return true;
+  }
+
+  @Override
+  public ShardSql entering(int shard, int ticket, boolean movesRows) {
+    return ShardSql.of(
+        shard,
+        lock("ROW EXCLUSIVE")
+            + "; SELECT "
+            + changing(mark)
+            + (movesRows ? changing(moves) : "")
+            + IDLE);
+  }
+
+  /** Unlike nextval, setval leaves the session's lastval() alone. */
+  private static String changing(String sequence) {
+    return "pg_catalog.setval('" + sequence.replace("'", "''") + "', pg_catalog.txid_current()), ";
+  }
+
+  @Override
+  public String enteringAlone() {
+    return lock("ROW SHARE");
+  }
+
+  @Override
+  public String closing(boolean exclusive) {
+    return "SELECT pg_catalog.set_config('lock_timeout', '200', true), "
+        + IDLE
+        + "; "
+        + lock(exclusive ? "EXCLUSIVE" : "SHARE");
+  }
+
+  @Override
+  public String markQuery() {
+    return "SELECT a.last_value, b.last_value FROM " + mark + " a, " + moves + " b";
+  }
+}

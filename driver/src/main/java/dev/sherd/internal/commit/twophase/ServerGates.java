@@ -1,0 +1,360 @@
+package dev.sherd.internal.commit.twophase;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.ServerGate;
+import dev.sherd.internal.backend.Undo;
+import dev.sherd.internal.commit.Gates;
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.config.Options;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.RetryPolicy;
+import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.SessionState;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The gates of servers, each of which is a lock that {@link ServerGate} describes. */
+final class ServerGates implements Gates {
+  private static final long REFRESH_NANOS = 1_000_000_000;
+  private static final Duration LONGEST_CLOSING = Duration.ofMillis(1500);
+
+  private final TwoPhaseProtocol protocol;
+  private final ConnectionPool pool;
+  private final ServerGate gate;
+  private final SessionState closing;
+  private final ShardSql markQuery;
+  private final AtomicInteger tickets = new AtomicInteger(ThreadLocalRandom.current().nextInt());
+
+  /** The shards that were found to have no gate. */
+  private final Set<Integer> lacking = ConcurrentHashMap.newKeySet();
+
+  /** Replaced and never changed, so that a statement can keep the one that it began with. */
+  private volatile Marks quiet = new Marks(new long[0]);
+
+  private final Map<Integer, Seen> seen = new ConcurrentHashMap<>();
+
+  private record Seen(long mark, long at) {}
+
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Marks(long[] byShard) implements IntToLongFunction {
+    @Override
+    public long applyAsLong(int shard) {
+      return shard < byShard.length ? byShard[shard] : BUSY;
+    }
+  }
+
+  ServerGates(TwoPhaseProtocol protocol, ServerGate gate) {
+    this.protocol = protocol;
+    this.pool = protocol.pool;
+    this.gate = gate;
+    this.closing = pool.internal().with(gate.forClosing());
+    this.markQuery = ShardSql.of(0, gate.markQuery());
+  }
+
+  /** Learns whether this user can use a shard's gate, and fails if not. */
+  void check(ShardConnection connection) throws SQLException {
+    try {
+      connection.run(gate::requireUsable);
+      lacking.remove(connection.shard());
+    } catch (SQLException e) {
+      if (!Failure.kindOf(e).isOutage()) {
+        lacking.add(connection.shard());
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public boolean isReady() {
+    return lacking.isEmpty();
+  }
+
+  @Override
+  public Undo enter(List<ShardConnection> writers, boolean pipelined, boolean movesRows)
+      throws SQLException {
+    int ticket = tickets.incrementAndGet();
+    for (ShardConnection writer : writers) {
+      setQuiet(writer.shard(), BUSY);
+      writer.keepAlive();
+      ShardSql entering = gate.entering(writer.shard(), ticket, movesRows);
+      if (pipelined && gate.pipelines()) {
+        writer.sendFirst(entering.sql());
+      } else {
+        writer.update(entering);
+      }
+    }
+    return Undo.NOTHING;
+  }
+
+  /** Where that costs a round trip, it is done only on a shard whose readers have asked for it. */
+  @Override
+  public void enterAlone(ShardConnection writer) throws SQLException {
+    String entering = gate.enteringAlone();
+    CatalogCache cache = protocol.cache;
+    if (entering != null) {
+      writer.sendFirst(entering);
+    } else if (!cache.isLeased(writer.shard(), cache.now())
+        || cache.gatesAllSince(writer.shard()) != null) {
+      var unused = enter(List.of(writer), false, false);
+    }
+  }
+
+  /** Every JVM has heard of the request once its lease of the shard has run out. */
+  private void prepareExclusive(BitSet shards) throws SQLException {
+    CatalogCache cache = protocol.cache;
+    int[] asked = gate.enteringAlone() == null ? shards.stream().toArray() : new int[0];
+    for (int shard : asked) {
+      if (cache.gatesAllSince(shard) == null) {
+        pool.use(
+            shard,
+            LONGEST_CLOSING,
+            connection -> {
+              protocol.tables.gateAll(connection);
+              cache.catchUp(connection, protocol.tables.versions(connection));
+              return true;
+            });
+      }
+    }
+    for (int shard : asked) {
+      long passed = System.nanoTime() - requireNonNull(cache.gatesAllSince(shard));
+      var unused =
+          TimeLimits.current().await(CatalogCache.LEASE.minusNanos(passed), ServerGates::sleep);
+    }
+  }
+
+  @Override
+  public void pass(ShardConnection connection) throws SQLException {
+    int shard = connection.shard();
+    String inline =
+        protocol.options.commit() == Options.CommitMode.SEQUENTIAL
+            ? null
+            : protocol.branches(shard).awaitingPrepared();
+    if (inline != null) {
+      connection.sendFirst(inline);
+    } else if (!isReady()) {
+      protocol.awaitPrepared(shard);
+    } else if (gate.pipelines() || markOnceEmpty(shard) == BUSY) {
+      BitSet one = new BitSet();
+      one.set(shard);
+      close(one, new BitSet(), new BitSet(), LONGEST_CLOSING).close();
+    }
+  }
+
+  /** Where the mark's query takes the gate's lock: {@link #BUSY} if that wait runs out. */
+  private long markOnceEmpty(int shard) throws SQLException {
+    try {
+      return RetryPolicy.RECONNECT.run(
+          () -> {
+            try (ShardConnection connection = pool.borrow(shard, closing)) {
+              connection.markYielding();
+              return requireNonNull(connection.first(markQuery, row -> row.getLong(1)));
+            }
+          });
+    } catch (SQLException e) {
+      if (!Failure.kindOf(e).isContention()) {
+        throw e;
+      }
+      return BUSY;
+    }
+  }
+
+  @Override
+  public IntToLongFunction quietMarks() {
+    return quiet;
+  }
+
+  private void setQuiet(int shard, long mark) {
+    if (quiet.applyAsLong(shard) != mark) {
+      synchronized (this) {
+        long[] marks = new long[Math.max(quiet.byShard.length, shard + 1)];
+        Arrays.setAll(marks, quiet::applyAsLong);
+        marks[shard] = mark;
+        quiet = new Marks(marks);
+      }
+    }
+  }
+
+  /** A gate counts as busy while each look finds a new mark, since a try without it would fail. */
+  private void foundEmpty(int shard, long mark) {
+    long now = System.nanoTime();
+    Seen last = seen.put(shard, new Seen(mark, now));
+    setQuiet(
+        shard, last == null || last.mark == mark || now - last.at > REFRESH_NANOS ? mark : BUSY);
+  }
+
+  @Override
+  public void askForMark(ShardConnection connection) {
+    if (gate.pipelines()) {
+      connection.askAfter(markQuery.sql());
+    }
+  }
+
+  @Override
+  public boolean isUnchanged(int shard, long mark, @Nullable ShardConnection asked)
+      throws SQLException {
+    Long answer = asked == null ? null : asked.answer();
+    boolean same = mark != BUSY && mark == (answer != null ? answer : markOnceEmpty(shard));
+    if (!same && quiet.applyAsLong(shard) == mark) {
+      setQuiet(shard, BUSY);
+    }
+    return same;
+  }
+
+  /** Committers queue behind a reader that waits, so it waits briefly and then lets them by. */
+  @Override
+  public Closure close(BitSet shards, BitSet optional, BitSet exclusive, Duration longest)
+      throws SQLException {
+    Duration patience =
+        ServerGate.IDLE_LIMIT
+            .multipliedBy(2)
+            .plus(protocol.options.recoveryInterval().multipliedBy(2));
+    long deadline = System.nanoTime() + patience.toNanos();
+    BitSet wanted = (BitSet) shards.clone();
+    prepareExclusive(exclusive);
+    for (int attempt = 1; ; attempt++) {
+      Closed closed = new Closed(wanted, exclusive);
+      int shard = -1;
+      long start = System.nanoTime();
+      try {
+        closed.openAfter(LONGEST_CLOSING);
+        while ((shard = wanted.nextSetBit(shard + 1)) >= 0) {
+          closed.add(shard, optional.get(shard) ? TimeLimits.background() : TimeLimits.current());
+        }
+        closed.openAfter(longest);
+        return closed;
+      } catch (SQLException e) {
+        closed.close();
+        FailureKind kind = Failure.kindOf(e);
+        if (kind.isContention() && System.nanoTime() - deadline < 0) {
+          Duration waited = Duration.ofNanos(System.nanoTime() - start);
+          protocol.recovery().hurry(shard);
+          var unused = TimeLimits.current().await(waited, ServerGates::sleep);
+        } else if (kind.isContention()) {
+          throw SqlState.ROLLED_BACK.error(
+              "Shard "
+                  + shard
+                  + " has a commit in doubt, which this statement could see in part. Recovery will"
+                  + " settle it once the shard that decides it can be reached.",
+              e);
+        } else if (!RetryPolicy.RECONNECT.cures(kind)
+            || !RetryPolicy.RECONNECT.allowsAfter(attempt)) {
+          if (!kind.isOutage() || !optional.get(shard)) {
+            throw e;
+          }
+          wanted.clear(shard);
+        }
+      } catch (RuntimeException | Error e) {
+        closed.close();
+        throw e;
+      }
+    }
+  }
+
+  private static boolean sleep(long nanos) throws InterruptedException {
+    TimeUnit.NANOSECONDS.sleep(nanos);
+    return false;
+  }
+
+  /** Each gate is held by a connection of its own, which a timer may take away at any time. */
+  private final class Closed implements Closure {
+    private final BitSet shards;
+    private final BitSet exclusive;
+    private final Map<Integer, Long> marks = new HashMap<>();
+    private final Map<Integer, ShardConnection> holders = new ConcurrentHashMap<>();
+    private @Nullable Future<?> timer;
+    private long moves;
+
+    Closed(BitSet shards, BitSet exclusive) {
+      this.shards = shards;
+      this.exclusive = exclusive;
+    }
+
+    void add(int shard, TimeLimits limits) throws SQLException {
+      ShardConnection connection = pool.borrow(shard, closing, null, limits);
+      try {
+        connection.markYielding();
+        connection.begin();
+        String lock = gate.closing(exclusive.get(shard));
+        if (!lock.isEmpty()) {
+          connection.sendFirst(lock);
+        }
+        long[] found =
+            requireNonNull(
+                connection.first(markQuery, row -> new long[] {row.getLong(1), row.getLong(2)}));
+        marks.put(shard, found[0]);
+        moves += found[1];
+        foundEmpty(shard, found[0]);
+        holders.put(shard, connection);
+      } catch (SQLException | RuntimeException | Error e) {
+        connection.close();
+        throw e;
+      }
+    }
+
+    void openAfter(Duration time) {
+      stopTimer();
+      timer = protocol.workers.startAfter(time, this::openAll);
+    }
+
+    private void stopTimer() {
+      if (timer != null) {
+        timer.cancel(false);
+      }
+    }
+
+    @Override
+    public BitSet shards() {
+      return shards;
+    }
+
+    @Override
+    public long moves() {
+      return moves;
+    }
+
+    @Override
+    public boolean open(int shard) throws SQLException {
+      return release(shard)
+          || (!exclusive.get(shard) && isUnchanged(shard, requireNonNull(marks.get(shard)), null));
+    }
+
+    /** Returns whether it was still held. A server ends the connection of a JVM that has paused. */
+    private boolean release(int shard) {
+      try (ShardConnection holder = holders.remove(shard)) {
+        if (holder != null) {
+          holder.rollback();
+        }
+        return holder != null && !holder.isBroken();
+      }
+    }
+
+    private void openAll() {
+      holders.keySet().stream().sorted().forEach(this::release);
+    }
+
+    @Override
+    public void close() {
+      stopTimer();
+      openAll();
+    }
+  }
+}

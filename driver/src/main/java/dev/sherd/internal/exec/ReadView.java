@@ -1,0 +1,368 @@
+package dev.sherd.internal.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.error.RetryPolicy;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.CommitWatch;
+import dev.sherd.internal.session.Session;
+import dev.sherd.internal.session.SnapshotPolicy;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes the plain reads of one try of a statement see each transaction whole or not at all. It is
+ * told of each read before that is sent, and {@link #verify} says whether the try stands.
+ *
+ * <p>One read of one shard needs nothing. Otherwise it takes the cheapest way that can work:
+ *
+ * <ol>
+ *   <li>While commits are rare, a short query just runs, and the gates' marks show that none came.
+ *   <li>Other connections take snapshots while the gates are closed, and the reads go to those.
+ *   <li>Where only the session's own connection will do, as on a shard that the transaction has
+ *       written, that gate stays closed during the reads, but never for long.
+ * </ol>
+ */
+public final class ReadView implements AutoCloseable {
+  private static final AtomicLong CURSORS = new AtomicLong();
+
+  private final StatementContext execution;
+  private final Session session;
+  private final Retries retries;
+  private final CommitWatch watch;
+  private final boolean firstOfTransaction;
+  private final long began = System.nanoTime();
+
+  private final BitSet read = new BitSet();
+
+  /** The shards whose tables, as opposed to global indexes, have been read; and read again. */
+  private final BitSet tablesRead = new BitSet();
+
+  private final BitSet reread = new BitSet();
+  private final BitSet exclusive = new BitSet();
+  private final Map<Integer, ShardConnection> snapshots = new HashMap<>();
+  private final Map<Integer, Set<String>> tables = new HashMap<>();
+  private final Map<Integer, ShardConnection> asked = new HashMap<>();
+  private SnapshotPolicy.Scope scope = SnapshotPolicy.Scope.NONE;
+  private int steps;
+  private boolean rereads;
+  private boolean usesSnapshots;
+  private boolean watchesMarks;
+  private boolean torn;
+  private boolean finished;
+
+  /** What the earlier tries of a statement have shown. */
+  public static final class Retries {
+    private static final Duration SHORTEST_HOLD = Duration.ofMillis(50);
+
+    /** Committers are never kept waiting for longer. A server would soon end the connection. */
+    private static final Duration LONGEST_HOLD = Duration.ofSeconds(3);
+
+    private final BitSet shards = new BitSet();
+    private int count;
+    private boolean severalSteps;
+    private Duration took = Duration.ZERO;
+    private int longHolds;
+
+    /** How many have been torn. */
+    public int count() {
+      return count;
+    }
+
+    /** Notes one more, and returns the error that starts the next. */
+    public SQLException torn(Duration lasted) {
+      count++;
+      took = lasted;
+      return CommitWatch.torn();
+    }
+
+    /** How long to keep gates closed for work that took this long without them. */
+    public Duration hold(Duration expected) {
+      Duration wanted = SHORTEST_HOLD.multipliedBy(count + 1L).plus(expected.multipliedBy(3));
+      longHolds += wanted.compareTo(LONGEST_HOLD) >= 0 ? 1 : 0;
+      return wanted.compareTo(LONGEST_HOLD) >= 0 ? LONGEST_HOLD : wanted;
+    }
+
+    /** Whether another try could succeed. */
+    public boolean isPromising() {
+      return RetryPolicy.REREAD.allowsAfter(count) && longHolds < 2;
+    }
+  }
+
+  ReadView(StatementContext execution, Retries retries) {
+    this.execution = execution;
+    this.session = execution.session();
+    this.retries = retries;
+    this.watch = new CommitWatch(execution.session());
+    this.firstOfTransaction = !session.transactions().hasJoined();
+  }
+
+  /** The statement will read several times, and may read a shard more than once. */
+  public void expectRereads() {
+    rereads = true;
+  }
+
+  /**
+   * Whether a read that is sent later must agree with the earlier ones, and could not be checked.
+   */
+  public boolean forbidsLateReads() throws SQLException {
+    SnapshotPolicy.Scope now = session.snapshots().scope();
+    return now == SnapshotPolicy.Scope.STATEMENT || now == SnapshotPolicy.Scope.SHARD;
+  }
+
+  /**
+   * Call it before a step of plain reads. Returns the statements to send in their place.
+   *
+   * @param ofIndex whether they read a global index, which changes only behind the gates
+   */
+  public List<ShardSql> beforeRead(List<ShardSql> statements, boolean ofIndex) throws SQLException {
+    scope = finished ? SnapshotPolicy.Scope.NONE : session.snapshots().scope();
+    if (scope != SnapshotPolicy.Scope.STATEMENT && scope != SnapshotPolicy.Scope.SHARD) {
+      return statements;
+    }
+    BitSet shards = new BitSet();
+    statements.forEach(sql -> shards.set(sql.shard()));
+    rereads |= execution.planned().rereads();
+    boolean spans = rereads || shards.cardinality() > 1 || retries.count > 0;
+    if (scope == SnapshotPolicy.Scope.SHARD && spans) {
+      session.snapshots().takeCommon(shards);
+      finished = steps == 0;
+    } else if (steps == 0 && spans) {
+      start(shards);
+    }
+    if (usesSnapshots) {
+      snapshot(shards, shards);
+    }
+    watchesMarks = scope == SnapshotPolicy.Scope.STATEMENT && (spans || steps > 0);
+    steps++;
+    asked.keySet().removeIf(shards::get);
+    for (ShardSql sql : statements) {
+      tables.computeIfAbsent(sql.shard(), first -> new HashSet<>()).addAll(sql.tables());
+      if (!ofIndex) {
+        reread.set(sql.shard(), tablesRead.get(sql.shard()));
+        tablesRead.set(sql.shard());
+      }
+    }
+    read.or(shards);
+    boolean onlyStep = steps == 1 && !rereads && !retries.severalSteps && !ofIndex;
+    return onlyStep && retries.count > 0 && scope == SnapshotPolicy.Scope.STATEMENT
+        ? throughCursors(statements)
+        : statements;
+  }
+
+  private void start(BitSet shards) throws SQLException {
+    boolean anyShard = rereads || (retries.severalSteps && retries.count > 1);
+    BitSet wanted = anyShard ? watch.reachableShards() : (BitSet) retries.shards.clone();
+    wanted.or(shards);
+    BitSet own = new BitSet();
+    wanted.stream().filter(this::needsOwnConnection).forEach(own::set);
+
+    boolean hopeful = retries.count == 0 && watch.isQuiet(wanted) && !execution.hasSessionEffect();
+    if (hopeful
+        && !rereads
+        && (!own.isEmpty() || execution.planned().latency().isShort())
+        && !session.hasOldSnapshots()) {
+      watch.vouchFor(shards);
+      return;
+    }
+    usesSnapshots = true;
+    if (hopeful && own.isEmpty()) {
+      return;
+    }
+    if (rereads) {
+      exclusive.or(own);
+    }
+    wanted.andNot(own);
+    connect(wanted, shards);
+    wanted.clear();
+    snapshots.keySet().forEach(wanted::set);
+    wanted.or(own);
+    Duration hold =
+        own.isEmpty()
+            ? SnapshotPolicy.LONGEST_SNAPSHOT
+            : retries.hold(execution.hasSessionEffect() ? Retries.LONGEST_HOLD : retries.took);
+    BitSet closed = watch.closeGates(wanted, shards, exclusive, hold);
+    takeSnapshots(snapshots.keySet().stream().filter(closed::get).sorted().toList(), shards);
+    List.copyOf(snapshots.keySet()).stream()
+        .filter(shard -> !closed.get(shard))
+        .forEach(this::release);
+  }
+
+  private boolean needsOwnConnection(int shard) {
+    return execution.hasSessionEffect() || session.needsOwnConnection(shard);
+  }
+
+  /** Gives a snapshot to those of the shards that have none and can use one. */
+  private void snapshot(BitSet shards, BitSet needed) throws SQLException {
+    BitSet lacking = new BitSet();
+    shards.stream()
+        .filter(shard -> !snapshots.containsKey(shard) && !needsOwnConnection(shard))
+        .forEach(lacking::set);
+    connect(lacking, needed);
+    takeSnapshots(lacking.stream().boxed().toList(), needed);
+  }
+
+  private void connect(BitSet shards, BitSet needed) throws SQLException {
+    for (int shard : shards.stream().toArray()) {
+      SqlTask borrow = () -> snapshots.put(shard, session.snapshotConnection(shard));
+      if (needed.get(shard)) {
+        borrow.run();
+      } else {
+        var unused = CommitWatch.ifReachable(borrow);
+      }
+    }
+  }
+
+  private void takeSnapshots(List<Integer> shards, BitSet needed) throws SQLException {
+    Set<Integer> taken =
+        watch
+            .takeSnapshots(
+                shards.stream().map(shard -> requireNonNull(snapshots.get(shard))).toList(), needed)
+            .keySet();
+    for (int shard : shards) {
+      if (!taken.contains(shard)) {
+        release(shard);
+      } else if (!watch.sawNoCommit(shard, null)) {
+        read.or(needed);
+        throw torn();
+      }
+    }
+  }
+
+  private void release(int shard) {
+    requireNonNull(snapshots.remove(shard)).close();
+  }
+
+  /**
+   * A query that has outlasted a closed gate gets a cursor, where the backend has those. It takes
+   * its snapshot when it is declared, so the gate can open before the query runs.
+   */
+  private List<ShardSql> throughCursors(List<ShardSql> statements) throws SQLException {
+    if (!execution.backend().transactions().hasCursors()
+        || !session.transactions().inTransaction()) {
+      return statements;
+    }
+    List<ShardSql> fetches = new ArrayList<>();
+    for (ShardSql sql : statements) {
+      if (snapshots.containsKey(sql.shard())) {
+        fetches.add(sql);
+      } else {
+        // The transaction's end closes it.
+        String cursor = "sherd_cursor_" + CURSORS.incrementAndGet();
+        String declare = "DECLARE " + cursor + " NO SCROLL CURSOR FOR " + sql.sql();
+        execution
+            .shards()
+            .update(
+                execution.connection(sql.shard(), execution.readAccess()),
+                new ShardSql(sql.shard(), declare, sql.arguments(), sql.tables(), false));
+        fetches.add(
+            new ShardSql(sql.shard(), "FETCH ALL FROM " + cursor, List.of(), sql.tables(), false));
+        torn |= !watch.sawNoCommit(sql.shard(), null);
+        read.clear(sql.shard());
+      }
+    }
+    if (torn) {
+      statements.forEach(sql -> read.set(sql.shard()));
+      throw torn();
+    }
+    return fetches;
+  }
+
+  /** The connection for a plain read of the shard; null if that is the session's own. */
+  @Nullable ShardConnection snapshotOf(int shard) {
+    return finished ? null : snapshots.get(shard);
+  }
+
+  /** A plain read is about to be sent over a connection that has no snapshot of this view's. */
+  void sending(ShardConnection connection) {
+    int shard = connection.shard();
+    if (watchesMarks
+        && !finished
+        && read.get(shard)
+        && !watch.hasClosed(shard)
+        && !snapshots.containsKey(shard)) {
+      execution.cluster().commits().gates().askForMark(connection);
+      asked.put(shard, connection);
+    }
+  }
+
+  /** If the statement's only reads are a look-up and that of its row, they are known to agree. */
+  public void acceptLookUp() {
+    if (steps == 2 && !usesSnapshots) {
+      read.clear();
+    }
+  }
+
+  /**
+   * Call it when the last plain read has been sent, and before anything is written or returned.
+   *
+   * @throws SQLException of the kind {@link FailureKind#TORN_READ} if the try must be repeated
+   */
+  public void verify() throws SQLException {
+    if (finished) {
+      return;
+    }
+    boolean unchecked =
+        (steps <= 1 && read.cardinality() <= 1 && !usesSnapshots)
+            || (scope == SnapshotPolicy.Scope.SHARD && !firstOfTransaction);
+    for (int shard = read.nextSetBit(0);
+        shard >= 0 && !unchecked;
+        shard = read.nextSetBit(shard + 1)) {
+      if (!agrees(shard)) {
+        throw torn();
+      }
+    }
+    close();
+  }
+
+  private boolean agrees(int shard) throws SQLException {
+    ShardConnection snapshot = snapshots.get(shard);
+    if (snapshot != null) {
+      Set<String> names = requireNonNull(tables.get(shard));
+      return !snapshot.call(
+          physical -> execution.backend().transactions().hidesRows(physical, names));
+    }
+    // No mark tells of a transaction that has stayed on this shard.
+    if (reread.get(shard) && !exclusive.get(shard) && scope == SnapshotPolicy.Scope.STATEMENT) {
+      execution.planned().noteRereads();
+      return false;
+    }
+    return watch.sawNoCommit(shard, asked.get(shard));
+  }
+
+  /** Whether a shard's error came from a connection that is not the transaction's. */
+  public boolean readAside(int shard) {
+    return snapshots.containsKey(shard);
+  }
+
+  /** Notes that this try has failed, and returns the error that starts the next. */
+  public SQLException torn() {
+    retries.shards.or(read);
+    retries.severalSteps |= steps > 1;
+    // A function that has run may have left effects, and must not run again.
+    retries.longHolds += execution.hasSessionEffect() && steps > 0 ? 2 : 0;
+    return retries.torn(Duration.ofNanos(System.nanoTime() - began));
+  }
+
+  /** Opens the gates. Each snapshot lasts as long as a result that reads from it. */
+  @Override
+  public void close() {
+    if (!finished || !snapshots.isEmpty()) {
+      finished = true;
+      watch.close();
+      snapshots.values().forEach(ShardConnection::close);
+      snapshots.clear();
+    }
+  }
+}
