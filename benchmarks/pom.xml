@@ -250,6 +250,28 @@
       </build>
     </profile>
 
+    <!-- mvn -q -Dquick -Pisolation -pl benchmarks -am compile -->
+    <profile>
+      <id>isolation</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Druns=${runs}</argument>
+                <argument>-Dcluster.url=${cluster.url}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.isolation.IsolationCosts</argument>
+              </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- mvn -q -Dquick -Plookup -pl benchmarks -am compile -->
     <profile>
       <id>lookup</id>

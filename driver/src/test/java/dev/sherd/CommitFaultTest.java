@@ -82,7 +82,7 @@ class CommitFaultTest {
     Set<Connection> used = ConcurrentHashMap.newKeySet();
     driver.set(
         (call, proceed) -> {
-          if (call.sql().startsWith("UPDATE") && call.sql().contains("t__g")) {
+          if (call.sql().contains("UPDATE") && call.sql().contains("t__g")) {
             used.add(call.connection());
           }
           return proceed.call();
@@ -126,9 +126,9 @@ class CommitFaultTest {
     }
   }
 
-  /** Opening a cluster recovers all that it can, before it returns. */
+  /** Opening a cluster recovers all that it can. A reader that used the gates would wait. */
   private static void recoverMeanwhile(Cluster cluster) throws SQLException {
-    try (Client other = cluster.connectAsAnotherJvm()) {
+    try (Client other = cluster.connect("sherd.visibility=shard")) {
       assertThat(other.count("t")).isEqualTo(SHARDS);
     }
   }

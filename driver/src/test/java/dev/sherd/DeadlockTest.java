@@ -55,7 +55,9 @@ class DeadlockTest {
               i ->
                   () -> {
                     try (Client client = begin(cluster, url)) {
-                      client.execute("UPDATE t SET n = 1 WHERE id = ?", i == 0 ? low : high);
+                      // No single key is named, so Sherd cannot tell by itself who holds the row.
+                      int own = i == 0 ? low : high;
+                      client.execute("UPDATE t SET n = 1 WHERE id IN (?, ?)", own, own);
                       bothLocked.await();
                       client.execute(lock.formatted(i == 0 ? high : low));
                       client.connection().commit();

@@ -133,10 +133,10 @@ class GlobalIndexTest {
           });
       twin.execute(
           "UPDATE users SET email = ?, team = ?, day = ?, n = ? WHERE id = ?", "u8", 1, 2, 5, 8);
-      assertThat(sent).noneMatch(sql -> sql.matches("(?s)(INSERT|DELETE).*sherd_index.*"));
+      assertThat(sent).noneMatch(sql -> sql.matches("(?s).*(INSERT|DELETE).*sherd_index.*"));
       twin.execute("UPDATE users SET email = ? WHERE id = ?", "changed", 8);
       assertThat(sent)
-          .filteredOn(sql -> sql.matches("(?s)(INSERT|DELETE).*sherd_index.*"))
+          .filteredOn(sql -> sql.matches("(?s).*(INSERT|DELETE).*sherd_index.*"))
           .hasSize(2);
     }
   }

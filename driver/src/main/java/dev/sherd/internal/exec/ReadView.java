@@ -59,6 +59,9 @@ public final class ReadView implements AutoCloseable {
   private boolean rereads;
   private boolean usesSnapshots;
   private boolean watchesMarks;
+  private boolean prefersOwn;
+  private boolean readsLate;
+  private boolean verifiedEarly;
   private boolean torn;
   private boolean finished;
 
@@ -114,11 +117,22 @@ public final class ReadView implements AutoCloseable {
   }
 
   /**
-   * Whether a read that is sent later must agree with the earlier ones, and could not be checked.
+   * For reads that will be sent only as their rows are needed. Returns by shard the connections to
+   * send them over, which the caller must close; none if the session's own will do. Null if they
+   * must be sent now.
    */
-  public boolean forbidsLateReads() throws SQLException {
-    SnapshotPolicy.Scope now = session.snapshots().scope();
-    return now == SnapshotPolicy.Scope.STATEMENT || now == SnapshotPolicy.Scope.SHARD;
+  public @Nullable Map<Integer, ShardConnection> beforeLateReads(List<ShardSql> statements)
+      throws SQLException {
+    if (finished
+        || steps > 0
+        || (session.snapshots().scope() == SnapshotPolicy.Scope.STATEMENT
+            && statements.stream().anyMatch(sql -> needsOwnConnection(sql.shard())))) {
+      return null;
+    }
+    readsLate = true;
+    var unused = beforeRead(statements, false);
+    snapshots.values().forEach(ShardConnection::retain);
+    return Map.copyOf(snapshots);
   }
 
   /**
@@ -127,6 +141,11 @@ public final class ReadView implements AutoCloseable {
    * @param ofIndex whether they read a global index, which changes only behind the gates
    */
   public List<ShardSql> beforeRead(List<ShardSql> statements, boolean ofIndex) throws SQLException {
+    if (verifiedEarly) {
+      execution.planned().noteRereads();
+      throw torn();
+    }
+    session.learnIsolation(statements.get(0).shard());
     scope = finished ? SnapshotPolicy.Scope.NONE : session.snapshots().scope();
     if (scope != SnapshotPolicy.Scope.STATEMENT && scope != SnapshotPolicy.Scope.SHARD) {
       return statements;
@@ -155,7 +174,7 @@ public final class ReadView implements AutoCloseable {
       }
     }
     read.or(shards);
-    boolean onlyStep = steps == 1 && !rereads && !retries.severalSteps && !ofIndex;
+    boolean onlyStep = steps == 1 && !rereads && !retries.severalSteps && !ofIndex && !readsLate;
     return onlyStep && retries.count > 0 && scope == SnapshotPolicy.Scope.STATEMENT
         ? throughCursors(statements)
         : statements;
@@ -165,12 +184,21 @@ public final class ReadView implements AutoCloseable {
     boolean anyShard = rereads || (retries.severalSteps && retries.count > 1);
     BitSet wanted = anyShard ? watch.reachableShards() : (BitSet) retries.shards.clone();
     wanted.or(shards);
+    // A short query then takes the transaction's own locks on its tables, as on one database.
+    prefersOwn =
+        session.transactions().inTransaction()
+            && retries.count == 0
+            && !rereads
+            && !readsLate
+            && execution.planned().latency().isShort();
+    session.releaseIdle();
     BitSet own = new BitSet();
     wanted.stream().filter(this::needsOwnConnection).forEach(own::set);
 
     boolean hopeful = retries.count == 0 && watch.isQuiet(wanted) && !execution.hasSessionEffect();
     if (hopeful
         && !rereads
+        && !readsLate
         && (!own.isEmpty() || execution.planned().latency().isShort())
         && !session.hasOldSnapshots()) {
       watch.vouchFor(shards);
@@ -200,7 +228,10 @@ public final class ReadView implements AutoCloseable {
   }
 
   private boolean needsOwnConnection(int shard) {
-    return execution.hasSessionEffect() || session.needsOwnConnection(shard);
+    return prefersOwn
+        || execution.hasSessionEffect()
+        || execution.readsTransaction()
+        || session.needsOwnConnection(shard);
   }
 
   /** Gives a snapshot to those of the shards that have none and can use one. */
@@ -310,6 +341,7 @@ public final class ReadView implements AutoCloseable {
    * @throws SQLException of the kind {@link FailureKind#TORN_READ} if the try must be repeated
    */
   public void verify() throws SQLException {
+    verifiedEarly = false;
     if (finished) {
       return;
     }
@@ -324,6 +356,17 @@ public final class ReadView implements AutoCloseable {
       }
     }
     close();
+  }
+
+  /**
+   * As {@link #verify}, where the reads so far are most likely all. It frees gates and connections
+   * for the rest of the work. Should another read come, the statement starts again.
+   */
+  public void verifyEarly() throws SQLException {
+    if (!finished && !rereads && steps == 1) {
+      verify();
+      verifiedEarly = scope == SnapshotPolicy.Scope.STATEMENT;
+    }
   }
 
   private boolean agrees(int shard) throws SQLException {

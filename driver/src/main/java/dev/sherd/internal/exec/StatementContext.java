@@ -251,6 +251,10 @@ public final class StatementContext implements PlanServices {
     return view;
   }
 
+  boolean readsTransaction() {
+    return effect == SessionEffect.READS_TRANSACTION;
+  }
+
   /** Whether the statement may change the state of each connection that runs it. */
   boolean hasSessionEffect() {
     return effectOnEveryShard;

@@ -47,6 +47,10 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   private boolean autoCommit = true;
   private boolean inTransaction;
   private boolean dirty;
+
+  /** Whether a result has outlived its transaction. Reading its metadata can begin another. */
+  private boolean outlived;
+
   private @Nullable Duration deadlockAfter;
   private long suspectedSince;
   private volatile boolean broken;
@@ -325,6 +329,9 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   /** The next statement begins a transaction. The pool rolls back one that is left open. */
   public void begin() throws SQLException {
+    if (outlived && !inTransaction) {
+      rollback();
+    }
     setAutoCommit(false);
     inTransaction = true;
   }
@@ -353,6 +360,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** The transaction was ended by a statement of a commit protocol. */
   public void transactionEnded() {
     inTransaction = false;
+    outlived = isShared() && pool.backend.isRemote();
     if (keptAlive) {
       keptAlive = false;
     }
@@ -504,7 +512,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   @Override
   public void close() {
     if (leases > 0 && --leases == 0 && !broken) {
-      if (inTransaction) {
+      if (inTransaction || outlived) {
         rollback();
       }
       deadlockAfter = null;

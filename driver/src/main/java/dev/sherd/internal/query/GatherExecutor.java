@@ -2,6 +2,8 @@ package dev.sherd.internal.query;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
@@ -38,6 +40,7 @@ final class GatherExecutor {
 
   private final List<String> slots = new ArrayList<>();
   private final List<String> partialTypes = new ArrayList<>();
+  private @Nullable ScratchSpace space;
   private long gathered;
 
   GatherExecutor(StatementContext execution, ReadPlan.Gather plan, PlanContext context) {
@@ -53,19 +56,28 @@ final class GatherExecutor {
   }
 
   Rows open(Fetch fetch, boolean outermost) throws SQLException {
-    ScratchSpace scratch = new ScratchSpace(execution);
     try {
       for (GatherInput input : plan.inputs()) {
-        load(input, scratch);
+        load(input, outermost);
       }
-      List<ColumnInfo> described = outermost ? describe() : null;
       slots.addAll(partialTypes);
-      return scratch.finish(
-          plan.finish().fill(scratch.shard(), context, List.of(), slots), fetch, described);
+      ShardSql finish = plan.finish().fill(scratch().shard(), context, List.of(), slots);
+      if (outermost) {
+        execution.verifyReads();
+      }
+      return scratch().finish(finish, fetch, outermost ? describe() : null);
     } catch (SQLException | RuntimeException e) {
-      scratch.close();
+      Jdbc.discard(space);
       throw e;
     }
+  }
+
+  /** It is opened late, when the connections that closed the gates may be free again. */
+  private ScratchSpace scratch() throws SQLException {
+    if (space == null) {
+      space = new ScratchSpace(execution);
+    }
+    return space;
   }
 
   private List<ColumnInfo> describe() throws SQLException {
@@ -78,7 +90,7 @@ final class GatherExecutor {
     return columns;
   }
 
-  private void load(GatherInput input, ScratchSpace scratch) throws SQLException {
+  private void load(GatherInput input, boolean outermost) throws SQLException {
     int position = slots.size();
     long most = execution.cluster().options().maxGatherRows();
     long before = gathered;
@@ -95,6 +107,11 @@ final class GatherExecutor {
             .toList();
     // The shards' queries come first: they can be cancelled while they wait for a lock.
     try (Rows rows = narrowest(input, fetch)) {
+      ReadView view = outermost ? execution.usedView() : null;
+      if (view != null) {
+        view.verifyEarly();
+      }
+      ScratchSpace scratch = scratch();
       slots.add(
           scratch.create(input.columns(), input.empty().fill(scratch.shard(), context, List.of())));
       if (plan.partial() && rows != null) {
@@ -111,9 +128,9 @@ final class GatherExecutor {
         scratch.add(row);
       }
     }
-    scratch.flush();
+    scratch().flush();
     if (gathered - before > WORTH_AN_INDEX && !plan.partial()) {
-      scratch.index(slots.get(position), input.indexes());
+      scratch().index(slots.get(position), input.indexes());
     }
   }
 

@@ -4,14 +4,10 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.Rows;
-import dev.sherd.internal.exec.ShardExecutor;
-import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
-import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.CommitWatch;
 import dev.sherd.internal.session.Session;
-import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.StatementAtomicity;
 import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
@@ -229,7 +225,7 @@ public final class LockGuard {
   private long lockAndWrite(Write write, boolean own) throws SQLException {
     long start = System.nanoTime();
 
-    long rows = lockRound(write);
+    long rows = new ReadGateway(execution).lockAndCount(write.locking());
     Duration took = Duration.ofNanos(System.nanoTime() - start);
     ReadView.Retries retries = execution.freshness().retries();
     if (took.compareTo(LONG_WRITE) > 0
@@ -252,24 +248,6 @@ public final class LockGuard {
     }
     try (CommitWatch gated = closeGates(took)) {
       return undoably(own, () -> requireNoCommit(gated, write.send(reroute(write))));
-    }
-  }
-
-  private long lockRound(Write write) throws SQLException {
-    List<ShardSql> locking = write.locking();
-    execution.freshness().checkLeases(locking);
-    List<ShardRows> counts =
-        execution
-            .shards()
-            .queries(locking, Access.READ_FOR_WRITE, ShardExecutor.Fetch.ALL, new FanOutLatency());
-    try {
-      long rows = 0;
-      for (ShardRows count : counts) {
-        rows += count.next() ? count.physical().getLong(1) : 0;
-      }
-      return rows;
-    } finally {
-      Rows.closeAll(counts);
     }
   }
 

@@ -29,7 +29,7 @@ final class OneByOneLocker {
   private static final int SPARE_CANDIDATES = 16;
 
   private final StatementContext execution;
-  private final QueryExecutor queries;
+  private final ReadGateway reads;
   private final ReadPlan.LockOneByOne plan;
   private final PlanContext context;
 
@@ -44,7 +44,7 @@ final class OneByOneLocker {
 
   OneByOneLocker(StatementContext execution, ReadPlan.LockOneByOne plan, PlanContext context) {
     this.execution = execution;
-    this.queries = new QueryExecutor(execution);
+    this.reads = new ReadGateway(execution);
     this.plan = plan;
     this.context = context;
   }
@@ -103,7 +103,7 @@ final class OneByOneLocker {
     IndexReader.of(execution).forget();
     execution.guideLocks(true);
     PlanContext limited = context.with(plan.paging().shardLimit(), Argument.Bound.of(most));
-    try (Rows rows = queries.open(plan.candidates(), limited, ShardExecutor.Fetch.ALL, false)) {
+    try (Rows rows = reads.open(plan.candidates(), limited, ShardExecutor.Fetch.ALL)) {
       return execution.gather(rows, "the rows that it may have to lock", "Lower the LIMIT").stream()
           .map(row -> Arrays.copyOfRange(row, row.length - plan.keyWidth(), row.length))
           .toList();
@@ -143,10 +143,6 @@ final class OneByOneLocker {
     Argument[] arguments = Arrays.copyOf(key, key.length + 1, Argument[].class);
     arguments[key.length] = Argument.Bound.of((long) skipped);
     return new PeekedRows(
-        queries.open(
-            plan.row(),
-            context.with(plan.paging().shardLimit(), arguments),
-            ShardExecutor.Fetch.ALL,
-            true));
+        reads.part(plan.row(), context.with(plan.paging().shardLimit(), arguments)));
   }
 }

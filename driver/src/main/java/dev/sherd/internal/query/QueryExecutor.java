@@ -172,12 +172,12 @@ public final class QueryExecutor {
     execution.guardScatter(shards, plan.reason());
 
     boolean skips = plan.paging() != null && plan.paging().skips();
-    ReadView view = execution.view();
-    if (plan.inShardOrder()
-        && skips
-        && statements.size() > 1
-        && (view == null || !view.forbidsLateReads())) {
-      return pageInShardOrder(plan, statements, page);
+    Rows inShardOrder =
+        plan.inShardOrder() && skips && statements.size() > 1
+            ? pageInShardOrder(plan, statements, page)
+            : null;
+    if (inShardOrder != null) {
+      return inShardOrder;
     }
     boolean deep = skips && page.offset > DEEP_PAGE;
     int fetchSize = (deep && fetch.fetchSize() == 0 ? Fetch.STREAM : fetch).fetchSize();
@@ -215,15 +215,17 @@ public final class QueryExecutor {
         ahead ? ReadAheadRows.of(results, execution.cluster().workers()) : results);
   }
 
-  private Rows pageInShardOrder(ReadPlan.Scatter plan, List<ShardSql> statements, Page page)
-      throws SQLException {
+  private @Nullable Rows pageInShardOrder(
+      ReadPlan.Scatter plan, List<ShardSql> statements, Page page) throws SQLException {
     List<ShardSql> order = new ArrayList<>(statements);
     if (plan.order().get(0).descending()) {
       Collections.reverse(order);
     }
     Rows rows = reads.oneAfterAnother(order, plan.hidden());
     try {
-      return new PagedRows(rows, page.offset, page.limit, execution.control());
+      return rows == null
+          ? null
+          : new PagedRows(rows, page.offset, page.limit, execution.control());
     } catch (SQLException | RuntimeException e) {
       Jdbc.discard(rows);
       throw e;

@@ -2,6 +2,7 @@ package dev.sherd.internal.query;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.Rows;
@@ -15,6 +16,7 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.query.cursor.LazyRows;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.Isolation;
 import dev.sherd.internal.transaction.TransactionOptions;
@@ -22,6 +24,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +65,29 @@ public record ReadGateway(StatementContext execution) {
     } catch (SQLException | RuntimeException e) {
       Jdbc.discard(rows);
       throw e;
+    }
+  }
+
+  /** Starts a query that gives some of the statement's own rows. */
+  Rows part(ReadPlan plan, PlanContext context) throws SQLException {
+    return new QueryExecutor(execution).open(plan, context, Fetch.ALL, true);
+  }
+
+  /** Runs statements that lock and count the rows of a write, and returns the sum. */
+  long lockAndCount(List<ShardSql> statements) throws SQLException {
+    execution.freshness().checkLeases(statements);
+    List<ShardRows> counts =
+        execution
+            .shards()
+            .queries(statements, Access.READ_FOR_WRITE, Fetch.ALL, new FanOutLatency());
+    try {
+      long rows = 0;
+      for (ShardRows count : counts) {
+        rows += count.next() ? count.physical().getLong(1) : 0;
+      }
+      return rows;
+    } finally {
+      Rows.closeAll(counts);
     }
   }
 
@@ -156,11 +183,41 @@ public record ReadGateway(StatementContext execution) {
     }
   }
 
-  /** Runs each statement only once the rows of the one before have been read. */
-  Rows oneAfterAnother(List<ShardSql> statements, int hiddenColumns) throws SQLException {
+  /**
+   * Runs each statement only once the rows of the one before have been read. Null if that could
+   * show a commit in part.
+   */
+  @Nullable Rows oneAfterAnother(List<ShardSql> statements, int hiddenColumns) throws SQLException {
     execution.freshness().checkRoute(statements);
+    if (execution.guidesLocks()) {
+      return null;
+    }
+    ReadView view = execution.view();
+    Map<Integer, ShardConnection> snapshots =
+        view == null ? Map.of() : view.beforeLateReads(statements);
+    if (snapshots == null) {
+      return null;
+    }
     return new LazyRows(
-        execution, statements, sql -> physical(sql, Fetch.ALL).hideLast(hiddenColumns));
+        execution,
+        statements,
+        sql -> late(sql, snapshots.get(sql.shard())).hideLast(hiddenColumns),
+        () -> snapshots.values().forEach(ShardConnection::close));
+  }
+
+  private ShardRows late(ShardSql sql, @Nullable ShardConnection snapshot) throws SQLException {
+    if (snapshot == null) {
+      return physical(sql, Fetch.ALL);
+    }
+    ShardRows rows = execution.shards().query(snapshot.join(TimeLimits.current()), sql, Fetch.ALL);
+    if (snapshot.call(
+        physical ->
+            execution.backend().transactions().hidesRows(physical, Set.copyOf(sql.tables())))) {
+      rows.close();
+      throw SqlState.ROLLED_BACK.error(
+          "A table was emptied or rewritten while its rows were being read.");
+    }
+    return rows;
   }
 
   /** The connection for a query that is passed through, which the caller then sends. */

@@ -67,6 +67,7 @@ final class Leases {
       own[shard] = null;
     }
     admit();
+    releaseClosedExtras();
     connection = pool.borrow(shard, state, this, limits);
     own = shard < own.length ? own : Arrays.copyOf(own, shard + 1);
     own[shard] = connection;
@@ -77,12 +78,18 @@ final class Leases {
   /** A further connection, in a transaction of its own. The caller closes it. */
   ShardConnection extra(SqlWork<ShardConnection> borrowing) throws SQLException {
     admit();
-    releaseIf(connection -> !isOwn(connection) && !connection.isShared());
+    releaseClosedExtras();
     ShardConnection connection = borrowing.run();
     held.add(connection);
     connection.begin();
     connection.retain();
     return connection;
+  }
+
+  private void releaseClosedExtras() {
+    if (!held.isEmpty()) {
+      releaseIf(connection -> !isOwn(connection) && !connection.isShared());
+    }
   }
 
   private boolean isOwn(ShardConnection connection) {
@@ -121,6 +128,15 @@ final class Leases {
 
   /** Gives back what nothing needs any more. It runs after every call, so it allocates nothing. */
   void releaseUnused() {
+    releaseConnections();
+    if (admitted && held.isEmpty() && !transactions.mayHoldLocks()) {
+      admitted = false;
+      pool.dismiss(places);
+    }
+  }
+
+  /** As {@link #releaseUnused}, but the session stays admitted. */
+  void releaseConnections() {
     for (int i = held.size() - 1; i >= 0; i--) {
       ShardConnection connection = held.get(i);
       if (connection.isShared()
@@ -129,10 +145,6 @@ final class Leases {
       } else {
         release(i);
       }
-    }
-    if (admitted && held.isEmpty() && !transactions.mayHoldLocks()) {
-      admitted = false;
-      pool.dismiss(places);
     }
   }
 

@@ -213,6 +213,7 @@ public final class Session implements AutoCloseable {
     log.visits(shard);
     boolean inTransaction = transactions.inTransaction();
     if (inTransaction) {
+      learnIsolation(shard);
       snapshots.before(shard, access, footprint.kind());
     }
     ShardConnection connection = caughtUp(shard);
@@ -231,6 +232,22 @@ public final class Session implements AutoCloseable {
     ShardConnection connection = caughtUp(shard);
     transactions.reserve(connection);
     return connection;
+  }
+
+  /** Asks the shard that is about to be used for the isolation level, if that is needed. */
+  public void learnIsolation(int shard) throws SQLException {
+    if (transactions.inTransaction()
+        && transactions.knownIsolation() == null
+        && cluster.backend().locksRows()) {
+      var unused = transactions.isolation(caughtUp(shard));
+    }
+  }
+
+  /** Under a cap, gives back the connections that are not in use, since a read will need others. */
+  public void releaseIdle() {
+    if (cluster.pool().isCapped()) {
+      leases.releaseConnections();
+    }
   }
 
   CommitWaits waits() {
@@ -341,7 +358,7 @@ public final class Session implements AutoCloseable {
   /** Prepares for a statement that depends on the physical connection which runs it. */
   public void allowFor(SessionEffect effect, ShardConnection connection) throws SQLException {
     switch (effect) {
-      case NONE -> {}
+      case NONE, READS_TRANSACTION -> {}
       case LEAVES_VALUES -> connection.reserve();
       case KEEPS_STATE -> {
         leases.pin(connection);

@@ -39,7 +39,9 @@ public record SessionEffects(Session session) {
     }
     // Sherd keeps the values of its own sequences itself.
     boolean sent = plan.step() instanceof Plan.PassThrough || plan.step() instanceof ReadPlan.Route;
-    return sent && plan.computed().isEmpty() ? effect : SessionEffect.NONE;
+    return (sent && plan.computed().isEmpty()) || effect == SessionEffect.READS_TRANSACTION
+        ? effect
+        : SessionEffect.NONE;
   }
 
   private static Set<String> names(Tokens statement, boolean calledOnly) {

@@ -157,12 +157,14 @@ public final class WriteGateway {
 
   /** Returns the update count of each. */
   long[] sendBatch(List<ShardSql> statements) throws SQLException {
+    lockFiles(statements);
     beforeStatements(statements);
     return execution.shards().updates(statements, Access.WRITE);
   }
 
   /** Returns as {@link WriteResultBuilder#run} does. */
   long send(Table table, List<ShardSql> statements, WriteResultBuilder result) throws SQLException {
+    lockFiles(statements);
     beforeStatements(statements);
     return result.run(statements, Access.WRITE, table.broadcast());
   }
@@ -173,9 +175,8 @@ public final class WriteGateway {
     return execution.connection(sql.shard(), Access.WRITE);
   }
 
-  private void beforeStatements(List<ShardSql> statements) throws SQLException {
-    execution.verifyReads();
-    // Until a file is locked, another writer can still add the partition that it lacks.
+  /** Until a file is locked, another writer can still add the partition that it lacks. */
+  private void lockFiles(List<ShardSql> statements) throws SQLException {
     if (!execution.backend().locksRows()
         && execution.freshness().reliesOnAbsence()
         && execution.transactions().inTransaction()) {
@@ -183,6 +184,10 @@ public final class WriteGateway {
         var unused = execution.connection(sql.shard(), Access.READ_FOR_WRITE);
       }
     }
+  }
+
+  private void beforeStatements(List<ShardSql> statements) throws SQLException {
+    execution.verifyReads();
     execution.freshness().checkRoute(statements);
     execution.freshness().settle();
   }

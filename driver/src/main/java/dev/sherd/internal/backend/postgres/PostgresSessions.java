@@ -55,6 +55,9 @@ record PostgresSessions(ClusterConfig config) implements SessionSupport {
       Pattern.compile(
           "PG_(TRY_)?ADVISORY_LOCK(_SHARED)?|PG_BACKEND_PID|SETSEED|LO_OPEN|DBLINK_\\w+");
 
+  private static final Pattern OF_TRANSACTION =
+      Pattern.compile("TXID_CURRENT\\w*|PG_CURRENT_(XACT_ID\\w*|SNAPSHOT)");
+
   private static final Set<String> SEQUENCE_FUNCTIONS =
       Set.of("NEXTVAL", "SETVAL", "CURRVAL", "LASTVAL");
 
@@ -93,7 +96,15 @@ record PostgresSessions(ClusterConfig config) implements SessionSupport {
               && statement.get(i - 1).word().matches("CREATE|REPLACE|INTO|LOCAL|GLOBAL"))) {
         return SessionEffect.KEEPS_STATE;
       }
-      effect = call && SEQUENCE_FUNCTIONS.contains(word) ? SessionEffect.LEAVES_VALUES : effect;
+      if (call && SEQUENCE_FUNCTIONS.contains(word)) {
+        effect = effect.and(SessionEffect.LEAVES_VALUES);
+      } else if (call
+          && (OF_TRANSACTION.matcher(word).matches()
+              // A literal may have become a marker, so any name but a plain other one counts.
+              || (word.equals("CURRENT_SETTING")
+                  && !statement.get(i + 2).text().matches("(?i)'(?!transaction_).*")))) {
+        effect = effect.and(SessionEffect.READS_TRANSACTION);
+      }
     }
     return effect;
   }

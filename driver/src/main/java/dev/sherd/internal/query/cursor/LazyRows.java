@@ -14,7 +14,9 @@ public final class LazyRows extends ConcatRows {
   private final StatementContext execution;
   private final Queue<ShardSql> unsent;
   private final Sender sender;
+  private final Runnable onClose;
   private @Nullable SQLException failure;
+  private boolean closed;
 
   /** Sends one query. */
   @FunctionalInterface
@@ -22,14 +24,26 @@ public final class LazyRows extends ConcatRows {
     Rows send(ShardSql sql) throws SQLException;
   }
 
-  public LazyRows(StatementContext execution, List<ShardSql> statements, Sender sender)
+  public LazyRows(
+      StatementContext execution, List<ShardSql> statements, Sender sender, Runnable onClose)
       throws SQLException {
-    super(List.of(sender.send(statements.get(0))));
+    super(List.of(first(statements, sender, onClose)));
+    this.onClose = onClose;
     this.execution = execution;
     this.unsent = new ArrayDeque<>(statements.subList(1, statements.size()));
     this.sender = sender;
     // The queries must not see what the connection writes while this result is being read.
     execution.session().beforeNextUse(() -> send(Integer.MAX_VALUE));
+  }
+
+  private static Rows first(List<ShardSql> statements, Sender sender, Runnable onFailure)
+      throws SQLException {
+    try {
+      return sender.send(statements.get(0));
+    } catch (SQLException | RuntimeException e) {
+      onFailure.run();
+      throw e;
+    }
   }
 
   /** A failure is kept until the reader gets to the rows that are missing. */
@@ -56,7 +70,11 @@ public final class LazyRows extends ConcatRows {
 
   @Override
   public void close() {
-    unsent.clear();
-    super.close();
+    if (!closed) {
+      closed = true;
+      unsent.clear();
+      super.close();
+      onClose.run();
+    }
   }
 }
