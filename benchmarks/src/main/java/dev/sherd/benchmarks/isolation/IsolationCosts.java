@@ -97,9 +97,10 @@ public final class IsolationCosts {
       throws SQLException {
     try (Teller base = new Teller(under("sherd.visibility=shard"), TABLE, autoCommit);
         Teller other = new Teller(under("sherd.visibility=" + visibility), TABLE, autoCommit)) {
-      double[] micros =
-          Turns.medians(
-              List.of(() -> scenario.run(base), () -> scenario.run(other)), repetitions, runs);
+      List<Turns.Work> both = List.of(() -> scenario.run(base), () -> scenario.run(other));
+      // The compiler needs some thousands of runs of each path.
+      var unused = Turns.medians(both, repetitions, runs);
+      double[] micros = Turns.medians(both, repetitions / 4 + 1, 4 * runs);
       report.append(
           "%8.1f us %8.1f us  %.2f  %s%n"
               .formatted(micros[0], micros[1], micros[1] / micros[0], title));

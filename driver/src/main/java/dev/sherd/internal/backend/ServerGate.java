@@ -44,7 +44,7 @@ public interface ServerGate {
   }
 
   /**
-   * With {@link #markQuery} after it, this closes the gate until the transaction ends. It waits
+   * With {@link #marksQuery} after it, this closes the gate until the transaction ends. It waits
    * only briefly, and then fails with {@link FailureKind#LOCK_TIMEOUT}.
    *
    * @param exclusive whether to keep other readers out too, and those who enter alone
@@ -53,11 +53,13 @@ public interface ServerGate {
     return "";
   }
 
-  /**
-   * A query for the mark, and for a second one that only the committers who move rows change. Both
-   * count those that are still inside.
-   */
+  /** A query for the mark, which counts the committers that are still inside too. */
   String markQuery();
+
+  /**
+   * As {@link #markQuery}, and then a second mark that only the committers who move rows change.
+   */
+  String marksQuery();
 
   /** Ends the connections that have been idle inside the gate, where the server does not. */
   default void evictIdle(Connection connection) throws SQLException {}

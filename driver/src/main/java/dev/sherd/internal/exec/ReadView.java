@@ -75,6 +75,7 @@ public final class ReadView implements AutoCloseable {
     private final BitSet shards = new BitSet();
     private int count;
     private boolean severalSteps;
+    private boolean closedGates;
     private Duration took = Duration.ZERO;
     private int longHolds;
 
@@ -184,13 +185,14 @@ public final class ReadView implements AutoCloseable {
     boolean anyShard = rereads || (retries.severalSteps && retries.count > 1);
     BitSet wanted = anyShard ? watch.reachableShards() : (BitSet) retries.shards.clone();
     wanted.or(shards);
-    // A short query then takes the transaction's own locks on its tables, as on one database.
+    // A short query is over as soon as a snapshot would be taken. In a transaction it then takes
+    // the transaction's own locks on its tables, as on one database.
     prefersOwn =
-        session.transactions().inTransaction()
-            && retries.count == 0
+        (retries.count == 0 || (!retries.closedGates && !retries.severalSteps))
             && !rereads
             && !readsLate
-            && execution.planned().latency().isShort();
+            && execution.planned().latency().isShort()
+            && !session.hasOldSnapshots();
     session.releaseIdle();
     BitSet own = new BitSet();
     wanted.stream().filter(this::needsOwnConnection).forEach(own::set);
@@ -220,6 +222,7 @@ public final class ReadView implements AutoCloseable {
         own.isEmpty()
             ? SnapshotPolicy.LONGEST_SNAPSHOT
             : retries.hold(execution.hasSessionEffect() ? Retries.LONGEST_HOLD : retries.took);
+    retries.closedGates = true;
     BitSet closed = watch.closeGates(wanted, shards, exclusive, hold);
     takeSnapshots(snapshots.keySet().stream().filter(closed::get).sorted().toList(), shards);
     List.copyOf(snapshots.keySet()).stream()

@@ -50,9 +50,10 @@ record NamedLockCaller(StatementContext execution, ReadPlan.NamedLocks plan) {
     }
     execution.freshness().settle();
     for (int i = 0; i < rows.size(); i++) {
+      @Nullable Object[] row = rows.get(i);
       int next = 0;
       for (ReadPlan.LockCall call : plan.calls()) {
-        rows.get(i)[call.column() - 1] =
+        row[call.column() - 1] =
             call(call, Arrays.copyOfRange(operands.get(i), next, next + call.operands()));
         next += call.operands();
       }

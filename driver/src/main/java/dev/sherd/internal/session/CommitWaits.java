@@ -8,6 +8,7 @@ import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.pool.ShardConnection;
 import java.sql.SQLException;
 import java.util.BitSet;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Has a session wait for the commits that it may have met on another shard. A commit shows, and
@@ -15,6 +16,8 @@ import java.util.BitSet;
  * next one on any other must first pass that shard's gate.
  */
 final class CommitWaits {
+  private static final long LONGEST_PAUSE_NANOS = 5_000_000;
+
   private final Session session;
   private final Gates gates;
   private final boolean enabled;
@@ -34,6 +37,8 @@ final class CommitWaits {
 
   /** Those that a {@link CommitWatch} vouches for. A pass could queue behind its closed gate. */
   final BitSet watched = new BitSet();
+
+  private long nextClosing = System.nanoTime();
 
   CommitWaits(Session session, boolean ofApplication) {
     ClusterServices cluster = session.cluster();
@@ -112,5 +117,16 @@ final class CommitWaits {
     Ring ring = session.cluster().metadata().catalog().ring();
     shards.set(0, shard);
     shards.set(shard + 1, Math.max(shard + 1, ring.nextShard()));
+  }
+
+  /** The session has kept committers out from this time until now. */
+  void closedGates(long since) {
+    long now = System.nanoTime();
+    nextClosing = now + Math.min(LONGEST_PAUSE_NANOS, 2 * (now - since));
+  }
+
+  /** A reader that never pauses leaves the gates open for twice as long as it closes them. */
+  void letCommittersBy() {
+    LockSupport.parkNanos(nextClosing - System.nanoTime());
   }
 }

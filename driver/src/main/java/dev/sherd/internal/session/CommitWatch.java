@@ -36,6 +36,7 @@ public final class CommitWatch implements AutoCloseable {
   private final Gates gates;
   private final IntToLongFunction marks;
   private Gates.@Nullable Closure closure;
+  private long closedAt;
 
   public CommitWatch(Session session) {
     this.session = session;
@@ -72,6 +73,11 @@ public final class CommitWatch implements AutoCloseable {
       throws SQLException {
     BitSet optional = (BitSet) shards.clone();
     optional.andNot(needed);
+    boolean busy = !isQuiet(shards);
+    if (busy && !session.transactions().hasWorked()) {
+      session.waits().letCommittersBy();
+    }
+    closedAt = System.nanoTime();
     closure = gates.close(shards, optional, exclusive, longest);
     vouchFor(closure.shards());
     return closure.shards();
@@ -180,6 +186,7 @@ public final class CommitWatch implements AutoCloseable {
     }
     if (closure != null) {
       closure.close();
+      session.waits().closedGates(closedAt);
     }
   }
 }

@@ -303,7 +303,7 @@ public final class TransactionManager {
   /** Whether no other connection can see this shard as the transaction does. */
   public boolean hasWritten(int shard) {
     return current != null
-        && (current.written().has(shard) || current.use().calledUserCode && shard == 0);
+        && (current.written().has(shard) || (current.use().calledUserCode && shard == 0));
   }
 
   /** Whether it keeps every other transaction from writing. */

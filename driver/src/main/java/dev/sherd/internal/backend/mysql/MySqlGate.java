@@ -85,6 +85,11 @@ final class MySqlGate implements ServerGate {
 
   @Override
   public String markQuery() {
+    return "SELECT COALESCE(SUM(commits), 0) FROM sherd_gate LOCK IN SHARE MODE";
+  }
+
+  @Override
+  public String marksQuery() {
     return "SELECT COALESCE(SUM(commits), 0), COALESCE(SUM(moves), 0) FROM sherd_gate LOCK IN SHARE MODE";
   }
 

@@ -99,6 +99,11 @@ final class PostgresGate implements ServerGate {
 
   @Override
   public String markQuery() {
+    return "SELECT last_value FROM " + mark;
+  }
+
+  @Override
+  public String marksQuery() {
     return "SELECT a.last_value, b.last_value FROM " + mark + " a, " + moves + " b";
   }
 }

@@ -62,6 +62,7 @@ final class FileGates implements Gates {
     };
   }
 
+  @SuppressWarnings("ThreadPriorityCheck") // Most commits end sooner than a thread can sleep.
   private static void idle(long waited) {
     if (waited < SPIN_NANOS) {
       Thread.yield();

@@ -42,6 +42,7 @@ final class ServerGates implements Gates {
   private final ServerGate gate;
   private final SessionState closing;
   private final ShardSql markQuery;
+  private final ShardSql marksQuery;
   private final AtomicInteger tickets = new AtomicInteger(ThreadLocalRandom.current().nextInt());
 
   /** The shards that were found to have no gate. */
@@ -68,6 +69,7 @@ final class ServerGates implements Gates {
     this.gate = gate;
     this.closing = pool.internal().with(gate.forClosing());
     this.markQuery = ShardSql.of(0, gate.markQuery());
+    this.marksQuery = ShardSql.of(0, gate.marksQuery());
   }
 
   /** Learns whether this user can use a shard's gate, and fails if not. */
@@ -186,7 +188,7 @@ final class ServerGates implements Gates {
     if (quiet.applyAsLong(shard) != mark) {
       synchronized (this) {
         long[] marks = new long[Math.max(quiet.byShard.length, shard + 1)];
-        Arrays.setAll(marks, quiet::applyAsLong);
+        Arrays.setAll(marks, quiet);
         marks[shard] = mark;
         quiet = new Marks(marks);
       }
@@ -299,7 +301,7 @@ final class ServerGates implements Gates {
         }
         long[] found =
             requireNonNull(
-                connection.first(markQuery, row -> new long[] {row.getLong(1), row.getLong(2)}));
+                connection.first(marksQuery, row -> new long[] {row.getLong(1), row.getLong(2)}));
         marks.put(shard, found[0]);
         moves += found[1];
         foundEmpty(shard, found[0]);
