@@ -32,7 +32,7 @@ import org.junit.jupiter.api.Timeout;
 class HistoryTest {
   private static final int SECONDS = Integer.getInteger("sherd.test.historySeconds", 3);
   private static final int KEYS =
-      (int) ((SECONDS + 30) * 1000 / Appender.WINDOW_MILLIS) * Appender.LIVE_KEYS;
+      (int) ((SECONDS + 30) * 1000L / Appender.WINDOW_MILLIS) * Appender.LIVE_KEYS;
   private static final int JVMS = 2;
 
   private final History history = new History();
@@ -226,9 +226,10 @@ class HistoryTest {
   private static String playAnomalies(Cluster cluster, List<Integer> keys, AtomicBoolean going)
       throws Exception {
     List<Client> clients = List.of(cluster.connect(), cluster.connect(), cluster.connect());
+    List<Anomaly> anomalies = List.of(Anomaly.values());
     int played = 0;
     for (; going.get(); played++) {
-      Anomaly anomaly = Anomaly.values()[played % Anomaly.values().length];
+      Anomaly anomaly = anomalies.get(played % anomalies.size());
       assertThat(
               anomaly.occurs(
                   clients, keys, anomaly.forbiddenAt(cluster.backend()), AnomalyTest.BLOCKED))

@@ -43,7 +43,6 @@ abstract class MySqlFamilyServer extends Server {
             "--init-file=" + directory.resolve("init.sql"),
             "--skip-name-resolve",
             "--skip-log-bin",
-            "--performance-schema=0",
             "--innodb-stats-persistent=0",
             "--innodb-purge-threads=1",
             "--max-connections=300",
