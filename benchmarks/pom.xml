@@ -181,6 +181,30 @@
       </build>
     </profile>
 
+    <!-- mvn -q -Dquick -Ptwin -pl benchmarks -am compile -Dfolder=DIR -Dserver.url=URL -Dplain.url=URL -->
+    <profile>
+      <id>twin</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Dfolder=${folder}</argument>
+                <argument>-Dserver.url=${server.url}</argument>
+                <argument>-Dplain.url=${plain.url}</argument>
+                <argument>-Dlisted=${listed}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.twin.TwinSuites</argument>
+              </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- mvn -q -Dquick -Ptpch -pl benchmarks -am compile -->
     <profile>
       <id>tpch</id>

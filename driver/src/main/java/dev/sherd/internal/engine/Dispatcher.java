@@ -105,14 +105,19 @@ final class Dispatcher {
         : writes(execution, execution.planned()).run(step, context, keys, expected);
   }
 
-  /** PostgreSQL takes an auto-commit query for a serializable transaction, which needs tickets. */
+  /**
+   * PostgreSQL takes an auto-commit query for a transaction of the session's level. A serializable
+   * one needs tickets, and one that locks rows needs one snapshot.
+   */
   private boolean needsTransaction(ReadPlan read) throws SQLException {
     Session session = execution.session();
     return !(read instanceof ReadPlan.Route route && route.query().point() != null)
         && !execution.transactions().inTransaction()
         && execution.backend().transactions().writesSee() == TransactionRules.WritesSee.SNAPSHOT
         && session.snapshots().isEnabled()
-        && session.settings().isolation() == Isolation.SERIALIZABLE;
+        && (execution.footprint().locksRows()
+            ? session.settings().isolation().keepsSnapshot()
+            : session.settings().isolation() == Isolation.SERIALIZABLE);
   }
 
   private Cursor explain(String prefix, Plan.Step step, PlanContext context) throws SQLException {

@@ -51,6 +51,7 @@ public final class Freshness {
   private int firstShard;
   private @Nullable Map<Integer, ShardState> used;
   private @Nullable BitSet relied;
+  private @Nullable BitSet lackPartitions;
   private boolean settled;
   private boolean changesCatalog;
 
@@ -104,6 +105,7 @@ public final class Freshness {
     firstUsed = null;
     used = null;
     relied = null;
+    lackPartitions = null;
     attempts.count = 0;
     attempts.freezes = 0;
     attempts.asked = null;
@@ -127,6 +129,13 @@ public final class Freshness {
   public void reliesOn(int shard) {
     relied = relied == null ? new BitSet() : relied;
     relied.set(shard);
+  }
+
+  /** As {@link #reliesOn}, where a partition that the shard lacks could have matching rows. */
+  void reliesOnPartitions(int shard) {
+    reliesOn(shard);
+    lackPartitions = lackPartitions == null ? new BitSet() : lackPartitions;
+    lackPartitions.set(shard);
   }
 
   /** Whether routing has relied on the absence of something since the last check. */
@@ -174,6 +183,10 @@ public final class Freshness {
 
   /** Asks each shard on which the statement relies on the absence of a table or a partition. */
   public void checkAbsences() throws SQLException {
+    if (lackPartitions != null) {
+      session.snapshots().dependOnAbsentPartitions(lackPartitions);
+      lackPartitions = null;
+    }
     BitSet shards = relied;
     relied = null;
     boolean stale = false;

@@ -333,6 +333,11 @@ public final class StatementContext implements PlanServices {
     return outer != null;
   }
 
+  /** Whether it is an INSERT, an UPDATE or a DELETE that the application has sent. */
+  public boolean isApplicationsWrite() {
+    return !isInner() && planned != null && !(planned.plan().step() instanceof ReadPlan);
+  }
+
   /** From now on keys are only peeked at, as EXPLAIN needs. */
   public void pretend() {
     peekedKeys = new HashMap<>();
@@ -429,7 +434,7 @@ public final class StatementContext implements PlanServices {
 
   @Override
   public void reliesOnAbsence(int shard) {
-    freshness.reliesOn(shard);
+    freshness.reliesOnPartitions(shard);
   }
 
   @Override

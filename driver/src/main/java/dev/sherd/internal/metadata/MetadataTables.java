@@ -280,6 +280,11 @@ public final class MetadataTables {
     Jdbc.update(connection, sql, UuidKeys.next(), table.id(), PhysicalNames.label(id), kind);
   }
 
+  /** Reads all that {@link #markUsed} has written, for the sake of the locks that this takes. */
+  public void readMarks(ShardConnection connection) throws SQLException {
+    connection.update("SELECT max(kinds) FROM " + useTable);
+  }
+
   public void raisePartitionVersion(Connection connection) throws SQLException {
     Jdbc.update(
         connection, "UPDATE " + shardTable + " SET partition_version = partition_version + 1");

@@ -84,6 +84,10 @@ public final class IndexReader {
     return isUsed() && results.values().stream().allMatch(Optional::isPresent);
   }
 
+  int lookUps() {
+    return results.size();
+  }
+
   /** Makes the next look-ups ask again. */
   public void forget() {
     results.clear();

@@ -45,6 +45,11 @@ public final class LockGuard {
     /** Statements that lock and count the same rows. */
     List<ShardSql> locking() throws SQLException;
 
+    /** How many statements of the application's it is. */
+    default int entries() {
+      return 1;
+    }
+
     /** Whether equal counts prove that it has changed just the rows that were locked. */
     boolean isCountable();
 
@@ -98,18 +103,19 @@ public final class LockGuard {
   Rows read(SqlWork<Rows> open, TransactionManager.Found<Rows> proof) throws SQLException {
     running = true;
     long start = System.nanoTime();
-    try (CommitWatch watch = new CommitWatch(execution.session())) {
+    // In auto-commit mode each shard gives its locks up before the next is asked.
+    boolean keptLocks = execution.transactions().inTransaction();
+    try (CommitWatch watch = watch()) {
       Rows first = run(open);
       if (stands(
           first,
           () ->
-              (!indexes.isUsed() && !spreads(statements))
+              (!indexes.isUsed() && !(keptLocks ? spreads(statements) : statements > 1))
                   || proof.in(first)
                   || watch.sawNoCommit(visited()))) {
         return first;
       }
-      // In auto-commit mode that run has kept no lock.
-      boolean keptLocks = execution.transactions().inTransaction();
+
       return execution
           .atomicity()
           .atomically(
@@ -134,7 +140,25 @@ public final class LockGuard {
     }
   }
 
-  private Rows run(SqlWork<Rows> open) throws SQLException {
+  /** Runs a plain query for the rows that are to be locked, so that it misses none that moves. */
+  <T> T findCandidates(SqlWork<T> query) throws SQLException {
+    try (CommitWatch watch = watch()) {
+      T found = run(query);
+      if (!isActive() || (statements <= 1 && !indexes.isUsed()) || watch.sawNoCommit(visited())) {
+        return found;
+      }
+    }
+    long start = System.nanoTime();
+    try (CommitWatch watch = closeGates(Duration.ZERO)) {
+      T found = run(query);
+      if (watch.sawNoCommit(visited())) {
+        return found;
+      }
+      throw execution.freshness().retries().torn(Duration.ofNanos(System.nanoTime() - start));
+    }
+  }
+
+  private <T> T run(SqlWork<T> open) throws SQLException {
     forget();
     return open.run();
   }
@@ -181,9 +205,9 @@ public final class LockGuard {
   }
 
   /** Whether a write with these statements, which have just been routed, needs {@link #write}. */
-  public boolean guardsWrite(List<ShardSql> routed, int entries) throws SQLException {
+  public boolean guardsWrite(Write write, List<ShardSql> routed) throws SQLException {
     boolean mayMiss = indexes.isUsed() || execution.freshness().reliesOnAbsence();
-    return (mayMiss || routed.size() > entries)
+    return (mayMiss || routed.size() > write.entries())
         && isActive()
         && (mayMiss || spreads(routed.size()));
   }
@@ -194,7 +218,8 @@ public final class LockGuard {
     StatementAtomicity atomicity = execution.atomicity();
     boolean own = !execution.transactions().inTransaction();
     ReadView.Retries retries = execution.freshness().retries();
-    boolean byLookUp = indexes.isComplete();
+    // Entries of a batch that share a look-up would find its rows twice.
+    boolean byLookUp = indexes.isComplete() && indexes.lookUps() >= write.entries();
     boolean hopeful = retries.count() == 0 && (byLookUp || watch.isQuiet(visited()));
     SqlWork<Long> checked =
         () -> {

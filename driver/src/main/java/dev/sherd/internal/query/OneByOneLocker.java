@@ -36,6 +36,9 @@ final class OneByOneLocker {
   /** The rows that are locked, in their order, each in a result of its own. */
   private final List<Rows> found = new ArrayList<>();
 
+  /** Their keys. */
+  private final List<List<@Nullable Object>> order = new ArrayList<>();
+
   /** For each key, how many of its result rows are among those. */
   private final Map<List<@Nullable Object>, Integer> taken = new HashMap<>();
 
@@ -66,19 +69,21 @@ final class OneByOneLocker {
                     .noneMatch(execution.transactions()::hasWritten)));
   }
 
-  Rows open(QueryExecutor.Page page) throws SQLException {
+  /**
+   * Null if it has found too few rows where the gaps must be locked too, as the whole query does.
+   */
+  @Nullable Rows open(QueryExecutor.Page page) throws SQLException {
     try {
       long wanted = page.end();
-      long asked = Math.min(wanted, Integer.MAX_VALUE) + SPARE_CANDIDATES;
-      for (int changes = 0; found.size() < wanted; ) {
-        List<Argument.Fetched[]> candidates = candidates(asked);
-        if (!lockInOrder(candidates, wanted)) {
-          requireProgress(++changes);
-        } else if (candidates.size() < asked) {
-          break;
-        } else {
-          asked *= 4;
-        }
+      for (int changes = 0; !lockFirst(wanted); ) {
+        requireProgress(++changes);
+        forget();
+      }
+      if (found.size() < wanted
+          && readsLatest()
+          && execution.session().settings().isolation().keepsSnapshot()) {
+        forget();
+        return null;
       }
       if (found.isEmpty()) {
         Argument[] nulls = new Argument[plan.keyWidth()];
@@ -92,6 +97,45 @@ final class OneByOneLocker {
     }
   }
 
+  /** Whether the result must be the first rows as they are once all are locked, as on InnoDB. */
+  private boolean readsLatest() {
+    return !plan.skipsLocked()
+        && execution.backend().transactions().writesSee() == TransactionRules.WritesSee.LATEST_ROWS;
+  }
+
+  /** Returns false if the rows that it has locked are no longer the first. */
+  private boolean lockFirst(long wanted) throws SQLException {
+    long asked = Math.min(wanted, Integer.MAX_VALUE) + SPARE_CANDIDATES;
+    for (int changes = 0; found.size() < wanted; ) {
+      List<Argument.Fetched[]> candidates = candidates(asked);
+      if (!lockInOrder(candidates, wanted)) {
+        requireProgress(++changes);
+      } else if (candidates.size() < asked) {
+        break;
+      } else {
+        asked *= 4;
+      }
+    }
+    return !readsLatest()
+        || order.equals(
+            candidates(asked).stream().limit(wanted).map(OneByOneLocker::keyOf).toList());
+  }
+
+  private void forget() throws SQLException {
+    Rows.closeAll(found);
+    found.clear();
+    order.clear();
+    taken.clear();
+  }
+
+  private static List<@Nullable Object> keyOf(Argument.Fetched[] candidate) {
+    List<@Nullable Object> key = new ArrayList<>();
+    for (Argument.Fetched part : candidate) {
+      key.add(part.value() instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : part.value());
+    }
+    return key;
+  }
+
   private void requireProgress(int changes) throws SQLException {
     execution.control().check();
     if (changes > 10_000) {
@@ -99,7 +143,14 @@ final class OneByOneLocker {
     }
   }
 
+  /** A row that moves is locked, and so may be missed by a query that skips such rows. */
   private List<Argument.Fetched[]> candidates(long most) throws SQLException {
+    return plan.skipsLocked()
+        ? scan(most)
+        : LockGuard.of(execution).findCandidates(() -> scan(most));
+  }
+
+  private List<Argument.Fetched[]> scan(long most) throws SQLException {
     IndexReader.of(execution).forget();
     execution.guideLocks(true);
     PlanContext limited = context.with(plan.paging().shardLimit(), Argument.Bound.of(most));
@@ -117,15 +168,13 @@ final class OneByOneLocker {
       throws SQLException {
     Map<List<@Nullable Object>, Integer> met = new HashMap<>();
     for (int i = 0; i < candidates.size() && found.size() < wanted; i++) {
-      List<@Nullable Object> key = new ArrayList<>();
-      for (Argument.Fetched part : candidates.get(i)) {
-        key.add(part.value() instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : part.value());
-      }
+      List<@Nullable Object> key = keyOf(candidates.get(i));
       int had = taken.getOrDefault(key, 0);
       if (met.merge(key, 1, Integer::sum) > had && !passedOver.contains(key)) {
         PeekedRows row = row(candidates.get(i), had);
         if (row.hasAny()) {
           found.add(row);
+          order.add(key);
           taken.put(key, had + 1);
         } else {
           row.close();

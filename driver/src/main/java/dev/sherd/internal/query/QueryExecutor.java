@@ -74,13 +74,17 @@ public final class QueryExecutor {
       if (!locker.applies()) {
         return open(locking.whole(), context, fetch, outermost);
       }
-      Rows rows =
-          execution
-              .atomicity()
-              .atomically(() -> locker.open(page(locking.paging(), context, fetch.maxRows())));
-      LockGuard.of(execution).followedRows();
       execution.took(PlanStep.SCATTER);
-      return rows;
+      return execution
+          .atomicity()
+          .atomically(
+              () -> {
+                Rows rows = locker.open(page(locking.paging(), context, fetch.maxRows()));
+                LockGuard.of(execution).followedRows();
+                return rows != null
+                    ? rows
+                    : open(locking.whole(), context, new Fetch(0, fetch.maxRows()), outermost);
+              });
     }
     if (plan instanceof ReadPlan.NamedLocks locks) {
       return new NamedLockCaller(execution, locks)

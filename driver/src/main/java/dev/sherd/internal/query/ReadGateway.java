@@ -14,6 +14,7 @@ import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.planner.rewrite.SharedLocks;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.query.cursor.LazyRows;
 import dev.sherd.internal.sql.SqlState;
@@ -127,15 +128,22 @@ public record ReadGateway(StatementContext execution) {
   private <T> T step(List<ShardSql> statements, boolean locks, boolean ofIndex, Step<T> step)
       throws SQLException {
     Footprint footprint = execution.footprint();
-    boolean plain = !locks && !statements.get(0).tables().isEmpty();
-    if (locks) {
+    boolean readsTables = !statements.get(0).tables().isEmpty();
+    boolean sharesLocks = readsTables && !ofIndex && locksSources();
+    boolean plain = readsTables && !locks && !sharesLocks;
+    if (locks || execution.guidesLocks()) {
       LockGuard.of(execution).noteLocking(statements);
     }
-    // A function can read tables too.
-    if (plain || (!locks && !footprint.callsUserCode())) {
+    if (sharesLocks) {
+      execution.expect(footprint.locking());
+    } else if (plain || (!locks && !footprint.callsUserCode())) {
+      // A function can read tables too.
       execution.expect(footprint.as(plain ? Footprint.Kind.QUERY : Footprint.Kind.EXPRESSION));
     }
     try {
+      if (sharesLocks) {
+        return step.send(SharedLocks.addTo(statements, execution.dialect()));
+      }
       ReadView view =
           plain && !execution.guidesLocks() && !(ofIndex && footprint.locksRows())
               ? execution.view()
@@ -144,6 +152,16 @@ public record ReadGateway(StatementContext execution) {
     } finally {
       execution.expect(footprint);
     }
+  }
+
+  /** Under REPEATABLE READ, InnoDB locks all that a write reads, and so reads past its snapshot. */
+  private boolean locksSources() throws SQLException {
+    return execution.backend().transactions().writesSee() == TransactionRules.WritesSee.LATEST_ROWS
+        && execution.isApplicationsWrite()
+        && !execution.guidesLocks()
+        && execution.transactions().inTransaction()
+        && execution.session().snapshots().isEnabled()
+        && execution.session().settings().isolation() == Isolation.REPEATABLE_READ;
   }
 
   /** Runs the statements side by side. */
@@ -189,7 +207,7 @@ public record ReadGateway(StatementContext execution) {
    */
   @Nullable Rows oneAfterAnother(List<ShardSql> statements, int hiddenColumns) throws SQLException {
     execution.freshness().checkRoute(statements);
-    if (execution.guidesLocks()) {
+    if (execution.guidesLocks() || locksSources()) {
       return null;
     }
     ReadView view = execution.view();

@@ -138,6 +138,22 @@ public final class SnapshotPolicy {
     }
   }
 
+  /**
+   * No predicate lock covers a table that is not there. But whoever gives a partition its first row
+   * leaves a mark, so a serializable transaction reads the marks.
+   */
+  public void dependOnAbsentPartitions(BitSet shards) throws SQLException {
+    if (enabled
+        && cluster.backend().locksRows()
+        && transactions.inTransaction()
+        && session.settings().isolation() == Isolation.SERIALIZABLE) {
+      for (int shard : shards.stream().toArray()) {
+        Footprint read = Footprint.of(Footprint.Kind.QUERY, false, false);
+        cluster.metadata().tables().readMarks(session.connection(shard, Access.READ, read, shard));
+      }
+    }
+  }
+
   /** As START TRANSACTION WITH CONSISTENT SNAPSHOT does. */
   void takeNow() throws SQLException {
     if (keepsSnapshots()) {

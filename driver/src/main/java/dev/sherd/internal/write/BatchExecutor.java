@@ -177,7 +177,7 @@ final class BatchExecutor {
     if (routed == null) {
       return Optional.empty();
     }
-    if (!plan.table().broadcast() && guard.guardsWrite(routed, entries.size())) {
+    if (!plan.table().broadcast() && guard.guardsWrite(changes, routed)) {
       var unused = guard.write(changes, routed, watch);
     } else if (IndexReader.of(execution).isUsed()
         && !execution.backend().locksRows()
@@ -226,6 +226,11 @@ final class BatchExecutor {
         all.addAll(plan.lockingStatements(execution.start(planned, entry)));
       }
       return all;
+    }
+
+    @Override
+    public int entries() {
+      return entries.size();
     }
 
     /** One entry may change what the next finds. */

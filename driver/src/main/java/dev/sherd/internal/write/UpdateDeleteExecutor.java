@@ -50,7 +50,7 @@ record UpdateDeleteExecutor(
             return rows.change(context);
           });
     }
-    if (!plan.table().broadcast() && guard.guardsWrite(statements, 1)) {
+    if (!plan.table().broadcast() && guard.guardsWrite(this, statements)) {
       return guard.write(this, statements, watch);
     }
     boolean mayMiss = indexes.isUsed() || execution.freshness().reliesOnAbsence();

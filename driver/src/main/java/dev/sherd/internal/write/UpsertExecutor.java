@@ -164,7 +164,7 @@ final class UpsertExecutor {
             return count;
           });
     } catch (SQLException e) {
-      throw lostRace(e)
+      throw lostRace(e, image)
           ? new StaleCatalogException(
               "Another transaction inserted the same key into " + table.name() + " meanwhile.")
           : e;
@@ -224,12 +224,12 @@ final class UpsertExecutor {
   /**
    * Whether another transaction inserted the key after the search, so that a retry will find it.
    */
-  private boolean lostRace(SQLException error) {
+  private boolean lostRace(SQLException error, RowImage row) throws SQLException {
     Failure failure = Failure.of(error);
     List<Index> keys = search().keys();
     return failure.kind() == FailureKind.DUPLICATE_KEY
         && execution.backend().locksRows()
-        && !execution.freshness().hasBeenTriedOften()
+        && (keysOf(row).size() == keys.size() || !execution.freshness().hasBeenTriedOften())
         && (keys.size() == table.indexes().stream().filter(Index::unique).count()
             || keys.stream().anyMatch(key -> key.name().equals(failure.key())));
   }

@@ -53,4 +53,10 @@ public record Footprint(
   public Footprint reading() {
     return new Footprint(Kind.QUERY, false, false, List.of(), false, movedAt);
   }
+
+  /** The footprint of a read for this statement that locks its rows in share mode. */
+  public Footprint locking() {
+    return new Footprint(
+        Kind.SHARING_QUERY, true, callsUserCode, broadcastTables, hasDependents, movedAt);
+  }
 }

@@ -151,7 +151,9 @@ public final class ShardQuery {
    * table gets none, but there is always at least one statement, so that a result has its columns.
    */
   public List<ShardSql> on(BitSet shards, PlanContext context) throws SQLException {
-    int first = shards.isEmpty() ? context.services().anyShard() : shards.nextSetBit(0);
+    // All who lock a broadcast row must meet at one copy.
+    int first =
+        !shards.isEmpty() ? shards.nextSetBit(0) : locks() ? 0 : context.services().anyShard();
     if (slots.isEmpty() && shards.nextSetBit(first + 1) < 0) {
       return List.of(template.fill(first, context, fixedTables));
     }

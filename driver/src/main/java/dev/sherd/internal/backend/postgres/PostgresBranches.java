@@ -28,12 +28,14 @@ final class PostgresBranches implements Branches {
         "SELECT pg_catalog.pg_advisory_xact_lock('" + key + "'); PREPARE TRANSACTION " + name(id));
   }
 
+  /** It gives one row, since it runs under the row limit of the statement that it travels with. */
   @Override
   public String awaitingPrepared() {
     return """
-        SELECT pg_catalog.pg_advisory_lock_shared(k), pg_catalog.pg_advisory_unlock_shared(k) FROM \
+        SELECT count(*) FROM \
+        (SELECT pg_catalog.pg_advisory_lock_shared(k), pg_catalog.pg_advisory_unlock_shared(k) FROM \
         (SELECT ('x' || substr(gid, %d, 16))::bit(64)::bigint AS k FROM pg_catalog.pg_prepared_xact() \
-        WHERE starts_with(gid, '%s')) AS branch"""
+        WHERE starts_with(gid, '%s')) AS branch) AS awaited"""
         .formatted(prefix.length() + 1, prefix.replace("'", "''"));
   }
 

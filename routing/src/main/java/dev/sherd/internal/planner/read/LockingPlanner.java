@@ -9,6 +9,7 @@ import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.LosslessColumns;
@@ -70,7 +71,8 @@ final class LockingPlanner {
         anchor != null
             && anchor.block().equals(block)
             && (block.sources().size() == 1
-                || !requireNonNull(anchor.table()).primaryKey().isEmpty());
+                || (!requireNonNull(anchor.table()).primaryKey().isEmpty()
+                    && block.sources().stream().allMatch(each -> each.table() != null)));
     return identifiable
         ? new LockingPlanner(bound, requireNonNull(block.select()), requireNonNull(anchor))
             .plan(whole)
@@ -141,7 +143,25 @@ final class LockingPlanner {
     return edits
         .replace(
             query.paging().limitSpan(),
-            "LIMIT 1 OFFSET " + Tokens.marker(bound.arguments() + key.size()))
+            tieBreakers() + " LIMIT 1 OFFSET " + Tokens.marker(bound.arguments() + key.size()))
         .render();
+  }
+
+  /** The rows of a join that share an anchor are fetched by their position, which must not vary. */
+  private String tieBreakers() {
+    StringJoiner terms =
+        new StringJoiner(", ", query.paging().orderSpan().isEmpty() ? "ORDER BY " : ", ", "")
+            .setEmptyValue("");
+    for (Source source : anchor.block().sources()) {
+      Table joined = requireNonNull(source.table());
+      for (Column column : source.equals(anchor) ? List.<Column>of() : joined.columns()) {
+        if (joined.primaryKey().isEmpty()
+            ? binding.dialect().valueType(column).category() != ValueType.Category.UNHASHABLE
+            : joined.primaryKey().contains(column.name())) {
+          terms.add(source.ref(column.name()).quoted(binding.syntax()));
+        }
+      }
+    }
+    return terms.toString();
   }
 }
