@@ -35,6 +35,11 @@ public final class BitReversedIdGenerator implements BeforeExecutionGenerator, E
     sequence = id.sequence();
   }
 
+  /** For Hibernate 6, whose context is of another type. */
+  public BitReversedIdGenerator(BitReversedId id) {
+    sequence = id.sequence();
+  }
+
   @Override
   public void registerExportables(Database database) {
     // With a DROP, every schema update would start the sequence anew.

@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The reasons for which two answers to one statement may both be right. */
 enum OpenAnswer {
-  LIMIT_WITHOUT_ORDER("^(?!.*ORDER\\s+BY).*\\b(LIMIT|FETCH\\s+FIRST)\\b"),
+  LIMIT_WITHOUT_ORDER(
+      "\\b(SELECT|UPDATE|DELETE)\\b((?!ORDER\\s+BY|SELECT).)*\\b(LIMIT|FETCH\\s+FIRST)\\b"),
+  GAPS_IN_GENERATED_KEYS("nextval\\('\\w+_\\w+_seq'"),
   AGGREGATE_WITHOUT_ORDER("\\b(array_agg|string_agg|group_concat|jsonb?_agg)\\s*\\((?![^)]*ORDER)"),
   CLOCK_OR_CHANCE("\\b(now|random|rand|clock_timestamp|sysdate|uuid)\\s*\\(|current_timestamp"),
   PLAN("^\\s*EXPLAIN\\b"),

@@ -75,7 +75,9 @@ final class Script {
       return statements;
     }
     try {
-      List<Tokens> split = Tokens.of(whole + "\n sentinel", syntax).statements();
+      // A comment that the server executes is a statement too.
+      List<Tokens> split =
+          Tokens.of(whole.replace("/*!", "x/*") + "\n sentinel", syntax).statements();
       if (!split.isEmpty() && split.get(split.size() - 1).text().equals("sentinel")) {
         int from = 0;
         for (Tokens each : split.subList(0, split.size() - 1)) {

@@ -29,8 +29,7 @@ public final class TwinSuites {
           Syntax.Feature.BACKTICK_NAMES,
           Syntax.Feature.HASH_COMMENTS,
           Syntax.Feature.DOUBLE_QUOTED_STRINGS,
-          Syntax.Feature.BACKSLASH_ESCAPES,
-          Syntax.Feature.EXECUTED_COMMENTS);
+          Syntax.Feature.BACKSLASH_ESCAPES);
 
   private TwinSuites() {}
 
@@ -76,7 +75,7 @@ public final class TwinSuites {
         Databases one = new Databases(twin);
         Connection sherd = shards.cluster(name);
         Connection plain = one.plain(name)) {
-      Judge judge = new Judge(sherd, plain);
+      Judge judge = new Judge(sherd, plain, syntax.equals(MYSQL));
       for (Path file : setup) {
         Script.read(file, syntax).forEach(judge::run);
       }

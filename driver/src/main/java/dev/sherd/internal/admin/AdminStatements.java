@@ -6,10 +6,13 @@ import dev.sherd.internal.backend.DdlRules;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.UninterpretedDdl;
 import dev.sherd.internal.ddl.table.ShowCreate;
+import dev.sherd.internal.exec.ConnectionWatch;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.exec.Rows;
@@ -35,6 +38,7 @@ import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -82,8 +86,8 @@ public final class AdminStatements {
       case "SHOW" ->
           in.sees("TABLES") || in.sees("FULL", "TABLES")
               ? withoutInternalNames(onHomeShard())
-              : onHomeShard();
-      case "DESCRIBE", "DESC" -> onHomeShard();
+              : describesColumns(in) ? withIdentities(in) : onHomeShard();
+      case "DESCRIBE", "DESC" -> describe(in);
       case "DO" -> block();
       case "BACKUP", "RESTORE" -> throw oneShardOnly();
       default -> maintenance();
@@ -100,9 +104,42 @@ public final class AdminStatements {
     return send(execution.connection(session.homeShard(), Access.READ), tokens.text(), expected);
   }
 
+  private static boolean describesColumns(TokenReader in) {
+    in.accept("FULL");
+    return in.acceptAny("COLUMNS", "FIELDS") && in.acceptAny("FROM", "IN");
+  }
+
+  /** It also stands for EXPLAIN, which must not be shown a stand-in. */
+  private Outcome describe(TokenReader in) throws SQLException {
+    if (hasWord("SELECT|UPDATE|DELETE|INSERT|REPLACE")) {
+      UninterpretedDdl.requireNoListedName(tokens, execution.namespace());
+      return onHomeShard();
+    }
+    return withIdentities(in);
+  }
+
+  /** A stand-in's columns, as they would be if the backend filled its keys. */
+  private Outcome withIdentities(TokenReader in) throws SQLException {
+    Entry entry = in.peek().isName() ? execution.namespace().listed(in.qualifiedName()) : null;
+    Outcome listing = onHomeShard();
+    if (!(entry instanceof Table table) || in.sees("FROM") || in.sees("IN")) {
+      return listing;
+    }
+    return rewritten(
+        listing,
+        (row, columns) -> {
+          Column column = table.find(String.valueOf(row[0]), tokens.syntax());
+          for (int i = 0; column != null && column.identity() != null && i < row.length; i++) {
+            row[i] = columns.get(i).label().equals("Extra") ? "auto_increment" : row[i];
+          }
+          return true;
+        });
+  }
+
   private Outcome block() throws SQLException {
-    Ddl.requireNoListedName(tokens, execution.namespace());
-    return send(execution.connection(0, Access.WRITE), tokens.text(), expected);
+    UninterpretedDdl.requireNoListedName(tokens, execution.namespace());
+    return ConnectionWatch.of(execution, tokens)
+        .run(true, () -> send(execution.connection(0, Access.WRITE), tokens.text(), expected));
   }
 
   private Outcome showCreate(TokenReader in) throws SQLException {
@@ -119,13 +156,20 @@ public final class AdminStatements {
             List.<@Nullable Object[]>of(new @Nullable Object[] {table.name().name(), ddl})));
   }
 
-  private Outcome withoutInternalNames(Outcome listing) throws SQLException {
+  private static Outcome withoutInternalNames(Outcome listing) throws SQLException {
+    return rewritten(listing, (row, columns) -> !Catalog.isInternalName(String.valueOf(row[0])));
+  }
+
+  /** The function may change each row, and says whether to keep it. */
+  private static Outcome rewritten(
+      Outcome listing, BiPredicate<@Nullable Object[], List<ColumnInfo>> keep) throws SQLException {
     try (Cursor rows = requireNonNull(listing.rows())) {
       List<ColumnInfo> columns = Rows.columnsOf(rows.metaData());
       List<@Nullable Object[]> kept = new ArrayList<>();
       while (rows.next()) {
-        if (!Catalog.isInternalName(rows.holder(1).getString(1))) {
-          kept.add(WriteResultBuilder.objects(rows.holder(1), columns.size()));
+        @Nullable Object[] row = WriteResultBuilder.objects(rows.holder(1), columns.size());
+        if (keep.test(row, columns)) {
+          kept.add(row);
         }
       }
       return Outcome.ofRows(new ValuesCursor(columns, kept));
@@ -172,7 +216,7 @@ public final class AdminStatements {
     }
     // MariaDB's ANALYZE can run a query or a write.
     if (hasWord("SELECT|UPDATE|DELETE|INSERT")) {
-      Ddl.requireNoListedName(tokens, execution.namespace());
+      UninterpretedDdl.requireNoListedName(tokens, execution.namespace());
       return onHomeShard();
     }
     return routeByBackend();

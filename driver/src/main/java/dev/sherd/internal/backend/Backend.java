@@ -170,4 +170,14 @@ public interface Backend {
   TableCloner cloner();
 
   Values values();
+
+  /** Null where stored code cannot build SQL. */
+  default @Nullable DynamicSql dynamicSql() {
+    return null;
+  }
+
+  /** What the options of the backend's driver ask of each logical connection. */
+  default ConnectionDefaults connectionDefaults() {
+    return ConnectionDefaults.USUAL;
+  }
 }

@@ -77,4 +77,14 @@ public interface GeneratedKeys {
   default @Nullable Cursor fromLastInsertId(long key) {
     return null;
   }
+
+  /**
+   * As {@link #watch}, for an upsert of one row whose key Sherd has filled. Ask first whether it
+   * was inserted; if not, its key is that of the old row, where the backend's driver would give
+   * that.
+   */
+  default Watch watchUpsert(CachedStatements connection, ShardSql upsert, @Nullable Object newKey)
+      throws SQLException {
+    return watch(connection, upsert, NONE);
+  }
 }

@@ -20,12 +20,9 @@ public interface ServerCommits {
   /** The connection is to that shard. */
   Branches branches(Connection connection, String cluster, int shard) throws SQLException;
 
-  /**
-   * The text that runs the insert of a decision, and makes the commit that follows safe to rely on:
-   * on disk before anyone sees it.
-   */
-  default String deciding(String insert) {
-    return insert;
+  /** An INSERT or UPDATE, changed so that the commit of its transaction waits for the disk. */
+  default String durably(String write) {
+    return write;
   }
 
   /** Between an INSERT's values and its assignments to the row that has the key already. */

@@ -65,4 +65,19 @@ public interface SessionSupport {
   default boolean isolationIsAnOption() {
     return false;
   }
+
+  /** For the calls that Sherd cannot answer itself, as in a routine or with an argument. */
+  default LastKeyUse lastKeyUse(Tokens statement, boolean callsUserCode) {
+    return LastKeyUse.NONE;
+  }
+
+  /** The query for the step and the offset of generated keys; null where a session has none. */
+  default @Nullable String keyStepQuery() {
+    return null;
+  }
+
+/** What a connection needs in order to write Sherd's own tables. */
+default List<Setting> forBookkeeping() {
+return List.of();
+}
 }

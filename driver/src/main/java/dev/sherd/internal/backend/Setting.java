@@ -92,7 +92,14 @@ public final class Setting {
     return saver == null ? null : saver.on(connection);
   }
 
-  public void applyTo(Connection connection) throws SQLException {
+  /** Applies a restorable one, and returns what takes it back. */
+public Undo hold(Connection connection) throws SQLException {
+Undo undo = requireNonNull(save(connection));
+applyTo(connection);
+return undo;
+}
+
+public void applyTo(Connection connection) throws SQLException {
     action.on(connection);
   }
 

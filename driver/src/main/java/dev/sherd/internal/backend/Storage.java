@@ -157,4 +157,10 @@ public interface Storage {
   default String dropScratch(String name) {
     return "DROP TABLE IF EXISTS " + name;
   }
+
+  /** The sequences that are dropped and restarted with a table. */
+  default List<ObjectName> ownedSequences(Connection connection, ObjectName table)
+      throws SQLException {
+    return List.of();
+  }
 }

@@ -100,4 +100,9 @@ public interface Values {
   default List<String> typeNames(ResultSetMetaData columns) throws SQLException {
     return List.of();
   }
+
+  /** Keeps a statement's results in text form. Returns whether it now differs from a new one. */
+  default boolean keepTextual(PreparedStatement statement) throws SQLException {
+    return false;
+  }
 }

@@ -61,4 +61,9 @@ public interface WriteRules {
   default String asPrimaryKeyViolation(String message) {
     return message;
   }
+
+  /** Whether the count of an UPDATE has the rows that it found and left as they were. */
+  default boolean countsUnchangedRows() {
+    return true;
+  }
 }

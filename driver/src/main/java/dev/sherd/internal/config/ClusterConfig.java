@@ -95,6 +95,21 @@ public final class ClusterConfig {
     return url.backendUrl(location(shard));
   }
 
+  /**
+   * As {@link #shardUrl(int)}, with other values for those of these options that were given. Of two
+   * in a URL, the servers' drivers take the later, and either wins over a property.
+   */
+  public String shardUrl(int shard, Map<String, String> overrides) {
+    StringBuilder text = new StringBuilder(shardUrl(shard));
+    overrides.forEach(
+        (option, value) -> {
+          if (backendOption(option) != null) {
+            text.append(text.indexOf("?") < 0 ? '?' : '&').append(option).append('=').append(value);
+          }
+        });
+    return text.toString();
+  }
+
   private String location(int shard) {
     return shard < shardLocations.size()
         ? shardLocations.get(shard)

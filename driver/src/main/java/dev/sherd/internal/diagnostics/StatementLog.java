@@ -103,4 +103,9 @@ public final class StatementLog {
     }
     return text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + "..." : text.toString();
   }
+
+  /** Whether the running statement went to shard 0 as it was, or was not planned at all. */
+  public boolean passedThrough() {
+    return step == PlanStep.PASS_THROUGH || step == PlanStep.OTHER;
+  }
 }

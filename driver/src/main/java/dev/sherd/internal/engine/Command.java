@@ -5,14 +5,18 @@ import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.job.check.CheckTableStatement;
 import dev.sherd.internal.session.SessionCommandParser;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Parser;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** One statement, sorted by its first words. Immutable. */
 sealed interface Command {
@@ -25,6 +29,13 @@ sealed interface Command {
    * @param prefix ROUTE, DISTRIBUTED, or the words of the backend's own
    */
   record Explain(String prefix, Shape shape) implements Command {}
+
+  /**
+   * MariaDB's EXECUTE IMMEDIATE.
+   *
+   * @param shape a query for its text and then its values
+   */
+  record Immediate(Shape shape) implements Command {}
 
   /** DDL, or a statement about the connection or the whole database. */
   record Other(Tokens tokens) implements Command {}
@@ -39,12 +50,29 @@ sealed interface Command {
       }
       return new Other(tokens);
     }
+    if (tokens.get(0).is("EXECUTE")
+        && tokens.get(1).is("IMMEDIATE")
+        && tokens.syntax().has(Syntax.Feature.MARIADB_COMMENTS)) {
+      Tokens query = Tokens.of(immediateQuery(tokens), tokens.syntax());
+      return new Immediate(prepared ? Shape.ofPrepared(query) : Shape.ofPlain(query));
+    }
     int start = tokens.get(0).is("EXPLAIN") ? explained(tokens) : 0;
     Tokens statement = start == 0 ? tokens : tokens.slice(new Span(start, tokens.size()));
     Shape shape = prepared ? Shape.ofPrepared(statement) : Shape.ofPlain(statement);
     return start == 0
         ? new Run(shape)
         : new Explain(tokens.text(new Span(1, start)).toUpperCase(Locale.ROOT), shape);
+  }
+
+  private static String immediateQuery(Tokens tokens) throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    while (!in.atEnd() && !in.sees("USING")) {
+      in.skip();
+    }
+    return new Edits(tokens)
+        .replace(new Span(0, 2), "SELECT")
+        .replace(new Span(in.position(), Math.min(tokens.size(), in.position() + 1)), ",")
+        .render();
   }
 
   /** Where the explained statement starts; 0 if there is none, as in MySQL's EXPLAIN of a table. */
@@ -57,6 +85,10 @@ sealed interface Command {
       if (ours) {
         break;
       }
+      if (tokens.get(i).is("CREATE") || tokens.get(i).is("DECLARE")) {
+        throw SqlState.REFUSED.error(
+            "EXPLAIN takes the query alone, without " + tokens.get(i).word() + ".");
+      }
     }
     if (ours) {
       throw SqlState.REFUSED.error(
@@ -67,22 +99,28 @@ sealed interface Command {
     return 0;
   }
 
+  /** Null for a statement that is not planned. */
+  default @Nullable Shape shape() {
+    return null;
+  }
+
   default String text() {
-    if (this instanceof Explain explain) {
-      return "EXPLAIN " + explain.prefix + " " + explain.shape.text();
+    Shape shape = shape();
+    if (shape == null) {
+      return ((Other) this).tokens.text();
     }
-    return this instanceof Run run ? run.shape.text() : ((Other) this).tokens.text();
+    return this instanceof Explain explain
+        ? "EXPLAIN " + explain.prefix + " " + shape.text()
+        : shape.text();
   }
 
   default int argumentCount() {
-    return this instanceof Run run
-        ? run.shape.argumentCount()
-        : this instanceof Explain explain ? explain.shape.argumentCount() : 0;
+    Shape shape = shape();
+    return shape == null ? 0 : shape.argumentCount();
   }
 
   default List<Argument> literals() {
-    return this instanceof Run run
-        ? run.shape.literals()
-        : this instanceof Explain explain ? explain.shape.literals() : List.of();
+    Shape shape = shape();
+    return shape == null ? List.of() : shape.literals();
   }
 }

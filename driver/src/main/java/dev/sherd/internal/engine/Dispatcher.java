@@ -1,13 +1,17 @@
 package dev.sherd.internal.engine;
 
 import dev.sherd.internal.admin.AdminStatements;
+import dev.sherd.internal.admin.Conditions;
 import dev.sherd.internal.admin.Explainer;
+import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.constraint.Cascades;
 import dev.sherd.internal.constraint.IndexWriter;
 import dev.sherd.internal.constraint.MoveLog;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.exec.ConnectionWatch;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.exec.ShardExecutor;
@@ -21,7 +25,9 @@ import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
+import dev.sherd.internal.result.ValuesCursor;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
@@ -61,9 +67,15 @@ final class Dispatcher {
       if (planned.plan().stars() == Plan.Stars.EXPANDED) {
         execution.freshness().reliesOn(execution.anyShard());
       }
+      if (planned.effect() == SessionEffect.READS_WARNINGS && Conditions.areKept(execution)) {
+        return Conditions.answer(execution.namespace().lex(run.shape().text()), execution);
+      }
       try {
-        return run(
-            planned.plan().step(), execution.start(planned, arguments), statement.keys, expected);
+        Plan.Step step = planned.plan().step();
+        PlanContext context = execution.start(planned, arguments);
+        return planned.isWatched()
+            ? watched(planned, () -> run(step, context, statement.keys, expected))
+            : run(step, context, statement.keys, expected);
       } catch (SQLException e) {
         // Some steps are planned only as they run, and can find the statement malformed too.
         throw Failure.kindOf(e) == FailureKind.UNKNOWN_TABLE && !Failure.of(e).fromShard()
@@ -79,7 +91,11 @@ final class Dispatcher {
     }
     Tokens tokens = ((Command.Other) statement.command).tokens();
     execution.freshness().settle();
-    execution.expect(execution.cluster().backend().sessions().effectOf(tokens));
+    SessionEffect effect = execution.cluster().backend().sessions().effectOf(tokens);
+    if (effect == SessionEffect.READS_WARNINGS && Conditions.areKept(execution)) {
+      return Conditions.answer(tokens, execution);
+    }
+    execution.expect(effect);
     if (CheckTableStatement.handles(tokens)) {
       return new CheckTableStatement(execution).run(tokens, expected);
     }
@@ -88,6 +104,23 @@ final class Dispatcher {
     }
     expected.require(false);
     return new DdlDispatcher(execution).run(tokens);
+  }
+
+  /** The drivers give a key that a write has set with LAST_INSERT_ID as its generated key. */
+  private Outcome watched(CachedPlan planned, SqlWork<Outcome> statement) throws SQLException {
+    long before = execution.values().lastInserted();
+    Outcome outcome =
+        new ConnectionWatch(execution, planned.code(), planned.lastKey())
+            .run(planned.plan().step() instanceof Plan.PassThrough, statement);
+    long key = execution.values().lastInserted();
+    if (outcome.rows() != null || outcome.keys() != null || key == before) {
+      return outcome;
+    }
+    return new Outcome.OfCount(
+        outcome.count(),
+        new ValuesCursor(
+            List.of(ColumnInfo.bigint("insert_id")),
+            List.<@Nullable Object[]>of(new @Nullable Object[] {key})));
   }
 
   private Outcome run(Plan.Step step, PlanContext context, KeyRequest keys, ResultKind expected)

@@ -9,6 +9,7 @@ import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.error.RetryPolicy;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.BatchOutcome;
 import dev.sherd.internal.exec.Freshness;
@@ -34,8 +35,10 @@ import dev.sherd.internal.query.IndexReader;
 import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.ColumnsMetaData;
+import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.session.CatalogView;
 import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.session.Diagnostic;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionCommandParser;
 import dev.sherd.internal.session.SessionCommands;
@@ -52,6 +55,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one logical connection's statements: lex, look up the plan, bind, route, execute, merge. */
@@ -163,15 +167,45 @@ public final class Engine implements SqlEngine {
     session.log().begin();
     try {
       PointRead again = PointRead.of(statement, parameters, expected, control);
-      return again == null
-          ? run(statement, parameters, expected, control)
-          : retries.run(control, again);
+      return ended(
+          again == null || savesStatements()
+              ? run(statement, parameters, expected, control)
+              : retries.run(control, again),
+          control);
     } catch (SQLException e) {
-      throw session.log().failed(e);
+      throw failed(e, control);
     } finally {
       session.log().end(statement.command.text(), 1);
       control.end();
     }
+  }
+
+  private Outcome ended(Outcome outcome, StatementControl control) {
+    if (cluster.backend().sessions().keepsWarnings()) {
+      values.ended(
+          outcome.rows() == null ? outcome.count() : -1,
+          session.log().passedThrough() ? null : control.conditions());
+    }
+    return outcome;
+  }
+
+  private SQLException failed(SQLException error, StatementControl control) {
+    if (cluster.backend().sessions().keepsWarnings()) {
+      Diagnostic last =
+          new Diagnostic("Error", error.getErrorCode(), String.valueOf(error.getMessage()));
+      values.ended(-1, Stream.concat(control.conditions().stream(), Stream.of(last)).toList());
+    }
+    return session.log().failed(error);
+  }
+
+  private boolean savesStatements() {
+    return ofApplication
+        && cluster.backend().connectionDefaults().savesEachStatement()
+        && session.transactions().inTransaction();
+  }
+
+  private <T> T saving(SqlWork<T> statement) throws SQLException {
+    return savesStatements() ? session.atomicity().underSavepoint(statement) : statement.run();
   }
 
   /** One outcome for each statement in the text, and at least one. */
@@ -180,6 +214,7 @@ public final class Engine implements SqlEngine {
       throws SQLException {
     List<Outcome> outcomes = new ArrayList<>();
     begin(control);
+    control.markPlainText();
     try {
       List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
       if (statements.size() > 1) {
@@ -193,10 +228,12 @@ public final class Engine implements SqlEngine {
         session.log().begin();
         try {
           outcomes.add(
-              executeOne(
-                  statement, keys, outcomes.isEmpty() ? expected : ResultKind.EITHER, control));
+              ended(
+                  executeOne(
+                      statement, keys, outcomes.isEmpty() ? expected : ResultKind.EITHER, control),
+                  control));
         } catch (SQLException e) {
-          throw session.log().failed(e);
+          throw failed(e, control);
         } finally {
           session.log().end(statement.text(), 1);
         }
@@ -253,11 +290,52 @@ public final class Engine implements SqlEngine {
     if (statement.command instanceof Command.Other other
         && SessionCommandParser.handles(other.tokens())) {
       expected.require(false);
-      new SessionCommands(session).run(other.tokens());
-      return Outcome.ofCount(0);
+      SqlWork<Outcome> command =
+          () -> {
+            new SessionCommands(session).run(other.tokens());
+            return Outcome.ofCount(0);
+          };
+      return other.tokens().get(0).is("SET") && !other.tokens().get(1).is("TRANSACTION")
+          ? saving(command)
+          : command.run();
     }
-    return retries.run(
-        control, execution -> new Dispatcher(execution).run(statement, arguments, expected));
+    if (statement.command instanceof Command.Immediate immediate) {
+      return executeImmediate(immediate, arguments, statement.keys, expected, control);
+    }
+    return saving(
+        () ->
+            retries.run(
+                control,
+                execution -> new Dispatcher(execution).run(statement, arguments, expected)));
+  }
+
+  /** Has the text and its values worked out, and runs it as the application's own statement. */
+  private Outcome executeImmediate(
+      Command.Immediate command,
+      @Nullable Argument[] arguments,
+      KeyRequest keys,
+      ResultKind expected,
+      StatementControl control)
+      throws SQLException {
+    Argument[] parts;
+    try (Cursor row =
+        requireNonNull(
+            execute(command.shape(), arguments, KeyRequest.NONE, ResultKind.ROWS, control)
+                .rows())) {
+      row.next();
+      parts = new Argument[row.width()];
+      for (int i = 0; i < parts.length; i++) {
+        parts[i] =
+            Argument.Bound.of(
+                i == 0 ? row.holder(1).getString(1) : row.holder(i + 1).getObject(i + 1));
+      }
+    }
+    Prepared inner = prepare(String.valueOf(((Argument.Bound) parts[0]).value()), keys);
+    if (inner.command.argumentCount() != parts.length - 1) {
+      throw SqlState.PARAMETER_MISSING.error(
+          "EXECUTE IMMEDIATE needs one value after USING for each parameter.");
+    }
+    return run(inner, Arrays.copyOfRange(parts, 1, parts.length), expected, control);
   }
 
   public BatchOutcome executeBatch(
@@ -266,7 +344,7 @@ public final class Engine implements SqlEngine {
     begin(control);
     session.log().begin();
     try {
-      return new BatchRunner(this, statement, entries, control).run();
+      return saving(() -> new BatchRunner(this, statement, entries, control).run());
     } catch (SQLException e) {
       throw session.log().failed(e);
     } finally {

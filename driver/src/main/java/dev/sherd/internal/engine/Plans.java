@@ -47,9 +47,7 @@ final class Plans {
       int temporaries = describer.temporaries();
       var unused = describer.takeTemporaryTables();
       Plan plan = make(shape, statement.keys, execution);
-      planned =
-          new CachedPlan(
-              plan, new SessionEffects(execution.session()).of(namespace.lex(shape.text()), plan));
+      planned = new SessionEffects(execution.session()).of(namespace.lex(shape.text()), plan);
       execution.setTemporaryTables(describer.takeTemporaryTables());
       if (describer.described() > described) {
         // What shard 0 described may be the stand-in of a table that this JVM has not heard of.

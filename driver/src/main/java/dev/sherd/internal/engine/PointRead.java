@@ -75,6 +75,7 @@ final class PointRead implements SqlEngine.Attempt<Outcome> {
   private static @Nullable ShardQuery query(Prepared statement) {
     Plan plan = statement.planned == null ? null : statement.planned.plan();
     return plan != null
+            && !requireNonNull(statement.planned).isWatched()
             && statement.command instanceof Command.Run
             && plan.step() instanceof ReadPlan.Route route
             && route.query().point() != null

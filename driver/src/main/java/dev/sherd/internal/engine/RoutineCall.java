@@ -1,9 +1,10 @@
 package dev.sherd.internal.engine;
 
 import dev.sherd.internal.backend.SessionEffect;
-import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.UninterpretedDdl;
 import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.exec.ConnectionWatch;
 import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.planner.Planner;
@@ -58,16 +59,23 @@ public final class RoutineCall {
             execution.took(PlanStep.PASS_THROUGH);
             execution.freshness().reliesOn(0);
             execution.freshness().checkAbsences();
-            Ddl.requireNoListedName(tokens, execution.namespace());
+            UninterpretedDdl.requireNoListedName(tokens, execution.namespace());
             execution.freshness().settle();
             execution.expect(ANYTHING);
             boolean reads =
                 tokens.get(0).is("SELECT") || session.transactions().defaults().readOnly();
-            if (!execution.connection(0, reads ? Access.READ : Access.WRITE).equals(connection)) {
-              throw SqlState.NOT_READY.error(
-                  "The connection has been reset since the call was prepared. Prepare it again.");
-            }
-            return connection.call(physical -> execute.run());
+            return ConnectionWatch.of(execution, tokens)
+                .run(
+                    true,
+                    () -> {
+                      if (!execution
+                          .connection(0, reads ? Access.READ : Access.WRITE)
+                          .equals(connection)) {
+                        throw SqlState.NOT_READY.error(
+                            "The connection has been reset since the call was prepared. Prepare it again.");
+                      }
+                      return connection.call(physical -> execute.run());
+                    });
           });
     } catch (SQLException e) {
       throw session.log().failed(e);

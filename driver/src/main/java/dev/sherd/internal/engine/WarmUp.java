@@ -2,6 +2,7 @@ package dev.sherd.internal.engine;
 
 import dev.sherd.internal.analysis.Describer;
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.backend.LastKeyUse;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
@@ -13,6 +14,7 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.metadata.CachedPlan;
 import dev.sherd.internal.metadata.Schema;
+import dev.sherd.internal.metadata.ServerCode;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Shape;
@@ -58,7 +60,11 @@ public final class WarmUp implements Runnable, Describer {
       Shape shape = Shape.ofPrepared(namespace.lex("SELECT id FROM t WHERE id = ?"));
       schema.keep(
           new Schema.Key("", 1, KeyRequest.NONE, List.of()),
-          new CachedPlan(Planner.plan(shape, KeyRequest.NONE, namespace), SessionEffect.NONE));
+          new CachedPlan(
+              Planner.plan(shape, KeyRequest.NONE, namespace),
+              SessionEffect.NONE,
+              ServerCode.NONE,
+              LastKeyUse.NONE));
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }

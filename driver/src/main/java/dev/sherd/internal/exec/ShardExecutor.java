@@ -8,10 +8,13 @@ import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.session.Diagnostic;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.transaction.Access;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -128,11 +131,50 @@ public final class ShardExecutor {
       statement = connection.prepare(sql);
       connection.bind(statement, sql);
       boolean tuned = fetch.applyTo(statement);
+      ShardSql kept = asTheApplicationWould(statement, sql);
       control.starting(statement);
-      return new ShardRows(this, connection, sql, statement, connection.query(statement), tuned);
+      ResultSet rows = connection.query(statement);
+      // Asking would read the rest of a result that streams.
+      if (fetch.fetchSize == 0) {
+        takeWarnings(connection, statement);
+      }
+      return new ShardRows(this, connection, kept, statement, rows, tuned);
     } catch (SQLException e) {
       throw abandon(connection, sql, statement, e);
     }
+  }
+
+  /**
+   * A driver may change how it gives values once a prepared statement has run often, which it never
+   * does for a plain one. Returns the statement as it is to be cached.
+   */
+  public ShardSql asTheApplicationWould(PreparedStatement statement, ShardSql sql)
+      throws SQLException {
+    return control.isPlainText() && backend.values().keepTextual(statement)
+        ? new ShardSql(sql.shard(), sql.sql(), sql.arguments(), sql.tables(), false)
+        : sql;
+  }
+
+  /** All copies of a broadcast table give the same, and Sherd's own statements concern no one. */
+  private void takeWarnings(ShardConnection connection, Statement statement) throws SQLException {
+    SQLWarning warning = backend.isRemote() ? statement.getWarnings() : null;
+    if (warning == null) {
+      return;
+    }
+    if (!context.isInner()
+        && (connection.shard() == 0 || context.footprint().broadcastTables().isEmpty())) {
+      control.warn(warning);
+      if (backend.sessions().keepsWarnings()) {
+        control.addConditions(
+            Jdbc.list(
+                connection.connection(),
+                row ->
+                    new Diagnostic(
+                        row.getString(1), row.getLong(2), catalog.toLogical(row.getString(3))),
+                "SHOW WARNINGS"));
+      }
+    }
+    statement.clearWarnings();
   }
 
   /** Opens one result for each statement. With a fetch size, they stream. */
@@ -199,6 +241,7 @@ public final class ShardExecutor {
       connection.bind(statement, sql);
       control.starting(statement);
       long count = connection.count(statement);
+      takeWarnings(connection, statement);
       control.finished(statement, connection);
       connection.giveBack(sql, statement);
       return count;
@@ -315,6 +358,7 @@ public final class ShardExecutor {
     }
     control.starting(statement);
     long[] counts = statement.executeLargeBatch();
+    takeWarnings(connection, statement);
     control.finished(statement, connection);
     return counts;
   }

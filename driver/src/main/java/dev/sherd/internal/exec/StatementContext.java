@@ -76,6 +76,7 @@ public final class StatementContext implements PlanServices {
   private @Nullable Map<List<Object>, Argument.Fetched> evaluated;
   private Access readAccess = Access.READ;
   private @Nullable ReadView view;
+  private @Nullable ConnectionWatch watch;
   private boolean guidesLocks;
   private boolean warnedOfScatter;
   private boolean readsLatest;
@@ -196,6 +197,9 @@ public final class StatementContext implements PlanServices {
     if (effect != SessionEffect.NONE && (shard == 0 || effectOnEveryShard)) {
       session.allowFor(effect, connection);
     }
+    if (watch != null) {
+      watch.beforeUse(connection);
+    }
     return connection;
   }
 
@@ -257,7 +261,16 @@ public final class StatementContext implements PlanServices {
 
   /** Whether the statement may change the state of each connection that runs it. */
   boolean hasSessionEffect() {
-    return effectOnEveryShard;
+    return effectOnEveryShard || isWatched();
+  }
+
+  void watchWith(ConnectionWatch given) {
+    watch = given;
+  }
+
+  /** Whether its code must run on the session's own connections, and so not on scratch tables. */
+  public boolean isWatched() {
+    return watch != null && watch.needsOwnConnections();
   }
 
   /** The state that a higher package keeps for this statement. It is made when first asked for. */
@@ -496,6 +509,13 @@ public final class StatementContext implements PlanServices {
     return function == SherdFunction.UUID
         ? backend().values().untyped(value)
         : Argument.Bound.of(value);
+  }
+
+  @Override
+  public Argument nextKey(Sequence sequence) throws SQLException {
+    return peekedKeys == null
+        ? Argument.Bound.of(values.nextKey(sequence))
+        : PlanServices.super.nextKey(sequence);
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.sherd.internal.error.Classified;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.Diagnostic;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -22,6 +23,7 @@ import java.util.Objects;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The limits, warnings and cancellation of one {@code java.sql.Statement}. */
@@ -36,6 +38,8 @@ public final class StatementControl {
   private int fetchSize;
   private long maxRows;
   private @Nullable SQLWarning warnings;
+  private List<Diagnostic> conditions = List.of();
+  private boolean plainText;
   private volatile @Nullable SqlState stopped;
 
   // Guarded by this.
@@ -76,13 +80,14 @@ public final class StatementControl {
 
   public void clearWarnings() {
     warnings = null;
+    conditions = List.of();
   }
 
   public void warn(String message) {
     warn(new SQLWarning(message, "01000"));
   }
 
-  public void warn(SQLWarning warning) {
+  public synchronized void warn(SQLWarning warning) {
     if (warnings == null) {
       warnings = warning;
     } else {
@@ -90,12 +95,31 @@ public final class StatementControl {
     }
   }
 
+  /** The warnings as the servers list them. */
+  public List<Diagnostic> conditions() {
+    return conditions;
+  }
+
+  synchronized void addConditions(List<Diagnostic> more) {
+    conditions = Stream.concat(conditions.stream(), more.stream()).toList();
+  }
+
+  /** This execution is that of a plain Statement. */
+  public void markPlainText() {
+    plainText = true;
+  }
+
+  boolean isPlainText() {
+    return plainText;
+  }
+
   /** An execution starts, and lasts until {@link #end}. */
   public synchronized void begin(Session session) {
     workers = session.cluster().workers();
     executing = session.limits();
     executions++;
-    warnings = null;
+    plainText = false;
+    clearWarnings();
     if (stopped != null) {
       stopped = null;
     }

@@ -209,4 +209,8 @@ public class LogicalConnection extends ConnectionBase {
   public String toString() {
     return "Connection to " + config;
   }
+
+int defaultFetchSize() {
+return engine.session().cluster().backend().connectionDefaults().fetchSize();
+}
 }

@@ -1,5 +1,6 @@
 package dev.sherd.internal.metadata;
 
+import dev.sherd.internal.backend.LastKeyUse;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.text.Template;
@@ -12,12 +13,16 @@ import java.util.concurrent.ConcurrentMap;
 public final class CachedPlan {
   private final Plan plan;
   private final SessionEffect effect;
+  private final ServerCode code;
+  private final LastKeyUse lastKey;
   private final ConcurrentMap<Template, List<ColumnInfo>> described = new ConcurrentHashMap<>();
   private final FanOutLatency latency = new FanOutLatency();
   private volatile boolean proven;
   private volatile boolean rereads;
 
-  public CachedPlan(Plan plan, SessionEffect effect) {
+  public CachedPlan(Plan plan, SessionEffect effect, ServerCode code, LastKeyUse lastKey) {
+    this.code = code;
+    this.lastKey = lastKey;
     this.plan = plan;
     this.effect = effect;
   }
@@ -28,6 +33,19 @@ public final class CachedPlan {
 
   public SessionEffect effect() {
     return effect;
+  }
+
+  public ServerCode code() {
+    return code;
+  }
+
+  public LastKeyUse lastKey() {
+    return lastKey;
+  }
+
+  /** Whether Sherd must look at the connections before and after each run. */
+  public boolean isWatched() {
+    return !code.equals(ServerCode.NONE) || lastKey != LastKeyUse.NONE;
   }
 
   public FanOutLatency latency() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.concurrent.TimeLimits;
@@ -34,6 +35,7 @@ public final class Counters implements AutoCloseable {
   private final String clusterId;
   private final String table;
   private final boolean inOwnFile;
+  private final @Nullable ServerCommits server;
   private final ConcurrentMap<String, Generator> generators = new ConcurrentHashMap<>();
 
   /**
@@ -52,6 +54,7 @@ public final class Counters implements AutoCloseable {
     this.pool = pool;
     this.clusterId = clusterId;
     this.table = backend.storage().internalTable("sherd_counter");
+    this.server = backend.serverCommits();
     this.inOwnFile = backend.sideDatabases() != null;
   }
 
@@ -220,7 +223,8 @@ public final class Counters implements AutoCloseable {
     @Override
     public long lease(long atLeast, int count) throws SQLException {
       String higher = "CASE WHEN next_free > ? THEN next_free ELSE ? END";
-      String sql = "UPDATE " + table + " SET next_free = " + higher + " + ? WHERE counter = ?";
+      String update = "UPDATE " + table + " SET next_free = " + higher + " + ? WHERE counter = ?";
+      String sql = server == null ? update : server.durably(update);
       return pool.useCounters(
           connection -> {
             if (!exists || inOwnFile) {

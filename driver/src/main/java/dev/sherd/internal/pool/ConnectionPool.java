@@ -72,7 +72,7 @@ public final class ConnectionPool implements AutoCloseable {
     this.admission = new Admission(cap);
     this.internal =
         SessionState.DEFAULT
-            .with(backend.sessions().readOnly(false))
+            .with(backend.sessions().readOnly(false)).with(backend.sessions().forBookkeeping())
             .with(Setting.isolation(Connection.TRANSACTION_READ_COMMITTED));
     Backend.SideDatabases side = backend.sideDatabases();
     this.scratch = side == null ? null : add(0, side::connectScratch);

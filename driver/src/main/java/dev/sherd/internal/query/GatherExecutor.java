@@ -13,6 +13,7 @@ import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -56,6 +57,10 @@ final class GatherExecutor {
   }
 
   Rows open(Fetch fetch, boolean outermost) throws SQLException {
+    if (execution.isWatched()) {
+      throw SqlState.REFUSED.error(
+          "This statement needs rows of several shards in one place, where Sherd could not follow LAST_INSERT_ID or a function that builds SQL. Call that in a statement of its own.");
+    }
     try {
       for (GatherInput input : plan.inputs()) {
         load(input, outermost);

@@ -160,7 +160,10 @@ public final class QueryExecutor {
       return point;
     }
     BitSet shards = route.query().shards(context);
-    List<ShardSql> statements = shards.cardinality() > 1 ? null : route.query().on(shards, context);
+    List<ShardSql> statements =
+        shards.cardinality() > 1 || route.query().separatesPartitions(shards, context)
+            ? null
+            : route.query().on(shards, context);
     return statements == null || statements.size() > 1 ? null : statements.get(0);
   }
 

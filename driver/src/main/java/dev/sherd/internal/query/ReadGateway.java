@@ -75,7 +75,7 @@ public record ReadGateway(StatementContext execution) {
   }
 
   /** Runs statements that lock and count the rows of a write, and returns the sum. */
-  long lockAndCount(List<ShardSql> statements) throws SQLException {
+  public long lockAndCount(List<ShardSql> statements) throws SQLException {
     execution.freshness().checkLeases(statements);
     List<ShardRows> counts =
         execution

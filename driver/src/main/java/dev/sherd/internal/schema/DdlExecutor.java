@@ -6,6 +6,7 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.UninterpretedDdl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.table.CreateTableAs;
 import dev.sherd.internal.error.Failure;
@@ -60,7 +61,7 @@ public final class DdlExecutor {
     if ((temporary && (!ddl.get(2).is("VIEW") || Planner.listedName(ddl, namespace) == null))
         || (outsideTransactions && !Ddl.touchesCatalog(ddl, namespace))
         || dropsTemporary(ddl)) {
-      Ddl.requireNoListedName(ddl, namespace);
+      UninterpretedDdl.requireNoListedName(ddl, namespace);
       return new PassThroughExecutor(execution)
           .sendText(execution.connection(0, Access.READ), ddl.text(), ResultKind.EITHER);
     }
@@ -111,8 +112,9 @@ public final class DdlExecutor {
     if (copy.hasNothingToDo(new LiveDdlContext(execution))) {
       return Outcome.ofCount(0);
     }
-    String create = copy.create(columns(copy), namespace.syntax());
-    String insert = "INSERT INTO " + copy.name() + " " + copy.query();
+    List<Column> columns = columns(copy);
+    String create = copy.create(columns, namespace.dialect());
+    String insert = copy.insert(columns, namespace.syntax());
     SqlWork<Long> fill = () -> copy.withData() ? execute(insert) : 0;
     SqlTask drop = () -> apply(namespace.lex("DROP TABLE " + copy.name()));
     long count = SchemaChanger.of(session).createAndFill(() -> execute(create), fill, drop);

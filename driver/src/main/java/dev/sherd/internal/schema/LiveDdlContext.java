@@ -216,6 +216,13 @@ public final class LiveDdlContext implements DdlContext {
   }
 
   @Override
+  public List<ObjectName> ownedSequences(ObjectName table) throws SQLException {
+    return session
+        .peek(0)
+        .call(connection -> cluster.backend().storage().ownedSequences(connection, table));
+  }
+
+  @Override
   public TableFacts facts(ObjectName table) throws SQLException {
     return session.peek(0).call(connection -> cluster.backend().cloner().facts(connection, table));
   }

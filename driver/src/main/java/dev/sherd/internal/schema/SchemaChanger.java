@@ -1,5 +1,7 @@
 package dev.sherd.internal.schema;
 
+import dev.sherd.internal.backend.Setting;
+
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Undo;
@@ -162,6 +164,9 @@ public abstract class SchemaChanger {
         ShardConnection connection = session.peek(shard);
         connections.add(connection);
         locks.add(connection.hold(backend.storage()::holdSchema));
+for (Setting setting : backend.sessions().forBookkeeping()) {
+locks.add(connection.hold(setting::hold));
+}
       }
       log.finish(connections);
       work.on(connections, latestCatalog(connections));

@@ -40,6 +40,7 @@ public final class CatalogView {
   private final BitSet checkedInTransaction = new BitSet();
   private @Nullable List<String> searchPath;
   private @Nullable Boolean foreignKeys;
+  private @Nullable KeyStep keyStep;
   private @Nullable Namespace namespace;
   private Change change = Change.NONE;
 
@@ -72,7 +73,9 @@ public final class CatalogView {
   }
 
   public Namespace namespace(Catalog catalog) throws SQLException {
-    if (searchPath == null) {
+    // A schema that the path names may have been created or dropped since.
+    if (searchPath == null
+        || (namespace != null && namespace.catalog().version() != catalog.version())) {
       searchPath =
           cluster.dialect().has(Dialect.Trait.SCHEMAS)
               ? session.peek(session.anyShard()).call(cluster.backend()::searchPath)
@@ -98,6 +101,35 @@ public final class CatalogView {
   void forgetSettings() {
     searchPath = null;
     foreignKeys = null;
+    keyStep = null;
+  }
+
+  /** Which keys a session may generate. An offset above the increment counts for nothing. */
+  record KeyStep(long increment, long offset) {
+    static final KeyStep ONE = new KeyStep(1, 1);
+
+    boolean allows(long key) {
+      return Math.floorMod(key - (offset > increment ? 1 : offset), increment) == 0;
+    }
+  }
+
+  KeyStep keyStep() throws SQLException {
+    String sql = cluster.backend().sessions().keyStepQuery();
+    if (keyStep == null) {
+      keyStep =
+          sql == null
+              ? KeyStep.ONE
+              : session
+                  .peek(session.anyShard())
+                  .call(
+                      connection ->
+                          Jdbc.list(
+                                  connection,
+                                  row -> new KeyStep(row.getLong(1), row.getLong(2)),
+                                  sql)
+                              .get(0));
+    }
+    return keyStep;
   }
 
   public boolean enforcesForeignKeys() throws SQLException {

@@ -2,7 +2,9 @@ package dev.sherd.internal.session;
 
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.WholeNumbers;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -31,10 +33,15 @@ public final class Numbers {
       return ((Number) bound.value()).longValue();
     }
     String text = text(argument, cluster).strip();
+    BigInteger literal =
+        argument instanceof Argument.Literal ? WholeNumbers.parse(text, true) : null;
     try {
       return text.equalsIgnoreCase("null")
           ? null
-          : (Long) new BigDecimal(text).min(BigDecimal.valueOf(Long.MAX_VALUE)).longValueExact();
+          : (Long)
+              (literal == null ? new BigDecimal(text) : new BigDecimal(literal))
+                  .min(BigDecimal.valueOf(Long.MAX_VALUE))
+                  .longValueExact();
     } catch (NumberFormatException | ArithmeticException e) {
       throw SqlState.BAD_VALUE.error("The value of " + role + " must be a whole number.", e);
     }

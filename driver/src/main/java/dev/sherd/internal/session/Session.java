@@ -45,6 +45,7 @@ public final class Session implements AutoCloseable {
   private final SnapshotPolicy snapshots;
   private final CommitWaits waits;
   private final StatementLog log;
+  private final StoredRoutines routines = new StoredRoutines(this);
   private @Nullable Runnable beforeNextUse;
 
   private Session(ClusterServices cluster, boolean ofApplication, int places) {
@@ -64,8 +65,10 @@ public final class Session implements AutoCloseable {
   }
 
   /** One for the application. It borrows nothing yet. */
-  public static Session open(ClusterServices cluster) {
-    return new Session(cluster, true, 1);
+  public static Session open(ClusterServices cluster) throws SQLException {
+    Session session = new Session(cluster, true, 1);
+    session.transactions.setAutoCommit(cluster.backend().connectionDefaults().autoCommit());
+    return session;
   }
 
   /**
@@ -124,6 +127,10 @@ public final class Session implements AutoCloseable {
 
   public SnapshotPolicy snapshots() {
     return snapshots;
+  }
+
+  public StoredRoutines routines() {
+    return routines;
   }
 
   public StatementLog log() {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.SessionEffect;
-import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.UninterpretedDdl;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -15,13 +15,17 @@ import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Runs the statements about the connection or its transaction that are sent as text. */
 public record SessionCommands(Session session) {
+  private static final Pattern KEY_VARIABLE =
+      Pattern.compile("(?i)(?<![@\\w])(@@)?(\\w+\\.)?(insert_id|last_insert_id|identity)\\b");
+
   public void run(Tokens tokens) throws SQLException {
     SessionCommand command = SessionCommandParser.parse(tokens);
     if (tokens.get(0).is("SET") || tokens.get(0).is("RESET")) {
-      Ddl.requireNoListedName(tokens, session.view().namespaceWithoutSchemas());
+      UninterpretedDdl.requireNoListedName(tokens, session.view().namespaceWithoutSchemas());
     }
     try {
       run(command);
@@ -80,6 +84,9 @@ public record SessionCommands(Session session) {
    * It may change the session too, as SET RESOURCE GROUP does, so the connections are not reused.
    */
   private void setServers(String sql) throws SQLException {
+    if (session.cluster().backend().writes().commitsBefore(sql)) {
+      session.transactions().commitIfOpen();
+    }
     for (int shard : session.cluster().metadata().catalog().shards()) {
       ShardConnection connection = session.peek(shard);
       connection.markDirty();
@@ -88,6 +95,12 @@ public record SessionCommands(Session session) {
   }
 
   private void setSeveral(SessionCommand.SetSeveral set) throws SQLException {
+    if (set.pins()
+        && KEY_VARIABLE.matcher(set.sql()).find()
+        && !session.view().schema().catalog().tables().isEmpty()) {
+      throw SqlState.REFUSED.error(
+          "Sherd chooses the keys of distributed tables, so this SET would not reach them. Give the key in the INSERT, or call LAST_INSERT_ID(n).");
+    }
     Map<String, String> values = new HashMap<>();
     if (!set.sql().isEmpty()) {
       ShardConnection connection = session.peek(set.pins() ? 0 : session.anyShard());

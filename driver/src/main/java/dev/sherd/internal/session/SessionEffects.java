@@ -2,6 +2,7 @@ package dev.sherd.internal.session;
 
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.SessionSupport;
+import dev.sherd.internal.metadata.CachedPlan;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.sql.Tokens;
@@ -11,7 +12,31 @@ import java.util.Set;
 
 /** Finds out, once for each plan, how its statement depends on the connection that runs it. */
 public record SessionEffects(Session session) {
-  public SessionEffect of(Tokens statement, Plan plan) throws SQLException {
+  public CachedPlan of(Tokens statement, Plan plan) throws SQLException {
+    SessionEffect effect = effectOf(statement, plan);
+    boolean passed = plan.step() instanceof Plan.PassThrough;
+    boolean callsUserCode = plan.footprint().callsUserCode();
+    return new CachedPlan(
+        plan,
+        effect,
+        session
+            .routines()
+            .of(
+                statement,
+                passed
+                    && (callsUserCode
+                        || statement
+                            .words(statement.all())
+                            .matches(".* (FROM|INTO|UPDATE|TABLE) .*")),
+                callsUserCode),
+        session
+            .cluster()
+            .backend()
+            .sessions()
+            .lastKeyUse(statement, callsUserCode && effect == SessionEffect.KEEPS_STATE));
+  }
+
+  private SessionEffect effectOf(Tokens statement, Plan plan) throws SQLException {
     SessionSupport backend = session.cluster().backend().sessions();
     SessionEffect effect = backend.effectOf(statement);
     if (effect.compareTo(SessionEffect.READS_WARNINGS) >= 0) {

@@ -32,6 +32,8 @@ public final class SessionValues {
   private long changed;
   private long totalChanged;
   private boolean warnedOfMixedDates;
+  private @Nullable List<Diagnostic> conditions;
+  private boolean keepsConditions;
 
   public SessionValues(Session session) {
     this.session = session;
@@ -59,6 +61,27 @@ public final class SessionValues {
   public void changed(long rows) {
     changed = rows;
     totalChanged += Math.max(0, rows);
+  }
+
+  /** Those of the last statement; null if it was passed through. */
+  public @Nullable List<Diagnostic> conditions() {
+    return conditions;
+  }
+
+  /** The running statement only reads them. */
+  public void keepConditions() {
+    keepsConditions = true;
+  }
+
+  /**
+   * Notes how a statement has ended, where the backend lets the next one ask.
+   *
+   * @param count -1 if it returned rows or failed
+   */
+  public void ended(long count, @Nullable List<Diagnostic> raised) {
+    changed = count;
+    conditions = keepsConditions ? conditions : raised;
+    keepsConditions = false;
   }
 
   /** True only the first time. */
@@ -119,6 +142,21 @@ public final class SessionValues {
   private long next(Sequence sequence) throws SQLException {
     session.transactions().requireWritable();
     return counters.next(sequence);
+  }
+
+  /**
+   * The next key of an identity column that fits the session's {@code auto_increment_increment}.
+   */
+  public long nextKey(Sequence sequence) throws SQLException {
+    CatalogView.KeyStep step =
+        sequence.order() instanceof Ordered order && order.increment() == 1
+            ? session.view().keyStep()
+            : CatalogView.KeyStep.ONE;
+    long key = next(sequence);
+    while (!step.allows(key)) {
+      key = next(sequence);
+    }
+    return remember(sequence, key);
   }
 
   private Long remember(Sequence sequence, Long value) {

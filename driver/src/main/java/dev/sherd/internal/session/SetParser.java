@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads SET and RESET, and tells what each part sets and for how long. */
@@ -163,7 +164,9 @@ final class SetParser {
         sent.add(tokens.text(in.since(start)));
         pins = true;
       } else {
+        int from = in.position();
         SessionCommand part = assignment();
+        pins |= IntStream.range(from, in.position()).anyMatch(i -> tokens.get(i).isUserVariable());
         if (part instanceof SessionCommand.SetSession session && CONSUMED.contains(session.key())) {
           pins = true;
         } else {
@@ -204,6 +207,9 @@ final class SetParser {
     Span value = value(name);
     String sql = "SET " + (scoped ? own + " " : "") + tokens.text(in.since(start));
     if (SERVER_SCOPES.contains(own)) {
+      if (tokens.get(value.from()).isUserVariable()) {
+        throw computedOnEachShard();
+      }
       return new SessionCommand.SetServer(sql);
     }
     SessionCommand ofSherd = ofSherd(name, value, bare);
@@ -286,6 +292,13 @@ final class SetParser {
   }
 
   private void requireAllowed(String name, Span value) throws SQLException {
+    if (name.matches("completion_type|sql_select_limit|sql_auto_is_null")
+        && !word(value).matches("0|default|no_chain|off")) {
+      throw SqlState.REFUSED.error(
+          "The setting "
+              + name
+              + " would also change the statements that Sherd sends for itself. Leave it at its default.");
+    }
     boolean characterSet = name.equals("names") || name.matches("character[ _]set.*");
     if (name.equals("sql_mode")
         || (characterSet && !word(value).contains("utf8mb4"))
@@ -295,7 +308,7 @@ final class SetParser {
               + " it in the URL or on the servers.");
     }
     for (int i = value.from(); i < value.to(); i++) {
-      if (tokens.get(i).is("SELECT") || tokens.get(i).isUserVariable()) {
+      if (tokens.get(i).is("SELECT")) {
         throw computedOnEachShard();
       }
     }

@@ -6,21 +6,15 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.pool.ShardConnection;
-import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
-import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Describes unlisted tables over the session's own connection, which sees its temporary ones too.
  */
 public final class ShardZeroDescriber implements Describer {
-  private static final Pattern CALL = Pattern.compile("([\\w$]+)[\"`]?\\s*\\(");
 
   private final Session session;
   private final Storage storage;
@@ -82,27 +76,6 @@ public final class ShardZeroDescriber implements Describer {
 
   @Override
   public boolean usesNamedLocks(String function) throws SQLException {
-    if (!session.cluster().backend().locksRows()) {
-      return false;
-    }
-    Map<String, String> code = new HashMap<>();
-    session
-        .peek(session.anyShard())
-        .call(storage::storedCode)
-        .forEach((what, text) -> code.put(Syntax.lowerAscii(what), text));
-
-    Queue<String> called =
-        new ArrayDeque<>(List.of(function.substring(function.lastIndexOf('.') + 1)));
-    while (!called.isEmpty()) {
-      String name = Syntax.lowerAscii(called.remove());
-      if (session.cluster().dialect().namedLockResult(name) != null) {
-        return true;
-      }
-      String body = code.remove("the routine " + name);
-      if (body != null) {
-        CALL.matcher(body).results().forEach(call -> called.add(call.group(1)));
-      }
-    }
-    return false;
+    return session.routines().usesNamedLocks(function);
   }
 }

@@ -548,7 +548,9 @@ public final class TransactionManager {
           && !ending.deferredChecks().isEmpty()) {
         ending.deferredChecks().remove().run();
       }
-      if (state == TransactionState.FAILED && Failure.of(requireNonNull(failure)).fromShard()) {
+      if (state == TransactionState.FAILED
+          && Failure.of(requireNonNull(failure)).fromShard()
+          && !services.backend().connectionDefaults().savesEachStatement()) {
         // As on one PostgreSQL server, where the application has seen the error that aborted it.
         return;
       }

@@ -54,7 +54,8 @@ final class BatchExecutor {
   /** Empty, with nothing done, if the entries must run one by one. */
   Optional<BatchOutcome> run(KeyRequest keys) throws SQLException {
     Plan.Step step = planned.plan().step();
-    if (planned.plan().computed().stream().anyMatch(BatchExecutor::seesEarlierEntries)) {
+    if (planned.isWatched()
+        || planned.plan().computed().stream().anyMatch(BatchExecutor::seesEarlierEntries)) {
       return Optional.empty();
     }
     if (step instanceof InsertPlan insert && isIndependent(insert, keys)) {
@@ -132,7 +133,7 @@ final class BatchExecutor {
     for (int i = 0; i < entries.size(); i++) {
       add(InsertExecutor.statements(plan, ofEntry(plan, rows, i), execution.ring()));
     }
-    Watch watch = keys.watch(statements, false);
+    Watch watch = keys.watch(statements);
     List<Long> counts = byEntry(plan.table(), gateway.sendRowBatch(statements));
     if (watch != null) {
       keys.note(List.of(), total(counts), watch);

@@ -148,7 +148,10 @@ public final class InsertExecutor {
    */
   long send(InsertPlan form, List<InsertPlan.Row> rows) throws SQLException {
     List<ShardSql> statements = statements(form, rows, execution.ring());
-    Watch watch = keys.watch(statements, form.conflict() == Insert.Conflict.UPDATE);
+    Watch watch =
+        form.conflict() == Insert.Conflict.UPDATE
+            ? keys.watchUpsert(statements, rows.get(0))
+            : keys.watch(statements);
     long count = gateway.sendRows(table, statements, result);
     keys.note(rows, count, watch);
     return count;

@@ -49,15 +49,20 @@ final class InsertedKeys {
   }
 
   /** Call it just before the statements are sent. Null if their update count tells enough. */
-  @Nullable Watch watch(List<ShardSql> statements, boolean mayUpdate) throws SQLException {
-    boolean needed =
-        plan.keyColumn() != null
-            ? mayUpdate && !rules.areReturnedRows()
-            : backendsKey != null || (isLeftToBackend() && rules.areImplicit());
+  @Nullable Watch watch(List<ShardSql> statements) throws SQLException {
     ShardSql first = statements.get(0);
-    return needed
+    return plan.keyColumn() == null
+            && (backendsKey != null || (isLeftToBackend() && rules.areImplicit()))
         ? rules.watch(execution.connection(first.shard(), Access.WRITE), first, GeneratedKeys.NONE)
         : null;
+  }
+
+  /** As {@link #watch(List)}, for a row that may update an old one instead. */
+  @Nullable Watch watchUpsert(List<ShardSql> statements, InsertPlan.Row row) throws SQLException {
+    ShardSql first = statements.get(0);
+    return plan.keyColumn() == null || rules.areReturnedRows()
+        ? watch(statements)
+        : rules.watchUpsert(execution.connection(first.shard(), Access.WRITE), first, row.key());
   }
 
   /** Notes the keys of rows that were sent together, with their update count. */
@@ -74,8 +79,14 @@ final class InsertedKeys {
           result.key(backendsKey, plan.table(), key);
         }
       }
-    } else if ((!column.hidden() || rules.areImplicit() || plan.wantsHiddenKey())
-        && (watch == null || watch.inserted(count))) {
+    } else if (column.hidden() && !rules.areImplicit() && !plan.wantsHiddenKey()) {
+      return;
+    } else if (watch != null && !watch.inserted(count)) {
+      long old = rules.areImplicit() ? GeneratedKeys.NONE : watch.key(count);
+      if (old != GeneratedKeys.NONE) {
+        result.key(column, plan.table(), old);
+      }
+    } else {
       for (InsertPlan.Row row : rows) {
         result.key(column, plan.table(), row.key());
         if (row.key() instanceof Long key) {

@@ -195,6 +195,10 @@ public final class PassThroughExecutor {
       statement = prepare(connection, sql, keys);
       connection.bind(statement, sql);
       boolean tuned = Fetch.of(control).applyTo(statement);
+      sql =
+          expected == ResultKind.COUNT
+              ? sql
+              : execution.shards().asTheApplicationWould(statement, sql);
       control.starting(statement);
       ResultSet rows = null;
       long count = -1;

@@ -47,6 +47,7 @@ final class RowByRowExecutor {
   private final WriteResultBuilder uncounted;
 
   private final List<ShardSql> inPlace = new ArrayList<>();
+  private final List<ShardSql> counts = new ArrayList<>();
   private final List<ShardSql> leaving = new ArrayList<>();
   private final List<InsertPlan.Row> moved = new ArrayList<>();
 
@@ -137,6 +138,9 @@ final class RowByRowExecutor {
     if (insert == null || from.equals(place(plan.newPlace(), row))) {
       advanceCounter(row);
       inPlace.addAll(statements(execution, table, plan.byKey(), from, row));
+      if (countsBeforehand()) {
+        counts.addAll(statements(execution, table, plan.countByKey(), from, row));
+      }
     } else {
       requireMovable();
       leaving.addAll(statements(execution, table, plan.deleteByKey(), from, row));
@@ -161,7 +165,10 @@ final class RowByRowExecutor {
       execution.transactions().movesRow();
     }
     send(leaving, uncounted, true);
-    send(inPlace, result, plan.guarded());
+    if (!counts.isEmpty() && new ReadGateway(execution).lockAndCount(counts) < counts.size()) {
+      throw changedMeanwhile();
+    }
+    send(inPlace, result, plan.guarded() && !countsBeforehand());
     InsertPlan insert = plan.insert();
     int expected = result.countsExactly() ? moved.size() : Math.min(1, moved.size());
     // A constraint's own ON CONFLICT IGNORE could skip a row whose old version is gone.
@@ -177,11 +184,22 @@ final class RowByRowExecutor {
       throws SQLException {
     int rows = statements.size() / (table.broadcast() ? execution.ring().shards().length : 1);
     if (!statements.isEmpty() && gateway.sendRows(table, statements, into) < rows && mustFindRows) {
-      throw SqlState.ROLLED_BACK.error(
-          "A row of "
-              + table.name()
-              + " was changed by another transaction after this statement had read it.");
+      throw changedMeanwhile();
     }
+  }
+
+  private SQLException changedMeanwhile() {
+    return SqlState.ROLLED_BACK.error(
+        "A row of "
+            + table.name()
+            + " was changed by another transaction after this statement had read it.");
+  }
+
+  /** Whether an update count cannot tell a row that has changed from one that needed no change. */
+  private boolean countsBeforehand() {
+    return plan.guarded()
+        && plan.insert() != null
+        && !execution.backend().writes().countsUnchangedRows();
   }
 
   private void requireMovable() throws SQLException {

@@ -100,7 +100,9 @@ record UpdateDeleteExecutor(
 
   @Override
   public boolean isCountable() {
-    return plan.independent() && result.countsExactly();
+    return plan.independent()
+        && result.countsExactly()
+        && gateway.execution.backend().writes().countsUnchangedRows();
   }
 
   @Override

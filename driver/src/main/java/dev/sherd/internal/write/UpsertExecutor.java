@@ -182,9 +182,7 @@ final class UpsertExecutor {
     Argument.Fetched[] updated;
     if (old != null) {
       Index key = readsBack() ? unchangedKey(old, plan.image(row)) : null;
-      count =
-          gateway.sendRows(
-              table, InsertExecutor.statements(plan, List.of(row), execution.ring()), result);
+      count = inserts.send(plan, List.of(row));
       if (count > 0) {
         requireFirstWrite(plan.image(row));
       }

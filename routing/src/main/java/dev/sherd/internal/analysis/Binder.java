@@ -124,7 +124,9 @@ final class Binder {
     block.laterExpressions.addAll(select.having() == null ? List.of() : List.of(select.having()));
     block.laterExpressions.addAll(select.windows());
     block.laterExpressions.addAll(sorted);
-    block.aggregated = !select.groupSpan().isEmpty() || select.having() != null;
+    block.aggregated =
+        !select.groupSpan().isEmpty()
+            || (select.having() != null && !syntax.has(Feature.HAVING_FILTERS_ROWS));
     for (Expr expr : block.laterExpressions) {
       block.aggregated |= expr.anyMatch(binding::isAggregate);
       block.opaque |=

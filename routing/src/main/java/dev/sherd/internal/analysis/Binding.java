@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A parsed statement with every name resolved. */
 public final class Binding {
+  private volatile @Nullable Set<Source> separate;
   final Namespace namespace;
   final Tokens tokens;
   final Dml statement;
@@ -296,5 +297,13 @@ public final class Binding {
     ValueType type = dialect().valueType(left);
     return type.category() != ValueType.Category.UNHASHABLE
         && type.family().equals(dialect().valueType(right).family());
+  }
+
+  /** Whether each of its partitions needs a statement of its own. */
+  public boolean readsSeparately(Source source) {
+    if (separate == null) {
+      separate = SeparatePartitions.of(this);
+    }
+    return separate.contains(source);
   }
 }

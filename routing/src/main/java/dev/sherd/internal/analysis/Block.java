@@ -91,4 +91,8 @@ public final class Block {
   public boolean limits() {
     return paging != null && paging.limits();
   }
+
+  public boolean isSorted() {
+    return paging != null && !paging.order().isEmpty();
+  }
 }

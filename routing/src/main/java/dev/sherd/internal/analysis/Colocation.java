@@ -56,9 +56,15 @@ public record Colocation(
     return new Colocation(anchor, colocated, obstacle);
   }
 
-  /** The anchor's key, each part with the columns that equal it. */
+  /** What the rows of one statement share: the anchor's key, each part with its equal columns. */
   public List<Set<ColumnRef>> key(Binding binding) {
-    return key(binding, requireNonNull(anchor));
+    Source source = requireNonNull(anchor);
+    List<Set<ColumnRef>> key = new ArrayList<>(key(binding, source));
+    if (binding.readsSeparately(source)) {
+      String column = requireNonNull(requireNonNull(source.table).partitioning()).column();
+      key.add(binding.equalTo(source.ref(column), source));
+    }
+    return key;
   }
 
   private static List<Set<ColumnRef>> key(Binding binding, Source source) {
@@ -70,7 +76,7 @@ public record Colocation(
     for (Source source : block.sources) {
       Block inner =
           source.query != null && binding.ownsQuery(source) ? binding.block(source.query) : null;
-      if (source.keyed() && !source.nullable) {
+      if ((source.keyed() || binding.readsSeparately(source)) && !source.nullable) {
         anchors.add(source);
       } else if (inner != null
           && !source.nullable
@@ -122,7 +128,11 @@ public record Colocation(
 
   private static @Nullable String obstacle(Binding binding, Source anchor, Set<Source> colocated) {
     for (Source source : binding.sources) {
-      if (source.single()) {
+      if (binding.readsSeparately(source)
+          && (!source.equals(anchor) || !isOutermost(binding, source))) {
+        return "the partitions of " + source + " cannot be read as one";
+      }
+      if (source.single() && !source.equals(anchor)) {
         return source + " is on shard 0 only";
       }
       if (source.keyed() && !colocated.contains(source)) {
@@ -139,5 +149,11 @@ public record Colocation(
       }
     }
     return null;
+  }
+
+  private static boolean isOutermost(Binding binding, Source source) {
+    return binding.statement instanceof Query query
+        ? source.block.equals(binding.block(query))
+        : source.equals(binding.target);
   }
 }

@@ -7,23 +7,23 @@ import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Syntax.Feature;
+import dev.sherd.internal.sql.WholeNumbers;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.From;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Operator;
+import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Resolves the names in expressions, and expands stars. */
 final class NameResolver {
-  private static final Pattern POSITION = Pattern.compile("\\d[\\d_]{0,8}|0[xX]\\p{XDigit}{1,7}");
 
   private final Binding binding;
   private final Binder binder;
@@ -217,15 +217,13 @@ final class NameResolver {
                 && sign.children().size() == 1
             ? sign.children().get(0).bare()
             : core;
-    if (number instanceof Expr.Constant constant
-        && POSITION.matcher(constant.literal().text()).matches()
-        && (looksThrough || !constant.literal().text().contains("x"))) {
-      String digits = Syntax.lowerAscii(constant.literal().text()).replace("_", "");
-      int position =
-          (digits.startsWith("0x")
-                  ? Integer.parseInt(digits.substring(2), 16)
-                  : Integer.parseInt(digits))
-              - 1;
+    BigInteger ordinal =
+        number instanceof Expr.Constant constant
+            ? WholeNumbers.parse(
+                constant.literal().text(), looksThrough || syntax.has(Feature.RADIX_INTEGERS))
+            : null;
+    if (ordinal != null && ordinal.bitLength() < Integer.SIZE) {
+      int position = ordinal.intValue() - 1;
       boolean known = block.outputs != null && position >= 0 && position < block.outputs.size();
       record(
           core,
@@ -309,7 +307,12 @@ final class NameResolver {
   }
 
   private static boolean isHidden(Scope.Visible visible) {
-    return visible.name().equals(Column.AUTO_ID) && visible.columns().get(0).source().table != null;
+    if (visible.columns().isEmpty()) {
+      return false;
+    }
+    ColumnRef first = visible.columns().get(0);
+    Column stored = first.source().tableColumn(first.name());
+    return stored != null && !stored.visible();
   }
 
   private String outputName(Dml.Item item) {

@@ -25,6 +25,12 @@ public record Column(
   /** The key column that Sherd adds to a table with neither a primary key nor a clause. */
   public static final String AUTO_ID = "__adb_auto_id__";
 
+  /** Follows the type of a column that {@code *} and an INSERT with no list leave out. */
+  public static final String INVISIBLE = " /* invisible */";
+
+  /** Follows the type of a column that each change of its row sets to the current time. */
+  public static final String UPDATES_ITSELF = " /* on update */";
+
   /**
    * How Sherd fills an identity column.
    *
@@ -43,6 +49,10 @@ public record Column(
 
   public boolean hidden() {
     return name.equals(AUTO_ID);
+  }
+
+  public boolean visible() {
+    return !hidden() && !type.contains(INVISIBLE);
   }
 
   /** Whether Sherd supplies the value when an INSERT does not. */

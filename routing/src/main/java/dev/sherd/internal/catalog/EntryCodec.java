@@ -323,6 +323,7 @@ public final class EntryCodec {
   private void writeSequence(String at, Sequence sequence) {
     put(at + "counter", sequence.counter());
     put(at + "cache", sequence.cache());
+    put(at + "origin", sequence.origin());
     if (sequence.order() instanceof Ordered ordered) {
       put(at + "start", ordered.start());
       put(at + "increment", ordered.increment());
@@ -344,7 +345,12 @@ public final class EntryCodec {
                 number(at + "skipMin"),
                 number(at + "skipMax"))
             : new Ordered(number(at + "start"), number(at + "increment"), number(at + "limit"));
-    return new Sequence(name, text(at + "counter"), order, (int) number(at + "cache"));
+    return new Sequence(
+        name,
+        text(at + "counter"),
+        order,
+        (int) number(at + "cache"),
+        properties.containsKey(at + "origin") ? (Long) number(at + "origin") : null);
   }
 
   /** Null and false are stored by their absence. */

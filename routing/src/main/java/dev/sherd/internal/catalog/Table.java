@@ -118,7 +118,7 @@ public record Table(
   }
 
   public List<Column> visibleColumns() {
-    return columns.stream().filter(column -> !column.hidden()).toList();
+    return columns.stream().filter(Column::visible).toList();
   }
 
   /** The columns that decide where a row lies. */

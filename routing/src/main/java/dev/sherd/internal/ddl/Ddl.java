@@ -1,10 +1,8 @@
 package dev.sherd.internal.ddl;
 
 import dev.sherd.internal.analysis.Namespace;
-import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
-import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
@@ -13,10 +11,8 @@ import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.change.WriteFence;
 import dev.sherd.internal.ddl.move.Moves;
-import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.parse.Layout;
 import dev.sherd.internal.ddl.parse.StoredCode;
-import dev.sherd.internal.ddl.table.AlterActions;
 import dev.sherd.internal.ddl.table.AlterLayout;
 import dev.sherd.internal.ddl.table.AlterTable;
 import dev.sherd.internal.ddl.table.CreateTable;
@@ -25,7 +21,6 @@ import dev.sherd.internal.ddl.table.IndexDdl;
 import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.SequenceDdl;
 import dev.sherd.internal.ddl.table.ViewDdl;
-import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
@@ -38,10 +33,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,14 +43,10 @@ public final class Ddl {
   private static final Set<String> VERBS =
       Set.of("CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE", "RENAME");
 
-  /** What a column or a pushed-down expression may need on any shard. */
-  private static final Set<String> ON_EVERY_SHARD =
-      Words.of("FUNCTION TYPE DOMAIN EXTENSION SCHEMA COLLATION AGGREGATE OPERATOR CAST");
-
   /** The words that name what a statement works on. */
   private static final Set<String> KINDS =
       Stream.concat(
-              ON_EVERY_SHARD.stream(),
+              UninterpretedDdl.ON_EVERY_SHARD.stream(),
               Words.of("TABLE INDEX VIEW SEQUENCE TRIGGER PROCEDURE EVENT RULE CLUSTER DATABASE")
                   .stream())
           .collect(Collectors.toUnmodifiableSet());
@@ -113,7 +102,9 @@ public final class Ddl {
     if (change == null || !change.isNothing()) {
       Moves.requireNoConflict(tokens, context.catalog());
     }
-    return change != null ? fenced(change, context) : uninterpreted(tokens, verb, kind, context);
+    return change != null
+        ? fenced(change, context)
+        : UninterpretedDdl.plan(tokens, verb, kind, context);
   }
 
   /**
@@ -131,84 +122,6 @@ public final class Ddl {
           Moves.requireNoConflict(effects.entries(), context.catalog());
           return effects;
         });
-  }
-
-  /**
-   * Plans a statement that Sherd does not interpret, after checking that it harms no listed table.
-   */
-  private static SchemaChange uninterpreted(
-      Tokens tokens, String verb, String kind, DdlContext context) throws SQLException {
-    requireNoListedName(tokens, context.namespace());
-    if (verb.equals("CREATE")) {
-      requireNoWritePastForeignKey(tokens.text(), context.catalog());
-    }
-    if (!verb.equals("CREATE") && (kind.equals("SCHEMA") || kind.equals("DATABASE"))) {
-      for (Table table : context.catalog().tables()) {
-        if (kind.equals("DATABASE")
-            ? verb.equals("DROP")
-            : StoredCode.mentions(tokens.text(), table.name().schema())) {
-          throw SqlState.REFUSED.error(
-              "That "
-                  + kind.toLowerCase(Locale.ROOT)
-                  + " holds the distributed table "
-                  + table.name()
-                  + ". Drop its tables first.");
-        }
-      }
-    }
-    if (kind.equals("TYPE")
-        && tokens.text().toUpperCase(Locale.ROOT).matches("(?s).*RENAME\\s+VALUE.*")) {
-      requireNoKeyOfType(tokens.name(tokens.get(3).is(".") ? 4 : 2), context);
-    }
-    boolean everywhere =
-        ON_EVERY_SHARD.contains(kind)
-            && !(kind.equals("SCHEMA") && !context.has(Dialect.Trait.SCHEMAS));
-    return SchemaChange.afterTrial(
-        tokens.text(),
-        everywhere ? List.of(Step.wherePossible(tokens.text())) : List.of(),
-        List.of());
-  }
-
-  private static void requireNoKeyOfType(String type, DdlContext context) throws SQLException {
-    for (Table table : context.catalog().tables()) {
-      for (String column : table.placementColumns()) {
-        if (StoredCode.mentions(table.column(column).type(), type)) {
-          throw AlterActions.placementColumnRefusal(table, column, "have its values renamed");
-        }
-      }
-    }
-  }
-
-  /**
-   * Refuses code that would run on shard 0 and names a listed table or sequence, since it would see
-   * only the stand-in. A routine's quoted body is searched too.
-   */
-  public static void requireNoListedName(Tokens tokens, Namespace namespace) throws SQLException {
-    boolean routine =
-        tokens.get(0).is("DO")
-            || IntStream.range(0, 5)
-                .anyMatch(i -> tokens.get(i).is("FUNCTION") || tokens.get(i).is("PROCEDURE"));
-    for (Entry entry : namespace.catalog().entries()) {
-      boolean listed =
-          !(entry instanceof Entry.Vacated)
-              && !(entry instanceof Table table && !table.hasStandIn());
-      for (int i = 0; listed && i < tokens.size(); i++) {
-        Token token = tokens.get(i);
-        boolean column =
-            tokens.get(i - 1).is(".") && Set.of("NEW", "OLD").contains(tokens.get(i - 2).word());
-        if (token.isName()
-            ? !column && tokens.name(i).equalsIgnoreCase(entry.name().name())
-            : routine
-                && token.isLiteral()
-                && StoredCode.mentions(token.text(), entry.name().name())) {
-          throw SqlState.REFUSED.error(
-              "This statement would run on one shard, where "
-                  + entry.name()
-                  + " is only an empty stand-in. Do that work in the application, or make the table"
-                  + " SINGLE.");
-        }
-      }
-    }
   }
 
   private static @Nullable SchemaChange createTable(
@@ -242,12 +155,17 @@ public final class Ddl {
     boolean ifPresent = in.accept("IF", "EXISTS");
     in.accept("ONLY");
     List<String> name = in.qualifiedName();
+    in.accept("*");
     Table table = context.namespace().table(name);
     if (table == null) {
       if (!ifPresent && (Layout.startsAt(in) || in.sees("PURGE") || in.sees("DROP", "PARTITION"))) {
         throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
       }
+      UninterpretedDdl.requireNoListedName(in.tokens(), context.namespace());
       return SchemaChange.onFirstShard(in.tokens().text());
+    }
+    if (context.namespace().listed(name) instanceof Entry.View && !in.sees("OWNER", "TO")) {
+      UninterpretedDdl.requireNoListedName(in.tokens(), context.namespace());
     }
     SchemaChange whole = new AlterLayout(in, table, context).plan();
     return whole != null ? whole : new AlterTable(in, table, context).plan();
@@ -309,7 +227,7 @@ public final class Ddl {
     int start = in.position();
     Entry entry = in.peek().isName() ? context.namespace().listed(in.qualifiedName()) : null;
     if (!(entry instanceof Table table) || !table.hasStandIn() || in.sees(",")) {
-      requireNoListedName(tokens, context.namespace());
+      UninterpretedDdl.requireNoListedName(tokens, context.namespace());
       return SchemaChange.afterTrial(
           tokens.text(), List.of(Step.wherePossible(tokens.text())), List.of());
     }
@@ -322,8 +240,7 @@ public final class Ddl {
             List.of(Step.onEachPhysical(table, physical), Step.onOthers(tokens.text())));
     if (tokens.get(0).is("GRANT") && !tokens.text(new Span(0, start)).contains("(")) {
       // Updating a row inserts and deletes its entries.
-      boolean writes =
-          Constraint.words(new Span(0, start), tokens).matches(".* (ALL|INSERT|UPDATE|DELETE).*");
+      boolean writes = tokens.words(new Span(0, start)).matches(".* (ALL|INSERT|UPDATE|DELETE).*");
       String to = tokens.text(new Span(in.position(), tokens.size()));
       for (GlobalIndex index : table.globalIndexes()) {
         steps.add(
@@ -337,28 +254,6 @@ public final class Ddl {
       }
     }
     return SchemaChange.afterTrial(tokens.text(), steps, List.of());
-  }
-
-  /**
-   * Refuses a trigger or routine that writes either table of a foreign key that Sherd enforces,
-   * since Sherd would not see those writes.
-   */
-  private static void requireNoWritePastForeignKey(String code, Catalog catalog)
-      throws SQLException {
-    for (Table child : catalog.tables()) {
-      for (ForeignKey key : child.foreignKeys()) {
-        if (key.bySherd()
-            && (StoredCode.mayWrite(code, child.name().name())
-                || StoredCode.mayWrite(code, key.parent().name()))) {
-          throw SqlState.REFUSED.error(
-              "This code would write past the foreign key from "
-                  + child.name()
-                  + " to "
-                  + key.parent()
-                  + ", which Sherd enforces. Do that work in the application.");
-        }
-      }
-    }
   }
 
   /** Whether the statement names a listed table or one of its indexes. */

@@ -143,4 +143,18 @@ public interface DdlDialect {
     /** The statements that do so, for the table's unquoted name. */
     List<String> replace(String table, String createStatement);
   }
+
+  /**
+   * A column for those of Sherd's tables that have no key, where the server demands one; or empty.
+   */
+  default String surrogateKey() {
+    return "";
+  }
+
+  /** The definitions of a table of Sherd's, with {@link #surrogateKey} if they have no other. */
+  default String keyed(String columns) {
+    return surrogateKey().isEmpty() || columns.contains("PRIMARY KEY")
+        ? columns
+        : columns + ", " + surrogateKey();
+  }
 }

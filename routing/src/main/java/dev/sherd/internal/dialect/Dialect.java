@@ -111,6 +111,8 @@ public interface Dialect {
     EMPTIES_TABLES_BY_DELETE,
     /** TRUNCATE refuses a parent table even while foreign keys are turned off. */
     TRUNCATE_ALWAYS_CHECKS_CHILDREN,
+    /** TRUNCATE starts the table's keys again, without being asked to. */
+    TRUNCATE_RESTARTS_KEYS,
     /** A view's tables and columns are fixed when it is created. */
     VIEWS_BIND_AT_CREATION
   }
@@ -264,5 +266,28 @@ public interface Dialect {
   /** The most arguments that one statement may carry. */
   default int mostArguments() {
     return 32_000;
+  }
+
+  /** What becomes of a column that is read through a UNION ALL of partitions. */
+  enum UnderUnion {
+    SAME,
+    /** Its values arrive as they were, but expressions and sorts take them for another type. */
+    ACTS_OTHERWISE,
+    LOST
+  }
+
+  default UnderUnion underUnion(Column column) {
+    return UnderUnion.SAME;
+  }
+
+  /**
+   * Whether a statement that starts with this word, and names nothing of Sherd's, is right on shard
+   * 0.
+   */
+  boolean runsOnFirstShard(String firstWord);
+
+  /** What to add to an upsert's assignments, so that the driver can learn whether it met a row. */
+  default String noteKeptKey(String column) {
+    return "";
   }
 }

@@ -1,6 +1,7 @@
 package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,9 @@ public interface SystemCatalog {
           "triggers",
           "trigger_name",
           "routines",
-          "routine_name");
+          "routine_name",
+          "sequences",
+          "sequence_name");
 
   /**
    * The columns of a catalog table that name an object, with spaces between; null for any other
@@ -46,4 +49,9 @@ public interface SystemCatalog {
 
   /** A condition that is true unless the column names one of Sherd's objects. */
   String namesUserObject(String column);
+
+  /** What {@code information_schema.columns} says of such a column, by the name of each field. */
+  default Map<String, String> describe(Column.Identity identity) {
+    return Map.of();
+  }
 }

@@ -141,8 +141,20 @@ public record InsertPlan(
   /** Computes each row's keys and finds its place. */
   public List<Row> resolve(PlanContext context) throws SQLException {
     List<Row> resolved = new ArrayList<>(rows.size());
-    for (List<Cell> cells : rows) {
-      resolved.add(resolve(cells, context));
+    try {
+      for (List<Cell> cells : rows) {
+        resolved.add(resolve(cells, context));
+      }
+    } catch (SQLException e) {
+      if (conflict == Insert.Conflict.SKIP
+          && context.dialect().has(Dialect.Trait.IGNORE_SKIPS_FOREIGN_KEY_ERRORS)
+          && String.valueOf(e.getSQLState()).matches("22(?!00H)...|23502")) {
+        throw SqlState.REFUSED.error(
+            "Under IGNORE the server would store another value in its place, which Sherd cannot foresee. "
+                + e.getMessage(),
+            e);
+      }
+      throw e;
     }
     return resolved;
   }
@@ -167,11 +179,16 @@ public record InsertPlan(
         }
         fresh = value == null || (!identity.exact() && asksForKey(chosen, context.dialect()));
         if (fresh) {
-          value = context.services().call(SherdFunction.NEXT_VALUE, identity.sequence(), List.of());
+          value = context.services().nextKey(identity.sequence());
           chosen = ((Argument.Bound) value).value();
-        } else if (chosen instanceof Long number
+        } else if (chosen instanceof Number number
             && context.dialect().has(Dialect.Trait.AUTO_INCREMENT)) {
-          context.services().advancePast(identity.sequence(), number);
+          // An unsigned key past the largest long leaves no keys for Sherd to give.
+          context
+              .services()
+              .advancePast(
+                  identity.sequence(),
+                  number instanceof Long whole ? whole : (long) number.doubleValue());
         }
       }
       if (values.size() == keyCell) {

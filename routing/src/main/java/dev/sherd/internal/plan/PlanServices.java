@@ -25,4 +25,9 @@ public interface PlanServices extends PruningServices {
 
   /** Makes a sequence's later keys lie beyond this one. */
   void advancePast(Sequence sequence, long key) throws SQLException;
+
+  /** The next key for an identity column. */
+  default Argument nextKey(Sequence sequence) throws SQLException {
+    return call(SherdFunction.NEXT_VALUE, sequence, List.of());
+  }
 }

@@ -34,6 +34,7 @@ public record RowByRowPlan(
     List<Value> newPlace,
     Template byKey,
     Template deleteByKey,
+    Template countByKey,
     Template deleteByValue,
     @Nullable InsertPlan insert,
     InsertPlan.Cell.@Nullable Identity newIdentity,

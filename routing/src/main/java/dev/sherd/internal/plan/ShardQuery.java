@@ -30,6 +30,7 @@ public final class ShardQuery {
   private final List<TableAccess> routing;
   private final List<String> fixedTables;
   private final int driving;
+  private final BitSet separate;
   private final Mode mode;
   private final @Nullable PointRoute point;
 
@@ -50,6 +51,7 @@ public final class ShardQuery {
    * @param routing the tables whose filters choose the shards
    * @param fixedTables the physical names that are in the text already
    * @param driving the slot of the table whose rows every result row needs, or -1
+   * @param separate the slots whose partitions must not be read as a UNION ALL
    */
   public ShardQuery(
       Template template,
@@ -57,12 +59,14 @@ public final class ShardQuery {
       List<TableAccess> routing,
       List<String> fixedTables,
       int driving,
+      BitSet separate,
       Mode mode) {
     this.template = template;
     this.slots = slots;
     this.routing = routing;
     this.fixedTables = fixedTables;
     this.driving = driving;
+    this.separate = separate;
     this.mode = mode;
     this.point = PointRoute.of(routing, slots);
   }
@@ -146,14 +150,27 @@ public final class ShardQuery {
     return shards;
   }
 
+  /** Whether one shard would need several statements, since their partitions must be kept apart. */
+  public boolean separatesPartitions(BitSet shards, PlanContext context) throws SQLException {
+    for (int slot = separate.nextSetBit(0); slot >= 0; slot = separate.nextSetBit(slot + 1)) {
+      if (slots.get(slot).choose(context).on(firstOf(shards, context)).size() > 1) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** All who lock a broadcast row must meet at one copy. */
+  private int firstOf(BitSet shards, PlanContext context) throws SQLException {
+    return !shards.isEmpty() ? shards.nextSetBit(0) : locks() ? 0 : context.services().anyShard();
+  }
+
   /**
    * The statements for the given shards, in their order. A shard with no partition of the driving
    * table gets none, but there is always at least one statement, so that a result has its columns.
    */
   public List<ShardSql> on(BitSet shards, PlanContext context) throws SQLException {
-    // All who lock a broadcast row must meet at one copy.
-    int first =
-        !shards.isEmpty() ? shards.nextSetBit(0) : locks() ? 0 : context.services().anyShard();
+    int first = firstOf(shards, context);
     if (slots.isEmpty() && shards.nextSetBit(first + 1) < 0) {
       return List.of(template.fill(first, context, fixedTables));
     }
@@ -164,7 +181,7 @@ public final class ShardQuery {
     List<ShardSql> statements = new ArrayList<>();
     for (int shard = first; shard >= 0; shard = shards.nextSetBit(shard + 1)) {
       List<Collection<PartitionId>> chosen = choose(shard, selections);
-      if (driving >= 0 && mode != Mode.READ) {
+      if (driving >= 0 && (mode != Mode.READ || separate.get(driving))) {
         for (PartitionId partition : chosen.get(driving)) {
           chosen.set(driving, List.of(partition));
           statements.add(fill(shard, chosen, context));
@@ -207,6 +224,12 @@ public final class ShardQuery {
             "This locking read cannot lock rows in several partitions of "
                 + table.name()
                 + ". Filter on its partition column, or lock it in a statement of its own.");
+      }
+      if (names.size() > 1 && separate.get(slot)) {
+        throw SqlState.REFUSED.error(
+            "The columns of "
+                + table.name()
+                + " would lose their types if this statement read several of its partitions. Filter on its partition column.");
       }
       texts.add(union(names));
     }

@@ -19,6 +19,7 @@ import dev.sherd.internal.planner.read.ReadPlanner;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.ColumnLabels;
 import dev.sherd.internal.planner.rewrite.DuplicateTableAliaser;
+import dev.sherd.internal.planner.rewrite.FullTextSearches;
 import dev.sherd.internal.planner.rewrite.NamedLockCalls;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
@@ -75,12 +76,15 @@ public final class Planner {
    */
   public static Plan plan(Shape shape, KeyRequest keys, Namespace namespace) throws SQLException {
     Tokens tokens = namespace.lex(shape.text());
-    boolean namesListed = listedName(tokens, namespace) != null;
-    if (!namesListed && !(SherdCalls.mentioned(tokens) && Parser.handles(tokens))) {
-      return passThroughPlan(tokens, 0, List.of(), namespace);
+    if (!namespace.dialect().runsOnFirstShard(tokens.get(0).word())) {
+      throw new TokenReader(tokens).unexpected("a kind of statement that Sherd knows");
     }
+    boolean namesListed = listedName(tokens, namespace) != null;
     if (tokens.get(0).is("SET")) {
       return planSetVariable(tokens, shape.argumentCount(), namespace);
+    }
+    if (!namesListed && !(SherdCalls.mentioned(tokens) && Parser.handles(tokens))) {
+      return passThroughPlan(tokens, shape.argumentCount(), List.of(), namespace);
     }
     if (namesListed
         && namespace.dialect().has(Dialect.Trait.COMPOUND_WRITES)
@@ -101,8 +105,9 @@ public final class Planner {
       if (namesListed || !SqlState.SYNTAX.matches(e)) {
         throw e;
       }
-      return passThroughPlan(tokens, 0, List.of(), namespace);
+      return passThroughPlan(tokens, shape.argumentCount(), List.of(), namespace);
     }
+    SherdCalls.requireOneUseOfLastKey(binding);
     BoundStatement bound =
         StatementRewriter.apply(
             DuplicateTableAliaser.apply(ViewInliner.inline(binding)),
@@ -143,25 +148,36 @@ public final class Planner {
     TokenReader in = new TokenReader(tokens);
     while (!in.atEnd()) {
       int start = in.position();
-      if (in.sees("(", "SELECT")) {
+      if (in.sees("(", "SELECT") || in.sees("(", "WITH")) {
         in.skip();
-        String query =
-            ViewInliner.inline(Binding.of("SELECT " + tokens.text(in.since(start)), namespace))
-                .tokens()
-                .text();
-        edits.replace(in.since(start), Tokens.marker(arguments + values.size()));
-        values.add(new Value.Evaluated(ReadPlanner.plan(query, arguments, namespace)));
+        if (listedName(tokens.slice(in.since(start)), namespace) == null) {
+          continue;
+        }
+      } else if (in.peek(1).is("(") && SherdCalls.isOwnFunction(in.peek())) {
+        in.next();
+        in.skip();
+      } else if (in.accept("NEXT", "VALUE", "FOR")) {
+        in.qualifiedName();
       } else {
         in.next();
+        continue;
       }
+      String query =
+          ViewInliner.inline(Binding.of("SELECT " + tokens.text(in.since(start)), namespace))
+              .tokens()
+              .text();
+      edits.replace(in.since(start), Tokens.marker(arguments + values.size()));
+      values.add(new Value.Evaluated(ReadPlanner.plan(query, arguments, namespace)));
     }
-    return passThroughPlan(namespace.lex(edits.render()), arguments, values, namespace);
+    Tokens rest = namespace.lex(edits.render());
+
+    return passThroughPlan(rest, arguments, values, namespace);
   }
 
   private static Plan passThroughPlan(
       Tokens tokens, int arguments, List<Value> computed, Namespace namespace) throws SQLException {
     return new Plan(
-        passThrough(tokens, namespace.dialect()),
+        passThrough(tokens, namespace),
         arguments,
         computed,
         Plan.Stars.NONE,
@@ -170,6 +186,7 @@ public final class Planner {
 
   private static Plan.Step step(BoundStatement bound, KeyRequest keys) throws SQLException {
     Binding binding = bound.binding();
+    FullTextSearches.requireNoScore(binding);
     if (!(binding.statement() instanceof Query)) {
       NamedLockCalls.requireNone(binding);
     }
@@ -177,7 +194,7 @@ public final class Planner {
         && !Writes.hasDependents(binding)
         && SherdCalls.remaining(binding).isEmpty()
         && binding.sources().stream().anyMatch(Source::stored)) {
-      return passThrough(binding.tokens(), binding.dialect());
+      return passThrough(binding.tokens(), binding.namespace());
     }
     if (binding.statement() instanceof Insert) {
       return new InsertPlanner(bound, keys).plan();
@@ -235,7 +252,8 @@ public final class Planner {
     return found;
   }
 
-  private static Plan.PassThrough passThrough(Tokens tokens, Dialect dialect) throws SQLException {
+  private static Plan.PassThrough passThrough(Tokens tokens, Namespace namespace)
+      throws SQLException {
     Set<String> verbs = new HashSet<>();
     for (int i = 0; i < (tokens.get(0).is("WITH") ? tokens.size() : 1); i++) {
       if (WRITES.contains(tokens.get(i).word())
@@ -248,7 +266,7 @@ public final class Planner {
     return new Plan.PassThrough(
         Template.of(
             Parser.handles(tokens) && !writes
-                ? SystemCatalogFilter.filtered(tokens, dialect)
+                ? SystemCatalogFilter.filtered(tokens, namespace)
                 : tokens.text(),
             tokens.syntax()),
         writes,

@@ -4,8 +4,11 @@ import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.sql.Token.Kind;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Splits text into tokens as the backend would. Comments and white space are left between them. */
 final class Lexer {
@@ -15,6 +18,8 @@ final class Lexer {
   private static final List<String> LONG_SYMBOLS =
       List.of("<=>", "->>", "<=", ">=", "<>", "!=", "==", "||", "&&", "<<", ">>", "->", ":=", "::");
 
+  private static final Pattern EXECUTED = Pattern.compile("/\\*(M?)!(\\d{5,6})?");
+
   private final String sql;
   private final Syntax syntax;
   private final List<Token> tokens = new ArrayList<>();
@@ -23,6 +28,30 @@ final class Lexer {
   private Lexer(String sql, Syntax syntax) {
     this.sql = sql;
     this.syntax = syntax;
+  }
+
+  /**
+   * Blanks the marks around each comment that the server would execute, so that its content is
+   * read, and sent, as any other SQL. Positions stay as they were.
+   */
+  static String withoutExecutedComments(String sql, Syntax syntax) throws SQLException {
+    if (!syntax.has(Feature.EXECUTED_COMMENTS) || !EXECUTED.matcher(sql).find()) {
+      return sql;
+    }
+    Lexer lexer = new Lexer(sql, syntax);
+    char[] text = sql.toCharArray();
+    for (boolean inside = false; lexer.skipBlanks(); ) {
+      int start = lexer.at;
+      int mark = inside && sql.startsWith("*/", start) ? 2 : lexer.executedMark();
+      if (mark == 0) {
+        var unused = lexer.scan();
+      } else {
+        inside = sql.charAt(start) == '/';
+        lexer.at += mark;
+        Arrays.fill(text, start, lexer.at, ' ');
+      }
+    }
+    return new String(text);
   }
 
   static List<Token> split(String sql, Syntax syntax) throws SQLException {
@@ -49,7 +78,7 @@ final class Lexer {
         while (at < sql.length() && peek(0) != '\n' && peek(0) != alsoEnds) {
           at++;
         }
-      } else if (c == '/' && peek(1) == '*' && !startsExecutedComment()) {
+      } else if (c == '/' && peek(1) == '*' && executedMark() == 0) {
         skipBlockComment();
       } else {
         return true;
@@ -65,9 +94,20 @@ final class Lexer {
     return c == '#' && syntax.has(Feature.HASH_COMMENTS);
   }
 
-  private boolean startsExecutedComment() {
-    return syntax.has(Feature.EXECUTED_COMMENTS)
-        && (sql.startsWith("/*!", at) || sql.startsWith("/*M!", at));
+  /** The length of the mark that opens a comment which the server would execute; otherwise 0. */
+  private int executedMark() {
+    if (!syntax.has(Feature.EXECUTED_COMMENTS) || peek(0) != '/') {
+      return 0;
+    }
+    Matcher mark = EXECUTED.matcher(sql).region(at, sql.length());
+    if (!mark.lookingAt()) {
+      return 0;
+    }
+    int version = mark.group(2) == null ? 0 : Integer.parseInt(mark.group(2));
+    boolean mariaDb = syntax.has(Feature.MARIADB_COMMENTS);
+    boolean forOther =
+        mark.group(1).isEmpty() ? mariaDb && version >= 50_700 && version <= 99_999 : !mariaDb;
+    return forOther || version > syntax.version() ? 0 : mark.end() - at;
   }
 
   private void skipBlockComment() {
@@ -210,11 +250,7 @@ final class Lexer {
     if (syntax.has(Feature.CUSTOM_OPERATORS) && OPERATOR_CHARACTERS.indexOf(peek(0)) >= 0) {
       return customOperator();
     }
-    if (startsExecutedComment()) {
-      // Its content is lexed too, so that a table named there is noticed.
-      at = sql.indexOf('!', at);
-      return rest(Lexer::isDigit, Kind.SYMBOL);
-    }
+
     if ("<>=!|&-:".indexOf(peek(0)) >= 0) {
       for (String symbol : LONG_SYMBOLS) {
         if (sql.startsWith(symbol, at)) {

@@ -8,8 +8,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** How one dialect spells SQL: what the lexer and the parser must allow for. */
-public record Syntax(Set<Feature> features) {
+/**
+ * How one dialect spells SQL: what the lexer and the parser must allow for.
+ *
+ * @param version the server's, as a comment under {@link Feature#EXECUTED_COMMENTS} writes it
+ */
+public record Syntax(Set<Feature> features, int version) {
   /** One rule that some dialects have. Test it only for what it says, never to tell the backend. */
   public enum Feature {
     BRACKET_NAMES,
@@ -27,6 +31,12 @@ public record Syntax(Set<Feature> features) {
     HASH_COMMENTS,
     /** The content of a comment that starts with {@code /*!} is executed. */
     EXECUTED_COMMENTS,
+    /**
+     * So is that of one which starts with {@code /*M!}, but not if it is for MySQL 5.7 or later.
+     */
+    MARIADB_COMMENTS,
+    /** {@code 0x1F}, {@code 0o17} and {@code 0b11} are whole numbers, and not strings of bytes. */
+    RADIX_INTEGERS,
     /** A name may start with a digit, so {@code t.1a} holds no number. */
     DIGITS_START_NAMES,
     /** {@code :a}, {@code @a} and {@code $a} are parameters. */
@@ -101,13 +111,15 @@ public record Syntax(Set<Feature> features) {
     UNICODE_CASE_FOLDING,
     /** In HAVING, a result column hides a table's column of the same name. */
     HAVING_PREFERS_ALIASES,
+    /** With no GROUP BY and no aggregate, HAVING is a filter of rows and makes no group. */
+    HAVING_FILTERS_ROWS,
     /** Unquoted names are stored in lower case, and all names are compared exactly. */
     LOWERS_UNQUOTED_NAMES,
     CASE_SENSITIVE_TABLES
   }
 
   public Syntax(Feature... features) {
-    this(EnumSet.copyOf(Arrays.asList(features)));
+    this(EnumSet.copyOf(Arrays.asList(features)), 0);
   }
 
   public boolean has(Feature feature) {

@@ -6,6 +6,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A text and its tokens. Immutable. */
 public final class Tokens {
@@ -27,7 +29,8 @@ public final class Tokens {
       throw SqlState.PAST_LIMIT.error(
           "The statement is longer than 64 MB. Split it, or bind large values as parameters.");
     }
-    return new Tokens(sql, syntax, Lexer.split(sql, syntax));
+    String plain = Lexer.withoutExecutedComments(sql, syntax);
+    return new Tokens(plain, syntax, Lexer.split(plain, syntax));
   }
 
   /** The text that stands for a slot in rewritten SQL. */
@@ -72,6 +75,13 @@ public final class Tokens {
 
   public String text(Span span) {
     return span.isEmpty() ? "" : sql.substring(get(span.from()).start(), get(span.to() - 1).end());
+  }
+
+  /** The keywords and symbols, each after a space. */
+  public String words(Span span) {
+    return IntStream.range(span.from(), span.to())
+        .mapToObj(i -> " " + get(i).word())
+        .collect(Collectors.joining());
   }
 
   /** The white space and comments before a token. */

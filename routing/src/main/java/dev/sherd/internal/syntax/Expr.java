@@ -150,6 +150,10 @@ public sealed interface Expr {
       @Nullable Expr filter,
       @Nullable Window window)
       implements Expr {
+    public boolean isFullTextSearch() {
+      return name.equals("match");
+    }
+
     @Override
     public List<Expr> children() {
       List<Expr> all = new ArrayList<>(arguments);

@@ -37,6 +37,14 @@ public enum AnyDialect {
   private Dialect mySql(Set<String> modes) {
     boolean mariaDb = this == MARIADB;
     return new MySqlDialect(
-        new MySqlSettings(mariaDb, modes, true, "shop", MySqlTimes.unknown(), mariaDb));
+        new MySqlSettings(
+            mariaDb,
+            mariaDb ? 101_100 : 80_400,
+            modes,
+            true,
+            "shop",
+            MySqlTimes.unknown(),
+            mariaDb,
+            false));
   }
 }

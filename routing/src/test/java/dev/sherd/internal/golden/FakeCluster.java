@@ -264,4 +264,9 @@ final class FakeCluster implements DdlContext {
   public void continueAfter(Sequence sequence, long key) {
     warn("<keys of " + sequence.name() + " continue after " + key + ">");
   }
+
+@Override
+public List<ObjectName> ownedSequences(ObjectName table) {
+return List.of();
+}
 }

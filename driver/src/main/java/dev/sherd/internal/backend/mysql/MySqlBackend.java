@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.ConnectionDefaults;
 import dev.sherd.internal.backend.DdlRules;
+import dev.sherd.internal.backend.DynamicSql;
 import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.backend.ServerVersions;
 import dev.sherd.internal.backend.SessionSupport;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.TableCloner;
@@ -28,6 +31,7 @@ import java.net.URLDecoder;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.Properties;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +52,27 @@ public final class MySqlBackend implements Backend {
   private static final int CANNOT_REOPEN = 1137;
   private static final int TOO_MANY_CONNECTIONS = 1040;
   private static final int TOO_MANY_PREPARED = 1461;
+  private static final int ACCESS_DENIED = 1227;
+  private static final int NEWEST_MARIADB = 11;
+  private static final int NEWEST_MYSQL = 9;
+
+  /**
+   * A bulk statement tells no count, and a silent reconnect would lose one shard's part of a
+   * transaction. For the fetch size see {@link ConnectionDefaults}.
+   */
+  private static final Map<String, String> KEPT_OPTIONS =
+      Map.of(
+          "useBulkStmts",
+          "false",
+          "autoReconnect",
+          "false",
+          "autoReconnectForPools",
+          "false",
+          "transactionReplay",
+          "false",
+          "defaultFetchSize",
+          "0");
+
   private static final String CONNECT_TIMEOUT_MILLIS = "5000";
 
   /** Drivers quote a URL that they cannot read, or a part of it. */
@@ -57,17 +82,43 @@ public final class MySqlBackend implements Backend {
   private final ClusterConfig config;
   private final SessionSupport sessions;
   private final TransactionRules transactions = new MySqlTransactions();
-  private final MySqlWrites writes = new MySqlWrites();
+  private final MySqlWrites writes;
+  private final ConnectionDefaults defaults;
   private final boolean mariaDbDriver;
   private final MySqlCommits commits = new MySqlCommits(() -> started().settings().mariaDb());
   private volatile @Nullable Started started;
 
   private record Started(MySqlSettings settings, MySqlStorage storage, MySqlValues values) {}
 
-  public MySqlBackend(ClusterConfig config) {
+  public MySqlBackend(ClusterConfig config) throws SQLException {
     this.config = config;
     this.sessions = new MySqlSessions(config, () -> started().settings().mariaDb());
     this.mariaDbDriver = config.scheme().equals("mariadb");
+    this.writes = new MySqlWrites(!isOn(config.backendOption("useAffectedRows")));
+    this.defaults =
+        new ConnectionDefaults(
+            !"false".equalsIgnoreCase(config.backendOption("autocommit")),
+            ConnectionDefaults.fetchSize(config, "defaultFetchSize"),
+            false);
+    if (ConnectionDefaults.fetchSize(config, "maxRows") > 0) {
+      throw SqlState.REFUSED.error(
+          "The option maxRows would also cut off the rows that Sherd reads for itself. Use Statement.setMaxRows.");
+    }
+  }
+
+  /** MariaDB's driver takes an option with no value for true. */
+  private static boolean isOn(@Nullable String option) {
+    return option != null && option.matches("(?i)true|yes|1|");
+  }
+
+  @Override
+  public DynamicSql dynamicSql() {
+    return new MySqlDynamicSql();
+  }
+
+  @Override
+  public ConnectionDefaults connectionDefaults() {
+    return defaults;
   }
 
   @Override
@@ -76,17 +127,27 @@ public final class MySqlBackend implements Backend {
         "SELECT VERSION(), @@sql_mode, @@lower_case_table_names, DATABASE(),"
             + " @@character_set_client, @@character_set_connection";
     MySqlTimes times = MySqlTimeProbe.learn(connection, config, mariaDbDriver);
+    boolean needsKeys =
+        !Jdbc.list(
+                connection,
+                row -> true,
+                "SHOW VARIABLES WHERE variable_name IN ('sql_require_primary_key', 'innodb_force_primary_key') AND value = 'ON'")
+            .isEmpty();
     MySqlSettings settings =
-        requireNonNull(Jdbc.first(connection, row -> settings(row, times), sql));
+        requireNonNull(Jdbc.first(connection, row -> settings(row, times, needsKeys), sql));
+    ServerVersions.warnIfNewer(connection, settings.mariaDb() ? NEWEST_MARIADB : NEWEST_MYSQL);
     MySqlDialect dialect = new MySqlDialect(settings);
     MySqlValues values = new MySqlValues(settings.mariaDb(), mariaDbDriver);
     started =
         new Started(
-            settings, new MySqlStorage(settings.mariaDb(), dialect.syntax(), values), values);
+            settings,
+            new MySqlStorage(settings.mariaDb(), dialect.syntax(), values, dialect.ddl()),
+            values);
     return dialect;
   }
 
-  private MySqlSettings settings(ResultSet row, MySqlTimes times) throws SQLException {
+  private MySqlSettings settings(ResultSet row, MySqlTimes times, boolean needsKeys)
+      throws SQLException {
     String current = row.getString(4);
     if (current == null) {
       throw SqlState.CANNOT_CONNECT.error(
@@ -102,11 +163,13 @@ public final class MySqlBackend implements Backend {
     }
     return new MySqlSettings(
         row.getString(1).contains("MariaDB"),
+        MySqlSettings.versionOf(row.getString(1)),
         MySqlSettings.modesOf(row.getString(2)),
         row.getInt(3) == 0,
         firstDatabase(current),
         times,
-        mariaDbDriver);
+        mariaDbDriver,
+        needsKeys);
   }
 
   /** The connection at hand may be to another shard. A name given as an option is that of all. */
@@ -138,7 +201,7 @@ public final class MySqlBackend implements Backend {
     try {
       connection =
           Jdbc.connect(
-              config.shardUrl(shard),
+              config.shardUrl(shard, KEPT_OPTIONS),
               properties,
               mariaDbDriver
                   ? "org.mariadb.jdbc:mariadb-java-client"
@@ -150,14 +213,26 @@ public final class MySqlBackend implements Backend {
     }
     try {
       connection.setAutoCommit(true);
+      // A shard's stream waits while the application reads those of the shards before it.
+      Jdbc.execute(connection, "SET SESSION net_write_timeout = 31536000");
       if (!connection.getMetaData().getDatabaseProductVersion().contains("MariaDB")) {
-        // A branch that leaves its connection when prepared may not use temporary tables.
-        Jdbc.execute(connection, "/*!80029 SET SESSION xa_detach_on_prepare = OFF */");
+        keepBranchesAttached(connection);
       }
       return connection;
     } catch (SQLException e) {
       Jdbc.discard(connection);
       throw e;
+    }
+  }
+
+  /** A branch that leaves its connection when prepared may not use temporary tables. */
+  private static void keepBranchesAttached(Connection connection) throws SQLException {
+    try {
+      Jdbc.execute(connection, "/*!80029 SET SESSION xa_detach_on_prepare = OFF */");
+    } catch (SQLException e) {
+      if (e.getErrorCode() != ACCESS_DENIED) {
+        throw e;
+      }
     }
   }
 
@@ -273,10 +348,13 @@ public final class MySqlBackend implements Backend {
         null);
   }
 
+  /**
+   * A zone's name changes with the season in which its server was started, so its offsets count.
+   */
   @Override
   public String defaultsQuery() {
-    return "SELECT CONCAT('collation ', @@collation_database, ', time zone ',"
-        + " IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone), ', sql_mode ', @@sql_mode)";
+    return "SELECT CONCAT('collation ', @@collation_database, ', time zone ', TIME(FROM_UNIXTIME(1736942400)), ' in January and ',"
+        + " TIME(FROM_UNIXTIME(1752580800)), ' in July at noon UTC, sql_mode ', @@sql_mode)";
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.sherd.internal.backend.mysql;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.LastKeyUse;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.SessionSupport;
 import dev.sherd.internal.backend.Setting;
@@ -21,6 +22,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
@@ -61,6 +64,8 @@ record MySqlSessions(ClusterConfig config, BooleanSupplier mariaDb) implements S
           "REVOKE");
 
   private static final Set<String> STATEFUL_FUNCTIONS = Set.of("GET_LOCK", "CONNECTION_ID");
+  private static final Pattern LAST_KEY =
+      Pattern.compile("(?i)@@(\\w+\\.)?(identity|last_insert_id)");
   private static final Set<String> SEQUENCE_WORDS =
       Set.of("NEXTVAL", "LASTVAL", "SETVAL", "CURRVAL");
 
@@ -89,7 +94,12 @@ record MySqlSessions(ClusterConfig config, BooleanSupplier mariaDb) implements S
     return settings;
   }
 
-  private static Setting changing(String variable, String value) {
+  @Override
+public List<Setting> forBookkeeping() {
+return List.of(Setting.restorable("Sherd's sql_safe_updates", "SET SESSION sql_safe_updates = 0", "SELECT CONCAT('SET SESSION sql_safe_updates = ', IF(@@sql_safe_updates, 1, 0))"));
+}
+
+private static Setting changing(String variable, String value) {
     String set = "SET SESSION " + variable + " = ";
     return Setting.restorable(
         "Sherd's " + variable,
@@ -130,6 +140,25 @@ record MySqlSessions(ClusterConfig config, BooleanSupplier mariaDb) implements S
     return effect;
   }
 
+  @Override
+  public LastKeyUse lastKeyUse(Tokens statement, boolean callsUserCode) {
+    String words = statement.words(statement.all());
+    if (words.matches("( CALL| \\{|.* LAST_INSERT_ID \\((?! \\))).*")) {
+      return LastKeyUse.SETS;
+    }
+    boolean reads =
+        callsUserCode
+            || (words.contains(" LAST_INSERT_ID") && words.matches(" (SET|DO) .*|.* INTO  .*"))
+            || IntStream.range(0, statement.size())
+                .anyMatch(i -> LAST_KEY.matcher(statement.get(i).text()).matches());
+    return reads ? LastKeyUse.READS : LastKeyUse.NONE;
+  }
+
+  @Override
+  public String keyStepQuery() {
+    return "SELECT @@auto_increment_increment, @@auto_increment_offset";
+  }
+
   private static SessionEffect effectAt(Tokens statement, int i) {
     Token token = statement.get(i);
     Token next = statement.get(i + 1);
@@ -142,8 +171,6 @@ record MySqlSessions(ClusterConfig config, BooleanSupplier mariaDb) implements S
         || (token.is("TEMPORARY") && statement.get(0).is("CREATE"))
         || token.is("SQL_CALC_FOUND_ROWS")
         || (STATEFUL_FUNCTIONS.contains(token.word()) && next.is("("))
-        || (token.is("LAST_INSERT_ID") && next.is("(") && !statement.get(i + 2).is(")"))
-        || token.text().matches("(?i)@@(\\w+\\.)?(identity|last_insert_id)")
         || (shows && token.word().startsWith("PROFILE"))) {
       return SessionEffect.KEEPS_STATE;
     }

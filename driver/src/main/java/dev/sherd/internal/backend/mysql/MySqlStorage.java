@@ -11,6 +11,7 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.DdlDialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.text.ShardSql;
@@ -19,6 +20,7 @@ import dev.sherd.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -30,6 +32,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +51,11 @@ final class MySqlStorage implements Storage {
   private static final Pattern GUARD_LINE =
       Pattern.compile(",\\n *CONSTRAINT [`\"]?" + GUARD + "\\w*[`\"]? CHECK \\(+1 = 0\\)+");
 
+  /** What {@code sql_generate_invisible_primary_key} adds. Each physical table has its own. */
+  private static final Pattern SERVERS_KEY =
+      Pattern.compile(
+          " *[`\"]my_row_id[`\"] bigint unsigned NOT NULL AUTO_INCREMENT /\\*!80023 INVISIBLE \\*/,\\n");
+
   /** MySQL starts to print this after an ALTER TABLE, though nobody asked for it. */
   private static final String DEFAULT_TABLESPACE = " /*!50100 TABLESPACE `innodb_system` */";
 
@@ -59,8 +67,10 @@ final class MySqlStorage implements Storage {
   private final boolean mariaDb;
   private final Syntax syntax;
   private final Values values;
+  private final DdlDialect ddl;
 
-  MySqlStorage(boolean mariaDb, Syntax syntax, Values values) {
+  MySqlStorage(boolean mariaDb, Syntax syntax, Values values, DdlDialect ddl) {
+    this.ddl = ddl;
     this.mariaDb = mariaDb;
     this.syntax = syntax;
     this.values = values;
@@ -74,7 +84,7 @@ final class MySqlStorage implements Storage {
         "CREATE TABLE IF NOT EXISTS "
             + table
             + " ("
-            + columns.replace("KEYTEXT", "varchar(255)")
+            + ddl.keyed(columns.replace("KEYTEXT", "varchar(255)"))
             + ") ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE "
             + (mariaDb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin"));
   }
@@ -95,6 +105,9 @@ final class MySqlStorage implements Storage {
     }
     List<Column> columns =
         show(connection, MySqlStorage::column, "SHOW FULL COLUMNS FROM " + name.quoted(syntax));
+    boolean serversKey = SERVERS_KEY.matcher(create).find();
+    columns = serversKey ? columns.subList(1, columns.size()) : columns;
+    create = withoutServersKey(create);
     if (!create.startsWith("CREATE TABLE") && !create.startsWith("CREATE TEMPORARY")) {
       return Table.unlisted(name, columns, List.of());
     }
@@ -116,7 +129,19 @@ final class MySqlStorage implements Storage {
               null,
               null));
     }
-    return Table.unlisted(name, complete, indexes(connection, name));
+    return Table.unlisted(
+        name,
+        complete,
+        indexes(connection, name).stream()
+            .filter(index -> !serversKey || index.kind() != Index.Kind.PRIMARY)
+            .toList());
+  }
+
+  private static String withoutServersKey(String create) {
+    Matcher key = SERVERS_KEY.matcher(create);
+    return key.find()
+        ? key.replaceFirst("").replaceFirst(",\\n *PRIMARY KEY \\([`\"]my_row_id[`\"]\\)", "")
+        : create;
   }
 
   private static Column column(ResultSet row) throws SQLException {
@@ -125,7 +150,9 @@ final class MySqlStorage implements Storage {
     boolean computed = extra.contains("VIRTUAL") || extra.contains("STORED");
     return new Column(
         row.getString("Field"),
-        row.getString("Type"),
+        row.getString("Type")
+            + (extra.contains("INVISIBLE") ? Column.INVISIBLE : "")
+            + (extra.contains("on update") ? Column.UPDATES_ITSELF : ""),
         collation,
         row.getString("Null").equals("YES"),
         null,
@@ -337,7 +364,11 @@ final class MySqlStorage implements Storage {
         ? List.of()
         : List.of(
             MySqlCreateText.respelled(
-                GUARD_LINE.matcher(create).replaceAll("").replace(DEFAULT_TABLESPACE, ""), syntax));
+                GUARD_LINE
+                    .matcher(withoutServersKey(create))
+                    .replaceAll("")
+                    .replace(DEFAULT_TABLESPACE, ""),
+                syntax));
   }
 
   /** The rows are stored in the primary key, which so has no size of its own. */
@@ -366,8 +397,42 @@ final class MySqlStorage implements Storage {
     createAs(connection, shape, empty.sql(), empty.arguments());
     try {
       createAs(connection, name, nullable(shape), List.of());
+      markJson(connection, name, empty);
     } finally {
       Jdbc.execute(connection, dropScratch(shape));
+    }
+  }
+
+  /** MariaDB takes a column for JSON only while it has this check, which a copy does not get. */
+  private void markJson(Connection connection, String table, ShardSql empty) throws SQLException {
+    List<Column> columns =
+        show(connection, MySqlStorage::column, "SHOW FULL COLUMNS FROM " + table).stream()
+            .filter(Column::visible)
+            .toList();
+    if (columns.stream().allMatch(column -> column.collation().isEmpty())) {
+      return;
+    }
+    List<String> changes = new ArrayList<>();
+    try (PreparedStatement query =
+        connection.prepareStatement("SELECT * FROM (" + empty.sql() + ") sherd_empty LIMIT 0")) {
+      Parameters.bind(query, empty.arguments(), values);
+      ResultSetMetaData described = query.executeQuery().getMetaData();
+      for (int i = 0; i < columns.size(); i++) {
+        String name = syntax.quoteName(columns.get(i).name());
+        if (described.getColumnTypeName(i + 1).equals("JSON")) {
+          changes.add(
+              "MODIFY "
+                  + name
+                  + " "
+                  + columns.get(i).declaredType(syntax)
+                  + " CHECK (json_valid("
+                  + name
+                  + "))");
+        }
+      }
+    }
+    if (!changes.isEmpty()) {
+      Jdbc.execute(connection, "ALTER TABLE " + table + " " + String.join(", ", changes));
     }
   }
 
@@ -383,7 +448,12 @@ final class MySqlStorage implements Storage {
     MySqlLoader.Work create =
         () -> {
           try (PreparedStatement statement =
-              connection.prepareStatement("CREATE TEMPORARY TABLE " + name + " AS " + query)) {
+              connection.prepareStatement(
+                  "CREATE TEMPORARY TABLE "
+                      + name
+                      + (ddl.surrogateKey().isEmpty() ? "" : " (" + ddl.surrogateKey() + ")")
+                      + " AS "
+                      + query)) {
             Parameters.bind(statement, arguments, values);
             statement.execute();
           }

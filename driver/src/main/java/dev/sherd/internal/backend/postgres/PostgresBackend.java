@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.ConnectionDefaults;
 import dev.sherd.internal.backend.DdlRules;
+import dev.sherd.internal.backend.DynamicSql;
 import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.backend.ServerVersions;
 import dev.sherd.internal.backend.SessionSupport;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.TableCloner;
@@ -30,6 +33,7 @@ import java.net.URLDecoder;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.regex.Matcher;
@@ -40,6 +44,12 @@ import org.jspecify.annotations.Nullable;
 public final class PostgresBackend implements Backend {
   private static final String ARTIFACT = "org.postgresql:postgresql";
   private static final Pattern QUOTED_NAME = Pattern.compile("\"(.*)\"");
+  private static final int NEWEST_KNOWN = 18;
+
+  /** See {@link ConnectionDefaults}. */
+  private static final Map<String, String> KEPT_OPTIONS =
+      Map.of("autosave", "never", "defaultRowFetchSize", "0");
+
   private static final String CANCEL_SECONDS = "2";
   private static final String CONNECT_SECONDS = "3";
   private static final String LOGIN_SECONDS = "15";
@@ -62,6 +72,7 @@ public final class PostgresBackend implements Backend {
   private final TransactionRules transactions = new PostgresTransactions();
   private final PostgresWrites writes = new PostgresWrites();
   private final String database;
+  private final ConnectionDefaults defaults;
   private final PostgresCommits commits = new PostgresCommits();
   private volatile @Nullable Started started;
 
@@ -69,6 +80,11 @@ public final class PostgresBackend implements Backend {
     this.config = config;
     this.sessions = new PostgresSessions(config);
     this.database = databaseOf(config);
+    this.defaults =
+        new ConnectionDefaults(
+            true,
+            ConnectionDefaults.fetchSize(config, "defaultRowFetchSize"),
+            "always".equalsIgnoreCase(config.backendOption("autosave")));
   }
 
   private static String databaseOf(ClusterConfig config) throws SQLException {
@@ -98,6 +114,7 @@ public final class PostgresBackend implements Backend {
           "standard_conforming_strings is off, so Sherd and the server would end strings at"
               + " different places. Turn it on.");
     }
+    ServerVersions.warnIfNewer(connection, NEWEST_KNOWN);
     PostgresDialect dialect = new PostgresDialect(database, settings.collation(), settings.utf8());
     PostgresValues values = new PostgresValues(dialect);
     started = new Started(PostgresStorage.locate(connection, values), values);
@@ -116,7 +133,7 @@ public final class PostgresBackend implements Backend {
     // A statement that is being cancelled cannot end before the cancel does.
     properties.putIfAbsent("cancelSignalTimeout", CANCEL_SECONDS);
     try {
-      return Jdbc.connect(config.shardUrl(shard), properties, ARTIFACT);
+      return Jdbc.connect(config.shardUrl(shard, KEPT_OPTIONS), properties, ARTIFACT);
     } catch (SQLException e) {
       throw withoutUrl(e, shard);
     }
@@ -124,7 +141,7 @@ public final class PostgresBackend implements Backend {
 
   /** pgjdbc quotes a URL that it cannot parse, password and all, so the cause is dropped too. */
   private SQLException withoutUrl(SQLException error, int shard) {
-    String url = config.shardUrl(shard);
+    String url = config.shardUrl(shard, KEPT_OPTIONS);
     String message = String.valueOf(error.getMessage());
     return message.contains(url)
         ? SqlState.CANNOT_CONNECT.error(message.replace(url, config.shardName(shard)))
@@ -214,7 +231,7 @@ public final class PostgresBackend implements Backend {
   public String defaultsQuery() {
     // The column for an ICU locale has had several names.
     return "SELECT concat_ws(', ', 'encoding ' || pg_encoding_to_char(encoding), 'collation ' || datcollate,"
-        + " to_jsonb(d) ->> 'daticulocale', to_jsonb(d) ->> 'datlocale', 'time zone ' || current_setting('TimeZone'))"
+        + " to_jsonb(d) ->> 'daticulocale', to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticurules', 'time zone ' || current_setting('TimeZone'))"
         + " FROM pg_catalog.pg_database d WHERE datname = current_database()";
   }
 
@@ -273,5 +290,15 @@ public final class PostgresBackend implements Backend {
   @Override
   public TableCloner cloner() {
     return new PostgresTableCloner();
+  }
+
+  @Override
+  public DynamicSql dynamicSql() {
+    return new PostgresDynamicSql();
+  }
+
+  @Override
+  public ConnectionDefaults connectionDefaults() {
+    return defaults;
   }
 }

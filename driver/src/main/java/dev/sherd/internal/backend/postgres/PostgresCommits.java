@@ -46,12 +46,14 @@ final class PostgresCommits implements ServerCommits {
     return new PostgresLockWaits();
   }
 
-  /** An asynchronous commit could be lost after the branches had followed it. */
+  /**
+   * An asynchronous commit could be lost, in a crash or a failover, after others had relied on it.
+   */
   @Override
-  public String deciding(String insert) {
-    return insert
+  public String durably(String write) {
+    return write
         + " RETURNING CASE pg_catalog.current_setting('synchronous_commit') WHEN 'off' THEN"
-        + " pg_catalog.set_config('synchronous_commit', 'local', true) END";
+        + " pg_catalog.set_config('synchronous_commit', 'on', true) END";
   }
 
   @Override

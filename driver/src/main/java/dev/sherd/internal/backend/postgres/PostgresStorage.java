@@ -182,6 +182,17 @@ final class PostgresStorage implements Storage {
   }
 
   @Override
+  public List<ObjectName> ownedSequences(Connection connection, ObjectName table)
+      throws SQLException {
+    return Jdbc.list(
+        connection,
+        row -> new ObjectName(table.schema(), row.getString(1)),
+        "SELECT c.relname FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_class c ON c.oid = d.objid"
+            + " WHERE d.classid = 'pg_catalog.pg_class'::regclass AND d.refobjid = to_regclass(?) AND c.relkind = 'S'",
+        table.quoted(SYNTAX));
+  }
+
+  @Override
   public ObjectName temporary(String name) {
     return new ObjectName("pg_temp", name);
   }
@@ -203,6 +214,11 @@ final class PostgresStorage implements Storage {
         "SELECT relname, pg_catalog.pg_get_viewdef(oid) FROM pg_catalog.pg_class WHERE oid >= 16384 AND relkind IN ('v', 'm')",
         row ->
             code.merge("The view " + row.getString(1), row.getString(2), (a, b) -> a + "\n" + b));
+    Jdbc.forEach(
+        connection,
+        "SELECT relname, string_agg(proname, ' ') FROM pg_catalog.pg_trigger JOIN pg_catalog.pg_class c ON c.oid = tgrelid"
+            + " JOIN pg_catalog.pg_proc p ON p.oid = tgfoid WHERE NOT tgisinternal AND tgname <> 'sherd_guard' GROUP BY 1",
+        row -> code.put("The triggers of " + row.getString(1), row.getString(2)));
     return code;
   }
 

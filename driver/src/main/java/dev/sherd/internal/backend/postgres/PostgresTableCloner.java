@@ -74,8 +74,9 @@ final class PostgresTableCloner implements TableCloner {
       SELECT sql FROM (
         SELECT oid, format('CREATE SCHEMA %I', nspname) FROM pg_namespace WHERE nspname !~ '^pg_'
         UNION ALL SELECT oid, format('CREATE EXTENSION %I SCHEMA %s', extname, CAST(extnamespace AS regnamespace)) FROM pg_extension
-        UNION ALL SELECT oid, format('CREATE COLLATION %s.%I (provider = %s, locale = %L, deterministic = %s)', CAST(collnamespace AS regnamespace), collname,
-            CASE collprovider WHEN 'i' THEN 'icu' ELSE 'libc' END, coalesce(to_jsonb(c) ->> 'colliculocale', to_jsonb(c) ->> 'colllocale', to_jsonb(c) ->> 'collcollate'), CAST(collisdeterministic AS text))
+        UNION ALL SELECT oid, format('CREATE COLLATION %s.%I (provider = %s, locale = %L, deterministic = %s%s)', CAST(collnamespace AS regnamespace), collname,
+            CASE collprovider WHEN 'i' THEN 'icu' ELSE 'libc' END, coalesce(to_jsonb(c) ->> 'colliculocale', to_jsonb(c) ->> 'colllocale', to_jsonb(c) ->> 'collcollate'), CAST(collisdeterministic AS text),
+            ', rules = ' || quote_literal(to_jsonb(c) ->> 'collicurules'))
           FROM pg_collation c
         UNION ALL SELECT t.oid, format('CREATE TYPE %s AS ENUM (%s)', format_type(t.oid, NULL),
             (SELECT string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid))

@@ -239,4 +239,19 @@ final class PostgresValues implements Values {
     }
     insert.executeUpdate();
   }
+
+  /**
+   * From its sixth run on, pgjdbc would fetch some types in binary, and print them in its own way.
+   */
+  @Override
+  public boolean keepTextual(PreparedStatement statement) throws SQLException {
+    try {
+      Class<?> type =
+          Class.forName("org.postgresql.PGStatement", false, statement.getClass().getClassLoader());
+      type.getMethod("setPrepareThreshold", int.class).invoke(statement.unwrap(type), 0);
+      return true;
+    } catch (ReflectiveOperationException e) {
+      throw new SQLException("This is not the PostgreSQL driver that Sherd knows.", e);
+    }
+  }
 }

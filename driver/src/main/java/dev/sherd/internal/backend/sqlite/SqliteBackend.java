@@ -211,6 +211,11 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
     }
     Properties properties = new Properties();
     properties.setProperty("busy_timeout", "30000");
+    // With a rollback journal, only this level keeps a lease through a power cut.
+    properties.setProperty("synchronous", "EXTRA");
+    if ("wal".equalsIgnoreCase(config.backendOption("journal_mode"))) {
+      properties.setProperty("journal_mode", "WAL");
+    }
     return open(PREFIX + file, properties, create);
   }
 

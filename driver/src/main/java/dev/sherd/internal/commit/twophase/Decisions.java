@@ -33,7 +33,7 @@ final class Decisions {
 
     this.table = backend.storage().internalTable("sherd_commit");
     this.insert = "INSERT INTO " + table + " VALUES (?, ?, 0)";
-    this.deciding = commits.deciding(insert);
+    this.deciding = commits.durably(insert);
   }
 
   void propose(ShardConnection holder, BranchId id, List<ShardConnection> branches)

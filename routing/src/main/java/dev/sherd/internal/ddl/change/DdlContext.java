@@ -86,6 +86,9 @@ public interface DdlContext extends HasNamespace {
   /** Whether an expression calls a function that the application has written. */
   boolean callsRoutine(String expression) throws SQLException;
 
+  /** The sequences that go with a table on shard 0, because a column of it owns them. */
+  List<ObjectName> ownedSequences(ObjectName table) throws SQLException;
+
   TableFacts facts(ObjectName table) throws SQLException;
 
   /**

@@ -99,7 +99,7 @@ public final class ConstraintCheck {
       throws SQLException {
     return !columns.isEmpty()
         && (parts.isEmpty() || Constraint.listsOnly(columns, parts, tokens))
-        && !NOT_PLAINLY_UNIQUE.matcher(Constraint.words(whole, tokens)).find();
+        && !NOT_PLAINLY_UNIQUE.matcher(tokens.words(whole)).find();
   }
 
   /**
@@ -118,7 +118,7 @@ public final class ConstraintCheck {
     }
     String definition = String.join(" ", context.definition(table.name()));
     Tokens tokens = context.namespace().lex(definition);
-    if (Constraint.words(tokens.all(), tokens).contains(" ON CONFLICT")) {
+    if (tokens.words(tokens.all()).contains(" ON CONFLICT")) {
       return "the table's own ON CONFLICT clause would change rows unseen.";
     }
     for (String name : columns) {
@@ -172,7 +172,9 @@ public final class ConstraintCheck {
             parentColumns,
             ForeignKey.Enforcer.BACKEND,
             rules);
-    return withEnforcer(child, key, parent, constraint.matchesFully(tokens));
+    return constraint.isEnforced(tokens)
+        ? withEnforcer(child, key, parent, constraint.needsBackend(tokens))
+        : key.by(ForeignKey.Enforcer.NOBODY);
   }
 
   /**
@@ -180,13 +182,13 @@ public final class ConstraintCheck {
    * otherwise Sherd.
    */
   public ForeignKey withEnforcer(
-      Table child, ForeignKey key, @Nullable Table parent, boolean matchesFully)
+      Table child, ForeignKey key, @Nullable Table parent, boolean needsBackend)
       throws SQLException {
     if (parent == null ? !child.hasStandIn() : isLocal(child, key, parent)) {
       return key.by(ForeignKey.Enforcer.BACKEND);
     }
     String obstacle =
-        parent == null ? "it does not exist yet." : obstacle(child, key, parent, matchesFully);
+        parent == null ? "it does not exist yet." : obstacle(child, key, parent, needsBackend);
     if (obstacle == null && context.strict()) {
       return key.by(ForeignKey.Enforcer.SHERD);
     }
@@ -205,14 +207,14 @@ public final class ConstraintCheck {
 
   /** Why Sherd cannot enforce a foreign key; null if it can. */
   private @Nullable String obstacle(
-      Table child, ForeignKey foreign, Table parent, boolean matchesFully) throws SQLException {
+      Table child, ForeignKey foreign, Table parent, boolean needsBackend) throws SQLException {
     List<String> parentColumns = foreign.parentColumns();
     Partitioning partitioning = parent.partitioning();
     if (partitioning != null && partitioning.keep() > 0) {
       return "its LIFECYCLE would take rows away from under the key.";
     }
-    if (matchesFully || foreign.rules().has(ForeignKey.Action.SET_DEFAULT)) {
-      return "Sherd enforces neither SET DEFAULT nor MATCH FULL.";
+    if (needsBackend || foreign.rules().has(ForeignKey.Action.SET_DEFAULT)) {
+      return "Sherd does not enforce SET DEFAULT, MATCH FULL, PERIOD, or SET NULL of some columns.";
     }
     if (parentColumns.size() != foreign.columns().size()
         || parent.indexes().stream()

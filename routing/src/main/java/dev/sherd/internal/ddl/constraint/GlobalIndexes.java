@@ -209,7 +209,9 @@ public final class GlobalIndexes {
         .forEach(column -> columns.add(column + " bigint NOT NULL"));
     columns.add(GlobalIndex.PARTITION_TEXT + " " + context.ddl().unicodeText());
     String key = entries.columns().stream().map(Column::name).collect(Collectors.joining(", "));
-    steps.add(Step.everywhere("CREATE TABLE " + name + " (" + columns + ")"));
+    steps.add(
+        Step.everywhere(
+            "CREATE TABLE " + name + " (" + context.ddl().keyed(columns.toString()) + ")"));
     steps.add(
         Step.everywhere(
             index.local().unique()

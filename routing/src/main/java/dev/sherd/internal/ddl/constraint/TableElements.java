@@ -11,6 +11,7 @@ import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
 import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.parse.SequenceOptions;
+import dev.sherd.internal.ddl.parse.TableOptions;
 import dev.sherd.internal.dialect.ConstraintKind;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
@@ -46,6 +47,8 @@ public final class TableElements {
   private final Map<ColumnDefinition, String> filledDefaults = new HashMap<>();
   private final Map<Constraint, String> derivedNames = new HashMap<>();
 
+  private int unknown = -1;
+
   public TableElements(Tokens tokens, DdlContext context) {
     this.tokens = tokens;
     this.context = context;
@@ -53,7 +56,12 @@ public final class TableElements {
 
   /** Reads a column or a constraint. */
   public void read(TokenReader in) throws SQLException {
-    if (Constraint.startsAt(in, context.dialect())) {
+    if (in.sees("NOT", "NULL") || (in.sees("CONSTRAINT") && in.peek(2).is("NOT"))) {
+      in.skipElement();
+    } else if (in.sees("LIKE") || in.sees("PERIOD", "FOR") || in.sees("SELECT")) {
+      unknown = in.position();
+      in.skipElement();
+    } else if (Constraint.startsAt(in, context.dialect())) {
       constraints.add(Constraint.read(in));
     } else {
       readColumn(in);
@@ -67,6 +75,7 @@ public final class TableElements {
           "The name " + Column.AUTO_ID + " is kept for the key that Sherd adds. Choose another.");
     }
     columns.add(column);
+    unknown = unknown < 0 ? column.unknownOption : unknown;
     constraints.addAll(column.constraints);
     Span declared = column.defaultSpan;
     String expression =
@@ -75,6 +84,13 @@ public final class TableElements {
       filledDefaults.put(column, expression);
     }
     return column;
+  }
+
+  /** Call it after the trial, so that a mistake gets the backend's own error. */
+  public void requireKnown(ObjectName table) throws SQLException {
+    if (unknown >= 0) {
+      throw TableOptions.unknown(tokens, unknown, table);
+    }
   }
 
   public boolean isFilled(ColumnDefinition column) {

@@ -203,7 +203,7 @@ public final class LayoutChange {
     if (definition.hasNativeLayout()) {
       obstacles.add("it has the backend's own partitioning or versioning");
     }
-    if (definition.matchesFully()) {
+    if (definition.needsBackend()) {
       obstacles.add("it has a foreign key with MATCH FULL");
     }
     for (String column : context.ddl().reservedColumns()) {

@@ -105,7 +105,7 @@ final class MovedForeignKeys {
         Table listed = toTarget ? target : context.catalog().table(key.parent());
         Table parent =
             listed != null ? listed : context.namespace().describer().describe(key.parent());
-        if (i > 0 && new TableDefinition(child.name(), context).matchesFully()) {
+        if (i > 0 && new TableDefinition(child.name(), context).needsBackend()) {
           throw SqlState.REFUSED.error(
               child.name()
                   + " has a foreign key with MATCH FULL, which cannot follow the rows of "

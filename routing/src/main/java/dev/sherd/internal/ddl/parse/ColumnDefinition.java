@@ -24,8 +24,37 @@ public final class ColumnDefinition {
       Words.of(
           """
           CONSTRAINT PRIMARY NOT NULL UNIQUE CHECK DEFAULT COLLATE REFERENCES GENERATED AS
-          AUTO_INCREMENT AUTOINCREMENT COMMENT ON KEY FIRST AFTER , )
+          AUTO_INCREMENT AUTOINCREMENT COMMENT ON KEY FIRST AFTER SERIAL , )
           """);
+
+  /** Options of one word that mean the same for each physical table. */
+  private static final Set<String> PLAIN_WORDS =
+      Words.of(
+"""
+ASC ASCII BINARY COMPRESSED DEFERRABLE DESC ENFORCED INVISIBLE NOT NULL PERSISTENT SIGNED STORED
+UNICODE UNSIGNED VIRTUAL VISIBLE ZEROFILL
+""");
+
+  /** And those that have one value, or a list in parentheses. */
+  private static final List<String> PLAIN_PHRASES =
+      List.of(
+          "AS",
+          "CHARACTER SET",
+          "CHARSET",
+          "COLUMN_FORMAT",
+          "COMPRESSION",
+          "GENERATED ALWAYS AS",
+          "INCLUDE",
+          "INITIALLY",
+          "NO",
+          "NULLS NOT",
+          "NULLS",
+          "ON CONFLICT",
+          "REF_SYSTEM_ID",
+          "SRID",
+          "STORAGE",
+          "USING INDEX TABLESPACE");
+
   private static final Map<String, String> SERIALS =
       Map.of(
           "serial",
@@ -61,6 +90,9 @@ public final class ColumnDefinition {
   public boolean updatesItself;
   public boolean descendingKey;
 
+  /** The first word of an option that Sherd does not know, or -1. */
+  public int unknownOption = -1;
+
   /** The default, including the word DEFAULT. */
   public @Nullable Span defaultSpan;
 
@@ -70,7 +102,9 @@ public final class ColumnDefinition {
   public ColumnDefinition(TokenReader in) throws SQLException {
     int start = in.position();
     name = in.name();
-    while (!in.atEnd() && !in.seesAny(AFTER_TYPE)) {
+    while (!in.atEnd()
+        && !in.sees("WITH", "SYSTEM")
+        && (!in.seesAny(AFTER_TYPE) || (in.sees("SERIAL") && !in.peek(1).is("DEFAULT")))) {
       in.skip();
     }
     type = in.since(start + 1);
@@ -147,11 +181,29 @@ public final class ColumnDefinition {
       always = in.peek(1).is("ALWAYS");
       identity = readIdentity(in);
       identitySpan = in.since(start);
-    } else {
+    } else if (in.accept("ON", "UPDATE")) {
+      updatesItself = true;
+      Parser.skipOperand(in);
+    } else if (in.accept("COLLATE")) {
+      in.skip();
+      while (in.accept(".")) {
+        in.skip();
+      }
+    } else if (!in.atEnd() && !in.sees(",") && !in.sees(")")) {
       notNull |= in.sees("NOT", "NULL");
-      updatesItself |= in.sees("ON", "UPDATE");
+      boolean known = in.seesAny(PLAIN_WORDS) || acceptPhrase(in);
+      unknownOption = known || unknownOption >= 0 ? unknownOption : start;
       in.skip();
     }
+  }
+
+  /** Leaves its value to be skipped. */
+  private static boolean acceptPhrase(TokenReader in) {
+    boolean known =
+        (in.peek(1).is("(") && in.accept("WITH"))
+            || PLAIN_PHRASES.stream().anyMatch(phrase -> in.accept(phrase.split(" ", -1)));
+    in.accept("=");
+    return known;
   }
 
   public static boolean seesIdentity(TokenReader in) {

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -45,6 +44,7 @@ public record Constraint(
   public static boolean startsAt(TokenReader in, Dialect dialect) {
     return in.seesAny(STARTS)
         || (in.sees("CLUSTERED") && (in.peek(1).is("KEY") || in.peek(1).is("INDEX")))
+        || in.sees("NOT", "NULL")
         || in.sees("EXCLUDE", "USING")
         || in.sees("EXCLUDE", "(")
         || (dialect.has(Dialect.Trait.INLINE_INDEXES) && in.seesAny(INDEX_STARTS));
@@ -111,14 +111,19 @@ public record Constraint(
     int parentStart = in.position();
     List<String> parent = in.qualifiedName();
     Span parentSpan = in.since(parentStart);
-    List<String> parentColumns = in.sees("(") ? in.nameList() : List.of();
+    List<String> parentColumns = in.sees("(") ? plainColumns(in) : List.of();
     while (true) {
       if (in.accept("ON", "DELETE") || in.accept("ON", "UPDATE")) {
         in.acceptAny("SET", "NO");
         in.next();
+        if (in.sees("(")) {
+          in.skip();
+        }
       } else if (in.acceptAny("MATCH", "INITIALLY")) {
         in.next();
-      } else if (!in.accept("DEFERRABLE") && !in.accept("NOT", "DEFERRABLE")) {
+      } else if (!in.acceptAny("DEFERRABLE", "ENFORCED")
+          && !in.accept("NOT", "DEFERRABLE")
+          && !in.accept("NOT", "ENFORCED")) {
         return new Constraint(
             in.since(start),
             ConstraintKind.FOREIGN,
@@ -177,20 +182,31 @@ public record Constraint(
 
   /** What a foreign key says after its parent. */
   public ForeignKey.Rules rules(Tokens tokens) {
-    String words = words(new Span(parentSpan.to(), span.to()), tokens);
-    return new ForeignKey.Rules(
-        action(words, "DELETE"),
-        action(words, "UPDATE"),
-        !words.contains(" DEFERRABLE") || words.contains("NOT DEFERRABLE")
-            ? ForeignKey.Timing.IMMEDIATE
-            : words.contains("INITIALLY DEFERRED")
-                ? ForeignKey.Timing.DEFERRED
-                : ForeignKey.Timing.DEFERRABLE);
+    String words = tokens.words(new Span(parentSpan.to(), span.to()));
+    return new ForeignKey.Rules(action(words, "DELETE"), action(words, "UPDATE"), timing(words));
   }
 
-  /** Whether a foreign key says MATCH FULL or MATCH PARTIAL. */
-  public boolean matchesFully(Tokens tokens) {
-    return words(span, tokens).matches(".* MATCH (FULL|PARTIAL).*");
+  /** From the {@link Tokens#words} of a constraint. */
+  public static ForeignKey.Timing timing(String words) {
+    if (words.contains("NOT DEFERRABLE")) {
+      return ForeignKey.Timing.IMMEDIATE;
+    }
+    return words.contains("INITIALLY DEFERRED")
+        ? ForeignKey.Timing.DEFERRED
+        : words.contains(" DEFERRABLE")
+            ? ForeignKey.Timing.DEFERRABLE
+            : ForeignKey.Timing.IMMEDIATE;
+  }
+
+  /** Whether a foreign key has a clause that only the backend can enforce. */
+  public boolean needsBackend(Tokens tokens) {
+    return tokens
+        .words(span)
+        .matches(".* (MATCH FULL|MATCH PARTIAL|SET NULL \\(|, PERIOD [^,)]).*");
+  }
+
+  public boolean isEnforced(Tokens tokens) {
+    return !tokens.words(span).contains(" NOT ENFORCED");
   }
 
   private static ForeignKey.Action action(String words, String event) {
@@ -198,13 +214,6 @@ public record Constraint(
         .filter(action -> words.contains("ON " + event + " " + action.sql()))
         .findFirst()
         .orElse(ForeignKey.Action.NO_ACTION);
-  }
-
-  /** The keywords and symbols, each after a space. */
-  public static String words(Span span, Tokens tokens) {
-    return IntStream.range(span.from(), span.to())
-        .mapToObj(i -> " " + tokens.get(i).word())
-        .collect(Collectors.joining());
   }
 
   /** Whether a list of index parts holds nothing but these columns. */

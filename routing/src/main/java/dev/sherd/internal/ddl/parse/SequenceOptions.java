@@ -10,6 +10,7 @@ import dev.sherd.keygen.KeyOrder;
 import dev.sherd.keygen.Ordered;
 import java.sql.SQLException;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The options of a sequence or an identity column, as they were typed. Null is not given. */
@@ -25,18 +26,36 @@ public final class SequenceOptions {
   @Nullable Long skipMax;
   public @Nullable String type;
   public boolean restarts;
+  public @Nullable Long restartAt;
+  public @Nullable Long origin;
+  private boolean unbounded;
+  private final StringBuilder standard = new StringBuilder();
 
   /** Reads up to a closing parenthesis or the end. */
   public static SequenceOptions read(TokenReader in) throws SQLException {
     SequenceOptions options = new SequenceOptions();
     while (!in.atEnd() && !in.sees(")")) {
-      if (!options.readBitReversed(in) && !options.readStandard(in)) {
-        throw in.unexpected(
-            "a sequence option, such as BIT_REVERSED_POSITIVE, SKIP RANGE or START WITH");
-      }
+      options.readOne(in);
       in.accept(",");
     }
     return options;
+  }
+
+  public void readOne(TokenReader in) throws SQLException {
+    int from = in.position();
+    boolean sherds = readBitReversed(in);
+    if (!sherds && !readStandard(in)) {
+      throw in.unexpected(
+          "a sequence option, such as BIT_REVERSED_POSITIVE, SKIP RANGE or START WITH");
+    }
+    if (!sherds) {
+      standard.append(' ').append(in.tokens().text(in.since(from)));
+    }
+  }
+
+  /** The options that the backend knows, as they were typed, each after a space. */
+  public String standard() {
+    return standard.toString();
   }
 
   private boolean readBitReversed(TokenReader in) throws SQLException {
@@ -87,10 +106,10 @@ public final class SequenceOptions {
       start = number(in, "WITH");
     } else if (in.accept("RESTART")) {
       restarts = true;
-      start =
-          in.sees("WITH") || in.sees("=") || in.peek().isLiteral()
+      restartAt =
+          in.sees("WITH") || in.sees("=") || in.sees("-") || in.peek().isLiteral()
               ? (Long) number(in, "WITH")
-              : start;
+              : null;
     } else if (in.accept("INCREMENT")) {
       increment = number(in, "BY");
     } else if (in.accept("MINVALUE")) {
@@ -111,6 +130,7 @@ public final class SequenceOptions {
       throw SqlState.REFUSED.error(
           "A sequence with CYCLE would issue values twice. Leave CYCLE out.");
     } else {
+      unbounded |= in.sees("NOMAXVALUE") || in.sees("NO", "MAXVALUE");
       return in.acceptAny("NOMINVALUE", "NOMAXVALUE", "NOCYCLE")
           || (in.accept("NO") && in.acceptAny("MINVALUE", "MAXVALUE", "CYCLE"));
     }
@@ -163,7 +183,7 @@ public final class SequenceOptions {
         long high = Objects.requireNonNullElse(max, step > 0 ? largest : -1);
         order = alter(new Ordered(step > 0 ? low : high, step, step > 0 ? high : low));
       }
-      return new Sequence(name, Sequence.newCounter(), order, cache(defaultCache));
+      return new Sequence(name, Sequence.newCounter(), order, cache(defaultCache), origin);
     } catch (IllegalArgumentException e) {
       throw invalid(name, e);
     }
@@ -207,10 +227,23 @@ public final class SequenceOptions {
     }
     Ordered old = (Ordered) order;
     long step = Objects.requireNonNullElse(increment, old.increment());
+    long limit = (step > 0) == (old.increment() > 0) ? old.limit() : step > 0 ? Long.MAX_VALUE : 1;
+    limit = unbounded && step > 0 ? Long.MAX_VALUE : limit;
     return new Ordered(
         Objects.requireNonNullElse(start, old.start()),
         step,
-        Objects.requireNonNullElse(step > 0 ? max : min, old.limit()));
+        Objects.requireNonNullElse(step > 0 ? max : min, limit));
+  }
+
+  /** A limit that was only that of the old type follows the new one. */
+  public void widen(KeyOrder old, int bits) {
+    if (max == null
+        && old instanceof Ordered ordered
+        && ordered.increment() > 0
+        && Set.of((long) Short.MAX_VALUE, (long) Integer.MAX_VALUE, Long.MAX_VALUE)
+            .contains(ordered.limit())) {
+      max = -1L >>> (64 - bits);
+    }
   }
 
   public int cache(int otherwise) {

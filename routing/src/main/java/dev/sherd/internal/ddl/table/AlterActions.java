@@ -11,15 +11,17 @@ import dev.sherd.internal.ddl.constraint.TableElements;
 import dev.sherd.internal.ddl.parse.ColumnDefinition;
 import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.parse.SequenceOptions;
+import dev.sherd.internal.ddl.parse.TableOptions;
 import dev.sherd.internal.dialect.ConstraintKind;
+import dev.sherd.internal.dialect.DefaultNames;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
-import dev.sherd.internal.sql.Words;
 import dev.sherd.keygen.BitReversed;
+import dev.sherd.keygen.Ordered;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,17 +30,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the actions of an ALTER TABLE, and refuses those that would misplace rows. */
 public final class AlterActions {
-  /** Actions that mean the same for a physical table, and nothing to Sherd. */
-  private static final Set<String> HARMLESS =
-      Words.of(
-          """
-          OWNER RESET ENGINE ALGORITHM LOCK ROW_FORMAT FORCE DEFAULT CHARACTER CHARSET COLLATE
-          """);
+  /** What ALTER COLUMN may do to each physical table alike. */
+  private static final Pattern PLAIN_COLUMN_ACTION =
+      Pattern.compile(
+          " (TYPE|SET DATA TYPE|(SET|DROP) NOT NULL|SET (STATISTICS|STORAGE|COMPRESSION|VISIBLE|INVISIBLE|EXPRESSION|\\()|RESET|DROP (IDENTITY|EXPRESSION)).*");
 
   final TableElements elements;
 
@@ -53,7 +53,11 @@ public final class AlterActions {
   final List<String> extraStatements = new ArrayList<>();
 
   final Set<String> recomputed = new HashSet<>();
-  final Map<Span, ForeignKey> droppedKeys = new HashMap<>();
+
+  /** The foreign keys that are dropped or altered, and what becomes of the latter. */
+  final Map<Span, ForeignKey> changedKeys = new HashMap<>();
+
+  final List<ForeignKey> keptKeys = new ArrayList<>();
 
   /** The token positions of constraint names that differ in each physical table. */
   final List<Integer> physicalNames = new ArrayList<>();
@@ -84,12 +88,14 @@ public final class AlterActions {
     do {
       int start = in.position();
       boolean forBackend = action(start);
-      in.skipElement();
+      while (!in.atEnd() && !in.sees(",")) {
+        trailingWord();
+      }
       if (forBackend) {
         spans.add(in.since(start));
       }
     } while (in.accept(","));
-    in.expectEnd();
+    OtherTables.requireNoneDistributed(in.tokens(), 2, context);
     replacesHiddenKey =
         table.primaryKey().equals(List.of(Column.AUTO_ID))
             && elements.constraints.stream()
@@ -115,6 +121,9 @@ public final class AlterActions {
     if (in.accept("DROP")) {
       return drop(start);
     }
+    if (in.accept("ALTER", "CONSTRAINT")) {
+      return alterConstraint(start);
+    }
     if (in.accept("ALTER")) {
       in.accept("COLUMN");
       return alterColumn(table.find(in.name(), context.syntax()));
@@ -132,13 +141,76 @@ public final class AlterActions {
       String comment = in.string();
       catalogChanges.add(altered -> altered.withComment(comment));
       return context.has(Trait.INLINE_COMMENTS);
-    } else if (table.hasStandIn() && !in.seesAny(HARMLESS) && !in.sees("SET", "(")) {
-      throw SqlState.REFUSED.error(
-          "ALTER TABLE ... "
-              + in.peek().text()
-              + " is not supported for the distributed table "
-              + table.name()
-              + ". Create a new table and copy the rows.");
+    } else if (in.sees("SET", "SCHEMA") && table.id() != 0) {
+      throw unsupported();
+    } else if (!in.sees("AUTO_INCREMENT") && !TableOptions.accept(in)) {
+      if (table.hasStandIn()) {
+        throw unsupported();
+      }
+      in.skipElement();
+    }
+    return true;
+  }
+
+  /** MariaDB and MySQL need no comma before a table's option. */
+  private void trailingWord() throws SQLException {
+    if (in.accept("AUTO_INCREMENT")) {
+      in.accept("=");
+      long next = in.integer();
+      for (Column column : table.columns()) {
+        if (column.identity() != null
+            && !column.hidden()
+            && column.identity().sequence().order() instanceof Ordered) {
+          context.continueAfter(column.identity().sequence(), next - 1);
+        }
+      }
+    } else if (in.accept("COMMENT")) {
+      in.accept("=");
+      String comment = in.string();
+      catalogChanges.add(altered -> altered.withComment(comment));
+    } else if (!in.acceptAny("CASCADE", "RESTRICT") && !TableOptions.accept(in)) {
+      if (table.hasStandIn()) {
+        throw unsupported();
+      }
+      in.skip();
+    }
+  }
+
+  private SQLException unsupported() {
+    return SqlState.REFUSED.error(
+        "ALTER TABLE ... "
+            + in.peek().text()
+            + " is not supported for the distributed table "
+            + table.name()
+            + ". Create a new table and copy the rows.");
+  }
+
+  /** Only a foreign key can be altered. */
+  private boolean alterConstraint(int start) throws SQLException {
+    String name = in.name();
+    in.skipElement();
+    String words = in.tokens().words(in.since(start));
+    for (ForeignKey key : table.foreignKeys()) {
+      if (key.name().equalsIgnoreCase(name)) {
+        if (words.contains(" ENFORCED")) {
+          throw SqlState.REFUSED.error(
+              "The enforcement of "
+                  + name
+                  + " cannot be switched. Drop the key, and add it again.");
+        }
+        ForeignKey.Rules rules =
+            new ForeignKey.Rules(
+                key.rules().onDelete(), key.rules().onUpdate(), Constraint.timing(words));
+        changedKeys.put(in.since(start), key);
+        keptKeys.add(
+            new ForeignKey(
+                key.name(),
+                key.columns(),
+                key.parent(),
+                key.parentColumns(),
+                key.enforcer(),
+                rules));
+      }
     }
     return true;
   }
@@ -146,15 +218,18 @@ public final class AlterActions {
   private boolean add() throws SQLException {
     if (Constraint.startsAt(in, context.dialect())) {
       elements.read(in);
-      Constraint constraint = elements.constraints.get(elements.constraints.size() - 1);
-      if (constraint.kind() == ConstraintKind.CLUSTERED) {
+      if (elements.constraints.stream().anyMatch(each -> each.kind() == ConstraintKind.CLUSTERED)) {
         throw SqlState.REFUSED.error("A CLUSTERED KEY belongs in CREATE TABLE. Use CREATE INDEX.");
       }
       return true;
     }
+    if (in.sees("PARTITION") || in.sees("SYSTEM", "VERSIONING") || in.sees("PERIOD", "FOR")) {
+      return ofBackendsOwnLayout();
+    }
     in.accept("COLUMN");
     if (in.accept("IF", "NOT", "EXISTS")
         && table.find(in.tokens().name(in.position()), context.syntax()) != null) {
+      in.skipElement();
       return false;
     }
     boolean several = in.accept("(");
@@ -174,6 +249,14 @@ public final class AlterActions {
     if (several) {
       in.expect(")");
     }
+    return true;
+  }
+
+  private boolean ofBackendsOwnLayout() throws SQLException {
+    if (table.hasStandIn()) {
+      throw unsupported();
+    }
+    in.skipElement();
     return true;
   }
 
@@ -197,14 +280,25 @@ public final class AlterActions {
     dropsColumn |= column != null;
     if (constraint) {
       in.skipElement();
+      // Each physical table has its own name for such a constraint.
+      for (Column each : table.hasStandIn() ? table.columns() : List.<Column>of()) {
+        if (!each.nullable()
+            && name.equals(
+                DefaultNames.derive(
+                    table.name().name(), List.of(each.name()), "not_null", Set.of()))) {
+          replacements.put(
+              in.since(start),
+              "ALTER COLUMN " + context.syntax().quoteName(each.name()) + " DROP NOT NULL");
+        }
+      }
       table.foreignKeys().stream()
           .filter(key -> key.name().equalsIgnoreCase(name))
-          .forEach(key -> droppedKeys.put(in.since(start), key));
+          .forEach(key -> changedKeys.put(in.since(start), key));
       boolean indexed =
           table.indexes().stream()
                   .anyMatch(
                       each -> each.name().equalsIgnoreCase(name) && each.kind() != Index.Kind.PLAIN)
-              && !droppedKeys.containsKey(in.since(start));
+              && !changedKeys.containsKey(in.since(start));
       if (context.ddl().hasSchemaWideName(indexed ? ConstraintKind.UNIQUE : ConstraintKind.CHECK)) {
         physicalNames.add(token);
       }
@@ -250,10 +344,21 @@ public final class AlterActions {
   }
 
   private boolean alterColumn(@Nullable Column column) throws SQLException {
+    int start = in.position();
     if (column == null) {
+      in.skipElement();
       return true;
     }
-    int start = in.position();
+    if (column.identity() != null
+        && context.has(Trait.IDENTITY_SEQUENCES)
+        && in.sees("DROP", "NOT", "NULL")) {
+      throw SqlState.SYNTAX.error(
+          "The column "
+              + column.name()
+              + " of "
+              + table.name()
+              + " is an identity column, and so cannot be NULL.");
+    }
     if (in.accept("SET", "DEFAULT") || in.accept("DROP", "DEFAULT")) {
       in.skipElement();
       String value = in.tokens().text(in.since(start + 2));
@@ -268,18 +373,26 @@ public final class AlterActions {
           || !(filled || (value.isEmpty() && column.filled()));
     }
     if (in.accept("DROP", "IDENTITY") && column.identity() != null) {
+      in.accept("IF", "EXISTS");
       catalogChanges.add(
           altered -> altered.withColumn(altered.column(column.name()).withIdentity(null)));
       return false;
     }
-    if ((in.peek(1).is("GENERATED") || in.sees("RESTART") || in.sees("SET", "INCREMENT"))
+    in.moveTo(start);
+    if (in.tokens()
+            .words(new Span(start, start + 2))
+            .matches(
+                " (\\w+ GENERATED|RESTART .*|SET (INCREMENT|START|MINVALUE|MAXVALUE|NO|CACHE|CYCLE))")
         && alterIdentity(column)) {
       return false;
     }
     in.moveTo(start);
+    if (table.hasStandIn()
+        && !PLAIN_COLUMN_ACTION.matcher(in.tokens().words(new Span(start, start + 3))).matches()) {
+      throw unsupported();
+    }
     in.skipElement();
-    boolean computes =
-        IntStream.range(start, in.position()).anyMatch(i -> in.tokens().get(i).is("USING"));
+    boolean computes = in.tokens().words(in.since(start)).matches(".* (USING|SET EXPRESSION) .*");
     if (computes
         && (table.placementColumns().contains(column.name())
             || WriteDependencies.indexedColumns(table).contains(column.name()))) {
@@ -294,19 +407,33 @@ public final class AlterActions {
   /** Returns false if the backend generates the column's keys, so that the action must go to it. */
   private boolean alterIdentity(Column column) throws SQLException {
     Column.Identity old = column.identity();
-    in.acceptAny("SET", "ADD");
-    boolean always = in.sees("GENERATED") ? in.peek(1).is("ALWAYS") : old != null && old.always();
+    boolean adds = in.accept("ADD");
+    in.accept("SET");
+    boolean always = old != null && old.always();
     boolean declared = ColumnDefinition.seesIdentity(in);
+    if (adds && old == null && column.nullable() && context.has(Trait.IDENTITY_SEQUENCES)) {
+      throw SqlState.NOT_READY.error(
+          "The column "
+              + column.name()
+              + " of "
+              + table.name()
+              + " must be declared NOT NULL before it can be an identity column.");
+    }
     if (old == null && !declared) {
       if (table.hasStandIn()) {
         throw newIdentity(column);
       }
       return false;
     }
-    SequenceOptions options =
-        declared
-            ? ColumnDefinition.readIdentity(in)
-            : in.sees("GENERATED") ? new SequenceOptions() : SequenceOptions.read(in);
+    always = declared ? in.peek(1).is("ALWAYS") : always;
+    SequenceOptions options = declared ? ColumnDefinition.readIdentity(in) : new SequenceOptions();
+    while (!in.atEnd() && !in.sees(",")) {
+      if (in.accept("GENERATED")) {
+        always = in.accept("ALWAYS") || !in.accept("BY", "DEFAULT");
+      } else if (!in.accept("SET")) {
+        options.readOne(in);
+      }
+    }
     if (old == null
         && !table.hasStandIn()
         && !options.hasSherdOption()

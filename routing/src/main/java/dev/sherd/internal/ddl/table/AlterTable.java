@@ -9,6 +9,7 @@ import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Partitioning;
+import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
@@ -71,18 +72,22 @@ public final class AlterTable {
     Set<Span> skipped = enforce(trialKeys, table, first);
     // A table with no stand-in holds only the foreign keys that the backend enforces, so there is
     // no other to drop.
-    actions.droppedKeys.forEach(
+    actions.changedKeys.forEach(
         (action, key) ->
             skipped.addAll(key.byBackend() || table.hasStandIn() ? Set.of() : Set.of(action)));
     List<String> trial = new ArrayList<>(statement(table.name().quoted(syntax), first, skipped));
     trial.addAll(elements.commentStatements(table.name()));
     trial.addAll(restoreGuard());
     trial.addAll(actions.extraStatements);
+    List<Sequence> owned = actions.dropsColumn ? SequenceDdl.ownedBy(table, context) : List.of();
     return new SchemaChange(
-        trial, table.hasStandIn() ? List.of(table.name()) : List.of(), () -> effects(trialKeys));
+        trial,
+        table.hasStandIn() ? List.of(table.name()) : List.of(),
+        () -> effects(trialKeys, owned));
   }
 
-  private SchemaChange.Effects effects(Map<Constraint, ForeignKey> trialKeys) throws SQLException {
+  private SchemaChange.Effects effects(Map<Constraint, ForeignKey> trialKeys, List<Sequence> owned)
+      throws SQLException {
     Table altered =
         actions.elements.annotate(describeAgain(table, actions.renamed, context), table.id() != 0);
     for (UnaryOperator<Table> change : actions.catalogChanges) {
@@ -95,7 +100,8 @@ public final class AlterTable {
     Map<Constraint, ForeignKey> added =
         table.hasStandIn() ? check.checkAll(altered, actions.elements, tokens) : trialKeys;
     List<ForeignKey> keys = new ArrayList<>(altered.foreignKeys());
-    keys.removeIf(key -> actions.droppedKeys.containsValue(key));
+    keys.removeIf(key -> actions.changedKeys.containsValue(key));
+    keys.addAll(actions.keptKeys);
     for (ForeignKey key : added.values()) {
       keys.add(ForeignKeys.withStoredNames(key, altered, context));
     }
@@ -105,7 +111,13 @@ public final class AlterTable {
             check.indexRequests().stream().map(GlobalIndexes.Request::columns),
             added.values().stream().filter(ForeignKey::bySherd).map(ForeignKey::columns)),
         altered);
-    List<Entry> children = ForeignKeys.changedChildren(altered, actions.renamed, context);
+    List<Entry> others =
+        new ArrayList<>(ForeignKeys.changedChildren(altered, actions.renamed, context));
+    for (Sequence sequence : owned) {
+      if (!SequenceDdl.ownedBy(table, context).contains(sequence)) {
+        others.add(ObjectNames.vacate(sequence, context.catalog()));
+      }
+    }
     List<Step> indexes = ForeignKeys.supportingIndexes(altered, added.values(), context);
     SchemaChange.Effects own =
         table.hasStandIn()
@@ -113,22 +125,23 @@ public final class AlterTable {
                 table, onEveryShard(altered, added), check.indexRequests(), context)
             : new SchemaChange.Effects(List.of(), entriesWithoutStandIn(altered));
     return own.with(
-        indexes, List.of(), Stream.concat(own.entries().stream(), children.stream()).toList());
+        indexes, List.of(), Stream.concat(own.entries().stream(), others.stream()).toList());
   }
 
   private SchemaChange.Effects onEveryShard(Table altered, Map<Constraint, ForeignKey> added)
       throws SQLException {
+    actions.elements.requireKnown(table.name());
     requireEqualCopies(altered);
     List<Step> steps = new ArrayList<>();
     Edits physical = edits(table);
     Set<Span> skipped = enforce(added, altered, physical);
-    actions.droppedKeys.forEach(
+    actions.changedKeys.forEach(
         (action, key) -> skipped.addAll(key.byBackend() ? Set.of() : Set.of(action)));
     statement(Step.physicalName(table, syntax) + dropHiddenKey(), physical, skipped)
         .forEach(sql -> steps.add(Step.onEachPhysical(table, sql)));
     // Only shard 0's stand-in has foreign keys, since a parent may exist only on shard 0.
     Edits standIn = edits(null);
-    Set<Span> keyActions = new HashSet<>(actions.droppedKeys.keySet());
+    Set<Span> keyActions = new HashSet<>(actions.changedKeys.keySet());
     added.keySet().forEach(constraint -> leaveOut(constraint, standIn, keyActions));
     statement(table.name().quoted(syntax), standIn, keyActions)
         .forEach(sql -> steps.add(Step.onOthers(sql)));
@@ -188,7 +201,7 @@ public final class AlterTable {
   }
 
   /** The table as shard 0 now describes it, with all that only Sherd knows carried over. */
-  static Table describeAgain(Table table, Map<String, String> renamed, DdlContext context)
+  public static Table describeAgain(Table table, Map<String, String> renamed, DdlContext context)
       throws SQLException {
     Table described = context.describe(table.name());
     UnaryOperator<String> rename = name -> renamed.getOrDefault(name, name);

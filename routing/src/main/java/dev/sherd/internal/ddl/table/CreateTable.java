@@ -21,6 +21,7 @@ import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.parse.Layout;
 import dev.sherd.internal.ddl.parse.LayoutRules;
 import dev.sherd.internal.ddl.parse.SequenceOptions;
+import dev.sherd.internal.ddl.parse.TableOptions;
 import dev.sherd.internal.dialect.ConstraintKind;
 import dev.sherd.internal.dialect.DefaultNames;
 import dev.sherd.internal.dialect.Dialect.Trait;
@@ -53,6 +54,7 @@ public final class CreateTable {
   private @Nullable String comment;
   private @Nullable Long firstKey;
   private boolean withoutRowid;
+  private int unknownOption = -1;
   boolean nativeLayout;
 
   /** Reads from after the table's name. */
@@ -87,16 +89,20 @@ public final class CreateTable {
     } else if (in.accept("AUTO_INCREMENT")) {
       in.accept("=");
       firstKey = in.integer();
-    } else {
+    } else if (!in.accept(",")) {
       withoutRowid |= in.sees("WITHOUT", "ROWID");
       nativeLayout |= in.sees("PARTITION") || in.sees("INHERITS") || in.sees("WITH", "SYSTEM");
-      in.skip();
+      if (!TableOptions.accept(in)) {
+        unknownOption = unknownOption < 0 ? start : unknownOption;
+        in.skip();
+      }
     }
   }
 
   public SchemaChange plan() throws SQLException {
     applyRules();
     Table planned = planned();
+    OtherTables.requireNoneDistributed(tokens, nameSpan.to(), context);
     boolean sherdFills = planned.hasStandIn() || elements.needSherd();
     if (planned.hasStandIn()) {
       requireNoStoredReader();
@@ -141,6 +147,10 @@ public final class CreateTable {
           ForeignKeys.supportingIndexes(table, table.foreignKeys(), context),
           listed ? List.of(table) : List.of());
     }
+    elements.requireKnown(name);
+    if (unknownOption >= 0) {
+      throw TableOptions.unknown(tokens, unknownOption, name);
+    }
     table = LayoutCheck.resolve(hasHiddenKey(table) ? withHiddenKey(table) : table, context);
     ConstraintCheck check = new ConstraintCheck(context);
     Map<Constraint, ForeignKey> keys = check.checkAll(table, elements, tokens);
@@ -182,7 +192,8 @@ public final class CreateTable {
       if (column.identity != null
           && firstKey != null
           && !column.identity.reverses(context.reversesByDefault())) {
-        column.identity.start = firstKey;
+        column.identity.start = Math.max(1, firstKey);
+        column.identity.origin = 1L;
       }
     }
     for (LayoutRules.KeyRule keyRule :

@@ -3,20 +3,32 @@ package dev.sherd.internal.ddl.table;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.parse.Constraint;
 import dev.sherd.internal.ddl.parse.Layout;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.StringJoiner;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * CREATE TABLE ... AS, which runs as a CREATE TABLE and an INSERT ... SELECT.
  *
  * @param name as it was typed
+ * @param declared the columns and keys that MariaDB and MySQL let it define as well
+ * @param options the backend's own
  * @param layout Sherd's clauses, which may stand before AS or at the end
  * @param withData false for WITH NO DATA
  */
@@ -26,6 +38,8 @@ public record CreateTableAs(
     boolean ifAbsent,
     boolean temporary,
     List<String> columns,
+    String declared,
+    String options,
     String layout,
     String query,
     boolean withData) {
@@ -43,8 +57,16 @@ public record CreateTableAs(
     String name = tokens.text(in.since(nameStart));
     int listStart = in.position();
     StringBuilder layout = new StringBuilder();
-    while (!in.atEnd() && !in.sees("AS") && !in.sees("SELECT")) {
+    StringBuilder options = new StringBuilder();
+    if (in.sees("(") && !in.peek(1).is("SELECT")) {
+      in.skip();
+    }
+    Span list = in.since(listStart);
+    while (!in.atEnd() && !in.sees("AS") && !in.sees("SELECT") && !in.sees("(", "SELECT")) {
+      int start = in.position();
+      boolean own = Layout.startsAt(in);
       skipOrCopyLayout(in, layout);
+      options.append(own ? "" : " " + tokens.text(in.since(start)));
     }
     if (in.atEnd()) {
       return null;
@@ -65,12 +87,15 @@ public record CreateTableAs(
       skipOrCopyLayout(in, layout);
     }
     in.moveTo(listStart);
+    boolean defines = !list.isEmpty() && tokens.syntax().has(Syntax.Feature.VARIABLES);
     return new CreateTableAs(
         parts,
         name,
         ifAbsent,
         temporary,
-        in.sees("(") ? in.nameList() : List.of(),
+        list.isEmpty() || defines ? List.of() : in.nameList(),
+        defines ? tokens.text(new Span(list.from() + 1, list.to() - 1)) : "",
+        options.toString(),
         layout.toString(),
         query,
         withData);
@@ -103,22 +128,61 @@ public record CreateTableAs(
   }
 
   /** The CREATE TABLE for columns as the backend describes them. */
-  public String create(List<Column> described, Syntax syntax) {
-    StringJoiner list =
-        new StringJoiner(
-            ", ",
-            "CREATE " + (temporary ? "TEMPORARY " : "") + "TABLE " + name + " (",
-            ")" + layout);
+  public String create(List<Column> described, Dialect dialect) throws SQLException {
+    Syntax syntax = dialect.syntax();
+    if (columns.size() > described.size()) {
+      throw SqlState.SYNTAX.error("More columns are named than the query has.");
+    }
+    if (options.matches("(?is).*\\b(IGNORE|REPLACE)\\b.*")) {
+      throw SqlState.REFUSED.error(
+          "CREATE TABLE cannot skip or replace rows here. Create it, and then use INSERT IGNORE or REPLACE.");
+    }
+    Map<String, String> own = new LinkedHashMap<>();
+    List<String> keys = new ArrayList<>();
+    TokenReader in = new TokenReader(Tokens.of(declared, syntax));
+    while (!in.atEnd()) {
+      int start = in.position();
+      boolean key = Constraint.startsAt(in, dialect);
+      in.skipElement();
+      String text = in.tokens().text(in.since(start));
+      if (key) {
+        keys.add(text);
+      } else {
+        own.put(syntax.columnKey(in.tokens().name(start)), text);
+      }
+      in.accept(",");
+    }
+    List<String> selected = new ArrayList<>();
     for (int i = 0; i < described.size(); i++) {
       Column column = described.get(i);
+      String given = own.remove(syntax.columnKey(column.name()));
       boolean collated = !column.collation().isEmpty() && !column.collation().equals("default");
-      list.add(
-          syntax.quoteName(i < columns.size() ? columns.get(i) : column.name())
-              + " "
-              + column.type()
-              + (collated ? " COLLATE " + syntax.quoteName(column.collation()) : "")
-              + (column.nullable() ? "" : " NOT NULL"));
+      selected.add(
+          given != null
+              ? given
+              : syntax.quoteName(nameOf(i, described))
+                  + " "
+                  + column.type()
+                  + (collated ? " COLLATE " + syntax.quoteName(column.collation()) : "")
+                  + (column.nullable() ? "" : " NOT NULL")
+                  + (column.defaultSql() == null ? "" : " DEFAULT " + column.defaultSql()));
     }
-    return list.toString();
+    return Stream.of(own.values(), selected, keys)
+        .flatMap(Collection::stream)
+        .collect(
+            Collectors.joining(
+                ", ",
+                "CREATE " + (temporary ? "TEMPORARY " : "") + "TABLE " + name + " (",
+                ")" + options + layout));
+  }
+
+  public String insert(List<Column> described, Syntax syntax) {
+    List<String> names =
+        IntStream.range(0, described.size()).mapToObj(i -> nameOf(i, described)).toList();
+    return "INSERT INTO " + name + " (" + syntax.quoteNames(names) + ") " + query;
+  }
+
+  private String nameOf(int column, List<Column> described) {
+    return column < columns.size() ? columns.get(column) : described.get(column).name();
   }
 }

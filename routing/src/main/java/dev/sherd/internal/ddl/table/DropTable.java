@@ -6,7 +6,6 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
-import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.ddl.change.DdlContext;
@@ -49,6 +48,9 @@ public final class DropTable {
       if ((!cascade || context.ddl().cascade().isEmpty()) && context.enforcesForeignKeys()) {
         ForeignKeys.requireNoChild(table, tables, context);
       }
+    }
+    for (Table table : tables) {
+      dropped.addAll(SequenceDdl.ownedBy(table, context));
     }
     List<Step> steps = new ArrayList<>();
     // Children are dropped first, since their foreign keys would block dropping the parents.
@@ -111,14 +113,14 @@ public final class DropTable {
     return entries;
   }
 
-  /**
-   * Reads from after TRUNCATE. The partitions, the lifecycle's window and the counters are kept.
-   */
+  /** Reads from after TRUNCATE. The partitions and the lifecycle's window are kept. */
   public static SchemaChange truncate(TokenReader in, DdlContext context) throws SQLException {
     in.accept("TABLE");
     List<Table> tables = new ArrayList<>();
     do {
+      in.accept("ONLY");
       List<String> name = in.qualifiedName();
+      in.accept("*");
       Table table = context.namespace().table(name);
       if (table == null) {
         return SchemaChange.onFirstShard(
@@ -127,22 +129,31 @@ public final class DropTable {
       }
       tables.add(table);
     } while (in.accept(","));
-    boolean own = !in.atEnd() || tables.size() > 1;
+    boolean own =
+        !in.atEnd() || tables.size() > 1 || in.tokens().words(in.tokens().all()).contains(" ONLY");
+    boolean restart =
+        in.sees("RESTART", "IDENTITY") || context.has(Dialect.Trait.TRUNCATE_RESTARTS_KEYS);
+    List<Entry> sequences = new ArrayList<>();
+    for (Table table : restart ? tables : List.<Table>of()) {
+      SequenceDdl.ownedBy(table, context).forEach(each -> sequences.add(each.restarted()));
+    }
     WriteDependencies dependencies = context.catalog().writeDependencies();
-    if (tables.stream()
-        .allMatch(
-            table -> table.id() == 0 && dependencies.watchedReferrers(table.name()).isEmpty())) {
+    if (sequences.isEmpty()
+        && tables.stream()
+            .allMatch(
+                table ->
+                    table.id() == 0 && dependencies.watchedReferrers(table.name()).isEmpty())) {
       return SchemaChange.onFirstShard(
           own
               ? in.tokens().text()
               : context.truncate(tables.get(0).name().quoted(context.syntax())));
     }
-    boolean restart = in.accept("RESTART", "IDENTITY");
+    in.accept("RESTART", "IDENTITY");
     in.accept("CONTINUE", "IDENTITY");
     boolean cascade = in.accept("CASCADE");
     in.accept("RESTRICT");
     in.expectEnd();
-    return truncate(withChildren(tables, cascade, context), restart, context);
+    return truncate(withChildren(tables, cascade, context), restart, sequences, context);
   }
 
   private static List<Table> withChildren(List<Table> given, boolean cascade, DdlContext context)
@@ -180,19 +191,22 @@ public final class DropTable {
         || context.enforcesForeignKeys();
   }
 
-  private static SchemaChange truncate(List<Table> tables, boolean restart, DdlContext context) {
+  private static SchemaChange truncate(
+      List<Table> tables, boolean restart, List<Entry> sequences, DdlContext context) {
     Syntax syntax = context.syntax();
     String suffix = tables.size() > 1 ? context.ddl().cascade() : "";
     List<String> trial = new ArrayList<>();
     List<Step> steps = new ArrayList<>();
-    List<Entry> entries = new ArrayList<>();
+    List<Entry> entries = new ArrayList<>(sequences);
+    String keys =
+        restart && context.has(Dialect.Trait.IDENTITY_SEQUENCES) ? " RESTART IDENTITY" : "";
     for (Table table : tables) {
       if (table.hasStandIn()) {
         steps.add(
             Step.onEachPhysical(
                 table, context.truncate(Step.physicalName(table, syntax)) + suffix));
       } else {
-        trial.add(context.truncate(table.name().quoted(syntax)) + suffix);
+        trial.add(context.truncate(table.name().quoted(syntax)) + keys + suffix);
       }
       for (GlobalIndex index : table.globalIndexes()) {
         steps.add(Step.everywhere(context.truncate(index.entries(table).base().quoted(syntax))));
@@ -209,10 +223,7 @@ public final class DropTable {
     if (identity == null) {
       return column;
     }
-    Sequence old = identity.sequence();
     return column.withIdentity(
-        new Column.Identity(
-            new Sequence(old.name(), Sequence.newCounter(), old.order(), old.cache()),
-            identity.always()));
+        new Column.Identity(identity.sequence().restarted(), identity.always()));
   }
 }

@@ -48,7 +48,7 @@ public final class ObjectNames {
     }
   }
 
-  static Entry.Vacated vacate(Entry entry, Catalog catalog) {
+  public static Entry.Vacated vacate(Entry entry, Catalog catalog) {
     boolean standIn = !(entry instanceof Table table) || table.hasStandIn();
     int generation =
         entry instanceof Table table && table.hasStandIn()

@@ -18,6 +18,7 @@ import dev.sherd.keygen.Ordered;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** CREATE, ALTER and DROP SEQUENCE. Each method reads from after the word SEQUENCE. */
@@ -41,7 +42,7 @@ public final class SequenceDdl {
     int bits = options.type == null ? 63 : context.dialect().positiveBits(options.type);
     Sequence sequence =
         options.sequence(name, reverses, bits, reverses ? Sequence.DEFAULT_CACHE : 1);
-    return withStandIn("CREATE", sequence, context);
+    return withStandIn("CREATE", sequence, options, context);
   }
 
   /** Null if the sequence is the backend's own. */
@@ -52,9 +53,18 @@ public final class SequenceDdl {
     if (sequence == null) {
       return context.has(Dialect.Trait.SEQUENCES) ? null : SchemaChange.NOTHING;
     }
+    if (in.sees("OWNER", "TO")) {
+      return SchemaChange.onFirstShard(in.tokens().text());
+    }
+    if (in.sees("RENAME") || (in.sees("SET") && !in.peek(1).is("OPTIONS"))) {
+      throw SqlState.REFUSED.error(
+          "The sequence "
+              + sequence.name()
+              + " can only be given other options. Create another, and drop this one.");
+    }
     SequenceOptions options = SequenceOptions.read(in);
     in.expectEnd();
-    return withStandIn("ALTER", altered(sequence, options, context), context);
+    return withStandIn("ALTER", altered(sequence, options, context), options, context);
   }
 
   static Sequence altered(Sequence old, SequenceOptions options, DdlContext context)
@@ -62,12 +72,21 @@ public final class SequenceDdl {
     try {
       boolean newSteps =
           old.order() instanceof Ordered && (options.restarts || options.increment != null);
-      if (!options.restarts) {
-        // Without RESTART, START WITH does not change the next key.
-        options.start =
-            newSteps && old.order() instanceof Ordered ordered
-                ? nextAfterChange(old, ordered, options, context)
-                : null;
+      Long origin = null;
+      if (old.order() instanceof Ordered ordered) {
+        // START WITH only says where a later RESTART begins.
+        origin =
+            options.start != null
+                ? options.start
+                : Objects.requireNonNullElse(old.origin(), ordered.start());
+        if (options.restarts) {
+          options.start = Objects.requireNonNullElse(options.restartAt, origin);
+        } else {
+          options.start = newSteps ? (Long) nextAfterChange(old, ordered, options, context) : null;
+        }
+      }
+      if (options.type != null) {
+        options.widen(old.order(), context.dialect().positiveBits(options.type));
       }
       if (options.counter != null && options.counter < context.nextCounter(old)) {
         throw SqlState.REFUSED.error(
@@ -83,7 +102,8 @@ public final class SequenceDdl {
           old.name(),
           newSteps ? Sequence.newCounter() : old.counter(),
           options.alter(old.order()),
-          options.cache(old.cache()));
+          options.cache(old.cache()),
+          origin);
     } catch (IllegalArgumentException | ArithmeticException e) {
       throw SequenceOptions.invalid(old.name(), new IllegalArgumentException(e.getMessage(), e));
     }
@@ -118,6 +138,15 @@ public final class SequenceDdl {
     return entries.isEmpty() ? SchemaChange.NOTHING : SchemaChange.of(List.of(), entries);
   }
 
+  /** Those of Sherd's that a column of the table owns. */
+  static List<Sequence> ownedBy(Table table, DdlContext context) throws SQLException {
+    return context.ownedSequences(table.name()).stream()
+        .map(context.catalog()::entry)
+        .filter(Sequence.class::isInstance)
+        .map(Sequence.class::cast)
+        .toList();
+  }
+
   private static @Nullable Sequence find(List<String> name, boolean ifPresent, DdlContext context)
       throws SQLException {
     boolean mayBeAbsent = ifPresent || context.has(Dialect.Trait.SEQUENCES);
@@ -146,21 +175,22 @@ public final class SequenceDdl {
 
   /**
    * Tools look sequences up in the backend's own catalog, so shard 0 gets a matching sequence that
-   * is never used.
+   * is never used. It also lets the backend judge the options.
    */
-  private static SchemaChange withStandIn(String verb, Sequence sequence, DdlContext context) {
+  private static SchemaChange withStandIn(
+      String verb, Sequence sequence, SequenceOptions options, DdlContext context) {
     if (!context.has(Dialect.Trait.SEQUENCES)) {
       return SchemaChange.of(List.of(), List.of(sequence));
     }
-    String sql = verb + " SEQUENCE " + sequence.name().quoted(context.syntax());
-    if (sequence.order() instanceof Ordered ordered
-        && ordered.increment() > 0
-        && ordered.start() > 0) {
-      return SchemaChange.afterTrial(
-          sql + " START WITH " + ordered.start() + " INCREMENT BY " + ordered.increment(),
-          List.of(),
-          List.of(sequence));
-    }
-    return SchemaChange.afterTrial(sql + " INCREMENT BY 1", List.of(), List.of(sequence));
+    return SchemaChange.afterTrial(
+        verb
+            + " SEQUENCE "
+            + sequence.name().quoted(context.syntax())
+            + (sequence.order() instanceof Ordered && !options.standard().isEmpty()
+                ? options.standard()
+                : " INCREMENT BY "
+                    + (sequence.order() instanceof Ordered ordered ? ordered.increment() : 1)),
+        List.of(),
+        List.of(sequence));
   }
 }

@@ -80,8 +80,8 @@ public final class TableDefinition {
         .toList();
   }
 
-  public boolean matchesFully() {
-    return references().stream().anyMatch(key -> key.matchesFully(tokens));
+  public boolean needsBackend() {
+    return references().stream().anyMatch(key -> key.needsBackend(tokens));
   }
 
   /** The foreign keys as the backend stores them, so a parent may have a physical name. */

@@ -32,7 +32,12 @@ public final class ViewDdl {
     while (!in.accept("AS")) {
       in.skip();
     }
-    Tokens query = tokens.slice(new Span(in.position(), tokens.size()));
+    // Its check option concerns only writes, which such a view refuses.
+    int end = tokens.size();
+    if (tokens.get(end - 2).is("CHECK") && tokens.get(end - 1).is("OPTION")) {
+      end -= tokens.get(end - 3).is("WITH") ? 3 : 4;
+    }
+    Tokens query = tokens.slice(new Span(in.position(), end));
     Catalog catalog = context.catalog();
     Entry old = catalog.entry(name);
     if (ifAbsent && ObjectNames.exists(name, context)) {

@@ -1,5 +1,6 @@
 package dev.sherd.internal.dialect.mysql;
 
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.dialect.SystemCatalog;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ final class MySqlCatalog implements SystemCatalog {
 
   @Override
   public @Nullable String nameColumns(String schema, String table) {
-    return schema.equals("information_schema")
+    return schema.equals("information_schema") && !table.equals("sequences")
         ? EXTENSIONS.getOrDefault(table, INFORMATION_SCHEMA.get(table))
         : null;
   }
@@ -24,5 +25,10 @@ final class MySqlCatalog implements SystemCatalog {
   @Override
   public String namesUserObject(String column) {
     return "(" + column + " REGEXP '" + OWN_OBJECTS + "') IS NOT TRUE";
+  }
+
+  @Override
+  public Map<String, String> describe(Column.Identity identity) {
+    return Map.of("extra", "auto_increment");
   }
 }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The DDL of MariaDB and MySQL. Each statement commits at once, so a failed change is undone by
  * more DDL.
  */
-record MySqlDdl(Dialect dialect) implements DdlDialect, DdlDialect.UndoActions {
+record MySqlDdl(Dialect dialect, boolean needsKeys) implements DdlDialect, DdlDialect.UndoActions {
   /** The server names an unnamed foreign key with its table's name, this, and a number. */
   private static final String FOREIGN_KEY_INFIX = "_ibfk_";
 
@@ -103,5 +103,10 @@ record MySqlDdl(Dialect dialect) implements DdlDialect, DdlDialect.UndoActions {
   @Override
   public String restoreColumn(String name, String definition) {
     return "CHANGE COLUMN " + name + " " + definition;
+  }
+
+  @Override
+  public String surrogateKey() {
+    return needsKeys ? "sherd_surrogate bigint NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY" : "";
   }
 }

@@ -14,6 +14,7 @@ import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Bound;
 import dev.sherd.internal.sql.Argument.Fetched;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Words;
 import dev.sherd.internal.syntax.Expr;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -30,6 +31,16 @@ import org.jspecify.annotations.Nullable;
 
 /** MariaDB and MySQL, through either's driver. */
 public final class MySqlDialect implements Dialect {
+  /** Where an upsert leaves the new and the old key of a row that it has met. */
+  public static final String KEPT_KEY = "@sherd_kept_key";
+
+  private static final Set<String> FIRST_SHARD_STATEMENTS =
+      Words.of(
+"""
+( { CACHE CALL CHECKSUM DEALLOCATE DELETE EXECUTE EXPLAIN FLUSH GET HANDLER HELP INSERT INSTALL KILL
+LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES WITH
+""");
+
   private final MySqlSettings settings;
   private final Syntax syntax;
   private final Set<Trait> traits;
@@ -53,6 +64,7 @@ public final class MySqlDialect implements Dialect {
     Set<Trait> traits =
         EnumSet.of(
             Trait.AUTO_INCREMENT,
+            Trait.TRUNCATE_RESTARTS_KEYS,
             Trait.LABELS_ARE_TEXT,
             Trait.ROW_LOCKS,
             Trait.INLINE_COMMENTS,
@@ -97,7 +109,7 @@ public final class MySqlDialect implements Dialect {
 
   @Override
   public DdlDialect ddl() {
-    return new MySqlDdl(this);
+    return new MySqlDdl(this, settings.needsKeys());
   }
 
   @Override
@@ -135,6 +147,22 @@ public final class MySqlDialect implements Dialect {
     return collation.isHashable()
         ? new MySqlTextType(column, type, collation, arguments)
         : new MySqlValueType.Unhashable(column, arguments);
+  }
+
+  /** MariaDB's JSON is such a longtext, with a check that marks it. */
+  @Override
+  public UnderUnion underUnion(Column column) {
+    if (column.type().contains("zerofill") || column.type().contains(Column.INVISIBLE)) {
+      return UnderUnion.LOST;
+    }
+    String type = MySqlTypeName.of(column.type()).name();
+    return type.equals("enum")
+            || type.equals("set")
+            || (settings.mariaDb()
+                && type.equals("longtext")
+                && column.collation().equals("utf8mb4_bin"))
+        ? UnderUnion.ACTS_OTHERWISE
+        : UnderUnion.SAME;
   }
 
   @Override
@@ -254,6 +282,17 @@ public final class MySqlDialect implements Dialect {
   @Override
   public Set<String> systemColumns() {
     return Set.of("_rowid");
+  }
+
+  @Override
+  public String noteKeptKey(String column) {
+    return ", %1$s = IF((%2$s := CONCAT(VALUES(%1$s), ' ', %1$s)) IS NULL, %1$s, %1$s)"
+        .formatted(column, KEPT_KEY);
+  }
+
+  @Override
+  public boolean runsOnFirstShard(String firstWord) {
+    return FIRST_SHARD_STATEMENTS.contains(firstWord);
   }
 
   @Override

@@ -8,21 +8,26 @@ import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * What a MariaDB or MySQL server and its driver are set to.
  *
+ * @param version such as 80036 for 8.0.36
  * @param modes the words of {@code sql_mode}
  * @param database the name of shard 0's database
  * @param mariaDbDriver whether the driver is mariadb-java-client, not Connector/J
+ * @param needsKeys whether the server refuses a table that has no primary key
  */
 public record MySqlSettings(
     boolean mariaDb,
+    int version,
     Set<String> modes,
     boolean caseSensitiveTables,
     String database,
     MySqlTimes times,
-    boolean mariaDbDriver) {
+    boolean mariaDbDriver,
+    boolean needsKeys) {
   /** Under these, a statement or a key would mean something other than what Sherd reads. */
   private static final List<String> MISREAD_MODES =
       List.of(
@@ -32,6 +37,16 @@ public record MySqlSettings(
           "PIPES_AS_CONCAT",
           "EMPTY_STRING_IS_NULL",
           "PAD_CHAR_TO_FULL_LENGTH");
+
+  /** Reads the value of {@code VERSION()}. */
+  public static int versionOf(String text) {
+    return Pattern.compile("\\d+")
+        .matcher(text)
+        .results()
+        .limit(3)
+        .mapToInt(part -> Integer.parseInt(part.group()))
+        .reduce(0, (high, low) -> 100 * high + low);
+  }
 
   /** Reads the value of {@code sql_mode}, and refuses one that Sherd cannot work under. */
   public static Set<String> modesOf(String sqlMode) throws SQLException {
@@ -78,6 +93,7 @@ public record MySqlSettings(
             Feature.DUAL_TABLE,
             Feature.USING_COLUMNS_FIRST,
             Feature.ALIASES_IN_EXPRESSIONS,
+            Feature.HAVING_FILTERS_ROWS,
             Feature.HAVING_PREFERS_ALIASES);
     if (!modes.contains("ANSI_QUOTES")) {
       features.add(Feature.DOUBLE_QUOTED_STRINGS);
@@ -88,6 +104,9 @@ public record MySqlSettings(
     if (caseSensitiveTables) {
       features.add(Feature.CASE_SENSITIVE_TABLES);
     }
-    return new Syntax(features);
+    if (mariaDb) {
+      features.add(Feature.MARIADB_COMMENTS);
+    }
+    return new Syntax(features, version);
   }
 }

@@ -45,6 +45,7 @@ public final class PostgresDialect implements Dialect {
   public static final Syntax SYNTAX =
       new Syntax(
           Feature.DOLLAR_STRINGS,
+          Feature.RADIX_INTEGERS,
           Feature.NESTED_COMMENTS,
           Feature.CARRIAGE_RETURN_ENDS_COMMENTS,
           Feature.ESCAPE_STRINGS,
@@ -82,6 +83,12 @@ public final class PostgresDialect implements Dialect {
           Trait.SCHEMAS);
   private static final Set<String> CODE_POINT_COLLATIONS =
       Words.of("C POSIX C.UTF-8 C.utf8 C.UTF8 C.utf-8 ucs_basic pg_c_utf8 pg_unicode_fast");
+  private static final Set<String> FIRST_SHARD_STATEMENTS =
+      Words.of(
+"""
+( { CALL CHECKPOINT CLOSE CLUSTER COPY DEALLOCATE DECLARE DELETE EXECUTE EXPLAIN FETCH IMPORT INSERT
+LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALUES WITH
+""");
   private static final Set<String> SYSTEM_COLUMNS = Words.of("ctid xmin xmax cmin cmax tableoid");
   private static final Pattern WITHOUT_EQUALITY =
       Pattern.compile("(json|jsonpath|xml|point|polygon|box|circle|path)(\\[])?");
@@ -188,7 +195,10 @@ public final class PostgresDialect implements Dialect {
   @Override
   public @Nullable String namedLockResult(String function) {
     String name = PostgresFunctions.unqualified(function);
-    if (!name.startsWith("pg_advisory_") && !name.startsWith("pg_try_advisory_")) {
+    // Listeners are on shard 0 too, and a transaction that has notified cannot be prepared.
+    if (!name.equals("pg_notify")
+        && !name.startsWith("pg_advisory_")
+        && !name.startsWith("pg_try_advisory_")) {
       return null;
     }
     return name.matches("pg_try_.*|pg_advisory_unlock(_shared)?")
@@ -264,6 +274,11 @@ public final class PostgresDialect implements Dialect {
         + " WHERE "
         + condition
         + " LIMIT 1 FOR UPDATE)";
+  }
+
+  @Override
+  public boolean runsOnFirstShard(String firstWord) {
+    return FIRST_SHARD_STATEMENTS.contains(firstWord);
   }
 
   @Override

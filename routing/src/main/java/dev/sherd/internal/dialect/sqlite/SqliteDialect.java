@@ -273,4 +273,10 @@ public final class SqliteDialect implements Dialect {
     }
     return new Argument.Bound(Argument.Setter.LONG, Long.valueOf(text));
   }
+
+  @Override
+  public boolean runsOnFirstShard(String firstWord) {
+    return firstWord.matches(
+        "ATTACH|DELETE|DETACH|EXPLAIN|INSERT|REPLACE|SELECT|UPDATE|VALUES|WITH");
+  }
 }

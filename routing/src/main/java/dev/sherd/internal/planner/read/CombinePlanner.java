@@ -81,7 +81,8 @@ final class CombinePlanner {
   /** Null if a later clause needs more than the shards could send. */
   static @Nullable ReadPlan plan(BoundStatement bound, Block block, Colocation colocation)
       throws SQLException {
-    if (StarExpander.any(block)) {
+    if (StarExpander.any(block)
+        || (!block.aggregated() && requireNonNull(block.select()).having() != null)) {
       return null;
     }
     boolean splits =

@@ -141,8 +141,9 @@ final class FragmentFinder {
       // A constant stays in the text, where it takes its type from the other arms of a UNION.
       Expr expr = output.item().expr();
 
+      boolean constant = expr.isValue() && !requireNonNull(block.select()).groupingSets();
       items.add(
-          (expr.isValue() ? bound.tokens().text(expr.span()) : read)
+          (constant ? bound.tokens().text(expr.span()) : read)
               + (output.name().isEmpty() ? "" : " AS " + syntax.quoteName(output.name())));
     }
     Map<ColumnRef, Integer> exposes = new HashMap<>();

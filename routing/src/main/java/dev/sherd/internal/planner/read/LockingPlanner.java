@@ -63,6 +63,7 @@ final class LockingPlanner {
         || block == null
         || block.aggregated()
         || block.hasWindows()
+        || requireNonNull(block.select()).having() != null
         || requireNonNull(block.select()).distinct()) {
       return whole;
     }

@@ -138,6 +138,7 @@ final class ScatterPlanner {
             ? outputs.get(first.column() - 1).column()
             : binding.column(query.paging().order().get(0).expr());
     return requireNonNull(colocation.anchor()).key().get(0).equals(sorted)
+        && !binding.readsSeparately(colocation.anchor())
         && binding.dialect().valueType(key).splitsInOrder()
         && (!key.nullable()
             || key.identity() != null

@@ -48,8 +48,8 @@ public final class NamedLockCalls {
   public static SQLException refusal(Expr.Call call) {
     return SqlState.REFUSED.error(
         call.name()
-            + " uses an advisory or named lock. Those are kept on shard 0, and this statement would"
-            + " run it on others. Call it in a statement of its own, or make the lock function a"
+            + " uses an advisory or named lock, or a notification. Those are kept on shard 0, and this statement would"
+            + " run it on others. Call it in a statement of its own, or make the function a"
             + " whole result column of a query.");
   }
 }

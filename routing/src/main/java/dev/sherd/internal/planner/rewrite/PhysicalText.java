@@ -20,6 +20,7 @@ import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.From;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -215,8 +216,18 @@ public final class PhysicalText {
       // variables live too.
       routing.add(AccessPlanner.SHARD_ZERO);
     }
+    BitSet separate = new BitSet();
+    for (int slot = 0; slot < slots.size(); slot++) {
+      separate.set(slot, binding.readsSeparately(slots.get(slot)));
+    }
     return new ShardQuery(
-        bound.template(text), slotted, routing, fixedTables, slots.indexOf(driving), mode);
+        bound.template(text),
+        slotted,
+        routing,
+        fixedTables,
+        slots.indexOf(driving),
+        separate,
+        mode);
   }
 
   /**

@@ -61,6 +61,25 @@ public final class SherdCalls {
 
   private SherdCalls() {}
 
+  /** Whether it is the name of one, other than LAST_INSERT_ID, which shard 0 is told beforehand. */
+  public static boolean isOwnFunction(Token name) {
+    return BY_NAME.containsKey(Syntax.lowerAscii(name.word())) && !name.is("LAST_INSERT_ID");
+  }
+
+  /** A row that sets the value would change it for the next, but Sherd reads it once. */
+  public static void requireOneUseOfLastKey(Binding binding) throws SQLException {
+    if (!binding.sources().isEmpty()
+        && binding.calls().stream()
+                .filter(call -> call.name().equals("last_insert_id"))
+                .map(call -> call.arguments().isEmpty())
+                .distinct()
+                .count()
+            > 1) {
+      throw SqlState.REFUSED.error(
+          "One statement cannot both set and read LAST_INSERT_ID. Use a statement for each row.");
+    }
+  }
+
   /** Whether the text may hold a call; cheap enough for every statement. */
   public static boolean mentioned(Tokens tokens) {
     for (int i = 0; i < tokens.size(); i++) {

@@ -25,7 +25,7 @@ public final class StarExpander {
   private StarExpander() {}
 
   public static boolean hasHiddenKey(Source source) {
-    return source.table() != null && source.table().columns().stream().anyMatch(Column::hidden);
+    return source.table() != null && !source.table().columns().stream().allMatch(Column::visible);
   }
 
   public static boolean any(Binding binding) {
@@ -36,7 +36,7 @@ public final class StarExpander {
     return block.items().stream().anyMatch(item -> item.expr() instanceof Expr.Star);
   }
 
-  /** Keeps the key that Sherd added out of stars and natural joins. */
+  /** Keeps the key that Sherd added, and invisible columns, out of stars and natural joins. */
   public static void hideKeys(Binding binding, Edits edits) throws SQLException {
     if (binding.sources().stream().noneMatch(StarExpander::hasHiddenKey)) {
       return;

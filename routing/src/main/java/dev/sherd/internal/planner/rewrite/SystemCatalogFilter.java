@@ -2,13 +2,20 @@ package dev.sherd.internal.planner.rewrite;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -32,7 +39,8 @@ public final class SystemCatalogFilter {
 
   private SystemCatalogFilter() {}
 
-  public static String filtered(Tokens tokens, Dialect dialect) {
+  public static String filtered(Tokens tokens, Namespace namespace) throws SQLException {
+    Dialect dialect = namespace.dialect();
     Set<String> words =
         IntStream.range(0, tokens.size())
             .mapToObj(i -> tokens.get(i).word())
@@ -66,7 +74,16 @@ public final class SystemCatalogFilter {
             Stream.of(columns.split(" "))
                     .map(column -> visible(column, dialect))
                     .collect(
-                        joining(" AND ", "(SELECT * FROM " + tokens.text(name) + " WHERE ", ")"))
+                        joining(
+                            " AND ",
+                            "(SELECT "
+                                + (lower(tokens, i).equals("columns")
+                                    ? withIdentities(tokens, namespace)
+                                    : "*")
+                                + " FROM "
+                                + tokens.text(name)
+                                + " WHERE ",
+                            ")"))
                 + (aliased ? "" : " AS " + tokens.get(i).text()));
       }
     }
@@ -77,6 +94,55 @@ public final class SystemCatalogFilter {
       keepLabels(tokens, edits);
     }
     return edits.render();
+  }
+
+  /** The columns of {@code information_schema.columns}, amended for the keys that Sherd fills. */
+  private static String withIdentities(Tokens tokens, Namespace namespace) throws SQLException {
+    Syntax syntax = namespace.syntax();
+    Map<String, StringBuilder> cases = new HashMap<>();
+    for (Table table :
+        tokens.words(tokens.all()).matches(".* (EXTRA|IS_IDENTITY|IDENTITY_|\\* [^)]).*")
+            ? namespace.catalog().tables()
+            : List.<Table>of()) {
+      for (Column column : table.columns()) {
+        if (column.identity() != null && !column.hidden()) {
+          String schema =
+              table.name().schema().isEmpty()
+                  ? "DATABASE()"
+                  : syntax.quoteString(table.name().schema());
+          String when =
+              " WHEN table_schema = %s AND table_name = %s AND column_name = %s THEN "
+                  .formatted(
+                      schema,
+                      syntax.quoteString(table.name().name()),
+                      syntax.quoteString(column.name()));
+          namespace
+              .dialect()
+              .systemCatalog()
+              .describe(column.identity())
+              .forEach(
+                  (field, value) ->
+                      cases
+                          .computeIfAbsent(field, first -> new StringBuilder("CASE"))
+                          .append(when)
+                          .append(syntax.quoteString(value)));
+        }
+      }
+    }
+    Table view =
+        cases.isEmpty()
+            ? null
+            : namespace.describer().describe(new ObjectName("information_schema", "columns"));
+    return view == null
+        ? "*"
+        : view.columns().stream()
+            .map(
+                column -> {
+                  String name = syntax.quoteName(column.name());
+                  StringBuilder amended = cases.get(Syntax.lowerAscii(column.name()));
+                  return amended == null ? name : amended + " ELSE " + name + " END AS " + name;
+                })
+            .collect(joining(", "));
   }
 
   /** Gives each bare column of the first select list its own name as an alias. */

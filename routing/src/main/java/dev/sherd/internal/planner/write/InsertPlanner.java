@@ -1,8 +1,11 @@
 package dev.sherd.internal.planner.write;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.Output;
+import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
@@ -25,6 +28,7 @@ import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Query;
@@ -129,7 +133,8 @@ public final class InsertPlanner {
     UpsertClause clause = new UpsertClause(bound, insert, table);
     Upsert moving = searchesConflicts ? null : clause.withoutSearch(returns);
     String forKeys = returns == ReturningKind.KEYS ? Writes.returning(returned, syntax) : "";
-    String tail = clause.render(physical) + (moving != null ? clause.updatedRowClause() : forKeys);
+    String tail =
+        clause.render(physical, keyColumn) + (moving != null ? clause.updatedRowClause() : forKeys);
     String plainTail = " " + physical.render(insert.returningSpan()) + forKeys;
     return new InsertPlan(
         table,
@@ -218,6 +223,15 @@ public final class InsertPlanner {
     if (!expr.isValue() && identity == null && !mustKnow(column, expr)) {
       return new Cell.Text(bound.template(physical.render(expr.span())));
     }
+    if (!expr.anyMatch(Expr.Subquery.class::isInstance)
+        && expr.anyMatch(
+            part -> part instanceof Expr.Name name && table.find(name.last(), syntax) != null)
+        && bound.has(Trait.SEQUENTIAL_ASSIGNMENTS)) {
+      throw SqlState.REFUSED.error(
+          "Sherd needs the value of "
+              + column.name()
+              + " to place the row, so it cannot come from another column. Repeat that column's value.");
+    }
     readsTables |= expr.anyMatch(Expr.Subquery.class::isInstance);
     Value value = bound.value(expr);
     return identity == null
@@ -282,7 +296,11 @@ public final class InsertPlanner {
       // A constant stays in the text, where it takes the column's type. Fetched, it would have a
       // type of its own.
       Expr item =
-          outputs == null || binding.block(query) == null ? null : outputs.get(i).item().expr();
+          outputs == null
+                  || binding.block(query) == null
+                  || requireNonNull(requireNonNull(first).select()).groupingSets()
+              ? null
+              : outputs.get(i).item().expr();
       values.add(
           item != null && item.isValue()
               ? bound.tokens().text(item.span())
@@ -292,11 +310,21 @@ public final class InsertPlanner {
         new Edits(bound.tokens())
             .replace(insert.with().span(), "")
             .replace(query.span(), values.toString());
+    Edits selecting = new Edits(bound.tokens());
+    for (Expr.Name name :
+        outputs == null || binding.block(query) == null
+            ? List.<Expr.Name>of()
+            : namesOfQuery(requireNonNull(first))) {
+      oneRow.replace(name.span(), Tokens.marker(bound.arguments() + width++));
+      selecting.append(
+          requireNonNull(requireNonNull(first).select()).itemsSpan(),
+          ", " + bound.tokens().text(name.span()) + " AS sherd_source" + width);
+    }
     Writes.requireLocal(
         new Span(insert.tail().from(), insert.span().to()), "An upsert or RETURNING", binding);
     BoundStatement row = bound.withText(oneRow.render(), bound.arguments() + width);
     InsertPlan rowPlan = new InsertPlanner(row, keys).rows();
-    String select = bound.tokens().text(query.span());
+    String select = selecting.render(new Span(query.span().from(), query.span().to()));
     boolean twoWiths = !bound.withClause().isEmpty() && !query.with().span().isEmpty();
     boolean readsTarget =
         binding.sources().stream()
@@ -315,5 +343,26 @@ public final class InsertPlanner {
         bound.arguments(),
         width,
         readsTarget);
+  }
+
+  /** The names in ON DUPLICATE KEY UPDATE that are those of the query's tables. */
+  private List<Expr.Name> namesOfQuery(Block block) {
+    List<Expr.Name> names = new ArrayList<>();
+    for (Dml.Assignment assignment :
+        syntax.has(Syntax.Feature.VALUES_FUNCTION) && !block.aggregated()
+            ? insert.assignments()
+            : List.<Dml.Assignment>of()) {
+      assignment
+          .value()
+          .walk(
+              part -> {
+                if (part instanceof Expr.Name name
+                    && !(binding.reference(name) instanceof Reference.ToColumn)) {
+                  names.add(name);
+                }
+                return !(part instanceof Expr.Subquery);
+              });
+    }
+    return names;
   }
 }

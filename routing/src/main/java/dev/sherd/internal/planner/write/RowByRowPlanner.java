@@ -60,6 +60,8 @@ public final class RowByRowPlanner {
 
   private final Map<Column, Value> newValues = new HashMap<>();
 
+  private boolean keepsValues;
+
   RowByRowPlanner(BoundStatement bound) throws SQLException {
     this.bound = bound;
     this.binding = bound.binding();
@@ -78,9 +80,10 @@ public final class RowByRowPlanner {
     Binding update =
         Binding.of(
             "UPDATE " + table.name().quoted(syntax) + " SET " + column + " = " + column, namespace);
-    return new RowByRowPlanner(
-            new BoundStatement(update, firstColumn, List.of(), ReadPlanner::plan))
-        .plan();
+    RowByRowPlanner planner =
+        new RowByRowPlanner(new BoundStatement(update, firstColumn, List.of(), ReadPlanner::plan));
+    planner.keepsValues = true;
+    return planner.plan();
   }
 
   RowByRowPlan plan() throws SQLException {
@@ -154,8 +157,14 @@ public final class RowByRowPlanner {
         physical(byKey + " WHERE " + row + returning),
         physical("DELETE FROM " + name + " WHERE " + row),
         bound.template(
+            "SELECT count(*) FROM "
+                + Tokens.slot(0)
+                + " WHERE "
+                + row
+                + (guarded ? binding.dialect().lock(Dialect.RowLock.UPDATE) : "")),
+        bound.template(
             binding.dialect().deleteOne(Tokens.slot(0), everyColumn) + physicalReturning(deleted)),
-        change.isDelete() ? null : insert(returning),
+        change.isDelete() ? null : insert(returning, keepsValues ? Map.of() : clocks()),
         identity == null
             ? null
             : new InsertPlan.Cell.Identity(
@@ -314,11 +323,14 @@ public final class RowByRowPlanner {
         + PhysicalText.withTargetSlot(delete).render(((Change) delete.statement()).returningSpan());
   }
 
-  private InsertPlan insert(String returning) throws SQLException {
+  private InsertPlan insert(String returning, Map<String, String> clocks) throws SQLException {
     List<Column> stored = table.columns().stream().filter(column -> !column.computed()).toList();
     String values =
         stored.stream()
-            .map(column -> assigned.getOrDefault(column, oldMarker(column)))
+            .map(
+                column ->
+                    assigned.getOrDefault(
+                        column, clocks.getOrDefault(column.name(), oldMarker(column))))
             .collect(Collectors.joining(", "));
     String sql =
         "INSERT INTO "
@@ -334,11 +346,47 @@ public final class RowByRowPlanner {
         .rows();
   }
 
+  /** The values of the columns that an UPDATE sets by itself, for a row that is inserted anew. */
+  private Map<String, String> clocks() throws SQLException {
+    boolean keyless = table.primaryKey().isEmpty();
+    boolean reinserts =
+        keyless
+            || assigned.keySet().stream()
+                .anyMatch(column -> table.placementColumns().contains(column.name()));
+    // Catalogs of format 1 do not mark such columns.
+    Table described =
+        bound.has(Trait.ON_UPDATE_COLUMNS) && reinserts
+            ? bound.namespace().describer().describe(table.name())
+            : null;
+    String unchanged =
+        assigned.entrySet().stream()
+            .map(
+                set ->
+                    set.getValue().equals("DEFAULT")
+                        ? "FALSE"
+                        : set.getValue() + " <=> " + oldMarker(set.getKey()))
+            .collect(Collectors.joining(" AND "));
+    Map<String, String> clocks = new HashMap<>();
+    for (Column column : described == null ? List.<Column>of() : described.columns()) {
+      Column own = table.find(column.name(), syntax);
+      if (own != null && column.type().contains(Column.UPDATES_ITSELF)) {
+        String now = "CURRENT_TIMESTAMP" + column.type().replaceAll("[^(\\d)]", "");
+        clocks.put(
+            own.name(),
+            keyless ? "IF(" + unchanged + ", " + oldMarker(own) + ", " + now + ")" : now);
+      }
+    }
+    return clocks;
+  }
+
   private boolean hasModifier() {
     return !change.isDelete() && change.verb().to() - change.verb().from() > 1;
   }
 
   private @Nullable String moveRefusal() {
+    if (bound.tokens().words(change.returningSpan()).matches(".* (OLD \\.|WITH \\().*")) {
+      return "RETURNING could not tell its old values. Select those first.";
+    }
     if (hasModifier()) {
       return "a modifier such as IGNORE or REPLACE could lose it on the way. Use a plain UPDATE.";
     }

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The part of an INSERT after its rows, which runs on the shard of each row. */
 record UpsertClause(BoundStatement bound, Insert insert, Table table) {
-  String render(Edits physical) throws SQLException {
+  String render(Edits physical, @Nullable Column keyColumn) throws SQLException {
     Binding binding = bound.binding();
     Span span = new Span(insert.tail().from(), insert.span().to());
     Writes.requireLocal(span, "An upsert or RETURNING", binding);
@@ -43,6 +43,14 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
               + " different values. Pass them as parameters.");
     }
     nameConstraintByColumns(physical);
+    if (keyColumn != null
+        && keyColumn.identity() != null
+        && !keyColumn.hidden()
+        && !insert.assignments().isEmpty()) {
+      physical.append(
+          insert.assignments().get(insert.assignments().size() - 1).value().span(),
+          binding.dialect().noteKeptKey(binding.syntax().quoteName(keyColumn.name())));
+    }
     return span.isEmpty() ? "" : " " + physical.render(span);
   }
 

@@ -1,0 +1,41 @@
+package dev.sherd.internal.ddl.table;
+
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.regex.Pattern;
+
+/**
+ * The clauses that tie a table to another's rows or columns, such as INHERITS. The backend would
+ * tie it to an empty stand-in.
+ */
+public final class OtherTables {
+  private static final Pattern BEFORE =
+      Pattern.compile(
+          ".*( (INHERITS|UNION|UNION =) \\([^)]*| (INHERIT|ATTACH PARTITION|PARTITION OF|WITH TABLE|CONVERT TABLE|[(,] LIKE))");
+
+  private OtherTables() {}
+
+  /** Looks at the tokens from the given one on. */
+  public static void requireNoneDistributed(Tokens tokens, int from, DdlContext context)
+      throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    for (int i = from; i < tokens.size(); i++) {
+      in.moveTo(i);
+      if (tokens.get(i).isName()
+          && !tokens.get(i - 1).is(".")
+          && BEFORE.matcher(tokens.words(new Span(Math.max(from, i - 40), i))).matches()
+          && context.namespace().listed(in.qualifiedName()) instanceof Table table
+          && table.hasStandIn()) {
+        throw SqlState.REFUSED.error(
+            "The backend's own inheritance, partitioning and LIKE cannot use the distributed table "
+                + table.name()
+                + ". Make that SINGLE.");
+      }
+    }
+  }
+}
