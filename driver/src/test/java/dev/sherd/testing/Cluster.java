@@ -206,6 +206,11 @@ public final class Cluster implements Fixture {
   }
 
   /** One shard's prepared branches, as the statements that finish them name them. */
+  /** A connection to one shard's database as the server's superuser. */
+  public Client admin(int index) throws SQLException {
+    return open(Server.asAdmin(databases().url(index)), new Properties());
+  }
+
   public List<String> preparedBranches(int shard) throws SQLException {
     return backend.preparedBranches(shard(shard), shard(shard).connection().getCatalog());
   }

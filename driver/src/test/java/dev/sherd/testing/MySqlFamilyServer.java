@@ -53,14 +53,18 @@ abstract class MySqlFamilyServer extends Server {
     return command;
   }
 
+  /** Sherd documents the rights on the whole server that the user gets here. */
   @Override
   final void addUser(Path program) throws IOException {
-    String account = "'" + USER + "'@'" + ADDRESS + "'";
-    Files.write(
+    Files.writeString(
         directory.resolve("init.sql"),
-        List.of(
-            "CREATE USER IF NOT EXISTS " + account + " IDENTIFIED BY '" + PASSWORD + "';",
-            "GRANT ALL ON *.* TO " + account + " WITH GRANT OPTION;"));
+"""
+CREATE USER IF NOT EXISTS %1$s@'%3$s' IDENTIFIED BY '%4$s', %2$s@'%3$s' IDENTIFIED BY '%4$s';
+GRANT ALL ON *.* TO %1$s@'%3$s' WITH GRANT OPTION;
+GRANT PROCESS /*!80000 , XA_RECOVER_ADMIN */ ON *.* TO %2$s@'%3$s';
+GRANT SELECT ON performance_schema.* TO %2$s@'%3$s';
+"""
+            .formatted(ADMIN, USER, ADDRESS, PASSWORD));
   }
 
   @Override
@@ -70,12 +74,14 @@ abstract class MySqlFamilyServer extends Server {
 
   @Override
   final String createSql(String database) {
-    return "CREATE DATABASE " + database;
+    return "CREATE DATABASE %1$s\nGRANT ALL ON %1$s.* TO %2$s@'%3$s' WITH GRANT OPTION"
+        .formatted(database, USER, ADDRESS);
   }
 
   @Override
   final String dropSql(String database) {
-    return "DROP DATABASE " + database;
+    return "DROP DATABASE %1$s\nREVOKE ALL ON %1$s.* FROM %2$s@'%3$s'"
+        .formatted(database, USER, ADDRESS);
   }
 
   @Override

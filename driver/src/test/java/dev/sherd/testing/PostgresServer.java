@@ -41,7 +41,7 @@ final class PostgresServer extends Server {
   List<String> initializeCommand(Path program) {
     return command(
         program.resolveSibling("initdb"),
-        "--username=" + USER,
+        "--username=" + ADMIN,
         "--auth-local=reject",
         "--auth-host=md5",
         "--encoding=UTF8",
@@ -61,7 +61,10 @@ final class PostgresServer extends Server {
   void addUser(Path program) throws Exception {
     List<String> single = command(program, "-F", adminDatabase());
     single.add(single.indexOf("-D"), "--single");
-    run(single, "ALTER ROLE " + USER + " PASSWORD '" + PASSWORD + "'\n");
+    run(
+        single,
+        "ALTER ROLE %s PASSWORD '%s'\nCREATE ROLE %s LOGIN PASSWORD '%2$s'\n"
+            .formatted(ADMIN, PASSWORD, USER));
   }
 
   @Override
@@ -107,7 +110,7 @@ final class PostgresServer extends Server {
 
   @Override
   String createSql(String database) {
-    return "CREATE DATABASE " + database + " STRATEGY FILE_COPY";
+    return "CREATE DATABASE " + database + " OWNER " + USER + " STRATEGY FILE_COPY";
   }
 
   @Override

@@ -21,13 +21,24 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A throw-away server on loopback, started on first use and stopped when the JVM exits. */
 public abstract class Server implements Host, AutoCloseable {
   static final String ADDRESS = "127.0.0.1";
+
+  /** Tests run as this user, who has rights on the test's own databases only. */
   static final String USER = "tester";
+
+  static final String ADMIN = "keeper";
+
+  /** More options for the backend's driver, each after an ampersand; and for the server. */
+  static final String DRIVER_OPTIONS = System.getProperty("sherd.test.driverOptions", "");
+
+  private static final String SERVER_OPTIONS = System.getProperty("sherd.test.serverOptions", "");
+
   static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
 
   static final String PASSWORD = "pw" + UUID.randomUUID().toString().replace("-", "");
@@ -105,9 +116,9 @@ public abstract class Server implements Host, AutoCloseable {
     }
     List<String> names = IntStream.range(0, count).mapToObj(i -> prefix + i).toList();
     for (String name : names) {
-      admin.execute(createSql(name));
+      admin.script(createSql(name));
     }
-    return new Databases(url(prefix + "#"), count, () -> remove(names));
+    return new Databases(url(prefix + "#") + DRIVER_OPTIONS, count, () -> remove(names));
   }
 
   private synchronized void remove(List<String> names) throws Exception {
@@ -122,7 +133,7 @@ public abstract class Server implements Host, AutoCloseable {
     } finally {
       branches = rollBackBranches(admin, names);
       for (String name : names) {
-        admin.execute(dropSql(name));
+        admin.script(dropSql(name));
       }
     }
     assertThat(branches).as("prepared branches left behind").isEmpty();
@@ -160,8 +171,12 @@ public abstract class Server implements Host, AutoCloseable {
     takeOwnership();
   }
 
+  static String asAdmin(String url) {
+    return url.replace("user=" + USER, "user=" + ADMIN);
+  }
+
   final Client connect(String database) throws SQLException {
-    return new Client(null, DriverManager.getConnection("jdbc:" + url(database)));
+    return new Client(null, DriverManager.getConnection(asAdmin("jdbc:" + url(database))));
   }
 
   /** Stops the server with no chance to clean up, and starts it again. */
@@ -175,7 +190,14 @@ public abstract class Server implements Host, AutoCloseable {
 
   private void launchAndWait() throws Exception {
     Path program = program().orElseThrow();
-    process = launch(startCommand(program));
+    process =
+        launch(
+            Stream.concat(
+                    startCommand(program).stream(),
+                    Pattern.compile(" ")
+                        .splitAsStream(SERVER_OPTIONS)
+                        .filter(option -> !option.isEmpty()))
+                .toList());
     Instant deadline = Instant.now().plusSeconds(120);
     while (admin == null) {
       try {

@@ -58,7 +58,9 @@ record Answer(
   boolean isRefusal() {
     return error != null
         && (SqlState.REFUSED.matches(error) || SqlState.PAST_LIMIT.matches(error))
-        && !Failure.of(error).fromShard();
+        && !(Failure.of(error).fromShard()
+            && error.getCause() instanceof SQLException own
+            && SqlState.REFUSED.matches(own));
   }
 
   boolean breaksConstraint() {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a script's statements on both sides, and compares the answers and the written tables. */
@@ -41,6 +42,14 @@ final class Judge {
     }
     Outcome outcome = compare(step, ours, Answer.of(plain, step.sql()));
     Matcher write = WRITE.matcher(step.sql());
+    if (mySql
+        && outcome.verdict() == Verdict.REJECTED
+        && step.sql().matches("(?is)DROP\\s+TABLE\\b.*")) {
+      // MariaDB drops the tables that exist before it fails, where MySQL and Sherd drop none.
+      Stream.of(sherd, plain)
+          .forEach(
+              side -> Answer.of(side, step.sql().replaceFirst("(?i)TABLE", "TABLE IF EXISTS")));
+    }
     if (ours.error() == null && DROP.matcher(step.sql()).matches()) {
       differing.removeIf(table -> StoredCode.mentions(step.sql(), table));
     } else if (outcome.verdict() == Verdict.SAME
@@ -100,6 +109,9 @@ final class Judge {
     if (!theirs.keyColumns().isEmpty()
         && ours.without(theirs.keyColumns()).equals(theirs.without(theirs.keyColumns()))) {
       return "gaps or order of generated keys";
+    }
+    if (mySql && sql.matches("(?is)(?!.*table_schema).*information_schema.*")) {
+      return "the server's other databases";
     }
     return picksAnyRowOfGroup(sql) ? "column that is not grouped" : OpenAnswer.reasonFor(sql);
   }

@@ -39,6 +39,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -252,6 +254,8 @@ public final class AdminStatements {
     List<ColumnInfo> columns = null;
     Set<List<@Nullable Object>> rows = new LinkedHashSet<>();
     for (int shard : execution.ring().shards()) {
+      String location = execution.cluster().config().shardName(shard);
+      String ofShard = "^" + Pattern.quote(location.substring(location.lastIndexOf('/') + 1) + ".");
       for (String sql : statementsFor(shard)) {
         try (Cursor result =
             send(execution.connection(shard, Access.READ), sql, ResultKind.EITHER).rows()) {
@@ -263,7 +267,13 @@ public final class AdminStatements {
             row.replaceAll(
                 value ->
                     value instanceof String text
-                        ? execution.schema().catalog().toLogical(text)
+                        ? execution
+                            .schema()
+                            .catalog()
+                            .toLogical(text)
+                            .replaceFirst(
+                                ofShard,
+                                Matcher.quoteReplacement(execution.backend().databaseName() + "."))
                         : value);
             rows.add(row);
           }

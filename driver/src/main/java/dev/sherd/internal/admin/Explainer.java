@@ -158,6 +158,11 @@ public final class Explainer {
     } else if (plan instanceof ReadPlan.NamedLocks locks) {
       lines.add(indent + "Call the lock functions on shard 0 for each row of");
       read(locks.inner(), context, indent + "  ");
+    } else if (plan instanceof ReadPlan.Concat concat) {
+      lines.add(indent + "Give the rows of each of these in turn");
+      for (ReadPlan arm : concat.arms()) {
+        read(arm, context, indent + "  ");
+      }
     } else if (plan instanceof ReadPlan.PerRow perRow) {
       lines.add(indent + "Compute Sherd's functions for each row of");
       read(perRow.inner(), context, indent + "  ");

@@ -163,4 +163,9 @@ public interface Storage {
       throws SQLException {
     return List.of();
   }
+
+  /** Whether its rows can be written through another table, as a partition's can. */
+  default boolean hasNativeFamily(Connection connection, ObjectName table) throws SQLException {
+    return false;
+  }
 }

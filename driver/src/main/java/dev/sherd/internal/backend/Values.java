@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Moves values between a backend and Java without changing them. */
@@ -104,5 +105,10 @@ public interface Values {
   /** Keeps a statement's results in text form. Returns whether it now differs from a new one. */
   default boolean keepTextual(PreparedStatement statement) throws SQLException {
     return false;
+  }
+
+  /** What a connection needs in order to store these values again; null if nothing. */
+  default @Nullable Setting toStoreAgain(Stream<Argument> values) {
+    return null;
   }
 }

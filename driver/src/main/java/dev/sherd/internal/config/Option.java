@@ -79,6 +79,11 @@ enum Option {
       null,
       "The most physical connections that are open to one shard; no limit by default"),
   ADMIN("admin", Boolean.class, "false", "Allows ALTER CLUSTER"),
+  REPAIR(
+      "repair",
+      Boolean.class,
+      "false",
+      "Fills shard 0's emptied sherd_ tables from the other shards"),
   CLOCK("clock", Clock.class, null, "A java.time.Clock object that tells Sherd the time");
 
   private static final String PREFIX = "sherd.";

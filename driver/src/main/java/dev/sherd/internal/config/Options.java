@@ -30,6 +30,7 @@ public record Options(
     ScatterMode scatter,
     int maxConnectionsPerShard,
     boolean admin,
+    boolean repair,
     Clock clock) {
 
   /** The layout of a table with no clause and no rule. */
@@ -101,6 +102,7 @@ public record Options(
         (ScatterMode) Option.SCATTER.valueIn(given),
         (Integer) given.getOrDefault(Option.MAX_CONNECTIONS_PER_SHARD, Integer.MAX_VALUE),
         (Boolean) Option.ADMIN.valueIn(given),
+        (Boolean) Option.REPAIR.valueIn(given),
         (Clock) given.getOrDefault(Option.CLOCK, Clock.systemUTC()));
   }
 }

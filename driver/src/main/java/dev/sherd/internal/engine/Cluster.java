@@ -40,6 +40,7 @@ import dev.sherd.internal.transaction.deadlock.RowLocks;
 import dev.sherd.internal.transaction.deadlock.WaiterTable;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -172,6 +173,18 @@ final class Cluster {
     metadata.catalog().onNewCatalog(pool::forgetStatements);
     metadata.catalog().onNewCatalog(() -> pool.retain(metadata.catalog().ring()::has));
     metadata.catalog().onNewCatalog(maintenance::reconsider);
+    // A driver keeps the names of types for as long as its connection lasts.
+    AtomicReference<Set<String>> types =
+        new AtomicReference<>(metadata.catalog().latest().userTypes());
+    metadata
+        .catalog()
+        .onNewCatalog(
+            () -> {
+              Set<String> now = metadata.catalog().latest().userTypes();
+              if (!now.containsAll(types.getAndSet(now))) {
+                pool.replaceConnections();
+              }
+            });
     metadata.counters().verify();
     String obstacle = services.commits().obstacle();
     if (options.defaultDistribution() == null && !options.hashesByDefault(obstacle == null)) {

@@ -19,6 +19,7 @@ import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.job.check.CheckTableStatement;
 import dev.sherd.internal.metadata.CachedPlan;
 import dev.sherd.internal.plan.CompoundPlan;
+import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.PlanContext;
@@ -30,6 +31,7 @@ import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Isolation;
@@ -66,6 +68,10 @@ final class Dispatcher {
       }
       if (planned.plan().stars() == Plan.Stars.EXPANDED) {
         execution.freshness().reliesOn(execution.anyShard());
+      }
+      if (planned.effect() == SessionEffect.READS_LAST_RESULT && Conditions.areKept(execution)) {
+        throw SqlState.REFUSED.error(
+            "FOUND_ROWS() cannot tell of a statement on distributed tables. Count the rows, or select count(*).");
       }
       if (planned.effect() == SessionEffect.READS_WARNINGS && Conditions.areKept(execution)) {
         return Conditions.answer(execution.namespace().lex(run.shape().text()), execution);
@@ -104,6 +110,21 @@ final class Dispatcher {
     }
     expected.require(false);
     return new DdlDispatcher(execution).run(tokens);
+  }
+
+  /** Null, with nothing done, if the rows cannot all share one row's plan. */
+  @Nullable Outcome insert(RepeatedRows rows, KeyRequest keys, ResultKind expected)
+      throws SQLException {
+    CachedPlan planned =
+        Plans.of(new Prepared(new Command.Run(rows.shape()), keys), rows.shape(), execution);
+    if (!(planned.plan().step() instanceof InsertPlan plan)
+        || !planned.plan().computed().isEmpty()
+        || planned.isWatched()) {
+      return null;
+    }
+    PlanContext context =
+        execution.start(planned, rows.shape().literals().toArray(Argument[]::new));
+    return writes(execution, planned).with(rows).run(plan, context, keys, expected);
   }
 
   /** The drivers give a key that a write has set with LAST_INSERT_ID as its generated key. */

@@ -44,6 +44,7 @@ import dev.sherd.internal.session.SessionCommandParser;
 import dev.sherd.internal.session.SessionCommands;
 import dev.sherd.internal.session.SessionValues;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
@@ -204,7 +205,7 @@ public final class Engine implements SqlEngine {
         && session.transactions().inTransaction();
   }
 
-  private <T> T saving(SqlWork<T> statement) throws SQLException {
+  private <T extends @Nullable Object> T saving(SqlWork<T> statement) throws SQLException {
     return savesStatements() ? session.atomicity().underSavepoint(statement) : statement.run();
   }
 
@@ -266,6 +267,18 @@ public final class Engine implements SqlEngine {
   private Outcome executeOne(
       Tokens statement, KeyRequest keys, ResultKind expected, StatementControl control)
       throws SQLException {
+    RepeatedRows rows = RepeatedRows.of(statement);
+    Outcome inserted =
+        rows == null
+            ? null
+            : this.<@Nullable Outcome>saving(
+                () ->
+                    retries.<@Nullable Outcome>run(
+                        control,
+                        execution -> new Dispatcher(execution).insert(rows, keys, expected)));
+    if (inserted != null) {
+      return inserted;
+    }
     Command command = Command.of(statement, false);
     Argument[] literals = command.literals().toArray(Argument[]::new);
     if (command instanceof Command.Run

@@ -149,7 +149,7 @@ public final class ClusterBootstrap implements AutoCloseable {
 
   /** The catalog tells which shards have come and gone since the cluster was created. */
   private void learnShards() throws SQLException {
-    ShardConnection first = connections().get(0);
+    ShardConnection first = connections().get(needsRepair() ? 1 : 0);
     ShardIdentity identity = identityOf(first.shard());
     if (identity != null && identity.ready()) {
       Topology topology =
@@ -173,6 +173,14 @@ public final class ClusterBootstrap implements AutoCloseable {
     topology.added().forEach((shard, location) -> config.locate(shard, backend.resolve(location)));
   }
 
+  private boolean needsRepair() throws SQLException {
+    return config.options().repair()
+        && connections[0] != null
+        && connections().size() > 1
+        && identityOf(0) == null
+        && identityOf(connections().get(1).shard()) != null;
+  }
+
   private void create(int shard) throws SQLException {
     try {
       backend.create(shard);
@@ -186,6 +194,11 @@ public final class ClusterBootstrap implements AutoCloseable {
     learnShards();
     TimeLimits.background().run(this::connectAll);
     requireUsable();
+    if (needsRepair()) {
+      requireAll();
+      new ShardZeroRepair(tables, backend, dialect, connections())
+          .run(requireNonNull(identityOf(connections().get(1).shard())));
+    }
     ShardIdentity identity = check();
     requireSameDefaults();
     if (identity == null || !identity.ready()) {
@@ -292,7 +305,10 @@ public final class ClusterBootstrap implements AutoCloseable {
               + ", "
               + config.shardName(shard)
               + (backend.exists(shard) ? ", has no stamp of this cluster" : ", is missing")
-              + ". Correct the URL or restore the shard; Sherd will not make it anew.");
+              + ". Correct the URL or restore the shard; Sherd will not make it anew."
+              + (shard == 0
+                  ? " If only its sherd_ tables were emptied, connect once with sherd.repair=true."
+                  : ""));
     }
     return identity;
   }

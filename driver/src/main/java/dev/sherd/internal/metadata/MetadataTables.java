@@ -71,6 +71,10 @@ public final class MetadataTables {
    */
   void writeIdentity(ShardConnection connection, ShardIdentity identity) throws SQLException {
     connection.run(physical -> create(physical, identity.shard()));
+    insertIdentity(connection, identity);
+  }
+
+  void insertIdentity(ShardConnection connection, ShardIdentity identity) throws SQLException {
     connection.findUnless(
         FailureKind.DUPLICATE_KEY,
         physical ->

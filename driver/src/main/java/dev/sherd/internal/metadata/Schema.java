@@ -20,6 +20,7 @@ public final class Schema {
   private static final long MOST_WEIGHT = 1_000_000;
 
   private static final int LEAST_WEIGHT = 200;
+  private static final int ARGUMENT_WEIGHT = 16;
 
   private final Catalog catalog;
   private final ConcurrentMap<String, IndexEntries> entries = new ConcurrentHashMap<>();
@@ -27,7 +28,9 @@ public final class Schema {
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(MOST_WEIGHT)
-          .weigher((Key key, CachedPlan plan) -> LEAST_WEIGHT + key.shape.length())
+          .weigher(
+              (Key key, CachedPlan plan) ->
+                  LEAST_WEIGHT + key.shape.length() + ARGUMENT_WEIGHT * key.arguments)
           .build();
 
   /** All that a plan depends on besides the catalog. */

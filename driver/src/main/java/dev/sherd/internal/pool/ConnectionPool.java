@@ -72,7 +72,8 @@ public final class ConnectionPool implements AutoCloseable {
     this.admission = new Admission(cap);
     this.internal =
         SessionState.DEFAULT
-            .with(backend.sessions().readOnly(false)).with(backend.sessions().forBookkeeping())
+            .with(backend.sessions().readOnly(false))
+            .with(backend.sessions().forBookkeeping())
             .with(Setting.isolation(Connection.TRANSACTION_READ_COMMITTED));
     Backend.SideDatabases side = backend.sideDatabases();
     this.scratch = side == null ? null : add(0, side::connectScratch);
@@ -282,6 +283,14 @@ public final class ConnectionPool implements AutoCloseable {
   /** Makes every connection prepare its statements afresh, after a change of the schema. */
   public synchronized void forgetStatements() {
     statementEpoch = statementEpoch + 1;
+  }
+
+  /** Closes each connection as soon as no one needs it. */
+  public void replaceConnections() {
+    for (ShardPool pool : pools) {
+      var unused = pool.condemn(each -> !each.reserved);
+      pool.closeIdle(each -> !each.reserved);
+    }
   }
 
   /** Closes the idle connections that were kept for a borrower who will not come back. */

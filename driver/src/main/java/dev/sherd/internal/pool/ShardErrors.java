@@ -87,6 +87,15 @@ public final class ShardErrors {
             + (names.isEmpty() ? "" : ", table " + names)
             + "]"
             + (advice.isEmpty() ? "" : " " + advice);
+    if ("42501".equals(error.getSQLState()) && message.contains(" table sherd_")) {
+      statistics.failedOn(shard);
+      return new Failure(FailureKind.UNSUPPORTED, shard)
+          .raise(
+              message + " Grant this role its rights on Sherd's own tables.",
+              SqlState.REFUSED.code(),
+              0,
+              error);
+    }
     String key = kind == FailureKind.DUPLICATE_KEY ? backend.violatedKey(error) : null;
     Failure failure = new Failure(kind, shard, key == null ? null : toLogical.apply(key));
     statistics.failedOn(shard);

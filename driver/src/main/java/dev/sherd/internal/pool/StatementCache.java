@@ -12,11 +12,14 @@ import java.util.Map;
 /** One physical connection's prepared statements, by their text. */
 final class StatementCache {
   private static final int MOST_STATEMENTS = 512;
+  private static final int MOST_CHARACTERS = 250_000;
 
   private final Connection connection;
 
   /** Least recently used first. */
   private final Map<String, Cached> cached = new LinkedHashMap<>(16, 0.75f, true);
+
+  private long characters;
 
   private static final class Cached {
     final PreparedStatement statement;
@@ -48,11 +51,13 @@ final class StatementCache {
       statement.close();
     } else {
       // One that is still in use may have failed and been closed, so this takes its place.
-      cached.put(sql.sql(), new Cached(statement));
-      if (cached.size() > MOST_STATEMENTS) {
-        Iterator<Cached> eldest = cached.values().iterator();
-        close(eldest.next());
-        eldest.remove();
+      characters += cached.put(sql.sql(), new Cached(statement)) == null ? sql.sql().length() : 0;
+      Iterator<Map.Entry<String, Cached>> byAge = cached.entrySet().iterator();
+      while (cached.size() > MOST_STATEMENTS || characters > MOST_CHARACTERS) {
+        Map.Entry<String, Cached> eldest = byAge.next();
+        characters -= eldest.getKey().length();
+        close(eldest.getValue());
+        byAge.remove();
       }
     }
   }
@@ -60,6 +65,7 @@ final class StatementCache {
   void clear() {
     cached.values().forEach(StatementCache::close);
     cached.clear();
+    characters = 0;
   }
 
   private static void close(Cached each) {

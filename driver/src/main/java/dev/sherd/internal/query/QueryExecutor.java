@@ -102,6 +102,9 @@ public final class QueryExecutor {
       execution.took(gather.partial() ? PlanStep.COMBINE : PlanStep.GATHER);
       return new GatherExecutor(execution, gather, context).open(fetch, outermost);
     }
+    if (plan instanceof ReadPlan.Concat concat) {
+      return arms(concat, context, fetch, outermost);
+    }
     if (plan instanceof ReadPlan.Computing computing) {
       PlanContext computed = context.computing(computing.first(), computing.values());
       return open(computing.inner(), computed, fetch, outermost);
@@ -111,6 +114,25 @@ public final class QueryExecutor {
       return new PerRowRows(inner, perRow, context, execution.backend().values());
     }
     return execution.engine().systemView(execution, ((ReadPlan.ViewRows) plan).view());
+  }
+
+  private Rows arms(ReadPlan.Concat plan, PlanContext context, Fetch fetch, boolean outermost)
+      throws SQLException {
+    ReadView view = execution.view();
+    if (view != null) {
+      view.expectRereads();
+    }
+    List<Rows> results = new ArrayList<>();
+    try {
+      for (ReadPlan arm : plan.arms()) {
+        results.add(open(arm, context, new Fetch(0, fetch.maxRows()), outermost));
+      }
+      execution.took(PlanStep.SCATTER);
+      return new ConcatRows(results);
+    } catch (SQLException | RuntimeException e) {
+      Rows.closeAll(results);
+      throw e;
+    }
   }
 
   private Rows route(ReadPlan.Route route, PlanContext context, Fetch fetch, boolean outermost)

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.metadata.Counters;
 import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.sql.Argument;
@@ -152,11 +153,23 @@ public final class SessionValues {
         sequence.order() instanceof Ordered order && order.increment() == 1
             ? session.view().keyStep()
             : CatalogView.KeyStep.ONE;
-    long key = next(sequence);
-    while (!step.allows(key)) {
-      key = next(sequence);
+    try {
+      long key = next(sequence);
+      while (!step.allows(key)) {
+        key = next(sequence);
+      }
+      return remember(sequence, key);
+    } catch (SQLException e) {
+      // The backend would go on in an unsigned column.
+      boolean unsigned =
+          session.cluster().dialect().has(Dialect.Trait.ZERO_ASKS_FOR_KEY)
+              && sequence.order() instanceof Ordered order
+              && order.limit() == Long.MAX_VALUE;
+      throw unsigned && SqlState.SEQUENCE_EXHAUSTED.matches(e)
+          ? SqlState.REFUSED.error(
+              "Sherd generates no key above " + Long.MAX_VALUE + ". Give the key in the INSERT.", e)
+          : e;
     }
-    return remember(sequence, key);
   }
 
   private Long remember(Sequence sequence, Long value) {

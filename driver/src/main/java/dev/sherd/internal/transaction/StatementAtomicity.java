@@ -7,6 +7,7 @@ import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.error.StaleCatalogException;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /** Gives one statement the transaction or savepoint that it needs in order to be all or nothing. */
 public final class StatementAtomicity {
@@ -61,7 +62,7 @@ public final class StatementAtomicity {
   }
 
   /** Runs work in the open transaction, and takes it back if it fails, whatever encloses it. */
-  public <T> T underSavepoint(SqlWork<T> work) throws SQLException {
+  public <T extends @Nullable Object> T underSavepoint(SqlWork<T> work) throws SQLException {
     return underSavepoint(transactions.open(), work);
   }
 
@@ -160,7 +161,8 @@ public final class StatementAtomicity {
     }
   }
 
-  private <T> T underSavepoint(Transaction current, SqlWork<T> work) throws SQLException {
+  private <T extends @Nullable Object> T underSavepoint(Transaction current, SqlWork<T> work)
+      throws SQLException {
     int position = transactions.savepoint(current, "");
     try {
       T result = work.run();

@@ -549,7 +549,7 @@ public final class TransactionManager {
         ending.deferredChecks().remove().run();
       }
       if (state == TransactionState.FAILED
-          && Failure.of(requireNonNull(failure)).fromShard()
+          && isBackendsError(requireNonNull(failure))
           && !services.backend().connectionDefaults().savesEachStatement()) {
         // As on one PostgreSQL server, where the application has seen the error that aborted it.
         return;
@@ -562,6 +562,11 @@ public final class TransactionManager {
     } finally {
       rollbackIfOpen();
     }
+  }
+
+  /** Sherd reports a broken foreign key of its own just as the backend would. */
+  private static boolean isBackendsError(SQLException error) {
+    return Failure.of(error).fromShard() || Failure.kindOf(error) == FailureKind.FOREIGN_KEY;
   }
 
   private void commitShards(Transaction ending) throws SQLException {

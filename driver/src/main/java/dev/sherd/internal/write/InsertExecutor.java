@@ -13,6 +13,7 @@ import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.transaction.Access;
@@ -34,6 +35,7 @@ public final class InsertExecutor {
   private final Table table;
   private final WriteResultBuilder result;
   private final InsertedKeys keys;
+  private boolean singleRows;
 
   InsertExecutor(WriteGateway gateway, InsertPlan plan, WriteResultBuilder result) {
     this.gateway = gateway;
@@ -67,10 +69,34 @@ public final class InsertExecutor {
     keys.finish();
   }
 
+  /** Inserts the rows of a long statement, a part at a time. */
+  void insertRepeated(RepeatedRows given, PlanContext context) throws SQLException {
+    execution.took(PlanStep.INSERT);
+    execution.readForWrite();
+    // A row's parent in the same table may be in a later part.
+    int part = refersToItself(table) ? given.rows() : 5 * ROWS_AT_ONCE;
+    execution
+        .atomicity()
+        .atomically(
+            () -> {
+              for (int from = 0; from < given.rows(); from += part) {
+                List<InsertPlan.Row> rows = new ArrayList<>();
+                for (int i = from; i < Math.min(given.rows(), from + part); i++) {
+                  rows.add(plan.resolveFirst(context.with(0, given.row(i))));
+                }
+                insert(rows);
+                gateway.flush();
+              }
+              return true;
+            });
+    keys.finish();
+  }
+
   /** Inserts the rows of a query, as they come unless it reads the table that is written. */
   void insertSelected(InsertSelectPlan from, PlanContext context) throws SQLException {
     execution.took(PlanStep.INSERT);
     execution.readForWrite();
+    singleRows = from.upsertUsesRow();
     execution.atomicity().atomically(() -> insert(stream(from, context)));
     if (result.lacksColumns()) {
       result.run(List.of(plan.writeNothing(context)), Access.READ, false);
@@ -131,6 +157,7 @@ public final class InsertExecutor {
       int to = from + 1;
       // RETURNING must give the rows in the order of the input, so only neighbours go together.
       while (to < rows.size()
+          && !singleRows
           && !keys.needSingleRows()
           && (!result.returnsRows() || rows.get(to).place().equals(rows.get(from).place()))) {
         to++;

@@ -2,6 +2,9 @@ package dev.sherd.internal.write;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.exec.Rows;
@@ -29,6 +32,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -172,11 +176,36 @@ final class RowByRowExecutor {
     InsertPlan insert = plan.insert();
     int expected = result.countsExactly() ? moved.size() : Math.min(1, moved.size());
     // A constraint's own ON CONFLICT IGNORE could skip a row whose old version is gone.
-    if (insert != null && new InsertExecutor(gateway, insert, result).insert(moved) < expected) {
+    if (insert != null && insertMoved(insert) < expected) {
       throw SqlState.REFUSED.error(
           "A row of "
               + table.name()
               + " could not be written in its new place. Nothing was changed.");
+    }
+  }
+
+  private long insertMoved(InsertPlan insert) throws SQLException {
+    Setting needed =
+        execution
+            .backend()
+            .values()
+            .toStoreAgain(
+                moved.stream().flatMap(row -> row.values().stream()).filter(Objects::nonNull));
+    List<Undo> held = new ArrayList<>();
+    try {
+      for (int shard :
+          needed == null
+              ? new int[0]
+              : moved.stream()
+                  .flatMapToInt(row -> Arrays.stream(row.place().shards(execution.ring())))
+                  .distinct()
+                  .sorted()
+                  .toArray()) {
+        held.add(execution.connection(shard, Access.WRITE).hold(requireNonNull(needed)::hold));
+      }
+      return new InsertExecutor(gateway, insert, result).insert(moved);
+    } finally {
+      held.forEach(Jdbc::discard);
     }
   }
 

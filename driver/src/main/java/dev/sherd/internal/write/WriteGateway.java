@@ -23,6 +23,7 @@ import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
@@ -43,6 +44,7 @@ public final class WriteGateway {
   private final List<RowListener> listeners;
   private final Footprint footprint;
   private boolean changingRows;
+  private @Nullable RepeatedRows repeated;
 
   /** Writes rows, and adds what became of each to the list, if {@link #reportsRows}. */
   @FunctionalInterface
@@ -62,6 +64,12 @@ public final class WriteGateway {
   }
 
   // ---- Statements
+
+  /** The INSERT that is run next has these rows in place of its own. */
+  public WriteGateway with(RepeatedRows rows) {
+    repeated = rows;
+    return this;
+  }
 
   /** Runs an INSERT, an UPDATE, a DELETE, or a write that is passed through. */
   public Outcome run(Plan.Step step, PlanContext context, KeyRequest keys, ResultKind expected)
@@ -92,6 +100,8 @@ public final class WriteGateway {
       new UpdateDeleteExecutor(this, change, result, context).run();
     } else if (step instanceof InsertSelectPlan from) {
       new InsertExecutor(this, from.row(), result).insertSelected(from, context);
+    } else if (repeated != null) {
+      new InsertExecutor(this, (InsertPlan) step, result).insertRepeated(repeated, context);
     } else {
       new InsertExecutor(this, (InsertPlan) step, result).insertValues(context);
     }

@@ -73,6 +73,7 @@ class ClusterConfigTest {
                 Options.ScatterMode.ALLOW,
                 Integer.MAX_VALUE,
                 false,
+                false,
                 Clock.systemUTC()));
   }
 

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -131,5 +132,14 @@ public final class Catalog {
     List<Entry> all = new ArrayList<>(entries.values());
     all.addAll(changed);
     return new Catalog(version + 1, syntax, ring(), all);
+  }
+
+  /** The types of its columns that have a schema, and so are not the backend's own. */
+  public Set<String> userTypes() {
+    return tables.stream()
+        .flatMap(table -> table.columns().stream())
+        .map(Column::type)
+        .filter(type -> type.matches("[^(]*\\..*"))
+        .collect(Collectors.toSet());
   }
 }

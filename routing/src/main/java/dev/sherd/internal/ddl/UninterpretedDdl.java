@@ -12,7 +12,9 @@ import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.ddl.table.AlterActions;
 import dev.sherd.internal.ddl.table.AlterTable;
 import dev.sherd.internal.ddl.table.ObjectNames;
+import dev.sherd.internal.ddl.table.OtherTables;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -42,6 +44,9 @@ public final class UninterpretedDdl {
       throws SQLException {
     requireNoListedName(tokens, context.namespace());
     requireWithinOneShard(tokens, kind, context);
+    if (kind.equals("TABLE")) {
+      OtherTables.requireNoneDistributed(tokens, 2, null, context);
+    }
     if (verb.equals("CREATE")) {
       requireNoWritePastForeignKey(tokens.text(), context.catalog());
     }
@@ -155,6 +160,7 @@ public final class UninterpretedDdl {
    * only the stand-in. A routine's quoted body is searched too.
    */
   public static void requireNoListedName(Tokens tokens, Namespace namespace) throws SQLException {
+    Planner.requireNoIdentitySequence(tokens, namespace);
     boolean routine =
         tokens.get(0).is("DO")
             || IntStream.range(0, 5)

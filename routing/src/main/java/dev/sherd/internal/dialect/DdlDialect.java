@@ -1,5 +1,6 @@
 package dev.sherd.internal.dialect;
 
+import dev.sherd.internal.catalog.Table;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -138,10 +139,12 @@ public interface DdlDialect {
   }
 
   /** Changes a table's foreign keys by replacing the CREATE TABLE that the backend has stored. */
-  @FunctionalInterface
   interface DefinitionEditor {
     /** The statements that do so, for the table's unquoted name. */
     List<String> replace(String table, String createStatement);
+
+    /** The statements that give each partition the definition of its base. Null if they cannot. */
+    @Nullable List<String> copyToPartitions(Table table);
   }
 
   /**

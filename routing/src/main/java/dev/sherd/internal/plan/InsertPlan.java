@@ -141,14 +141,24 @@ public record InsertPlan(
   /** Computes each row's keys and finds its place. */
   public List<Row> resolve(PlanContext context) throws SQLException {
     List<Row> resolved = new ArrayList<>(rows.size());
+    for (List<Cell> cells : rows) {
+      resolved.add(resolve(cells, context));
+    }
+    return resolved;
+  }
+
+  /** As {@link #resolve(PlanContext)}, for the first row alone. */
+  public Row resolveFirst(PlanContext context) throws SQLException {
+    return resolve(rows.get(0), context);
+  }
+
+  private Row resolve(List<Cell> cells, PlanContext context) throws SQLException {
     try {
-      for (List<Cell> cells : rows) {
-        resolved.add(resolve(cells, context));
-      }
+      return place(cells, context);
     } catch (SQLException e) {
       if (conflict == Insert.Conflict.SKIP
           && context.dialect().has(Dialect.Trait.IGNORE_SKIPS_FOREIGN_KEY_ERRORS)
-          && String.valueOf(e.getSQLState()).matches("22(?!00H)...|23502")) {
+          && String.valueOf(e.getSQLState()).matches("22(?!00H)...|23...")) {
         throw SqlState.REFUSED.error(
             "Under IGNORE the server would store another value in its place, which Sherd cannot foresee. "
                 + e.getMessage(),
@@ -156,10 +166,9 @@ public record InsertPlan(
       }
       throw e;
     }
-    return resolved;
   }
 
-  private Row resolve(List<Cell> cells, PlanContext context) throws SQLException {
+  private Row place(List<Cell> cells, PlanContext context) throws SQLException {
     List<@Nullable Argument> values = new ArrayList<>(cells.size());
     Object key = null;
     boolean generated = false;

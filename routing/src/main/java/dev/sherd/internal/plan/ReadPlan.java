@@ -46,6 +46,12 @@ public sealed interface ReadPlan extends Plan.Step {
   record NamedLocks(ReadPlan inner, List<LockCall> calls, int hidden) implements ReadPlan {}
 
   /**
+   * A UNION ALL whose arms have the same column types, so that their rows need only follow each
+   * other.
+   */
+  record Concat(List<ReadPlan> arms) implements ReadPlan {}
+
+  /**
    * One of those columns.
    *
    * @param column counted from 1

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Splits text into tokens as the backend would. Comments and white space are left between them. */
 final class Lexer {
@@ -17,6 +18,10 @@ final class Lexer {
   private static final String OPERATOR_CHARACTERS = "+-*/<>=~!@#%^&|`";
   private static final List<String> LONG_SYMBOLS =
       List.of("<=>", "->>", "<=", ">=", "<>", "!=", "==", "||", "&&", "<<", ">>", "->", ":=", "::");
+
+  /** Most tokens of a long statement are commas and parentheses, which so share their texts. */
+  private static final List<String> ONE_CHARACTER =
+      IntStream.range(0, 128).mapToObj(Character::toString).toList();
 
   private static final Pattern EXECUTED = Pattern.compile("/\\*(M?)!(\\d{5,6})?");
 
@@ -59,7 +64,14 @@ final class Lexer {
     while (lexer.skipBlanks()) {
       int start = lexer.at;
       Kind kind = lexer.scan();
-      String text = sql.substring(start, lexer.at);
+      String text =
+          lexer.at == start + 1 && sql.charAt(start) < ONE_CHARACTER.size()
+              ? ONE_CHARACTER.get(sql.charAt(start))
+              : sql.substring(start, lexer.at);
+      if (lexer.tokens.size() == Limits.TOKENS) {
+        throw SqlState.PAST_LIMIT.error(
+            "The statement has more than 2,000,000 words, values and symbols. Split it.");
+      }
       String word = kind == Kind.WORD ? Syntax.upperAscii(text) : kind == Kind.SYMBOL ? text : "";
       lexer.tokens.add(new Token(kind, start, text, word));
     }

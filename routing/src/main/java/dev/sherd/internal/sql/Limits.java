@@ -7,5 +7,7 @@ public final class Limits {
   public static final int NESTING = 200;
   public static final int STATEMENT_LENGTH = 64 << 20;
 
+  public static final int TOKENS = 2_000_000;
+
   private Limits() {}
 }

@@ -1,8 +1,7 @@
 package dev.sherd.internal.backend.mysql;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.dialect.mysql.MySqlKind;
 import dev.sherd.internal.sql.Argument.Fetched;
@@ -26,24 +25,22 @@ record MySqlLoader(Connection connection, String table, Values values, boolean t
   /** Well under max_allowed_packet, even after escaping. */
   private static final int MOST_CHARACTERS = 500_000;
 
+  static final Setting IRREGULAR_DATES =
+      Setting.restorable(
+          "Sherd's irregular dates",
+          "SET SESSION sql_mode = CONCAT(REGEXP_REPLACE(@@sql_mode, 'NO_ZERO_(IN_)?DATE|TRADITIONAL', ''), ',ALLOW_INVALID_DATES')",
+          "SELECT CONCAT('SET SESSION sql_mode = ', QUOTE(@@sql_mode))");
+
   /** Statements to run under another SQL mode. */
   @FunctionalInterface
   interface Work {
     void run() throws SQLException;
   }
 
-  /** Tables can hold dates that the session's SQL mode would not let in. */
   static void withIrregularDates(Connection connection, Work work) throws SQLException {
-    String mode =
-        requireNonNull(Jdbc.first(connection, row -> row.getString(1), "SELECT @@sql_mode"));
-    Jdbc.update(
-        connection,
-        "SET SESSION sql_mode = ?",
-        mode.replaceAll("NO_ZERO_(IN_)?DATE|TRADITIONAL", "") + ",ALLOW_INVALID_DATES");
-    try {
+    Undo relaxed = IRREGULAR_DATES.hold(connection);
+    try (relaxed) {
       work.run();
-    } finally {
-      Jdbc.update(connection, "SET SESSION sql_mode = ?", mode);
     }
   }
 

@@ -413,8 +413,7 @@ final class MySqlStorage implements Storage {
       return;
     }
     List<String> changes = new ArrayList<>();
-    try (PreparedStatement query =
-        connection.prepareStatement("SELECT * FROM (" + empty.sql() + ") sherd_empty LIMIT 0")) {
+    try (PreparedStatement query = connection.prepareStatement(empty.sql())) {
       Parameters.bind(query, empty.arguments(), values);
       ResultSetMetaData described = query.executeQuery().getMetaData();
       for (int i = 0; i < columns.size(); i++) {

@@ -2,10 +2,12 @@ package dev.sherd.internal.backend.mysql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.mysql.MySqlKind;
 import dev.sherd.internal.partition.CodePoints;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Fetched;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -29,6 +31,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -326,5 +329,15 @@ final class MySqlValues implements Values {
             this,
             !mariaDbDriver && !dialect.syntax().has(Feature.BACKSLASH_ESCAPES))
         .load(rows);
+  }
+
+  /** Tables can hold dates that the session's SQL mode would not let in. */
+  @Override
+  public @Nullable Setting toStoreAgain(Stream<Argument> values) {
+    return values.anyMatch(
+            value ->
+                value instanceof Fetched fetched && MySqlKind.IRREGULAR_DATE.describes(fetched))
+        ? MySqlLoader.IRREGULAR_DATES
+        : null;
   }
 }

@@ -193,6 +193,16 @@ final class PostgresStorage implements Storage {
   }
 
   @Override
+  public boolean hasNativeFamily(Connection connection, ObjectName table) throws SQLException {
+    return !Jdbc.list(
+            connection,
+            row -> true,
+            "SELECT FROM pg_catalog.pg_class c WHERE oid = to_regclass(?) AND (relkind = 'p' OR EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE c.oid IN (inhrelid, inhparent)))",
+            table.quoted(SYNTAX))
+        .isEmpty();
+  }
+
+  @Override
   public ObjectName temporary(String name) {
     return new ObjectName("pg_temp", name);
   }

@@ -255,14 +255,17 @@ public final class TableElements {
       throws SQLException {
     Dialect dialect = context.dialect();
     if (dialect.valueType(column).category() != ValueType.Category.INTEGER) {
-      throw SqlState.BAD_DEFINITION.error(
-          "The identity column "
-              + column.name()
-              + " of "
-              + table
-              + " must have an integer type, not '"
-              + column.type()
-              + "'.");
+      throw (column.type().matches("(double|float).*") && dialect.has(Trait.ZERO_ASKS_FOR_KEY)
+              ? SqlState.REFUSED
+              : SqlState.BAD_DEFINITION)
+          .error(
+              "The identity column "
+                  + column.name()
+                  + " of "
+                  + table
+                  + " must have an integer type, not '"
+                  + column.type()
+                  + "'.");
     }
     boolean reverses = options.reverses(context.reversesByDefault());
     int bits =

@@ -95,7 +95,7 @@ public final class AlterActions {
         spans.add(in.since(start));
       }
     } while (in.accept(","));
-    OtherTables.requireNoneDistributed(in.tokens(), 2, context);
+    OtherTables.requireNoneDistributed(in.tokens(), 2, table, context);
     replacesHiddenKey =
         table.primaryKey().equals(List.of(Column.AUTO_ID))
             && elements.constraints.stream()
@@ -411,7 +411,11 @@ public final class AlterActions {
     in.accept("SET");
     boolean always = old != null && old.always();
     boolean declared = ColumnDefinition.seesIdentity(in);
-    if (adds && old == null && column.nullable() && context.has(Trait.IDENTITY_SEQUENCES)) {
+    if (adds
+        && old == null
+        && column.nullable()
+        && !in.tokens().words(in.since(0)).contains(" SET NOT NULL")
+        && context.has(Trait.IDENTITY_SEQUENCES)) {
       throw SqlState.NOT_READY.error(
           "The column "
               + column.name()

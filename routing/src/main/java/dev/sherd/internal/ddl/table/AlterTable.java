@@ -137,8 +137,15 @@ public final class AlterTable {
     Set<Span> skipped = enforce(added, altered, physical);
     actions.changedKeys.forEach(
         (action, key) -> skipped.addAll(key.byBackend() ? Set.of() : Set.of(action)));
-    statement(Step.physicalName(table, syntax) + dropHiddenKey(), physical, skipped)
-        .forEach(sql -> steps.add(Step.onEachPhysical(table, sql)));
+    List<String> copying = copyingToPartitions(altered);
+    if (copying == null) {
+      statement(Step.physicalName(table, syntax) + dropHiddenKey(), physical, skipped)
+          .forEach(sql -> steps.add(Step.onEachPhysical(table, sql)));
+    } else {
+      statement(table.base().quoted(syntax), physical, skipped)
+          .forEach(sql -> steps.add(Step.everywhere(sql)));
+      copying.forEach(sql -> steps.add(Step.everywhere(sql)));
+    }
     // Only shard 0's stand-in has foreign keys, since a parent may exist only on shard 0.
     Edits standIn = edits(null);
     Set<Span> keyActions = new HashSet<>(actions.changedKeys.keySet());
@@ -147,6 +154,24 @@ public final class AlterTable {
         .forEach(sql -> steps.add(Step.onOthers(sql)));
     restoreGuard().forEach(sql -> steps.add(Step.onOthers(sql)));
     return new SchemaChange.Effects(steps, undo(altered), List.of(altered));
+  }
+
+  /** Null unless the statement only adds a column that no row needs to be checked for. */
+  private @Nullable List<String> copyingToPartitions(Table altered) {
+    DdlDialect.DefinitionEditor editor = context.ddl().definitionEditor();
+    if (editor == null
+        || table.partitioning() == null
+        || actions.added.size() != 1
+        || actions.spans.size() != 1) {
+      return null;
+    }
+    Column column = requireNonNull(altered.find(actions.added.get(0).name, syntax));
+    String value = column.defaultSql();
+    boolean unchecked =
+        actions.elements.constraints.isEmpty()
+            && !column.computed()
+            && (value == null ? column.nullable() : value.matches("-?[0-9.]+|'[^']*'"));
+    return unchecked ? editor.copyToPartitions(table) : null;
   }
 
   private String dropHiddenKey() {

@@ -102,7 +102,7 @@ public final class CreateTable {
   public SchemaChange plan() throws SQLException {
     applyRules();
     Table planned = planned();
-    OtherTables.requireNoneDistributed(tokens, nameSpan.to(), context);
+    OtherTables.requireNoneDistributed(tokens, nameSpan.to(), null, context);
     boolean sherdFills = planned.hasStandIn() || elements.needSherd();
     if (planned.hasStandIn()) {
       requireNoStoredReader();

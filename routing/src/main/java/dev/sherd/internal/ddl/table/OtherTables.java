@@ -8,6 +8,7 @@ import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The clauses that tie a table to another's rows or columns, such as INHERITS. The backend would
@@ -21,21 +22,31 @@ public final class OtherTables {
   private OtherTables() {}
 
   /** Looks at the tokens from the given one on. */
-  public static void requireNoneDistributed(Tokens tokens, int from, DdlContext context)
-      throws SQLException {
+  public static void requireNoneDistributed(
+      Tokens tokens, int from, @Nullable Table altered, DdlContext context) throws SQLException {
     TokenReader in = new TokenReader(tokens);
     for (int i = from; i < tokens.size(); i++) {
       in.moveTo(i);
       if (tokens.get(i).isName()
-          && !tokens.get(i - 1).is(".")
-          && BEFORE.matcher(tokens.words(new Span(Math.max(from, i - 40), i))).matches()
-          && context.namespace().listed(in.qualifiedName()) instanceof Table table
-          && table.hasStandIn()) {
-        throw SqlState.REFUSED.error(
-            "The backend's own inheritance, partitioning and LIKE cannot use the distributed table "
-                + table.name()
-                + ". Make that SINGLE.");
+          && tokens.get(i - 1).word().matches("[(,]|INHERIT|PARTITION|OF|TABLE|LIKE")
+          && BEFORE.matcher(tokens.words(new Span(Math.max(from, i - 40), i))).matches()) {
+        boolean copies = tokens.get(i - 1).is("LIKE");
+        requireAlone(context.namespace().table(in.qualifiedName()), copies, context);
+        requireAlone(altered, copies, context);
       }
+    }
+  }
+
+  private static void requireAlone(@Nullable Table table, boolean copies, DdlContext context)
+      throws SQLException {
+    if (table != null
+        && (table.hasStandIn()
+            || (!copies
+                && !context.catalog().writeDependencies().foreignKeyColumns(table).isEmpty()))) {
+      throw SqlState.REFUSED.error(
+          "The backend's own inheritance, partitioning and LIKE cannot use "
+              + table.name()
+              + ", which is distributed or has a foreign key that Sherd enforces. Make the tables SINGLE.");
     }
   }
 }

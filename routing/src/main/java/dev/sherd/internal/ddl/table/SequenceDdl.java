@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.IdentitySequences;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -49,7 +50,26 @@ public final class SequenceDdl {
   public static @Nullable SchemaChange alter(TokenReader in, DdlContext context)
       throws SQLException {
     boolean ifPresent = in.accept("IF", "EXISTS");
-    Sequence sequence = find(in.qualifiedName(), ifPresent, context);
+    List<String> name = in.qualifiedName();
+    Sequence sequence = find(name, ifPresent, context);
+    IdentitySequences.Owner owner =
+        sequence == null && context.has(Dialect.Trait.IDENTITY_SEQUENCES)
+            ? IdentitySequences.named(name.get(name.size() - 1), context.catalog().tables())
+            : null;
+    if (owner != null && !in.sees("RENAME") && !in.sees("SET")) {
+      Column.Identity old = requireNonNull(owner.column().identity());
+      Sequence altered =
+          in.sees("OWNER")
+              ? old.sequence()
+              : altered(old.sequence(), SequenceOptions.read(in), context);
+      return SchemaChange.of(
+          List.of(),
+          List.of(
+              owner
+                  .table()
+                  .withColumn(
+                      owner.column().withIdentity(new Column.Identity(altered, old.always())))));
+    }
     if (sequence == null) {
       return context.has(Dialect.Trait.SEQUENCES) ? null : SchemaChange.NOTHING;
     }

@@ -14,6 +14,7 @@ final class MySqlFunctions {
   private static final Set<String> PURE =
       Words.of(
           """
+          match
           abs acos asin atan atan2 bit_count ceil ceiling conv cos cot crc32 crc32c degrees exp floor
           greatest least ln log log10 log2 mod pi pow power radians round sign sin sqrt tan truncate
 

@@ -61,6 +61,15 @@ final class FragmentFinder {
         }
       }
     }
+    if (binding.calls().stream()
+        .anyMatch(
+            call ->
+                call.isFullTextSearch()
+                    && bound.tokens().words(call.span()).contains(" AGAINST")
+                    && !isTaken(call.span()))) {
+      throw SqlState.REFUSED.error(
+          "This MATCH would have to search gathered rows, which have no index. Make it a condition of its own in WHERE.");
+    }
   }
 
   List<Fragment> fragments() {

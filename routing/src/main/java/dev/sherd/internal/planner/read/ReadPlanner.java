@@ -128,7 +128,8 @@ public final class ReadPlanner {
       }
       obstacle = "its result cannot be put together from each shard's part";
     }
-    ReadPlan simpler = ScalarSubqueries.plan(bound);
+    ReadPlan simpler = ConcatPlanner.plan(bound);
+    simpler = simpler != null ? simpler : ScalarSubqueries.plan(bound);
     return simpler != null ? simpler : gather(bound, requireNonNull(obstacle));
   }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
-import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.IdentitySequences;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
@@ -160,16 +160,11 @@ public final class SherdCalls {
         tables = List.of(table);
       }
     }
-    for (Table table :
-        binding.dialect().has(Dialect.Trait.IDENTITY_SEQUENCES) ? tables : List.<Table>of()) {
-      for (Column column : table.columns()) {
-        if (column.identity() != null
-            && (table.name() + "_" + column.name() + "_seq").equals(sequenceName)) {
-          return column.identity().sequence();
-        }
-      }
-    }
-    return null;
+    IdentitySequences.Owner filled =
+        binding.dialect().has(Dialect.Trait.IDENTITY_SEQUENCES)
+            ? IdentitySequences.named(sequenceName, tables)
+            : null;
+    return filled == null ? null : requireNonNull(filled.column().identity()).sequence();
   }
 
   /** What pg_get_serial_sequence gives for a column that Sherd fills; null for any other call. */

@@ -342,7 +342,8 @@ public final class InsertPlanner {
         rowPlan,
         bound.arguments(),
         width,
-        readsTarget);
+        readsTarget,
+        !selecting.isEmpty());
   }
 
   /** The names in ON DUPLICATE KEY UPDATE that are those of the query's tables. */
