@@ -16,7 +16,7 @@
 
   <properties>
     <!-- More than two, since the tests often wait for a server or a lock. -->
-    <test.forks>3</test.forks>
+    <test.forks>4</test.forks>
   </properties>
 
   <dependencies>

@@ -155,6 +155,9 @@ class ForeignKeyTest {
 
   @OnEachBackend
   void keysThatAreTurnedOffAreNotChecked(Twin twin) throws SQLException {
+    if (twin.backend().isPostgres()) {
+      twin.cluster().admin(0).execute("GRANT SET ON PARAMETER session_replication_role TO PUBLIC");
+    }
     create(twin, "ON DELETE CASCADE");
     twin.execute(
         twin.backend()

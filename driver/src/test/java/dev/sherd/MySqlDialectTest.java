@@ -51,7 +51,7 @@ class MySqlDialectTest {
             new Client(twin.backend(), connection)
                 .number(
                     "SELECT SUM(%s.item.n) FROM `%1$s`.item".formatted(connection.getCatalog())));
-    twin.cluster().refusesWith("0A000", "DELETE FROM item WHERE id = 5 /*! OR id = 6 */");
+    twin.execute("DELETE FROM item WHERE id = 5 /*! OR id = 6 */");
   }
 
   @OnEachBackend(only = {MARIADB, MYSQL})

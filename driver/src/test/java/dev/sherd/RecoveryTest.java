@@ -152,7 +152,7 @@ class RecoveryTest {
   void aBranchThatAnotherRolePreparedIsFinished(Cluster cluster) throws Exception {
     create(cluster.withShards(2));
     cluster
-        .shard(0)
+        .admin(0)
         .script("CREATE ROLE tenant\nCREATE ROLE gateway LOGIN PASSWORD 'gate' IN ROLE tenant");
     for (int shard = 0; shard < 2; shard++) {
       cluster.shard(shard).execute("GRANT ALL ON ALL TABLES IN SCHEMA public TO tenant");

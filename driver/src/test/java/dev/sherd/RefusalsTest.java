@@ -225,7 +225,7 @@ class RefusalsTest {
         [mariadb] BEGIN NOT ATOMIC END => one shard
         USE information_schema => another connection
         SET max_sort_length = (SELECT 2048) => constant
-        SET max_sort_length = @size => constant
+        SET max_sort_length = (SELECT 8) => constant
         [mariadb] SET STATEMENT max_sort_length = 2048 FOR SELECT 1 => shard
         SET NAMES latin1 => URL
         """);

@@ -32,7 +32,9 @@ CREATE TABLE t (id int PRIMARY KEY, n int)
 CREATE INDEX t_n ON t (n)
 CREATE TABLE one (id int NOT NULL, n int) DISTRIBUTED BY SINGLE
 [postgresql] CREATE TABLE ranged (id int, n int) PARTITION BY RANGE (id)
-[postgresql] CREATE DOMAIN score AS int
+[postgresql] ALTER TABLE ranged ADD FOREIGN KEY (n) REFERENCES t
+            [postgresql] CREATE TABLE low PARTITION OF ranged FOR VALUES FROM (1) TO (5)
+            [postgresql] CREATE DOMAIN score AS int
 [postgresql] ALTER TABLE t ADD COLUMN s score
 """);
     refusesEach(
@@ -43,7 +45,7 @@ CREATE TABLE one (id int NOT NULL, n int) DISTRIBUTED BY SINGLE
 [postgresql] CREATE TABLE c (x int, LIKE t)
 [postgresql] ALTER TABLE one INHERIT t
 [postgresql] ALTER TABLE ranged ATTACH PARTITION t FOR VALUES FROM (0) TO (9)
-[postgresql] ALTER TABLE ranged ADD FOREIGN KEY (n) REFERENCES t
+[postgresql] INSERT INTO low VALUES (1, 99)
 [postgresql] ALTER INDEX t_n RENAME TO other
 [postgresql] DROP DOMAIN score CASCADE
 [postgresql] DROP OWNED BY CURRENT_USER

@@ -164,7 +164,7 @@ public final class Cluster implements Fixture {
     String user = "u" + UUID.randomUUID().toString().substring(0, 8);
     String password = UUID.randomUUID().toString();
     String account = backend.isPostgres() ? user : user + "@'" + Server.ADDRESS + "'";
-    shard(0)
+    admin(0)
         .execute(
             "CREATE USER "
                 + account
@@ -172,10 +172,10 @@ public final class Cluster implements Fixture {
                 + password
                 + "'");
     for (int shard : members()) {
-      shard(shard)
+      admin(shard)
           .script(
-              """
-          [postgresql] GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO %1$s
+"""
+[postgresql] GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO %1$s
           [postgresql] REVOKE EXECUTE ON FUNCTION pg_blocking_pids FROM PUBLIC
           [mariadb mysql] GRANT SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES ON * TO %1$s
           [mysql] GRANT XA_RECOVER_ADMIN ON *.* TO %1$s
@@ -208,7 +208,7 @@ public final class Cluster implements Fixture {
   /** One shard's prepared branches, as the statements that finish them name them. */
   /** A connection to one shard's database as the server's superuser. */
   public Client admin(int index) throws SQLException {
-    return open(Server.asAdmin(databases().url(index)), new Properties());
+    return open(databases().adminUrl(index), new Properties());
   }
 
   public List<String> preparedBranches(int shard) throws SQLException {

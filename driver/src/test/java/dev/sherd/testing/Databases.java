@@ -22,4 +22,9 @@ public record Databases(String template, int count, AutoCloseable remover)
   public void close() throws Exception {
     remover.close();
   }
+
+  /** As {@link #url(int)}, for the server's superuser. */
+  public String adminUrl(int index) {
+    return Server.asAdmin(url(index));
+  }
 }

@@ -164,8 +164,8 @@ public interface Storage {
     return List.of();
   }
 
-  /** Whether its rows can be written through another table, as a partition's can. */
-  default boolean hasNativeFamily(Connection connection, ObjectName table) throws SQLException {
-    return false;
+  /** The other tables through which its rows can be written, as its partitions or its parents. */
+  default List<String> relatives(Connection connection, ObjectName table) throws SQLException {
+    return List.of();
   }
 }

@@ -99,6 +99,9 @@ final class Plans {
             .close();
       }
     } catch (SQLException theirs) {
+      if (Failure.kindOf(theirs) == FailureKind.UNREADABLE) {
+        execution.transactions().abortIfErrorsDo(theirs);
+      }
       return theirs;
     }
     return SqlState.REFUSED.error(

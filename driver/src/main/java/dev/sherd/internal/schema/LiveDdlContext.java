@@ -223,16 +223,6 @@ public final class LiveDdlContext implements DdlContext {
   }
 
   @Override
-  public boolean hasNativeFamily(Table table) throws SQLException {
-    return !table.hasStandIn()
-        && session
-            .peek(0)
-            .call(
-                connection ->
-                    cluster.backend().storage().hasNativeFamily(connection, table.name()));
-  }
-
-  @Override
   public TableFacts facts(ObjectName table) throws SQLException {
     return session.peek(0).call(connection -> cluster.backend().cloner().facts(connection, table));
   }

@@ -4,10 +4,12 @@ import dev.sherd.internal.analysis.Describer;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.pool.ShardConnection;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +74,13 @@ public final class ShardZeroDescriber implements Describer {
   /** Rises with each answer that another connection, or a later moment, might not share. */
   public int temporaries() {
     return temporaries;
+  }
+
+  @Override
+  public List<String> relatives(ObjectName table) throws SQLException {
+    return session.cluster().dialect().has(Dialect.Trait.SCHEMAS)
+        ? session.peek(0).call(connection -> storage.relatives(connection, table))
+        : List.of();
   }
 
   @Override

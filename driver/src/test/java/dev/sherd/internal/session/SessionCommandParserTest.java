@@ -88,8 +88,8 @@ class SessionCommandParserTest {
           my | START REPLICA                             | 0A000 | one shard
           my | SET time_zone = '+00:00', @@sql_mode = '' | 0A000 | how SQL is read
           my | SET CHARSET latin1                        | 0A000 | how SQL is read
-          my | SET time_zone = @saved                    | 0A000 | as a constant
-          my | SET sql_select_limit = (SELECT 1)         | 0A000 | as a constant
+          my | SET GLOBAL time_zone = @saved             | 0A000 | as a constant
+          my | SET max_sort_length = (SELECT 8)          | 0A000 | as a constant
           my | SET STATEMENT a = 1 FOR SELECT 1          | 0A000 | as a constant
           my | SET autocommit = 2                        | 22023 | ON or OFF
           """)

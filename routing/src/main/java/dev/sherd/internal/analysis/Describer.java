@@ -4,6 +4,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.FunctionKind;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Asks shard 0 about what the catalog does not list. */
@@ -24,5 +25,12 @@ public interface Describer {
    */
   default boolean usesNamedLocks(String function) throws SQLException {
     return false;
+  }
+
+  /**
+   * The tables of shard 0 that share rows with this one, by its own inheritance or partitioning.
+   */
+  default List<String> relatives(ObjectName table) throws SQLException {
+    return List.of();
   }
 }

@@ -21,6 +21,7 @@ import dev.sherd.internal.ddl.table.IndexDdl;
 import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.SequenceDdl;
 import dev.sherd.internal.ddl.table.ViewDdl;
+import dev.sherd.internal.planner.FirstShardChecks;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
@@ -70,6 +71,11 @@ public final class Ddl {
     }
     TokenReader in = new TokenReader(tokens);
     String verb = in.next().word();
+    if (tokens
+        .words(tokens.all())
+        .matches(" (TRUNCATE|DROP TABLE|ALTER TABLE .* (DETACH|NO INHERIT)) .*")) {
+      FirstShardChecks.requireNoRelative(tokens, context.namespace());
+    }
     if (verb.equals("TRUNCATE")) {
       Moves.requireNoConflict(tokens, context.catalog());
       return DropTable.truncate(in, context);

@@ -14,7 +14,7 @@ import dev.sherd.internal.ddl.table.AlterTable;
 import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.OtherTables;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.planner.FirstShardChecks;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -160,7 +160,7 @@ public final class UninterpretedDdl {
    * only the stand-in. A routine's quoted body is searched too.
    */
   public static void requireNoListedName(Tokens tokens, Namespace namespace) throws SQLException {
-    Planner.requireNoIdentitySequence(tokens, namespace);
+    FirstShardChecks.requireNoIdentitySequence(tokens, namespace);
     boolean routine =
         tokens.get(0).is("DO")
             || IntStream.range(0, 5)

@@ -5,7 +5,6 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
-import dev.sherd.internal.catalog.IdentitySequences;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
@@ -214,28 +213,6 @@ public final class Planner {
             || SystemView.of(table) != null);
   }
 
-  /**
-   * For a statement that goes to shard 0, where such a sequence has neither an object nor a value.
-   */
-  public static void requireNoIdentitySequence(Tokens tokens, Namespace namespace)
-      throws SQLException {
-    Catalog catalog = namespace.catalog();
-    for (int i = 0;
-        i < tokens.size() && namespace.dialect().has(Dialect.Trait.IDENTITY_SEQUENCES);
-        i++) {
-      Token token = tokens.get(i);
-      boolean names =
-          token.isName() || (token.kind() == Token.Kind.STRING && tokens.get(i + 1).is("::"));
-      if ((names && IdentitySequences.named(tokens.name(i), catalog.tables()) != null)
-          || (token.is("LAST_VALUE")
-              && tokens.words(tokens.all()).contains(" PG_SEQUENCES")
-              && !catalog.entries().isEmpty())) {
-        throw SqlState.REFUSED.error(
-            "Sherd keeps its sequences' values itself, and the backend has no object for that of an identity column. Use nextval, currval, setval or ALTER SEQUENCE.");
-      }
-    }
-  }
-
   /** The first name in the text that the catalog lists, or that is one of Sherd's views. */
   public static @Nullable String listedName(Tokens tokens, Namespace namespace)
       throws SQLException {
@@ -277,7 +254,7 @@ public final class Planner {
 
   private static Plan.PassThrough passThrough(Tokens tokens, Namespace namespace)
       throws SQLException {
-    requireNoIdentitySequence(tokens, namespace);
+    FirstShardChecks.requireNoIdentitySequence(tokens, namespace);
     Set<String> verbs = new HashSet<>();
     for (int i = 0; i < (tokens.get(0).is("WITH") ? tokens.size() : 1); i++) {
       if (WRITES.contains(tokens.get(i).word())
@@ -285,6 +262,9 @@ public final class Planner {
           && !tokens.get(i + 1).is("(")) {
         verbs.add(tokens.get(i).word());
       }
+    }
+    if (!verbs.isEmpty()) {
+      FirstShardChecks.requireNoRelative(tokens, namespace);
     }
     boolean writes = !verbs.isEmpty() || !READS.contains(tokens.get(0).word());
     return new Plan.PassThrough(

@@ -44,14 +44,21 @@ class LexerTest {
       assertThat(e.getSQLState()).matches("42...|0A000");
       return;
     }
-    String before = text.substring(0, tokens.get(0).start());
-    String after = text.substring(tokens.get(tokens.size()).start());
+    // It differs only where the marks of an executed comment have been blanked.
+    String source = tokens.source();
+    assertThat(IntStream.range(0, text.length()))
+        .allMatch(
+            i ->
+                source.charAt(i) == text.charAt(i)
+                    || (source.charAt(i) == ' ' && "/*M!0123456789".indexOf(text.charAt(i)) >= 0));
+    String before = source.substring(0, tokens.get(0).start());
+    String after = source.substring(tokens.get(tokens.size()).start());
     StringBuilder rebuilt = new StringBuilder(before);
     for (int i = 0; i < tokens.size(); i++) {
       assertThat(tokens.get(i).text()).isNotEmpty();
       rebuilt.append(tokens.gapBefore(i)).append(tokens.get(i).text());
     }
-    assertThat(rebuilt + after).isEqualTo(text);
+    assertThat(rebuilt + after).isEqualTo(source);
     assertThat(words(before, dialect)).isEmpty();
     assertThat(words(after, dialect)).isEmpty();
   }

@@ -114,6 +114,14 @@ final class PostgresStorage implements Storage {
       WHERE a.attrelid = to_regclass(?) AND t.typtype = 'd'
       """;
 
+  private static final String RELATIVES =
+"""
+WITH RECURSIVE own (id) AS (SELECT to_regclass(?)::oid),
+  up (id) AS (TABLE own UNION SELECT inhparent FROM pg_inherits JOIN up ON inhrelid = id),
+  down (id) AS (TABLE own UNION SELECT inhrelid FROM pg_inherits JOIN down ON inhparent = id)
+SELECT relname FROM pg_class WHERE oid IN (TABLE up UNION TABLE down EXCEPT TABLE own)
+""";
+
   private final String internalSchema;
   private final Values values;
 
@@ -193,13 +201,8 @@ final class PostgresStorage implements Storage {
   }
 
   @Override
-  public boolean hasNativeFamily(Connection connection, ObjectName table) throws SQLException {
-    return !Jdbc.list(
-            connection,
-            row -> true,
-            "SELECT FROM pg_catalog.pg_class c WHERE oid = to_regclass(?) AND (relkind = 'p' OR EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE c.oid IN (inhrelid, inhparent)))",
-            table.quoted(SYNTAX))
-        .isEmpty();
+  public List<String> relatives(Connection connection, ObjectName table) throws SQLException {
+    return Jdbc.list(connection, row -> row.getString(1), RELATIVES, table.quoted(SYNTAX));
   }
 
   @Override

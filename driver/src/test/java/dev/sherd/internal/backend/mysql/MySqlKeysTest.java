@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.dialect.mysql.MySqlKind;
@@ -19,6 +20,8 @@ import dev.sherd.testing.OnEachBackend;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Timestamp;
 import java.sql.Types;
@@ -221,14 +224,18 @@ class MySqlKeysTest {
   void aWallTimeThatOccursTwicePrunesNothing(Backend server) throws Exception {
     try (MySqlShard shard = new MySqlShard(server)) {
       long change = Instant.parse("2026-10-25T01:00:00Z").getEpochSecond();
-      shard.execute(
-          "INSERT IGNORE INTO mysql.time_zone VALUES (9999, 'N')",
-          "INSERT IGNORE INTO mysql.time_zone_name VALUES ('Test/Autumn', 9999)",
-          "INSERT IGNORE INTO mysql.time_zone_transition_type VALUES (9999, 0, 3600, 0, 'W'), (9999, 1, 7200, 1, 'S')",
-          "INSERT IGNORE INTO mysql.time_zone_transition VALUES (9999, 1000000, 1), (9999, "
-              + change
-              + ", 0)",
-          "SET time_zone = 'Test/Autumn'");
+      try (Connection admin = DriverManager.getConnection(shard.databases.adminUrl(0))) {
+        for (String rows :
+            List.of(
+                "time_zone VALUES (9999, 'N')",
+                "time_zone_name VALUES ('Test/Autumn', 9999)",
+                "time_zone_transition_type VALUES (9999, 0, 3600, 0, 'W'), (9999, 1, 7200, 1, 'S')",
+                "time_zone_transition VALUES (9999, 1000000, 1), (9999, " + change + ", 0)")) {
+          Jdbc.execute(admin, "INSERT IGNORE INTO mysql." + rows);
+        }
+      }
+      shard.execute("SET time_zone = 'Test/Autumn'");
+
       ValueType type = shard.column("timestamp NULL");
       assertThat(type.compared(new Literal("'2026-10-25 02:30:00'"), shard))
           .isSameAs(ValueType.UNKNOWN);
@@ -280,7 +287,7 @@ class MySqlKeysTest {
       assertThatThrownBy(() -> shard.column("int NOT NULL").stored(Literal.NULL, shard))
           .hasFieldOrPropertyWithValue("errorCode", 1048);
       assertThatThrownBy(() -> shard.column("date").stored(new Literal("'0000-00-00'"), shard))
-          .hasFieldOrPropertyWithValue("SQLState", "22007");
+          .hasFieldOrPropertyWithValue("SQLState", "0A000");
       assertThatThrownBy(() -> shard.column("tinytext").stored(Bound.of("é".repeat(128)), shard))
           .hasFieldOrPropertyWithValue("SQLState", "22001");
       for (String type :

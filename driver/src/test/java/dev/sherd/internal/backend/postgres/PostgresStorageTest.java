@@ -23,6 +23,7 @@ import dev.sherd.testing.Backend;
 import dev.sherd.testing.OnEachBackend;
 import java.io.StringReader;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
@@ -96,6 +97,10 @@ class PostgresStorageTest {
         server,
         "",
         shard -> {
+          try (Connection admin = DriverManager.getConnection(shard.databases.adminUrl(0))) {
+            Jdbc.execute(
+                admin, "GRANT pg_signal_backend TO " + shard.texts("SELECT current_user").get(0));
+          }
           shard.execute(
               """
           CREATE TABLE t__g1 (a int CONSTRAINT positive CHECK (a > 0), j jsonb DEFAULT '{}',

@@ -89,11 +89,6 @@ public interface DdlContext extends HasNamespace {
   /** The sequences that go with a table on shard 0, because a column of it owns them. */
   List<ObjectName> ownedSequences(ObjectName table) throws SQLException;
 
-  /** Whether a table of shard 0 takes part in the backend's own partitioning or inheritance. */
-  default boolean hasNativeFamily(Table table) throws SQLException {
-    return false;
-  }
-
   TableFacts facts(ObjectName table) throws SQLException;
 
   /**

@@ -225,9 +225,7 @@ public final class ConstraintCheck {
                         && Set.copyOf(key.columns()).equals(Set.copyOf(parentColumns)))) {
       return "it has no unique key on just those columns.";
     }
-    if (context.hasNativeFamily(child) || context.hasNativeFamily(parent)) {
-      return "rows could reach one of them through the backend's own partitions or inheritance.";
-    }
+
     if (parent.id() == 0 && hasCascades(parent.name(), context)) {
       return "its own cascades would change its rows unseen.";
     }

@@ -407,22 +407,10 @@ public final class AlterActions {
   /** Returns false if the backend generates the column's keys, so that the action must go to it. */
   private boolean alterIdentity(Column column) throws SQLException {
     Column.Identity old = column.identity();
-    boolean adds = in.accept("ADD");
-    in.accept("SET");
+    in.acceptAny("ADD", "SET");
     boolean always = old != null && old.always();
     boolean declared = ColumnDefinition.seesIdentity(in);
-    if (adds
-        && old == null
-        && column.nullable()
-        && !in.tokens().words(in.since(0)).contains(" SET NOT NULL")
-        && context.has(Trait.IDENTITY_SEQUENCES)) {
-      throw SqlState.NOT_READY.error(
-          "The column "
-              + column.name()
-              + " of "
-              + table.name()
-              + " must be declared NOT NULL before it can be an identity column.");
-    }
+
     if (old == null && !declared) {
       if (table.hasStandIn()) {
         throw newIdentity(column);

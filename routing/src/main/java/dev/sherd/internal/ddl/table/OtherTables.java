@@ -30,18 +30,19 @@ public final class OtherTables {
       if (tokens.get(i).isName()
           && tokens.get(i - 1).word().matches("[(,]|INHERIT|PARTITION|OF|TABLE|LIKE")
           && BEFORE.matcher(tokens.words(new Span(Math.max(from, i - 40), i))).matches()) {
-        boolean copies = tokens.get(i - 1).is("LIKE");
-        requireAlone(context.namespace().table(in.qualifiedName()), copies, context);
-        requireAlone(altered, copies, context);
+        // A new table brings no rows that a foreign key has not checked.
+        boolean isNew = altered == null;
+        requireAlone(context.namespace().table(in.qualifiedName()), isNew, context);
+        requireAlone(altered, isNew, context);
       }
     }
   }
 
-  private static void requireAlone(@Nullable Table table, boolean copies, DdlContext context)
+  private static void requireAlone(@Nullable Table table, boolean isNew, DdlContext context)
       throws SQLException {
     if (table != null
         && (table.hasStandIn()
-            || (!copies
+            || (!isNew
                 && !context.catalog().writeDependencies().foreignKeyColumns(table).isEmpty()))) {
       throw SqlState.REFUSED.error(
           "The backend's own inheritance, partitioning and LIKE cannot use "

@@ -90,7 +90,7 @@ final class MySqlDateType extends MySqlValueType {
     LocalDateTime time = given == null ? null : kept(given);
     if (given == null
         && String.valueOf(value).matches("(0000-\\d\\d|\\d{4}-00|\\d{4}-\\d\\d-00).*")) {
-      throw unpredictable(value, "a real date, with no zero year, month or day");
+      throw unpredictable(value, "Give a real date, with no zero year, month or day.");
     }
     if (given == null || time == null || time.getYear() > 9999) {
       throw incorrect(value, "a real date, with no zero year, month or day", INCORRECT_DATE);
