@@ -531,6 +531,13 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   // ---- For the pool
 
+  /** MySQL's driver sends a rollback before it closes, and waits for the answer. */
+  void discardWithin(int millis) {
+    Jdbc.discard(() -> connection.setNetworkTimeout(Runnable::run, millis));
+
+    discard();
+  }
+
   /** As far as the backend's driver knows without asking its server. If not, it is discarded. */
   boolean isOpen() {
     try {

@@ -335,7 +335,12 @@ final class ShardPool {
 
   /** Closing may wait for the network, so only the choice is made under the lock. */
   private void close(Supplier<List<ShardConnection>> choice) {
-    locked(choice).forEach(ShardConnection::discard);
+    for (ShardConnection each : locked(choice)) {
+      each.discardWithin(
+          health.status() == ShardHealth.Status.HANGING
+              ? 1
+              : (int) ShardHealth.PATIENCE.toMillis());
+    }
   }
 
   private <T> T locked(Supplier<T> work) {
