@@ -275,7 +275,9 @@ class SessionIsolationTest {
             "SET NAMES utf8mb4 COLLATE utf8mb4_bin, time_zone = '+01:00'",
             "SET group_concat_max_len = DEFAULT")) {
       twin.execute(set);
-      twin.same(Connection::getAutoCommit);
+      assertThat(twin.sherd().connection().getAutoCommit())
+          .isEqualTo(twin.plain().number("SELECT @@autocommit") == 1);
+
       twin.query(
           "SELECT id, CONCAT(@old),  @@foreign_key_checks, @@group_concat_max_len, @@optimizer_switch,"
               + " @@collation_connection, @@time_zone FROM t");

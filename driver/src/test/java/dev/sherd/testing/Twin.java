@@ -145,7 +145,14 @@ public sealed class Twin implements Fixture permits Shop {
       assertThat(failure.getMessage())
           .as("a failure that is no broken constraint")
           .containsPattern("(?i)unique|duplicate|foreign key");
-      sameFailure(sql.toString(), failure, () -> sherd.execute(sql.text(), parameters));
+      Executable write = () -> sherd.execute(sql.text(), parameters);
+      if (backend() == Backend.MYSQL) {
+        // Its versions differ on which of two broken constraints they report.
+        assertThat(assertThrows(SQLException.class, write).getSQLState())
+            .isEqualTo(failure.getSQLState());
+      } else {
+        sameFailure(sql.toString(), failure, write);
+      }
       return false;
     }
     assertThat(sherd.execute(sql.text(), parameters)).as("count of %s", sql).isEqualTo(expected);

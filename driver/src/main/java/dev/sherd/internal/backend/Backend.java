@@ -145,10 +145,8 @@ public interface Backend {
     return new Edits(statement).render();
   }
 
-  /** Whether describing a prepared write makes the server check it. */
-  default boolean describeChecksWrites() {
-    return true;
-  }
+  /** Has the server check a statement without a result, if describing it has not done that. */
+  default void checkUndescribed(Connection connection, String sql) throws SQLException {}
 
   /** Whether a rollback drops the scratch tables that its transaction made. */
   default boolean rollbackDropsScratch() {

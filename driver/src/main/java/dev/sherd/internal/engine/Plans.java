@@ -3,7 +3,6 @@ package dev.sherd.internal.engine;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
-import dev.sherd.internal.exec.ShardExecutor;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.metadata.CachedPlan;
 import dev.sherd.internal.metadata.Schema;
@@ -88,15 +87,11 @@ final class Plans {
       ShardSql sql =
           Template.of(shape.text(), execution.cluster().dialect().syntax())
               .fill(execution.session().homeShard(), context, List.of());
-      if (Descriptions.of(sql, execution) == null
-          && !execution.backend().describeChecksWrites()
-          && sql.sql().matches("(?is)(INSERT|REPLACE|UPDATE|DELETE)\\b.*")) {
-        ShardSql explained =
-            new ShardSql(sql.shard(), "EXPLAIN " + sql.sql(), sql.arguments(), List.of(), false);
+      if (Descriptions.of(sql, execution) == null) {
         execution
-            .shards()
-            .query(execution.session().peek(sql.shard()), explained, ShardExecutor.Fetch.ALL)
-            .close();
+            .session()
+            .peek(sql.shard())
+            .run(physical -> execution.backend().checkUndescribed(physical, sql.sql()));
       }
     } catch (SQLException theirs) {
       if (Failure.kindOf(theirs) == FailureKind.UNREADABLE) {

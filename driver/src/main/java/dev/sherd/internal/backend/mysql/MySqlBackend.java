@@ -79,6 +79,8 @@ public final class MySqlBackend implements Backend {
   private static final Pattern QUOTES_URL =
       Pattern.compile("(?i)\\burl\\b|connection string|jdbc:|password=|port value|host:port");
 
+  private static final int CANNOT_BE_PREPARED = 1295;
+
   private final ClusterConfig config;
   private final SessionSupport sessions;
   private final TransactionRules transactions = new MySqlTransactions();
@@ -364,8 +366,18 @@ public final class MySqlBackend implements Backend {
 
   /** Connector/J describes a write without asking its server. */
   @Override
-  public boolean describeChecksWrites() {
-    return false;
+  public void checkUndescribed(Connection connection, String sql) throws SQLException {
+    try {
+      if (!mariaDbDriver) {
+        Jdbc.update(connection, "PREPARE sherd_check FROM ?", sql);
+        Jdbc.execute(connection, "DEALLOCATE PREPARE sherd_check");
+      }
+
+    } catch (SQLException e) {
+      if (e.getErrorCode() != CANNOT_BE_PREPARED) {
+        throw e;
+      }
+    }
   }
 
   @Override
