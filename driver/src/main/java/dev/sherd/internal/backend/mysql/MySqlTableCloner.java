@@ -88,7 +88,8 @@ record MySqlTableCloner(Storage storage, Syntax syntax) implements TableCloner {
   /** In a zone with clock changes, a TIMESTAMP that is read and written again could shift. */
   @Override
   public List<Setting> copySettings() {
-    return List.of(Setting.ofSql("copying", "SET time_zone = '+00:00'"));
+    return List.of(
+        Setting.ofSql("copying", "SET time_zone = '+00:00'"), MySqlLoader.IRREGULAR_DATES);
   }
 
   @Override
