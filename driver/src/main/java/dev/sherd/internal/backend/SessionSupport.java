@@ -76,8 +76,8 @@ public interface SessionSupport {
     return null;
   }
 
-/** What a connection needs in order to write Sherd's own tables. */
-default List<Setting> forBookkeeping() {
-return List.of();
-}
+  /** What a connection needs in order to write Sherd's own tables. */
+  default List<Setting> forBookkeeping() {
+    return List.of();
+  }
 }

@@ -93,13 +93,13 @@ public final class Setting {
   }
 
   /** Applies a restorable one, and returns what takes it back. */
-public Undo hold(Connection connection) throws SQLException {
-Undo undo = requireNonNull(save(connection));
-applyTo(connection);
-return undo;
-}
+  public Undo hold(Connection connection) throws SQLException {
+    Undo undo = requireNonNull(save(connection));
+    applyTo(connection);
+    return undo;
+  }
 
-public void applyTo(Connection connection) throws SQLException {
+  public void applyTo(Connection connection) throws SQLException {
     action.on(connection);
   }
 

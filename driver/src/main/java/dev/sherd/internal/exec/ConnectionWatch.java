@@ -131,7 +131,7 @@ public final class ConnectionWatch {
       Undo patience = own.hold(fence.impatience()::hold);
       try (raised;
           patience) {
-        
+
         return statement.run();
       } catch (SQLException e) {
         throw Failure.kindOf(e) == FailureKind.LOCK_TIMEOUT

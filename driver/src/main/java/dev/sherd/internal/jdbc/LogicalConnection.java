@@ -210,7 +210,7 @@ public class LogicalConnection extends ConnectionBase {
     return "Connection to " + config;
   }
 
-int defaultFetchSize() {
-return engine.session().cluster().backend().connectionDefaults().fetchSize();
-}
+  int defaultFetchSize() {
+    return engine.session().cluster().backend().connectionDefaults().fetchSize();
+  }
 }

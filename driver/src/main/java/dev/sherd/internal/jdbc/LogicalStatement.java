@@ -23,7 +23,7 @@ class LogicalStatement extends StatementBase {
 
   LogicalStatement(LogicalConnection connection) {
     this.connection = connection;
-control.setFetchSize(connection.defaultFetchSize());
+    control.setFetchSize(connection.defaultFetchSize());
   }
 
   static String checkSql(@Nullable String sql) throws SQLException {

@@ -1,9 +1,8 @@
 package dev.sherd.internal.schema;
 
-import dev.sherd.internal.backend.Setting;
-
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
@@ -164,9 +163,9 @@ public abstract class SchemaChanger {
         ShardConnection connection = session.peek(shard);
         connections.add(connection);
         locks.add(connection.hold(backend.storage()::holdSchema));
-for (Setting setting : backend.sessions().forBookkeeping()) {
-locks.add(connection.hold(setting::hold));
-}
+        for (Setting setting : backend.sessions().forBookkeeping()) {
+          locks.add(connection.hold(setting::hold));
+        }
       }
       log.finish(connections);
       work.on(connections, latestCatalog(connections));

@@ -36,7 +36,20 @@ public record Column(
    *
    * @param always whether an explicit value is refused
    */
-  public record Identity(Sequence sequence, boolean always) {}
+  public record Identity(Sequence sequence, boolean always, boolean serial) {
+    public Identity(Sequence sequence, boolean always) {
+      this(sequence, always, false);
+    }
+
+    public Identity with(Sequence other) {
+      return new Identity(other, always, serial);
+    }
+
+    /** PostgreSQL's catalog shows a SERIAL as a default and a sequence, and not as an identity. */
+    public Identity asSerial(boolean declared) {
+      return new Identity(sequence, always, declared);
+    }
+  }
 
   public static Column of(String name, String type, String collation) {
     return new Column(name, type, collation, true, null, false, false, null, null);

@@ -302,6 +302,7 @@ public final class EntryCodec {
     Column.Identity identity = column.identity();
     if (identity != null) {
       put(at + "always", identity.always());
+      put(at + "serial", identity.serial());
       writeSequence(at, identity.sequence());
     }
   }
@@ -316,7 +317,9 @@ public final class EntryCodec {
         properties.getProperty(at + "default"),
         flag(at + "computed"),
         flag(at + "filled"),
-        identity ? new Column.Identity(readSequence(at, table), flag(at + "always")) : null,
+        identity
+            ? new Column.Identity(readSequence(at, table), flag(at + "always"), flag(at + "serial"))
+            : null,
         properties.getProperty(at + "comment"));
   }
 

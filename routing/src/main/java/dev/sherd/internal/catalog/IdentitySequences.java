@@ -13,11 +13,14 @@ public final class IdentitySequences {
   /** A column that Sherd fills, and its table. */
   public record Owner(Table table, Column column) {}
 
+  public static String name(ObjectName table, String column) {
+    return table.name() + "_" + column + "_seq";
+  }
+
   public static @Nullable Owner named(@Nullable String name, List<Table> tables) {
     for (Table table : name != null && name.endsWith("_seq") ? tables : List.<Table>of()) {
       for (Column column : table.columns()) {
-        if (column.identity() != null
-            && (table.name() + "_" + column.name() + "_seq").equals(name)) {
+        if (column.identity() != null && name(table.name(), column.name()).equals(name)) {
           return new Owner(table, column);
         }
       }

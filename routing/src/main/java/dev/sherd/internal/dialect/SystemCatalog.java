@@ -2,6 +2,7 @@ package dev.sherd.internal.dialect;
 
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,12 @@ public interface SystemCatalog {
   String namesUserObject(String column);
 
   /** What {@code information_schema.columns} says of such a column, by the name of each field. */
-  default Map<String, String> describe(Column.Identity identity) {
+  default Map<String, String> describe(ObjectName table, String column, Column.Identity identity) {
     return Map.of();
+  }
+
+  /** The row that {@code information_schema.sequences} lacks for such a column, as a query. */
+  default @Nullable String sequenceRow(ObjectName table, Column column, Column.Identity identity) {
+    return null;
   }
 }

@@ -265,8 +265,8 @@ final class FakeCluster implements DdlContext {
     warn("<keys of " + sequence.name() + " continue after " + key + ">");
   }
 
-@Override
-public List<ObjectName> ownedSequences(ObjectName table) {
-return List.of();
-}
+  @Override
+  public List<ObjectName> ownedSequences(ObjectName table) {
+    return List.of();
+  }
 }

@@ -95,11 +95,15 @@ record MySqlSessions(ClusterConfig config, BooleanSupplier mariaDb) implements S
   }
 
   @Override
-public List<Setting> forBookkeeping() {
-return List.of(Setting.restorable("Sherd's sql_safe_updates", "SET SESSION sql_safe_updates = 0", "SELECT CONCAT('SET SESSION sql_safe_updates = ', IF(@@sql_safe_updates, 1, 0))"));
-}
+  public List<Setting> forBookkeeping() {
+    return List.of(
+        Setting.restorable(
+            "Sherd's sql_safe_updates",
+            "SET SESSION sql_safe_updates = 0",
+            "SELECT CONCAT('SET SESSION sql_safe_updates = ', IF(@@sql_safe_updates, 1, 0))"));
+  }
 
-private static Setting changing(String variable, String value) {
+  private static Setting changing(String variable, String value) {
     String set = "SET SESSION " + variable + " = ";
     return Setting.restorable(
         "Sherd's " + variable,

@@ -18,6 +18,7 @@ import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -295,10 +296,37 @@ public final class ConstraintCheck {
     checkUniqueKeys(table, elements, tokens);
     for (Constraint constraint : elements.constraints) {
       if (constraint.kind() == ConstraintKind.FOREIGN) {
-        keys.put(constraint, foreignKey(table, constraint, elements.name(constraint), tokens));
+        ForeignKey key = foreignKey(table, constraint, elements.name(constraint), tokens);
+        keys.put(
+            constraint,
+            key.name().isEmpty() && !key.byBackend()
+                ? named(key, constraint, table, keys.values())
+                : key);
       }
     }
     return keys;
+  }
+
+  /** The backend will not see this key, and so cannot name it. */
+  private ForeignKey named(
+      ForeignKey key, Constraint constraint, Table table, Collection<ForeignKey> others) {
+    Set<String> taken =
+        Stream.concat(table.foreignKeys().stream(), others.stream())
+            .map(ForeignKey::name)
+            .collect(Collectors.toSet());
+    String name =
+        context
+            .ddl()
+            .defaultName(
+                table.name().name(),
+                ConstraintKind.FOREIGN,
+                constraint.isInline(),
+                key.columns(),
+                taken);
+    return name == null
+        ? key
+        : new ForeignKey(
+            name, key.columns(), key.parent(), key.parentColumns(), key.enforcer(), key.rules());
   }
 
   public void checkUniqueKeys(Table table, TableElements elements, Tokens tokens)

@@ -238,7 +238,9 @@ public final class TableElements {
       SequenceOptions options = definition.identity;
       Column.Identity identity = options == null || !sherdFills ? null : column.identity();
       if (options != null && sherdFills && identity == null) {
-        identity = identity(table.name(), column, options, definition.always, context);
+        identity =
+            identity(table.name(), column, options, definition.always, context)
+                .asSerial(!definition.serial.isEmpty() && context.has(Trait.IDENTITY_SEQUENCES));
       }
       table =
           table.withColumn(

@@ -129,8 +129,8 @@ public final class Moves {
     String sample = context.ddl().bigintSample();
     return "CREATE TABLE "
         + name.quoted(context.syntax())
-+ (context.ddl().surrogateKey().isEmpty() ? "" : " (" + context.ddl().surrogateKey() + ")")
-+ " AS SELECT "
+        + (context.ddl().surrogateKey().isEmpty() ? "" : " (" + context.ddl().surrogateKey() + ")")
+        + " AS SELECT "
         + numbers.stream().map(number -> sample + " AS " + number + ", ").collect(joining())
         + context.syntax().quoteNames(columns)
         + " FROM "

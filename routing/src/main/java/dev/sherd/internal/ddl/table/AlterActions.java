@@ -407,6 +407,7 @@ public final class AlterActions {
   /** Returns false if the backend generates the column's keys, so that the action must go to it. */
   private boolean alterIdentity(Column column) throws SQLException {
     Column.Identity old = column.identity();
+    boolean adds = in.sees("ADD");
     in.acceptAny("ADD", "SET");
     boolean always = old != null && old.always();
     boolean declared = ColumnDefinition.seesIdentity(in);
@@ -425,6 +426,16 @@ public final class AlterActions {
       } else if (!in.accept("SET")) {
         options.readOne(in);
       }
+    }
+    if (adds
+        && old != null
+        && !options.hasSherdOption()
+        && context.has(Trait.ALTER_ADDS_IDENTITY)) {
+      throw SqlState.NOT_READY.error(
+          column.name()
+              + " of "
+              + table.name()
+              + " generates its values already. Change it with SET GENERATED.");
     }
     if (old == null
         && !table.hasStandIn()

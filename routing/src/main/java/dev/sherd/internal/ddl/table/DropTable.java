@@ -223,7 +223,6 @@ public final class DropTable {
     if (identity == null) {
       return column;
     }
-    return column.withIdentity(
-        new Column.Identity(identity.sequence().restarted(), identity.always()));
+    return column.withIdentity(identity.with(identity.sequence().restarted()));
   }
 }

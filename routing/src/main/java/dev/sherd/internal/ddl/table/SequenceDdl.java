@@ -64,11 +64,7 @@ public final class SequenceDdl {
               : altered(old.sequence(), SequenceOptions.read(in), context);
       return SchemaChange.of(
           List.of(),
-          List.of(
-              owner
-                  .table()
-                  .withColumn(
-                      owner.column().withIdentity(new Column.Identity(altered, old.always())))));
+          List.of(owner.table().withColumn(owner.column().withIdentity(old.with(altered)))));
     }
     if (sequence == null) {
       return context.has(Dialect.Trait.SEQUENCES) ? null : SchemaChange.NOTHING;

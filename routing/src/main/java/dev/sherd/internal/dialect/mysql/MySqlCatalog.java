@@ -1,6 +1,7 @@
 package dev.sherd.internal.dialect.mysql;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.dialect.SystemCatalog;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,7 @@ final class MySqlCatalog implements SystemCatalog {
   }
 
   @Override
-  public Map<String, String> describe(Column.Identity identity) {
+  public Map<String, String> describe(ObjectName table, String column, Column.Identity identity) {
     return Map.of("extra", "auto_increment");
   }
 }

@@ -83,7 +83,8 @@ public final class SystemCatalogFilter {
                                 + " FROM "
                                 + tokens.text(name)
                                 + " WHERE ",
-                            ")"))
+                            (lower(tokens, i).equals("sequences") ? serialSequences(namespace) : "")
+                                + ")"))
                 + (aliased ? "" : " AS " + tokens.get(i).text()));
       }
     }
@@ -101,7 +102,9 @@ public final class SystemCatalogFilter {
     Syntax syntax = namespace.syntax();
     Map<String, StringBuilder> cases = new HashMap<>();
     for (Table table :
-        tokens.words(tokens.all()).matches(".* (EXTRA|IS_IDENTITY|IDENTITY_|\\* [^)]).*")
+        tokens
+                .words(tokens.all())
+                .matches(".* (EXTRA|COLUMN_DEFAULT|IS_IDENTITY|IDENTITY_|\\* [^)]).*")
             ? namespace.catalog().tables()
             : List.<Table>of()) {
       for (Column column : table.columns()) {
@@ -119,7 +122,7 @@ public final class SystemCatalogFilter {
           namespace
               .dialect()
               .systemCatalog()
-              .describe(column.identity())
+              .describe(table.name(), column.name(), column.identity())
               .forEach(
                   (field, value) ->
                       cases
@@ -143,6 +146,21 @@ public final class SystemCatalogFilter {
                   return amended == null ? name : amended + " ELSE " + name + " END AS " + name;
                 })
             .collect(joining(", "));
+  }
+
+  private static String serialSequences(Namespace namespace) {
+    StringBuilder rows = new StringBuilder();
+    for (Table table : namespace.catalog().tables()) {
+      for (Column column : table.columns()) {
+        Column.Identity identity = column.identity();
+        String row =
+            identity == null
+                ? null
+                : namespace.dialect().systemCatalog().sequenceRow(table.name(), column, identity);
+        rows.append(row == null ? "" : " UNION ALL " + row);
+      }
+    }
+    return rows.toString();
   }
 
   /** Gives each bare column of the first select list its own name as an alias. */
