@@ -102,6 +102,12 @@ public record Client(Backend backend, Connection connection) implements AutoClos
 
   /** The tables that the metadata shows. */
   public List<String> tables() throws SQLException {
+    // pgjdbc's query takes a new session several times as long to plan.
+    if (connection instanceof org.postgresql.PGConnection) {
+      return lines(
+          "SELECT relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind = 'r'"
+              + " AND nspname !~ '^(pg_|information_schema)' ORDER BY nspname, relname");
+    }
     return Rows.of(
             connection
                 .getMetaData()

@@ -205,12 +205,12 @@ public final class Cluster implements Fixture {
     return direct.get(index);
   }
 
-  /** One shard's prepared branches, as the statements that finish them name them. */
   /** A connection to one shard's database as the server's superuser. */
   public Client admin(int index) throws SQLException {
     return open(databases().adminUrl(index), new Properties());
   }
 
+  /** One shard's prepared branches, as the statements that finish them name them. */
   public List<String> preparedBranches(int shard) throws SQLException {
     return backend.preparedBranches(shard(shard), shard(shard).connection().getCatalog());
   }

@@ -75,6 +75,7 @@ final class PostgresServer extends Server {
         "--port=" + port,
         "--unix_socket_directories=",
         "--fsync=off",
+        "--shared_buffers=16MB",
         "--full_page_writes=off",
         "--wal_level=minimal",
         "--max_wal_senders=0",

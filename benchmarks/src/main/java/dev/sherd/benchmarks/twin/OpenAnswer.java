@@ -34,7 +34,8 @@ enum OpenAnswer {
   /** The leading terms of a query's last ORDER BY that are result columns, as their positions. */
   static List<Integer> sortColumns(String sql, List<String> labels) {
     String terms =
-        sql.replaceFirst("(?is).*\\bORDER\\s+BY\\b([^()]*?)(\\b(LIMIT|FOR)\\b[^()]*)?$|.*", "$1");
+        sql.replaceAll("/\\*.*?\\*/", "")
+            .replaceFirst("(?is).*\\bORDER\\s+BY\\b([^()]*?)(\\b(LIMIT|FOR)\\b[^()]*)?$|.*", "$1");
     return Arrays.stream(terms.split(",", -1))
         .map(term -> term.strip().replaceFirst("(?is)\\s+(ASC|DESC|NULLS)\\b.*", ""))
         .map(term -> term.matches("\\d{1,3}") ? Integer.parseInt(term) - 1 : labels.indexOf(term))

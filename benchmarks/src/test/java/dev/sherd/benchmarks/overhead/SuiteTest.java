@@ -72,7 +72,7 @@ class SuiteTest {
   @Test
   void shardingSphereRunsOnPostgres() throws Exception {
     try (Databases server = Backend.POSTGRESQL.createDatabases(1)) {
-      assertThat(run("TOP_TEN", server.url(0)))
+      assertThat(run("TOP_TEN", server.adminUrl(0)))
           .containsPattern("\\| PostgreSQL \\|.* \\| [0-9.]+ \\| [0-9,]+ KB \\|");
       assertThat(out.resolve("overhead.svg")).content().contains("ShardingSphere, PostgreSQL");
     }

@@ -108,11 +108,12 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
     }
     int length = negative ? 2 : 1;
     Token after = tokens.get(index + length);
-    boolean namesSequence =
-        (tokens.get(index - 1).is("(") && tokens.get(index - 2).word().endsWith("VAL"))
+    boolean namesRelation =
+        tokens.get(index + 2).is("REGCLASS")
+            || (tokens.get(index - 1).is("(") && tokens.get(index - 2).word().endsWith("VAL"))
             || tokens.get(index - 2).is("PG_GET_SERIAL_SEQUENCE")
             || tokens.get(index - 4).is("PG_GET_SERIAL_SEQUENCE");
-    return namesSequence
+    return namesRelation
             || after.kind() == Kind.STRING
             || after.is(".")
             || (negative && after.is("::"))

@@ -364,9 +364,12 @@ public final class AlterActions {
       String value = in.tokens().text(in.since(start + 2));
       boolean filled = !value.isEmpty() && Planner.callsSherd(value, context.namespace());
       catalogChanges.add(
-          altered ->
-              altered.withColumn(
-                  altered.column(column.name()).withFilledDefault(filled ? value : null)));
+          altered -> {
+            Column now = altered.column(column.name()).withFilledDefault(filled ? value : null);
+            // A SERIAL's sequence is its default.
+            boolean serial = now.identity() != null && now.identity().serial();
+            return altered.withColumn(serial ? now.withIdentity(null) : now);
+          });
       replacements.put(
           in.since(start), filled ? "DROP DEFAULT" : in.tokens().text(in.since(start)));
       return context.has(Trait.ALTERS_DEFAULTS)
@@ -427,15 +430,20 @@ public final class AlterActions {
         options.readOne(in);
       }
     }
+    boolean mayBeNull =
+        column.nullable()
+            && !in.tokens().words(new Span(0, in.position())).contains(" SET NOT NULL");
     if (adds
-        && old != null
+        && (old != null || (mayBeNull && table.hasStandIn()))
         && !options.hasSherdOption()
         && context.has(Trait.ALTER_ADDS_IDENTITY)) {
       throw SqlState.NOT_READY.error(
           column.name()
               + " of "
               + table.name()
-              + " generates its values already. Change it with SET GENERATED.");
+              + (old == null
+                  ? " must be NOT NULL before it can be an identity."
+                  : " generates its values already. Change it with SET GENERATED."));
     }
     if (old == null
         && !table.hasStandIn()
