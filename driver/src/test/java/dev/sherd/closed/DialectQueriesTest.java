@@ -103,4 +103,15 @@ INSERT INTO t VALUES (1, 123, 'ab', 1e10, '[0:1]={1,2}'), (2, 123, 'c', 0.5, '{}
           });
     }
   }
+
+  @OnEachBackend(except = POSTGRESQL)
+  void jsonFromASubqueryStaysJson(Twin twin) throws SQLException {
+    twin.execute("CREATE TABLE j (id int PRIMARY KEY)");
+    twin.execute("INSERT INTO j VALUES (1), (2), (3), (4)");
+    twin.queries(
+"""
+SELECT cast(json_object('x', x.o) AS char) AS j FROM (SELECT json_object('i', id) o FROM j ORDER BY id LIMIT 2) x
+SELECT cast(json_array(x.o, k.id) AS char) AS j FROM (SELECT id, json_array(id) o FROM j) x JOIN j k ON k.id = x.id + 1
+""");
+  }
 }

@@ -155,6 +155,9 @@ public final class Explainer {
           locking.candidates(),
           context.with(locking.paging().shardLimit(), Argument.Bound.of(end)),
           indent + "  ");
+    } else if (plan instanceof ReadPlan.LockingSources locking) {
+      lines.add(indent + "Lock the rows that are read for");
+      read(locking.inner(), context, indent + "  ");
     } else if (plan instanceof ReadPlan.NamedLocks locks) {
       lines.add(indent + "Call the lock functions on shard 0 for each row of");
       read(locks.inner(), context, indent + "  ");

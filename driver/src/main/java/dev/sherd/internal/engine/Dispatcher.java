@@ -177,7 +177,7 @@ final class Dispatcher {
   private Cursor explain(String prefix, Plan.Step step, PlanContext context) throws SQLException {
     if (step instanceof CompoundPlan) {
       throw SqlState.REFUSED.error(
-          "The route of a MERGE, or of a WITH that writes, is known only as it runs. Explain its parts.");
+          "This statement runs in parts, whose routes are known only as it runs. Explain the parts.");
     }
     if (prefix.contains("ANALY")
         && !(step instanceof Plan.PassThrough)

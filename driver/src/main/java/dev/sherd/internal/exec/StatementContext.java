@@ -80,6 +80,7 @@ public final class StatementContext implements PlanServices {
   private boolean guidesLocks;
   private boolean warnedOfScatter;
   private boolean readsLatest;
+  private @Nullable String sourceLock;
 
   /** How many keys of each sequence EXPLAIN has peeked at; null when the statement really runs. */
   private @Nullable Map<Sequence, Integer> peekedKeys;
@@ -233,6 +234,15 @@ public final class StatementContext implements PlanServices {
             && backend().transactions().writesSee() == TransactionRules.WritesSee.LATEST_ROWS
             && transactions().inTransaction()
             && session.settings().isolation() == Isolation.REPEATABLE_READ;
+  }
+
+  /** Gives the plain reads from now on this locking clause, or none. */
+  public void lockSourcesWith(@Nullable String clause) {
+    sourceLock = clause;
+  }
+
+  public @Nullable String sourceLock() {
+    return sourceLock;
   }
 
   public boolean guidesLocks() {

@@ -102,6 +102,14 @@ public final class QueryExecutor {
       execution.took(gather.partial() ? PlanStep.COMBINE : PlanStep.GATHER);
       return new GatherExecutor(execution, gather, context).open(fetch, outermost);
     }
+    if (plan instanceof ReadPlan.LockingSources locking) {
+      execution.lockSourcesWith(locking.clause());
+      try {
+        return open(locking.inner(), context, fetch, outermost);
+      } finally {
+        execution.lockSourcesWith(null);
+      }
+    }
     if (plan instanceof ReadPlan.Concat concat) {
       return arms(concat, context, fetch, outermost);
     }

@@ -4,6 +4,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.diagnostics.PlanStep;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -131,7 +133,7 @@ public record ReadGateway(StatementContext execution) {
     boolean readsTables = !statements.get(0).tables().isEmpty();
     boolean sharesLocks = readsTables && !ofIndex && locksSources();
     boolean plain = readsTables && !locks && !sharesLocks;
-    if (locks || execution.guidesLocks()) {
+    if (locks || execution.guidesLocks() || (sharesLocks && execution.sourceLock() != null)) {
       LockGuard.of(execution).noteLocking(statements);
     }
     if (sharesLocks) {
@@ -142,7 +144,12 @@ public record ReadGateway(StatementContext execution) {
     }
     try {
       if (sharesLocks) {
-        return step.send(SharedLocks.addTo(statements, execution.dialect()));
+        return step.send(
+            SharedLocks.addTo(
+                statements,
+                Objects.requireNonNullElse(
+                    execution.sourceLock(), execution.dialect().lock(Dialect.RowLock.KEEP)),
+                execution.dialect()));
       }
       ReadView view =
           plain && !execution.guidesLocks() && !(ofIndex && footprint.locksRows())
@@ -156,6 +163,9 @@ public record ReadGateway(StatementContext execution) {
 
   /** Under REPEATABLE READ, InnoDB locks all that a write reads, and so reads past its snapshot. */
   private boolean locksSources() throws SQLException {
+    if (execution.sourceLock() != null) {
+      return true;
+    }
     return execution.backend().transactions().writesSee() == TransactionRules.WritesSee.LATEST_ROWS
         && execution.isApplicationsWrite()
         && !execution.guidesLocks()

@@ -1,6 +1,7 @@
 package dev.sherd.internal.session;
 
 import dev.sherd.internal.analysis.Describer;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
@@ -86,5 +87,21 @@ public final class ShardZeroDescriber implements Describer {
   @Override
   public boolean usesNamedLocks(String function) throws SQLException {
     return session.routines().usesNamedLocks(function);
+  }
+
+  @Override
+  public @Nullable ViewCheck viewCheck(ObjectName view) throws SQLException {
+    String schema =
+        view.schema().isEmpty() ? session.cluster().backend().databaseName() : view.schema();
+    return session
+        .peek(0)
+        .find(
+            connection ->
+                Jdbc.first(
+                    connection,
+                    row -> ViewCheck.valueOf(row.getString(1)),
+                    "SELECT check_option FROM information_schema.views WHERE is_updatable = 'YES' AND table_schema = ? AND table_name = ?",
+                    schema,
+                    view.name()));
   }
 }

@@ -1,115 +1,82 @@
 package dev.sherd.internal.write;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.plan.CompoundPlan;
-import dev.sherd.internal.sql.Edits;
-import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Runs a MERGE of one source row, whose values take the place of its columns. */
+/** Runs a MERGE. Each source row is matched before any is written, as in one snapshot. */
 final class MergeExecutor {
   private final CompoundExecutor statements;
   private final CompoundPlan.Merge plan;
-  private final Namespace namespace;
-  private final Map<String, String> markers = new HashMap<>();
+  private final Set<List<@Nullable Object>> changed = new HashSet<>();
 
-  MergeExecutor(CompoundExecutor statements, CompoundPlan.Merge plan, Namespace namespace) {
+  /** A statement, with its source row and the key of its target row. */
+  private record Action(String sql, Argument.Fetched[] source, Argument.Fetched[] key) {}
+
+  MergeExecutor(CompoundExecutor statements, CompoundPlan.Merge plan) {
     this.statements = statements;
     this.plan = plan;
-    this.namespace = namespace;
   }
 
   long run() throws SQLException {
-    CompoundExecutor.Buffered source =
-        requireNonNull(statements.buffer("SELECT * FROM " + plan.source() + " LIMIT 2"));
-    if (source.rows().size() > 1) {
+    List<Argument.Fetched[]> source = statements.rows(plan.source());
+    if (source.size() > 1 && plan.oneRowOnly() != null) {
       throw SqlState.REFUSED.error(
-          "A MERGE of several source rows cannot run across shards. Use an upsert, or one MERGE for each row.");
+          "This MERGE can have only one source row, since "
+              + plan.oneRowOnly()
+              + ". Use an upsert, or separate statements.");
     }
-    if (source.rows().isEmpty()) {
-      return 0;
+    List<Action> actions = new ArrayList<>();
+    for (Argument.Fetched[] row : source) {
+      actions.addAll(decide(Arrays.copyOf(row, plan.width())));
     }
-    for (int i = 0; i < source.labels().size(); i++) {
-      markers.put(source.labels().get(i), statements.add(source.rows().get(0)[i]));
-    }
-    String on = "(" + withSourceValues(plan.on()) + ")";
-    return statements.finds(
-            "SELECT 1 FROM " + plan.target() + " WHERE " + on + " FOR NO KEY UPDATE")
-        ? change(on)
-        : insert();
-  }
-
-  /** The UPDATE comes last, so that no condition sees what it wrote. */
-  private long change(String on) throws SQLException {
     long count = 0;
-    String update = null;
-    StringBuilder remaining = new StringBuilder(" WHERE " + on);
-    for (CompoundPlan.When clause : clauses(true)) {
-      String condition = " AND (" + withSourceValues(clause.condition()) + ")";
-      if (clause.action() == CompoundPlan.Action.DELETE) {
-        count += statements.update("DELETE FROM " + plan.target() + remaining + condition);
-      } else if (clause.action() == CompoundPlan.Action.UPDATE) {
-        String set = withSourceValues("SET " + clause.values());
-        update = "UPDATE " + plan.target() + " " + set + remaining + condition;
-      }
-      remaining.append(condition).append(" IS NOT TRUE");
+    for (Action action : actions) {
+      statements.setFurther(action.source, action.key);
+      count += action.sql.isEmpty() ? 0 : statements.update(action.sql);
     }
-    return count + (update == null ? 0 : statements.update(update));
+    return count;
   }
 
-  private long insert() throws SQLException {
-    for (CompoundPlan.When clause : clauses(false)) {
-      if (clause.condition().equals("true")
-          || statements.finds("SELECT 1 WHERE " + withSourceValues(clause.condition()))) {
-        String into = "INSERT INTO " + plan.table().name().quoted(namespace.syntax());
-        return clause.action() == CompoundPlan.Action.NOTHING
-            ? 0
-            : statements.update(
-                into + " " + clause.head() + " " + withSourceValues(clause.values()));
+  private List<Action> decide(Argument.Fetched[] source) throws SQLException {
+    Argument.Fetched[] none = {};
+    statements.setFurther(source);
+    List<Argument.Fetched[]> matches = statements.rows(plan.matches());
+    if (matches.isEmpty()) {
+      int clause =
+          plan.insertChoice() == null ? 0 : number(statements.rows(plan.insertChoice()).get(0)[0]);
+      return List.of(new Action(statement(plan.inserts(), clause), source, none));
+    }
+
+    List<Action> actions = new ArrayList<>();
+    for (Argument.Fetched[] match : matches) {
+      String sql = statement(plan.changes(), number(match[plan.keyWidth()]));
+      Argument.Fetched[] key = Arrays.copyOf(match, plan.keyWidth());
+      if (key.length > 0 && !sql.isEmpty() && !changed.add(CompoundExecutor.identity(key))) {
+        throw SqlState.SEVERAL_ROWS.error("A MERGE cannot change one row for two source rows.");
+      }
+      if (key.length > 0 || actions.stream().noneMatch(action -> action.sql.equals(sql))) {
+        actions.add(new Action(sql, source, key));
       }
     }
-    return 0;
+    // With no key each statement finds its own rows, so none may come after the UPDATE.
+    actions.sort(Comparator.comparing(action -> action.sql.startsWith("UPDATE")));
+    return actions;
   }
 
-  private List<CompoundPlan.When> clauses(boolean matched) {
-    return plan.clauses().stream().filter(clause -> clause.matched() == matched).toList();
+  private static int number(Argument.Fetched value) {
+    return Integer.parseInt(String.valueOf(value.value()));
   }
 
-  /** Puts markers for the source's columns. A bare name is ambiguous, and so refused. */
-  private String withSourceValues(String text) throws SQLException {
-    Tokens tokens = namespace.lex(text);
-    Edits edits = new Edits(tokens);
-    int depth = 0;
-    for (int i = 0; i < tokens.size(); i++) {
-      depth += tokens.get(i).is("(") ? 1 : tokens.get(i).is(")") ? -1 : 0;
-      if (!tokens.get(i).isName()
-          || tokens.get(i - 1).word().matches("AS|::|\\.")
-          || tokens.get(i + 1).is("(")) {
-        continue;
-      }
-      boolean qualifies = tokens.get(i + 1).is(".");
-      boolean ofSource = tokens.name(i).equals(plan.sourceName());
-      String marker = ofSource && qualifies ? markers.get(tokens.name(i + 2)) : null;
-      boolean assigned =
-          depth == 0 && tokens.get(i - 1).word().matches("SET|,") && tokens.get(i + 1).is("=");
-      if (marker != null) {
-        edits.replace(new Span(i, i + 3), tokens.get(i + 3).is("[") ? "(" + marker + ")" : marker);
-      } else if (!assigned && (ofSource || (!qualifies && markers.containsKey(tokens.name(i))))) {
-        throw SqlState.REFUSED.error(
-            "Sherd cannot tell what "
-                + tokens.name(i)
-                + " means in this MERGE. Name each column of the source as "
-                + plan.sourceName()
-                + ".column.");
-      }
-    }
-    return edits.render();
+  private static String statement(List<String> clauses, int position) {
+    return position >= 0 && position < clauses.size() ? clauses.get(position) : "";
   }
 }

@@ -161,6 +161,12 @@ final class RowByRowExecutor {
       return gateway.sendRows(table, delete, result) > 0;
     }
     requireMovable();
+    if (!execution.backend().writes().countsUnchangedRows()
+        && new ReadGateway(execution)
+                .lockAndCount(statements(execution, table, plan.countByKey(), from, row))
+            > 0) {
+      return false;
+    }
     return gateway.sendRows(table, delete, uncounted) > 0 && moved.addAll(insert.resolve(row));
   }
 

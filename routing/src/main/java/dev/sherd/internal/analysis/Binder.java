@@ -170,7 +170,8 @@ final class Binder {
     Scope scope = sources(block, null);
     names.resolve(change.where(), scope, block);
     assignments(change.assignments(), scope, block);
-    Source target = target(change, block, scope);
+    binding.targets = targets(change, block, scope);
+    Source target = binding.targets.get(0);
     binding.target = target;
     boolean targetOnly = syntax.has(Feature.RETURNING_SEES_ONLY_TARGET);
     names.items(change.returning(), targetOnly ? Scope.of(null, target) : scope, block);
@@ -181,12 +182,16 @@ final class Binder {
     names.resolve(change.paging().limit(), Scope.empty(null), block);
   }
 
-  private Source target(Change change, Block block, Scope scope) throws SQLException {
+  private List<Source> targets(Change change, Block block, Scope scope) throws SQLException {
     Set<Source> written = new LinkedHashSet<>();
-    Expr.Name named = change.deleteTarget();
-    if (named != null) {
-      written.add(
-          Objects.requireNonNullElse(scope.source(named.parts(), syntax), block.sources.get(0)));
+    if (!change.deleteTargets().isEmpty()) {
+      for (Expr.Name named : change.deleteTargets()) {
+        Source source = scope.source(named.parts(), syntax);
+        if (source == null) {
+          throw SqlState.UNKNOWN_TABLE.error("The DELETE does not read " + named.last() + ".");
+        }
+        written.add(source);
+      }
     } else if (change.sources().get(0) instanceof From.Named first) {
       written.add(binding.source(first));
     } else {
@@ -196,10 +201,7 @@ final class Binder {
         written.add(column == null ? block.sources.get(0) : column.source());
       }
     }
-    if (written.size() != 1) {
-      throw SqlState.REFUSED.error("One statement cannot write several tables. Use one for each.");
-    }
-    return written.iterator().next();
+    return List.copyOf(written);
   }
 
   private void assignments(List<Dml.Assignment> assignments, Scope scope, Block block)
@@ -277,7 +279,9 @@ final class Binder {
       source.cte = cte;
       source.query = cte.query();
       source.columns =
-          renamed(renamed(outputNames(cte.query()), cte.columns()), named.alias().columns());
+          cte.extended()
+              ? null
+              : renamed(renamed(outputNames(cte.query()), cte.columns()), named.alias().columns());
       return source;
     }
     if (from instanceof From.Derived derived) {

@@ -6,6 +6,7 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
@@ -49,6 +50,7 @@ public final class Binding {
   final List<Condition.Same> links = new ArrayList<>();
 
   @Nullable Source target;
+  List<Source> targets = List.of();
 
   Binding(Namespace namespace, Tokens tokens, Dml statement) {
     this.namespace = namespace;
@@ -58,7 +60,12 @@ public final class Binding {
 
   public static Binding of(String sql, Namespace namespace) throws SQLException {
     Tokens tokens = namespace.lex(sql);
-    Binding binding = new Binding(namespace, tokens, Parser.parse(tokens));
+    Edits longhand = new Edits(tokens);
+    Dml statement = Parser.parse(tokens, longhand);
+    if (!longhand.isEmpty()) {
+      return of(longhand.render(), namespace);
+    }
+    Binding binding = new Binding(namespace, tokens, statement);
     new Binder(binding).bind();
     new FactFinder(binding).find();
     return binding;
@@ -100,6 +107,11 @@ public final class Binding {
   /** The table that the statement writes. */
   public @Nullable Source target() {
     return target;
+  }
+
+  /** All the tables that an UPDATE or a DELETE writes. {@link #target} is the first. */
+  public List<Source> targets() {
+    return targets;
   }
 
   public Source source(From node) {

@@ -33,4 +33,16 @@ public interface Describer {
   default List<String> relatives(ObjectName table) throws SQLException {
     return List.of();
   }
+
+  /** What a write through a view must check. */
+  enum ViewCheck {
+    NONE,
+    LOCAL,
+    CASCADED
+  }
+
+  /** Null if the backend would not let this user write the view. */
+  default @Nullable ViewCheck viewCheck(ObjectName view) throws SQLException {
+    return null;
+  }
 }

@@ -3,8 +3,10 @@ package dev.sherd.internal.catalog;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.Syntax;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -136,6 +138,15 @@ public record Table(
         + name
         + " to one shard by "
         + String.join(" and ", distribution.columns());
+  }
+
+  /** What tells a row from all others and leads to its place. Empty without a primary key. */
+  public List<String> rowKey() {
+    Set<String> key = new LinkedHashSet<>(primaryKey());
+    if (!key.isEmpty()) {
+      placementColumns().stream().filter(name -> !column(name).nullable()).forEach(key::add);
+    }
+    return List.copyOf(key);
   }
 
   /** Empty if there is none. */

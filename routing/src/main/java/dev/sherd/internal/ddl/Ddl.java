@@ -94,6 +94,7 @@ public final class Ddl {
           case "CREATE INDEX" -> createIndex(in, modifiers, context);
           case "DROP INDEX" -> IndexDdl.drop(in, context);
           case "CREATE VIEW" -> ViewDdl.create(in, context);
+          case "ALTER VIEW" -> ViewDdl.alter(in);
           case "CREATE SEQUENCE" -> SequenceDdl.create(in, context);
           case "ALTER SEQUENCE" -> SequenceDdl.alter(in, context);
           case "DROP SEQUENCE" -> SequenceDdl.drop(in, context);

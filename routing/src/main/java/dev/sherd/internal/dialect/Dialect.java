@@ -45,6 +45,8 @@ public interface Dialect {
     READS_SCRATCH_ONCE,
     /** A query can lock its rows. */
     ROW_LOCKS,
+    /** A locking read locks the rows that it scans, and not only those that it returns. */
+    LOCKS_SCANNED_ROWS,
     /** A column with no alias is labelled with its expression's text. */
     LABELS_ARE_TEXT,
     /** A result column's label can have any length. */
@@ -113,6 +115,8 @@ public interface Dialect {
     TRUNCATE_ALWAYS_CHECKS_CHILDREN,
     /** TRUNCATE starts the table's keys again, without being asked to. */
     TRUNCATE_RESTARTS_KEYS,
+    /** A view of one table's rows can be written. */
+    WRITABLE_VIEWS,
     /** A view's tables and columns are fixed when it is created. */
     VIEWS_BIND_AT_CREATION
   }

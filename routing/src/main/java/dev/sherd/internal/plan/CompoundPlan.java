@@ -1,14 +1,17 @@
 package dev.sherd.internal.plan;
 
-import dev.sherd.internal.catalog.Table;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A PostgreSQL statement that runs as several simpler ones. Their texts keep its numbered markers.
+ * A statement that runs as several simpler ones. Their texts keep its numbered markers, and further
+ * markers stand for the values that pass between them.
  */
 public sealed interface CompoundPlan extends Plan.Step {
   /** Whether a value that passes between its parts could have a collation, which it would lose. */
-  boolean collates();
+  default boolean collates() {
+    return false;
+  }
 
   /**
    * A WITH that writes.
@@ -27,35 +30,74 @@ public sealed interface CompoundPlan extends Plan.Step {
   record Part(String name, String columns, String sql, List<String> uses, boolean writes) {}
 
   /**
-   * A MERGE.
+   * A MERGE. The values of a source row are the first further markers, and a target row's key
+   * follows them.
    *
-   * @param target with its alias
-   * @param source with its alias
-   * @param sourceName that alias, or else the table's name
+   * @param source gives the source's rows
+   * @param matches locks the target rows of one source row, and gives each one's key and then the
+   *     position of its clause in {@code changes}
+   * @param insertChoice gives the position of a clause in {@code inserts}; null if the first
+   *     applies
+   * @param changes a statement for each WHEN MATCHED; empty for DO NOTHING
+   * @param inserts the same for WHEN NOT MATCHED
+   * @param oneRowOnly why it cannot take several source rows; null if it can
    */
   record Merge(
-      Table table,
-      String target,
       String source,
-      String sourceName,
-      String on,
-      List<When> clauses,
+      int width,
+      String matches,
+      int keyWidth,
+      @Nullable String insertChoice,
+      List<String> changes,
+      List<String> inserts,
+      @Nullable String oneRowOnly,
       boolean collates)
       implements CompoundPlan {}
 
   /**
-   * One clause of a MERGE.
+   * A write with a locking subquery, as when a job is claimed from a queue. The subquery runs
+   * first, and its rows take its place.
    *
-   * @param head an INSERT's column list and OVERRIDING clause
-   * @param values an INSERT's VALUES, or an UPDATE's assignments
+   * @param before the write's text up to the subquery
+   * @param list whether the subquery is the set of an IN
    */
-  record When(boolean matched, String condition, Action action, String head, String values) {}
+  record LockFirst(String before, String subquery, String after, boolean list)
+      implements CompoundPlan {}
 
-  /** What follows THEN. */
-  enum Action {
-    INSERT,
-    UPDATE,
-    DELETE,
-    NOTHING
-  }
+  /**
+   * A locking read of a join across shards. Its rows are found with no lock, and their parts are
+   * locked, until no new one turns up.
+   *
+   * @param keys gives the keys of all the locked tables for each result row
+   * @param result the query with no lock
+   */
+  record LockedJoin(Filtered keys, Filtered result, List<LockedTable> tables, boolean skipsLocked)
+      implements CompoundPlan {}
+
+  /** A query's text, cut where conditions that each start with AND can be added. */
+  record Filtered(String before, String after) {}
+
+  /**
+   * One table that a {@link LockedJoin} locks.
+   *
+   * @param key its key's columns, as the join names them
+   * @param lock selects and locks the keys
+   */
+  record LockedTable(List<String> key, Filtered lock) {}
+
+  /**
+   * An UPDATE or a DELETE of several tables.
+   *
+   * @param query locks the joined rows, whose values are the further markers of each write
+   */
+  record SeveralTables(String query, int width, List<TableWrite> writes) implements CompoundPlan {}
+
+  /** The write of one row, whose key is in these columns of the query. */
+  record TableWrite(List<Integer> key, String sql) {}
+
+  /** A write through views with CHECK OPTION. It returns for each whether the row shows there. */
+  record Checked(String sql, List<String> views) implements CompoundPlan {}
+
+  /** {@code SELECT ... INTO @a, @b}. */
+  record IntoVariables(String query, String variables) implements CompoundPlan {}
 }

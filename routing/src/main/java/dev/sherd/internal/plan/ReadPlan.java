@@ -94,6 +94,9 @@ public sealed interface ReadPlan extends Plan.Step {
       List<GatherInput> inputs, Template finish, Template original, boolean partial, String reason)
       implements ReadPlan {}
 
+  /** A Gather that locks the rows as it reads them from their shards. */
+  record LockingSources(ReadPlan inner, String clause) implements ReadPlan {}
+
   /** A query with more computed arguments, from {@code first} on. */
   record Computing(ReadPlan inner, int first, List<Value> values) implements ReadPlan {}
 

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param newPlace and after it
  * @param byKey updates or deletes the row that has its primary key
  * @param deleteByKey deletes that row, for a move
+ * @param countByKey counts that row; or with no primary key, its equals if the UPDATE would leave
+ *     them as they are
  * @param deleteByValue deletes one row that equals it in every column
  * @param insert writes the updated row anew; null for a DELETE
  * @param newIdentity an assigned identity column, whose counter must pass the new value

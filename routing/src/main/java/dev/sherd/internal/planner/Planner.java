@@ -9,6 +9,7 @@ import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
@@ -27,16 +28,18 @@ import dev.sherd.internal.planner.rewrite.StarExpander;
 import dev.sherd.internal.planner.rewrite.StatementRewriter;
 import dev.sherd.internal.planner.rewrite.SystemCatalogFilter;
 import dev.sherd.internal.planner.rewrite.ViewInliner;
+import dev.sherd.internal.planner.rewrite.ViewWriter;
 import dev.sherd.internal.planner.write.Footprints;
 import dev.sherd.internal.planner.write.InsertPlanner;
+import dev.sherd.internal.planner.write.LockPlanner;
 import dev.sherd.internal.planner.write.MergePlanner;
 import dev.sherd.internal.planner.write.RowByRowPlanner;
+import dev.sherd.internal.planner.write.SeveralTablesPlanner;
 import dev.sherd.internal.planner.write.UpdateDeletePlanner;
 import dev.sherd.internal.planner.write.WritableCtePlanner;
 import dev.sherd.internal.planner.write.Writes;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Shape;
-import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
@@ -47,7 +50,6 @@ import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Parser;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -81,7 +83,7 @@ public final class Planner {
     }
     boolean namesListed = listedName(tokens, namespace) != null;
     if (tokens.get(0).is("SET")) {
-      return planSetVariable(tokens, shape.argumentCount(), namespace);
+      return UserVariables.planSet(tokens, shape.argumentCount(), namespace);
     }
     if (!namesListed && !(SherdCalls.mentioned(tokens) && Parser.handles(tokens))) {
       return passThroughPlan(tokens, shape.argumentCount(), List.of(), namespace);
@@ -89,18 +91,20 @@ public final class Planner {
     if (namesListed
         && namespace.dialect().has(Dialect.Trait.COMPOUND_WRITES)
         && (tokens.get(0).is("MERGE") || WritableCtePlanner.handles(tokens))) {
-      return new Plan(
+      return compound(
           tokens.get(0).is("MERGE")
-              ? new MergePlanner(tokens, namespace).plan()
+              ? new MergePlanner(tokens, shape.argumentCount(), namespace).plan()
               : new WritableCtePlanner(tokens, namespace).plan(),
-          shape.argumentCount(),
-          List.of(),
-          Plan.Stars.NONE,
-          Footprint.NONE);
+          shape);
     }
+    CompoundPlan into = namesListed ? UserVariables.selectInto(tokens) : null;
+    if (into != null) {
+      return compound(into, shape);
+    }
+
     Binding binding;
     try {
-      binding = Binding.of(withTablesAsSubqueries(tokens), namespace);
+      binding = Binding.of(tokens.text(), namespace);
     } catch (SQLException e) {
       if (namesListed || !SqlState.SYNTAX.matches(e)) {
         throw e;
@@ -108,11 +112,25 @@ public final class Planner {
       return passThroughPlan(tokens, shape.argumentCount(), List.of(), namespace);
     }
     SherdCalls.requireOneUseOfLastKey(binding);
+    ViewWriter.Result written = ViewWriter.apply(binding);
+    if (!written.checked().isEmpty()) {
+      if (keys.wanted()) {
+        throw ViewWriter.checkRefusal(written.checked().get(0));
+      }
+      return compound(
+          new CompoundPlan.Checked(written.binding().tokens().text(), written.checked()), shape);
+    }
+    Binding inlined = ViewInliner.inline(written.binding());
+    CompoundPlan parts =
+        inlined.targets().size() > 1
+            ? new SeveralTablesPlanner(inlined, shape.argumentCount()).plan()
+            : LockPlanner.plan(inlined);
+    if (parts != null) {
+      return compound(parts, shape);
+    }
     BoundStatement bound =
         StatementRewriter.apply(
-            DuplicateTableAliaser.apply(ViewInliner.inline(binding)),
-            shape.argumentCount(),
-            ReadPlanner::plan);
+            DuplicateTableAliaser.apply(inlined), shape.argumentCount(), ReadPlanner::plan);
     Plan.Stars stars =
         binding.sources().stream().anyMatch(StarExpander::hasHiddenKey)
             ? Plan.Stars.EXPANDED
@@ -125,56 +143,11 @@ public final class Planner {
         Footprints.of(bound.binding()));
   }
 
-  /** SQLite lets {@code x IN t} stand for {@code x IN (SELECT * FROM t)}. */
-  private static String withTablesAsSubqueries(Tokens tokens) {
-    Edits edits = new Edits(tokens);
-    for (int i = 1; i < tokens.size() && tokens.syntax().has(Syntax.Feature.IN_TABLE); i++) {
-      Span name = new Span(i, tokens.get(i + 1).is(".") ? i + 3 : i + 1);
-      if (tokens.get(i - 1).is("IN")
-          && tokens.get(i).isName()
-          && name.to() <= tokens.size()
-          && !tokens.get(name.to()).is("(")) {
-        edits.replace(name, "(SELECT * FROM " + tokens.text(name) + ")");
-      }
-    }
-    return edits.isEmpty() ? tokens.text() : edits.render();
+  private static Plan compound(CompoundPlan step, Shape shape) {
+    return new Plan(step, shape.argumentCount(), List.of(), Plan.Stars.NONE, Footprint.NONE);
   }
 
-  /** MySQL's SET of a user variable, whose subqueries Sherd evaluates first. */
-  private static Plan planSetVariable(Tokens tokens, int arguments, Namespace namespace)
-      throws SQLException {
-    Edits edits = new Edits(tokens);
-    List<Value> values = new ArrayList<>();
-    TokenReader in = new TokenReader(tokens);
-    while (!in.atEnd()) {
-      int start = in.position();
-      if (in.sees("(", "SELECT") || in.sees("(", "WITH")) {
-        in.skip();
-        if (listedName(tokens.slice(in.since(start)), namespace) == null) {
-          continue;
-        }
-      } else if (in.peek(1).is("(") && SherdCalls.isOwnFunction(in.peek())) {
-        in.next();
-        in.skip();
-      } else if (in.accept("NEXT", "VALUE", "FOR")) {
-        in.qualifiedName();
-      } else {
-        in.next();
-        continue;
-      }
-      String query =
-          ViewInliner.inline(Binding.of("SELECT " + tokens.text(in.since(start)), namespace))
-              .tokens()
-              .text();
-      edits.replace(in.since(start), Tokens.marker(arguments + values.size()));
-      values.add(new Value.Evaluated(ReadPlanner.plan(query, arguments, namespace)));
-    }
-    Tokens rest = namespace.lex(edits.render());
-
-    return passThroughPlan(rest, arguments, values, namespace);
-  }
-
-  private static Plan passThroughPlan(
+  static Plan passThroughPlan(
       Tokens tokens, int arguments, List<Value> computed, Namespace namespace) throws SQLException {
     return new Plan(
         passThrough(tokens, namespace),
@@ -286,7 +259,8 @@ public final class Planner {
    */
   public static Template overEmptyTables(Shape shape, Namespace namespace) throws SQLException {
     Binding binding =
-        DuplicateTableAliaser.apply(ViewInliner.inline(Binding.of(shape.text(), namespace)));
+        DuplicateTableAliaser.apply(
+            ViewInliner.inline(ViewWriter.apply(Binding.of(shape.text(), namespace)).binding()));
     Edits edits = new Edits(binding.tokens());
     StarExpander.hideKeys(binding, edits);
     SherdCalls.replaceByNulls(binding, edits);

@@ -78,6 +78,16 @@ public record Syntax(Set<Feature> features, int version) {
     IMPLICIT_RECURSION,
     /** {@code FROM DUAL} means no table. */
     DUAL_TABLE,
+    /** {@code TABLE t} means {@code SELECT * FROM t}. */
+    TABLE_QUERIES,
+    /** A join in parentheses may have an alias, which hides the names of its tables. */
+    ALIASED_JOINS,
+    /** A SELECT may have no result column. */
+    EMPTY_SELECT_LISTS,
+    /** A term of GROUP BY may say ASC or DESC, which sorts the result. */
+    GROUP_BY_SORTS,
+    /** A write may name an element or a field of a column. */
+    PARTS_AS_TARGETS,
     /** ONLY may stand before a table's name. */
     ONLY_TABLE,
     /** LATERAL is a keyword. */

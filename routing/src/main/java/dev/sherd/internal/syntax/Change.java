@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * An UPDATE or a DELETE.
  *
  * @param verb from UPDATE or DELETE up to the first table
- * @param deleteTarget the name before FROM in {@code DELETE t FROM t JOIN u}
+ * @param deleteTargets the names before FROM in {@code DELETE t FROM t JOIN u}
  * @param sources the tables as listed; the target is the first unless the statement names another
  * @param assignments empty for a DELETE
  */
@@ -16,7 +16,7 @@ public record Change(
     Span span,
     Dml.With with,
     Span verb,
-    Expr.@Nullable Name deleteTarget,
+    List<Expr.Name> deleteTargets,
     List<From> sources,
     List<Dml.Assignment> assignments,
     @Nullable Expr where,

@@ -13,8 +13,12 @@ public sealed interface Dml permits Query, Insert, Change {
   /** A WITH clause; its span is empty if there is none. */
   record With(Span span, boolean recursive, List<Cte> tables) {}
 
-  /** One table of a WITH clause. */
-  record Cte(Span span, String name, List<String> columns, Query query) {}
+  /**
+   * One table of a WITH clause.
+   *
+   * @param extended whether SEARCH or CYCLE gives it more columns than its query has
+   */
+  record Cte(Span span, String name, List<String> columns, Query query, boolean extended) {}
 
   /** One result column, of a SELECT or of RETURNING. */
   record Item(Span span, Expr expr, @Nullable String alias) {}

@@ -1,6 +1,7 @@
 package dev.sherd.internal.syntax;
 
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Token.Kind;
@@ -24,10 +25,12 @@ final class ExprParser {
       Set.of("(", ")", ",", ";", ".", "[", "]", "{", "}", ":", "=>");
 
   private final TokenReader in;
+  private final Edits longhand;
   private final PrimaryParser primaries;
 
   ExprParser(TokenReader in, QueryParser queries) {
     this.in = in;
+    this.longhand = queries.longhand;
     this.primaries = new PrimaryParser(in, this, queries);
   }
 
@@ -167,6 +170,15 @@ final class ExprParser {
   }
 
   private Expr in(int start, Expr left) throws SQLException {
+    if (in.has(Feature.IN_TABLE) && in.peek().isName()) {
+      int name = in.position();
+      in.qualifiedName();
+      if (in.sees("(")) {
+        in.skip();
+      }
+      longhand.replace(in.since(name), "(SELECT * FROM " + in.tokens().text(in.since(name)) + ")");
+      return left;
+    }
     Expr set = primaries.seesQuery() ? primaries.subquery() : row();
     if (set instanceof Expr.Row row
         && row.items().size() == 1

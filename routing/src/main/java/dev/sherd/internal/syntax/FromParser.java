@@ -108,7 +108,11 @@ final class FromParser {
     in.expect(")");
     in.ascend();
     if (!alias(true).span().isEmpty()) {
-      throw SqlState.SYNTAX.error("A join in parentheses cannot have an alias.");
+      if (!in.has(Feature.ALIASED_JOINS)) {
+        throw SqlState.SYNTAX.error("A join in parentheses cannot have an alias.");
+      }
+      boolean looksLeft = in.tokens().words(inner.span()).contains(" LATERAL");
+      queries.longhand.replace(Span.at(start), (looksLeft ? "LATERAL " : "") + "(SELECT * FROM ");
     }
     return new From.Parenthesised(in.since(start), inner);
   }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param verb from INSERT up to the table
  * @param columns null if the statement lists none
+ * @param parts the subscripts and fields after each listed column, which are mostly empty
  * @param rows the values of each row; empty if they come from a query
  * @param tail the conflict clauses
  * @param assignments those of an upsert
@@ -21,7 +22,8 @@ public record Insert(
     Span verb,
     From.Named target,
     @Nullable List<String> columns,
-    boolean overriding,
+    List<String> parts,
+    Overriding overriding,
     List<List<Expr>> rows,
     @Nullable Query query,
     Conflict conflict,
@@ -39,5 +41,18 @@ public record Insert(
     SKIP,
     REPLACE,
     UPDATE
+  }
+
+  /** Whose value an identity column gets, if the statement gives one. */
+  public enum Overriding {
+    NONE,
+    /** The statement's, even under GENERATED ALWAYS. */
+    SYSTEM,
+    /** The sequence's. */
+    USER
+  }
+
+  public String part(int column) {
+    return column < parts.size() ? parts.get(column) : "";
   }
 }

@@ -1,5 +1,6 @@
 package dev.sherd.internal.syntax;
 
+import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.sql.Token;
@@ -9,12 +10,11 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Parses a query or a write, to its last token. What it does not know is a syntax error. */
 public final class Parser {
   private static final Set<String> STARTS =
-      Set.of("SELECT", "WITH", "VALUES", "(", "INSERT", "REPLACE", "UPDATE", "DELETE");
+      Set.of("SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "REPLACE", "UPDATE", "DELETE");
   private static final Set<String> MODIFIERS =
       Set.of("LOW_PRIORITY", "HIGH_PRIORITY", "QUICK", "IGNORE");
 
@@ -22,9 +22,9 @@ public final class Parser {
   private final QueryParser queries;
   private final ExprParser expressions;
 
-  private Parser(Tokens tokens) {
+  private Parser(Tokens tokens, Edits longhand) {
     in = new TokenReader(tokens);
-    queries = new QueryParser(in);
+    queries = new QueryParser(in, longhand);
     expressions = queries.expressions();
   }
 
@@ -33,15 +33,21 @@ public final class Parser {
     return STARTS.contains(tokens.get(0).word());
   }
 
-  public static Dml parse(Tokens tokens) throws SQLException {
-    Parser parser = new Parser(tokens);
+  /**
+   * Parses a whole statement.
+   *
+   * @param longhand takes the ordinary form of each shorthand, such as {@code TABLE t}. If it gets
+   *     any, the tree is of no use, and the edited text must be parsed
+   */
+  public static Dml parse(Tokens tokens, Edits longhand) throws SQLException {
+    Parser parser = new Parser(tokens, longhand);
     Dml statement = parser.statement();
     parser.in.expectEnd();
     return statement;
   }
 
   public static Expr parseExpression(Tokens tokens) throws SQLException {
-    Parser parser = new Parser(tokens);
+    Parser parser = new Parser(tokens, new Edits(tokens));
     Expr expr = parser.expressions.expression();
     parser.in.expectEnd();
     return expr;
@@ -49,7 +55,7 @@ public final class Parser {
 
   /** Moves the reader past the operand ahead of it, such as the value after DEFAULT. */
   public static void skipOperand(TokenReader in) throws SQLException {
-    new QueryParser(in).expressions().defaultValue();
+    new QueryParser(in, new Edits(in.tokens())).expressions().defaultValue();
   }
 
   private Dml statement() throws SQLException {
@@ -85,12 +91,24 @@ public final class Parser {
     Span verb = in.since(start);
     From.Named target = insertTarget();
     List<String> columns = null;
+    List<String> parts = new ArrayList<>();
     if (in.accept("(", ")")) {
       columns = List.of();
     } else if (in.sees("(") && !expressions.seesQuery()) {
-      columns = in.nameList();
+      columns = new ArrayList<>();
+      in.expect("(");
+      do {
+        columns.add(in.name());
+        parts.add(part());
+      } while (in.accept(","));
+      in.expect(")");
     }
-    boolean overriding = in.accept("OVERRIDING", "SYSTEM", "VALUE");
+    Insert.Overriding overriding =
+        in.accept("OVERRIDING", "SYSTEM", "VALUE")
+            ? Insert.Overriding.SYSTEM
+            : in.accept("OVERRIDING", "USER", "VALUE")
+                ? Insert.Overriding.USER
+                : Insert.Overriding.NONE;
     List<List<Expr>> rows = new ArrayList<>();
     Query query = null;
     if (in.accept("DEFAULT", "VALUES")) {
@@ -127,6 +145,7 @@ public final class Parser {
         verb,
         target,
         columns,
+        parts,
         overriding,
         rows,
         query,
@@ -137,6 +156,15 @@ public final class Parser {
         rowAlias,
         in.since(tail.to()),
         returning);
+  }
+
+  /** The subscripts and fields after a written column's name, if any. */
+  private String part() throws SQLException {
+    int start = in.position();
+    while (in.has(Feature.PARTS_AS_TARGETS) && (in.sees("[") || in.accept("."))) {
+      in.skip();
+    }
+    return in.tokens().text(in.since(start));
   }
 
   private From.Named insertTarget() throws SQLException {
@@ -183,11 +211,10 @@ public final class Parser {
       boolean several = in.accept("(");
       do {
         int nameStart = in.position();
-        List<String> name = in.qualifiedName();
+        List<String> name =
+            in.has(Feature.PARTS_AS_TARGETS) ? List.of(in.name()) : in.qualifiedName();
         columns.add(new Expr.Name(in.since(nameStart), name));
-        while (in.sees("[")) {
-          in.skip();
-        }
+        var unused = part();
       } while (several && in.accept(","));
       if (several) {
         in.expect(")");
@@ -216,7 +243,7 @@ public final class Parser {
     if (in.accept("FROM")) {
       sources.add(queries.sources().list());
     }
-    return change(with, verb, null, sources, assignments);
+    return change(with, verb, List.of(), sources, assignments);
   }
 
   private Change delete(Dml.With with) throws SQLException {
@@ -225,24 +252,30 @@ public final class Parser {
     boolean from = in.accept("FROM");
     Span verb = in.since(start);
     From.Named first = queries.sources().named(false);
-    boolean usingJoin = in.has(Feature.MULTI_TABLE_WRITES) && in.accept("USING");
-    if (!from || usingJoin) {
-      if (!from) {
+    if (in.has(Feature.MULTI_TABLE_WRITES) && (!from || in.peek().word().matches("USING|[,.]"))) {
+      in.moveTo(verb.to());
+      List<Expr.Name> targets = new ArrayList<>();
+      do {
+        int nameStart = in.position();
+        List<String> name = in.qualifiedName();
+        targets.add(new Expr.Name(in.since(nameStart), name));
         in.accept(".", "*");
-        in.expect("FROM");
-      }
-      Expr.Name target = new Expr.Name(first.nameSpan(), first.name());
-      return change(with, verb, target, List.of(queries.sources().list()), List.of());
+      } while (in.accept(","));
+      in.expect(from ? "USING" : "FROM");
+      return change(with, verb, targets, List.of(queries.sources().list()), List.of());
+    }
+    if (!from) {
+      throw in.unexpected("FROM");
     }
     List<From> sources =
         in.accept("USING") ? List.of(first, queries.sources().list()) : List.of(first);
-    return change(with, verb, null, sources, List.of());
+    return change(with, verb, List.of(), sources, List.of());
   }
 
   private Change change(
       Dml.With with,
       Span verb,
-      Expr.@Nullable Name target,
+      List<Expr.Name> targets,
       List<From> sources,
       List<Dml.Assignment> assignments)
       throws SQLException {
@@ -258,7 +291,7 @@ public final class Parser {
         in.since(0),
         with,
         verb,
-        target,
+        targets,
         sources,
         assignments,
         where,

@@ -29,7 +29,7 @@ final class PrimaryParser {
       Set.of(
           "SELECT", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "AND", "OR",
           "THEN", "ELSE", "WHEN", "AS", "ON", "JOIN", "IN", "INTO");
-  private static final Set<String> QUERY_STARTS = Set.of("SELECT", "WITH", "VALUES");
+  private static final Set<String> QUERY_STARTS = Set.of("SELECT", "WITH", "VALUES", "TABLE");
   private static final Set<String> QUERY_CONTINUATIONS =
       Set.of("UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT");
   private static final Set<String> LITERAL_TYPES =

@@ -1,6 +1,7 @@
 package dev.sherd.internal.syntax;
 
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.sql.Token.Kind;
@@ -8,7 +9,9 @@ import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Words;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -33,14 +36,21 @@ final class QueryParser {
       Set.of(
           "FOR", "UPDATE", "SHARE", "NO", "KEY", "NOWAIT", "SKIP", "LOCKED", "LOCK", "IN", "MODE",
           "READ", "ONLY");
+  private static final Set<String> AFTER_NO_ITEMS = Words.of(") FROM WHERE UNION INTERSECT EXCEPT");
   private static final Set<String> HINT_VERBS = Set.of("USE", "FORCE", "IGNORE");
 
   private final TokenReader in;
   private final ExprParser expressions;
   private final FromParser sources;
 
-  QueryParser(TokenReader in) {
+  final Edits longhand;
+
+  /** The terms of each GROUP BY in which one has a direction. */
+  private final Map<Span, String> groupOrders = new HashMap<>();
+
+  QueryParser(TokenReader in, Edits longhand) {
     this.in = in;
+    this.longhand = longhand;
     this.expressions = new ExprParser(in, this);
     this.sources = new FromParser(in, expressions, this);
   }
@@ -59,10 +69,21 @@ final class QueryParser {
 
   Query query(Dml.With with) throws SQLException {
     Query.Body body = setOperation();
+    String sorted =
+        body instanceof Query.Select select ? groupOrders.get(select.groupSpan()) : null;
+    if (sorted != null && !in.sees("ORDER")) {
+      longhand.append(body.span(), " ORDER BY " + sorted);
+    }
     Dml.Paging paging = paging();
     int lockStart = in.position();
     if (in.sees("FOR") || in.sees("LOCK", "IN")) {
       lock();
+      Span lock = in.since(lockStart);
+      Span limit = paging().limitSpan();
+      if (!limit.isEmpty()) {
+        longhand.replace(
+            in.since(lockStart), in.tokens().text(limit) + " " + in.tokens().text(lock));
+      }
     }
     return new Query(in.since(with.span().from()), with, body, paging, in.since(lockStart));
   }
@@ -91,10 +112,32 @@ final class QueryParser {
         in.accept("NOT");
         in.accept("MATERIALIZED");
         Query query = parenthesised();
-        tables.add(new Dml.Cte(in.since(cteStart), name, columns, query));
+        boolean extended = searchAndCycle();
+        tables.add(new Dml.Cte(in.since(cteStart), name, columns, query, extended));
       } while (in.accept(","));
     }
     return new Dml.With(in.since(start), recursive, tables);
+  }
+
+  /** Returns whether they add columns to the recursive table. */
+  private boolean searchAndCycle() throws SQLException {
+    boolean searches = in.accept("SEARCH");
+    if (searches) {
+      in.skipPast("SET");
+      in.name();
+    }
+    if (!in.accept("CYCLE")) {
+      return searches;
+    }
+    do {
+      in.name();
+    } while (in.accept(","));
+    if (in.accept("RESTRICT")) {
+      return false;
+    }
+    in.skipPast("USING");
+    in.name();
+    return true;
   }
 
   private Query.Body setOperation() throws SQLException {
@@ -115,6 +158,12 @@ final class QueryParser {
     if (in.sees("(")) {
       Query query = parenthesised();
       return new Query.Nested(in.since(start), query);
+    }
+    if (in.has(Feature.TABLE_QUERIES) && in.accept("TABLE")) {
+      longhand.replace(in.since(start), "SELECT * FROM");
+      in.accept("ONLY");
+      in.qualifiedName();
+      return new Query.Values(in.since(start), List.of());
     }
     if (in.accept("VALUES")) {
       List<Expr.Row> rows = new ArrayList<>();
@@ -139,7 +188,14 @@ final class QueryParser {
       throw in.unexpected("a result column");
     }
     Span head = in.since(start);
-    List<Dml.Item> items = items();
+    boolean empty =
+        in.has(Feature.EMPTY_SELECT_LISTS)
+            && !distinct
+            && (in.atEnd() || in.seesAny(AFTER_NO_ITEMS));
+    if (empty && in.tokens().get(start - 2).is("EXISTS")) {
+      longhand.append(head, " 1");
+    }
+    List<Dml.Item> items = empty ? List.of() : items();
     int sourceStart = in.position();
     boolean dual = in.has(Feature.DUAL_TABLE) && in.accept("FROM", "DUAL");
     From from = !dual && in.accept("FROM") ? sources.list() : null;
@@ -177,18 +233,52 @@ final class QueryParser {
 
   /** Returns whether the groups are several sets. */
   private boolean groupBy(List<Expr> terms) throws SQLException {
+    int start = in.position();
     boolean sets = false;
+    boolean directed = false;
+    if (in.has(Feature.ROLLUP_AND_CUBE)) {
+      in.acceptAny("ALL", "DISTINCT");
+    }
     do {
-      boolean named =
-          in.has(Feature.ROLLUP_AND_CUBE) && (in.sees("ROLLUP", "(") || in.sees("CUBE", "("));
-      if (named ? in.acceptAny("ROLLUP", "CUBE") : in.accept("GROUPING", "SETS")) {
-        sets = true;
-      }
-      Expr term = expressions.expression();
+      sets |= seesGroupingSets();
+      Expr term = groupingElement();
       sets |= term instanceof Expr.Row row && row.items().size() != 1;
       terms.add(term);
+      if (in.has(Feature.GROUP_BY_SORTS) && in.acceptAny("ASC", "DESC")) {
+        longhand.replace(Span.at(in.position() - 1), "");
+        directed = true;
+      }
     } while (in.accept(","));
+    if (directed) {
+      if (in.sees("WITH")) {
+        throw in.unexpected("no ROLLUP after ASC or DESC");
+      }
+      groupOrders.put(in.since(start - 2), in.tokens().text(in.since(start)));
+    }
     return in.accept("WITH", "ROLLUP") || sets;
+  }
+
+  private boolean seesGroupingSets() {
+    return in.sees("GROUPING", "SETS")
+        || (in.has(Feature.ROLLUP_AND_CUBE) && (in.sees("ROLLUP", "(") || in.sees("CUBE", "(")));
+  }
+
+  private Expr groupingElement() throws SQLException {
+    if (!seesGroupingSets()) {
+      return expressions.expression();
+    }
+    in.next();
+    in.accept("SETS");
+    int start = in.position();
+    List<Expr> elements = new ArrayList<>();
+    in.descend();
+    in.expect("(");
+    do {
+      elements.add(groupingElement());
+    } while (in.accept(","));
+    in.expect(")");
+    in.ascend();
+    return new Expr.Row(in.since(start), elements);
   }
 
   List<Dml.Item> items() throws SQLException {

@@ -136,4 +136,9 @@ final class FakeShard implements Describer {
   public FunctionKind functionKind(String name) {
     return FunctionKind.UNKNOWN;
   }
+
+  @Override
+  public ViewCheck viewCheck(ObjectName view) {
+    return ViewCheck.NONE;
+  }
 }

@@ -42,6 +42,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -90,22 +91,13 @@ final class PlanPrinter implements PlanServices {
       }
     } else if (step instanceof CompoundPlan.Merge merge) {
       out.section(
-          "Merge " + merge.source() + " into " + merge.target() + " on " + merge.on(),
-          () ->
-              merge
-                  .clauses()
-                  .forEach(
-                      when ->
-                          out.line(
-                              (when.matched() ? "matched" : "not matched")
-                                  + " and "
-                                  + when.condition()
-                                  + ": "
-                                  + when.action()
-                                  + " "
-                                  + when.head()
-                                  + " "
-                                  + when.values())));
+          "Merge the rows of " + merge.source(),
+          () -> {
+            out.line("match: " + merge.matches());
+            merge.changes().forEach(sql -> out.line("matched: " + sql));
+            out.line("choose: " + Objects.requireNonNullElse(merge.insertChoice(), "the first"));
+            merge.inserts().forEach(sql -> out.line("not matched: " + sql));
+          });
     } else if (step instanceof CompoundPlan.WritingWith with) {
       out.section(
           "Run in order",
@@ -117,6 +109,8 @@ final class PlanPrinter implements PlanServices {
                               (part.name().isEmpty() ? "result" : part.name())
                                   + ": "
                                   + part.sql())));
+    } else if (step instanceof CompoundPlan) {
+      out.line(step.toString());
     } else {
       read((ReadPlan) step, context);
     }
@@ -189,6 +183,9 @@ final class PlanPrinter implements PlanServices {
           () -> read(perRow.inner(), context));
     } else if (plan instanceof ReadPlan.ViewRows rows) {
       out.line(rows.view().work());
+    } else if (plan instanceof ReadPlan.LockingSources locking) {
+      out.line("lock what is read with" + locking.clause());
+      read(locking.inner(), context);
     } else {
       ReadPlan.Computing computing = (ReadPlan.Computing) plan;
       read(computing.inner(), context.computing(computing.first(), computing.values()));

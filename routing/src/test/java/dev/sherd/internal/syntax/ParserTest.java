@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sherd.internal.dialect.AnyDialect;
+import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.Tokens;
@@ -80,7 +81,7 @@ class ParserTest {
   void soundStatementsAreReadWholly(AnyDialect dialect) throws SQLException {
     for (String sql : STATEMENTS) {
       Tokens tokens = Tokens.of(sql, dialect.syntax());
-      assertThat(Parser.parse(tokens).span()).as(sql).isEqualTo(tokens.all());
+      assertThat(parse(tokens).span()).as(sql).isEqualTo(tokens.all());
     }
   }
 
@@ -98,7 +99,7 @@ class ParserTest {
   void deepNestingIsPastALimit(String level) {
     String sql = "SELECT " + level.repeat(Limits.NESTING * 50) + "1";
 
-    assertThatThrownBy(() -> Parser.parse(Tokens.of(sql, AnyDialect.SQLITE.syntax())))
+    assertThatThrownBy(() -> parse(Tokens.of(sql, AnyDialect.SQLITE.syntax())))
         .isInstanceOfSatisfying(
             SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("54000"));
   }
@@ -108,7 +109,7 @@ class ParserTest {
       // The parser takes a statement whose parameters are numbered.
       Shape shape = Shape.ofPrepared(Tokens.of(sql, dialect.syntax()));
       Tokens tokens = Tokens.of(shape.text(), dialect.syntax());
-      assertThat(Parser.parse(tokens).span()).isEqualTo(tokens.all());
+      assertThat(parse(tokens).span()).isEqualTo(tokens.all());
     } catch (SQLException e) {
       assertThat(e.getSQLState()).matches("42...|0A000");
     }
@@ -120,5 +121,9 @@ class ParserTest {
 
   private static List<String> split(String text) {
     return List.of(text.split(" ", -1));
+  }
+
+  private static Dml parse(Tokens tokens) throws SQLException {
+    return Parser.parse(tokens, new Edits(tokens));
   }
 }

@@ -15,6 +15,7 @@ import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Views over listed tables. Shard 0 gets the view over the stand-ins, for tools to find. */
 public final class ViewDdl {
@@ -32,7 +33,7 @@ public final class ViewDdl {
     while (!in.accept("AS")) {
       in.skip();
     }
-    // Its check option concerns only writes, which such a view refuses.
+    // Shard 0 keeps the check option.
     int end = tokens.size();
     if (tokens.get(end - 2).is("CHECK") && tokens.get(end - 1).is("OPTION")) {
       end -= tokens.get(end - 3).is("WITH") ? 3 : 4;
@@ -62,6 +63,15 @@ public final class ViewDdl {
     Entry view =
         new Entry.View(name, columns, Planner.viewQuery(query.text(), context.namespace()));
     return SchemaChange.afterTrial(tokens.text(), List.of(), List.of(view));
+  }
+
+  /** Null unless it changes only what shard 0 keeps: the owner or the options. */
+  public static @Nullable SchemaChange alter(TokenReader in) throws SQLException {
+    in.accept("IF", "EXISTS");
+    in.qualifiedName();
+    return in.sees("OWNER", "TO") || in.sees("SET", "(") || in.sees("RESET", "(")
+        ? SchemaChange.onFirstShard(in.tokens().text())
+        : null;
   }
 
   /**

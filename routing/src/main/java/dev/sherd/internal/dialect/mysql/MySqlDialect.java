@@ -67,6 +67,8 @@ LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES W
             Trait.TRUNCATE_RESTARTS_KEYS,
             Trait.LABELS_ARE_TEXT,
             Trait.ROW_LOCKS,
+            Trait.LOCKS_SCANNED_ROWS,
+            Trait.WRITABLE_VIEWS,
             Trait.INLINE_COMMENTS,
             Trait.INLINE_INDEXES,
             Trait.IGNORE_SKIPS_FOREIGN_KEY_ERRORS,
@@ -77,7 +79,11 @@ LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES W
             Trait.VIEWS_BIND_AT_CREATION);
     if (settings.mariaDb()) {
       traits.addAll(
-          List.of(Trait.INSERT_RETURNING, Trait.SEQUENCES, Trait.CATALOG_LABELS_AS_TYPED));
+          List.of(
+              Trait.JSON_SUBTYPES,
+              Trait.INSERT_RETURNING,
+              Trait.SEQUENCES,
+              Trait.CATALOG_LABELS_AS_TYPED));
     } else {
       traits.addAll(
           List.of(

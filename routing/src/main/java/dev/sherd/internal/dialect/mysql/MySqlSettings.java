@@ -94,7 +94,8 @@ public record MySqlSettings(
             Feature.USING_COLUMNS_FIRST,
             Feature.ALIASES_IN_EXPRESSIONS,
             Feature.HAVING_FILTERS_ROWS,
-            Feature.HAVING_PREFERS_ALIASES);
+            Feature.HAVING_PREFERS_ALIASES,
+            mariaDb ? Feature.GROUP_BY_SORTS : Feature.TABLE_QUERIES);
     if (!modes.contains("ANSI_QUOTES")) {
       features.add(Feature.DOUBLE_QUOTED_STRINGS);
     }

@@ -118,13 +118,19 @@ final class FragmentFinder {
   }
 
   /**
-   * Whether a JSON function takes the subquery's result, whose JSON subtype a scratch table would
-   * lose.
+   * Whether a JSON function may take the subquery's result, whose JSON subtype a scratch table
+   * would lose: directly, or as a column that another such function has made.
    */
   private boolean mayPassJson(Span subquery) {
+    List<Span> calls =
+        binding.calls().stream()
+            .filter(call -> call.name().startsWith("json"))
+            .map(Expr.Call::span)
+            .toList();
     return bound.has(Dialect.Trait.JSON_SUBTYPES)
-        && binding.calls().stream()
-            .anyMatch(call -> call.name().startsWith("json") && call.span().contains(subquery));
+        && (calls.stream().anyMatch(call -> call.contains(subquery))
+            || (calls.stream().anyMatch(subquery::contains)
+                && !calls.stream().allMatch(subquery::contains)));
   }
 
   private boolean takeWhole(Block block) throws SQLException {
@@ -133,6 +139,7 @@ final class FragmentFinder {
     String sql = bound.tokens().text(span);
     if (span.equals(binding.statement().span())
         || outputs == null
+        || outputs.isEmpty()
         || isSortedByItsText(span)
         || mayPassJson(span)
         || !canFetch(span)
@@ -269,6 +276,7 @@ final class FragmentFinder {
             && span(source.block()).equals(binding.statement().span())
             && source.block().where() == null)
         && query.paging().order().isEmpty()
+        && !mayPassJson(source.node().span())
         && canFetch(source.node().span())
         && names.stream()
             .allMatch(name -> ExprType.of(new ColumnRef(source, name), binding) != null)

@@ -10,6 +10,7 @@ import dev.sherd.internal.analysis.Condition;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.SystemView;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
@@ -20,11 +21,13 @@ import dev.sherd.internal.planner.rewrite.SherdCalls;
 import dev.sherd.internal.planner.rewrite.StarExpander;
 import dev.sherd.internal.planner.rewrite.StatementRewriter;
 import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Operator;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -114,6 +117,12 @@ public final class ReadPlanner {
     Binding binding = bound.binding();
     Query query = (Query) binding.statement();
     Block block = binding.block(query);
+    if (block != null && block.items().isEmpty()) {
+      // Merging and scratch tables need a column, so the query gets one that the result hides.
+      String sql =
+          new Edits(bound.tokens()).append(requireNonNull(block.select()).head(), " 1").render();
+      return new ReadPlan.PerRow(bound.planQuery(sql), List.of(), 1);
+    }
     Colocation colocation = Colocation.of(binding, block);
     String obstacle = colocation.obstacle();
     if (block != null && obstacle == null) {
@@ -135,6 +144,17 @@ public final class ReadPlanner {
 
   static ReadPlan gather(BoundStatement written, String obstacle) throws SQLException {
     BoundStatement bound = CteInliner.apply(written);
+    Block first = bound.binding().firstBlock(((Query) bound.binding().statement()).body());
+    if (first != null && first.items().isEmpty()) {
+      throw SqlState.REFUSED.error("A set operation across shards needs a column. Select 1.");
+    }
+    Span lock = ((Query) bound.binding().statement()).lock();
+    if (bound.has(Dialect.Trait.LOCKS_SCANNED_ROWS)
+        && !lock.isEmpty()
+        && !bound.tokens().words(lock).matches(".* (SKIP|OF) .*")) {
+      return new ReadPlan.LockingSources(
+          new GatherPlanner(bound, obstacle).plan(), " " + bound.tokens().text(lock));
+    }
     if (locks(bound.binding())) {
       throw SqlState.REFUSED.error(
           "This locking read would lock copies, not the real rows, because "

@@ -158,7 +158,9 @@ public final class PhysicalText {
 
   private boolean isOnlyTable(From.Named target) {
     return !(binding.statement() instanceof Change change)
-        || (change.deleteTarget() == null && change.sources().get(0).span().equals(target.span()));
+        || (change.deleteTargets().isEmpty()
+            && change.sources().size() == 1
+            && change.sources().get(0).span().equals(target.span()));
   }
 
   private String name(Source source, Table table, Naming naming) {

@@ -24,14 +24,13 @@ public final class SharedLocks {
 
   private SharedLocks() {}
 
-  public static List<ShardSql> addTo(List<ShardSql> queries, Dialect dialect) throws SQLException {
+  public static List<ShardSql> addTo(List<ShardSql> queries, String clause, Dialect dialect)
+      throws SQLException {
     Map<String, String> texts = new HashMap<>();
     List<ShardSql> locking = new ArrayList<>();
     for (ShardSql query : queries) {
       if (!texts.containsKey(query.sql())) {
-        texts.put(
-            query.sql(),
-            addTo(Tokens.of(query.sql(), dialect.syntax()), dialect.lock(Dialect.RowLock.KEEP)));
+        texts.put(query.sql(), addTo(Tokens.of(query.sql(), dialect.syntax()), clause));
       }
       locking.add(
           new ShardSql(

@@ -24,7 +24,13 @@ public final class ViewInliner {
         if (source.stored()
             && source.node() instanceof From.Named named
             && binding.namespace().listed(named.name()) instanceof Entry.View view) {
-          requireReadable(view, source, binding);
+          if (source.equals(binding.target()) || binding.targets().contains(source)) {
+            throw SqlState.REFUSED.error(
+                "The view "
+                    + view.name()
+                    + " cannot be written by this statement. Write its table.");
+          }
+          requireNoHiddenTable(view, binding);
           String alias =
               named.alias().span().isEmpty()
                   ? " AS " + binding.syntax().quoteName(named.exposedName())
@@ -53,14 +59,7 @@ public final class ViewInliner {
             + ") SELECT * FROM sherd_view)";
   }
 
-  private static void requireReadable(Entry.View view, Source source, Binding binding)
-      throws SQLException {
-    if (source.equals(binding.target())) {
-      throw SqlState.REFUSED.error(
-          "The view "
-              + view.name()
-              + " reads distributed tables, so it cannot be written. Write the table.");
-    }
+  static void requireNoHiddenTable(Entry.View view, Binding binding) throws SQLException {
     List<Dml.Cte> ctes = new ArrayList<>(binding.statement().with().tables());
     binding.queries().forEach(query -> ctes.addAll(query.with().tables()));
     if (ctes.isEmpty()) {

@@ -40,6 +40,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans an INSERT: which values Sherd must know or supply before it can place each row. */
@@ -126,7 +128,9 @@ public final class InsertPlanner {
     String into =
         physical.render(insert.target().span())
             + " ("
-            + syntax.quoteNames(columns.stream().map(Column::name).toList())
+            + IntStream.range(0, columns.size())
+                .mapToObj(i -> syntax.quoteName(columns.get(i).name()) + insert.part(i))
+                .collect(Collectors.joining(", "))
             + ") ";
     String head =
         physical.render(new Span(insert.verb().from(), insert.target().span().from())) + " " + into;
@@ -161,7 +165,12 @@ public final class InsertPlanner {
     if (insert.columns() != null) {
       for (String name : insert.columns()) {
         Column column = Writes.column(table, name, syntax);
-        if (columns.contains(column)) {
+        boolean whole = insert.part(columns.size()).isEmpty();
+        if (!whole && (tracked.contains(column.name()) || column.filled())) {
+          throw SqlState.REFUSED.error(
+              "Sherd must know the whole value of " + column.name() + ". Give it in one piece.");
+        }
+        if (whole && columns.contains(column)) {
           throw SqlState.SYNTAX.error("The column " + name + " is listed twice.");
         }
         columns.add(column);
@@ -212,7 +221,10 @@ public final class InsertPlanner {
       return omitted(column);
     }
     Column.Identity identity = column.identity();
-    if (identity != null && identity.always() && !insert.overriding()) {
+    if (identity != null && !identity.serial() && insert.overriding() == Insert.Overriding.USER) {
+      return omitted(column);
+    }
+    if (identity != null && identity.always() && insert.overriding() == Insert.Overriding.NONE) {
       throw SqlState.GENERATED_ALWAYS.error(
           "The column "
               + column.name()
@@ -237,7 +249,10 @@ public final class InsertPlanner {
     return identity == null
         ? new Cell.Known(value)
         : new Cell.Identity(
-            identity.sequence(), binding.dialect().valueType(column), value, insert.overriding());
+            identity.sequence(),
+            binding.dialect().valueType(column),
+            value,
+            insert.overriding() == Insert.Overriding.SYSTEM);
   }
 
   private boolean mustKnow(Column column, Expr expr) {

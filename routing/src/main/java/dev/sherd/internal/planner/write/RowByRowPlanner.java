@@ -161,6 +161,7 @@ public final class RowByRowPlanner {
                 + Tokens.slot(0)
                 + " WHERE "
                 + row
+                + (key.isEmpty() ? hasNewValues() : "")
                 + (guarded ? binding.dialect().lock(Dialect.RowLock.UPDATE) : "")),
         bound.template(
             binding.dialect().deleteOne(Tokens.slot(0), everyColumn) + physicalReturning(deleted)),
@@ -190,7 +191,8 @@ public final class RowByRowPlanner {
                             .anyMatch(column -> target.ref(column.name()).equals(used)));
     List<Expr.Name> names = assignment.columns();
     if (seesEarlier
-        || bound.tokens().get(names.get(0).span().to()).is("[")
+        || names.stream()
+            .anyMatch(each -> bound.tokens().get(each.span().to()).word().matches("[.\\[]"))
         || (names.size() > 1
             && !(value.bare() instanceof Expr.Subquery && binding.isRepeatable(value.span())))) {
       throw SqlState.REFUSED.error(
@@ -275,6 +277,16 @@ public final class RowByRowPlanner {
 
   private String oldMarker(Column column) {
     return Tokens.marker(bound.arguments() + table.columns().indexOf(column));
+  }
+
+  private String hasNewValues() {
+    return assigned.entrySet().stream()
+        .map(
+            set ->
+                set.getValue().equals("DEFAULT")
+                    ? " AND 1 = 0"
+                    : " AND " + binding.dialect().sameValue(set.getKey(), set.getValue(), true))
+        .collect(Collectors.joining());
   }
 
   private String condition(List<Column> columns, boolean exactly) {
