@@ -53,7 +53,6 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
     settings.setMaximumPoolSize(10);
 
     settings.setMinimumIdle(1);
-    settings.setExceptionOverride(new KeepsAfterRefusal());
   }
 
   /** Creates a data source for a {@code jdbc:sherd:} URL. Nothing is opened yet. */

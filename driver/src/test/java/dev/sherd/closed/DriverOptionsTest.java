@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.OnEachBackend;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -58,5 +59,16 @@ INSERT INTO o VALUES (7, 1), (8, 2)
         .containsExactly(1, 0, 0);
     sherd.connection().commit();
     assertRefused(() -> cluster.connect("maxRows=5"), "maxRows");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void describingAWriteDoesNotRunIt(Cluster cluster) throws SQLException {
+    Client sherd = cluster.with("preferQueryMode", "simple").sherd();
+    sherd.execute("CREATE TABLE t (id int PRIMARY KEY) DISTRIBUTED BY SINGLE");
+    try (PreparedStatement insert =
+        sherd.connection().prepareStatement("INSERT INTO t VALUES (1) RETURNING id")) {
+      assertThat(insert.getMetaData().getColumnLabel(1)).isEqualTo("id");
+    }
+    assertThat(sherd.count("t")).isZero();
   }
 }

@@ -9,6 +9,8 @@ import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Tokens;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -145,12 +147,32 @@ public interface Backend {
     return new Edits(statement).render();
   }
 
+  /** The result columns of a statement, which is not run. */
+  default @Nullable ResultSetMetaData describe(PreparedStatement statement) throws SQLException {
+    return statement.getMetaData();
+  }
+
   /** Has the server check a statement without a result, if describing it has not done that. */
   default void checkUndescribed(Connection connection, String sql) throws SQLException {}
 
   /** Whether a rollback drops the scratch tables that its transaction made. */
   default boolean rollbackDropsScratch() {
     return true;
+  }
+
+  /** Whether its driver has scrollable results. */
+  default boolean scrolls() {
+    return true;
+  }
+
+  /** Whether a prepared statement can hold several, where a plain one can. */
+  default boolean preparesSeveralStatements() {
+    return true;
+  }
+
+  /** The cluster's version of an interface of the backend's own driver; null if there is none. */
+  default @Nullable Object driverApi(Class<?> type, ApiHost host) {
+    return null;
   }
 
   GeneratedKeys keys();

@@ -63,6 +63,12 @@ public interface Values {
     }
   }
 
+  /** Loads rows into a table, which is named with their columns. Returns how many. */
+  default long stream(Connection connection, String table, Argument.Streamed rows)
+      throws SQLException {
+    throw new UnsupportedOperationException("Only a backend with a driverApi loads rows");
+  }
+
   /**
    * A Long, a String or null that Sherd made, as if fetched.
    *

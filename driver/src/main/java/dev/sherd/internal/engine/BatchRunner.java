@@ -1,5 +1,6 @@
 package dev.sherd.internal.engine;
 
+import dev.sherd.internal.error.BatchFailure;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.exec.BatchOutcome;
@@ -66,10 +67,7 @@ final class BatchRunner {
           keepsEarlier
               ? counts.stream().mapToLong(Long::longValue).toArray()
               : entries.stream().mapToLong(entry -> Statement.EXECUTE_FAILED).toArray();
-      BatchUpdateException failure =
-          new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), reported, e);
-      failure.setNextException(e);
-      throw failure;
+      throw new BatchFailure(e.getMessage(), reported, e);
     }
   }
 

@@ -113,7 +113,7 @@ final class Dispatcher {
   }
 
   /** Null, with nothing done, if the rows cannot all share one row's plan. */
-  @Nullable Outcome insert(RepeatedRows rows, KeyRequest keys, ResultKind expected)
+  @Nullable Outcome insert(RepeatedRows rows, boolean texts, KeyRequest keys, ResultKind expected)
       throws SQLException {
     CachedPlan planned =
         Plans.of(new Prepared(new Command.Run(rows.shape()), keys), rows.shape(), execution);
@@ -123,8 +123,10 @@ final class Dispatcher {
       return null;
     }
     PlanContext context =
-        execution.start(planned, rows.shape().literals().toArray(Argument[]::new));
-    return writes(execution, planned).with(rows).run(plan, context, keys, expected);
+        execution.start(
+            planned,
+            rows.values().subList(0, rows.shape().argumentCount()).toArray(Argument[]::new));
+    return writes(execution, planned).with(rows, texts).run(plan, context, keys, expected);
   }
 
   /** The drivers give a key that a write has set with LAST_INSERT_ID as its generated key. */

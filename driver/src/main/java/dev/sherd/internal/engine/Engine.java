@@ -3,11 +3,9 @@ package dev.sherd.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.admin.SystemViews;
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.config.ClusterConfig;
-import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.error.StaleCatalogException;
@@ -52,10 +50,10 @@ import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -110,7 +108,7 @@ public final class Engine implements SqlEngine {
     }
   }
 
-  private void maintain() {
+  void maintain() {
     CatalogView.Change change = session.view().takeChange();
     if (change == CatalogView.Change.WINDOW && !session.transactions().mayHoldLocks()) {
       owner.maintenance().run();
@@ -209,58 +207,16 @@ public final class Engine implements SqlEngine {
     return savesStatements() ? session.atomicity().underSavepoint(statement) : statement.run();
   }
 
-  /** One outcome for each statement in the text, and at least one. */
-  public List<Outcome> executeText(
-      String sql, KeyRequest keys, ResultKind expected, StatementControl control)
+  /** Runs one statement of a plain Statement's text. */
+  Outcome logged(Tokens statement, KeyRequest keys, ResultKind expected, StatementControl control)
       throws SQLException {
-    List<Outcome> outcomes = new ArrayList<>();
-    begin(control);
-    control.markPlainText();
+    session.log().begin();
     try {
-      List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
-      if (statements.size() > 1) {
-        requireStackable(statements, expected);
-      }
-      for (Tokens statement : statements) {
-        // The statement before this one may have left work for maintenance.
-        if (!outcomes.isEmpty() && session.view().hasChange()) {
-          maintain();
-        }
-        session.log().begin();
-        try {
-          outcomes.add(
-              ended(
-                  executeOne(
-                      statement, keys, outcomes.isEmpty() ? expected : ResultKind.EITHER, control),
-                  control));
-        } catch (SQLException e) {
-          throw failed(e, control);
-        } finally {
-          session.log().end(statement.text(), 1);
-        }
-      }
-      return outcomes.isEmpty() ? List.of(Outcome.ofCount(0)) : outcomes;
-    } catch (SQLException | RuntimeException e) {
-      outcomes.forEach(outcome -> Jdbc.discard(outcome.rows()));
-      throw e;
+      return ended(executeOne(statement, keys, expected, control), control);
+    } catch (SQLException e) {
+      throw failed(e, control);
     } finally {
-      control.end();
-    }
-  }
-
-  /** Refuses text after a semicolon where the backend's own driver would not run it. */
-  private void requireStackable(List<Tokens> statements, ResultKind expected) throws SQLException {
-    boolean script = statements.stream().allMatch(Ddl::handles);
-    if (expected == ResultKind.ROWS
-        || !(script
-            || cluster
-                .backend()
-                .runsSeveralStatements(statements.get(0), expected == ResultKind.COUNT))) {
-      throw SqlState.REFUSED.error(
-          "The text holds "
-              + statements.size()
-              + " statements, and the backend's driver would not run them all here. Send them one"
-              + " by one.");
+      session.log().end(statement.text(), 1);
     }
   }
 
@@ -275,7 +231,8 @@ public final class Engine implements SqlEngine {
                 () ->
                     retries.<@Nullable Outcome>run(
                         control,
-                        execution -> new Dispatcher(execution).insert(rows, keys, expected)));
+                        execution ->
+                            new Dispatcher(execution).insert(rows, false, keys, expected)));
     if (inserted != null) {
       return inserted;
     }
@@ -306,6 +263,9 @@ public final class Engine implements SqlEngine {
       SqlWork<Outcome> command =
           () -> {
             new SessionCommands(session).run(other.tokens());
+            if (SessionCommandParser.discardsAll(other.tokens())) {
+              values.forgetSequences();
+            }
             return Outcome.ofCount(0);
           };
       return other.tokens().get(0).is("SET") && !other.tokens().get(1).is("TRANSACTION")
@@ -362,6 +322,32 @@ public final class Engine implements SqlEngine {
       throw session.log().failed(e);
     } finally {
       session.log().end(statement.command.text(), entries.size());
+      control.end();
+    }
+  }
+
+  /** Inserts rows of texts by the backend's fastest means. Returns how many. */
+  long load(Prepared insert, RepeatedRows rows) throws SQLException {
+    StatementControl control = new StatementControl();
+    begin(control);
+    session.log().begin();
+    try {
+      Outcome loaded =
+          retries.<@Nullable Outcome>run(
+              control,
+              execution ->
+                  new Dispatcher(execution).insert(rows, true, KeyRequest.NONE, ResultKind.COUNT));
+      if (loaded != null) {
+        return loaded.count();
+      }
+      List<@Nullable Argument[]> entries =
+          IntStream.range(0, rows.rows()).<@Nullable Argument[]>mapToObj(rows::row).toList();
+      return new BatchRunner(this, insert, entries, control)
+          .run().counts().stream().mapToLong(Math::abs).map(Long::signum).sum();
+    } catch (SQLException e) {
+      throw session.log().failed(e);
+    } finally {
+      session.log().end(insert.command.text(), rows.rows());
       control.end();
     }
   }

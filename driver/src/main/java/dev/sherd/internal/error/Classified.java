@@ -1,5 +1,6 @@
 package dev.sherd.internal.error;
 
+import dev.sherd.internal.sql.Refusal;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
@@ -53,7 +54,7 @@ public interface Classified {
   }
 
   /** A classified SQLFeatureNotSupportedException. */
-  final class UnsupportedException extends SQLFeatureNotSupportedException implements Classified {
+  final class UnsupportedException extends Refusal implements Classified {
     private final Failure failure;
 
     private UnsupportedException(SQLException e, Failure failure) {

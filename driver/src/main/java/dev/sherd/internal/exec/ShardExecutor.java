@@ -10,6 +10,7 @@ import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.session.Diagnostic;
 import dev.sherd.internal.session.Session;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.transaction.Access;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -125,10 +126,10 @@ public final class ShardExecutor {
 
   public ShardRows query(ShardConnection connection, ShardSql given, Fetch fetch)
       throws SQLException {
-    ShardSql sql = connection.pipelined(given);
+    ShardSql sql = forQuery(connection.pipelined(given));
     PreparedStatement statement = null;
     try {
-      statement = connection.prepare(sql);
+      statement = connection.prepare(sql, control.scrolls());
       connection.bind(statement, sql);
       boolean tuned = fetch.applyTo(statement);
       ShardSql kept = asTheApplicationWould(statement, sql);
@@ -144,15 +145,18 @@ public final class ShardExecutor {
     }
   }
 
+  /** A statement that scrolls is not kept for others. */
+  public ShardSql forQuery(ShardSql sql) {
+    return control.scrolls() ? sql.once() : sql;
+  }
+
   /**
    * A driver may change how it gives values once a prepared statement has run often, which it never
    * does for a plain one. Returns the statement as it is to be cached.
    */
   public ShardSql asTheApplicationWould(PreparedStatement statement, ShardSql sql)
       throws SQLException {
-    return control.isPlainText() && backend.values().keepTextual(statement)
-        ? new ShardSql(sql.shard(), sql.sql(), sql.arguments(), sql.tables(), false)
-        : sql;
+    return control.isPlainText() && backend.values().keepTextual(statement) ? sql.once() : sql;
   }
 
   /** All copies of a broadcast table give the same, and Sherd's own statements concern no one. */
@@ -234,6 +238,11 @@ public final class ShardExecutor {
   }
 
   long update(ShardConnection connection, ShardSql given) throws SQLException {
+    if (given.arguments().size() == 1
+        && given.arguments().get(0) instanceof Argument.Streamed rows) {
+      control.check();
+      return connection.call(physical -> backend.values().stream(physical, given.sql(), rows));
+    }
     ShardSql sql = connection.pipelined(given);
     PreparedStatement statement = null;
     try {

@@ -126,7 +126,7 @@ public final class ShardRows implements Rows {
 
   @Override
   public void close() throws SQLException {
-    if (closed) {
+    if (closed || executor.control().keepsOpen(this)) {
       return;
     }
     closed = true;

@@ -8,6 +8,7 @@ import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.error.Classified;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.Diagnostic;
 import dev.sherd.internal.session.Session;
@@ -36,6 +37,8 @@ public final class StatementControl {
 
   private int timeoutSeconds;
   private int fetchSize;
+  private boolean scrolls;
+  private @Nullable List<ShardRows> kept;
   private long maxRows;
   private @Nullable SQLWarning warnings;
   private List<Diagnostic> conditions = List.of();
@@ -256,5 +259,31 @@ public final class StatementControl {
             error.getErrorCode(),
             failure.kind() == FailureKind.STOPPED ? null : error),
         failure);
+  }
+
+  /** Makes the statement's results scrollable. */
+  public void scroll() {
+    scrolls = true;
+  }
+
+  public boolean scrolls() {
+    return scrolls;
+  }
+
+  /**
+   * Returns whether a physical result must stay open, since the application may come back to it.
+   */
+  boolean keepsOpen(ShardRows rows) {
+    return kept != null && kept.add(rows);
+  }
+
+  /** Runs work, and adds to the list the physical results that it would have closed. */
+  public void keepingOpen(List<ShardRows> results, SqlTask work) throws SQLException {
+    kept = results;
+    try {
+      work.run();
+    } finally {
+      kept = null;
+    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.sherd.internal.jdbc;
 
+import dev.sherd.internal.backend.Reflection;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.result.SelfWrapper;
 import dev.sherd.internal.session.Session;
@@ -95,9 +96,9 @@ final class ClusterMetaData implements InvocationHandler {
       case "getRowIdLifetime" -> RowIdLifetime.ROWID_UNSUPPORTED;
       case "getResultSetHoldability" -> connection.getHoldability();
       case "supportsResultSetHoldability" -> arguments[0].equals(connection.getHoldability());
-      case "supportsResultSetType" -> arguments[0].equals(ResultSet.TYPE_FORWARD_ONLY);
+      case "supportsResultSetType" -> connection.supportsResultType((Integer) arguments[0]);
       case "supportsResultSetConcurrency" ->
-          arguments[0].equals(ResultSet.TYPE_FORWARD_ONLY)
+          connection.supportsResultType((Integer) arguments[0])
               && arguments[1].equals(ResultSet.CONCUR_READ_ONLY);
       case "getTables" ->
           onSchema(

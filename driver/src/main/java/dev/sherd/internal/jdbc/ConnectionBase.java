@@ -80,8 +80,22 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
     }
   }
 
-  private static void checkResultKind(int type, int concurrency) throws SQLException {
+  /** SQLite's driver cannot scroll. */
+  final boolean supportsResultType(int type) throws SQLException {
+    return type == ResultSet.TYPE_FORWARD_ONLY
+        || (type == ResultSet.TYPE_SCROLL_INSENSITIVE
+            && ask(session -> session.cluster().backend().scrolls()));
+  }
+
+  private static <S extends Statement> S ofType(int type, S statement) {
     if (type != ResultSet.TYPE_FORWARD_ONLY) {
+      ((StatementBase) statement).control.scroll();
+    }
+    return statement;
+  }
+
+  private void checkResultKind(int type, int concurrency) throws SQLException {
+    if (!supportsResultType(type)) {
       throw Unsupported.scrolling();
     }
     if (concurrency != ResultSet.CONCUR_READ_ONLY) {
@@ -109,7 +123,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
   @Override
   public Statement createStatement(int type, int concurrency) throws SQLException {
     checkResultKind(type, concurrency);
-    return createStatement();
+    return ofType(type, createStatement());
   }
 
   @Override
@@ -142,7 +156,7 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
   public PreparedStatement prepareStatement(String sql, int type, int concurrency)
       throws SQLException {
     checkResultKind(type, concurrency);
-    return prepareStatement(sql);
+    return ofType(type, prepareStatement(sql));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.sherd.internal.jdbc;
 
 import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.query.cursor.ScrollingCursor;
 import dev.sherd.internal.result.ColumnsMetaData;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ReadOnlyResultSet;
@@ -30,8 +31,8 @@ import java.util.Arrays;
 import java.util.Calendar;
 import org.jspecify.annotations.Nullable;
 
-/** The one ResultSet that applications see. Each getter goes straight to the value's holder. */
-final class CursorResultSet extends ReadOnlyResultSet {
+/** The ResultSet that applications see. Each getter goes straight to the value's holder. */
+sealed class CursorResultSet extends ReadOnlyResultSet permits ScrollableResultSet {
   private enum Position {
     BEFORE_FIRST,
     /** Still before the first row, but the cursor has moved to it to see that there is one. */
@@ -51,7 +52,7 @@ final class CursorResultSet extends ReadOnlyResultSet {
   private @Nullable ResultSet lastHolder;
   private @Nullable ResultSetMetaData metaData;
 
-  private CursorResultSet(
+  CursorResultSet(
       Cursor cursor, @Nullable LogicalStatement statement, long maxRows, int maxFieldSize) {
     super(statement == null ? 0 : statement.control.fetchSize());
     this.cursor = cursor;
@@ -60,7 +61,12 @@ final class CursorResultSet extends ReadOnlyResultSet {
     this.maxFieldSize = maxFieldSize;
   }
 
-  static CursorResultSet ofQuery(Cursor cursor, LogicalStatement statement) {
+  static CursorResultSet ofQuery(Cursor cursor, LogicalStatement statement) throws SQLException {
+    if (statement.control.scrolls()) {
+      return new ScrollableResultSet(
+          statement.connection.lock.call(() -> ScrollingCursor.of(cursor, statement.control)),
+          statement);
+    }
     return new CursorResultSet(
         cursor, statement, statement.control.maxRows(), statement.maxFieldSize());
   }
@@ -84,6 +90,14 @@ final class CursorResultSet extends ReadOnlyResultSet {
     position = Position.ON_ROW;
     rowsRead++;
     return true;
+  }
+
+  /** For a subclass that has moved the cursor itself. Returns its argument. */
+  final boolean moved(boolean onRow) throws SQLException {
+    lastHolder = null;
+    width = cursor.width();
+    position = onRow ? Position.ON_ROW : Position.EXHAUSTED;
+    return onRow;
   }
 
   private boolean fetch() throws SQLException {

@@ -2,6 +2,7 @@ package dev.sherd.internal.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Reflection;
 import dev.sherd.internal.engine.RoutineCall;
 import dev.sherd.internal.sql.SqlState;
 import java.lang.reflect.InvocationHandler;

@@ -3,6 +3,7 @@ package dev.sherd.internal.jdbc;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.engine.Engine;
 import dev.sherd.internal.engine.RoutineCall;
+import dev.sherd.internal.engine.Scripts;
 import dev.sherd.internal.job.transfer.Importer;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.sql.SqlState;
@@ -67,6 +68,12 @@ public class LogicalConnection extends ConnectionBase {
     return lock.<T>call(() -> work.on(engine().session()));
   }
 
+  @Override
+  protected final Object as(Class<?> type) {
+    Object api = engine.session().cluster().backend().driverApi(type, new ConnectionApiHost(this));
+    return api == null ? this : api;
+  }
+
   final String displayUrl() {
     return config.displayUrl();
   }
@@ -84,7 +91,8 @@ public class LogicalConnection extends ConnectionBase {
   @Override
   final PreparedStatement prepare(String sql, KeyRequest keys) throws SQLException {
     return remember(
-        new LogicalPreparedStatement(this, engine().prepare(LogicalStatement.checkSql(sql), keys)));
+        new LogicalPreparedStatement(
+            this, new Scripts(engine()).prepareAll(LogicalStatement.checkSql(sql), keys)));
   }
 
   @Override

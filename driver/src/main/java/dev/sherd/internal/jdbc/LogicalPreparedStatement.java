@@ -3,6 +3,7 @@ package dev.sherd.internal.jdbc;
 import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.engine.Engine;
 import dev.sherd.internal.engine.Prepared;
+import dev.sherd.internal.engine.Scripts;
 import dev.sherd.internal.exec.BatchOutcome;
 import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.plan.KeyRequest;
@@ -18,16 +19,23 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one planned statement with the parameters that have been set. */
+/** Runs a planned statement, or several, with the parameters that have been set. */
 final class LogicalPreparedStatement extends ParameterSetters {
+  private final List<Prepared> statements;
   private final Prepared prepared;
   private final @Nullable Argument[] parameters;
   private List<@Nullable Argument[]> entries = new ArrayList<>();
 
-  LogicalPreparedStatement(LogicalConnection connection, Prepared prepared) throws SQLException {
+  LogicalPreparedStatement(LogicalConnection connection, List<Prepared> statements)
+      throws SQLException {
     super(connection);
-    this.prepared = prepared;
-    this.parameters = new Argument[prepared.parameterCount()];
+    this.statements = statements;
+    this.prepared = statements.get(0);
+    int count = 0;
+    for (Prepared each : statements) {
+      count += each.parameterCount();
+    }
+    this.parameters = new Argument[count];
   }
 
   @Override
@@ -45,7 +53,12 @@ final class LogicalPreparedStatement extends ParameterSetters {
   private void run(ResultKind expected) throws SQLException {
     TimeLimits earlier = connection.lock.enter();
     try {
-      results.show(startExecution().execute(prepared, parameters, expected, control));
+      if (statements.size() == 1) {
+        results.show(startExecution().execute(prepared, parameters, expected, control));
+      } else {
+        results.showFirst(
+            new Scripts(startExecution()).executeAll(statements, parameters, expected, control));
+      }
     } finally {
       connection.lock.exit(earlier);
     }
@@ -77,6 +90,10 @@ final class LogicalPreparedStatement extends ParameterSetters {
   @Override
   public void addBatch() throws SQLException {
     checkOpen();
+    if (statements.size() > 1) {
+      throw SqlState.REFUSED.error(
+          "An entry of a batch must be one statement. Prepare each by itself.");
+    }
     entries.add(parameters.clone());
   }
 

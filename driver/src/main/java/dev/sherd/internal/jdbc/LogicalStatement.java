@@ -1,10 +1,11 @@
 package dev.sherd.internal.jdbc;
 
 import dev.sherd.internal.engine.Engine;
+import dev.sherd.internal.engine.Scripts;
+import dev.sherd.internal.error.BatchFailure;
 import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.sql.SqlState;
-import java.sql.BatchUpdateException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -53,7 +54,7 @@ class LogicalStatement extends StatementBase {
     connection.lock.run(
         () ->
             results.showFirst(
-                startExecution().executeText(checkSql(sql), keys, expected, control)));
+                new Scripts(startExecution()).executeText(checkSql(sql), keys, expected, control)));
   }
 
   @Override
@@ -96,15 +97,10 @@ class LogicalStatement extends StatementBase {
       try {
         counts[i] = executeForCount(entries.get(i), KeyRequest.NONE);
       } catch (SQLException e) {
-        BatchUpdateException failure =
-            new BatchUpdateException(
-                "Entry " + (i + 1) + " of the batch failed: " + e.getMessage(),
-                e.getSQLState(),
-                e.getErrorCode(),
-                Arrays.copyOf(counts, i),
-                e);
-        failure.setNextException(e);
-        throw failure;
+        throw new BatchFailure(
+            "Entry " + (i + 1) + " of the batch failed: " + e.getMessage(),
+            Arrays.copyOf(counts, i),
+            e);
       }
     }
     results.discardAll();

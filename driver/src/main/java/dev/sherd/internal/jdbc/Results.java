@@ -21,13 +21,13 @@ final class Results {
     this.statement = statement;
   }
 
-  void show(Outcome outcome) {
+  void show(Outcome outcome) throws SQLException {
     count = outcome.count();
     rows = outcome.rows() == null ? null : CursorResultSet.ofQuery(outcome.rows(), statement);
     showKeys(outcome.keys());
   }
 
-  void showFirst(List<Outcome> outcomes) {
+  void showFirst(List<Outcome> outcomes) throws SQLException {
     waiting = outcomes.subList(1, outcomes.size());
     show(outcomes.get(0));
   }

@@ -225,13 +225,16 @@ abstract class StatementBase extends SelfWrapper implements Statement {
   @Override
   public void setFetchDirection(int direction) throws SQLException {
     checkOpen();
-    Unsupported.checkFetchDirection(direction);
+    boolean backwards =
+        direction == ResultSet.FETCH_REVERSE || direction == ResultSet.FETCH_UNKNOWN;
+    Unsupported.checkFetchDirection(
+        backwards && control.scrolls() ? ResultSet.FETCH_FORWARD : direction);
   }
 
   @Override
   public int getResultSetType() throws SQLException {
     checkOpen();
-    return ResultSet.TYPE_FORWARD_ONLY;
+    return control.scrolls() ? ResultSet.TYPE_SCROLL_INSENSITIVE : ResultSet.TYPE_FORWARD_ONLY;
   }
 
   @Override

@@ -187,8 +187,16 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** A statement for the caller's use alone, until {@link #giveBack}. */
   @Override
   public PreparedStatement prepare(ShardSql sql) throws SQLException {
+    return prepare(sql, false);
+  }
+
+  public PreparedStatement prepare(ShardSql sql, boolean scrolls) throws SQLException {
     flush();
     pipeline.clear();
+    if (scrolls) {
+      return connection.prepareStatement(
+          sql.sql(), ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY);
+    }
     int epoch = pool.statementEpoch();
     if (statementEpoch != epoch) {
       statementEpoch = epoch;

@@ -23,7 +23,7 @@ public final class Descriptions {
         physical -> {
           try (PreparedStatement statement = physical.prepareStatement(sql.sql())) {
             connection.bind(statement, sql);
-            ResultSetMetaData columns = statement.getMetaData();
+            ResultSetMetaData columns = execution.backend().describe(statement);
             return columns == null || width(columns) == 0
                 ? null
                 : Rows.columnsOf(columns).stream().map(execution.shards()::logical).toList();

@@ -5,13 +5,21 @@ import java.sql.SQLException;
 import java.sql.Wrapper;
 import org.jspecify.annotations.Nullable;
 
-/** Unwraps only to itself: a shard's object in the application's hands would bypass routing. */
+/**
+ * Unwraps only to objects of Sherd's: a shard's object in the application's hands would bypass
+ * routing.
+ */
 public abstract class SelfWrapper implements Wrapper {
   protected SelfWrapper() {}
 
   @Override
   public final <T> T unwrap(Class<T> type) throws SQLException {
-    return unwrap(this, type);
+    return unwrap(type == null ? this : as(type), type);
+  }
+
+  /** An object of Sherd's that has this type, or else this one. */
+  protected Object as(Class<?> type) {
+    return this;
   }
 
   /** The same, for an object that cannot extend this class. */
@@ -27,6 +35,6 @@ public abstract class SelfWrapper implements Wrapper {
 
   @Override
   public final boolean isWrapperFor(@Nullable Class<?> type) {
-    return type != null && type.isInstance(this);
+    return type != null && type.isInstance(as(type));
   }
 }

@@ -13,7 +13,8 @@ public final class Unsupported {
   }
 
   public static SQLException scrolling() {
-    return feature("scrollable result sets. Use TYPE_FORWARD_ONLY and read the rows with next()");
+    return feature(
+        "scrolling in this kind of result set. Read the rows with next(), or on a server ask for TYPE_SCROLL_INSENSITIVE");
   }
 
   public static SQLException updating() {

@@ -16,6 +16,9 @@ public sealed interface SessionCommand {
   record Begin(TransactionOptions options, boolean immediate, boolean snapshot)
       implements SessionCommand {}
 
+  /** DISCARD ALL. */
+  record Discard() implements SessionCommand {}
+
   /** COMMIT or ROLLBACK. */
   record End(boolean commit) implements SessionCommand {}
 

@@ -35,8 +35,15 @@ public final class SessionCommandParser {
     return STARTS.contains(tokens.get(0).word()) && !SetParser.setsUserVariablesOnly(tokens);
   }
 
+  public static boolean discardsAll(Tokens tokens) {
+    return tokens.size() == 2 && tokens.get(0).is("DISCARD") && tokens.get(1).is("ALL");
+  }
+
   static SessionCommand parse(Tokens tokens) throws SQLException {
     TokenReader in = new TokenReader(tokens);
+    if (discardsAll(tokens)) {
+      return new SessionCommand.Discard();
+    }
     return switch (in.next().word()) {
       case "BEGIN", "START" -> begin(in);
       case "COMMIT", "END" -> end(in, true);

@@ -52,6 +52,8 @@ public record SessionCommands(Session session) {
       transactions.rollbackTo(rollback.savepoint());
     } else if (command instanceof SessionCommand.Release release) {
       transactions.release(release.savepoint());
+    } else if (command instanceof SessionCommand.Discard) {
+      session.settings().discardAll();
     } else if (command instanceof SessionCommand.Use use) {
       session.settings().useDatabase(use.database());
     } else if (command instanceof SessionCommand.SetAutoCommit autoCommit) {

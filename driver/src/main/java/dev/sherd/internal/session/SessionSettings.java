@@ -236,6 +236,19 @@ public final class SessionSettings {
     }
   }
 
+  /** As {@link #reset}, but for the isolation level too, as PostgreSQL's DISCARD ALL. */
+  void discardAll() throws SQLException {
+    if (transactions.inTransaction()) {
+      SQLException error =
+          SqlState.exception("DISCARD ALL cannot run inside a transaction.", "25001", 0, null);
+      transactions.abortIfErrorsDo(error);
+      throw error;
+    }
+    state = state.without(setting -> !setting.key().equals(Setting.READ_ONLY));
+    leases.startAfresh();
+    forgetWhatWasLearned();
+  }
+
   private void forgetWhatWasLearned() {
     session.view().forgetSettings();
     transactions.defaults().forgetIsolation();

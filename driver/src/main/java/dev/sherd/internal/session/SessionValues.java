@@ -55,6 +55,11 @@ public final class SessionValues {
     lastValue = null;
   }
 
+  public void forgetSequences() {
+    current.clear();
+    lastValue = null;
+  }
+
   public boolean hasLastValue() {
     return lastValue != null;
   }

@@ -1,6 +1,8 @@
 package dev.sherd.internal.write;
 
 import dev.sherd.internal.backend.GeneratedKeys.Watch;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.diagnostics.PlanStep;
@@ -13,6 +15,7 @@ import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Insert;
@@ -24,6 +27,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Runs an INSERT. */
 public final class InsertExecutor {
@@ -74,7 +78,7 @@ public final class InsertExecutor {
     execution.took(PlanStep.INSERT);
     execution.readForWrite();
     // A row's parent in the same table may be in a later part.
-    int part = refersToItself(table) ? given.rows() : 5 * ROWS_AT_ONCE;
+    int part = refersToItself(table) || gateway.streamsRows ? given.rows() : 5 * ROWS_AT_ONCE;
     execution
         .atomicity()
         .atomically(
@@ -158,7 +162,7 @@ public final class InsertExecutor {
       // RETURNING must give the rows in the order of the input, so only neighbours go together.
       while (to < rows.size()
           && !singleRows
-          && !keys.needSingleRows()
+          && (gateway.streamsRows || !keys.needSingleRows())
           && (!result.returnsRows() || rows.get(to).place().equals(rows.get(from).place()))) {
         to++;
       }
@@ -174,6 +178,10 @@ public final class InsertExecutor {
    * @param form the plan, with or without its conflict clause
    */
   long send(InsertPlan form, List<InsertPlan.Row> rows) throws SQLException {
+    List<ShardSql> streams = gateway.streamsRows ? streams(rows) : null;
+    if (streams != null) {
+      return gateway.sendRows(table, streams, result);
+    }
     List<ShardSql> statements = statements(form, rows, execution.ring());
     Watch watch =
         form.conflict() == Insert.Conflict.UPDATE
@@ -190,6 +198,17 @@ public final class InsertExecutor {
     if (rows.size() == 1 && !plan.table().broadcast()) {
       return plan.write(rows.get(0).place().shard(), rows);
     }
+    Map<Placement, List<InsertPlan.Row>> groups = byPhysicalTable(rows, ring);
+    List<ShardSql> statements = new ArrayList<>();
+    for (Map.Entry<Placement, List<InsertPlan.Row>> group : groups.entrySet()) {
+      statements.addAll(plan.write(group.getKey().shard(), group.getValue()));
+    }
+    statements.sort(Comparator.comparingInt(ShardSql::shard));
+    return statements;
+  }
+
+  private static Map<Placement, List<InsertPlan.Row>> byPhysicalTable(
+      List<InsertPlan.Row> rows, Ring ring) {
     Map<Placement, List<InsertPlan.Row>> groups = new LinkedHashMap<>();
     for (InsertPlan.Row row : rows) {
       for (int shard : row.place().shards(ring)) {
@@ -197,10 +216,31 @@ public final class InsertExecutor {
         groups.computeIfAbsent(physical, each -> new ArrayList<>()).add(row);
       }
     }
-    List<ShardSql> statements = new ArrayList<>();
-    for (Map.Entry<Placement, List<InsertPlan.Row>> group : groups.entrySet()) {
-      statements.addAll(plan.write(group.getKey().shard(), group.getValue()));
+    return groups;
+  }
+
+  /** Null if a default is among the values, whose text might be read otherwise than it is cast. */
+  private @Nullable List<ShardSql> streams(List<InsertPlan.Row> rows) {
+    if (!rows.get(0).values().stream().allMatch(Argument.Bound.class::isInstance)) {
+      return null;
     }
+    String columns =
+        execution.syntax().quoteNames(plan.columns().stream().map(Column::name).toList());
+    List<ShardSql> statements = new ArrayList<>();
+    byPhysicalTable(rows, execution.ring())
+        .forEach(
+            (place, group) -> {
+              ObjectName name = table.physical(place.partition());
+              statements.add(
+                  new ShardSql(
+                      place.shard(),
+                      name.quoted(execution.syntax()) + " (" + columns + ")",
+                      List.of(
+                          new Argument.Streamed(
+                              group.stream().map(InsertPlan.Row::values).toList())),
+                      List.of(name.name()),
+                      false));
+            });
     statements.sort(Comparator.comparingInt(ShardSql::shard));
     return statements;
   }

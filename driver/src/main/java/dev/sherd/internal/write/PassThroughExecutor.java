@@ -189,7 +189,7 @@ public final class PassThroughExecutor {
       ResultKind expected)
       throws SQLException {
     KeyRequest keys = keyRules.forDriver(asked, inserts);
-    ShardSql sql = keys.wanted() ? uncached(given) : given;
+    ShardSql sql = keys.wanted() ? uncached(given) : execution.shards().forQuery(given);
     PreparedStatement statement = null;
     try {
       statement = prepare(connection, sql, keys);
@@ -263,10 +263,10 @@ public final class PassThroughExecutor {
     return new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false);
   }
 
-  private static PreparedStatement prepare(
-      ShardConnection connection, ShardSql sql, KeyRequest keys) throws SQLException {
+  private PreparedStatement prepare(ShardConnection connection, ShardSql sql, KeyRequest keys)
+      throws SQLException {
     if (!keys.wanted()) {
-      return connection.prepare(sql);
+      return connection.prepare(sql, control.scrolls());
     }
     if (!keys.names().isEmpty()) {
       return connection

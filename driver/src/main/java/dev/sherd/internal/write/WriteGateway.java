@@ -44,6 +44,7 @@ public final class WriteGateway {
   private final List<RowListener> listeners;
   private final Footprint footprint;
   private boolean changingRows;
+  boolean streamsRows;
   private @Nullable RepeatedRows repeated;
 
   /** Writes rows, and adds what became of each to the list, if {@link #reportsRows}. */
@@ -65,9 +66,14 @@ public final class WriteGateway {
 
   // ---- Statements
 
-  /** The INSERT that is run next has these rows in place of its own. */
-  public WriteGateway with(RepeatedRows rows) {
+  /**
+   * The INSERT that is run next has these rows in place of its own.
+   *
+   * @param texts whether their values are texts of no type, which a shard can take as a stream
+   */
+  public WriteGateway with(RepeatedRows rows, boolean texts) {
     repeated = rows;
+    streamsRows = texts;
     return this;
   }
 

@@ -64,6 +64,12 @@ public sealed interface Argument {
     }
   }
 
+  /**
+   * Rows of bound values, for the backend's own way of loading. Their statement's text is just the
+   * table with its list of columns.
+   */
+  record Streamed(List<List<@Nullable Argument>> rows) implements Argument {}
+
   /** Several values in the place of one, as the list of an IN. Never empty. */
   record Many(List<Argument> values) implements Argument {}
 

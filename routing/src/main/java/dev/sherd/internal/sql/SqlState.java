@@ -2,7 +2,6 @@ package dev.sherd.internal.sql;
 
 import java.sql.SQLDataException;
 import java.sql.SQLException;
-import java.sql.SQLFeatureNotSupportedException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLSyntaxErrorException;
@@ -76,7 +75,7 @@ public enum SqlState {
   public static SQLException exception(
       String message, @Nullable String state, int vendorCode, @Nullable Throwable cause) {
     return switch (state == null || state.length() < 2 ? "" : state.substring(0, 2)) {
-      case "0A" -> new SQLFeatureNotSupportedException(message, state, vendorCode, cause);
+      case "0A" -> new Refusal(message, state, vendorCode, cause);
       case "08" -> new SQLNonTransientConnectionException(message, state, vendorCode, cause);
       case "22" -> new SQLDataException(message, state, vendorCode, cause);
       case "23" -> new SQLIntegrityConstraintViolationException(message, state, vendorCode, cause);

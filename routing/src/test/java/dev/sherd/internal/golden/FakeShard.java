@@ -13,6 +13,8 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,7 +69,17 @@ final class FakeShard implements Describer {
       }
     } else if (in.accept("CREATE", "VIEW")) {
       ObjectName name = name(in);
+      Matcher columns = Pattern.compile("AS SELECT (\\w+(, \\w+)*) FROM").matcher(sql);
       tables.put(name, new FakeTable(backend));
+      if (columns.find()) {
+        tables.remove(name);
+        run(
+            "CREATE TABLE "
+                + name.name()
+                + " ("
+                + columns.group(1).replace(",", " int,")
+                + " int)");
+      }
       storedCode.put("The view " + name, sql);
     } else if (in.accept("CREATE", "TRIGGER")) {
       storedCode.put("The trigger " + in.name(), sql);

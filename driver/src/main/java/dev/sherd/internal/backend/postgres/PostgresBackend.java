@@ -3,6 +3,7 @@ package dev.sherd.internal.backend.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.ApiHost;
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.ConnectionDefaults;
 import dev.sherd.internal.backend.DdlRules;
@@ -31,6 +32,8 @@ import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Tokens;
 import java.net.URLDecoder;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +42,9 @@ import java.util.Properties;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.QueryExecutor;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /** PostgreSQL servers, through pgjdbc. */
 public final class PostgresBackend implements Backend {
@@ -300,5 +306,29 @@ public final class PostgresBackend implements Backend {
   @Override
   public ConnectionDefaults connectionDefaults() {
     return defaults;
+  }
+
+  @Override
+  public @Nullable Object driverApi(Class<?> type, ApiHost host) {
+    // By name, since the driver's classes may be out of this class loader's sight.
+    return type.getName().matches("org\\.postgresql\\.(PGConnection|core\\.BaseConnection)")
+        ? PostgresApi.of(host)
+        : null;
+  }
+
+  /** Under the simple protocol pgjdbc would run the statement. */
+  @Override
+  public @Nullable ResultSetMetaData describe(PreparedStatement statement) throws SQLException {
+    if (!"simple".equals(config.backendOption("preferQueryMode"))) {
+      return statement.getMetaData();
+    }
+    QueryExecutor executor =
+        statement.getConnection().unwrap(BaseConnection.class).getQueryExecutor();
+    executor.setPreferQueryMode(PreferQueryMode.EXTENDED);
+    try {
+      return statement.getMetaData();
+    } finally {
+      executor.setPreferQueryMode(PreferQueryMode.SIMPLE);
+    }
   }
 }

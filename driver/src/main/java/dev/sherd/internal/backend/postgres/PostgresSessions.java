@@ -150,6 +150,12 @@ record PostgresSessions(ClusterConfig config) implements SessionSupport {
       return false;
     }
     Jdbc.execute(connection, "DISCARD ALL");
+    try {
+      // The driver keeps those that have come, and would give them to the next borrower.
+      connection.getClass().getMethod("getNotifications").invoke(connection);
+    } catch (ReflectiveOperationException e) {
+      return false;
+    }
     connection.setClientInfo(
         "ApplicationName",
         Objects.requireNonNullElse(

@@ -227,6 +227,12 @@ final class PostgresValues implements Values {
     }
   }
 
+  @Override
+  public long stream(Connection connection, String table, Argument.Streamed rows)
+      throws SQLException {
+    return PostgresCopyIn.send(connection, table, rows);
+  }
+
   private static void send(
       Connection connection, PreparedStatement insert, List<Argument.Fetched[]> rows)
       throws SQLException {

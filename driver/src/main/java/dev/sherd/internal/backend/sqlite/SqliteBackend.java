@@ -404,4 +404,14 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
   public TableCloner cloner() {
     return new SqliteTableCloner();
   }
+
+  @Override
+  public boolean scrolls() {
+    return false;
+  }
+
+  @Override
+  public boolean preparesSeveralStatements() {
+    return false;
+  }
 }

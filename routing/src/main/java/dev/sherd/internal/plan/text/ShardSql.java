@@ -26,4 +26,9 @@ public record ShardSql(
   public ShardSql on(int otherShard) {
     return new ShardSql(otherShard, sql, arguments, tables, reusable);
   }
+
+  /** The same, for a statement that is not to be kept prepared. */
+  public ShardSql once() {
+    return new ShardSql(shard, sql, arguments, tables, false);
+  }
 }

@@ -1,4 +1,4 @@
-package dev.sherd.internal.jdbc;
+package dev.sherd.internal.backend;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -6,10 +6,10 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** Passes a proxy's call on to an object of the backend's driver. */
-final class Reflection {
+public final class Reflection {
   private Reflection() {}
 
-  static @Nullable Object invoke(Method method, Object target, Object @Nullable [] arguments)
+  public static @Nullable Object invoke(Method method, Object target, Object @Nullable [] arguments)
       throws SQLException {
     try {
       return method.invoke(target, arguments);
