@@ -55,6 +55,7 @@ class ArchitectureTest {
           "admin",
           "engine",
           "jdbc",
+          "frameworks",
           "dev.sherd",
           "dev.sherd.hibernate");
 

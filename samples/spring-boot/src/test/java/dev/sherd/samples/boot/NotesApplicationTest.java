@@ -10,6 +10,7 @@ import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Threads;
 import java.util.List;
 import javax.sql.DataSource;
+import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.BeforeAll;
 import org.springframework.boot.logging.LoggingInitializationContext;
 import org.springframework.boot.logging.LoggingSystem;
@@ -53,6 +54,8 @@ class NotesApplicationTest {
               "The busiest authors: [author1, author2]",
               "Of 6 by author1: [first note, note 108]");
     }
+    assertThat(Flyway.configure().dataSource(url, null, null).load().migrate().initialSchemaVersion)
+        .isEqualTo("3");
     assertThat(sherd.lines(HISTORY)).isEqualTo(history);
     assertThat(sherd.route("SELECT * FROM note WHERE author = 'author1'").shards())
         .containsExactly(cluster.shardOf("author1"));
