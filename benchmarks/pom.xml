@@ -62,7 +62,6 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.mariadb.jdbc</groupId>
@@ -311,6 +310,29 @@
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>dev.sherd.benchmarks.lookup.Lookups</argument>
+              </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- mvn -q -Dquick -Pbulk -pl benchmarks -am compile -->
+    <profile>
+      <id>bulk</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <arguments>
+                <argument>-Druns=${runs}</argument>
+                <argument>-Dcluster.url=${cluster.url}</argument>
+                <argument>-Dplain.url=${plain.url}</argument>
+                <argument>-Xmx128m</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.sherd.benchmarks.bulk.LargeStatements</argument>
               </arguments>
             </configuration>
           </plugin>

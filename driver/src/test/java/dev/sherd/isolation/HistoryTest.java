@@ -139,7 +139,8 @@ class HistoryTest {
       Await.untilPasses(() -> assertThat(cluster.preparedBranches(shard)).isEmpty());
     }
     assertThat(anomalies(cluster.sherd())).isEmpty();
-    assertThat(history.errors().keySet()).allMatch(state -> state.matches("40(001|P01)/.*"));
+    // A paused JVM can hold SQLite's lock past busy_timeout, as it would one file's.
+    assertThat(history.errors().keySet()).allMatch(state -> state.matches("40(001|P01)/.*|null/5"));
     report(cluster.backend(), counts.toString());
   }
 

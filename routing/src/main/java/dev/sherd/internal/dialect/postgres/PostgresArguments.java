@@ -53,6 +53,11 @@ final class PostgresArguments {
       if (value == null) {
         return null;
       }
+      if (value instanceof String text
+          && bound.setter() == Setter.TYPED_OBJECT
+          && bound.sqlType() == Types.OTHER) {
+        return new Untyped(Texts.asSent(text));
+      }
       known = sendsAsItIs(bound, value) ? bound(value, bound.detail()) : null;
     } else if (argument instanceof Argument.Literal literal) {
       if (literal.text().equalsIgnoreCase("null")) {
