@@ -110,10 +110,6 @@ class CompoundWriteTest {
         WITH g AS (DELETE FROM own_seen RETURNING id) SELECT count(*) FROM t, own
         WITH q AS (SELECT w FROM sorted x (i, w)), g AS (UPDATE t SET n = 0) SELECT min(w) FROM q
         WITH g AS (DELETE FROM t RETURNING id) MERGE INTO own USING g ON true WHEN MATCHED THEN DELETE
-        MERGE INTO t USING (SELECT 2 AS id) s ON id = id WHEN MATCHED THEN DELETE
-        MERGE INTO t USING (SELECT 2 AS id, 5 AS n) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = n + 1
-        MERGE INTO t USING (SELECT 2 AS id, 'x' AS "user") s ON t.id = s.id WHEN MATCHED THEN UPDATE SET name = user
-        MERGE INTO t USING (SELECT 9, 9, 'x') s ON false WHEN NOT MATCHED THEN INSERT VALUES (s.*)
         """
             .lines()
             .toList(),

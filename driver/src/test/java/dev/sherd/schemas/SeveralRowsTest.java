@@ -30,7 +30,15 @@ MERGE INTO t x USING (VALUES (1, 11), (11, 12)) v (old, new) ON x.id = v.old WHE
 MERGE INTO t USING s a JOIN s b ON b.sid = a.sid + 1 ON id = a.ref WHEN MATCHED AND n > (SELECT min(n) FROM t) THEN UPDATE SET (n, note) = (b.delta, 'next')
 MERGE INTO t USING t AS copy ON t.id = copy.id + 1 WHEN NOT MATCHED THEN INSERT (id, n) VALUES (copy.id + 1, n)
 MERGE INTO t USING (SELECT 1 WHERE false) e ON true WHEN MATCHED THEN DELETE
+MERGE INTO t USING (SELECT 3 AS id, 'x' AS "user") s ON t.id = s.id WHEN MATCHED THEN UPDATE SET note = left(user, 9)
 """);
+    twin.fails("MERGE INTO t USING (SELECT 2 AS id) s ON id = id WHEN MATCHED THEN DELETE");
+    twin.fails(
+        "MERGE INTO t USING (SELECT 2 AS id, 5 AS n) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = n + 1");
+    twin.cluster()
+        .refuses(
+            "MERGE INTO t USING (SELECT 9, 9, 'x') s ON false WHEN NOT MATCHED THEN INSERT VALUES (s.*)",
+            "Name each column");
     twin.fails(
         "MERGE INTO t USING (VALUES (3), (3)) v (k) ON id = k WHEN MATCHED THEN UPDATE SET n = 0");
     twin.fails(

@@ -56,6 +56,8 @@ public record Syntax(Set<Feature> features, int version) {
      * It has the standard's keyword forms, such as ANY, INTERVAL, LOCALTIME and POSITION(a IN b).
      */
     KEYWORD_EXPRESSIONS,
+    /** USER, SESSION_USER, CURRENT_ROLE and CURRENT_SCHEMA are calls without parentheses. */
+    SESSION_KEYWORDS,
     /** Any expression may follow INTERVAL. */
     INTERVAL_EXPRESSIONS,
     /** The name of any type may stand before a string, as a cast. */

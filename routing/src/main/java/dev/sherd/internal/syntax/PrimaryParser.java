@@ -25,6 +25,8 @@ final class PrimaryParser {
           """
           LOCALTIME LOCALTIMESTAMP CURRENT_USER CURRENT_CATALOG UTC_TIMESTAMP UTC_DATE UTC_TIME
           """);
+  private static final Set<String> SESSION_KEYWORDS =
+      Set.of("USER", "SESSION_USER", "CURRENT_ROLE", "CURRENT_SCHEMA");
   private static final Set<String> NEVER_OPERANDS =
       Set.of(
           "SELECT", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "AND", "OR",
@@ -135,7 +137,9 @@ final class PrimaryParser {
       Expr operand = primary();
       return new Expr.Other(in.since(start), word, List.of(operand));
     }
-    if ((CLOCK_KEYWORDS.contains(word) || (standard && STANDARD_KEYWORDS.contains(word)))
+    if ((CLOCK_KEYWORDS.contains(word)
+            || (standard && STANDARD_KEYWORDS.contains(word))
+            || (in.has(Feature.SESSION_KEYWORDS) && SESSION_KEYWORDS.contains(word)))
         && !in.peek(1).is("(")) {
       in.next();
       return plainCall(start, Syntax.lowerAscii(word), List.of());

@@ -60,6 +60,7 @@ public final class PostgresDialect implements Dialect {
           Feature.TABLE_QUERIES,
           Feature.ALIASED_JOINS,
           Feature.EMPTY_SELECT_LISTS,
+          Feature.SESSION_KEYWORDS,
           Feature.ROLLUP_AND_CUBE,
           Feature.WHOLE_ROW_REFERENCES,
           Feature.FUNCTIONS_NAME_COLUMNS,
