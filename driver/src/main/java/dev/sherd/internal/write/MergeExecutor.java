@@ -19,6 +19,7 @@ final class MergeExecutor {
   private final Set<List<@Nullable Object>> changed = new HashSet<>();
 
   /** A statement, with its source row and the key of its target row. */
+  @SuppressWarnings("ArrayRecordComponent") // Actions are never compared.
   private record Action(String sql, Argument.Fetched[] source, Argument.Fetched[] key) {}
 
   MergeExecutor(CompoundExecutor statements, CompoundPlan.Merge plan) {
