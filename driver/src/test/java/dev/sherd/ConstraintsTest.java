@@ -48,7 +48,8 @@ class ConstraintsTest {
             CREATE TABLE c (id int PRIMARY KEY, o int, FOREIGN KEY (o) REFERENCES old (id)) => cascades
             CREATE TABLE c (n varchar(9), FOREIGN KEY (n) REFERENCES t (name)) DISTRIBUTED BY SINGLE => no unique key
             UPDATE kinds SET id = 2 => would cascade
-            [sqlite] CREATE TABLE c (id int PRIMARY KEY, o int REFERENCES later (id)) => does not exist
+            [sqlite]         CREATE TABLE c (id int PRIMARY KEY, o int REFERENCES later (id) ON DELETE SET DEFAULT) => SET DEFAULT
+
             [sqlite] INSERT INTO odd VALUES (1, 1, 'a') ON CONFLICT DO UPDATE SET name = 'b' => partial
             [postgresql] ALTER TABLE odd DROP CONSTRAINT odd_pkey => primary key
             [postgresql] ALTER TABLE t DROP CONSTRAINT t_code_key => part

@@ -201,7 +201,7 @@ class DistributionTest {
             cluster.backend(),
             """
             [sqlite] CREATE TRIGGER g AFTER INSERT ON lone BEGIN DELETE FROM spread; END
-            [postgresql] DO $$ BEGIN DELETE FROM spread; END $$
+            [postgresql] DO $$ DECLARE n int; BEGIN DELETE FROM spread; END $$
             [postgresql] CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS 'SELECT COUNT(*) FROM spread'
             [mariadb mysql] CREATE TRIGGER g AFTER INSERT ON lone FOR EACH ROW DELETE FROM spread
             [mariadb mysql] CREATE PROCEDURE p() DELETE FROM spread

@@ -57,7 +57,6 @@ class RefusalsTest {
         """
         CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a + 1) STORED) DISTRIBUTED BY HASH(b) => generated column
         CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a + 1) STORED) DISTRIBUTED BY HASH(a) PARTITION BY VALUE(b) => generated column
-        CREATE TABLE t (id int PRIMARY KEY REFERENCES absent (id)) DISTRIBUTED BY HASH(id) => absent
         CREATE TABLE late (id int) DISTRIBUTED BY HASH(id) => early
         CREATE VIEW late AS SELECT * FROM hashed => early
         ALTER CLUSTER REBALANCE => sherd.admin
@@ -120,7 +119,6 @@ class RefusalsTest {
         SELECT * FROM keyless NATURAL JOIN json_each('[1]') => columns
         WITH hashed AS (SELECT 1 AS id, 1 AS n) SELECT * FROM seen => Rename
         DELETE FROM information_schema.sherd_partitions => sherd_partitions
-        DELETE FROM seen => Write the table
         INSERT INTO hashed VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET n = (SELECT max(n) FROM sliced) => other shards
         DELETE FROM hashed WHERE id = 1 RETURNING (SELECT max(n) FROM sliced) => other shards
         INSERT INTO copied VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET n = random() => different values
@@ -168,27 +166,23 @@ class RefusalsTest {
         ALTER SCHEMA public RENAME TO wing => Drop its tables
         CREATE MATERIALIZED VIEW v AS SELECT * FROM hashed => plain view
         CREATE RECURSIVE VIEW v (id) AS SELECT id FROM hashed => plain view
-        DO $$ BEGIN DELETE FROM hashed; END $$ => hashed
-        DO $$ BEGIN PERFORM nextval('rising'); END $$ => rising
-        MERGE INTO hashed h USING parent p ON h.id = p.id WHEN MATCHED THEN DELETE => several source rows
-        MERGE INTO hashed h USING copied c JOIN parent p ON true ON true WHEN MATCHED THEN DELETE => a join
-        MERGE INTO hashed h USING (SELECT 1) s ON h.id IN (SELECT 1) WHEN MATCHED THEN DELETE => a subquery
-        MERGE INTO hashed USING (SELECT 1) s ON true WHEN MATCHED AND n = 1 THEN UPDATE SET n = 2 WHEN MATCHED THEN UPDATE SET n = 3 => several UPDATE
+        DO $$ BEGIN LOOP DELETE FROM hashed; EXIT; END LOOP; END $$ => hashed
+        DO $$ DECLARE n int := nextval('rising'); BEGIN END $$ => rising
         WITH gone AS (DELETE FROM hashed RETURNING id) SELECT count(*) FROM hashed => after another has written
         WITH RECURSIVE gone AS (DELETE FROM hashed RETURNING id) SELECT * FROM gone => inside the write
         WITH gone AS (DELETE FROM wide RETURNING k COLLATE "POSIX") SELECT * FROM gone => collation
         WITH gone AS (DELETE FROM parent RETURNING id) DELETE FROM child => parents first
-        EXPLAIN ROUTE WITH gone AS (DELETE FROM hashed RETURNING id) SELECT * FROM gone => its parts
+        EXPLAIN ROUTE WITH gone AS (DELETE FROM hashed RETURNING id) SELECT * FROM gone => the parts
         SELECT ctid FROM hashed => ctid
         SELECT k FROM keyless k => columns
-        SELECT * FROM hashed a JOIN hashed b ON a.n = b.id FOR UPDATE => locking read
+        SELECT * FROM hashed a JOIN hashed b ON a.n = b.id OFFSET 1 FOR UPDATE => locking read
         SELECT * FROM hashed h JOIN sliced s ON s.id = h.id WHERE h.id = 1 FOR UPDATE => lock
         EXPLAIN ANALYZE DELETE FROM hashed => ANALYZE
         UPDATE wide SET id = DEFAULT => Insert the row again
         UPDATE wide SET k = 'b', a[1] = 1 => whole columns
         UPDATE hashed h SET n = s.n FROM sliced s WHERE s.n = h.id RETURNING s.p => RETURNING
+        DISCARD TEMP => one shard
         PREPARE q AS SELECT 1 => one shard
-        DISCARD ALL => one shard
         COMMIT AND CHAIN => plain COMMIT
         ROLLBACK AND CHAIN => plain COMMIT
         SET standard_conforming_strings = off => URL
@@ -209,13 +203,13 @@ class RefusalsTest {
         CREATE TABLE t (id int, at datetime ON UPDATE CURRENT_TIMESTAMP) DISTRIBUTED BY HASH(at) => ON UPDATE
         [mariadb] CREATE TABLE t (id int) WITH SYSTEM VERSIONING DISTRIBUTED BY HASH(id) => distributed table
         [mariadb] CREATE OR REPLACE TABLE hashed (id int) => Drop hashed first
-        ALTER TABLE hashed DROP COLUMN n, ADD COLUMN m int => statement of its own
+        ALTER TABLE hashed DROP COLUMN n, ADD COLUMN m int UNIQUE => statement of its own
         ALTER TABLE hashed MODIFY id int AUTO_INCREMENT => no identity column
         ALTER TABLE named MODIFY k varchar(20) COLLATE utf8mb4_bin => new table
         SELECT @last := id FROM hashed => window function
-        SELECT * FROM hashed a JOIN hashed b ON a.n = b.id FOR UPDATE => locking read
+        SELECT * FROM hashed a JOIN hashed b ON a.n = b.id FOR UPDATE SKIP LOCKED => locking read
         UPDATE hashed h JOIN sliced s ON s.id = h.id SET h.n = 0, s.n = 0 => statement
-        DELETE h, s FROM hashed h JOIN sliced s ON s.id = h.id => another form
+        DELETE h, s FROM hashed h JOIN sliced s ON s.id = h.id => statement of its own
         INSERT INTO named VALUES ('a', '2026-03-01') ON DUPLICATE KEY UPDATE k = 'b' => Use an UPDATE
         UPDATE hashed SET id = id + 10, n = id => old values
         UPDATE sliced s LEFT JOIN hashed h ON h.id = s.n SET h.n = 0 => inner join

@@ -3,6 +3,7 @@ package dev.sherd.schemas;
 import static dev.sherd.testing.Backend.POSTGRESQL;
 import static dev.sherd.testing.Backend.SQLITE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
@@ -146,5 +147,35 @@ class QueuesTest {
               return true;
             });
     assertThat(cluster.sherd().number("SELECT worker FROM job WHERE id = 4")).isEqualTo(20);
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aTableLockCoversEveryShard(Cluster cluster) throws Exception {
+    fill(cluster.sherd());
+    cluster.sherd().execute("CREATE TABLE own (n int) DISTRIBUTED BY SINGLE");
+    cluster.refusesWith("25P01", "LOCK TABLE job");
+    Threads.run(
+        3,
+        i ->
+            () -> {
+              Client worker = cluster.connect();
+              worker.connection().setAutoCommit(false);
+              for (int round = 0; round < 6; round++) {
+                worker.execute("LOCK TABLE job, own IN SHARE ROW EXCLUSIVE MODE");
+                long next = worker.number("SELECT max(id) + 1 FROM job");
+                worker.execute("INSERT INTO job (id) VALUES (?)", next);
+                worker.connection().commit();
+              }
+              return true;
+            });
+    assertThat(cluster.sherd().number("SELECT max(id) FROM job")).isEqualTo(58);
+
+    Client other = cluster.connect();
+    other.execute("SET lock_timeout = '20ms'");
+    cluster.sherd().connection().setAutoCommit(false);
+    cluster.sherd().execute("LOCK job IN SHARE MODE");
+    assertThatThrownBy(() -> other.execute("DELETE FROM job WHERE id = ?", cluster.keyOn(3)))
+        .hasMessageContaining("lock timeout");
+    cluster.sherd().connection().commit();
   }
 }

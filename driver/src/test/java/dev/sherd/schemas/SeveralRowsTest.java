@@ -39,8 +39,11 @@ MERGE INTO t USING (SELECT 3 AS id, 'x' AS "user") s ON t.id = s.id WHEN MATCHED
         .refuses(
             "MERGE INTO t USING (SELECT 9, 9, 'x') s ON false WHEN NOT MATCHED THEN INSERT VALUES (s.*)",
             "Name each column");
+    twin.begin();
     twin.fails(
         "MERGE INTO t USING (VALUES (3), (3)) v (k) ON id = k WHEN MATCHED THEN UPDATE SET n = 0");
+    twin.fails("SELECT 1");
+    twin.rollback();
     twin.fails(
         "MERGE INTO t USING (VALUES (50), (50)) v (k) ON id = k WHEN NOT MATCHED THEN INSERT VALUES (k)");
     twin.fails("MERGE INTO t USING t u ON t.id = u.id WHEN MATCHED THEN UPDATE SET n = n + 1");

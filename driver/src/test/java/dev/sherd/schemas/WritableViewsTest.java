@@ -70,6 +70,9 @@ DELETE FROM every WHERE k = 10
     twin.fails("INSERT INTO every VALUES (13, 1), (14, -1)");
     twin.fails("INSERT INTO own VALUES (100, 1)");
     twin.fails("UPDATE every SET amount = NULL WHERE k = 11");
+    twin.execute("CREATE VIEW twice AS SELECT id, id AS again FROM t");
+    twin.fails("UPDATE twice SET id = 1, again = -1 WHERE id = 1");
+    twin.fails("INSERT INTO twice VALUES (70, 71)");
     twin.execute("ALTER VIEW every RESET (check_option)");
     twin.execute("INSERT INTO every VALUES (14, -1)");
   }

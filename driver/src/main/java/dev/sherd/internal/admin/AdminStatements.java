@@ -28,6 +28,7 @@ import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.DoBlock;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.write.PassThroughExecutor;
@@ -139,6 +140,12 @@ public final class AdminStatements {
   }
 
   private Outcome block() throws SQLException {
+    DoBlock simple = DoBlock.of(tokens);
+    DoBlockRunner runner = new DoBlockRunner(execution);
+    if (simple != null && runner.isNeededFor(simple)) {
+      expected.require(false);
+      return runner.run(simple);
+    }
     UninterpretedDdl.requireNoListedName(tokens, execution.namespace());
     return ConnectionWatch.of(execution, tokens)
         .run(true, () -> send(execution.connection(0, Access.WRITE), tokens.text(), expected));

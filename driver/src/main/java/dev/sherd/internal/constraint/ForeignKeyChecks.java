@@ -12,6 +12,7 @@ import dev.sherd.internal.exec.InnerStatements;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -48,6 +49,14 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
     return matches;
   }
 
+  private List<Match> parents(List<List<Argument>> values) throws SQLException {
+    if (key.parentColumns().isEmpty() && !values.isEmpty()) {
+      throw SqlState.UNKNOWN_TABLE.error(
+          child.name() + " refers to " + key.parent() + ", which does not exist.");
+    }
+    return matches(key.parentColumns(), values);
+  }
+
   /** Conditions that together match the children of parents with these values. */
   List<Match> childrenOf(List<List<Argument>> values) throws SQLException {
     Table parent = execution.catalog().table(key.parent());
@@ -81,7 +90,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
    */
   public void requireParents(List<List<Argument>> values, boolean childrenExist)
       throws SQLException {
-    for (Match some : matches(key.parentColumns(), values)) {
+    for (Match some : parents(values)) {
       if (lockParents(some) < some.values.size()) {
         for (List<Argument> value : some.values) {
           if ((some.values.size() == 1 || !hasParent(value))
@@ -96,7 +105,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   /** Returns whether every value has a parent. */
   boolean lockParents(List<List<Argument>> values) throws SQLException {
     boolean all = true;
-    for (Match some : matches(key.parentColumns(), values)) {
+    for (Match some : parents(values)) {
       all &= lockParents(some) >= some.values.size();
     }
     return all;
@@ -116,7 +125,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   }
 
   private boolean hasParent(List<Argument> value) throws SQLException {
-    return lockParents(matches(key.parentColumns(), List.of(value)).get(0)) > 0;
+    return lockParents(parents(List.of(value)).get(0)) > 0;
   }
 
   /** Locks and counts parents. Their shard joins as a writer, so a lost lock fails the commit. */

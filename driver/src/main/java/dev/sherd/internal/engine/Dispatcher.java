@@ -63,6 +63,12 @@ final class Dispatcher {
       throws SQLException {
     if (statement.command instanceof Command.Run run) {
       CachedPlan planned = Plans.of(statement, run.shape(), execution);
+      if (planned.plan().step() instanceof CompoundPlan.LockTables lock) {
+        expected.require(false);
+        execution.start(planned, arguments);
+        new ReadGateway(execution).lockTables(lock);
+        return Outcome.ofCount(0);
+      }
       if (planned.plan().step() instanceof CompoundPlan compound) {
         return CompoundExecutor.run(execution, compound, arguments, statement.keys, expected);
       }

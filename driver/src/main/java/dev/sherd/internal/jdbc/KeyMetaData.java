@@ -39,7 +39,12 @@ record KeyMetaData(Catalog catalog, @Nullable String database) {
   }
 
   private void describe(MetaRows.Row row, Table child, ForeignKey key, int position) {
-    name(row, "PK", key.parent(), key.parentColumns().get(position));
+    // SQLite's key need not name the columns of a parent that is yet to come.
+    name(
+        row,
+        "PK",
+        key.parent(),
+        key.parentColumns().isEmpty() ? "" : key.parentColumns().get(position));
     name(row, "FK", child.name(), key.columns().get(position));
     row.set("KEY_SEQ", position + 1);
     row.set("UPDATE_RULE", rule(key.rules().onUpdate()));

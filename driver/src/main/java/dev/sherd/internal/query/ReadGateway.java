@@ -11,6 +11,7 @@ import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.metadata.FanOutLatency;
+import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
@@ -91,6 +92,15 @@ public record ReadGateway(StatementContext execution) {
       return rows;
     } finally {
       Rows.closeAll(counts);
+    }
+  }
+
+  /** Goes through the shards in rising order, so that two such statements queue. */
+  public void lockTables(CompoundPlan.LockTables plan) throws SQLException {
+    for (int shard : execution.ring().shards()) {
+      for (String sql : shard == 0 ? plan.onFirst() : plan.onOthers()) {
+        execution.shards().updates(List.of(ShardSql.of(shard, sql)), Access.READ_FOR_WRITE);
+      }
     }
   }
 

@@ -9,6 +9,7 @@ import dev.sherd.internal.ddl.Ddl;
 import dev.sherd.internal.ddl.UninterpretedDdl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.table.CreateTableAs;
+import dev.sherd.internal.ddl.table.CreateTableLike;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.error.SqlWork;
@@ -21,11 +22,14 @@ import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.write.PassThroughExecutor;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +55,16 @@ public final class DdlExecutor {
     CreateTableAs copy = CreateTableAs.read(ddl);
     boolean temporary = Ddl.createsTemporary(ddl);
     boolean outsideTransactions = backend.ddl().runsOutsideTransactions(ddl);
+    CreateTableLike like = CreateTableLike.read(ddl, namespace);
+    if (like != null) {
+      return createLike(like);
+    }
+    if (ddl.get(0).is("RENAME")
+        && ddl.get(1).is("TABLE")
+        && ddl.words(ddl.all()).contains(" ,")
+        && Planner.listedName(ddl, namespace) != null) {
+      return renameInTurn(ddl);
+    }
     if (copy != null || temporary || outsideTransactions) {
       execution.freshness().reliesOn(0);
       execution.freshness().checkAbsences();
@@ -119,6 +133,55 @@ public final class DdlExecutor {
     SqlTask drop = () -> apply(namespace.lex("DROP TABLE " + copy.name()));
     long count = SchemaChanger.of(session).createAndFill(() -> execute(create), fill, drop);
     return Outcome.ofCount(backend.ddl().countsCreatedRows() ? count : 0);
+  }
+
+  private Outcome createLike(CreateTableLike like) throws SQLException {
+    execution.freshness().reliesOn(0);
+    execution.freshness().checkAbsences();
+    SchemaChanger changer = SchemaChanger.of(session);
+    changer.commitImplicitly();
+    List<String> statements = like.statements(new LiveDdlContext(execution));
+    if (!statements.isEmpty()) {
+      SqlWork<Long> indexes =
+          () -> {
+            for (String sql : statements.subList(1, statements.size())) {
+              execute(sql);
+            }
+            return 0L;
+          };
+      SqlTask drop = () -> execute("DROP TABLE " + like.name().quoted(namespace.syntax()));
+      changer.createAndFill(() -> execute(statements.get(0)), indexes, drop);
+    }
+    return Outcome.ofCount(0);
+  }
+
+  /** Takes the earlier renames back if one fails. */
+  private Outcome renameInTurn(Tokens ddl) throws SQLException {
+    TokenReader in = new TokenReader(ddl);
+    in.expect("RENAME", "TABLE");
+    Deque<String> undo = new ArrayDeque<>();
+    try {
+      do {
+        String from = name(in);
+        in.expect("TO");
+        String to = name(in);
+        execute("RENAME TABLE " + from + " TO " + to);
+        undo.push("RENAME TABLE " + to + " TO " + from);
+      } while (in.accept(","));
+      in.expectEnd();
+      return Outcome.ofCount(0);
+    } catch (SQLException e) {
+      for (String sql : undo) {
+        execute(sql);
+      }
+      throw e;
+    }
+  }
+
+  private static String name(TokenReader in) throws SQLException {
+    int start = in.position();
+    in.qualifiedName();
+    return in.tokens().text(in.since(start));
   }
 
   private long execute(String sql) throws SQLException {

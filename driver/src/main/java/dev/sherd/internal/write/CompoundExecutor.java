@@ -70,6 +70,12 @@ public final class CompoundExecutor {
       return execution
           .atomicity()
           .asOneStatement(() -> executor.run(plan, maxRows, keys, expected));
+    } catch (SQLException e) {
+      if (SqlState.SEVERAL_ROWS.matches(e)) {
+        // One database finds this out while it writes.
+        execution.transactions().abortIfErrorsDo(e);
+      }
+      throw e;
     } finally {
       control.setFetchSize(fetchSize);
       control.setMaxRows(maxRows);

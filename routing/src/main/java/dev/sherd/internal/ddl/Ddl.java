@@ -5,6 +5,7 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
@@ -163,6 +164,9 @@ public final class Ddl {
     in.accept("ONLY");
     List<String> name = in.qualifiedName();
     in.accept("*");
+    if (context.namespace().listed(name) instanceof Sequence && in.sees("OWNER", "TO")) {
+      return SchemaChange.onFirstShard(in.tokens().text());
+    }
     Table table = context.namespace().table(name);
     if (table == null) {
       if (!ifPresent && (Layout.startsAt(in) || in.sees("PURGE") || in.sees("DROP", "PARTITION"))) {
@@ -230,9 +234,20 @@ public final class Ddl {
     while (!in.atEnd() && !in.accept("ON")) {
       in.skip();
     }
-    in.accept("TABLE");
+    in.acceptAny("TABLE", "SEQUENCE");
     int start = in.position();
     Entry entry = in.peek().isName() ? context.namespace().listed(in.qualifiedName()) : null;
+    if (tokens.get(0).is("GRANT")
+        && in.sees("TO")
+        && (entry instanceof Entry.View || entry instanceof Sequence)) {
+      if (entry instanceof Entry.View) {
+        context.warn(
+            "Sherd reads "
+                + entry.name()
+                + " with the rights of its user, who so needs them on its tables too.");
+      }
+      return SchemaChange.onFirstShard(tokens.text());
+    }
     if (!(entry instanceof Table table) || !table.hasStandIn() || in.sees(",")) {
       UninterpretedDdl.requireNoListedName(tokens, context.namespace());
       return SchemaChange.afterTrial(

@@ -11,6 +11,7 @@ import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.ddl.table.AlterActions;
 import dev.sherd.internal.ddl.table.AlterTable;
+import dev.sherd.internal.ddl.table.DropTable;
 import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.OtherTables;
 import dev.sherd.internal.dialect.Dialect;
@@ -29,6 +30,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Plans a statement that Sherd does not interpret, after checking that it harms no listed table.
@@ -49,6 +51,23 @@ public final class UninterpretedDdl {
     }
     if (verb.equals("CREATE")) {
       requireNoWritePastForeignKey(tokens.text(), context.catalog());
+    }
+    List<Entry> dropped = DropTable.inDroppedSchemas(tokens, context);
+    if (!dropped.isEmpty()) {
+      Map<Entry, Table> others = standIns(context);
+      dropped.forEach(others::remove);
+      return new SchemaChange(
+          List.of(tokens.text()),
+          List.of(),
+          () -> {
+            // It refuses if other tables have lost columns with the schema's types.
+            List<Entry> followed = follow(others, context);
+            SchemaChange.Effects rest = DropTable.forget(dropped, context);
+            return rest.with(
+                List.of(Step.wherePossible(tokens.text())),
+                List.of(),
+                Stream.concat(followed.stream(), rest.entries().stream()).toList());
+          });
     }
     if (!verb.equals("CREATE") && (kind.equals("SCHEMA") || kind.equals("DATABASE"))) {
       for (Table table : context.catalog().tables()) {

@@ -118,7 +118,11 @@ public interface Dialect {
     /** A view of one table's rows can be written. */
     WRITABLE_VIEWS,
     /** A view's tables and columns are fixed when it is created. */
-    VIEWS_BIND_AT_CREATION
+    VIEWS_BIND_AT_CREATION,
+    /** A view keeps its meaning and its labels when a table or column that it reads is renamed. */
+    VIEWS_FOLLOW_RENAMES,
+    /** LOCK TABLE takes a lock that lasts to the end of the transaction, and does nothing else. */
+    TRANSACTIONS_LOCK_TABLES
   }
 
   Syntax syntax();

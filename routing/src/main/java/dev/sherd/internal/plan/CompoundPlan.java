@@ -98,6 +98,9 @@ public sealed interface CompoundPlan extends Plan.Step {
   /** A write through views with CHECK OPTION. It returns for each whether the row shows there. */
   record Checked(String sql, List<String> views) implements CompoundPlan {}
 
+  /** A LOCK TABLE, with the statements for shard 0 and for each of the others. */
+  record LockTables(List<String> onFirst, List<String> onOthers) implements CompoundPlan {}
+
   /** {@code SELECT ... INTO @a, @b}. */
   record IntoVariables(String query, String variables) implements CompoundPlan {}
 }

@@ -97,6 +97,16 @@ public final class Planner {
               : new WritableCtePlanner(tokens, namespace).plan(),
           shape);
     }
+    if (namesListed
+        && tokens.get(0).is("LOCK")
+        && namespace.dialect().has(Dialect.Trait.TRANSACTIONS_LOCK_TABLES)) {
+      return new Plan(
+          LockPlanner.lockTables(tokens, namespace),
+          0,
+          List.of(),
+          Plan.Stars.NONE,
+          Footprints.of(tokens, namespace.dialect()));
+    }
     CompoundPlan into = namesListed ? UserVariables.selectInto(tokens) : null;
     if (into != null) {
       return compound(into, shape);

@@ -188,8 +188,7 @@ public final class ConstraintCheck {
     if (parent == null ? !child.hasStandIn() : isLocal(child, key, parent)) {
       return key.by(ForeignKey.Enforcer.BACKEND);
     }
-    String obstacle =
-        parent == null ? "it does not exist yet." : obstacle(child, key, parent, needsBackend);
+    String obstacle = obstacle(child, key, parent, needsBackend);
     if (obstacle == null && context.strict()) {
       return key.by(ForeignKey.Enforcer.SHERD);
     }
@@ -206,16 +205,40 @@ public final class ConstraintCheck {
     return key.by(ForeignKey.Enforcer.NOBODY);
   }
 
-  /** Why Sherd cannot enforce a foreign key; null if it can. */
+  /** A key whose parent has only now come, and which the backend therefore cannot enforce. */
+  public ForeignKey withLateParent(Table child, ForeignKey old, Table parent) throws SQLException {
+    List<String> columns =
+        old.parentColumns().isEmpty()
+            ? parent.primaryKey()
+            : parent.storedNames(old.parentColumns(), context.syntax());
+    ForeignKey key = old.to(parent.name(), columns);
+    String obstacle = obstacle(child, key, parent, false);
+    if (obstacle == null && context.strict()) {
+      return key.by(ForeignKey.Enforcer.SHERD);
+    }
+    refuseOrWarn(
+        "A foreign key of " + child.name() + " refers to " + parent.name(),
+        obstacle,
+        "Drop that key first");
+    return key.by(ForeignKey.Enforcer.NOBODY);
+  }
+
+  /** Why Sherd cannot enforce a foreign key; null if it can. A parent may be yet to come. */
   private @Nullable String obstacle(
-      Table child, ForeignKey foreign, Table parent, boolean needsBackend) throws SQLException {
+      Table child, ForeignKey foreign, @Nullable Table parent, boolean needsBackend)
+      throws SQLException {
+    if (needsBackend || foreign.rules().has(ForeignKey.Action.SET_DEFAULT)) {
+      return "Sherd does not enforce SET DEFAULT, MATCH FULL, PERIOD, or SET NULL of some columns.";
+    }
+    if (parent == null) {
+      return foreign.parent().name().isEmpty()
+          ? "it lies in another database."
+          : obstacle(child, foreign.columns(), true);
+    }
     List<String> parentColumns = foreign.parentColumns();
     Partitioning partitioning = parent.partitioning();
     if (partitioning != null && partitioning.keep() > 0) {
       return "its LIFECYCLE would take rows away from under the key.";
-    }
-    if (needsBackend || foreign.rules().has(ForeignKey.Action.SET_DEFAULT)) {
-      return "Sherd does not enforce SET DEFAULT, MATCH FULL, PERIOD, or SET NULL of some columns.";
     }
     if (parentColumns.size() != foreign.columns().size()
         || parent.indexes().stream()

@@ -73,6 +73,11 @@ public final class GlobalIndexes {
 
   private List<GlobalIndex> remainingIndexes(Table before, Table after) throws SQLException {
     List<GlobalIndex> kept = new ArrayList<>();
+    if (context.ddl().undoActions() == null
+        && before.primaryKey().equals(List.of(Column.AUTO_ID))
+        && changesKey(before, after)) {
+      return rebuilt(before, after);
+    }
     if (!after.globalIndexes().isEmpty()
         && changesKey(before, after)
         && after.globalIndexes().stream()
@@ -93,6 +98,31 @@ public final class GlobalIndexes {
       }
     }
     return kept;
+  }
+
+  /**
+   * Entries name their rows by the primary key, and pg_dump adds a table's keys in the order of
+   * their names. The new entries are made in the transaction that drops the old ones.
+   */
+  private List<GlobalIndex> rebuilt(Table before, Table after) throws SQLException {
+    List<GlobalIndex> indexes = new ArrayList<>();
+    for (GlobalIndex old : before.globalIndexes()) {
+      if (!after.indexes().contains(old.local())
+          || new ConstraintCheck(context).indexObstacle(after, old.columns(), false) != null) {
+        throw refusal(after, "its primary key cannot change");
+      }
+      GlobalIndex index =
+          new GlobalIndex(
+              old.local(), storage(indexes), old.distribution(), old.declared(), UuidKeys.next());
+      steps.add(drop(before, old, syntax));
+      create(after, index);
+      indexes.add(index);
+    }
+    return indexes;
+  }
+
+  private String storage(List<GlobalIndex> others) {
+    return "sherd_index_" + (context.catalog().version() + 1) + "_" + others.size();
   }
 
   /**
@@ -190,11 +220,7 @@ public final class GlobalIndexes {
           "A global index is distributed by HASH or RANGE of its own columns, or as SINGLE.");
     }
     return new GlobalIndex(
-        local,
-        "sherd_index_" + (context.catalog().version() + 1) + "_" + others.size(),
-        distribution,
-        wanted.name != null,
-        filled ? UuidKeys.next() : null);
+        local, storage(others), distribution, wanted.name != null, filled ? UuidKeys.next() : null);
   }
 
   private void create(Table table, GlobalIndex index) {

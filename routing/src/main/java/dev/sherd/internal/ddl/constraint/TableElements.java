@@ -186,6 +186,12 @@ public final class TableElements {
     Set<String> taken = new HashSet<>();
     table.indexes().forEach(index -> taken.add(index.name()));
     table.foreignKeys().forEach(key -> taken.add(key.name()));
+    if (context.has(Dialect.Trait.SCHEMA_WIDE_INDEX_NAMES)) {
+      // A renamed table keeps the names of its indexes.
+      context.catalog().tables().stream()
+          .filter(other -> other.name().schema().equals(table.name().schema()))
+          .forEach(other -> other.indexes().forEach(index -> taken.add(index.name())));
+    }
     for (Constraint constraint : constraints) {
       if (constraint.nameToken() >= 0 || constraint.kind() == ConstraintKind.CLUSTERED) {
         continue;

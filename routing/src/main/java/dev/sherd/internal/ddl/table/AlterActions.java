@@ -1,6 +1,7 @@
 package dev.sherd.internal.ddl.table;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Table;
@@ -49,6 +50,9 @@ public final class AlterActions {
   final List<ColumnDefinition> added = new ArrayList<>();
   final Map<String, String> renamed = new HashMap<>();
 
+  /** The catalog's views, as a rename leaves them. */
+  final List<Entry> views = new ArrayList<>();
+
   /** More statements for shard 0. */
   final List<String> extraStatements = new ArrayList<>();
 
@@ -67,7 +71,12 @@ public final class AlterActions {
   /** For each redefined column, by its new name, the text that defined it before. */
   final Map<String, String> formerDefinitions = new HashMap<>();
 
-  boolean dropsSomething;
+  /** Whether all text columns take a new character set. */
+  boolean converts;
+
+  /** Whether it drops or changes something that Sherd could not put back. */
+  boolean irreversible;
+
   boolean dropsColumn;
 
   /**
@@ -134,6 +143,10 @@ public final class AlterActions {
       Column old = table.find(in.name(), context.syntax());
       in.expect("TO");
       rename(old, in.name());
+    } else if (table.hasStandIn() && (in.accept("RENAME", "INDEX") || in.accept("RENAME", "KEY"))) {
+      renameIndex();
+    } else if (table.hasStandIn() && in.accept("CONVERT", "TO")) {
+      convert();
     } else if (in.sees("MODIFY") || in.sees("CHANGE")) {
       redefine();
     } else if (in.accept("COMMENT")) {
@@ -261,7 +274,7 @@ public final class AlterActions {
   }
 
   private boolean drop(int start) throws SQLException {
-    dropsSomething = true;
+    irreversible = true;
     if (in.accept("PRIMARY", "KEY")) {
       return true;
     }
@@ -311,9 +324,34 @@ public final class AlterActions {
       if (old.hidden() || name.equalsIgnoreCase(Column.AUTO_ID)) {
         throw placementColumnRefusal(table, Column.AUTO_ID, "be renamed");
       }
-      ViewDdl.requireNoViewOn(table, context);
+      views.addAll(ViewRenames.ofColumn(table, old.name(), name, context));
       renamed.put(old.name(), name);
     }
+  }
+
+  private void renameIndex() throws SQLException {
+    String old = in.name();
+    in.expect("TO");
+    in.name();
+    if (table.globalIndexes().stream()
+        .anyMatch(each -> each.local().name().equalsIgnoreCase(old))) {
+      throw SqlState.REFUSED.error(
+          "The index " + old + " is global, and cannot be renamed. Drop it, and add it again.");
+    }
+    irreversible = true;
+  }
+
+  /** No text fails to convert to utf8mb4. */
+  private void convert() throws SQLException {
+    if (!in.accept("CHARSET")) {
+      in.expect("CHARACTER", "SET");
+    }
+    if (!in.name().equalsIgnoreCase("utf8mb4")) {
+      throw SqlState.REFUSED.error(
+          "Sherd converts a distributed table only to utf8mb4. MODIFY the columns one by one.");
+    }
+    converts = true;
+    irreversible = true;
   }
 
   private void redefine() throws SQLException {

@@ -13,6 +13,7 @@ import dev.sherd.internal.ddl.change.WriteFence;
 import dev.sherd.internal.ddl.constraint.ForeignKeys;
 import dev.sherd.internal.ddl.constraint.GlobalIndexes;
 import dev.sherd.internal.ddl.parse.Layout;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.partition.Grain;
 import dev.sherd.internal.partition.Lifecycle;
 import dev.sherd.internal.partition.PartitionId;
@@ -23,6 +24,7 @@ import dev.sherd.internal.sql.TokenReader;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +52,13 @@ public record AlterLayout(TokenReader in, Table table, DdlContext context) {
     }
     if (in.accept("RENAME", "TO") || in.accept("RENAME", "AS")) {
       return rename(in.qualifiedName());
+    }
+    // Dumps switch a table's indexes off while they load it, which InnoDB ignores too.
+    if (table.hasStandIn()
+        && context.has(Dialect.Trait.INLINE_INDEXES)
+        && (in.accept("DISABLE", "KEYS") || in.accept("ENABLE", "KEYS"))) {
+      in.expectEnd();
+      return SchemaChange.NOTHING;
     }
     return Layout.startsAt(in) ? layout() : null;
   }
@@ -139,7 +148,7 @@ public record AlterLayout(TokenReader in, Table table, DdlContext context) {
     Catalog catalog = context.catalog();
     ObjectName name = table.name().sibling(written.get(written.size() - 1));
     ObjectNames.requireFree(name, context);
-    ViewDdl.requireNoViewOn(table, context);
+
     String standIn =
         "ALTER TABLE "
             + table.name().quoted(syntax)
@@ -147,27 +156,42 @@ public record AlterLayout(TokenReader in, Table table, DdlContext context) {
             + syntax.quoteName(name.name());
     Table renamed =
         table.withName(name, table.hasStandIn() ? ObjectNames.nextGeneration(name, catalog) : 0);
-    List<Entry> entries = new ArrayList<>(List.of(ObjectNames.vacate(table, catalog)));
-    for (Table other : catalog.tables()) {
-      Table kept = other.id() == table.id() ? renamed : other;
-      List<ForeignKey> keys =
-          kept.foreignKeys().stream()
-              .map(
-                  key ->
-                      key.parent().equals(table.name()) ? key.to(name, key.parentColumns()) : key)
-              .toList();
-      if (other.id() == table.id() || !keys.equals(kept.foreignKeys())) {
-        entries.add(kept.withKeys(kept.indexes(), keys));
-      }
-    }
-    List<Step> steps =
-        !table.hasStandIn()
-            ? List.of()
-            : List.of(WriteFence.rename(table, renamed, syntax), Step.onOthers(standIn));
+    List<Entry> views = ViewRenames.ofTable(table, name, context);
     return new SchemaChange(
         List.of(standIn),
         table.hasStandIn() ? List.of(name, table.name()) : List.of(),
-        () -> new SchemaChange.Effects(steps, entries));
+        () -> {
+          WaitingChildren children = new WaitingChildren(renamed, context);
+          List<Step> steps = new ArrayList<>(children.steps);
+          if (table.hasStandIn()) {
+            steps.addAll(
+                List.of(WriteFence.rename(table, renamed, syntax), Step.onOthers(standIn)));
+          }
+          List<Entry> entries = new ArrayList<>(views);
+          entries.add(ObjectNames.vacate(table, catalog));
+          entries.addAll(afterRename(renamed, children.tables));
+          return new SchemaChange.Effects(steps, entries);
+        });
+  }
+
+  /** The renamed table if it is listed, and those whose foreign keys change. */
+  private List<Table> afterRename(Table renamed, Map<ObjectName, Table> adopted) {
+    List<Table> changed = new ArrayList<>();
+    for (Table listed : context.catalog().tables()) {
+      List<ForeignKey> keys =
+          adopted.getOrDefault(listed.name(), listed).foreignKeys().stream()
+              .map(
+                  key ->
+                      key.parent().equals(table.name())
+                          ? key.to(renamed.name(), key.parentColumns())
+                          : key)
+              .toList();
+      if (listed.id() == table.id() || !keys.equals(listed.foreignKeys())) {
+        Table kept = listed.id() == table.id() ? renamed : listed;
+        changed.add(kept.withKeys(kept.indexes(), keys));
+      }
+    }
+    return changed;
   }
 
   private SchemaChange layout() throws SQLException {

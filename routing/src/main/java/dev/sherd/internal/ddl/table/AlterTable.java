@@ -113,6 +113,7 @@ public final class AlterTable {
         altered);
     List<Entry> others =
         new ArrayList<>(ForeignKeys.changedChildren(altered, actions.renamed, context));
+    others.addAll(actions.views);
     for (Sequence sequence : owned) {
       if (!SequenceDdl.ownedBy(table, context).contains(sequence)) {
         others.add(ObjectNames.vacate(sequence, context.catalog()));
@@ -411,10 +412,15 @@ public final class AlterTable {
     actions.added.forEach(column -> undo.add("DROP COLUMN " + syntax.quoteName(column.name)));
     actions.formerDefinitions.forEach(
         (name, definition) -> undo.add(reverse.restoreColumn(syntax.quoteName(name), definition)));
-    if (actions.dropsSomething && !undo.isEmpty()) {
-      throw SqlState.REFUSED.error(
-          "If a shard's rows made this ALTER TABLE fail, what it dropped on other shards could not"
-              + " be put back. Drop in a statement of its own.");
+    if (actions.irreversible) {
+      if ((actions.converts || !undo.isEmpty()) && rowsCouldFail(altered)) {
+        throw SqlState.REFUSED.error(
+            "If a shard's rows made this ALTER TABLE fail, what it changed on other shards could not be put back. "
+                + (actions.converts
+                    ? "MODIFY the columns one by one."
+                    : "Drop or rename in a statement of its own."));
+      }
+      return List.of();
     }
     return undo.stream()
         .map(
@@ -422,5 +428,42 @@ public final class AlterTable {
                 Step.onEachPhysical(
                     table, "ALTER TABLE " + Step.physicalName(table, syntax) + " " + action))
         .toList();
+  }
+
+  /** Whether the statement, which the empty stand-in has accepted, could fail on some rows. */
+  private boolean rowsCouldFail(Table altered) throws SQLException {
+    boolean newCheck =
+        actions.elements.constraints.stream().anyMatch(each -> each.kind() != ConstraintKind.INDEX);
+    boolean newValues =
+        actions.added.stream()
+            .map(column -> requireNonNull(altered.find(column.name, syntax)))
+            .anyMatch(
+                column ->
+                    column.computed()
+                        || (column.defaultSql() == null
+                            ? !column.nullable()
+                            : column.defaultSql().contains("(")));
+    return newCheck
+        || newValues
+        || !actions.formerDefinitions.isEmpty()
+        || (actions.converts && comparesAnew(altered));
+  }
+
+  /** Whether a new collation could make rows break a key, a check or a computed column. */
+  private boolean comparesAnew(Table altered) throws SQLException {
+    Set<String> changed =
+        altered.columns().stream()
+            .filter(column -> !column.equals(table.find(column.name(), syntax)))
+            .map(Column::name)
+            .collect(Collectors.toSet());
+    Tokens definition = context.createStatement(table.name());
+    return !changed.isEmpty()
+        && (definition.words(definition.all()).matches(".* (CHECK|AS) \\(.*")
+            || altered.indexes().stream()
+                .anyMatch(
+                    key ->
+                        key.unique()
+                            && (!key.exact()
+                                || key.columns().stream().anyMatch(changed::contains))));
   }
 }

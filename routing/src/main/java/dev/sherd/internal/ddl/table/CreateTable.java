@@ -3,6 +3,7 @@ package dev.sherd.internal.ddl.table;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Distribution;
+import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.ObjectName;
@@ -33,9 +34,11 @@ import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** CREATE TABLE with a list of columns. */
@@ -141,15 +144,20 @@ public final class CreateTable {
           sherdFills
               || (comment != null
                   || elements.columns.stream().anyMatch(column -> column.comment != null))
-              || trialKeys.values().stream()
-                  .anyMatch(key -> context.catalog().table(key.parent()) != null);
+              || needsListing(trialKeys.values());
+      List<Entry> entries = new ArrayList<>(listed ? List.of(table) : List.of());
+      WaitingChildren children = new WaitingChildren(listed ? table : described, context);
+      entries.addAll(children.tables.values());
       return new SchemaChange.Effects(
-          ForeignKeys.supportingIndexes(table, table.foreignKeys(), context),
-          listed ? List.of(table) : List.of());
+              ForeignKeys.supportingIndexes(table, table.foreignKeys(), context), entries)
+          .with(children.steps, List.of(), entries);
     }
     elements.requireKnown(name);
     if (unknownOption >= 0) {
       throw TableOptions.unknown(tokens, unknownOption, name);
+    }
+    if (layout.distribution() == null && !hasHiddenKey(table)) {
+      table = LayoutCheck.withHashableKey(table, context);
     }
     table = LayoutCheck.resolve(hasHiddenKey(table) ? withHiddenKey(table) : table, context);
     ConstraintCheck check = new ConstraintCheck(context);
@@ -167,11 +175,28 @@ public final class CreateTable {
       steps.add(Step.onEachPhysical(table, sql));
     }
     steps.addAll(ForeignKeys.supportingIndexes(table, keys.values(), context));
-    return GlobalIndexes.update(
-        null,
-        new SchemaChange.Effects(steps, DropTable.steps(table, "", context), List.of(table)),
-        check.indexRequests(),
-        context);
+    SchemaChange.Effects own =
+        GlobalIndexes.update(
+            null,
+            new SchemaChange.Effects(steps, DropTable.steps(table, "", context), List.of(table)),
+            check.indexRequests(),
+            context);
+    WaitingChildren children = new WaitingChildren(table, context);
+    return own.with(
+        children.steps,
+        List.of(),
+        Stream.<Entry>concat(own.entries().stream(), children.tables.values().stream()).toList());
+  }
+
+  /** Whether a parent is listed, or is yet to come and so may be. */
+  private boolean needsListing(Collection<ForeignKey> keys) throws SQLException {
+    for (ForeignKey key : keys) {
+      if (context.catalog().table(key.parent()) != null
+          || (!key.parent().name().isEmpty() && !ObjectNames.exists(key.parent(), context))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void applyRules() throws SQLException {

@@ -17,9 +17,11 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -67,6 +69,43 @@ public final class DropTable {
           entries.addAll(cascade ? cascaded(dropped, context) : List.of());
           return new SchemaChange.Effects(steps, entries);
         });
+  }
+
+  /** What a DROP SCHEMA with CASCADE takes from the catalog; nothing for any other statement. */
+  public static List<Entry> inDroppedSchemas(Tokens tokens, DdlContext context)
+      throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    if (!context.has(Dialect.Trait.SCHEMAS) || !in.accept("DROP", "SCHEMA")) {
+      return List.of();
+    }
+    in.accept("IF", "EXISTS");
+    Set<String> schemas = new HashSet<>();
+    do {
+      String schema = in.name();
+      schemas.add(schema);
+      if (context.namespace().describer().describe(new ObjectName(schema, "sherd_shard")) != null) {
+        throw SqlState.REFUSED.error(
+            "The schema " + schema + " holds Sherd's own tables. Drop its tables instead.");
+      }
+    } while (in.accept(","));
+    return context.catalog().entries().stream()
+        .filter(entry -> in.sees("CASCADE") && !(entry instanceof Entry.Vacated))
+        .filter(entry -> schemas.contains(entry.name().schema()))
+        .toList();
+  }
+
+  /** What is left to do once every shard has dropped the schemas of these. */
+  public static SchemaChange.Effects forget(List<Entry> dropped, DdlContext context)
+      throws SQLException {
+    List<Step> steps = new ArrayList<>();
+    List<Entry> entries = new ArrayList<>(cascaded(dropped, context));
+    for (Entry entry : dropped) {
+      entries.add(ObjectNames.vacate(entry, context.catalog()));
+      if (entry instanceof Table table && table.hasStandIn()) {
+        context.forgetPartitions(table, null).forEach(sql -> steps.add(Step.everywhere(sql)));
+      }
+    }
+    return new SchemaChange.Effects(steps, entries);
   }
 
   private static List<Table> childrenFirst(List<Table> tables) {
@@ -218,7 +257,7 @@ public final class DropTable {
     return new SchemaChange(trial, List.of(), () -> new SchemaChange.Effects(steps, entries));
   }
 
-  private static Column restarted(Column column) {
+  static Column restarted(Column column) {
     Column.Identity identity = column.identity();
     if (identity == null) {
       return column;

@@ -30,6 +30,10 @@ public final class ShowCreate {
 
   /** The backend's own text for the stand-in, with all that only Sherd knows put back. */
   public static String of(Table table, DdlContext context) throws SQLException {
+    return String.join(";\n", statements(table, context));
+  }
+
+  static List<String> statements(Table table, DdlContext context) throws SQLException {
     Syntax syntax = context.syntax();
     List<String> statements = new ArrayList<>(context.definition(table.name()));
     Tokens tokens = context.namespace().lex(statements.get(0));
@@ -79,7 +83,7 @@ public final class ShowCreate {
       }
     }
     statements.set(0, edits.render() + "\n" + Layout.clauses(table, syntax) + comment);
-    return String.join(";\n", statements);
+    return statements;
   }
 
   static int closing(Tokens tokens) throws SQLException {

@@ -3,10 +3,8 @@ package dev.sherd.internal.ddl.table;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
-import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
-import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -72,23 +70,5 @@ public final class ViewDdl {
     return in.sees("OWNER", "TO") || in.sees("SET", "(") || in.sees("RESET", "(")
         ? SchemaChange.onFirstShard(in.tokens().text())
         : null;
-  }
-
-  /**
-   * Refuses a rename that would break a listed view. The backend updates its own views, but the
-   * catalog keeps their text.
-   */
-  static void requireNoViewOn(Table table, DdlContext context) throws SQLException {
-    for (Entry entry : context.catalog().entries()) {
-      if (entry instanceof Entry.View view
-          && StoredCode.mentions(view.query(), table.name().name())) {
-        throw SqlState.REFUSED.error(
-            "The view "
-                + view.name()
-                + " reads "
-                + table.name()
-                + ". Drop it, rename, and create it again.");
-      }
-    }
   }
 }

@@ -85,6 +85,8 @@ public final class PostgresDialect implements Dialect {
           Trait.ALTER_ADDS_IDENTITY,
           Trait.TRUNCATE_ALWAYS_CHECKS_CHILDREN,
           Trait.VIEWS_BIND_AT_CREATION,
+          Trait.VIEWS_FOLLOW_RENAMES,
+          Trait.TRANSACTIONS_LOCK_TABLES,
           Trait.SEQUENCES,
           Trait.SCHEMAS);
   private static final Set<String> CODE_POINT_COLLATIONS =

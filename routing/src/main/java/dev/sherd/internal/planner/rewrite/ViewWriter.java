@@ -26,6 +26,7 @@ import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -44,6 +45,9 @@ public final class ViewWriter {
   private final Block block;
   private final Source base;
   private final Table table;
+
+  /** The view's name for each column of the table that the statement writes. */
+  private final Map<String, String> viewNames = new HashMap<>();
 
   /** Whether the table needs an alias, since something else in the statement has its name. */
   private final boolean aliased;
@@ -217,6 +221,11 @@ public final class ViewWriter {
     String stored = storedName(output(column));
     if (stored == null) {
       throw notSimple(view);
+    }
+    String other = viewNames.putIfAbsent(stored, syntax.columnKey(column));
+    if (other != null && !other.equals(syntax.columnKey(column))) {
+      throw SqlState.SYNTAX.error(
+          other + " and " + column + " are one column of " + table.name() + ".");
     }
     return stored;
   }

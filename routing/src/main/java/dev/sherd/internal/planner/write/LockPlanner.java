@@ -6,10 +6,12 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.Colocation;
 import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Output;
 import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
@@ -18,6 +20,7 @@ import dev.sherd.internal.planner.read.ReadPlanner;
 import dev.sherd.internal.planner.rewrite.LosslessColumns;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
@@ -49,6 +52,41 @@ public final class LockPlanner {
     return first != null || binding.dialect().has(Dialect.Trait.LOCKS_SCANNED_ROWS)
         ? first
         : lockedJoin(binding);
+  }
+
+  /** Plans a LOCK TABLE that lasts to the end of the transaction. */
+  public static CompoundPlan lockTables(Tokens tokens, Namespace namespace) throws SQLException {
+    TokenReader in = new TokenReader(tokens);
+    in.expect("LOCK");
+    in.accept("TABLE");
+    List<String> onFirst = new ArrayList<>();
+    List<String> onOthers = new ArrayList<>();
+    do {
+      int start = in.position();
+      in.accept("ONLY");
+      Entry entry = namespace.listed(in.qualifiedName());
+      in.accept("*");
+      // Another connection could add a partition, or move rows, without waiting for the lock.
+      if (entry instanceof Entry.View
+          || (entry instanceof Table table
+              && (table.partitioning() != null || table.moveState().watched()))) {
+        throw SqlState.REFUSED.error(
+            "LOCK TABLE cannot cover "
+                + entry.name()
+                + ", which is a view, has partitions or is being moved. Lock its rows, or take an advisory lock.");
+      }
+      if (entry instanceof Table table && table.hasStandIn()) {
+        String base = table.base().quoted(tokens.syntax());
+        onFirst.add(base);
+        onOthers.add(base);
+      } else {
+        onFirst.add(tokens.text(in.since(start)));
+      }
+    } while (in.accept(","));
+    String mode = " " + tokens.text(new Span(in.position(), tokens.size()));
+    return new CompoundPlan.LockTables(
+        onFirst.stream().map(name -> "LOCK TABLE " + name + mode).toList(),
+        onOthers.stream().map(name -> "LOCK TABLE " + name + mode).toList());
   }
 
   private static CompoundPlan.@Nullable LockFirst lockFirst(Binding binding) throws SQLException {

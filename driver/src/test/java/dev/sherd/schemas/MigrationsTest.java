@@ -1,0 +1,248 @@
+package dev.sherd.schemas;
+
+import static dev.sherd.testing.Backend.MARIADB;
+import static dev.sherd.testing.Backend.MYSQL;
+import static dev.sherd.testing.Backend.POSTGRESQL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Twin;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The DDL of migrations and dumps. */
+class MigrationsTest {
+  @OnEachBackend(except = POSTGRESQL)
+  void aChildComesBeforeItsParent(Twin twin) throws SQLException {
+    checkKeys(twin, false);
+    twin.script(
+"""
+[sqlite] CREATE TABLE pet (id int PRIMARY KEY, owner int REFERENCES owner ON DELETE CASCADE)
+[mariadb mysql] CREATE TABLE pet (id int PRIMARY KEY, owner int, FOREIGN KEY (owner) REFERENCES owner (id) ON DELETE CASCADE)
+[mariadb mysql] /*!40000 ALTER TABLE pet DISABLE KEYS */
+INSERT INTO pet VALUES (1, 7), (2, 8), (3, 7), (4, NULL)
+[mariadb mysql] /*!40000 ALTER TABLE pet ENABLE KEYS */
+""");
+    checkKeys(twin, true);
+    assertThatThrownBy(() -> twin.sherd().execute("INSERT INTO pet VALUES (5, 7)"))
+        .hasMessageContaining("owner");
+    twin.cluster()
+        .refuses(
+            "CREATE TABLE owner (id int PRIMARY KEY, d date) PARTITION BY VALUE(d) LIFECYCLE 2",
+            "pet");
+    checkKeys(twin, false);
+    twin.script(
+"""
+CREATE TABLE owner (id int PRIMARY KEY)
+INSERT INTO owner VALUES (7), (8)
+""");
+    checkKeys(twin, true);
+    twin.script(
+"""
+INSERT INTO pet VALUES (5, 8)
+DELETE FROM owner WHERE id = 7
+""");
+    twin.fails("INSERT INTO pet VALUES (6, 7)");
+  }
+
+  @OnEachBackend(except = POSTGRESQL)
+  void aParentIsRebuiltUnderItsChildren(Twin twin) throws SQLException {
+    String columns =
+        "(id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES p (id) ON DELETE SET NULL)";
+    String child = " (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES p (id) ON DELETE CASCADE)";
+    checkKeys(twin, false);
+    twin.create("CREATE TABLE early" + child, "DISTRIBUTED BY SINGLE");
+    twin.execute("CREATE TABLE p " + columns);
+    twin.execute("CREATE TABLE beside" + child);
+    twin.script(
+"""
+INSERT INTO p VALUES (1, NULL), (2, 1), (3, 2), (4, 3)
+INSERT INTO beside VALUES (1), (2), (3)
+INSERT INTO early VALUES (1), (2), (3)
+""");
+    twin.execute("CREATE TABLE wider " + columns);
+    twin.script(
+"""
+INSERT INTO wider SELECT * FROM p
+DROP TABLE p
+ALTER TABLE wider RENAME TO p
+""");
+    checkKeys(twin, true);
+    twin.execute("DELETE FROM p WHERE id = 2");
+
+    checkKeys(twin, false);
+    twin.execute("CREATE TABLE later" + child);
+    twin.execute("DROP TABLE p");
+    twin.execute("CREATE TABLE p " + columns);
+    twin.execute("INSERT INTO p VALUES (1, NULL), (3, 1), (4, 3)");
+    checkKeys(twin, true);
+    twin.execute("INSERT INTO later VALUES (3), (4)");
+    twin.execute("DELETE FROM p WHERE id = 3");
+    for (String table : List.of("early", "beside", "later")) {
+      twin.fails("INSERT INTO " + table + " VALUES (9)");
+    }
+  }
+
+  @OnEachBackend(except = POSTGRESQL)
+  void aChildThatSherdDoesNotKnowKeepsItsParentOnShardZero(Twin twin) throws SQLException {
+    twin.create("CREATE TABLE p (id int PRIMARY KEY)", "DISTRIBUTED BY SINGLE");
+    twin.create(
+        "CREATE TABLE c (p int, FOREIGN KEY (p) REFERENCES p (id))", "DISTRIBUTED BY SINGLE");
+    checkKeys(twin, false);
+    twin.execute("DROP TABLE p");
+    twin.cluster().refuses("CREATE TABLE p (id int PRIMARY KEY)", "SINGLE");
+    twin.create("CREATE TABLE p (id int PRIMARY KEY)", "DISTRIBUTED BY SINGLE");
+  }
+
+  private static void checkKeys(Twin twin, boolean on) {
+    int value = on ? 1 : 0;
+    twin.script(
+        "[sqlite] PRAGMA foreign_keys = "
+            + value
+            + "\n[mariadb mysql] SET foreign_key_checks = "
+            + value);
+  }
+
+  @OnEachBackend(only = {MARIADB, MYSQL})
+  void tablesAreCopiedAndSwapped(Twin twin) throws SQLException {
+    twin.script(
+"""
+CREATE TABLE kind (id int PRIMARY KEY)
+CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, code int UNIQUE, kind int, n int DEFAULT 4, CHECK (n > 0), FOREIGN KEY (kind) REFERENCES kind (id)) AUTO_INCREMENT = 50
+CREATE TABLE keyless (n int)
+INSERT INTO t (code) VALUES (1), (2)
+CREATE TABLE copy LIKE t
+CREATE TABLE IF NOT EXISTS copy (LIKE t)
+CREATE TABLE loose LIKE keyless
+INSERT INTO loose VALUES (1), (1)
+INSERT INTO copy (code, kind) VALUES (1, 99), (3, 98)
+RENAME TABLE t TO old, copy TO t
+""");
+    twin.fails("INSERT INTO t (code) VALUES (3)");
+    twin.fails("INSERT INTO t (id, n) VALUES (70, 0)");
+    twin.fails("CREATE TABLE t LIKE old");
+    twin.fails("RENAME TABLE t TO other, old TO loose");
+    twin.query("SELECT * FROM t");
+  }
+
+  @OnEachBackend(only = {MARIADB, MYSQL})
+  void oneAlterDropsAndAdds(Twin twin) throws SQLException {
+    twin.script(
+"""
+CREATE TABLE e (k enum('b', 'a'), id int, PRIMARY KEY (k, id))
+INSERT INTO e VALUES ('a', 1), ('b', 1), ('a', 2)
+CREATE TABLE t (id int PRIMARY KEY, n int, name varchar(9), KEY ix (n)) CHARSET latin1
+INSERT INTO t VALUES (1, 1, 'é'), (2, 2, 'e'), (4, 3, 'x')
+ALTER TABLE t RENAME INDEX ix TO by_n
+ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4
+ALTER TABLE t DROP INDEX by_n, DROP COLUMN n, ADD COLUMN m int, ADD INDEX by_name (name, id)
+INSERT INTO t VALUES (3, '𝄞', 1)
+CREATE TABLE u (id int, name varchar(9), PRIMARY KEY (id), UNIQUE (id, name)) CHARSET latin1
+""");
+    twin.fails("INSERT INTO e VALUES ('a', 1)");
+    twin.cluster().refuses("ALTER TABLE u CONVERT TO CHARACTER SET utf8mb4", "one by one");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void keysComeAfterTheRows(Twin twin) throws SQLException {
+    twin.script(
+"""
+CREATE TABLE public.owner (id integer NOT NULL, email text)
+CREATE SEQUENCE public.owner_id_seq AS integer START WITH 1 INCREMENT BY 1 NO MINVALUE NO MAXVALUE CACHE 1
+ALTER SEQUENCE public.owner_id_seq OWNED BY public.owner.id
+ALTER TABLE ONLY public.owner ALTER COLUMN id SET DEFAULT nextval('public.owner_id_seq'::regclass)
+CREATE VIEW public.v AS SELECT id FROM public.owner
+INSERT INTO public.owner VALUES (1, 'a'), (2, 'b'), (3, 'c')
+SELECT pg_catalog.setval('public.owner_id_seq', 3, true)
+ALTER TABLE ONLY public.owner ADD CONSTRAINT owner_email_key UNIQUE (email)
+ALTER TABLE ONLY public.owner ADD CONSTRAINT owner_pkey PRIMARY KEY (id)
+GRANT SELECT ON TABLE public.v TO PUBLIC
+GRANT USAGE ON SEQUENCE public.owner_id_seq TO PUBLIC
+DELETE FROM owner WHERE email = 'b'
+INSERT INTO owner (email) VALUES ('b')
+""");
+    twin.fails("INSERT INTO owner VALUES (9, 'a')");
+    twin.fails("INSERT INTO owner VALUES (1, 'z')");
+    twin.query("SELECT id FROM owner WHERE email = 'c'");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void viewsFollowRenames(Twin twin) throws SQLException {
+    twin.script(
+"""
+CREATE TABLE t (id int PRIMARY KEY, n int)
+INSERT INTO t VALUES (1, 10), (2, 20), (3, 10)
+CREATE VIEW every AS SELECT * FROM t
+CREATE VIEW whole AS TABLE t
+CREATE VIEW grouped AS SELECT public.t.n::text, count(*) FROM t WHERE id IN (SELECT id FROM t x WHERE x.n > 0) GROUP BY t.n ORDER BY n
+CREATE VIEW outermost AS SELECT n + 1 AS next FROM every
+ALTER TABLE t RENAME COLUMN n TO amount
+ALTER TABLE t ADD COLUMN n int DEFAULT -1
+ALTER TABLE t RENAME TO item
+CREATE TABLE t (id int PRIMARY KEY, n int)
+UPDATE every SET n = n + 1 WHERE id = 2
+CREATE VIEW paired AS SELECT id FROM t JOIN item USING (id)
+""");
+    twin.queries(
+"""
+TABLE every
+TABLE whole
+TABLE grouped
+TABLE outermost
+""");
+    twin.cluster().refuses("ALTER TABLE t RENAME COLUMN id TO k", "paired");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aSchemaGoesWithAllInIt(Twin twin) throws SQLException {
+    twin.execute("SET search_path = public, wing");
+    for (int round = 0; round < 2; round++) {
+      twin.execute("CREATE SCHEMA wing");
+      twin.create(
+          "CREATE TABLE wing.t (id int PRIMARY KEY, d date NOT NULL)", "PARTITION BY VALUE(d)");
+      twin.script(
+"""
+CREATE SEQUENCE wing.s
+ALTER TABLE wing.s OWNER TO CURRENT_USER
+CREATE VIEW seen AS SELECT * FROM wing.t
+CREATE TABLE child (id int PRIMARY KEY, t int REFERENCES wing.t (id))
+INSERT INTO wing.t VALUES (nextval('wing.s'), '2026-01-01'), (nextval('wing.s'), '2026-01-02')
+""");
+      twin.query("TABLE seen");
+      twin.execute("DROP SCHEMA wing CASCADE");
+      twin.fails("TABLE seen");
+      twin.execute("INSERT INTO child VALUES (1, 99)");
+      twin.execute("DROP TABLE child");
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void guardsReachEveryShard(Twin twin) throws SQLException {
+    twin.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    twin.execute("INSERT INTO t VALUES (1), (2), (3), (4), (5)");
+    for (int round = 0; round < 2; round++) {
+      twin.script(
+"""
+DO $$ BEGIN CREATE TYPE mood AS ENUM ('low', 'high'); EXCEPTION WHEN duplicate_object THEN RAISE NOTICE '%, skipping', SQLERRM USING ERRCODE = SQLSTATE; END $$
+DO $x$ BEGIN IF NOT EXISTS (SELECT 1 FROM information_schema.columns WHERE table_name = 't' AND column_name = 'm') THEN ALTER TABLE t ADD COLUMN m mood; UPDATE t SET m = 'low'; ELSIF (SELECT count(*) FROM t) = 5 THEN UPDATE t SET m = 'high' WHERE id > 3; ELSE NULL; END IF; END; $x$ LANGUAGE plpgsql
+DO 'BEGIN BEGIN EXECUTE ''ALTER TABLE t ADD n int''; EXCEPTION WHEN duplicate_column THEN UPDATE t SET n = 1; END; UPDATE t SET n = n + 1; END'
+DO $$ BEGIN CREATE TABLE log (id int PRIMARY KEY, t int, state text); ALTER TABLE log ADD CONSTRAINT to_t FOREIGN KEY (t) REFERENCES t; EXCEPTION WHEN duplicate_table THEN INSERT INTO log VALUES (1, 1, SQLSTATE); END $$
+DO $$ BEGIN ALTER TABLE log ADD CONSTRAINT to_t FOREIGN KEY (t) REFERENCES t; EXCEPTION WHEN duplicate_object THEN NULL; END $$
+DO $$ BEGIN IF NOT EXISTS (SELECT 1 FROM pg_constraint WHERE conname = 'once') THEN ALTER TABLE log ADD CONSTRAINT once UNIQUE (state); END IF; END $$
+DO $$ BEGIN DELETE FROM t WHERE id = 5; INSERT INTO t VALUES (1); EXCEPTION WHEN unique_violation OR check_violation THEN NULL; END $$
+""");
+      twin.begin();
+    }
+    twin.commit();
+    twin.fails("DO $$ BEGIN DELETE FROM t WHERE id > 1; RAISE EXCEPTION 'not in t: %', 1; END $$");
+    twin.fails(
+        "DO $$ BEGIN DROP TABLE log; INSERT INTO t VALUES (1); EXCEPTION WHEN OTHERS THEN RAISE; END $$");
+    twin.fails("INSERT INTO log VALUES (2, 1, '42P07')");
+    twin.cluster()
+        .refuses(
+            "DO $$ BEGIN PERFORM ctid FROM t; EXCEPTION WHEN OTHERS THEN NULL; END $$", "ctid");
+    assertThat(twin.cluster().storedRows("t").stream().filter(rows -> rows > 0))
+        .hasSizeGreaterThan(1);
+  }
+}
