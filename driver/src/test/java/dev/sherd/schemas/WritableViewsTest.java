@@ -1,5 +1,6 @@
 package dev.sherd.schemas;
 
+import static dev.sherd.testing.Backend.MYSQL;
 import static dev.sherd.testing.Backend.POSTGRESQL;
 import static dev.sherd.testing.Backend.SQLITE;
 
@@ -46,7 +47,9 @@ CREATE VIEW total AS SELECT sum(n) AS n FROM t
 """);
     twin.execute("UPDATE shown SET amount = ? WHERE k = ?", 3, 1);
     twin.fails("UPDATE total SET n = 1");
-    twin.cluster().refuses("UPDATE shown SET twice = 1", "shown");
+    twin.cluster()
+        .refuses(
+            "UPDATE shown SET twice = 1", twin.cluster().backend() == MYSQL ? "twice" : "shown");
     twin.fails("UPDATE shown SET secret = 1");
   }
 

@@ -11,6 +11,7 @@ import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.exec.StatementControl;
+import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SnapshotPolicy;
 import dev.sherd.internal.transaction.TransactionManager;
@@ -106,8 +107,9 @@ final class StatementRetries {
   }
 
   /**
-   * Sherd's checks of constraints take locks that one database would not. An auto-commit statement
-   * that deadlocks on those has been rolled back whole, so no one need learn of it.
+   * Sherd's checks of constraints take locks that one database would not, and so do a move's
+   * renames, which can deadlock with a plain query of several shards. An auto-commit statement that
+   * deadlocks on those has been rolled back whole, so no one need learn of it.
    */
   private static boolean rerunsAfterDeadlock(
       SQLException error,
@@ -118,9 +120,13 @@ final class StatementRetries {
     return failure.kind() == FailureKind.CONFLICT
         && failure.fromShard()
         && context != null
-        && context.footprint().hasDependents()
+        && (context.footprint().hasDependents() || isPlainQuery(context.footprint()))
         && !control.isStopped()
         && RetryPolicy.RERUN.allowsAfter(attempt);
+  }
+
+  private static boolean isPlainQuery(Footprint footprint) {
+    return footprint.kind() == Footprint.Kind.QUERY && !footprint.callsUserCode();
   }
 
   /** A read can go to another connection, if its transaction loses nothing by starting again. */

@@ -6,6 +6,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.util.List;
@@ -44,7 +45,10 @@ public final class ObjectNames {
         || (entry != null
             && !(entry instanceof Entry.Vacated)
             && context.namespace().describer().describe(name) == null)) {
-      throw SqlState.DUPLICATE_OBJECT.error("The name " + name + " already exists.");
+      // A migration's guard catches the state that its backend would give.
+      SqlState state =
+          context.has(Dialect.Trait.SCHEMAS) ? SqlState.DUPLICATE_TABLE : SqlState.DUPLICATE_OBJECT;
+      throw state.error("The name " + name + " already exists.");
     }
   }
 
