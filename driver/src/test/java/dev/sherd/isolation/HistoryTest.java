@@ -39,6 +39,7 @@ class HistoryTest {
   private final Random random = new Random(History.SEED);
   private final long epoch = System.currentTimeMillis();
   private int runs;
+  private volatile boolean pausedLong;
 
   private static void create(Client client) throws SQLException {
     for (Level level : Level.of(client.backend())) {
@@ -140,7 +141,9 @@ class HistoryTest {
     }
     assertThat(anomalies(cluster.sherd())).isEmpty();
     // A paused JVM can hold SQLite's lock past busy_timeout, as it would one file's.
-    assertThat(history.errors().keySet()).allMatch(state -> state.matches("40(001|P01)/.*|null/5"));
+    // A server ends the connection of a JVM that sleeps for long inside a gate.
+    String expected = "40(001|P01)/.*|null/5" + (pausedLong ? "|(08...|57P01|25P03)/.*" : "");
+    assertThat(history.errors().keySet()).allMatch(state -> state.matches(expected));
     report(cluster.backend(), counts.toString());
   }
 
@@ -201,7 +204,9 @@ class HistoryTest {
         int victim = blows / 2 % JVMS;
         if (blows++ % 2 == 0) {
           try (AutoCloseable paused = workers.get(victim).jvm.pause()) {
-            Thread.sleep(blows % 16 == 15 ? 7000 : 300);
+            boolean isLong = blows % 16 == 15;
+            pausedLong = pausedLong || isLong;
+            Thread.sleep(isLong ? 7000 : 300);
           }
         } else {
           workers.get(victim).kill();
