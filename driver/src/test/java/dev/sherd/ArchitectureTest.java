@@ -47,6 +47,7 @@ class ArchitectureTest {
           "transaction",
           "session",
           "exec",
+          "procedure",
           "query",
           "write",
           "constraint",

@@ -40,6 +40,7 @@ class RoutingArchitectureTest {
           "planner",
           "ddl.parse",
           "ddl.change",
+          "ddl.code",
           "ddl.constraint",
           "ddl.table",
           "ddl.move",

@@ -18,6 +18,7 @@ import dev.sherd.internal.exec.ResultKind;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.procedure.CallExecutor;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
@@ -28,7 +29,6 @@ import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
-import dev.sherd.internal.syntax.DoBlock;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.write.PassThroughExecutor;
@@ -140,11 +140,9 @@ public final class AdminStatements {
   }
 
   private Outcome block() throws SQLException {
-    DoBlock simple = DoBlock.of(tokens);
-    DoBlockRunner runner = new DoBlockRunner(execution);
-    if (simple != null && runner.isNeededFor(simple)) {
-      expected.require(false);
-      return runner.run(simple);
+    expected.require(false);
+    if (CallExecutor.runBlock(tokens, execution)) {
+      return Outcome.ofCount(0);
     }
     UninterpretedDdl.requireNoListedName(tokens, execution.namespace());
     return ConnectionWatch.of(execution, tokens)

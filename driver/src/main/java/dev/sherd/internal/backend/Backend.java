@@ -2,6 +2,7 @@ package dev.sherd.internal.backend;
 
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.ddl.change.StoredObjects;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.sql.Argument;
@@ -188,6 +189,9 @@ public interface Backend {
   DdlRules ddl();
 
   TableCloner cloner();
+
+  /** The triggers, routines and views of a shard. */
+  StoredObjects code(Jdbc.Runner shard);
 
   Values values();
 

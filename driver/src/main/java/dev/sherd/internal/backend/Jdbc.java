@@ -31,6 +31,11 @@ public final class Jdbc {
     void on(Connection connection) throws SQLException;
   }
 
+  /** Runs calls on one shard. */
+  public interface Runner {
+    <T> T call(Call<T> work) throws SQLException;
+  }
+
   /** Finds the application's driver for a URL, or says which one to add. */
   public static Connection connect(String url, Properties properties, String artifact)
       throws SQLException {

@@ -80,4 +80,12 @@ public interface SessionSupport {
   default List<Setting> forBookkeeping() {
     return List.of();
   }
+
+  /**
+   * Gives the open transaction the rights of the user who logged in, whatever role it has taken,
+   * until the result is closed.
+   */
+  default Undo asLoginUser(Connection connection) throws SQLException {
+    return Undo.NOTHING;
+  }
 }

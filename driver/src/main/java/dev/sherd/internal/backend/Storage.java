@@ -134,6 +134,12 @@ public interface Storage {
     }
   }
 
+  /** The types of an index's parts, which the query selects from its table. */
+  default List<Column> indexParts(Connection connection, ObjectName index, String query)
+      throws SQLException {
+    return columnsOf(connection, query);
+  }
+
   /** The name by which {@link #describe} finds a temporary table. */
   default ObjectName temporary(String name) {
     return new ObjectName("", name);

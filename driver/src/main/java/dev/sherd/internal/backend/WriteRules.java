@@ -52,6 +52,11 @@ public interface WriteRules {
     return count > 0;
   }
 
+  /** Whether a row that an upsert changes counts as two. */
+  default boolean countsUpsertedRowsTwice() {
+    return false;
+  }
+
   /** Whether it is an error for one upsert to write the same row twice. */
   default boolean upsertsRowOnce() {
     return false;

@@ -5,9 +5,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.catalog.WriteDependencies.Referrer;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.exec.InnerStatements;
 import dev.sherd.internal.exec.SqlEngine;
@@ -19,7 +21,6 @@ import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
-import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.write.RowChange;
 import dev.sherd.internal.write.RowListener;
 import java.sql.SQLException;
@@ -118,7 +119,9 @@ public final class Cascades {
 
   private void changed(Table table, List<RowChange> changes) throws SQLException {
     List<Referrer> referrers = dependencies.watchedReferrers(table.name());
-    if ((referrers.isEmpty() && table.foreignKeys().stream().noneMatch(ForeignKey::bySherd))
+    if ((referrers.isEmpty()
+            && table.keyedParts().isEmpty()
+            && table.foreignKeys().stream().noneMatch(ForeignKey::bySherd))
         || !execution.enforcesForeignKeys()) {
       return;
     }
@@ -145,6 +148,24 @@ public final class Cascades {
     for (Referrer referrer : referrers) {
       parentsChanged(referrer, changes);
     }
+    for (ObjectName name : table.keyedParts()) {
+      checkPart(requireNonNull(execution.catalog().table(name)), changes);
+    }
+  }
+
+  /**
+   * Only the backend knows which rows went to the partition, so a missing parent counts if it has
+   * the child.
+   */
+  private void checkPart(Table partition, List<RowChange> changes) throws SQLException {
+    List<RowImage> written =
+        changes.stream().map(RowChange::after).filter(Objects::nonNull).toList();
+    for (ForeignKey key : partition.foreignKeys()) {
+      List<List<Argument>> values = key.bySherd() ? distinct(written, key.columns()) : List.of();
+      if (!values.isEmpty()) {
+        check(partition, key, true, (checker, immediate) -> checker.requireParents(values, false));
+      }
+    }
   }
 
   private void parentsChanged(Referrer referrer, List<RowChange> changes) throws SQLException {
@@ -167,7 +188,7 @@ public final class Cascades {
               + key.parent()
               + " to columns of "
               + referrer.child().name()
-              + " that a global index or another foreign key depends on. Insert the new row, update its children, and delete the old one.");
+              + " that a global index, a trigger or another foreign key depends on. Insert the new row, update its children, and delete the old one.");
     }
     if (key.bySherd()) {
       keysRemoved(referrer, key.rules().onDelete(), deleted);
@@ -220,9 +241,18 @@ public final class Cascades {
             ? "DELETE FROM " + inner.name(referrer.child().name())
             : update(referrer, "NULL");
     for (ForeignKeyChecks.Match some : childrenOf(referrer, values)) {
-      inner.update(head + " WHERE " + some.sql(), some.arguments());
+      act(head + " WHERE " + some.sql(), some.arguments());
     }
     changedChildren = true;
+  }
+
+  private void act(String sql, List<Argument> arguments) throws SQLException {
+    execution
+        .session()
+        .code()
+        .muting(
+            !execution.has(Dialect.Trait.CASCADES_FIRE_TRIGGERS),
+            () -> inner.update(sql, arguments));
   }
 
   List<ForeignKeyChecks.Match> childrenOf(Referrer referrer, List<List<Argument>> values)
@@ -259,7 +289,7 @@ public final class Cascades {
       ForeignKeyChecks.Match children =
           childrenOf(referrer, List.of(before.comparable(key.parentColumns()))).get(0);
       arguments.addAll(children.arguments());
-      actions.add(() -> inner.update(sql + children.sql(), arguments));
+      actions.add(() -> act(sql + children.sql(), arguments));
       changedChildren = true;
     }
   }
@@ -278,7 +308,7 @@ public final class Cascades {
   }
 
   private void check(Table child, ForeignKey key, boolean deferrable, Check check) {
-    if (!deferrable || !isDeferred(key)) {
+    if (!deferrable || !execution.transactions().defers(key.rules().timing())) {
       checks.add(() -> check.run(new ForeignKeyChecks(execution, child, key), true));
       return;
     }
@@ -292,14 +322,6 @@ public final class Cascades {
           }
         };
     execution.transactions().defer(atCommit);
-  }
-
-  private boolean isDeferred(ForeignKey key) {
-    boolean deferred = key.rules().timing() == ForeignKey.Timing.DEFERRED;
-    for (LocalSetting setting : execution.transactions().localSettings()) {
-      deferred = setting instanceof LocalSetting.Constraints all ? all.deferred() : deferred;
-    }
-    return deferred && key.rules().timing() != ForeignKey.Timing.IMMEDIATE;
   }
 
   /** Runs all that has queued up. */

@@ -9,6 +9,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.exec.InnerStatements;
+import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Argument;
@@ -59,6 +60,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
 
   /** Conditions that together match the children of parents with these values. */
   List<Match> childrenOf(List<List<Argument>> values) throws SQLException {
+    RowPolicies.requireVisibleChildren(child, key, execution);
     Table parent = execution.catalog().table(key.parent());
     if (parent == null) {
       parent = requireNonNull(execution.namespace().describer().describe(key.parent()));

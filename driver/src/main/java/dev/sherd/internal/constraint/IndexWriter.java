@@ -2,7 +2,9 @@ package dev.sherd.internal.constraint;
 
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Index;
+import dev.sherd.internal.catalog.IndexFormula;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.IndexEntries;
@@ -33,13 +35,16 @@ public record IndexWriter(StatementContext execution, Table table) {
       List<Entry> removed = new ArrayList<>();
       List<Entry> added = new ArrayList<>();
       for (RowChange change : changes) {
+        if (index.formula() != null && change.keeps(WriteDependencies.indexedColumns(table))) {
+          continue;
+        }
         Entry old = change.before() == null ? null : entries.of(change.before());
         Entry next =
             change.after() == null ? null : entries.of(requireStored(change.after(), index));
         if (old == null
             || next == null
             || !old.hasSameLocation(next)
-            || !change.keeps(index.columns())) {
+            || !old.values().agreesWith(next.values(), index.columns())) {
           Optional.ofNullable(old).ifPresent(removed::add);
           Optional.ofNullable(next).ifPresent(added::add);
         }
@@ -58,7 +63,7 @@ public record IndexWriter(StatementContext execution, Table table) {
 
   /** Some SQL modes store another value in the place of a NULL, which the index would not learn. */
   private RowImage requireStored(RowImage row, GlobalIndex index) throws SQLException {
-    for (String column : index.columns()) {
+    for (String column : index.sources()) {
       if (!table.column(column).nullable() && row.key(column) == null) {
         throw SqlState.NULL_VALUE.error(
             "The column " + column + " of " + table.name() + " cannot be NULL.");
@@ -114,13 +119,16 @@ public record IndexWriter(StatementContext execution, Table table) {
   }
 
   /** The backend's error for the index's hidden table, as it would be for the table itself. */
-  private SQLException asOfTable(SQLException error, GlobalIndex index) {
+  private SQLException asOfTable(SQLException error, GlobalIndex index) throws SQLException {
     String text =
         String.valueOf(error.getMessage())
             .replace(index.storage() + "_key", index.local().name())
             .replace(index.storage(), table.name().name());
-    for (String column : index.columns()) {
-      text = text.replace(index.keyColumn(column), column);
+    IndexFormula formula = index.formula();
+    List<String> parts =
+        formula == null ? index.columns() : formula.overColumns(execution.syntax());
+    for (int i = 0; i < index.columns().size(); i++) {
+      text = text.replace(index.keyColumn(index.columns().get(i)), parts.get(i));
     }
     if (index.local().kind() == Index.Kind.PRIMARY) {
       text = execution.backend().writes().asPrimaryKeyViolation(text);

@@ -37,6 +37,9 @@ sealed interface Command {
    */
   record Immediate(Shape shape) implements Command {}
 
+  /** MariaDB's and MySQL's LOCK TABLES or UNLOCK TABLES. */
+  record TableLock(Shape shape) implements Command {}
+
   /** DDL, or a statement about the connection or the whole database. */
   record Other(Tokens tokens) implements Command {}
 
@@ -55,6 +58,10 @@ sealed interface Command {
         && tokens.syntax().has(Syntax.Feature.MARIADB_COMMENTS)) {
       Tokens query = Tokens.of(immediateQuery(tokens), tokens.syntax());
       return new Immediate(prepared ? Shape.ofPrepared(query) : Shape.ofPlain(query));
+    }
+    if (tokens.words(new Span(0, 2)).matches(" (UN)?LOCK TABLES?")
+        && tokens.syntax().has(Syntax.Feature.VARIABLES)) {
+      return new TableLock(Shape.ofPrepared(tokens));
     }
     int start = tokens.get(0).is("EXPLAIN") ? explained(tokens) : 0;
     Tokens statement = start == 0 ? tokens : tokens.slice(new Span(start, tokens.size()));

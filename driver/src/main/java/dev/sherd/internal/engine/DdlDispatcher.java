@@ -1,14 +1,21 @@
 package dev.sherd.internal.engine;
 
+import dev.sherd.internal.catalog.Trigger;
+import dev.sherd.internal.ddl.table.DropTable;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.job.index.NewConstraints;
 import dev.sherd.internal.job.move.MoveStatements;
+import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.schema.DdlExecutor;
+import dev.sherd.internal.schema.LiveDdlContext;
 import dev.sherd.internal.schema.SchemaChanger;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.write.TriggerFiring;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
 
 /** Chooses how DDL runs: as a move of rows, with a pass over the existing rows, or by itself. */
 final class DdlDispatcher {
@@ -31,7 +38,12 @@ final class DdlDispatcher {
       return special;
     }
     executor.requireNothingDeferred(ddl);
-    if (!NewConstraints.mayBeAddedBy(ddl)) {
+    if (ddl.get(0).is("TRUNCATE")
+        && execution.catalog().tables().stream()
+            .anyMatch(
+                table -> !Trigger.fired(table, Trigger.Event.TRUNCATE, List.of()).isEmpty())) {
+      truncateWithTriggers(ddl);
+    } else if (!NewConstraints.mayBeAddedBy(ddl)) {
       executor.apply(ddl);
     } else if (SchemaChanger.of(session).isTransactional()
         && (session.transactions().inTransaction() || !NewConstraints.createsIndex(ddl))) {
@@ -47,6 +59,30 @@ final class DdlDispatcher {
       apply(ddl).enforceSeparately(execution.engine(), execution.control());
     }
     return Outcome.ofCount(0);
+  }
+
+  private void truncateWithTriggers(Tokens ddl) throws SQLException {
+    List<TriggerFiring> triggers =
+        DropTable.truncated(ddl, new LiveDdlContext(execution)).stream()
+            .map(
+                table ->
+                    new TriggerFiring(
+                        execution,
+                        new Footprint.Firing(table, List.of(Trigger.Event.TRUNCATE), Set.of(), "")))
+            .toList();
+    session
+        .atomicity()
+        .undoably(
+            () -> {
+              for (TriggerFiring each : triggers) {
+                each.fireForStatement(Trigger.Event.TRUNCATE, true);
+              }
+              executor.apply(ddl);
+              for (TriggerFiring each : triggers) {
+                each.fireForStatement(Trigger.Event.TRUNCATE, false);
+              }
+              return true;
+            });
   }
 
   private NewConstraints apply(Tokens ddl) throws SQLException {

@@ -19,19 +19,23 @@ import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.job.check.CheckTableStatement;
 import dev.sherd.internal.metadata.CachedPlan;
 import dev.sherd.internal.plan.CompoundPlan;
+import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.procedure.CallExecutor;
 import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.result.ColumnInfo;
 import dev.sherd.internal.result.Cursor;
 import dev.sherd.internal.result.ValuesCursor;
+import dev.sherd.internal.schema.TableLocks;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.RepeatedRows;
+import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Isolation;
@@ -63,37 +67,19 @@ final class Dispatcher {
       throws SQLException {
     if (statement.command instanceof Command.Run run) {
       CachedPlan planned = Plans.of(statement, run.shape(), execution);
-      if (planned.plan().step() instanceof CompoundPlan.LockTables lock) {
-        expected.require(false);
-        execution.start(planned, arguments);
-        new ReadGateway(execution).lockTables(lock);
-        return Outcome.ofCount(0);
+      Footprint.Views views = planned.plan().footprint().views();
+      if (views != null && ViewRights.matter(views, execution)) {
+        return new ViewRights(execution, views)
+            .run(() -> run(planned, run.shape(), arguments, statement.keys, expected));
       }
-      if (planned.plan().step() instanceof CompoundPlan compound) {
-        return CompoundExecutor.run(execution, compound, arguments, statement.keys, expected);
-      }
-      if (planned.plan().stars() == Plan.Stars.EXPANDED) {
-        execution.freshness().reliesOn(execution.anyShard());
-      }
-      if (planned.effect() == SessionEffect.READS_LAST_RESULT && Conditions.areKept(execution)) {
-        throw SqlState.REFUSED.error(
-            "FOUND_ROWS() cannot tell of a statement on distributed tables. Count the rows, or select count(*).");
-      }
-      if (planned.effect() == SessionEffect.READS_WARNINGS && Conditions.areKept(execution)) {
-        return Conditions.answer(execution.namespace().lex(run.shape().text()), execution);
-      }
-      try {
-        Plan.Step step = planned.plan().step();
-        PlanContext context = execution.start(planned, arguments);
-        return planned.isWatched()
-            ? watched(planned, () -> run(step, context, statement.keys, expected))
-            : run(step, context, statement.keys, expected);
-      } catch (SQLException e) {
-        // Some steps are planned only as they run, and can find the statement malformed too.
-        throw Failure.kindOf(e) == FailureKind.UNKNOWN_TABLE && !Failure.of(e).fromShard()
-            ? Plans.backendsError(e, run.shape(), execution)
-            : e;
-      }
+      return run(planned, run.shape(), arguments, statement.keys, expected);
+    }
+    if (statement.command instanceof Command.TableLock lock) {
+      return new TableLocks(execution).run(execution.namespace().lex(lock.shape().text()))
+          ? Outcome.ofCount(0)
+          : new Dispatcher(execution.engine().newContext(execution.control()))
+              .run(
+                  new Prepared(new Command.Run(lock.shape()), statement.keys), arguments, expected);
     }
     if (statement.command instanceof Command.Explain explain) {
       expected.require(true);
@@ -118,6 +104,49 @@ final class Dispatcher {
     return new DdlDispatcher(execution).run(tokens);
   }
 
+  private Outcome run(
+      CachedPlan planned,
+      Shape shape,
+      @Nullable Argument[] arguments,
+      KeyRequest keys,
+      ResultKind expected)
+      throws SQLException {
+    if (planned.plan().step() instanceof CompoundPlan.LockTables lock) {
+      expected.require(false);
+      execution.start(planned, arguments);
+      new ReadGateway(execution).lockTables(lock);
+      return Outcome.ofCount(0);
+    }
+    if (planned.plan().step() instanceof CompoundPlan.Call call) {
+      return new CallExecutor(execution, call, arguments).run(keys, expected);
+    }
+    if (planned.plan().step() instanceof CompoundPlan compound) {
+      return CompoundExecutor.run(execution, compound, arguments, keys, expected);
+    }
+    if (planned.plan().stars() == Plan.Stars.EXPANDED) {
+      execution.freshness().reliesOn(execution.anyShard());
+    }
+    if (planned.effect() == SessionEffect.READS_LAST_RESULT && Conditions.areKept(execution)) {
+      throw SqlState.REFUSED.error(
+          "FOUND_ROWS() cannot tell of a statement on distributed tables. Count the rows, or select count(*).");
+    }
+    if (planned.effect() == SessionEffect.READS_WARNINGS && Conditions.areKept(execution)) {
+      return Conditions.answer(execution.namespace().lex(shape.text()), execution);
+    }
+    try {
+      Plan.Step step = planned.plan().step();
+      PlanContext context = execution.start(planned, arguments);
+      return planned.isWatched()
+          ? watched(planned, () -> run(step, context, keys, expected))
+          : run(step, context, keys, expected);
+    } catch (SQLException e) {
+      // Some steps are planned only as they run, and can find the statement malformed too.
+      throw Failure.kindOf(e) == FailureKind.UNKNOWN_TABLE && !Failure.of(e).fromShard()
+          ? Plans.backendsError(e, shape, execution)
+          : e;
+    }
+  }
+
   /** Null, with nothing done, if the rows cannot all share one row's plan. */
   @Nullable Outcome insert(RepeatedRows rows, boolean texts, KeyRequest keys, ResultKind expected)
       throws SQLException {
@@ -125,6 +154,7 @@ final class Dispatcher {
         Plans.of(new Prepared(new Command.Run(rows.shape()), keys), rows.shape(), execution);
     if (!(planned.plan().step() instanceof InsertPlan plan)
         || !planned.plan().computed().isEmpty()
+        || planned.plan().footprint().views() != null
         || planned.isWatched()) {
       return null;
     }

@@ -135,6 +135,11 @@ public final class Engine implements SqlEngine {
     }
   }
 
+  /** Whether the text is known to be one statement. */
+  boolean hasPrepared(String sql) {
+    return owner.commands().getIfPresent(sql) != null;
+  }
+
   public Prepared prepare(String sql, KeyRequest keys) throws SQLException {
     Command known = owner.commands().getIfPresent(sql);
     if (known != null) {
@@ -165,10 +170,11 @@ public final class Engine implements SqlEngine {
     begin(control);
     session.log().begin();
     try {
-      PointRead again = PointRead.of(statement, parameters, expected, control);
+      Prepared limited = SelectLimit.apply(statement, session);
+      PointRead again = PointRead.of(limited, parameters, expected, control);
       return ended(
           again == null || savesStatements()
-              ? run(statement, parameters, expected, control)
+              ? run(limited, parameters, expected, control)
               : retries.run(control, again),
           control);
     } catch (SQLException e) {
@@ -248,7 +254,13 @@ public final class Engine implements SqlEngine {
                   ? cluster.dialect().asParameter(literal)
                   : literals[i]);
     }
-    return run(new Prepared(command, keys), literals, expected, control);
+    return run(
+        ofApplication
+            ? SelectLimit.apply(new Prepared(command, keys), session)
+            : new Prepared(command, keys),
+        literals,
+        expected,
+        control);
   }
 
   Outcome run(

@@ -81,6 +81,8 @@ final class PointRead implements SqlEngine.Attempt<Outcome> {
             && route.query().point() != null
             && !route.query().locks()
             && plan.computed().isEmpty()
+            && plan.footprint().views() == null
+            && plan.footprint().lockedTables().isEmpty()
             && plan.stars() != Plan.Stars.EXPANDED
         ? route.query()
         : null;
@@ -108,7 +110,7 @@ final class PointRead implements SqlEngine.Attempt<Outcome> {
     return Outcome.ofRows(current.reads.point(sql, ShardExecutor.Fetch.of(control)));
   }
 
-  private @Nullable Route routeIn(StatementContext execution) {
+  private @Nullable Route routeIn(StatementContext execution) throws SQLException {
     ShardQuery query = statement.isPlannedIn(execution.namespace()) ? query(statement) : null;
     return query == null
         ? null

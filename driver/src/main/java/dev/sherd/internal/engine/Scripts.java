@@ -68,7 +68,9 @@ public final class Scripts {
   /** One for each statement in the text. */
   public List<Prepared> prepareAll(String sql, KeyRequest keys) throws SQLException {
     List<Tokens> statements =
-        sql.indexOf(';') < 0 ? List.of() : Tokens.of(sql, cluster.dialect().syntax()).statements();
+        sql.indexOf(';') < 0 || engine.hasPrepared(sql)
+            ? List.of()
+            : Tokens.of(sql, cluster.dialect().syntax()).statements();
     if (statements.size() < 2 || !cluster.backend().preparesSeveralStatements()) {
       return List.of(engine.prepare(sql, keys));
     }

@@ -237,6 +237,11 @@ public final class ShardExecutor {
     return Arrays.stream(results).map(Objects::requireNonNull).toList();
   }
 
+  /** Runs a statement that writes nothing, and only raises an error or a notice. */
+  public long raise(ShardSql sql) throws SQLException {
+    return update(context.connection(sql.shard(), Access.READ), sql);
+  }
+
   long update(ShardConnection connection, ShardSql given) throws SQLException {
     if (given.arguments().size() == 1
         && given.arguments().get(0) instanceof Argument.Streamed rows) {

@@ -29,6 +29,7 @@ import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.plan.prune.IndexLookup;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.Template;
+import dev.sherd.internal.plan.text.TemplateArguments;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.session.Session;
@@ -301,7 +302,12 @@ public final class StatementContext implements PlanServices {
 
   /** Begins a run of the plan, and returns its arguments. */
   @SuppressWarnings("NullAway") // The engine has checked that every parameter is set.
-  public PlanContext start(CachedPlan plan, @Nullable Argument[] arguments) {
+  public PlanContext start(CachedPlan plan, @Nullable Argument[] arguments) throws SQLException {
+    if (!plan.equals(planned)) {
+      for (int i = 0; i < plan.plan().footprint().lockedTables().size(); i++) {
+        new NamedTableLocks(this).await(plan.plan().footprint().lockedTables().get(i));
+      }
+    }
     planned = plan;
     footprint = plan.plan().footprint();
     effect = plan.effect();
@@ -467,6 +473,11 @@ public final class StatementContext implements PlanServices {
   }
 
   @Override
+  public boolean zeroAsksForKey() throws SQLException {
+    return session.view().zeroAsksForKey();
+  }
+
+  @Override
   public boolean enforcesForeignKeys() throws SQLException {
     return session.view().enforcesForeignKeys();
   }
@@ -482,19 +493,19 @@ public final class StatementContext implements PlanServices {
     List<Object> key = List.of(expression, argument);
     Argument.Fetched value = evaluated.get(key);
     if (value == null) {
-      value = ask(expression, argument);
+      value =
+          row(Template.of("SELECT " + expression, namespace.syntax()), List.of(argument)).get(0);
       evaluated.put(key, value);
     }
     return value;
   }
 
-  private Argument.Fetched ask(String expression, Argument argument) throws SQLException {
-    ShardSql sql =
-        Template.of("SELECT " + expression, namespace.syntax())
-            .fill(anyShard(), new PlanContext(this, new Argument[] {argument}), List.of());
+  @Override
+  public List<Argument.Fetched> row(Template query, List<Argument> arguments) throws SQLException {
+    ShardSql sql = query.fill(anyShard(), TemplateArguments.of(dialect(), arguments), List.of());
     try (Rows rows = shards.query(session.peek(sql.shard()), sql, ShardExecutor.Fetch.ALL)) {
       rows.next();
-      return rows.fetch(1);
+      return List.of(rows.fetchRow());
     }
   }
 

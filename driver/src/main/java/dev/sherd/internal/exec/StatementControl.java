@@ -9,6 +9,7 @@ import dev.sherd.internal.error.Classified;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.Diagnostic;
 import dev.sherd.internal.session.Session;
@@ -284,6 +285,22 @@ public final class StatementControl {
       work.run();
     } finally {
       kept = null;
+    }
+  }
+
+  /**
+   * Runs statements on this one's behalf. Each result is whole, and is read before the next runs.
+   */
+  public <T extends @Nullable Object> T unlimited(SqlWork<T> work) throws SQLException {
+    int fetched = fetchSize();
+    long most = maxRows();
+    setFetchSize(0);
+    setMaxRows(0);
+    try {
+      return work.run();
+    } finally {
+      setFetchSize(fetched);
+      setMaxRows(most);
     }
   }
 }

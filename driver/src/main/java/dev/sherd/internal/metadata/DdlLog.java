@@ -117,22 +117,21 @@ public final class DdlLog {
   public void write(ShardConnection first, LoggedChange change) throws SQLException {
     String update = "UPDATE " + table + " SET definition = ? WHERE version = ?";
     String insert = "INSERT INTO " + table + " VALUES (?, ?)";
-    first.run(
-        connection -> {
-          if (Jdbc.update(connection, update, change.stored(), change.version()) == 0) {
-            Jdbc.update(connection, insert, change.version(), change.stored());
-          }
-        });
+    MetadataTables.call(
+        first,
+        connection ->
+            Jdbc.update(connection, update, change.stored(), change.version()) > 0
+                || Jdbc.update(connection, insert, change.version(), change.stored()) > 0);
   }
 
   /** Call it only when every shard is known to have committed every recorded change. */
   public void clear(ShardConnection first) throws SQLException {
-    first.execute("DELETE FROM " + table);
+    MetadataTables.call(first, connection -> Jdbc.update(connection, "DELETE FROM " + table));
   }
 
   private List<LoggedChange> read(ShardConnection first) throws SQLException {
     String sql = "SELECT version, definition FROM " + table + " ORDER BY version";
-    return first.call(connection -> Jdbc.list(connection, LoggedChange::read, sql));
+    return MetadataTables.call(first, connection -> Jdbc.list(connection, LoggedChange::read, sql));
   }
 
   /** The change whose steps a server shows in part, because it is under way or was cut off. */

@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and writes Sherd's own tables on a shard. Their layout is a storage format. */
@@ -179,8 +180,11 @@ public final class MetadataTables {
 
   public Versions versions(ShardConnection connection) throws SQLException {
     return requireNonNull(
-        connection.first(
-            versionQuery, row -> new Versions(row.getLong(1), row.getLong(2), row.getInt(3) == 2)));
+        connection.<@Nullable Versions>asLoginUser(
+            () ->
+                connection.first(
+                    versionQuery,
+                    row -> new Versions(row.getLong(1), row.getLong(2), row.getInt(3) == 2))));
   }
 
   /** The version is read first, so the content may be newer than it but never older. */
@@ -188,7 +192,7 @@ public final class MetadataTables {
       throws SQLException {
     String sql = "SELECT definition FROM " + catalogTable;
     List<String> definitions =
-        connection.call(physical -> Jdbc.list(physical, row -> row.getString(1), sql));
+        call(connection, physical -> Jdbc.list(physical, row -> row.getString(1), sql));
     try {
       return new Catalog(
           version, syntax, ring, definitions.stream().map(EntryCodec::decode).toList());
@@ -222,11 +226,30 @@ public final class MetadataTables {
   /** These run seldom, so they are kept out of the connection's statement cache. */
   private static void update(ShardConnection connection, String sql, Object... values)
       throws SQLException {
-    connection.run(physical -> Jdbc.update(physical, sql, values));
+    call(connection, physical -> Jdbc.update(physical, sql, values));
+  }
+
+  static <T> T call(ShardConnection connection, Jdbc.Call<T> work) throws SQLException {
+    return connection.asLoginUser(() -> connection.call(work));
+  }
+
+  /** As {@link #update}, for a statement that runs often. */
+  private static void send(ShardConnection connection, String sql, Object... values)
+      throws SQLException {
+    connection.runAsLoginUser(() -> connection.update(sql, values));
+  }
+
+  /** Whether it is one of the statements that this class has written for a schema change. */
+  boolean isOwnStep(String sql) {
+    return Stream.of(partitionTable, useTable, windowTable)
+        .anyMatch(
+            table ->
+                sql.startsWith("DELETE FROM " + table + " ")
+                    || sql.startsWith("UPDATE " + table + " "));
   }
 
   public ShardState readState(ShardConnection connection, long version) throws SQLException {
-    return new ShardState(version, connection.call(this::readPartitions));
+    return new ShardState(version, call(connection, this::readPartitions));
   }
 
   private Map<Long, Partitions> readPartitions(Connection connection) throws SQLException {
@@ -265,7 +288,7 @@ public final class MetadataTables {
       throws SQLException {
     String sql = "SELECT partition_value FROM " + partitionTable + " WHERE table_id = ?";
     Values.Reader<PartitionId> id = row -> PartitionId.fromStored(row.getString(1));
-    return connection.call(physical -> Jdbc.list(physical, id, sql, table));
+    return call(connection, physical -> Jdbc.list(physical, id, sql, table));
   }
 
   /** The caller holds the shard's schema lock, as for every change that raises a version. */
@@ -286,7 +309,7 @@ public final class MetadataTables {
 
   /** Reads all that {@link #markUsed} has written, for the sake of the locks that this takes. */
   public void readMarks(ShardConnection connection) throws SQLException {
-    connection.update("SELECT max(kinds) FROM " + useTable);
+    send(connection, "SELECT max(kinds) FROM " + useTable);
   }
 
   public void raisePartitionVersion(Connection connection) throws SQLException {
@@ -296,7 +319,8 @@ public final class MetadataTables {
 
   /** Reads what {@link #lockCopy} writes, so that a serializable transaction depends on it. */
   public void readCopyLock(ShardConnection connection, long table) throws SQLException {
-    connection.update(
+    send(
+        connection,
         "SELECT writes FROM " + storage.internalTable("sherd_broadcast") + " WHERE table_id = ?",
         table);
   }
@@ -307,7 +331,8 @@ public final class MetadataTables {
    */
   public void lockCopy(ShardConnection connection, long table, ServerCommits commits)
       throws SQLException {
-    connection.update(
+    send(
+        connection,
         "INSERT INTO "
             + storage.internalTable("sherd_broadcast")
             + " VALUES (?, 1) "

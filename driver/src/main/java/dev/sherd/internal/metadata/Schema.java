@@ -6,6 +6,7 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.plan.IndexEntries;
 import dev.sherd.internal.plan.KeyRequest;
 import java.sql.SQLException;
@@ -21,6 +22,7 @@ public final class Schema {
 
   private static final int LEAST_WEIGHT = 200;
   private static final int ARGUMENT_WEIGHT = 16;
+  private static final int MOST_ANALYSES = 4000;
 
   private final Catalog catalog;
   private final ConcurrentMap<String, IndexEntries> entries = new ConcurrentHashMap<>();
@@ -32,6 +34,9 @@ public final class Schema {
               (Key key, CachedPlan plan) ->
                   LEAST_WEIGHT + key.shape.length() + ARGUMENT_WEIGHT * key.arguments)
           .build();
+
+  private final Cache<Object, Object> analyses =
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(MOST_ANALYSES).build();
 
   /** All that a plan depends on besides the catalog. */
   public record Key(String shape, int arguments, KeyRequest keys, List<String> searchPath) {}
@@ -59,5 +64,16 @@ public final class Schema {
 
   public void keep(Key key, CachedPlan plan) {
     plans.put(key, plan);
+  }
+
+  /** What has been worked out about a piece of stored code, under this catalog. */
+  public <T> T analysis(Class<T> type, Object subject, SqlWork<T> analyse) throws SQLException {
+    Object key = List.of(type, subject);
+    T known = type.cast(analyses.getIfPresent(key));
+    if (known == null) {
+      known = analyse.run();
+      analyses.put(key, known);
+    }
+    return known;
   }
 }

@@ -121,7 +121,11 @@ public record StepRunner(
       connection.execute("SAVEPOINT sherd_step");
     }
     try {
-      commits.define(connection, sql);
+      if (tables.isOwnStep(sql)) {
+        connection.runAsLoginUser(() -> commits.define(connection, sql));
+      } else {
+        commits.define(connection, sql);
+      }
     } catch (SQLException e) {
       FailureKind kind = Failure.kindOf(e);
       if (!repeated

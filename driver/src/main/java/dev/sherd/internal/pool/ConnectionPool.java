@@ -50,6 +50,7 @@ public final class ConnectionPool implements AutoCloseable {
   private final @Nullable ShardPool scratch;
   private final @Nullable ShardPool counters;
   private final Admission admission;
+  private final LoginRights loginRights;
   private final SessionState internal;
   private volatile @Nullable Work<?> verifier;
 
@@ -70,6 +71,7 @@ public final class ConnectionPool implements AutoCloseable {
     this.workers = workers;
     this.cap = cap;
     this.admission = new Admission(cap);
+    this.loginRights = new LoginRights(backend.sessions());
     this.internal =
         SessionState.DEFAULT
             .with(backend.sessions().readOnly(false))
@@ -81,6 +83,10 @@ public final class ConnectionPool implements AutoCloseable {
     Watchdog watchdog = new Watchdog(workers);
     var unused =
         workers.repeat(Watchdog.INTERVAL, Watchdog.INTERVAL, () -> pools.forEach(watchdog::visit));
+  }
+
+  public LoginRights loginRights() {
+    return loginRights;
   }
 
   private ShardPool add(int shard, Endpoint endpoint) {

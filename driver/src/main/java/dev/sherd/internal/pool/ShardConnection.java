@@ -12,6 +12,8 @@ import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.error.Classified;
 import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
@@ -90,6 +92,19 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     this.socketTimeout = driverTimeout;
     ServerCommits server = pool.backend.serverCommits();
     this.serverId = server == null ? 0 : server.waits().connectionId(connection);
+  }
+
+  /** Runs work on Sherd's own tables, whatever role the transaction has taken. */
+  public <T extends @Nullable Object> T asLoginUser(SqlWork<T> work) throws SQLException {
+    return pool.loginRights.call(this, work);
+  }
+
+  public void runAsLoginUser(SqlTask work) throws SQLException {
+    asLoginUser(
+        () -> {
+          work.run();
+          return true;
+        });
   }
 
   /** The number by which its server knows it. */

@@ -27,6 +27,7 @@ final class ShardPool {
 
   final int shard;
   final Backend backend;
+  final LoginRights loginRights;
   final ShardErrors errors;
   final ShardHealth health = new ShardHealth();
 
@@ -47,6 +48,7 @@ final class ShardPool {
     this.shard = shard;
     this.endpoint = endpoint;
     this.backend = cluster.backend;
+    this.loginRights = cluster.loginRights();
     this.errors = cluster.errors;
     this.cap = cluster.cap;
   }

@@ -6,6 +6,7 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.exec.InnerStatements;
+import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
@@ -62,6 +63,9 @@ public record TableScan(StatementContext execution, Table table) {
    * those of shard 0.
    */
   public List<Placement> places() throws SQLException {
+    if (table.security() != null) {
+      RowPolicies.requireAllRows(table, execution);
+    }
     List<Placement> places = new ArrayList<>();
     for (int shard : table.keyed() ? execution.ring().shards() : new int[] {0}) {
       places.addAll(places(shard));

@@ -1,5 +1,7 @@
 package dev.sherd.internal.schema;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Catalog;
@@ -7,6 +9,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.change.StoredObjects.TriggerText;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.metadata.LoggedChange;
@@ -74,6 +77,12 @@ final class AutoCommitChanger extends SchemaChanger {
       if (standIn) {
         statements.addAll(first.call(connection -> storage.definition(connection, name)));
         statements.addAll(storage.guard(name));
+        for (TriggerText trigger :
+            requireNonNull(listed).triggers().isEmpty()
+                ? List.<TriggerText>of()
+                : backend.code(first::call).triggers()) {
+          statements.addAll(trigger.table().equals(name) ? trigger.statements() : List.of());
+        }
       }
     }
     return storage.withoutForeignKeyChecks(statements);

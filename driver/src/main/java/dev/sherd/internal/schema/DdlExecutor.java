@@ -10,6 +10,9 @@ import dev.sherd.internal.ddl.UninterpretedDdl;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.table.CreateTableAs;
 import dev.sherd.internal.ddl.table.CreateTableLike;
+import dev.sherd.internal.ddl.table.LikeClause;
+import dev.sherd.internal.ddl.table.ObjectNames;
+import dev.sherd.internal.ddl.table.OtherTables;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.error.SqlWork;
@@ -52,10 +55,24 @@ public final class DdlExecutor {
    * tables. Returns null for any other statement.
    */
   public @Nullable Outcome runIfSpecial(Tokens ddl) throws SQLException {
+    if (ddl.get(0).is("REFRESH")) {
+      requireFreshCatalog();
+      return new Refresher(execution).refresh(ddl)
+          ? Outcome.ofCount(0)
+          : new PassThroughExecutor(execution)
+              .sendText(execution.connection(0, Access.WRITE), ddl.text(), ResultKind.EITHER);
+    }
+    if (ddl.get(0).is("CREATE") && ddl.get(1).is("MATERIALIZED")) {
+      return createMaterialized(ddl);
+    }
     CreateTableAs copy = CreateTableAs.read(ddl);
     boolean temporary = Ddl.createsTemporary(ddl);
     boolean outsideTransactions = backend.ddl().runsOutsideTransactions(ddl);
     CreateTableLike like = CreateTableLike.read(ddl, namespace);
+    LikeClause columns = LikeClause.read(ddl, namespace);
+    if (columns != null) {
+      return createWith(columns, temporary);
+    }
     if (like != null) {
       return createLike(like);
     }
@@ -66,8 +83,7 @@ public final class DdlExecutor {
       return renameInTurn(ddl);
     }
     if (copy != null || temporary || outsideTransactions) {
-      execution.freshness().reliesOn(0);
-      execution.freshness().checkAbsences();
+      requireFreshCatalog();
     }
     if (copy != null && !copy.isPlain(new LiveDdlContext(execution))) {
       return createAs(copy);
@@ -80,6 +96,29 @@ public final class DdlExecutor {
           .sendText(execution.connection(0, Access.READ), ddl.text(), ResultKind.EITHER);
     }
     return null;
+  }
+
+  private void requireFreshCatalog() throws SQLException {
+    execution.freshness().reliesOn(0);
+    execution.freshness().checkAbsences();
+  }
+
+  private Outcome createMaterialized(Tokens ddl) throws SQLException {
+    TokenReader in = new TokenReader(ddl);
+    in.expect("CREATE", "MATERIALIZED", "VIEW");
+    in.accept("IF", "NOT", "EXISTS");
+    String name = in.nameText();
+    return session
+        .atomicity()
+        .undoably(
+            () -> {
+              if (apply(ddl).version() != session.view().schema().catalog().version()
+                  && !ddl.get(ddl.size() - 2).is("NO")) {
+                new Refresher(execution.engine().newContext(execution.control()))
+                    .refresh(namespace.lex("REFRESH MATERIALIZED VIEW " + name));
+              }
+              return Outcome.ofCount(0);
+            });
   }
 
   private boolean dropsTemporary(Tokens ddl) throws SQLException {
@@ -111,15 +150,32 @@ public final class DdlExecutor {
   /** Changes the schema on every shard, and returns the catalog from before the change. */
   public Catalog apply(Tokens ddl) throws SQLException {
     List<Catalog> before = new ArrayList<>();
-    SchemaChanger.of(session)
-        .change(
+    session.endReadsAside();
+    SqlWork<Catalog> change =
+        () -> {
+          SchemaChanger.of(session)
+              .change(
+                  () -> {
+                    DdlContext context = freshContext();
+                    before.add(context.catalog());
+                    return Ddl.plan(ddl, context);
+                  });
+          return before.get(0);
+        };
+    if (!OtherTables.mayTie(ddl)) {
+      return change.run();
+    }
+    return session
+        .atomicity()
+        .undoably(
             () -> {
-              DdlContext context =
-                  new LiveDdlContext(execution.engine().newContext(execution.control()));
-              before.add(context.catalog());
-              return Ddl.plan(ddl, context);
+              SchemaChanger.of(session).change(() -> OtherTables.makeSingle(ddl, freshContext()));
+              return change.run();
             });
-    return before.get(0);
+  }
+
+  private DdlContext freshContext() throws SQLException {
+    return new LiveDdlContext(execution.engine().newContext(execution.control()));
   }
 
   private Outcome createAs(CreateTableAs copy) throws SQLException {
@@ -129,15 +185,28 @@ public final class DdlExecutor {
     List<Column> columns = columns(copy);
     String create = copy.create(columns, namespace.dialect());
     String insert = copy.insert(columns, namespace.syntax());
-    SqlWork<Long> fill = () -> copy.withData() ? execute(insert) : 0;
+    SqlWork<Long> fill =
+        () -> {
+          try {
+            return copy.withData() ? execute(insert) : 0;
+          } catch (SQLException e) {
+            throw "42501".equals(e.getSQLState())
+                    && String.valueOf(e.getMessage())
+                        .contains(
+                            "table " + copy.nameParts().get(copy.nameParts().size() - 1) + " ")
+                ? SqlState.REFUSED.error(
+                    "Sherd fills the new table by an INSERT, for which the default privileges give no right. Grant that.",
+                    e)
+                : e;
+          }
+        };
     SqlTask drop = () -> apply(namespace.lex("DROP TABLE " + copy.name()));
     long count = SchemaChanger.of(session).createAndFill(() -> execute(create), fill, drop);
     return Outcome.ofCount(backend.ddl().countsCreatedRows() ? count : 0);
   }
 
   private Outcome createLike(CreateTableLike like) throws SQLException {
-    execution.freshness().reliesOn(0);
-    execution.freshness().checkAbsences();
+    requireFreshCatalog();
     SchemaChanger changer = SchemaChanger.of(session);
     changer.commitImplicitly();
     List<String> statements = like.statements(new LiveDdlContext(execution));
@@ -155,6 +224,36 @@ public final class DdlExecutor {
     return Outcome.ofCount(0);
   }
 
+  private Outcome createWith(LikeClause like, boolean temporary) throws SQLException {
+    requireFreshCatalog();
+    if (temporary) {
+      if (!like.generatedColumns(namespace.syntax()).isEmpty()) {
+        throw SqlState.REFUSED.error(
+            "Sherd generates values for the original, and cannot do so for a temporary table. Add EXCLUDING DEFAULTS EXCLUDING IDENTITY.");
+      }
+      return new PassThroughExecutor(execution)
+          .sendText(execution.connection(0, Access.READ), like.plain(), ResultKind.EITHER);
+    }
+    DdlContext context = new LiveDdlContext(execution);
+    boolean exists = ObjectNames.exists(like.name(), context);
+    return session
+        .atomicity()
+        .undoably(
+            () -> {
+              execution.connection(0, Access.WRITE).execute(like.plain());
+              if (!exists) {
+                List<String> statements = like.statements(context);
+                execution
+                    .connection(0, Access.WRITE)
+                    .execute("DROP TABLE " + like.name().quoted(namespace.syntax()));
+                for (String sql : statements) {
+                  execute(sql);
+                }
+              }
+              return Outcome.ofCount(0);
+            });
+  }
+
   /** Takes the earlier renames back if one fails. */
   private Outcome renameInTurn(Tokens ddl) throws SQLException {
     TokenReader in = new TokenReader(ddl);
@@ -162,9 +261,9 @@ public final class DdlExecutor {
     Deque<String> undo = new ArrayDeque<>();
     try {
       do {
-        String from = name(in);
+        String from = in.nameText();
         in.expect("TO");
-        String to = name(in);
+        String to = in.nameText();
         execute("RENAME TABLE " + from + " TO " + to);
         undo.push("RENAME TABLE " + to + " TO " + from);
       } while (in.accept(","));
@@ -176,12 +275,6 @@ public final class DdlExecutor {
       }
       throw e;
     }
-  }
-
-  private static String name(TokenReader in) throws SQLException {
-    int start = in.position();
-    in.qualifiedName();
-    return in.tokens().text(in.since(start));
   }
 
   private long execute(String sql) throws SQLException {

@@ -6,17 +6,19 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.Values;
-import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.ddl.change.DdlContext;
+import dev.sherd.internal.ddl.change.StoredObjects;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.parse.LayoutRules;
 import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.dialect.Evaluator;
+import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.metadata.MetadataTables;
@@ -39,7 +41,6 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What planning DDL needs, taken from a running statement. */
@@ -170,44 +171,40 @@ public final class LiveDdlContext implements DdlContext {
   }
 
   @Override
-  public @Nullable String objectMentioning(String name) throws SQLException {
-    return storedCode((what, code) -> StoredCode.mayRead(code, name));
+  public List<String> objectsMentioning(String name) throws SQLException {
+    return storedCode(
+        (what, code) -> !what.startsWith("The routine ") && StoredCode.mayRead(code, name));
   }
 
   @Override
   public @Nullable String objectWriting(String name) throws SQLException {
     Set<String> writable = session.peek(0).call(cluster.backend().cloner()::writableViews);
     return storedCode(
-        (what, code) ->
-            what.startsWith("The view ")
-                ? writable.contains(what.substring("The view ".length()))
-                    && StoredCode.mayRead(code, name)
-                : StoredCode.mayWrite(code, name));
+            (what, code) ->
+                what.startsWith("The view ")
+                    ? writable.contains(what.substring("The view ".length()))
+                        && StoredCode.mayRead(code, name)
+                    : !what.startsWith("The routine ") && StoredCode.mayWrite(code, name))
+        .stream()
+        .findFirst()
+        .orElse(null);
   }
 
   @Override
   public boolean callsRoutine(String expression) throws SQLException {
     return expression.contains("(")
-        && storedCode(
+        && !storedCode(
                 (what, code) ->
                     what.startsWith("The routine ")
                         && StoredCode.mentions(expression, what.substring("The routine ".length())))
-            != null;
+            .isEmpty();
   }
 
-  private @Nullable String storedCode(BiPredicate<String, String> wanted) throws SQLException {
-    Set<String> listedViews =
-        namespace().catalog().entries().stream()
-            .filter(Entry.View.class::isInstance)
-            .map(view -> "The view " + view.name().name())
-            .collect(Collectors.toSet());
-    return session.peek(0).call(storage::storedCode).entrySet().stream()
-        .filter(
-            code ->
-                !listedViews.contains(code.getKey()) && wanted.test(code.getKey(), code.getValue()))
+  private List<String> storedCode(BiPredicate<String, String> wanted) throws SQLException {
+    return session.routines().runByBackend().entrySet().stream()
+        .filter(code -> wanted.test(code.getKey(), code.getValue()))
         .map(Map.Entry::getKey)
-        .findFirst()
-        .orElse(null);
+        .toList();
   }
 
   @Override
@@ -220,6 +217,21 @@ public final class LiveDdlContext implements DdlContext {
     return session
         .peek(0)
         .call(connection -> cluster.backend().storage().ownedSequences(connection, table));
+  }
+
+  @Override
+  public void requireAllRows(Table table) throws SQLException {
+    RowPolicies.requireAllRows(table, execution);
+  }
+
+  @Override
+  public StoredObjects code() throws SQLException {
+    return cluster.backend().code(session.peek(0)::call);
+  }
+
+  @Override
+  public List<Column> indexParts(ObjectName index, String query) throws SQLException {
+    return session.peek(0).call(connection -> storage.indexParts(connection, index, query));
   }
 
   @Override

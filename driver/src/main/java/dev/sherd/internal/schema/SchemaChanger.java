@@ -209,10 +209,12 @@ public abstract class SchemaChanger {
 
   /**
    * Whether the change must wait until no JVM trusts the older catalog. Such a JVM could skip the
-   * check of a new key, or take a new table's empty stand-in for the plain table that it replaces.
+   * check of a new key, leave a routine to a shard, or take a new table's empty stand-in for the
+   * plain table that it replaces.
    */
   static boolean mustOutlastLease(LoggedChange change, Catalog before) {
-    return WriteFence.needsLeaseToEnd(before, before.with(change.effects().entries()))
+    return change.effects().entries().stream().anyMatch(Entry.Routines.class::isInstance)
+        || WriteFence.needsLeaseToEnd(before, before.with(change.effects().entries()))
         || change.effects().entries().stream()
             .anyMatch(
                 entry ->

@@ -105,8 +105,8 @@ public final class CatalogView {
   }
 
   /** Which keys a session may generate. An offset above the increment counts for nothing. */
-  record KeyStep(long increment, long offset) {
-    static final KeyStep ONE = new KeyStep(1, 1);
+  record KeyStep(long increment, long offset, boolean zeroAsks) {
+    static final KeyStep ONE = new KeyStep(1, 1, false);
 
     boolean allows(long key) {
       return Math.floorMod(key - (offset > increment ? 1 : offset), increment) == 0;
@@ -125,11 +125,17 @@ public final class CatalogView {
                       connection ->
                           Jdbc.list(
                                   connection,
-                                  row -> new KeyStep(row.getLong(1), row.getLong(2)),
+                                  row ->
+                                      new KeyStep(
+                                          row.getLong(1), row.getLong(2), row.getBoolean(3)),
                                   sql)
                               .get(0));
     }
     return keyStep;
+  }
+
+  public boolean zeroAsksForKey() throws SQLException {
+    return keyStep().zeroAsks;
   }
 
   public boolean enforcesForeignKeys() throws SQLException {

@@ -86,7 +86,7 @@ final class Leases {
     return connection;
   }
 
-  private void releaseClosedExtras() {
+  void releaseClosedExtras() {
     if (!held.isEmpty()) {
       releaseIf(connection -> !isOwn(connection) && !connection.isShared());
     }

@@ -45,6 +45,7 @@ public final class Session implements AutoCloseable {
   private final SnapshotPolicy snapshots;
   private final CommitWaits waits;
   private final StatementLog log;
+  private final RunningCode code = new RunningCode();
   private final StoredRoutines routines = new StoredRoutines(this);
   private @Nullable Runnable beforeNextUse;
 
@@ -129,6 +130,10 @@ public final class Session implements AutoCloseable {
     return snapshots;
   }
 
+  public RunningCode code() {
+    return code;
+  }
+
   public StoredRoutines routines() {
     return routines;
   }
@@ -161,6 +166,13 @@ public final class Session implements AutoCloseable {
     }
   }
 
+  /**
+   * Ends the transactions of reads that went aside, whose locks the session's DDL would wait for.
+   */
+  public void endReadsAside() {
+    leases.releaseClosedExtras();
+  }
+
   /** Gives back what is free, before a wait or work that would otherwise keep others from it. */
   public void releaseUnused() {
     if (ofApplication) {
@@ -174,7 +186,7 @@ public final class Session implements AutoCloseable {
     beforeNextUse = work;
   }
 
-  private void finishLazyWork() {
+  public void finishLazyWork() {
     Runnable work = beforeNextUse;
     beforeNextUse = null;
     if (work != null) {

@@ -4,6 +4,7 @@ import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.transaction.TransactionOptions;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A statement about the connection or its transaction, as read from its text. */
 public sealed interface SessionCommand {
@@ -20,7 +21,7 @@ public sealed interface SessionCommand {
   record Discard() implements SessionCommand {}
 
   /** COMMIT or ROLLBACK. */
-  record End(boolean commit) implements SessionCommand {}
+  record End(boolean commit, boolean chain) implements SessionCommand {}
 
   /** SAVEPOINT. */
   record Savepoint(String name) implements SessionCommand {}
@@ -33,6 +34,9 @@ public sealed interface SessionCommand {
 
   /** USE. */
   record Use(String database) implements SessionCommand {}
+
+  /** SET sql_select_limit, with null for none. */
+  record SetSelectLimit(@Nullable Long rows) implements SessionCommand {}
 
   /** SET autocommit. */
   record SetAutoCommit(boolean on) implements SessionCommand {}

@@ -115,10 +115,12 @@ public final class SessionCommandParser {
       return new SessionCommand.RollbackTo(savepoint(in));
     }
     in.accept("AND", "NO", "CHAIN");
+    boolean chain = in.accept("AND", "CHAIN");
+    in.accept("NO", "RELEASE");
     if (!in.atEnd()) {
-      throw SqlState.REFUSED.error("Only a plain COMMIT or ROLLBACK is supported.");
+      throw SqlState.REFUSED.error("COMMIT and ROLLBACK take no option but AND CHAIN.");
     }
-    return new SessionCommand.End(commit);
+    return new SessionCommand.End(commit, chain);
   }
 
   private static String savepoint(TokenReader in) throws SQLException {

@@ -12,8 +12,11 @@ import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.transaction.TransactionManager;
+import dev.sherd.internal.transaction.TransactionOptions;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
@@ -45,7 +48,9 @@ public record SessionCommands(Session session) {
         session.snapshots().takeNow();
       }
     } else if (command instanceof SessionCommand.End end) {
-      transactions.end(end.commit());
+      end(end);
+    } else if (command instanceof SessionCommand.SetSelectLimit limit) {
+      session.settings().setSelectLimit(limit.rows());
     } else if (command instanceof SessionCommand.Savepoint savepoint) {
       transactions.savepointOrBegin(savepoint.name());
     } else if (command instanceof SessionCommand.RollbackTo rollback) {
@@ -68,6 +73,24 @@ public record SessionCommands(Session session) {
       setServers(server.sql());
     } else {
       setSeveral((SessionCommand.SetSeveral) command);
+    }
+  }
+
+  private void end(SessionCommand.End end) throws SQLException {
+    TransactionManager transactions = session.transactions();
+    if (end.chain()
+        && !transactions.inTransaction()
+        && session.cluster().backend().transactions().errorsAbort()) {
+      throw SqlState.exception("AND CHAIN can be used only in a transaction.", "25P01", 0, null);
+    }
+    TransactionOptions options = TransactionOptions.NONE;
+    for (LocalSetting setting : transactions.localSettings()) {
+      options =
+          setting instanceof LocalSetting.Options given ? options.and(given.options()) : options;
+    }
+    transactions.end(end.commit());
+    if (end.chain()) {
+      transactions.begin(options);
     }
   }
 
@@ -108,11 +131,16 @@ public record SessionCommands(Session session) {
       ShardConnection connection = session.peek(set.pins() ? 0 : session.anyShard());
       session.allowFor(set.pins() ? SessionEffect.KEEPS_STATE : SessionEffect.NONE, connection);
       session.transactions().liftLockBounds();
+      List<String> before = new ArrayList<>();
+      for (String name : set.computed()) {
+        before.add(readBack(name, connection));
+      }
       connection.execute(set.sql());
       try {
         for (String name : set.computed()) {
           values.put(name, readBack(name, connection));
         }
+        requireSameReading(values, before, connection);
         runParts(set, values);
       } catch (SQLException e) {
         // It has values that the pool has not heard of.
@@ -121,6 +149,23 @@ public record SessionCommands(Session session) {
       }
     } else {
       runParts(set, values);
+    }
+  }
+
+  /** Takes the new values back if the server would now read SQL otherwise than Sherd does. */
+  private void requireSameReading(
+      Map<String, String> values, List<String> before, ShardConnection connection)
+      throws SQLException {
+    for (Map.Entry<String, String> value : values.entrySet()) {
+      String text = value.getValue().replaceFirst(".* = ", "").replace("'", "");
+      if (value.getKey().equals("sql_mode")
+          ? !session.cluster().dialect().readsAlikeUnder(text)
+          : SetParser.isCharacterSet(value.getKey()) && !text.matches("utf8mb4.*|null")) {
+        for (String sql : before) {
+          connection.execute(sql);
+        }
+        throw SetParser.changesReading();
+      }
     }
   }
 

@@ -34,6 +34,7 @@ public final class SessionSettings {
   private final SessionSupport backend;
   private final TransactionRules rules;
   private SessionState state;
+  private @Nullable Long selectLimit;
 
   /** The state for which {@link #chosen} holds. */
   private @Nullable SessionState chosenIn;
@@ -51,6 +52,15 @@ public final class SessionSettings {
 
   SessionState state() {
     return state;
+  }
+
+  /** The most rows that a query with no LIMIT gives; null for all. */
+  public @Nullable Long selectLimit() {
+    return selectLimit;
+  }
+
+  void setSelectLimit(@Nullable Long rows) {
+    selectLimit = rows;
   }
 
   SessionState forScratch() {
@@ -191,6 +201,7 @@ public final class SessionSettings {
    * @param key tells which earlier one it replaces
    */
   public void set(String key, String sql) throws SQLException {
+    session.cluster().pool().loginRights().note(sql);
     Setting setting = Setting.ofSql(key, sql);
     if (transactions.inTransaction() && rules.settingsAreTransactional()) {
       setLocal(new LocalSetting.Variable(sql, setting));
@@ -201,6 +212,7 @@ public final class SessionSettings {
 
   /** Makes a setting for the transaction. Outside one it does nothing, as on one database. */
   public void setLocal(LocalSetting setting) throws SQLException {
+    session.cluster().pool().loginRights().note(setting.sql());
     if (transactions.inTransaction()) {
       transactions.requireUsable();
       if (!transactions.hasJoined()) {
@@ -228,6 +240,7 @@ public final class SessionSettings {
   /** Ends an open transaction, and takes back all that a pool of the application's cannot. */
   public void reset() {
     transactions.reset();
+    selectLimit = null;
     if (!leases.pinned().isEmpty()
         || !state.settings().stream().allMatch(each -> KEPT_BY_POOLS.contains(each.key()))) {
       state = state.without(setting -> !KEPT_BY_POOLS.contains(setting.key()));

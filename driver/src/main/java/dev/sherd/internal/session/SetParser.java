@@ -206,17 +206,39 @@ final class SetParser {
         tokens.get(start).kind() != Token.Kind.VARIABLE && (in.sees("=") || in.sees(":="));
     Span value = value(name);
     String sql = "SET " + (scoped ? own + " " : "") + tokens.text(in.since(start));
+    if (isCharacterSet(name)) {
+      // Dumps name the three-byte form, under which the server would lose characters of a key.
+      sql = sql.replaceAll("(?i)(?<![@\\w])utf8(mb3)?(?![a-z0-9])", "utf8mb4");
+    }
+    if (name.equals("sql_select_limit") && !SERVER_SCOPES.contains(own)) {
+      return selectLimit(value);
+    }
     if (SERVER_SCOPES.contains(own)) {
+      if (name.matches("sql_mode|sql_select_limit")) {
+        throw changesReading();
+      }
       if (tokens.get(value.from()).isUserVariable()) {
         throw computedOnEachShard();
       }
       return new SessionCommand.SetServer(sql);
     }
     SessionCommand ofSherd = ofSherd(name, value, bare);
-    if (ofSherd == null && !name.matches("names|character set") && !isConstant(value)) {
+    if (ofSherd == null
+        && !name.matches("names|character set")
+        && (name.equals("sql_mode") || !isConstant(value))) {
       computed.add(name);
     }
     return ofSherd != null ? ofSherd : new SessionCommand.SetSession(name, sql);
+  }
+
+  /** The shards must not have it, since it would cut the results that Sherd reads for itself. */
+  private SessionCommand selectLimit(Span value) throws SQLException {
+    if (!word(value).matches("default|\\d+")) {
+      throw SqlState.REFUSED.error(
+          "Sherd applies sql_select_limit itself, and needs it as a number or DEFAULT.");
+    }
+    return new SessionCommand.SetSelectLimit(
+        word(value).matches("\\d{1,18}") ? (Long) Long.parseLong(word(value)) : null);
   }
 
   private Span value(String name) throws SQLException {
@@ -292,26 +314,33 @@ final class SetParser {
   }
 
   private void requireAllowed(String name, Span value) throws SQLException {
-    if (name.matches("completion_type|sql_select_limit|sql_auto_is_null")
+    if (name.matches("completion_type|sql_auto_is_null")
         && !word(value).matches("0|default|no_chain|off")) {
       throw SqlState.REFUSED.error(
           "The setting "
               + name
               + " would also change the statements that Sherd sends for itself. Leave it at its default.");
     }
-    boolean characterSet = name.equals("names") || name.matches("character[ _]set.*");
-    if (name.equals("sql_mode")
-        || (characterSet && !word(value).contains("utf8mb4"))
+    boolean readBack =
+        assignmentLists && !name.matches("names|character set") && !isConstant(value);
+    if ((isCharacterSet(name) && !readBack && !word(value).matches("(?s).*utf8.*|null"))
         || (name.equals("standard_conforming_strings") && FALSE.contains(word(value)))) {
-      throw SqlState.REFUSED.error(
-          "This setting changes how SQL is read, which Sherd learns when it opens the cluster. Set"
-              + " it in the URL or on the servers.");
+      throw changesReading();
     }
     for (int i = value.from(); i < value.to(); i++) {
       if (tokens.get(i).is("SELECT")) {
         throw computedOnEachShard();
       }
     }
+  }
+
+  static boolean isCharacterSet(String name) {
+    return name.matches("names|character[ _]set.*|collation_connection");
+  }
+
+  static SQLException changesReading() {
+    return SqlState.REFUSED.error(
+        "This setting changes how SQL is read, which Sherd learns when it opens the cluster. Set it in the URL or on the servers.");
   }
 
   private static SQLException computedOnEachShard() {

@@ -1,6 +1,7 @@
 package dev.sherd.internal.session;
 
 import dev.sherd.internal.backend.DynamicSql;
+import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.metadata.ServerCode;
@@ -30,15 +31,27 @@ public final class StoredRoutines {
     this.session = session;
   }
 
+  /** Shard 0's stored code, without the views and triggers that Sherd runs. */
+  public Map<String, String> runByBackend() throws SQLException {
+    Map<String, String> stored =
+        new HashMap<>(session.peek(0).call(session.cluster().backend().storage()::storedCode));
+    for (Entry entry : session.view().schema().catalog().entries()) {
+      if (entry instanceof Entry.View) {
+        stored.remove("The view " + entry.name().name());
+      } else if (entry instanceof Table table && table.hasStandIn()) {
+        stored.remove("The triggers of " + table.name().name());
+        table.triggers().forEach(trigger -> stored.remove("The trigger " + trigger.name()));
+      }
+    }
+    return stored;
+  }
+
   /** The text and all stored code that it may reach, in lower case. */
   String reachedFrom(String text) throws SQLException {
     long current = session.view().schema().catalog().version();
     if (version != current || session.view().hasOwnSchema()) {
       Map<String, String> read = new HashMap<>();
-      session
-          .peek(0)
-          .call(session.cluster().backend().storage()::storedCode)
-          .forEach((what, body) -> read.put(what.toLowerCase(Locale.ROOT), body));
+      runByBackend().forEach((what, body) -> read.put(what.toLowerCase(Locale.ROOT), body));
       code = read;
       version = session.view().hasOwnSchema() ? -1 : current;
     }

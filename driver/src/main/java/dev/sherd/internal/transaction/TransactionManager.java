@@ -6,6 +6,7 @@ import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.backend.WriterLock;
+import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.SqlTask;
@@ -378,6 +379,15 @@ public final class TransactionManager {
     open().deferredChecks().add(check);
   }
 
+  /** Whether a constraint with this timing is checked only at the commit, as things stand. */
+  public boolean defers(ForeignKey.Timing timing) {
+    boolean deferred = timing == ForeignKey.Timing.DEFERRED;
+    for (LocalSetting setting : localSettings()) {
+      deferred = setting instanceof LocalSetting.Constraints all ? all.deferred() : deferred;
+    }
+    return deferred && timing != ForeignKey.Timing.IMMEDIATE;
+  }
+
   /** Runs those checks now. They stay, since a rollback to a savepoint could undo what met them. */
   public void checkDeferred() throws SQLException {
     for (SqlTask check :
@@ -416,7 +426,7 @@ public final class TransactionManager {
   }
 
   /** Rolls back everywhere, and lets nothing but the application's own rollback follow. */
-  void lose(SQLException cause) {
+  public void lose(SQLException cause) {
     state = state.after(TransactionState.Event.LOSE);
     failure = cause;
     discard(requireNonNull(current));

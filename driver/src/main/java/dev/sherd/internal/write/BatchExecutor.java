@@ -55,6 +55,7 @@ final class BatchExecutor {
   Optional<BatchOutcome> run(KeyRequest keys) throws SQLException {
     Plan.Step step = planned.plan().step();
     if (planned.isWatched()
+        || planned.plan().footprint().views() != null
         || planned.plan().computed().stream().anyMatch(BatchExecutor::seesEarlierEntries)) {
       return Optional.empty();
     }

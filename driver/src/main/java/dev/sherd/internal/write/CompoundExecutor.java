@@ -61,24 +61,19 @@ public final class CompoundExecutor {
     execution.took(PlanStep.ROW_BY_ROW);
     CompoundExecutor executor = new CompoundExecutor(execution, plan.collates(), arguments);
     StatementControl control = execution.control();
-    int fetchSize = control.fetchSize();
     long maxRows = control.maxRows();
-    // A result must be read to its end before the next statement runs, and before the commit.
-    control.setFetchSize(0);
-    control.setMaxRows(0);
     try {
-      return execution
-          .atomicity()
-          .asOneStatement(() -> executor.run(plan, maxRows, keys, expected));
+      return control.unlimited(
+          () ->
+              execution
+                  .atomicity()
+                  .asOneStatement(() -> executor.run(plan, maxRows, keys, expected)));
     } catch (SQLException e) {
       if (SqlState.SEVERAL_ROWS.matches(e)) {
         // One database finds this out while it writes.
         execution.transactions().abortIfErrorsDo(e);
       }
       throw e;
-    } finally {
-      control.setFetchSize(fetchSize);
-      control.setMaxRows(maxRows);
     }
   }
 

@@ -1,11 +1,15 @@
 package dev.sherd.internal.write;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.GeneratedKeys.Watch;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.diagnostics.PlanStep;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
@@ -69,6 +73,9 @@ public final class InsertExecutor {
       } else {
         atomicity.atomically(() -> insert(rows, partitions));
       }
+    }
+    if (plan.placesLater() && result.lacksColumns()) {
+      result.run(List.of(plan.writeNothing(context)), Access.READ, false);
     }
     keys.finish();
   }
@@ -143,7 +150,33 @@ public final class InsertExecutor {
 
   /** Call it inside a transaction. Returns as {@link WriteResultBuilder#run} does. */
   long insert(List<InsertPlan.Row> rows) throws SQLException {
-    return rows.isEmpty() ? 0 : insert(rows, new PartitionProvisioner(execution, table, rows));
+    if (!plan.placesLater() && !gateway.takesTurns(Trigger.Event.INSERT)) {
+      return rows.isEmpty() ? 0 : insert(rows, new PartitionProvisioner(execution, table, rows));
+    }
+    long count = 0;
+    for (InsertPlan.Row row : rows) {
+      Map<String, Argument> changed =
+          requireNonNull(gateway.triggers).before(null, shownToTriggers(row));
+      if (changed != null) {
+        List<InsertPlan.Row> one = List.of(plan.placed(row, changed));
+        count += insert(one, new PartitionProvisioner(execution, table, one));
+      }
+    }
+    return count;
+  }
+
+  /** Where the backend chooses a key only after the BEFORE triggers, they see 0 or -1 for it. */
+  private Map<String, Argument> shownToTriggers(InsertPlan.Row row) {
+    Map<String, Argument> values = plan.image(row).values();
+    Column key = plan.keyColumn();
+    if (key != null
+        && key.identity() != null
+        && row.generated()
+        && execution.has(Dialect.Trait.AUTO_INCREMENT)) {
+      values.put(
+          key.name(), Argument.Literal.of(execution.has(Dialect.Trait.ZERO_ASKS_FOR_KEY) ? 0 : -1));
+    }
+    return values;
   }
 
   private long insert(List<InsertPlan.Row> rows, PartitionProvisioner partitions)

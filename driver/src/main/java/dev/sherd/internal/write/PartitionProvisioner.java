@@ -137,7 +137,9 @@ final class PartitionProvisioner {
         PartitionId id = partition.getKey();
         int kinds = partition.getValue();
         requireLive(id);
-        connection.run(physical -> metadata.tables().markUsed(physical, table, id, kinds));
+        connection.runAsLoginUser(
+            () ->
+                connection.run(physical -> metadata.tables().markUsed(physical, table, id, kinds)));
         view.keep(new CatalogOverlay.Use(connection.shard(), table, id, kinds));
       }
     }

@@ -5,8 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.Undo;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.RowSecurity;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
@@ -30,10 +35,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +92,12 @@ final class RowByRowExecutor {
 
   /** Returns how many rows the plan's query found. */
   int change(PlanContext context) throws SQLException {
+    if (plan.blind() && RowPolicies.restrict(table, execution)) {
+      throw SqlState.REFUSED.error(
+          "Sherd must read the rows of "
+              + table.name()
+              + " that this statement writes, and a policy could hide some. Add a WHERE on one of its columns.");
+    }
     List<Argument.Fetched[]> rows;
     Fetch fetch = new Fetch(0, execution.cluster().options().maxGatherRows() + 1);
     try (Rows source = new ReadGateway(execution).open(plan.query(), context, fetch)) {
@@ -94,11 +107,13 @@ final class RowByRowExecutor {
     if (!rows.isEmpty()) {
       IndexReader.of(execution).requireUnmoved(rows.size());
     }
-    List<RowImage> deleted =
-        plan.insert() == null && gateway.reportsRows()
-            ? rows.stream().map(values -> RowImage.of(table, values, context)).toList()
-            : List.of();
-    int found = gateway.changeRows(table, deleted, changes -> changeAll(rows, context, changes));
+    if (!plan.proposed().isEmpty()
+        || gateway.takesTurns(
+            plan.insert() == null ? Trigger.Event.DELETE : Trigger.Event.UPDATE)) {
+      changeInTurn(rows, context);
+    } else {
+      changeTogether(List.copyOf(rows), context);
+    }
     if (result.lacksColumns()) {
       Argument[] nulls = new Argument[plan.width()];
       Arrays.fill(nulls, Argument.Literal.NULL);
@@ -106,13 +121,77 @@ final class RowByRowExecutor {
       PlanContext noRow = context.with(plan.firstColumn(), nulls);
       result.run(statements(execution, table, plan.byKey(), any, noRow), Access.READ, false);
     }
-    return found;
+    return rows.size();
   }
 
-  private int changeAll(List<Argument.Fetched[]> rows, PlanContext context, List<RowChange> changes)
+  private void changeTogether(List<Argument[]> rows, PlanContext context) throws SQLException {
+    List<RowImage> deleted =
+        plan.insert() == null && gateway.reportsRows()
+            ? rows.stream().map(values -> RowImage.of(table, values, context)).toList()
+            : List.of();
+    gateway.changeRows(table, deleted, changes -> changeAll(rows, context, changes));
+  }
+
+  /** Writes each row after its BEFORE triggers, and before those of the next. */
+  private void changeInTurn(List<Argument.Fetched[]> rows, PlanContext context)
       throws SQLException {
+    TriggerFiring triggers = requireNonNull(gateway.triggers);
+    long writes = triggers.writes();
     Set<List<Object>> seen = new HashSet<>();
     for (Argument.Fetched[] values : rows) {
+      PlanContext row = context.with(plan.firstColumn(), values);
+      List<Object> key = key(values, place(plan.oldPlace(), row));
+      if ((key != null && !seen.add(key))
+          || (triggers.writes() != writes && !isStillThere(values, row))) {
+        continue;
+      }
+      Map<String, Argument> proposed = new LinkedHashMap<>();
+      for (Map.Entry<String, Value> column : plan.proposed().entrySet()) {
+        proposed.put(column.getKey(), row.compute(column.getValue()));
+      }
+      long writesBefore = triggers.writes();
+      Map<String, Argument> changed =
+          triggers.before(RowImage.of(table, values, row), plan.insert() == null ? null : proposed);
+      if (changed != null && (triggers.writes() == writesBefore || isStillThere(values, row))) {
+        proposed.putAll(changed);
+        changeTogether(
+            List.<Argument[]>of(
+                Stream.concat(Arrays.stream(values), proposed.values().stream())
+                    .toArray(Argument[]::new)),
+            context);
+      }
+    }
+  }
+
+  /**
+   * For a row of a table that a trigger has written since the row was read. A row to be deleted
+   * gets its present values.
+   */
+  private boolean isStillThere(Argument.Fetched[] values, PlanContext row) throws SQLException {
+    RowImage read = RowImage.of(table, values, row);
+    RowImage now = requireNonNull(gateway.triggers).current(read);
+    List<String> columns = table.columns().stream().map(Column::name).toList();
+    if (now != null && now.exactFingerprint(columns) == read.exactFingerprint(columns)) {
+      return true;
+    }
+    if (table.primaryKey().isEmpty()
+        || execution.has(Dialect.Trait.AFTER_TRIGGERS_WAIT)
+        || (now != null && plan.insert() != null)) {
+      throw SqlState.REFUSED.error(
+          "A trigger has changed rows of "
+              + table.name()
+              + " that its statement has yet to write. Write one row at a time, or use an AFTER trigger.");
+    }
+    for (int i = 0; now != null && i < columns.size(); i++) {
+      values[i] = (Argument.Fetched) now.value(columns.get(i));
+    }
+    return now != null;
+  }
+
+  private int changeAll(List<Argument[]> rows, PlanContext context, List<RowChange> changes)
+      throws SQLException {
+    Set<List<Object>> seen = new HashSet<>();
+    for (Argument[] values : rows) {
       PlanContext row = context.with(plan.firstColumn(), values);
       if (change(values, place(plan.oldPlace(), row), row, seen) && gateway.reportsRows()) {
         RowImage before = RowImage.of(table, values, row);
@@ -128,8 +207,7 @@ final class RowByRowExecutor {
   }
 
   /** Returns whether the row changes. One that a join gives twice changes once. */
-  private boolean change(
-      Argument.Fetched[] values, Placement from, PlanContext row, Set<List<Object>> seen)
+  private boolean change(Argument[] values, Placement from, PlanContext row, Set<List<Object>> seen)
       throws SQLException {
     List<Object> key = key(values, from);
     if (key == null) {
@@ -188,6 +266,7 @@ final class RowByRowExecutor {
               + table.name()
               + " could not be written in its new place. Nothing was changed.");
     }
+    Stream.of(inPlace, counts, leaving, moved).forEach(List::clear);
   }
 
   private long insertMoved(InsertPlan insert) throws SQLException {
@@ -238,6 +317,13 @@ final class RowByRowExecutor {
   }
 
   private void requireMovable() throws SQLException {
+    RowSecurity security = table.security();
+    if (security != null && !security.isUniform() && RowPolicies.restrict(table, execution)) {
+      throw SqlState.REFUSED.error(
+          "This statement must delete a row of "
+              + table.name()
+              + " and insert it again, but those commands have policies of their own. Do that yourself.");
+    }
     if (plan.moveRefusal() != null) {
       throw SqlState.REFUSED.error(
           "This statement must delete a row of %s and insert it again, but %s"
@@ -263,10 +349,10 @@ final class RowByRowExecutor {
   }
 
   /** Null if the row has no primary key, or a NULL in it. */
-  private @Nullable List<Object> key(Argument.Fetched[] values, Placement place) {
+  private @Nullable List<Object> key(Argument[] values, Placement place) {
     List<Object> key = new ArrayList<>(List.of(place));
     for (int column : plan.primaryKey()) {
-      Object value = values[column].value();
+      Object value = ((Argument.Fetched) values[column]).value();
       if (value == null) {
         return null;
       }

@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.backend.WriteRules;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Index;
+import dev.sherd.internal.catalog.IndexFormula;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect.RowLock;
 import dev.sherd.internal.error.Failure;
@@ -18,6 +21,7 @@ import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.plan.Upsert;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.procedure.TriggerCall;
 import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
 import dev.sherd.internal.sql.Argument;
@@ -28,8 +32,12 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,6 +82,8 @@ final class UpsertExecutor {
       RowImage old = upsert.search() == null ? null : findConflict(plan.image(row));
       if (old == null && upsert.search() != null) {
         count += insert(row);
+      } else if (old != null && search().asUpdate() != null) {
+        count += updateWithTriggers(row, old);
       } else {
         InsertPlan.Row placed = old == null ? row : row.at(old.place());
         count += gateway.changeRows(table, List.of(), changes -> upsert(placed, old, changes));
@@ -93,13 +103,19 @@ final class UpsertExecutor {
     boolean replaces = plan.conflict() == Insert.Conflict.REPLACE;
     RowLock lock = plan.conflict() == Insert.Conflict.SKIP ? RowLock.KEEP : RowLock.UPDATE;
     for (Index key : replaces ? keysOf(row) : rules.conflictOrder(table, keysOf(row))) {
-      String from = " FROM " + inner.name(table.name()) + " WHERE " + inner.matching(key.columns());
-      List<Argument> values = row.comparable(key.columns());
+      String from = " FROM " + inner.name(table.name()) + " WHERE " + matching(key);
+      List<Argument> values = withKey(row, key).comparable(parts(key));
       if (probesFirst() && !exists("SELECT 1" + from, values)) {
         continue;
       }
       if (replaces) {
-        long deleted = inner.update("DELETE" + from, values);
+        long deleted =
+            execution
+                .session()
+                .code()
+                .muting(
+                    !table.triggers().isEmpty() && !TriggerFiring.recurs(execution),
+                    () -> inner.update("DELETE" + from, values));
         result.count(rules.countsReplacedRows() ? deleted : 0);
       } else {
         List<Argument.Fetched[]> found =
@@ -110,6 +126,32 @@ final class UpsertExecutor {
       }
     }
     return null;
+  }
+
+  private RowImage withKey(RowImage row, Index key) throws SQLException {
+    for (GlobalIndex index : table.globalIndexes()) {
+      if (index.local().equals(key)) {
+        return execution.schema().entries(table, index, execution.dialect()).withKey(row);
+      }
+    }
+    return row;
+  }
+
+  /** The names under which {@link #withKey} has a key's values. */
+  private List<String> parts(Index key) {
+    IndexFormula formula = table.formulaOf(key);
+    return formula == null ? key.columns() : formula.parts().stream().map(Column::name).toList();
+  }
+
+  private String matching(Index key) throws SQLException {
+    IndexFormula formula = table.formulaOf(key);
+    if (formula == null || key.exact()) {
+      return inner.matching(key.columns());
+    }
+    List<String> texts = formula.overColumns(execution.syntax());
+    return IntStream.range(0, texts.size())
+        .mapToObj(i -> texts.get(i) + (i < formula.parts().size() ? " = ?" : ""))
+        .collect(Collectors.joining(" AND "));
   }
 
   private boolean exists(String query, List<Argument> values) throws SQLException {
@@ -137,8 +179,8 @@ final class UpsertExecutor {
     for (Index key : search().keys()) {
       boolean global = table.globalIndexes().stream().anyMatch(index -> index.local().equals(key));
       if ((global || plan.conflict() != Insert.Conflict.SKIP)
-          && row.values().keySet().containsAll(key.columns())
-          && !row.hasNull(key.columns())) {
+          && (table.formulaOf(key) != null || row.values().keySet().containsAll(key.columns()))
+          && !withKey(row, key).hasNull(parts(key))) {
         keys.add(key);
       }
     }
@@ -208,10 +250,45 @@ final class UpsertExecutor {
     return count;
   }
 
+  /** Updates the row that the new one meets by an UPDATE, since that fires triggers. */
+  private long updateWithTriggers(InsertPlan.Row row, RowImage old) throws SQLException {
+    RowImage image = plan.image(row);
+    Map<String, Argument.Fetched> proposed = TriggerCall.stored(table, image.values(), execution);
+    List<String> columns = table.columns().stream().map(Column::name).toList();
+    Argument[] values =
+        Stream.concat(
+                columns.stream()
+                    .map(name -> proposed.getOrDefault(name, new Argument.Fetched(null, null))),
+                old.values(columns).stream())
+            .toArray(Argument[]::new);
+    long before = result.count();
+    new UpdateDeleteExecutor(
+            gateway,
+            requireNonNull(search().asUpdate()),
+            result,
+            row.context().with(search().firstValue(), values))
+        .run();
+    if (result.count() > before) {
+      requireFirstWrite(image);
+    }
+    Column key = plan.keyColumn();
+    if (rules.countsUpsertedRowsTwice()) {
+      RowImage now = requireNonNull(gateway.triggers).current(old);
+      result.count(
+          now == null || now.exactFingerprint(columns) != old.exactFingerprint(columns) ? 1 : 0);
+      if (key != null
+          && !key.hidden()
+          && ((Argument.Fetched) old.value(key.name())).value() instanceof Number kept) {
+        result.key(key, table, kept.longValue());
+      }
+    }
+    return result.count() - before;
+  }
+
   private void requireFirstWrite(RowImage row) throws SQLException {
     if (plan.conflict() == Insert.Conflict.UPDATE && rules.upsertsRowOnce()) {
       for (Index key : keysOf(row)) {
-        if (!affected.add(List.of(key, row.keys(key.columns())))) {
+        if (!affected.add(List.of(key, withKey(row, key).keys(parts(key))))) {
           throw SqlState.exception(
               "ON CONFLICT DO UPDATE command cannot affect row a second time", "21000", 0, null);
         }

@@ -1,6 +1,8 @@
 package dev.sherd.internal.write;
 
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.BatchOutcome;
 import dev.sherd.internal.exec.Outcome;
@@ -28,8 +30,11 @@ import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +48,16 @@ public final class WriteGateway {
   final StatementContext execution;
   private final List<RowListener> listeners;
   private final Footprint footprint;
+
+  /** Null unless the table has triggers. */
+  final @Nullable TriggerFiring triggers;
+
+  /**
+   * The rows of tables with triggers that the backend's own cascades have deleted, a table to a
+   * list.
+   */
+  private final Map<Long, List<RowImage>> cascades = new LinkedHashMap<>();
+
   private boolean changingRows;
   boolean streamsRows;
   private @Nullable RepeatedRows repeated;
@@ -62,6 +77,8 @@ public final class WriteGateway {
     this.execution = execution;
     this.footprint = footprint;
     this.listeners = listeners;
+    this.triggers =
+        footprint.firing() == null ? null : new TriggerFiring(execution, footprint.firing());
   }
 
   // ---- Statements
@@ -96,7 +113,8 @@ public final class WriteGateway {
     expected.require(returns == ReturningKind.ROWS);
     execution.transactions().requireWritable();
     try (WriteResultBuilder result = new WriteResultBuilder(execution, returns)) {
-      return statement(() -> write(step, context, result)).outcome();
+      SqlWork<WriteResultBuilder> work = () -> statement(() -> write(step, context, result));
+      return (triggers == null ? work.run() : triggers.around(work)).outcome();
     }
   }
 
@@ -119,7 +137,11 @@ public final class WriteGateway {
   /** Runs a batch's entries together. Empty, with nothing done, if they must run one by one. */
   public Optional<BatchOutcome> runBatch(
       CachedPlan plan, List<@Nullable Argument[]> entries, KeyRequest keys) throws SQLException {
-    return new BatchExecutor(this, plan, entries).run(keys);
+    if (triggers != null && triggers.firesAny()) {
+      return Optional.empty();
+    }
+    SqlWork<Optional<BatchOutcome>> batch = () -> new BatchExecutor(this, plan, entries).run(keys);
+    return triggers == null ? batch.run() : triggers.around(batch);
   }
 
   /** Runs an EXPLAIN ANALYZE of a write that is passed through, which really writes. */
@@ -167,6 +189,19 @@ public final class WriteGateway {
         listener.finish(execution);
       }
     }
+    for (List<RowImage> rows : cascades.values()) {
+      TriggerFiring child =
+          new TriggerFiring(
+              execution,
+              new Footprint.Firing(
+                  rows.get(0).table(), List.of(Trigger.Event.DELETE), Set.of(), ""));
+      child.around(
+          () -> {
+            child.cascaded(rows);
+            return true;
+          });
+    }
+    cascades.clear();
   }
 
   // ---- Statements that the shards run as they are, since no listener needs their rows
@@ -209,6 +244,11 @@ public final class WriteGateway {
   }
 
   // ---- Rows that Sherd has read or placed itself, which checked their routes
+
+  /** Whether each row must be written by itself, after its BEFORE triggers. */
+  boolean takesTurns(Trigger.Event event) throws SQLException {
+    return triggers != null && !changingRows && triggers.takesTurns(event);
+  }
 
   boolean reportsRows() {
     return footprint.hasDependents();
@@ -256,6 +296,17 @@ public final class WriteGateway {
     report(table, changes);
     for (List<RowImage> rows : cascaded) {
       report(rows.get(0).table(), rows.stream().map(row -> new RowChange(row, null)).toList());
+      if (!rows.get(0).table().triggers().isEmpty()
+          && execution.has(Dialect.Trait.CASCADES_FIRE_TRIGGERS)) {
+        cascades.computeIfAbsent(rows.get(0).table().id(), id -> new ArrayList<>()).addAll(rows);
+      }
+    }
+    if (triggers != null) {
+      if (!deleted.isEmpty() && !execution.has(Dialect.Trait.AFTER_TRIGGERS_WAIT)) {
+        // The foreign keys' actions come first.
+        flush();
+      }
+      triggers.after(changes);
     }
     return result;
   }

@@ -55,6 +55,10 @@ public final class WriteResultBuilder implements AutoCloseable {
     return returns != ReturningKind.ROWS || execution.backend().values().resultsHoldWrites();
   }
 
+  long count() {
+    return count;
+  }
+
   void count(long rows) {
     count = sum(count, rows);
   }

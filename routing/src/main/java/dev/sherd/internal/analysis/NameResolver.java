@@ -190,7 +190,7 @@ final class NameResolver {
       return new Reference.Uncertain(List.of());
     }
     List<String> names = source.columns == null ? List.of("") : source.columns;
-    if (source.table != null && names.contains(Column.AUTO_ID)) {
+    if (source.query == null && names.contains(Column.AUTO_ID)) {
       throw SqlState.REFUSED.error(
           "A whole row of " + source + " would show its hidden key. List its columns.");
     }

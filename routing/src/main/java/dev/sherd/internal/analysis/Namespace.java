@@ -11,6 +11,7 @@ import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
 import java.sql.SQLException;
@@ -65,6 +66,16 @@ public record Namespace(
       throw SqlState.UNKNOWN_TABLE.error("There is no table " + String.join(".", name) + ".");
     }
     return table;
+  }
+
+  /** The listed table whose rows are of this type; null for any other type. */
+  public @Nullable Table rowType(String type) throws SQLException {
+    TokenReader in = new TokenReader(lex(type));
+    List<String> name =
+        in.peek().isName() && syntax().has(Syntax.Feature.WHOLE_ROW_REFERENCES)
+            ? in.qualifiedName()
+            : null;
+    return name != null && in.atEnd() && listed(name) instanceof Table table ? table : null;
   }
 
   public Sequence sequence(List<String> name) throws SQLException {

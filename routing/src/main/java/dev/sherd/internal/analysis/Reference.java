@@ -25,4 +25,10 @@ public sealed interface Reference {
     }
     return this instanceof Uncertain some ? some.candidates() : List.of();
   }
+
+  /** Whether it is no column that the statement is known to have, and so may be a variable. */
+  default boolean isFree() {
+    return this instanceof Uncertain
+        && columns().stream().allMatch(column -> column.name().isEmpty());
+  }
 }

@@ -1,10 +1,12 @@
 package dev.sherd.internal.catalog;
 
 import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.sql.Words;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +31,10 @@ public final class Catalog {
   private final Topology topology;
   private final Map<ObjectName, Entry> entries;
   private final Set<String> names = new HashSet<>();
+
+  /** By the name of each routine, whether it can be called as if it were a column of a table. */
+  private final Map<String, Boolean> routines = new HashMap<>();
+
   private final List<Table> tables = new ArrayList<>();
   private final WriteDependencies writeDependencies;
   private final boolean deferrableKeys;
@@ -43,6 +49,12 @@ public final class Catalog {
         (key, entry) -> {
           if (!(entry instanceof Entry.Vacated)) {
             names.add(key.name());
+          }
+          if (entry instanceof Entry.Routines stored) {
+            routines.merge(
+                Syntax.lowerAscii(stored.overloads().get(0).name().name()),
+                takesRow(stored),
+                Boolean::logicalOr);
           }
           if (entry instanceof Table table) {
             tables.add(table);
@@ -112,6 +124,29 @@ public final class Catalog {
    */
   public boolean lists(String name) {
     return names.contains(syntax.tableKey(name));
+  }
+
+  /** The first position at which the text calls a routine that the catalog lists, or -1. */
+  public int routineCall(Tokens tokens) {
+    for (int i = 0; !routines.isEmpty() && i < tokens.size(); i++) {
+      Boolean asColumn =
+          tokens.get(i).isName() ? routines.get(Syntax.lowerAscii(tokens.name(i))) : null;
+      if (asColumn != null
+          && (tokens.get(i + 1).is("(")
+              ? !tokens.get(i - 1).is("INTO")
+              : tokens.get(0).is("CALL") || (asColumn && tokens.get(i - 1).is(".")))) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  private boolean takesRow(Entry.Routines stored) {
+    return stored.overloads().stream()
+        .map(Routine::passed)
+        .filter(passed -> passed.size() == 1)
+        .map(passed -> passed.get(0).type().replaceAll(".*\\.|\"", ""))
+        .anyMatch(type -> entries.keySet().stream().anyMatch(name -> name.name().equals(type)));
   }
 
   /** A backend's message or name, with logical names in place of physical ones. */

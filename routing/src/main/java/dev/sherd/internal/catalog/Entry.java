@@ -3,7 +3,8 @@ package dev.sherd.internal.catalog;
 import java.util.List;
 
 /** One named thing in the catalog. Tables, views and sequences share one set of names. */
-public sealed interface Entry permits Table, Sequence, Topology, Entry.View, Entry.Vacated {
+public sealed interface Entry
+    permits Table, Sequence, Topology, Entry.View, Entry.Routines, Entry.Vacated {
   ObjectName name();
 
   /**
@@ -12,6 +13,22 @@ public sealed interface Entry permits Table, Sequence, Topology, Entry.View, Ent
    * @param columns names for its columns; empty to keep the query's
    */
   record View(ObjectName name, List<String> columns, String query) implements Entry {}
+
+  /**
+   * The routines of one name, of which at least one could reach a distributed table, and so must
+   * not be left to a shard.
+   */
+  record Routines(List<Routine> overloads) implements Entry {
+    /** The entry's name ends in parentheses, since a table may have the routine's. */
+    public static ObjectName nameOf(ObjectName routine) {
+      return routine.sibling(routine.name() + "()");
+    }
+
+    @Override
+    public ObjectName name() {
+      return nameOf(overloads.get(0).name());
+    }
+  }
 
   /**
    * A name whose table is gone. The next table there gets a new generation, so that a JVM with the

@@ -9,25 +9,21 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a catalog entry as the text of a Java properties file, and reads it back. A storage
  * format.
  */
-public final class EntryCodec {
-  private final Properties properties = new Properties();
+public final class EntryCodec extends PropertyCodec {
 
-  private EntryCodec() {}
+  private EntryCodec() {
+    super(new Properties());
+  }
 
   public static String encode(Entry entry) {
     EntryCodec codec = new EntryCodec();
@@ -75,6 +71,9 @@ public final class EntryCodec {
       put("kind", "view");
       putList("columns", view.columns());
       put("query", view.query());
+    } else if (entry instanceof Entry.Routines routines) {
+      put("kind", "routines");
+      putEach("routine", routines.overloads(), new CodeCodec(properties)::writeRoutine);
     } else if (entry instanceof Entry.Vacated vacated) {
       put("kind", "vacated");
       put("generation", vacated.generation());
@@ -89,6 +88,8 @@ public final class EntryCodec {
       case "cluster" -> readTopology();
       case "sequence" -> readSequence("", name);
       case "view" -> new Entry.View(name, list("columns"), text("query"));
+      case "routines" ->
+          new Entry.Routines(each("routine", new CodeCodec(properties)::readRoutine));
       case "vacated" -> new Entry.Vacated(name, (int) number("generation"), flag("passedThrough"));
       default -> throw new IllegalArgumentException("unknown kind " + text("kind"));
     };
@@ -102,6 +103,14 @@ public final class EntryCodec {
     put("movedAt", table.moveState().movedAt() == 0 ? null : table.moveState().movedAt());
     put("watched", table.moveState().watched());
     putList("watched", table.moveState().key());
+    put("lock", table.lock() == Table.Lock.NONE ? null : table.lock());
+    putEach("keyedPart", table.keyedParts(), this::putName);
+    RowSecurity security = table.security();
+    if (security != null) {
+      put("security.policies", security.policies());
+      put("security.updatable", security.updatable());
+      put("security.deletable", security.deletable());
+    }
     Partitioning partitioning = table.partitioning();
     if (partitioning != null) {
       put("partition.form", partitioning.form());
@@ -113,6 +122,7 @@ public final class EntryCodec {
     }
     putEach("column", table.columns(), this::writeColumn);
     putEach("index", table.indexes(), this::writeIndex);
+    putEach("trigger", table.triggers(), new CodeCodec(properties)::writeTrigger);
     putEach("foreignKey", table.foreignKeys(), this::writeForeignKey);
     putEach(
         "global",
@@ -123,6 +133,12 @@ public final class EntryCodec {
           writeDistribution(at, index.distribution());
           put(at + "declared", index.declared());
           put(at + "job", index.job());
+          IndexFormula formula = index.formula();
+          if (formula != null) {
+            putList(at + "sources", formula.sources());
+            putEach(at + "part", formula.parts(), this::writeColumn);
+            put(at + "condition", formula.condition());
+          }
         });
   }
 
@@ -145,9 +161,22 @@ public final class EntryCodec {
                     text(at + "storage"),
                     readDistribution(at),
                     flag(at + "declared"),
-                    properties.getProperty(at + "job"))),
+                    properties.getProperty(at + "job"),
+                    flag(at + "condition")
+                        ? new IndexFormula(
+                            list(at + "sources"),
+                            each(at + "part", part -> readColumn(part, name)),
+                            text(at + "condition"))
+                        : null)),
         new Table.MoveState(
-            flag("movedAt") ? number("movedAt") : 0, flag("watched"), list("watched")));
+            flag("movedAt") ? number("movedAt") : 0, flag("watched"), list("watched")),
+        each("trigger", new CodeCodec(properties)::readTrigger),
+        flag("security.policies")
+            ? new RowSecurity(
+                text("security.policies"), text("security.updatable"), text("security.deletable"))
+            : null,
+        Table.Lock.valueOf(properties.getProperty("lock", "NONE")),
+        each("keyedPart", this::name));
   }
 
   private void writeTopology(Topology topology) {
@@ -354,59 +383,5 @@ public final class EntryCodec {
         order,
         (int) number(at + "cache"),
         properties.containsKey(at + "origin") ? (Long) number(at + "origin") : null);
-  }
-
-  /** Null and false are stored by their absence. */
-  private void put(String key, @Nullable Object value) {
-    if (value != null && !value.equals(false)) {
-      properties.setProperty(key, value.toString());
-    }
-  }
-
-  private void putName(String at, ObjectName name) {
-    put(at + "schema", name.schema());
-    put(at + "name", name.name());
-  }
-
-  private void putList(String key, List<String> values) {
-    putEach(key, values, (at, value) -> put(at + "name", value));
-  }
-
-  private <T> void putEach(String key, List<T> items, BiConsumer<String, T> writer) {
-    for (int i = 0; i < items.size(); i++) {
-      writer.accept(key + "." + i + ".", items.get(i));
-    }
-  }
-
-  private String text(String key) {
-    String value = properties.getProperty(key);
-    if (value == null) {
-      throw new IllegalArgumentException(key + " is missing");
-    }
-    return value;
-  }
-
-  private long number(String key) {
-    return Long.parseLong(text(key));
-  }
-
-  private boolean flag(String key) {
-    return properties.containsKey(key);
-  }
-
-  private ObjectName name(String at) {
-    return new ObjectName(text(at + "schema"), text(at + "name"));
-  }
-
-  private List<String> list(String key) {
-    return each(key, at -> text(at + "name"));
-  }
-
-  private <T> List<T> each(String key, Function<String, T> reader) {
-    List<T> items = new ArrayList<>();
-    while (properties.containsKey(key + "." + items.size() + ".name")) {
-      items.add(reader.apply(key + "." + items.size() + "."));
-    }
-    return List.copyOf(items);
   }
 }

@@ -1,6 +1,7 @@
 package dev.sherd.internal.catalog;
 
 import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.sql.Syntax;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -16,13 +17,15 @@ import org.jspecify.annotations.Nullable;
  * @param distribution of the entries, by the names of the indexed columns
  * @param declared whether GLOBAL asked for it, and not just a unique key
  * @param job the build that has yet to finish; null once it has an entry for every row
+ * @param formula null if it holds whole columns of every row
  */
 public record GlobalIndex(
     Index local,
     String storage,
     Distribution distribution,
     boolean declared,
-    @Nullable String job) {
+    @Nullable String job,
+    @Nullable IndexFormula formula) {
   /** The row's bucket under its own table's distribution. */
   public static final String BUCKET = "sherd_bucket";
 
@@ -34,8 +37,21 @@ public record GlobalIndex(
   /** Tells apart the rows that share a value and a place. */
   public static final String ROW = "sherd_row";
 
+  /** The names of its key's parts, which {@link #withKey} has as columns. */
   public List<String> columns() {
-    return local.columns();
+    return formula == null ? local.columns() : formula.parts().stream().map(Column::name).toList();
+  }
+
+  /** The table's columns that its key depends on. */
+  public List<String> sources() {
+    return formula == null ? local.columns() : formula.sources();
+  }
+
+  public Table withKey(Table table) {
+    return formula == null
+        ? table
+        : table.withColumns(
+            Stream.concat(table.columns().stream(), formula.parts().stream()).toList());
   }
 
   /** The name of an indexed column in the hidden table. */
@@ -52,7 +68,7 @@ public record GlobalIndex(
         distribution.on(distribution.columns().stream().map(this::keyColumn).toList()),
         null,
         columns().stream()
-            .map(table::column)
+            .map(withKey(table)::column)
             .map(column -> Column.of(keyColumn(column.name()), column.type(), column.collation()))
             .toList(),
         List.of(),
@@ -86,19 +102,44 @@ public record GlobalIndex(
 
   public GlobalIndex renamed(UnaryOperator<String> column) {
     return new GlobalIndex(
-        new Index(local.name(), local.kind(), columns().stream().map(column).toList()),
+        new Index(
+            local.name(),
+            local.kind(),
+            local.columns().stream().map(column).toList(),
+            local.exact()),
         storage,
         distribution.on(distribution.columns().stream().map(column).toList()),
         declared,
-        job);
+        job,
+        formula == null
+            ? null
+            : new IndexFormula(
+                formula.sources().stream().map(column).toList(),
+                formula.parts(),
+                formula.condition()));
+  }
+
+  /**
+   * The GRANT on the hidden table that goes with one on its table. Updating a row inserts and
+   * deletes its entries.
+   *
+   * @param privileges the words of that one, in upper case
+   * @param grantees from TO on
+   */
+  public String grant(Table table, String privileges, String grantees, Syntax syntax) {
+    return "GRANT SELECT"
+        + (privileges.matches(".* (ALL|INSERT|UPDATE|DELETE).*") ? ", INSERT, UPDATE, DELETE" : "")
+        + " ON "
+        + entries(table).base().quoted(syntax)
+        + grantees;
   }
 
   public GlobalIndex built() {
-    return new GlobalIndex(local, storage, distribution, declared, null);
+    return new GlobalIndex(local, storage, distribution, declared, null, formula);
   }
 
   @Override
   public String toString() {
-    return local.name().isEmpty() ? "(" + String.join(", ", columns()) + ")" : local.name();
+    return local.name().isEmpty() ? "(" + String.join(", ", sources()) + ")" : local.name();
   }
 }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param id the catalog version that created it, or 0 for a table of shard 0 that the catalog does
  *     not list
  * @param generation part of its physical names; 0 if it is stored under its own name
+ * @param keyedParts the backend's own partitions of it that have foreign keys which Sherd enforces
  */
 public record Table(
     long id,
@@ -28,7 +29,11 @@ public record Table(
     List<ForeignKey> foreignKeys,
     @Nullable String comment,
     List<GlobalIndex> globalIndexes,
-    MoveState moveState)
+    MoveState moveState,
+    List<Trigger> triggers,
+    @Nullable RowSecurity security,
+    Lock lock,
+    List<ObjectName> keyedParts)
     implements Entry {
 
   /**
@@ -40,6 +45,13 @@ public record Table(
    */
   public record MoveState(long movedAt, boolean watched, List<String> key) {
     public static final MoveState NONE = new MoveState(0, false, List.of());
+  }
+
+  /** How LOCK TABLES last took it. A named lock on shard 0 tells whether that still holds. */
+  public enum Lock {
+    NONE,
+    READ,
+    WRITE
   }
 
   /** With no global index. */
@@ -64,7 +76,11 @@ public record Table(
         foreignKeys,
         comment,
         List.of(),
-        MoveState.NONE);
+        MoveState.NONE,
+        List.of(),
+        null,
+        Lock.NONE,
+        List.of());
   }
 
   /** A table or view of shard 0, as its backend describes it. */
@@ -149,6 +165,15 @@ public record Table(
     return List.copyOf(key);
   }
 
+  /** Null unless the index is global, and its key is computed. */
+  public @Nullable IndexFormula formulaOf(Index index) {
+    return globalIndexes.stream()
+        .filter(each -> each.local().equals(index))
+        .findFirst()
+        .map(GlobalIndex::formula)
+        .orElse(null);
+  }
+
   /** Empty if there is none. */
   public List<String> primaryKey() {
     return indexes.stream()
@@ -223,6 +248,22 @@ public record Table(
     return with(copy -> copy.moveState = other);
   }
 
+  public Table withTriggers(List<Trigger> other) {
+    return with(copy -> copy.triggers = List.copyOf(other));
+  }
+
+  public Table withSecurity(@Nullable RowSecurity other) {
+    return with(copy -> copy.security = other);
+  }
+
+  public Table withLock(Lock other) {
+    return with(copy -> copy.lock = other);
+  }
+
+  public Table withKeyedParts(List<ObjectName> other) {
+    return with(copy -> copy.keyedParts = List.copyOf(other));
+  }
+
   public Table withId(long other) {
     return with(copy -> copy.id = other);
   }
@@ -251,6 +292,10 @@ public record Table(
     @Nullable String comment = Table.this.comment;
     List<GlobalIndex> globalIndexes = Table.this.globalIndexes;
     MoveState moveState = Table.this.moveState;
+    List<Trigger> triggers = Table.this.triggers;
+    @Nullable RowSecurity security = Table.this.security;
+    Lock lock = Table.this.lock;
+    List<ObjectName> keyedParts = Table.this.keyedParts;
 
     Table build() {
       return new Table(
@@ -264,7 +309,11 @@ public record Table(
           foreignKeys,
           comment,
           globalIndexes,
-          moveState);
+          moveState,
+          triggers,
+          security,
+          lock,
+          keyedParts);
     }
   }
 }

@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Which writes Sherd must see row by row, because a global index, a foreign key or a move depends
- * on them. A backend's own cascade counts if it reaches such a table.
+ * Which writes Sherd must see row by row, because a global index, a foreign key, a trigger or a
+ * move depends on them. A backend's own cascade counts if it reaches such a table.
  */
 public final class WriteDependencies {
   private final Syntax syntax;
@@ -43,6 +43,8 @@ public final class WriteDependencies {
         .filter(ForeignKey::bySherd)
         .forEach(key -> columns.addAll(key.columns()));
     columns.addAll(table.moveState().key());
+    // Any of them may choose the partition, and so its foreign keys.
+    columns.addAll(table.keyedParts().isEmpty() ? List.of() : table.storedColumns());
     if (!columns.isEmpty()) {
       columns.addAll(table.placementColumns());
     }
@@ -52,8 +54,8 @@ public final class WriteDependencies {
   /** The columns from which the table's index entries are made. */
   public static Set<String> indexedColumns(Table table) {
     Set<String> columns = new HashSet<>();
-    table.globalIndexes().forEach(index -> columns.addAll(index.columns()));
-    if (!columns.isEmpty()) {
+    table.globalIndexes().forEach(index -> columns.addAll(index.sources()));
+    if (!table.globalIndexes().isEmpty()) {
       columns.addAll(table.placementColumns());
       columns.addAll(table.primaryKey());
     }
@@ -80,6 +82,7 @@ public final class WriteDependencies {
   private boolean watchesDelete(Table table, Set<Object> seen) {
     return !table.globalIndexes().isEmpty()
         || table.moveState().watched()
+        || Trigger.needRows(table, Trigger.Event.DELETE, List.of())
         || referrers(table.name()).stream().anyMatch(referrer -> watchesDelete(referrer, seen));
   }
 
@@ -92,11 +95,13 @@ public final class WriteDependencies {
     }
     return key.rules().onDelete() == ForeignKey.Action.CASCADE
         ? watchesDelete(referrer.child, seen)
-        : watchesUpdate(referrer.child, key.columns(), new HashSet<>());
+            || !Trigger.fired(referrer.child, Trigger.Event.DELETE, List.of()).isEmpty()
+        : watchesChild(referrer, new HashSet<>());
   }
 
   private boolean watchesUpdate(Table table, Collection<String> columns, Set<Object> seen) {
     return table.moveState().watched()
+        || Trigger.needRows(table, Trigger.Event.UPDATE, columns)
         || !Collections.disjoint(trackedColumns(table), columns)
         || referrers(table.name()).stream()
             .anyMatch(
@@ -111,7 +116,14 @@ public final class WriteDependencies {
         || (key.byBackend()
             && key.rules().onUpdate().writes()
             && seen.add(List.of(referrer.child.name(), key))
-            && watchesUpdate(referrer.child, key.columns(), seen));
+            && watchesChild(referrer, seen));
+  }
+
+  /** The backend's own action would fire none of the child's triggers. */
+  private boolean watchesChild(Referrer referrer, Set<Object> seen) {
+    return referrer.child.triggers().stream()
+            .anyMatch(each -> each.events().contains(Trigger.Event.UPDATE))
+        || watchesUpdate(referrer.child, referrer.key.columns(), seen);
   }
 
   /** The foreign keys because of which Sherd must see a parent's deletes or updates row by row. */

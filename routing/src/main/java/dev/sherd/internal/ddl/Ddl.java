@@ -3,7 +3,6 @@ package dev.sherd.internal.ddl;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
-import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -11,6 +10,9 @@ import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.change.WriteFence;
+import dev.sherd.internal.ddl.code.CodeChanges;
+import dev.sherd.internal.ddl.code.Policies;
+import dev.sherd.internal.ddl.code.Triggers;
 import dev.sherd.internal.ddl.move.Moves;
 import dev.sherd.internal.ddl.parse.Layout;
 import dev.sherd.internal.ddl.parse.StoredCode;
@@ -19,12 +21,12 @@ import dev.sherd.internal.ddl.table.AlterTable;
 import dev.sherd.internal.ddl.table.CreateTable;
 import dev.sherd.internal.ddl.table.DropTable;
 import dev.sherd.internal.ddl.table.IndexDdl;
+import dev.sherd.internal.ddl.table.MaterializedView;
 import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.SequenceDdl;
 import dev.sherd.internal.ddl.table.ViewDdl;
 import dev.sherd.internal.planner.FirstShardChecks;
 import dev.sherd.internal.planner.Planner;
-import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Token;
@@ -43,13 +45,15 @@ import org.jspecify.annotations.Nullable;
 /** Plans a statement that changes the schema. */
 public final class Ddl {
   private static final Set<String> VERBS =
-      Set.of("CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE", "RENAME");
+      Set.of(
+          "CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE", "RENAME", "REFRESH");
 
   /** The words that name what a statement works on. */
   private static final Set<String> KINDS =
       Stream.concat(
               UninterpretedDdl.ON_EVERY_SHARD.stream(),
-              Words.of("TABLE INDEX VIEW SEQUENCE TRIGGER PROCEDURE EVENT RULE CLUSTER DATABASE")
+              Words.of(
+                  "TABLE INDEX VIEW SEQUENCE TRIGGER POLICY PROCEDURE EVENT RULE CLUSTER DATABASE")
                   .stream())
           .collect(Collectors.toUnmodifiableSet());
 
@@ -81,6 +85,10 @@ public final class Ddl {
       Moves.requireNoConflict(tokens, context.catalog());
       return DropTable.truncate(in, context);
     }
+    if (verb.equals("ALTER") && in.sees("DEFAULT", "PRIVILEGES")) {
+      return SchemaChange.afterTrial(
+          tokens.text(), List.of(Step.wherePossible(tokens.text())), List.of());
+    }
     Set<String> modifiers = new HashSet<>();
     while (!in.atEnd() && !in.seesAny(KINDS)) {
       modifiers.add(in.next().word());
@@ -91,8 +99,13 @@ public final class Ddl {
           case "CREATE TABLE" -> createTable(in, modifiers, context);
           case "ALTER TABLE" -> alterTable(in, context);
           case "RENAME TABLE" -> renameTable(in, context);
-          case "DROP TABLE", "DROP VIEW" -> DropTable.drop(in, context);
+          case "DROP TABLE", "DROP VIEW" ->
+              modifiers.contains("MATERIALIZED")
+                  ? MaterializedView.drop(in, context)
+                  : DropTable.drop(in, context);
           case "CREATE INDEX" -> createIndex(in, modifiers, context);
+          case "CREATE TRIGGER", "ALTER TRIGGER", "DROP TRIGGER" -> Triggers.plan(in, context);
+          case "CREATE POLICY", "ALTER POLICY", "DROP POLICY" -> Policies.plan(in, context);
           case "DROP INDEX" -> IndexDdl.drop(in, context);
           case "CREATE VIEW" -> ViewDdl.create(in, context);
           case "ALTER VIEW" -> ViewDdl.alter(in);
@@ -104,21 +117,23 @@ public final class Ddl {
               verb.equals("COMMENT")
                   ? comment(tokens, context)
                   : verb.equals("GRANT") || verb.equals("REVOKE")
-                      ? privileges(tokens, context)
+                      ? Privileges.plan(tokens, context)
                       : null;
         };
     if (change == null || !change.isNothing()) {
       Moves.requireNoConflict(tokens, context.catalog());
     }
-    return change != null
-        ? fenced(change, context)
-        : UninterpretedDdl.plan(tokens, verb, kind, context);
+    return completed(
+        tokens,
+        change != null ? change : UninterpretedDdl.plan(tokens, verb, kind, context),
+        context);
   }
 
   /**
-   * Adds the renames that stop stale writers, and refuses to change a table that is being moved.
+   * Adds what becomes of stored code and the renames that stop stale writers, and refuses to change
+   * a table that is being moved.
    */
-  private static SchemaChange fenced(SchemaChange change, DdlContext context) {
+  private static SchemaChange completed(Tokens ddl, SchemaChange change, DdlContext context) {
     if (change.isNothing()) {
       return change;
     }
@@ -126,7 +141,8 @@ public final class Ddl {
         change.trial(),
         change.standIns(),
         () -> {
-          SchemaChange.Effects effects = WriteFence.add(change.rest().effects(), context);
+          SchemaChange.Effects effects =
+              WriteFence.add(CodeChanges.follow(ddl, change.rest().effects(), context), context);
           Moves.requireNoConflict(effects.entries(), context.catalog());
           return effects;
         });
@@ -178,22 +194,22 @@ public final class Ddl {
     if (context.namespace().listed(name) instanceof Entry.View && !in.sees("OWNER", "TO")) {
       UninterpretedDdl.requireNoListedName(in.tokens(), context.namespace());
     }
-    SchemaChange whole = new AlterLayout(in, table, context).plan();
+    SchemaChange whole = Triggers.toggle(in, table, context);
+    whole = whole != null ? whole : Policies.toggle(in, table, context);
+    whole = whole != null ? whole : new AlterLayout(in, table, context).plan();
     return whole != null ? whole : new AlterTable(in, table, context).plan();
   }
 
   private static @Nullable SchemaChange renameTable(TokenReader in, DdlContext context)
       throws SQLException {
-    int start = in.position();
-    in.qualifiedName();
-    String from = in.tokens().text(in.since(start));
+    String from = in.nameText();
     in.expect("TO");
     in.qualifiedName();
-    return in.atEnd()
-        ? plan(
-            context.namespace().lex("ALTER TABLE " + from + " RENAME TO " + in.peek(-1).text()),
-            context)
-        : null;
+    TokenReader alter =
+        new TokenReader(
+            context.namespace().lex("ALTER TABLE " + from + " RENAME TO " + in.peek(-1).text()));
+    alter.moveTo(2);
+    return in.atEnd() ? alterTable(alter, context) : null;
   }
 
   private static @Nullable SchemaChange createIndex(
@@ -226,56 +242,6 @@ public final class Ddl {
       }
     }
     return SchemaChange.afterTrial(tokens.text(), List.of(), entries);
-  }
-
-  private static @Nullable SchemaChange privileges(Tokens tokens, DdlContext context)
-      throws SQLException {
-    TokenReader in = new TokenReader(tokens);
-    while (!in.atEnd() && !in.accept("ON")) {
-      in.skip();
-    }
-    in.acceptAny("TABLE", "SEQUENCE");
-    int start = in.position();
-    Entry entry = in.peek().isName() ? context.namespace().listed(in.qualifiedName()) : null;
-    if (tokens.get(0).is("GRANT")
-        && in.sees("TO")
-        && (entry instanceof Entry.View || entry instanceof Sequence)) {
-      if (entry instanceof Entry.View) {
-        context.warn(
-            "Sherd reads "
-                + entry.name()
-                + " with the rights of its user, who so needs them on its tables too.");
-      }
-      return SchemaChange.onFirstShard(tokens.text());
-    }
-    if (!(entry instanceof Table table) || !table.hasStandIn() || in.sees(",")) {
-      UninterpretedDdl.requireNoListedName(tokens, context.namespace());
-      return SchemaChange.afterTrial(
-          tokens.text(), List.of(Step.wherePossible(tokens.text())), List.of());
-    }
-    String physical =
-        new Edits(tokens)
-            .replace(in.since(start), Step.physicalName(table, context.syntax()))
-            .render();
-    List<Step> steps =
-        new ArrayList<>(
-            List.of(Step.onEachPhysical(table, physical), Step.onOthers(tokens.text())));
-    if (tokens.get(0).is("GRANT") && !tokens.text(new Span(0, start)).contains("(")) {
-      // Updating a row inserts and deletes its entries.
-      boolean writes = tokens.words(new Span(0, start)).matches(".* (ALL|INSERT|UPDATE|DELETE).*");
-      String to = tokens.text(new Span(in.position(), tokens.size()));
-      for (GlobalIndex index : table.globalIndexes()) {
-        steps.add(
-            Step.everywhere(
-                "GRANT SELECT"
-                    + (writes ? ", INSERT, UPDATE, DELETE" : "")
-                    + " ON "
-                    + index.entries(table).base().quoted(context.syntax())
-                    + " "
-                    + to));
-      }
-    }
-    return SchemaChange.afterTrial(tokens.text(), steps, List.of());
   }
 
   /** Whether the statement names a listed table or one of its indexes. */

@@ -16,6 +16,7 @@ import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.OtherTables;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.planner.FirstShardChecks;
+import dev.sherd.internal.planner.RoutineCalls;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -29,7 +30,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -44,12 +44,16 @@ public final class UninterpretedDdl {
 
   static SchemaChange plan(Tokens tokens, String verb, String kind, DdlContext context)
       throws SQLException {
-    requireNoListedName(tokens, context.namespace());
+    // Sherd runs a routine that names a distributed table itself, or refuses its call.
+    boolean ofRoutine = kind.equals("FUNCTION") || kind.equals("PROCEDURE");
+    if (!ofRoutine) {
+      requireNoListedName(tokens, context.namespace());
+    }
     requireWithinOneShard(tokens, kind, context);
     if (kind.equals("TABLE")) {
       OtherTables.requireNoneDistributed(tokens, 2, null, context);
     }
-    if (verb.equals("CREATE")) {
+    if (verb.equals("CREATE") && !ofRoutine) {
       requireNoWritePastForeignKey(tokens.text(), context.catalog());
     }
     List<Entry> dropped = DropTable.inDroppedSchemas(tokens, context);
@@ -176,20 +180,16 @@ public final class UninterpretedDdl {
 
   /**
    * Refuses code that would run on shard 0 and names a listed table or sequence, since it would see
-   * only the stand-in. A routine's quoted body is searched too.
+   * only the stand-in. A block's quoted body is searched too.
    */
   public static void requireNoListedName(Tokens tokens, Namespace namespace) throws SQLException {
     FirstShardChecks.requireNoIdentitySequence(tokens, namespace);
-    boolean routine =
-        tokens.get(0).is("DO")
-            || IntStream.range(0, 5)
-                .anyMatch(i -> tokens.get(i).is("FUNCTION") || tokens.get(i).is("PROCEDURE"));
-    // The header of a routine in quotes reads no rows, and has words such as LANGUAGE.
-    boolean quoted =
-        routine
-            && tokens.syntax().has(Syntax.Feature.DOLLAR_STRINGS)
-            && tokens.get(0).word().matches("CREATE|DO")
-            && !tokens.words(tokens.all()).matches(".* (BEGIN ATOMIC|RETURN|TRIGGER .* ON) .*");
+    int call = namespace.catalog().routineCall(tokens);
+    if (call >= 0 && !tokens.get(call - 1).word().matches("FUNCTION|PROCEDURE|ROUTINE")) {
+      throw RoutineCalls.refusal(
+          tokens.name(call), "this kind of statement would call it on one shard");
+    }
+    boolean block = tokens.get(0).is("DO") && tokens.syntax().has(Syntax.Feature.DOLLAR_STRINGS);
     for (Entry entry : namespace.catalog().entries()) {
       boolean listed =
           !(entry instanceof Entry.Vacated)
@@ -199,25 +199,34 @@ public final class UninterpretedDdl {
         boolean column =
             tokens.get(i - 1).is(".") && Set.of("NEW", "OLD").contains(tokens.get(i - 2).word());
         if (token.isName()
-            ? !column
-                && !(quoted && !tokens.get(i - 1).word().matches("SETOF|RETURNS"))
-                && tokens.name(i).equalsIgnoreCase(entry.name().name())
-            : routine
+            ? !column && !block && tokens.name(i).equalsIgnoreCase(entry.name().name())
+            : block
                 && token.isLiteral()
                 && StoredCode.mentions(token.text(), entry.name().name())) {
           throw SqlState.REFUSED.error(
               "This statement would run on one shard, where "
                   + entry.name()
-                  + " is only an empty stand-in. Do that work in the application, or make the table"
-                  + " SINGLE.");
+                  + " is only an empty stand-in. "
+                  + advice(tokens, entry));
         }
       }
     }
   }
 
+  private static String advice(Tokens tokens, Entry named) {
+    if (tokens.words(new Span(0, 8)).matches(" CREATE .*TRIGGER.*")
+        && !(named instanceof Entry.View)) {
+      return "Distribute the trigger's own table too, and Sherd fires it.";
+    }
+    return "Do that work in the application"
+        + (named instanceof Table table && !table.single()
+            ? ", or create the table as SINGLE."
+            : ".");
+  }
+
   /**
-   * Refuses a trigger or routine that writes either table of a foreign key that Sherd enforces,
-   * since Sherd would not see those writes.
+   * Refuses a trigger or rule that writes either table of a foreign key that Sherd enforces, since
+   * Sherd would not see those writes.
    */
   private static void requireNoWritePastForeignKey(String code, Catalog catalog)
       throws SQLException {

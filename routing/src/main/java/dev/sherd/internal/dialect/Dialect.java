@@ -121,6 +121,22 @@ public interface Dialect {
     VIEWS_BIND_AT_CREATION,
     /** A view keeps its meaning and its labels when a table or column that it reads is renamed. */
     VIEWS_FOLLOW_RENAMES,
+    /**
+     * Renaming a table rewrites the views and triggers that name it, and fails if any is broken.
+     */
+    RENAMES_REWRITE_CODE,
+    /** A user sees only the triggers and routine bodies for which it has privileges. */
+    PRIVILEGES_HIDE_CODE,
+    /** A foreign key's action fires the child's triggers. */
+    CASCADES_FIRE_TRIGGERS,
+    /** AFTER triggers of rows wait for the end of the statement. */
+    AFTER_TRIGGERS_WAIT,
+    /** A trigger may write its own table. */
+    TRIGGERS_WRITE_OWN_TABLE,
+    /**
+     * A trigger does not fire itself again, nor REPLACE one for DELETE, unless a pragma says so.
+     */
+    RECURSIVE_TRIGGERS_PRAGMA,
     /** LOCK TABLE takes a lock that lasts to the end of the transaction, and does nothing else. */
     TRANSACTIONS_LOCK_TABLES
   }
@@ -179,6 +195,16 @@ public interface Dialect {
    */
   default String parentValue(Column child, Column parent, Argument value) {
     return "?";
+  }
+
+  /** An expression for what a column or a variable holds once it is assigned this operand. */
+  String assigned(String operand, Column column);
+
+  /** A marker for a column's value that compares by the column's collation. */
+  default String collated(String marker, Column column) {
+    return column.collation().isEmpty() || column.collation().equals("default")
+        ? marker
+        : "(" + marker + " COLLATE " + syntax().quoteName(column.collation()) + ")";
   }
 
   /** An expression that fetches a stored column with all its digits. */
@@ -259,6 +285,11 @@ public interface Dialect {
 
   /** Columns that every table has without declaring them, and that mean nothing across shards. */
   Set<String> systemColumns();
+
+  /** Whether SQL and keys mean under this {@code sql_mode} what they do under the cluster's. */
+  default boolean readsAlikeUnder(String sqlMode) {
+    return false;
+  }
 
   /** Whether this qualifier names the database that the connection is in. */
   boolean isOwnDatabase(String qualifier);

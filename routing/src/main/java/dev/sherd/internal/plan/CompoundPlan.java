@@ -1,5 +1,6 @@
 package dev.sherd.internal.plan;
 
+import dev.sherd.internal.catalog.Routine;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -100,6 +101,28 @@ public sealed interface CompoundPlan extends Plan.Step {
 
   /** A LOCK TABLE, with the statements for shard 0 and for each of the others. */
   record LockTables(List<String> onFirst, List<String> onOthers) implements CompoundPlan {}
+
+  /**
+   * A statement with a call of a routine that Sherd runs. The result takes the call's place.
+   *
+   * @param arguments an expression for each parameter that is passed
+   * @param label for a call in FROM, the name of its column if it has only one
+   */
+  record Call(
+      Routine routine,
+      List<String> arguments,
+      Place place,
+      String before,
+      String after,
+      String label)
+      implements CompoundPlan {
+    /** Where a call stands. */
+    public enum Place {
+      VALUE,
+      FROM,
+      CALL
+    }
+  }
 
   /** {@code SELECT ... INTO @a, @b}. */
   record IntoVariables(String query, String variables) implements CompoundPlan {}

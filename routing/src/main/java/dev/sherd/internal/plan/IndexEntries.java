@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.catalog.IndexFormula;
 import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
@@ -38,6 +39,9 @@ public final class IndexEntries {
   private final Template insert;
   private final Template delete;
 
+  /** Computes the key from its sources; null if they are the key. */
+  private final @Nullable Template keyQuery;
+
   /**
    * One row's entry.
    *
@@ -54,7 +58,7 @@ public final class IndexEntries {
   }
 
   public IndexEntries(Table table, GlobalIndex index, Dialect dialect) throws SQLException {
-    this.table = table;
+    this.table = index.withKey(table);
     this.index = index;
     this.entries = index.entries(table);
     this.dialect = dialect;
@@ -67,6 +71,8 @@ public final class IndexEntries {
                     dialect.valueType(table.column(name)).category()
                         != ValueType.Category.UNHASHABLE)
             .toList();
+    IndexFormula formula = index.formula();
+    this.keyQuery = formula == null ? null : keyQuery(formula, table, dialect);
     int width = entries.columns().size();
     StringJoiner same = new StringJoiner(" AND ");
     for (int i = 0; i < width; i++) {
@@ -86,6 +92,41 @@ public final class IndexEntries {
                 .mapToObj(Tokens::marker)
                 .collect(joining(", ", "INSERT INTO " + name() + " VALUES (", ")")),
             dialect.syntax());
+  }
+
+  /** A row that a partial index leaves out gets NULLs. */
+  private static Template keyQuery(IndexFormula formula, Table table, Dialect dialect)
+      throws SQLException {
+    List<String> values = new ArrayList<>();
+    for (String name : formula.sources()) {
+      values.add(
+          dialect.collated(
+              dialect.assigned(Tokens.marker(values.size()), table.column(name)),
+              table.column(name)));
+    }
+    List<String> texts = formula.over(values, dialect.syntax());
+    int width = formula.parts().size();
+    return Template.of(
+        texts.subList(0, width).stream()
+            .map(
+                part ->
+                    texts.size() == width
+                        ? part
+                        : "CASE WHEN " + texts.get(width) + " THEN " + part + " END")
+            .collect(joining(", ", "SELECT ", "")),
+        dialect.syntax());
+  }
+
+  /** The row with the values of the key's parts. */
+  public RowImage withKey(RowImage row) throws SQLException {
+    if (keyQuery == null) {
+      return row;
+    }
+    List<Argument.Fetched> parts =
+        row.context().services().row(keyQuery, row.values(index.sources()));
+    Map<String, Argument> key = new HashMap<>();
+    IntStream.range(0, parts.size()).forEach(i -> key.put(index.columns().get(i), parts.get(i)));
+    return row.with(key).in(table);
   }
 
   public GlobalIndex index() {
@@ -114,7 +155,8 @@ public final class IndexEntries {
   }
 
   /** Null if the row has none. */
-  public @Nullable Entry of(RowImage row) throws SQLException {
+  public @Nullable Entry of(RowImage given) throws SQLException {
+    RowImage row = withKey(given);
     if (row.hasNull(required())) {
       return null;
     }

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param wantsHiddenKey whether the application asked by name for the key that Sherd added
  * @param columns one for each cell
  * @param upsert null if the shard alone can handle a conflict
+ * @param placesLater whether triggers may change a row, which so has no place until {@link #placed}
  */
 public record InsertPlan(
     Table table,
@@ -48,8 +49,11 @@ public record InsertPlan(
     boolean readsTables,
     boolean wantsHiddenKey,
     List<Column> columns,
-    @Nullable Upsert upsert)
+    @Nullable Upsert upsert,
+    boolean placesLater)
     implements Plan.Step {
+
+  private static final Placement UNPLACED = new Placement(0, null, 0);
 
   /** One value of one row. */
   public sealed interface Cell {
@@ -117,7 +121,8 @@ public record InsertPlan(
         readsTables,
         wantsHiddenKey,
         columns,
-        null);
+        null,
+        placesLater);
   }
 
   /** Whether a row may turn out not to be inserted, without an error. */
@@ -154,7 +159,8 @@ public record InsertPlan(
 
   private Row resolve(List<Cell> cells, PlanContext context) throws SQLException {
     try {
-      return place(cells, context);
+      Row row = keyed(cells, keyCell, context);
+      return placesLater ? row : row.at(placeOf(row.values, context));
     } catch (SQLException e) {
       if (conflict == Insert.Conflict.SKIP
           && context.dialect().has(Dialect.Trait.IGNORE_SKIPS_FOREIGN_KEY_ERRORS)
@@ -168,7 +174,7 @@ public record InsertPlan(
     }
   }
 
-  private Row place(List<Cell> cells, PlanContext context) throws SQLException {
+  private Row keyed(List<Cell> cells, int keyAt, PlanContext context) throws SQLException {
     List<@Nullable Argument> values = new ArrayList<>(cells.size());
     Object key = null;
     boolean generated = false;
@@ -186,7 +192,7 @@ public record InsertPlan(
           throw SqlState.NULL_VALUE.error(
               "The identity column of " + table.name() + " cannot be set to NULL.");
         }
-        fresh = value == null || (!identity.exact() && asksForKey(chosen, context.dialect()));
+        fresh = value == null || (!identity.exact() && asksForKey(chosen, context));
         if (fresh) {
           value = context.services().nextKey(identity.sequence());
           chosen = ((Argument.Bound) value).value();
@@ -200,23 +206,51 @@ public record InsertPlan(
                   number instanceof Long whole ? whole : (long) number.doubleValue());
         }
       }
-      if (values.size() == keyCell) {
+      if (values.size() == keyAt) {
         key = chosen;
         generated = fresh;
       }
       values.add(value);
     }
+    return new Row(cells, values, context, UNPLACED, key, generated);
+  }
+
+  private Placement placeOf(List<@Nullable Argument> values, PlanContext context)
+      throws SQLException {
     List<Argument> placing = new ArrayList<>(placement.size());
     for (int cell : placement) {
       placing.add(requireNonNull(values.get(cell)));
     }
-    return new Row(cells, values, context, placer.place(placing, context), key, generated);
+    return placer.place(placing, context);
   }
 
-  private static boolean asksForKey(@Nullable Object given, Dialect dialect) {
+  /** The row in its place, with the values that its triggers have changed. */
+  public Row placed(Row row, Map<String, Argument> changed) throws SQLException {
+    List<@Nullable Argument> values = new ArrayList<>(row.values);
+    Object key = row.key;
+    boolean generated = row.generated;
+    for (int i = 0; i < columns.size(); i++) {
+      Argument value = changed.get(columns.get(i).name());
+      if (value != null && row.cells.get(i) instanceof Cell.Identity identity) {
+        Cell given =
+            new Cell.Identity(identity.sequence(), identity.type(), new Value.Fixed(value), false);
+        Row alone = keyed(List.of(given), 0, row.context);
+        value = alone.values.get(0);
+        key = i == keyCell ? alone.key : key;
+        generated = i == keyCell ? alone.generated : generated;
+      } else if (value instanceof Argument.Fetched fetched && i == keyCell) {
+        key = fetched.value();
+      }
+      values.set(i, value == null ? values.get(i) : value);
+    }
+    return new Row(row.cells, values, row.context, placeOf(values, row.context), key, generated);
+  }
+
+  private static boolean asksForKey(@Nullable Object given, PlanContext context)
+      throws SQLException {
     return given == null
-        ? dialect.has(Dialect.Trait.AUTO_INCREMENT)
-        : given.equals(0L) && dialect.has(Dialect.Trait.ZERO_ASKS_FOR_KEY);
+        ? context.dialect().has(Dialect.Trait.AUTO_INCREMENT)
+        : given.equals(0L) && context.services().zeroAsksForKey();
   }
 
   /**

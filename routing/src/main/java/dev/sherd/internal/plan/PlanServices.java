@@ -1,7 +1,9 @@
 package dev.sherd.internal.plan;
 
 import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.prune.PruningServices;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.sql.Argument;
 import java.sql.SQLException;
 import java.util.List;
@@ -15,6 +17,14 @@ public interface PlanServices extends PruningServices {
 
   /** False where the connection has turned them off, as SQLite does by default. */
   boolean enforcesForeignKeys() throws SQLException;
+
+  /** Whether 0 for an identity column asks for a key, under the connection's {@code sql_mode}. */
+  default boolean zeroAsksForKey() throws SQLException {
+    return namespace().dialect().has(Dialect.Trait.ZERO_ASKS_FOR_KEY);
+  }
+
+  /** The row of a query that reads no table. */
+  List<Argument.Fetched> row(Template query, List<Argument> arguments) throws SQLException;
 
   /** The one value of a query. */
   Argument scalar(ReadPlan query, PlanContext context) throws SQLException;

@@ -25,6 +25,10 @@ import org.jspecify.annotations.Nullable;
  * @param guarded whether the rows are not locked, so that a write which matches no row means a
  *     concurrent change
  * @param assigned the new value of each column that gets one
+ * @param blind whether the statement could write rows that the policies for SELECT hide from the
+ *     query
+ * @param proposed in order, the values that BEFORE triggers may change. What they decide is the
+ *     last part of a row
  */
 public record RowByRowPlan(
     ReadPlan query,
@@ -42,4 +46,6 @@ public record RowByRowPlan(
     InsertPlan.Cell.@Nullable Identity newIdentity,
     @Nullable String moveRefusal,
     boolean guarded,
-    Map<String, Value> assigned) {}
+    Map<String, Value> assigned,
+    Map<String, Value> proposed,
+    boolean blind) {}

@@ -25,11 +25,15 @@ public record Upsert(
    * @param keys those whose conflicts the clause handles
    * @param assigned the columns that an update of the old row sets
    * @param copied those of them that it sets to the new row's value
+   * @param asUpdate updates the old row and fires its triggers; null if there are none. From {@code
+   *     firstValue} on it takes all the new row's columns, and then the old row's
    */
   public record Search(
       Template plainHead,
       Template plainTail,
       List<Index> keys,
       Set<String> assigned,
-      Set<String> copied) {}
+      Set<String> copied,
+      int firstValue,
+      @Nullable UpdateDeletePlan asUpdate) {}
 }

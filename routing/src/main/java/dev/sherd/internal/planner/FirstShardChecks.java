@@ -58,7 +58,14 @@ public final class FirstShardChecks {
           listed != null && listed.hasStandIn()
               ? List.<String>of()
               : namespace.describer().relatives(name)) {
-        for (int i = 0; i < write.size(); i++) {
+        boolean followed =
+            catalog.writeDependencies().watchedReferrers(name).isEmpty()
+                && catalog.tables().stream()
+                    .anyMatch(
+                        table ->
+                            table.name().name().equals(relative)
+                                && table.keyedParts().contains(name));
+        for (int i = 0; i < write.size() && !followed; i++) {
           if (write.get(i).isName() && write.name(i).equals(relative)) {
             throw SqlState.REFUSED.error(
                 relative

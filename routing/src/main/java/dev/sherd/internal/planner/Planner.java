@@ -40,6 +40,7 @@ import dev.sherd.internal.planner.write.WritableCtePlanner;
 import dev.sherd.internal.planner.write.Writes;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Shape;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
@@ -82,6 +83,20 @@ public final class Planner {
       throw new TokenReader(tokens).unexpected("a kind of statement that Sherd knows");
     }
     boolean namesListed = listedName(tokens, namespace) != null;
+    int call = namespace.catalog().routineCall(tokens);
+    if (call >= 0 && tokens.get(0).is("CALL")) {
+      return compound(RoutineCalls.procedure(tokens, namespace), shape);
+    }
+    if (call >= 0 && tokens.get(0).is("SET") && tokens.get(1).isUserVariable()) {
+      return compound(
+          new CompoundPlan.IntoVariables(
+              "SELECT " + tokens.text(new Span(3, tokens.size())), tokens.get(1).text()),
+          shape);
+    }
+    if (call >= 0 && !Parser.handles(tokens) && !tokens.get(0).is("MERGE")) {
+      throw RoutineCalls.refusal(
+          tokens.name(call), "this kind of statement would call it on one shard");
+    }
     if (tokens.get(0).is("SET")) {
       return UserVariables.planSet(tokens, shape.argumentCount(), namespace);
     }
@@ -128,15 +143,22 @@ public final class Planner {
         throw ViewWriter.checkRefusal(written.checked().get(0));
       }
       return compound(
-          new CompoundPlan.Checked(written.binding().tokens().text(), written.checked()), shape);
+          new CompoundPlan.Checked(written.binding().tokens().text(), written.checked()),
+          shape,
+          Footprints.views(binding, written.binding()));
     }
-    Binding inlined = ViewInliner.inline(written.binding());
+    Binding inlined = RoutineCalls.inline(written.binding());
+    Footprint.Views views = Footprints.views(binding, inlined);
+    CompoundPlan called = RoutineCalls.first(inlined);
+    if (called != null) {
+      return compound(called, shape, views);
+    }
     CompoundPlan parts =
         inlined.targets().size() > 1
             ? new SeveralTablesPlanner(inlined, shape.argumentCount()).plan()
             : LockPlanner.plan(inlined);
     if (parts != null) {
-      return compound(parts, shape);
+      return compound(parts, shape, views);
     }
     BoundStatement bound =
         StatementRewriter.apply(
@@ -150,11 +172,16 @@ public final class Planner {
         shape.argumentCount(),
         bound.computed(),
         StarExpander.any(binding) ? stars : Plan.Stars.NONE,
-        Footprints.of(bound.binding()));
+        Footprints.of(bound.binding()).through(views));
   }
 
   private static Plan compound(CompoundPlan step, Shape shape) {
-    return new Plan(step, shape.argumentCount(), List.of(), Plan.Stars.NONE, Footprint.NONE);
+    return compound(step, shape, null);
+  }
+
+  private static Plan compound(CompoundPlan step, Shape shape, Footprint.@Nullable Views views) {
+    return new Plan(
+        step, shape.argumentCount(), List.of(), Plan.Stars.NONE, Footprint.NONE.through(views));
   }
 
   static Plan passThroughPlan(
@@ -178,6 +205,11 @@ public final class Planner {
         && SherdCalls.remaining(binding).isEmpty()
         && binding.sources().stream().anyMatch(Source::stored)) {
       return passThrough(binding.tokens(), binding.namespace());
+    }
+    Source target = binding.target();
+    if (target != null && target.table() != null && !target.table().hasStandIn()) {
+      FirstShardChecks.requireNoRelative(
+          binding.tokens().slice(target.node().span()), binding.namespace());
     }
     if (binding.statement() instanceof Insert) {
       return new InsertPlanner(bound, keys).plan();
@@ -232,7 +264,8 @@ public final class Planner {
         }
       }
     }
-    return found;
+    int call = found == null ? namespace.catalog().routineCall(tokens) : -1;
+    return call < 0 ? found : tokens.name(call);
   }
 
   private static Plan.PassThrough passThrough(Tokens tokens, Namespace namespace)
@@ -297,6 +330,28 @@ public final class Planner {
   public static boolean isConstant(String expression, Namespace namespace) throws SQLException {
     Binding binding = Binding.of("SELECT " + expression, namespace);
     return binding.calls().stream().allMatch(call -> binding.kind(call) == FunctionKind.PURE);
+  }
+
+  /** Whether a query needs no table, variable or user's function, so that any shard can run it. */
+  public static boolean runsAnywhere(Tokens query, Namespace namespace) {
+    if (!query.get(0).is("SELECT") || SherdCalls.mentioned(query)) {
+      return false;
+    }
+    for (int i = 1; i < query.size(); i++) {
+      Token token = query.get(i);
+      if ((token.is("FROM") && !query.get(i - 1).is("DISTINCT"))
+          || token.word().matches("TABLE|INTO|REGCLASS")
+          || token.kind() == Token.Kind.VARIABLE) {
+        return false;
+      }
+    }
+    try {
+      return Binding.of(query.text(), namespace).calls().stream()
+          .map(namespace.dialect()::functionKind)
+          .allMatch(kind -> kind == FunctionKind.PURE || kind == FunctionKind.CLOCK);
+    } catch (SQLException unreadable) {
+      return false;
+    }
   }
 
   /** Whether a statement that is not parsed may call one of Sherd's functions. */

@@ -10,4 +10,7 @@ public final class Limits {
   public static final int TOKENS = 2_000_000;
 
   private Limits() {}
+
+  /** How deep triggers and routines may call each other. */
+  public static final int CALL_DEPTH = 40;
 }

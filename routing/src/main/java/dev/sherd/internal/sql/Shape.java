@@ -98,6 +98,17 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
     return new Shape(text.toString(), literals.size(), literals);
   }
 
+  /** The text with its question marks doubled, since in stored code they are operators. */
+  public static String escapeMarkers(Tokens tokens) throws SQLException {
+    Edits edits = new Edits(tokens);
+    for (int i = 0; i < tokens.size(); i++) {
+      if (checked(tokens, i).kind() == Kind.MARKER) {
+        edits.replace(Span.at(i), plainQuestionMark(tokens, i));
+      }
+    }
+    return edits.render();
+  }
+
   /** How many tokens make the literal that starts here: 2 with a minus sign, 0 if there is none. */
   private static int valueLength(Tokens tokens, int index) {
     Token token = tokens.get(index);

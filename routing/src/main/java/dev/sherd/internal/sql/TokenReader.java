@@ -115,6 +115,13 @@ public final class TokenReader {
     return parts;
   }
 
+  /** A qualified name as it was typed. */
+  public String nameText() throws SQLException {
+    int start = at;
+    qualifiedName();
+    return tokens.text(since(start));
+  }
+
   /** {@code (a, b)}. */
   public List<String> nameList() throws SQLException {
     List<String> names = new ArrayList<>();
@@ -133,6 +140,17 @@ public final class TokenReader {
     }
     at++;
     return value;
+  }
+
+  /** The next string, which may be in dollar quotes. */
+  public String code() throws SQLException {
+    String literal = peek().text();
+    if (peek().kind() != Kind.STRING || !literal.startsWith("$")) {
+      return string();
+    }
+    at++;
+    int tag = literal.indexOf('$', 1) + 1;
+    return literal.substring(tag, literal.length() - tag);
   }
 
   public long integer() throws SQLException {

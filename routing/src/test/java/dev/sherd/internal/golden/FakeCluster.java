@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Sequence;
@@ -11,6 +12,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.change.StoredObjects;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.parse.LayoutRules;
 import dev.sherd.internal.ddl.parse.StoredCode;
@@ -23,6 +25,7 @@ import java.sql.SQLException;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -32,6 +35,7 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -216,8 +220,8 @@ final class FakeCluster implements DdlContext {
   }
 
   @Override
-  public @Nullable String objectMentioning(String name) {
-    return storedCode(code -> StoredCode.mayRead(code, name));
+  public List<String> objectsMentioning(String name) {
+    return Stream.ofNullable(storedCode(code -> StoredCode.mayRead(code, name))).toList();
   }
 
   @Override
@@ -268,5 +272,18 @@ final class FakeCluster implements DdlContext {
   @Override
   public List<ObjectName> ownedSequences(ObjectName table) {
     return List.of();
+  }
+
+  @Override
+  public StoredObjects code() {
+    return new StoredObjects() {};
+  }
+
+  @Override
+  public void requireAllRows(Table table) {}
+
+  @Override
+  public List<Column> indexParts(ObjectName index, String query) {
+    return Collections.nCopies(8, Column.of("", "text", ""));
   }
 }

@@ -28,6 +28,7 @@ import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.Upsert;
 import dev.sherd.internal.plan.prune.IndexLookup;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Shape;
@@ -327,5 +328,10 @@ final class PlanPrinter implements PlanServices {
   @Override
   public Argument.Fetched evaluate(String expression, Argument argument) throws SQLException {
     return cluster.evaluator().evaluate(expression, argument);
+  }
+
+  @Override
+  public List<Argument.Fetched> row(Template query, List<Argument> arguments) {
+    throw new UnsupportedOperationException("Printing a plan writes no index");
   }
 }

@@ -20,6 +20,7 @@ import dev.sherd.internal.backend.WriteRules;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.ddl.change.StoredObjects;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.mysql.MySqlDialect;
 import dev.sherd.internal.dialect.mysql.MySqlSettings;
@@ -418,6 +419,11 @@ public final class MySqlBackend implements Backend {
   @Override
   public DdlRules ddl() {
     return new MySqlDdlRules();
+  }
+
+  @Override
+  public StoredObjects code(Jdbc.Runner shard) {
+    return new MySqlCode(shard, started().storage().syntax());
   }
 
   @Override

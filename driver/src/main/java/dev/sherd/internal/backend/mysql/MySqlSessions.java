@@ -160,7 +160,7 @@ record MySqlSessions(ClusterConfig config, BooleanSupplier mariaDb) implements S
 
   @Override
   public String keyStepQuery() {
-    return "SELECT @@auto_increment_increment, @@auto_increment_offset";
+    return "SELECT @@auto_increment_increment, @@auto_increment_offset, FIND_IN_SET('NO_AUTO_VALUE_ON_ZERO', @@sql_mode) = 0";
   }
 
   private static SessionEffect effectAt(Tokens statement, int i) {

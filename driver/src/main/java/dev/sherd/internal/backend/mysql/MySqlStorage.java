@@ -240,7 +240,7 @@ final class MySqlStorage implements Storage {
   }
 
   /** Not every SHOW can be prepared. */
-  private static <T> List<T> show(Connection connection, Values.Reader<T> reader, String sql)
+  static <T> List<T> show(Connection connection, Values.Reader<T> reader, String sql)
       throws SQLException {
     try (Statement statement = connection.createStatement();
         ResultSet rows = statement.executeQuery(sql)) {

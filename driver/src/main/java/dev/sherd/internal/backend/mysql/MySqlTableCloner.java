@@ -25,13 +25,7 @@ record MySqlTableCloner(Storage storage, Syntax syntax) implements TableCloner {
   public TableFacts facts(Connection connection, ObjectName table) throws SQLException {
     String name = table.name();
     String definition = String.join("", storage.definition(connection, table));
-    List<String> attachments =
-        new ArrayList<>(
-            Jdbc.list(
-                connection,
-                row -> "it has the trigger " + row.getString(1),
-                "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND event_object_table = ?",
-                name));
+    List<String> attachments = new ArrayList<>();
     if (!definition.contains("\n) ENGINE=InnoDB")) {
       attachments.add("it is not an InnoDB table");
     }

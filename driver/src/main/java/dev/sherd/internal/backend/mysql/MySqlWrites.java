@@ -82,4 +82,9 @@ record MySqlWrites(boolean countsUnchangedRows) implements WriteRules, Generated
   public KeyRequest forDriver(KeyRequest asked, boolean inserts) {
     return inserts && !asked.wanted() ? KeyRequest.DEFAULT : asked;
   }
+
+  @Override
+  public boolean countsUpsertedRowsTwice() {
+    return true;
+  }
 }

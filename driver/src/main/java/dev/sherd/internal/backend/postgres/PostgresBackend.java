@@ -21,6 +21,7 @@ import dev.sherd.internal.backend.WriteRules;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.ddl.change.StoredObjects;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import dev.sherd.internal.error.FailureKind;
@@ -291,6 +292,11 @@ public final class PostgresBackend implements Backend {
   @Override
   public DdlRules ddl() {
     return new PostgresDdlRules();
+  }
+
+  @Override
+  public StoredObjects code(Jdbc.Runner shard) {
+    return new PostgresCode(shard);
   }
 
   @Override

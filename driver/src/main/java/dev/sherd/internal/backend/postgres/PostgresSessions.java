@@ -4,6 +4,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.SessionSupport;
 import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.Connection;
@@ -161,5 +162,20 @@ record PostgresSessions(ClusterConfig config) implements SessionSupport {
         Objects.requireNonNullElse(
             config.backendOption("ApplicationName"), "PostgreSQL JDBC Driver"));
     return true;
+  }
+
+  @Override
+  public Undo asLoginUser(Connection connection) throws SQLException {
+    String restore =
+        Jdbc.first(
+            connection,
+            row -> row.getString(1),
+            "SELECT format('SET LOCAL SESSION AUTHORIZATION %I; SET LOCAL ROLE %L', session_user, current_setting('role')) WHERE current_user <> ?",
+            connection.getMetaData().getUserName());
+    if (restore == null) {
+      return Undo.NOTHING;
+    }
+    Jdbc.execute(connection, "SET LOCAL SESSION AUTHORIZATION DEFAULT; SET LOCAL ROLE NONE");
+    return () -> Jdbc.execute(connection, restore);
   }
 }

@@ -85,6 +85,9 @@ final class PostgresStorage implements Storage {
   static final String PRIVILEGES =
       """
       SELECT sql FROM (SELECT CAST(? AS text)) AS new (name), pg_class c, LATERAL (
+        SELECT DISTINCT 0, format('REVOKE ALL ON %s FROM %s', new.name, CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(g.grantee)) END)
+        FROM pg_default_acl d, aclexplode(d.defaclacl) g WHERE d.defaclobjtype = 'r' AND pg_get_userbyid(g.grantee) <> current_user
+        UNION ALL
         SELECT 1, format('GRANT %s ON %s TO %s%s', g.privilege_type, new.name,
                          CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(g.grantee)) END,
                          CASE WHEN g.is_grantable THEN ' WITH GRANT OPTION' END)
@@ -96,6 +99,22 @@ final class PostgresStorage implements Storage {
           AND (has_schema_privilege(c.relowner, c.relnamespace, 'CREATE') OR current_setting('is_superuser') = 'on')
       ) AS steps (step, sql)
       WHERE c.oid = CAST(? AS oid) ORDER BY step
+      """;
+
+  /** Statements that give a new table the row-level security of another. */
+  static final String ROW_SECURITY =
+      """
+      SELECT sql FROM (SELECT CAST(? AS text)) AS new (name), pg_class c, LATERAL (
+        SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', new.name) WHERE c.relrowsecurity
+        UNION ALL SELECT format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', new.name) WHERE c.relforcerowsecurity
+        UNION ALL SELECT format('CREATE POLICY %I ON %s AS %s FOR %s TO %s', polname, new.name,
+            CASE WHEN polpermissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END,
+            CASE polcmd WHEN 'r' THEN 'SELECT' WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE' WHEN 'd' THEN 'DELETE' ELSE 'ALL' END,
+            (SELECT string_agg(CASE r WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(r)) END, ', ') FROM unnest(polroles) r))
+          || replace(concat(' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')'),
+            quote_ident(c.relname) || '.', new.name || '.')
+          FROM pg_policy WHERE polrelid = c.oid
+      ) AS steps (sql) WHERE c.oid = CAST(? AS oid)
       """;
 
   private static final String SIZES =
@@ -205,6 +224,20 @@ SELECT relname FROM pg_class WHERE oid IN (TABLE up UNION TABLE down EXCEPT TABL
     return Jdbc.list(connection, row -> row.getString(1), RELATIVES, table.quoted(SYNTAX));
   }
 
+  /** A transaction that has made a temporary table could not be prepared. */
+  @Override
+  public List<Column> indexParts(Connection connection, ObjectName index, String query)
+      throws SQLException {
+    return PostgresCatalog.columns(
+        connection,
+        requireNonNull(
+            Jdbc.first(
+                connection,
+                row -> row.getLong(1),
+                "SELECT CAST(CAST(? AS regclass) AS oid)",
+                index.quoted(SYNTAX))));
+  }
+
   @Override
   public ObjectName temporary(String name) {
     return new ObjectName("pg_temp", name);
@@ -291,6 +324,7 @@ SELECT relname FROM pg_class WHERE oid IN (TABLE up UNION TABLE down EXCEPT TABL
               .orElse(physical);
       statements.add(text.create(table.physicalIndex(logical, partition), name));
     }
+    statements.addAll(Jdbc.list(connection, row -> row.getString(1), ROW_SECURITY, name, base));
     statements.addAll(Jdbc.list(connection, row -> row.getString(1), PRIVILEGES, name, base));
     Jdbc.execute(connection, String.join(";\n", statements));
   }

@@ -3,6 +3,7 @@ package dev.sherd.internal.backend.postgres;
 import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.TableCloner;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.ddl.change.TableFacts;
@@ -21,25 +22,42 @@ final class PostgresTableCloner implements TableCloner {
   private static final String ATTACHMENTS =
       """
       SELECT what FROM pg_class c, LATERAL (
-        SELECT 'it has the trigger ' || tgname FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal
-        UNION ALL SELECT 'it has row-level security' WHERE c.relrowsecurity
+        SELECT 'its policy ' || polname || ' reads another table' FROM pg_policy p WHERE polrelid = c.oid AND EXISTS (
+          SELECT FROM pg_depend WHERE objid = p.oid AND refclassid = CAST('pg_class' AS regclass) AND refobjid <> c.oid)
         UNION ALL SELECT 'it is unlogged' WHERE c.relpersistence = 'u'
         UNION ALL SELECT 'the partitioned table ' || t.relname || ' refers to it' FROM pg_constraint k JOIN pg_class t ON t.oid = k.conrelid
-          WHERE k.confrelid = c.oid AND t.relkind = 'p'
+          WHERE k.confrelid = c.oid AND t.relkind = 'p' AND t.oid <> c.oid
         UNION ALL SELECT 'this user lacks REFERENCES on ' || CAST(confrelid AS regclass) FROM pg_constraint
           WHERE conrelid = c.oid AND contype = 'f' AND conparentid = 0 AND NOT has_any_column_privilege(confrelid, 'REFERENCES')
-        UNION ALL SELECT 'it is not an ordinary table' WHERE c.relkind <> 'r'
-        UNION ALL SELECT 'it takes part in inheritance or partitioning'
-          WHERE EXISTS (SELECT 1 FROM pg_inherits WHERE c.oid IN (inhrelid, inhparent))
+        UNION ALL SELECT 'it is not an ordinary table' WHERE c.relkind NOT IN ('r', 'p')
+        UNION ALL SELECT 'it is a partition, or takes part in inheritance'
+          WHERE EXISTS (SELECT 1 FROM pg_inherits WHERE c.oid = inhrelid OR (c.oid = inhparent AND c.relkind = 'r'))
+        UNION ALL SELECT what || ' concerns only its partition ' || t.relname
+          FROM pg_partition_tree(c.oid) p JOIN pg_class t ON t.oid = p.relid, LATERAL (
+            SELECT 'the constraint ' || conname FROM pg_constraint WHERE t.oid IN (conrelid, confrelid) AND conparentid = 0 AND coninhcount = 0 AND contype <> 'n'
+            UNION ALL SELECT 'the trigger ' || tgname FROM pg_trigger WHERE tgrelid = t.oid AND tgparentid = 0 AND NOT tgisinternal
+            UNION ALL SELECT 'the index ' || CAST(indexrelid AS regclass) FROM pg_index
+              WHERE indrelid = t.oid AND indisunique AND indexrelid NOT IN (SELECT inhrelid FROM pg_inherits)
+            UNION ALL SELECT pg_describe_object(classid, objid, 0) FROM pg_depend WHERE refobjid = t.oid AND classid = CAST('pg_rewrite' AS regclass)
+            UNION ALL SELECT 'a name of over 50 bytes' WHERE octet_length(t.relname) > 50
+          ) AS own (what) WHERE p.level > 0
         UNION ALL SELECT 'its column ' || attname || ' has privileges of its own' FROM pg_attribute WHERE attrelid = c.oid AND attacl IS NOT NULL
         UNION ALL SELECT pg_describe_object(classid, objid, objsubid) || ' depends on it' FROM pg_depend
           WHERE refclassid = CAST('pg_class' AS regclass) AND refobjid = c.oid
             AND classid = ANY (CAST('{pg_rewrite,pg_proc,pg_policy,pg_publication_rel}' AS regclass[]))
+            AND objid NOT IN (SELECT r.oid FROM pg_rewrite r JOIN pg_class v ON v.oid = ev_class WHERE rulename = '_RETURN' AND v.relkind = 'v' AND v.relpersistence <> 't'
+              UNION ALL SELECT oid FROM pg_policy WHERE polrelid = c.oid)
         UNION ALL SELECT pg_describe_object(classid, objid, objsubid) || ' has its type' FROM pg_depend
           WHERE refclassid = CAST('pg_type' AS regclass) AND refobjid = c.reltype AND deptype = 'n'
         UNION ALL SELECT 'this user does not own ' || t.relname FROM pg_class t WHERE NOT pg_has_role(t.relowner, 'USAGE')
           AND (t.oid = c.oid OR t.oid IN (SELECT conrelid FROM pg_constraint WHERE confrelid = c.oid))
       ) AS found (what) WHERE c.oid = CAST(? AS oid)
+      """;
+
+  private static final String PARTITIONS =
+      """
+      SELECT n.nspname, c.relname FROM pg_partition_tree(CAST(? AS oid)) p JOIN pg_class c ON c.oid = p.relid
+        JOIN pg_namespace n ON n.oid = c.relnamespace WHERE p.level > 0
       """;
 
   private static final String CHILDREN =
@@ -136,12 +154,29 @@ final class PostgresTableCloner implements TableCloner {
             PostgresStorage.PRIVILEGES,
             TableFacts.NAME,
             table),
-        Jdbc.list(connection, row -> row.getString(1), COMMENTS, TableFacts.NAME, table));
+        Jdbc.list(connection, row -> row.getString(1), COMMENTS, TableFacts.NAME, table),
+        Jdbc.list(
+            connection,
+            row -> new ObjectName(row.getString(1), row.getString(2)),
+            PARTITIONS,
+            table),
+        Jdbc.list(
+            connection,
+            row -> row.getString(1),
+            PostgresStorage.ROW_SECURITY,
+            TableFacts.NAME,
+            table));
   }
 
   @Override
   public List<String> sharedObjects(Connection connection) throws SQLException {
     return Jdbc.list(connection, row -> row.getString(1), SHARED_OBJECTS);
+  }
+
+  /** A query then fails where a policy would have hidden rows from it. */
+  @Override
+  public List<Setting> copySettings() {
+    return List.of(Setting.ofSql("copying", "SET row_security = off"));
   }
 
   /** Foreign keys are checked at the end of a statement, so the writes become one. */

@@ -17,6 +17,7 @@ import dev.sherd.internal.backend.WriterLock;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.ddl.change.StoredObjects;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.sqlite.SqliteDialect;
 import dev.sherd.internal.dialect.sqlite.SqliteDialect.DateStorage;
@@ -398,6 +399,11 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
   @Override
   public DdlRules ddl() {
     return new SqliteDdlRules();
+  }
+
+  @Override
+  public StoredObjects code(Jdbc.Runner shard) {
+    return new SqliteCode(shard, dialect.syntax());
   }
 
   @Override

@@ -36,11 +36,7 @@ final class SqliteTableCloner implements TableCloner {
             : null;
     String key = Jdbc.first(connection, row -> row.getString(1), ROWID_ALIAS, name);
     return new TableFacts(
-        Jdbc.list(
-            connection,
-            row -> "it has the trigger " + row.getString(1),
-            "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE AND name NOT GLOB 'sherd_*'",
-            name),
+        List.of(),
         Jdbc.list(
             connection,
             row -> new ObjectName("", row.getString(1)),

@@ -40,7 +40,7 @@ final class Decisions {
       throws SQLException {
     StringJoiner shards = new StringJoiner(" ");
     branches.forEach(connection -> shards.add(Integer.toString(connection.shard())));
-    holder.update(deciding, id.transaction(), shards.toString());
+    holder.runAsLoginUser(() -> holder.update(deciding, id.transaction(), shards.toString()));
   }
 
   /**

@@ -32,6 +32,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -195,15 +196,21 @@ public final class IndexBuilder {
     IndexWriter writer = new IndexWriter(execution, table);
     IndexEntries entries = writer.entries(target.index);
     // Rows with equal entries must come in one chunk, or their entries could not be counted.
-    List<String> order = entries.tellsRowsApart() ? table.primaryKey() : target.index.columns();
+    List<String> order = entries.tellsRowsApart() ? table.primaryKey() : target.index.sources();
     List<String> columns = List.copyOf(WriteDependencies.indexedColumns(table));
     String lock = execution.cluster().dialect().lock(Dialect.RowLock.UPDATE);
     TableScan.Chunk chunk =
         new TableScan(execution, table)
-            .chunk(place, order, columns, entries.required(), progress, lock);
+            .chunk(
+                place,
+                order,
+                columns,
+                target.index.formula() == null ? entries.required() : List.of(),
+                progress,
+                lock);
     List<IndexEntries.Entry> wanted = new ArrayList<>();
     for (RowImage row : chunk.rows()) {
-      wanted.add(requireNonNull(entries.of(row)));
+      Optional.ofNullable(entries.of(row)).ifPresent(wanted::add);
     }
     int[] shards = wanted.stream().mapToInt(IndexEntries.Entry::shard).distinct().toArray();
     new ReadGateway(execution).require(Visibility.PREPARED_COMMITS, shards);

@@ -54,7 +54,7 @@ record ShardMove(MoveSession session, Heartbeat progress) implements Mover.Phase
   }
 
   private void fill(ShardConnection connection, DdlContext context) throws SQLException {
-    List<String> foreignKeys = new ArrayList<>();
+    List<String> last = new ArrayList<>();
     progress.expect(0, 0);
     for (Table table : context.catalog().tables().stream().filter(Table::hasStandIn).toList()) {
       create(
@@ -62,18 +62,26 @@ record ShardMove(MoveSession session, Heartbeat progress) implements Mover.Phase
           table.name(),
           new TableDefinition(table.name(), context).standIn(table),
           context);
+      TableFacts facts = context.facts(table.base());
+      // A policy may read another table, and must not keep rows from being copied.
+      last.addAll(TableFacts.on(session.quote(table.base()), facts.rowSecurity()));
+      last.addAll(TableFacts.on(session.quote(table.name()), facts.securityFlags()));
       List<ObjectName> physical = new ArrayList<>(List.of(table.base()));
       table.globalIndexes().forEach(index -> physical.add(index.entries(table).base()));
       for (ObjectName name : physical) {
-        List<String> keys = table.single() ? new ArrayList<>() : foreignKeys;
+        List<String> keys = table.single() ? new ArrayList<>() : last;
         create(connection, name, new TableDefinition(name, context).copy(keys), context);
       }
       for (Placement place :
           table.broadcast() ? session.source.places(table) : List.<Placement>of()) {
         copy(connection, table, place);
+        if (place.partition() != null) {
+          last.addAll(
+              TableFacts.on(session.quote(table.physical(place.partition())), facts.rowSecurity()));
+        }
       }
     }
-    for (String sql : foreignKeys) {
+    for (String sql : last) {
       connection.execute(sql);
     }
     session.cluster.commits().defined(connection);

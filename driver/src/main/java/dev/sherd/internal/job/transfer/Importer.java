@@ -86,7 +86,16 @@ public final class Importer {
     try (Statement statement = source.createStatement()) {
       statement.setFetchSize(CHUNK_ROWS);
       try (ResultSet given = statement.executeQuery(query)) {
-        copy(given, target(given.getMetaData(), source));
+        ImportTarget target = target(given.getMetaData(), source);
+        // The rows are as the source's own triggers left them.
+        session
+            .code()
+            .muting(
+                true,
+                () -> {
+                  copy(given, target);
+                  return true;
+                });
       }
       new ImportedKeys(connection, session, table).reserve();
       jobs.report(job, "", rows, rows);

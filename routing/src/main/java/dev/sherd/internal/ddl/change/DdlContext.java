@@ -2,6 +2,7 @@ package dev.sherd.internal.ddl.change;
 
 import dev.sherd.internal.analysis.HasNamespace;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -74,10 +75,13 @@ public interface DdlContext extends HasNamespace {
    */
   long nextCounter(Sequence sequence) throws SQLException;
 
-  /** A view, trigger or routine of shard 0 whose text has the name; null if there is none. */
-  @Nullable String objectMentioning(String name) throws SQLException;
+  /** The views and triggers that shard 0 runs itself, and whose text has the name. */
+  List<String> objectsMentioning(String name) throws SQLException;
 
-  /** As {@link #objectMentioning}, for one through which the table may be written. */
+  /**
+   * One of {@link #objectsMentioning} through which the table may be written; null if there is
+   * none.
+   */
   @Nullable String objectWriting(String name) throws SQLException;
 
   /** The statement that creates a table of shard 0 as it is now, then those for its indexes. */
@@ -88,6 +92,18 @@ public interface DdlContext extends HasNamespace {
 
   /** The sequences that go with a table on shard 0, because a column of it owns them. */
   List<ObjectName> ownedSequences(ObjectName table) throws SQLException;
+
+  /** Refuses if row-level security could hide rows of the table from this user. */
+  void requireAllRows(Table table) throws SQLException;
+
+  StoredObjects code() throws SQLException;
+
+  /**
+   * The types of an index's parts.
+   *
+   * @param query selects those from its table
+   */
+  List<Column> indexParts(ObjectName index, String query) throws SQLException;
 
   TableFacts facts(ObjectName table) throws SQLException;
 

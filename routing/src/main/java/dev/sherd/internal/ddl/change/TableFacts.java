@@ -9,11 +9,12 @@ import org.jspecify.annotations.Nullable;
  * What is attached to a table on shard 0, beyond its definition. In the statements, {@link #NAME}
  * stands for the table that they are to run on.
  *
- * @param attachments the reasons why its rows cannot be moved, such as a trigger; each ends a
- *     sentence
+ * @param attachments the reasons why its rows cannot be moved, such as a rule; each ends a sentence
  * @param children the tables whose foreign keys refer to it
  * @param keys the columns that the backend counts up by itself
  * @param acceptKeys statements that let those columns take explicit values
+ * @param partitions the backend's own, where those are tables
+ * @param rowSecurity statements that turn it on, and create its policies
  * @param detach statements that detach objects which would otherwise be dropped with the table
  */
 public record TableFacts(
@@ -23,7 +24,9 @@ public record TableFacts(
     List<String> acceptKeys,
     List<String> detach,
     List<String> grants,
-    List<String> comments) {
+    List<String> comments,
+    List<ObjectName> partitions,
+    List<String> rowSecurity) {
   public static final String NAME = "\1";
 
   /**
@@ -35,7 +38,21 @@ public record TableFacts(
 
   public TableFacts(
       List<String> attachments, List<ObjectName> children, Map<String, NativeKeys> keys) {
-    this(attachments, children, keys, List.of(), List.of(), List.of(), List.of());
+    this(
+        attachments,
+        children,
+        keys,
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of());
+  }
+
+  /** The part of {@link #rowSecurity} that the stand-ins of the other shards get. */
+  public List<String> securityFlags() {
+    return rowSecurity.stream().filter(sql -> sql.startsWith("ALTER")).toList();
   }
 
   public static List<String> on(String quotedName, List<String> statements) {

@@ -9,12 +9,14 @@ import dev.sherd.internal.sql.Syntax;
 import dev.sherd.keygen.BitReversed;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
  * Stops a JVM with a stale catalog from writing without maintaining a new global index or foreign
- * key. The physical tables are renamed to the next generation, so that JVM gets a missing-table
- * error and reloads the catalog. The rename also waits for writes that have already begun.
+ * key, or with other triggers or policies. The physical tables are renamed to the next generation,
+ * so that JVM gets a missing-table error and reloads the catalog. The rename also waits for writes
+ * that have already begun.
  */
 public final class WriteFence {
   private WriteFence() {}
@@ -48,6 +50,8 @@ public final class WriteFence {
                     old.globalIndexes().stream()
                         .noneMatch(each -> each.storage().equals(index.storage())))
         || !newKeys(old, table).isEmpty()
+        || !old.triggers().equals(table.triggers())
+        || !Objects.equals(old.security(), table.security())
         || bitReversedColumns(table) > bitReversedColumns(old);
   }
 

@@ -3,6 +3,7 @@ package dev.sherd.internal.ddl.constraint;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.IndexFormula;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Table;
@@ -35,6 +36,10 @@ import org.jspecify.annotations.Nullable;
  * those that must be enforced and cannot be.
  */
 public final class ConstraintCheck {
+  private static final Pattern NEVER_GLOBAL =
+      Pattern.compile(
+          "^( CONSTRAINT \\w*)? EXCLUDE| NULLS NOT DISTINCT|(?<! NOT) DEFERRABLE|WITHOUT OVERLAPS");
+
   private static final Pattern NOT_PLAINLY_UNIQUE =
       Pattern.compile(" WHERE| NULLS NOT DISTINCT|(?<! NOT) DEFERRABLE");
 
@@ -78,10 +83,31 @@ public final class ConstraintCheck {
             + " lacks "
             + String.join(" and ", missing)
             + ", so equal values can lie on different shards or partitions";
+    IndexFormula formula = null;
     String obstacle =
+        NEVER_GLOBAL.matcher(tokens.words(whole)).find()
+            ? "a global index is checked at once, and for equal values that are not NULL."
+            : null;
+    boolean plain =
         isPlain(columns, parts, whole, tokens)
-            ? indexObstacle(table, columns, !table.single())
-            : "a global index holds only whole columns of every row, and is checked at once.";
+            && columns.stream()
+                .map(name -> table.find(name, syntax))
+                .noneMatch(column -> column != null && column.computed());
+    try {
+      formula =
+          plain || obstacle != null
+              ? null
+              : new FormulaReader(table, context).read(columns, parts, whole, tokens);
+    } catch (SQLException e) {
+      if (!SqlState.SYNTAX.matches(e)) {
+        throw e;
+      }
+      obstacle = e.getMessage();
+    }
+    obstacle =
+        obstacle != null
+            ? obstacle
+            : indexObstacle(table, formula == null ? columns : formula.sources(), !table.single());
     if (obstacle != null || !context.strict()) {
       refuseOrWarn(
           problem,
@@ -93,7 +119,7 @@ public final class ConstraintCheck {
     }
     context.warn(
         problem + ". It gets a global index, so writing a row will usually write a second shard.");
-    indexRequests.add(new GlobalIndexes.Request(null, columns, null));
+    indexRequests.add(new GlobalIndexes.Request(null, columns, null, formula));
   }
 
   public static boolean isPlain(List<String> columns, Span parts, Span whole, Tokens tokens)

@@ -5,11 +5,13 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Index;
+import dev.sherd.internal.catalog.IndexFormula;
 import dev.sherd.internal.catalog.PhysicalNames;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
+import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.sql.SqlState;
@@ -36,9 +38,17 @@ public final class GlobalIndexes {
    *
    * @param name null for the unique key on these columns
    * @param distribution null for the default
+   * @param formula null for whole columns; its parts have no types yet
    */
   public record Request(
-      @Nullable String name, List<String> columns, @Nullable Distribution distribution) {}
+      @Nullable String name,
+      List<String> columns,
+      @Nullable Distribution distribution,
+      @Nullable IndexFormula formula) {
+    public Request(String name, List<String> columns, @Nullable Distribution distribution) {
+      this(name, columns, distribution, null);
+    }
+  }
 
   private GlobalIndexes(DdlContext context) {
     this.context = context;
@@ -62,7 +72,7 @@ public final class GlobalIndexes {
     List<GlobalIndex> indexes =
         before == null ? new ArrayList<>() : change.remainingIndexes(before, table);
     for (Request each : wanted) {
-      GlobalIndex index = change.describe(table, each, indexes, before != null);
+      GlobalIndex index = change.describe(table, each, indexes, before);
       if (index != null) {
         indexes.add(index);
         change.create(table, index);
@@ -108,12 +118,17 @@ public final class GlobalIndexes {
     List<GlobalIndex> indexes = new ArrayList<>();
     for (GlobalIndex old : before.globalIndexes()) {
       if (!after.indexes().contains(old.local())
-          || new ConstraintCheck(context).indexObstacle(after, old.columns(), false) != null) {
+          || new ConstraintCheck(context).indexObstacle(after, old.sources(), false) != null) {
         throw refusal(after, "its primary key cannot change");
       }
       GlobalIndex index =
           new GlobalIndex(
-              old.local(), storage(indexes), old.distribution(), old.declared(), UuidKeys.next());
+              old.local(),
+              storage(indexes),
+              old.distribution(),
+              old.declared(),
+              UuidKeys.next(),
+              old.formula());
       steps.add(drop(before, old, syntax));
       create(after, index);
       indexes.add(index);
@@ -152,7 +167,14 @@ public final class GlobalIndexes {
           after.column(after.primaryKey().get(i)),
           after);
     }
-    for (int i = 0; i < index.columns().size(); i++) {
+    for (int i = 0; index.formula() != null && i < index.sources().size(); i++) {
+      Column from = before.column(old.sources().get(i));
+      if (!from.declaredType(syntax)
+          .equals(after.column(index.sources().get(i)).declaredType(syntax))) {
+        throw refusal(after, "the type of " + from.name() + " cannot change");
+      }
+    }
+    for (int i = 0; index.formula() == null && i < index.columns().size(); i++) {
       Column from = before.column(old.columns().get(i));
       Column to = after.column(index.columns().get(i));
       requireOnlyWidened(from, to, after);
@@ -185,14 +207,22 @@ public final class GlobalIndexes {
 
   /** The global index for a request; null if an existing one already serves it. */
   private @Nullable GlobalIndex describe(
-      Table table, Request wanted, List<GlobalIndex> others, boolean filled) throws SQLException {
+      Table table, Request wanted, List<GlobalIndex> others, @Nullable Table before)
+      throws SQLException {
     List<String> columns = table.storedNames(wanted.columns, context.syntax());
     Index local =
         table.indexes().stream()
             .filter(
                 index ->
                     wanted.name == null
-                        ? index.unique() && index.exact() && index.columns().equals(columns)
+                        ? index.unique()
+                            && index.columns().equals(columns)
+                            && (wanted.formula == null
+                                ? index.exact()
+                                : isNew(index, before)
+                                    && (!index.exact()
+                                        || columns.stream()
+                                            .anyMatch(name -> table.column(name).computed())))
                         : index.name().equalsIgnoreCase(wanted.name))
             .filter(index -> others.stream().noneMatch(other -> other.local().equals(index)))
             .findFirst()
@@ -200,12 +230,15 @@ public final class GlobalIndexes {
     if (local == null) {
       return null;
     }
+    IndexFormula formula = wanted.formula == null ? null : typed(wanted.formula, table, local);
+    List<Column> key =
+        formula == null ? columns.stream().map(table::column).toList() : formula.parts();
     List<String> hashable =
-        columns.stream()
+        key.stream()
             .filter(
-                name ->
-                    context.dialect().valueType(table.column(name)).category()
-                        != ValueType.Category.UNHASHABLE)
+                part ->
+                    context.dialect().valueType(part).category() != ValueType.Category.UNHASHABLE)
+            .map(Column::name)
             .distinct()
             .toList();
     Distribution distribution =
@@ -214,16 +247,50 @@ public final class GlobalIndexes {
             : hashable.isEmpty() || table.single()
                 ? Distribution.SINGLE
                 : Distribution.hash(hashable);
-    if (!columns.containsAll(distribution.columns())
+    if (!key.stream().map(Column::name).toList().containsAll(distribution.columns())
         || distribution.kind() == Distribution.Kind.BROADCAST) {
       throw SqlState.BAD_DEFINITION.error(
           "A global index is distributed by HASH or RANGE of its own columns, or as SINGLE.");
     }
     return new GlobalIndex(
-        local, storage(others), distribution, wanted.name != null, filled ? UuidKeys.next() : null);
+        local,
+        storage(others),
+        distribution,
+        wanted.name != null,
+        before != null ? UuidKeys.next() : null,
+        formula);
   }
 
-  private void create(Table table, GlobalIndex index) {
+  private static boolean isNew(Index index, @Nullable Table before) {
+    return before == null || !before.indexes().contains(index);
+  }
+
+  private IndexFormula typed(IndexFormula formula, Table table, Index local) throws SQLException {
+    List<String> texts = formula.overColumns(syntax);
+    String query =
+        IntStream.range(0, formula.parts().size())
+            .mapToObj(i -> texts.get(i) + " AS " + IndexFormula.partName(i))
+            .collect(Collectors.joining(", ", "SELECT ", " FROM " + table.name().quoted(syntax)));
+    List<Column> described = context.indexParts(table.name().sibling(local.name()), query);
+    List<Column> parts = new ArrayList<>();
+    for (Column part : formula.parts()) {
+      Column type = described.get(parts.size());
+      parts.add(
+          new Column(
+              part.name(),
+              type.type(),
+              type.collation().isEmpty() ? part.collation() : type.collation(),
+              true,
+              part.defaultSql(),
+              false,
+              false,
+              null,
+              null));
+    }
+    return new IndexFormula(formula.sources(), parts, formula.condition());
+  }
+
+  private void create(Table table, GlobalIndex index) throws SQLException {
     Table entries = index.entries(table);
     String name = entries.base().quoted(syntax);
     StringJoiner columns = new StringJoiner(", ");
@@ -261,6 +328,14 @@ public final class GlobalIndexes {
                   + " ("
                   + GlobalIndex.PARTITION
                   + ")"));
+    }
+    for (String grant : context.facts(table.name()).grants()) {
+      int to = grant.indexOf(TableFacts.NAME) + 1;
+      String sql =
+          grant.startsWith("GRANT")
+              ? index.grant(table, grant.substring(0, to), grant.substring(to), syntax)
+              : grant.replace(TableFacts.NAME, name);
+      steps.addAll(List.of(Step.onFirst(sql), Step.wherePossible(sql)));
     }
     undo.add(drop(table, index, syntax));
   }

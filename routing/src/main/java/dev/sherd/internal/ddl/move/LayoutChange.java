@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Column;
-import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Move;
 import dev.sherd.internal.catalog.ObjectName;
@@ -37,6 +36,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -123,6 +123,9 @@ public final class LayoutChange {
     Table source = MovedForeignKeys.withNativeKeys(source(context), context);
     TableDefinition definition = new TableDefinition(name, context);
     TableFacts facts = context.facts(source.base());
+    if (!facts.rowSecurity().isEmpty()) {
+      context.requireAllRows(source);
+    }
     requireMovable(source, definition, facts, context);
     Table target =
         LayoutCheck.resolve(
@@ -167,7 +170,11 @@ public final class LayoutChange {
       TableFacts.on(table.quoted(context.syntax()), facts.grants())
           .forEach(sql -> steps.addAll(List.of(Step.onFirst(sql), Step.wherePossible(sql))));
     }
+    TableFacts.on(indexed.base().quoted(context.syntax()), facts.rowSecurity())
+        .forEach(sql -> steps.add(Step.everywhere(sql)));
     if (!source.hasStandIn()) {
+      TableFacts.on(name.quoted(context.syntax()), facts.securityFlags())
+          .forEach(sql -> steps.add(Step.onOthers(sql)));
       TableFacts.on(name.quoted(context.syntax()), facts.grants())
           .forEach(sql -> steps.add(Step.wherePossible(sql)));
     }
@@ -179,15 +186,8 @@ public final class LayoutChange {
       Table source, TableDefinition definition, TableFacts facts, DdlContext context)
       throws SQLException {
     List<String> obstacles = new ArrayList<>(source.hasStandIn() ? List.of() : facts.attachments());
-    String reader = source.hasStandIn() ? null : context.objectMentioning(name.name());
-    if (reader != null) {
-      obstacles.add(0, "t" + reader.substring(1) + " names it");
-    }
-    for (Entry entry : source.hasStandIn() ? List.<Entry>of() : context.catalog().entries()) {
-      if (entry instanceof Entry.View view && StoredCode.mayRead(view.query(), name.name())) {
-        obstacles.add("the view " + view.name() + " names it");
-      }
-    }
+    AttachedCode code = source.hasStandIn() ? null : new AttachedCode(name, context);
+    Optional.ofNullable(code == null ? null : code.obstacle()).ifPresent(obstacles::add);
     for (ForeignKey key : source.foreignKeys()) {
       if (key.byBackend()
           && (key.rules().onDelete().writes() || key.rules().onUpdate().writes())
@@ -200,8 +200,14 @@ public final class LayoutChange {
                 + " would reach it unseen, unless that is distributed first");
       }
     }
-    if (definition.hasNativeLayout()) {
-      obstacles.add("it has the backend's own partitioning or versioning");
+    for (Table other : source.hasStandIn() ? context.catalog().tables() : List.<Table>of()) {
+      if (other.security() != null
+          && StoredCode.mayRead(other.security().policies(), name.name())) {
+        obstacles.add("a policy of " + other.name() + " reads it");
+      }
+    }
+    if (definition.isVersioned()) {
+      obstacles.add("it has system versioning");
     }
     if (definition.needsBackend()) {
       obstacles.add("it has a foreign key with MATCH FULL");
@@ -216,7 +222,10 @@ public final class LayoutChange {
           name
               + " cannot be given this layout, because "
               + obstacles.get(0)
-              + ". That cannot follow its rows, so take it away first. A view can be created again afterwards.");
+              + ". That cannot follow its rows, so take it away first. If it is a trigger, distributing its own table is enough.");
+    }
+    if (code != null) {
+      var unused = code.entries(source.withName(name, 1));
     }
   }
 

@@ -73,10 +73,20 @@ public final class LayoutChangeSteps {
         source
             .withName(name, firstPhysical(target).generation())
             .withId(source.id() == 0 ? change.version() : source.id());
+    AttachedCode code = new AttachedCode(name, context);
+    code.detach().forEach(sql -> change.addBeforeRenames(Step.onFirst(sql)));
     change.rename(source, renamed);
-    change.put(
-        Moves.withMovedAt(Moves.withWatch(renamed, target.moveState().key()), change.version()));
+    code.entries(
+            Moves.withMovedAt(Moves.withWatch(renamed, target.moveState().key()), change.version()))
+        .forEach(change::put);
     TableFacts facts = context.facts(name);
+    // A write that names one of the backend's own partitions would pass Sherd by.
+    for (ObjectName partition : facts.partitions()) {
+      change.add(
+          Step.onFirst(
+              change.renameStatement(
+                  partition, partition.sibling(partition.name() + partitionSuffix()))));
+    }
     String physical = renamed.base().quoted(syntax);
     change.addOnFirst(TableFacts.on(physical, facts.acceptKeys()));
     // This stand-in is temporary. The final one needs the index names, which the old table still
@@ -86,8 +96,24 @@ public final class LayoutChangeSteps {
     addStandIn(
         like != null ? like : new TableDefinition(name, context).create(temporary, target, false),
         facts);
+    if (code.hasBoundViews() && !source.primaryKey().isEmpty()) {
+      // A view may group by the key, and select the other columns.
+      change.add(
+          Step.onFirst(
+              "ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s)"
+                  .formatted(
+                      name.quoted(syntax),
+                      syntax.quoteName(temporaryName("key").name()),
+                      syntax.quoteNames(source.primaryKey()))));
+    }
+    change.addOnFirst(code.dropTriggers(renamed.base()));
+    change.addOnFirst(code.attach());
     change.fenceDependentTables();
     return change.build(move.in(Move.Phase.LIFTED));
+  }
+
+  private String partitionSuffix() {
+    return "__g" + move.id();
   }
 
   /**
@@ -99,6 +125,7 @@ public final class LayoutChangeSteps {
     String drop = "DROP TABLE IF EXISTS " + temporary.quoted(syntax);
     change.addOnFirst(List.of(drop, create));
     change.addOnFirst(context.guard(temporary));
+    change.addOnFirst(TableFacts.on(temporary.quoted(syntax), facts.rowSecurity()));
     change.addOnFirst(TableFacts.on(temporary.quoted(syntax), facts.grants()));
     change.addOnFirst(TableFacts.on(temporary.quoted(syntax), facts.comments()));
     change.addOnFirst(List.of(change.renameStatement(temporary, name), drop));
@@ -156,7 +183,11 @@ public final class LayoutChangeSteps {
     TableFacts facts = context.facts(source.base());
     List<Table> tables = MovedForeignKeys.assignEnforcers(source, withWindow(source), context);
     Table moved =
-        tables.get(0).withMoveState(new Table.MoveState(change.version(), false, List.of()));
+        tables
+            .get(0)
+            .withMoveState(new Table.MoveState(change.version(), false, List.of()))
+            .withTriggers(source.triggers())
+            .withSecurity(source.security());
     List<Table> children = tables.subList(1, tables.size());
     change.rename(source, old);
     change.put(moved);
@@ -224,7 +255,11 @@ public final class LayoutChangeSteps {
         moved.foreignKeys().stream().map(key -> keys.clause(key, moved, false, null)).toList();
     boolean inText = context.ddl().definitionEditor() != null;
     String create = definition.create(temporaryName("new").quoted(syntax), moved, false);
-    change.add(Step.onFirst("DROP TABLE IF EXISTS " + quoted + context.ddl().cascade()));
+    AttachedCode code = new AttachedCode(name, context);
+    code.detach().forEach(sql -> change.addBeforeRenames(Step.onFirst(sql)));
+    ObjectName former = code.hasBoundViews() ? temporaryName("old") : name;
+    String drop = "DROP TABLE IF EXISTS " + former.quoted(syntax) + context.ddl().cascade();
+    change.add(Step.onFirst(code.hasBoundViews() ? change.renameStatement(name, former) : drop));
     addStandIn(
         inText
             ? new TableDefinition(name, List.of(create), context).withForeignKeys(name, clauses)
@@ -235,6 +270,8 @@ public final class LayoutChangeSteps {
         inText
             ? List.of()
             : clauses.stream().map(clause -> "ALTER TABLE " + quoted + " ADD " + clause).toList());
+    change.addOnFirst(code.attach());
+    change.addOnFirst(code.hasBoundViews() ? List.of(drop) : List.of());
     for (Table child : children) {
       if (child.hasStandIn()) {
         keys.replaceKeys(
@@ -254,12 +291,23 @@ public final class LayoutChangeSteps {
     if (adopts() && source != null && source.hasStandIn()) {
       // The stand-in is renamed and not dropped. These steps may be repeated after a crash, when
       // that name holds the real rows.
+      AttachedCode code = new AttachedCode(name, context);
+      change.addOnFirst(code.detach());
       change.addOnFirst(
           List.of(
               change.renameStatement(name, temporaryName("old")),
               change.renameStatement(source.base(), name)));
+      for (ObjectName partition : context.facts(source.base()).partitions()) {
+        change.add(
+            Step.onFirst(
+                change.renameStatement(
+                    partition,
+                    partition.sibling(partition.name().replace(partitionSuffix(), "")))));
+      }
+      change.addOnFirst(code.dropTriggers(temporaryName("old")));
+      change.addOnFirst(code.attach());
       change.add(Step.onOthers("DROP TABLE IF EXISTS " + source.base().quoted(syntax)));
-      change.put(source.withName(name, 0));
+      change.put(source.withName(name, 0).withTriggers(List.of()).withSecurity(null));
     }
     Moves.stopWatching(change, context.catalog());
     return change.build(move.in(Move.Phase.ABANDONED));

@@ -26,6 +26,7 @@ final class MoveChange {
   private final DdlContext context;
   private final Catalog catalog;
   private final Map<ObjectName, Table> tables = new LinkedHashMap<>();
+  private final List<Entry> others = new ArrayList<>();
   private final Set<ObjectName> fenced = new HashSet<>();
   private final List<Step> beforeRenames = new ArrayList<>();
   private final List<Step> undo = new ArrayList<>();
@@ -51,8 +52,12 @@ final class MoveChange {
     return requireNonNull(find(name));
   }
 
-  void put(Table table) {
-    tables.put(table.name(), table);
+  void put(Entry entry) {
+    if (entry instanceof Table table) {
+      tables.put(table.name(), table);
+    } else {
+      others.add(entry);
+    }
   }
 
   /**
@@ -113,6 +118,7 @@ final class MoveChange {
 
   SchemaChange build(Topology topology) {
     List<Entry> entries = new ArrayList<>(tables.values());
+    entries.addAll(others);
     entries.add(topology);
     SchemaChange.Effects effects =
         new SchemaChange.Effects(

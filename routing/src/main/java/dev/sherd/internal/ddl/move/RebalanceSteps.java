@@ -87,6 +87,9 @@ public final class RebalanceSteps {
             context);
     List<Step> steps = new ArrayList<>();
     for (Table table : hashed(catalog)) {
+      if (table.security() != null) {
+        context.requireAllRows(table);
+      }
       steps.addAll(Moves.createLog(move, table, table.distribution().columns(), context));
       steps.add(
           Step.everywhere(

@@ -7,6 +7,7 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.Index;
 import dev.sherd.internal.catalog.Partitioning;
 import dev.sherd.internal.catalog.Sequence;
@@ -277,6 +278,19 @@ public final class AlterTable {
   }
 
   private void requireKeysKept(Table altered) throws SQLException {
+    for (GlobalIndex index : table.globalIndexes()) {
+      for (String name : index.formula() == null ? List.<String>of() : index.local().columns()) {
+        if (table.column(name).computed()
+            && (actions.recomputed.contains(name) || actions.formerDefinitions.containsKey(name))) {
+          throw SqlState.REFUSED.error(
+              "The global index "
+                  + index
+                  + " depends on how "
+                  + name
+                  + " is computed. Drop it first, and add it again afterwards.");
+        }
+      }
+    }
     for (String name : context.catalog().writeDependencies().foreignKeyColumns(table)) {
       Column after = altered.find(actions.renamed.getOrDefault(name, name), syntax);
       if (after != null

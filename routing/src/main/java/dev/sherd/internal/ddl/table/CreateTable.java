@@ -58,7 +58,10 @@ public final class CreateTable {
   private @Nullable Long firstKey;
   private boolean withoutRowid;
   private int unknownOption = -1;
-  boolean nativeLayout;
+  private boolean nativeLayout;
+
+  /** The backend's own PARTITION BY and all that follows it. */
+  Span nativePartitions = new Span(0, 0);
 
   /** Reads from after the table's name. */
   public CreateTable(TokenReader in, ObjectName name, Span nameSpan, DdlContext context)
@@ -95,6 +98,8 @@ public final class CreateTable {
     } else if (!in.accept(",")) {
       withoutRowid |= in.sees("WITHOUT", "ROWID");
       nativeLayout |= in.sees("PARTITION") || in.sees("INHERITS") || in.sees("WITH", "SYSTEM");
+      nativePartitions =
+          in.sees("PARTITION", "BY") ? new Span(start, tokens.size()) : nativePartitions;
       if (!TableOptions.accept(in)) {
         unknownOption = unknownOption < 0 ? start : unknownOption;
         in.skip();
@@ -286,8 +291,7 @@ public final class CreateTable {
   }
 
   private void requireNoStoredReader() throws SQLException {
-    String reader = context.objectMentioning(name.name());
-    if (reader != null) {
+    for (String reader : context.objectsMentioning(name.name())) {
       throw SqlState.REFUSED.error(
           reader
               + " names "

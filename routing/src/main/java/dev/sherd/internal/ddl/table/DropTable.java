@@ -67,7 +67,7 @@ public final class DropTable {
           List<Entry> entries = new ArrayList<>();
           dropped.forEach(entry -> entries.add(ObjectNames.vacate(entry, namespace.catalog())));
           entries.addAll(cascade ? cascaded(dropped, context) : List.of());
-          return new SchemaChange.Effects(steps, entries);
+          return MaterializedView.forgetRows(entries, context).with(steps, List.of(), entries);
         });
   }
 
@@ -130,7 +130,7 @@ public final class DropTable {
   }
 
   /** The views that went with the dropped objects, and the tables that lost a foreign key. */
-  private static List<Entry> cascaded(List<Entry> dropped, DdlContext context) throws SQLException {
+  static List<Entry> cascaded(List<Entry> dropped, DdlContext context) throws SQLException {
     Catalog catalog = context.catalog();
     Set<ObjectName> names = dropped.stream().map(Entry::name).collect(Collectors.toSet());
     List<Entry> entries = new ArrayList<>();
@@ -193,6 +193,20 @@ public final class DropTable {
     in.accept("RESTRICT");
     in.expectEnd();
     return truncate(withChildren(tables, cascade, context), restart, sequences, context);
+  }
+
+  /** The listed tables that a TRUNCATE empties. */
+  public static List<Table> truncated(Tokens truncate, DdlContext context) throws SQLException {
+    TokenReader in = new TokenReader(truncate);
+    in.next();
+    in.accept("TABLE");
+    List<Table> tables = new ArrayList<>();
+    do {
+      in.accept("ONLY");
+      tables.add(context.namespace().requireTable(in.qualifiedName()));
+      in.accept("*");
+    } while (in.accept(","));
+    return withChildren(tables, truncate.get(truncate.size() - 1).is("CASCADE"), context);
   }
 
   private static List<Table> withChildren(List<Table> given, boolean cascade, DdlContext context)

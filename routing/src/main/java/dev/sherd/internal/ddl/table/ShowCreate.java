@@ -139,7 +139,7 @@ public final class ShowCreate {
         + index.distribution().clause(syntax::quoteName);
   }
 
-  private static String identity(Column.Identity identity) {
+  static String identity(Column.Identity identity) {
     Sequence sequence = identity.sequence();
     StringBuilder options = new StringBuilder();
     if (sequence.order() instanceof BitReversed reversed) {

@@ -70,8 +70,8 @@ public final class TableDefinition {
     return create.elements.columns;
   }
 
-  public boolean hasNativeLayout() {
-    return create.nativeLayout;
+  public boolean isVersioned() {
+    return tokens.words(tokens.all()).contains(" WITH SYSTEM VERSIONING");
   }
 
   private List<Constraint> references() {
@@ -109,13 +109,18 @@ public final class TableDefinition {
   }
 
   /**
-   * The table with no foreign key, and with none of the defaults that Sherd is to supply.
+   * The table with no foreign key or partitions of the backend's own, and with none of the defaults
+   * that Sherd is to supply.
    *
    * @param table tells those defaults
    * @param physical whether the constraints get the names of that table's physical ones
    */
   public String create(String quotedName, Table table, boolean physical) {
-    Edits edits = create.text(true, physical ? table : null).replace(nameSpan, quotedName);
+    Edits edits =
+        create
+            .text(true, physical ? table : null)
+            .replace(nameSpan, quotedName)
+            .replace(create.nativePartitions, "");
     references().forEach(key -> create.elements.remove(key, edits));
     for (ColumnDefinition column : columns()) {
       Column stored = table.find(column.name, syntax);

@@ -24,18 +24,25 @@ public final class ViewDdl {
     Tokens tokens = in.tokens();
     boolean temporary =
         IntStream.range(0, in.position())
-            .anyMatch(i -> tokens.get(i).word().matches("TEMP|TEMPORARY|MATERIALIZED|RECURSIVE"));
+            .anyMatch(i -> tokens.get(i).word().matches("TEMP|TEMPORARY|RECURSIVE"));
     boolean ifAbsent = in.accept("IF", "NOT", "EXISTS");
     ObjectName name = ObjectNames.nameFor(in.qualifiedName(), context);
     List<String> columns = in.sees("(") ? in.nameList() : List.of();
+    int afterColumns = in.position();
     while (!in.accept("AS")) {
       in.skip();
     }
+    String options = tokens.text(new Span(afterColumns, in.position() - 1));
     // Shard 0 keeps the check option.
     int end = tokens.size();
     if (tokens.get(end - 2).is("CHECK") && tokens.get(end - 1).is("OPTION")) {
       end -= tokens.get(end - 3).is("WITH") ? 3 : 4;
     }
+    boolean materialized = tokens.get(1).is("MATERIALIZED");
+    end -=
+        !materialized || !tokens.get(end - 1).is("DATA")
+            ? 0
+            : tokens.get(end - 2).is("NO") ? 3 : tokens.get(end - 2).is("WITH") ? 2 : 0;
     Tokens query = tokens.slice(new Span(in.position(), end));
     Catalog catalog = context.catalog();
     Entry old = catalog.entry(name);
@@ -50,13 +57,17 @@ public final class ViewDdl {
     }
     if (temporary) {
       throw SqlState.REFUSED.error(
-          "Only a plain view can read distributed tables. Use CREATE VIEW, or CREATE TABLE ..."
-              + " AS.");
+          "A temporary or recursive view cannot read distributed tables. Use a plain one, with WITH RECURSIVE in its query if need be.");
     }
-    String reader = old instanceof Entry.View ? null : context.objectMentioning(name.name());
-    if (reader != null && !reader.endsWith(" " + name.name())) {
-      throw SqlState.REFUSED.error(
-          reader + " names " + name + " and would see no rows in it. Drop it first.");
+    if (materialized) {
+      return MaterializedView.create(name, columns, options, query.text(), context);
+    }
+    for (String reader :
+        old instanceof Entry.View ? List.<String>of() : context.objectsMentioning(name.name())) {
+      if (!reader.endsWith(" " + name.name())) {
+        throw SqlState.REFUSED.error(
+            reader + " names " + name + " and would see no rows in it. Drop it first.");
+      }
     }
     Entry view =
         new Entry.View(name, columns, Planner.viewQuery(query.text(), context.namespace()));

@@ -21,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +65,7 @@ LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES W
     Set<Trait> traits =
         EnumSet.of(
             Trait.AUTO_INCREMENT,
+            Trait.PRIVILEGES_HIDE_CODE,
             Trait.TRUNCATE_RESTARTS_KEYS,
             Trait.LABELS_ARE_TEXT,
             Trait.ROW_LOCKS,
@@ -237,6 +239,20 @@ LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES W
   }
 
   @Override
+  public String assigned(String operand, Column column) {
+    return MySqlTypeName.of(column.type()).cast(operand);
+  }
+
+  @Override
+  public String collated(String marker, Column column) {
+    String collation = column.collation();
+    return collation.isEmpty()
+        ? marker
+        : "(CONVERT(%s USING %s) COLLATE %s)"
+            .formatted(marker, collation.split("_", -1)[0], collation);
+  }
+
+  @Override
   public String sameValue(Column column, String value, boolean exactly) {
     String name = syntax.quoteName(column.name());
     String same = name + " <=> " + value;
@@ -299,6 +315,11 @@ LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES W
   @Override
   public boolean runsOnFirstShard(String firstWord) {
     return FIRST_SHARD_STATEMENTS.contains(firstWord);
+  }
+
+  @Override
+  public boolean readsAlikeUnder(String sqlMode) {
+    return settings.readsAlikeUnder(Set.copyOf(Arrays.asList(sqlMode.split(",", -1))));
   }
 
   @Override

@@ -9,6 +9,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * What a MariaDB or MySQL server and its driver are set to.
@@ -60,6 +61,18 @@ public record MySqlSettings(
       }
     }
     return modes;
+  }
+
+  boolean readsAlikeUnder(Set<String> other) {
+    return Stream.concat(
+            MISREAD_MODES.stream(),
+            Stream.of(
+                "ANSI_QUOTES",
+                "NO_BACKSLASH_ESCAPES",
+                "TIME_ROUND_FRACTIONAL",
+                "TIME_TRUNCATE_FRACTIONAL",
+                "SIMULTANEOUS_ASSIGNMENT"))
+        .allMatch(mode -> modes.contains(mode) == other.contains(mode));
   }
 
   /** Whether a time with more digits than its column keeps is rounded, not cut. */

@@ -56,4 +56,22 @@ record MySqlTypeName(String name, int size, int scale, boolean unsigned) {
       default -> 0;
     };
   }
+
+  /** Converts and rounds as an assignment does. The column itself checks the range. */
+  String cast(String operand) {
+    if (bits() > 0) {
+      return "CAST(CAST(" + operand + " AS DECIMAL(30)) AS " + (unsigned ? "UNSIGNED)" : "SIGNED)");
+    }
+    return switch (name) {
+      case "decimal", "dec", "numeric" -> "CAST(" + operand + " AS DECIMAL(65, " + scale + "))";
+      case "float", "double", "real" -> "(" + operand + " + 0e0)";
+      case "date" -> "CAST(" + operand + " AS DATE)";
+      case "datetime", "timestamp" -> "CAST(" + operand + " AS DATETIME(" + size + "))";
+      case "time" -> "CAST(" + operand + " AS TIME(" + size + "))";
+      case "char" -> "RTRIM(CAST(" + operand + " AS CHAR))";
+      case "varchar", "tinytext", "text", "mediumtext", "longtext" ->
+          "CAST(" + operand + " AS CHAR)";
+      default -> operand;
+    };
+  }
 }

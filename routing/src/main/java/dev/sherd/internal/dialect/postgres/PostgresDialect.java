@@ -68,9 +68,16 @@ public final class PostgresDialect implements Dialect {
           Feature.LOWERS_UNQUOTED_NAMES,
           Feature.CASE_SENSITIVE_TABLES);
 
+  private static final Pattern BOUNDED_TEXT =
+      Pattern.compile(
+          "(?i)(?:(varchar|character\\s+varying)|char|character)\\s*\\(\\s*(\\d{1,8})\\s*\\)");
+
   private static final Set<Trait> TRAITS =
       EnumSet.of(
           Trait.NULLS_SORT_LAST,
+          Trait.CASCADES_FIRE_TRIGGERS,
+          Trait.AFTER_TRIGGERS_WAIT,
+          Trait.TRIGGERS_WRITE_OWN_TABLE,
           Trait.INSERT_RETURNING,
           Trait.SHORT_ROWS,
           Trait.KEYS_ARE_WHOLE_ROWS,
@@ -248,6 +255,18 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
     return value.type() == null ? "?" : "CAST(? AS " + value.type() + ")";
   }
 
+  /** A cast would cut a text that is too long, where an assignment fails. */
+  @Override
+  public String assigned(String operand, Column column) {
+    Matcher text = BOUNDED_TEXT.matcher(column.type());
+    if (!text.matches()) {
+      return "CAST(" + operand + " AS " + column.type() + ")";
+    }
+    String type = text.group(1) == null ? "bpchar" : "varchar";
+    return "pg_catalog.\"%s\"(CAST(%s AS %1$s), %d, false)"
+        .formatted(type, operand, Integer.parseInt(text.group(2)) + 4);
+  }
+
   @Override
   public String sameValue(Column column, String value, boolean exactly) {
     String name = SYNTAX.quoteName(column.name());
@@ -277,7 +296,7 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
   public String deleteOne(String table, String condition) {
     return "DELETE FROM "
         + table
-        + " WHERE ctid = (SELECT ctid FROM "
+        + " WHERE (tableoid, ctid) = (SELECT tableoid, ctid FROM "
         + table
         + " WHERE "
         + condition

@@ -41,6 +41,10 @@ public final class SqliteDialect implements Dialect {
   private static final Set<Trait> TRAITS =
       EnumSet.of(
           Trait.DYNAMIC_TYPES,
+          Trait.RENAMES_REWRITE_CODE,
+          Trait.CASCADES_FIRE_TRIGGERS,
+          Trait.TRIGGERS_WRITE_OWN_TABLE,
+          Trait.RECURSIVE_TRIGGERS_PRAGMA,
           Trait.TYPE_AFFINITY,
           Trait.JSON_SUBTYPES,
           Trait.LIKE_IGNORES_ASCII_CASE,
@@ -189,6 +193,11 @@ public final class SqliteDialect implements Dialect {
               List.of(call.write("total", ""), call.write("count", "")), "(total({0}) / sum({1}))");
       default -> null;
     };
+  }
+
+  @Override
+  public String assigned(String operand, Column column) {
+    return ((SqliteValueType) valueType(column)).withAffinity(operand);
   }
 
   @Override

@@ -136,6 +136,20 @@ final class SqliteValueType implements ValueType {
     return affinity != Affinity.TEXT && affinity != Affinity.NONE;
   }
 
+  /** A cast compares equal to its operand only where the affinity would convert that. */
+  String withAffinity(String operand) {
+    String converts = " WHEN CAST(%1$s AS %2$s) = %1$s THEN CAST(%1$s AS %2$s)";
+    String cases =
+        switch (affinity) {
+          case NONE -> "";
+          case TEXT -> converts.formatted(operand, "TEXT");
+          case REAL -> converts.formatted(operand, "REAL");
+          case INTEGER, NUMERIC ->
+              converts.formatted(operand, "INTEGER") + converts.formatted(operand, "NUMERIC");
+        };
+    return cases.isEmpty() ? operand : "CASE" + cases + " ELSE " + operand + " END";
+  }
+
   /** Applies a numeric affinity. */
   private @Nullable Object withNumericAffinity(@Nullable Object value, Evaluator backend)
       throws SQLException {

@@ -87,7 +87,7 @@ public final class ReadPlanner {
       }
     }
     return requireNonNull(source.table()).globalIndexes().stream()
-        .filter(index -> index.local().unique())
+        .filter(index -> index.local().unique() && index.formula() == null)
         .anyMatch(index -> index.columns().stream().map(source::ref).allMatch(pinned::contains));
   }
 

@@ -94,6 +94,7 @@ public final class AccessPlanner {
     for (boolean equalOnly : new boolean[] {true, false}) {
       for (GlobalIndex index : table.globalIndexes()) {
         if (index.job() == null
+            && index.formula() == null
             && (equalOnly || index.distribution().kind() == Distribution.Kind.RANGE)) {
           List<String> key =
               index.distribution().columns().isEmpty()

@@ -54,7 +54,7 @@ public final class StatementRewriter {
 
   public static BoundStatement apply(Binding binding, int given, QueryPlanner queries)
       throws SQLException {
-    return new StatementRewriter(spellOutDefaults(binding), given, queries).apply();
+    return new StatementRewriter(spellOutDefaults(Stamps.apply(binding)), given, queries).apply();
   }
 
   private BoundStatement apply() throws SQLException {
@@ -114,6 +114,7 @@ public final class StatementRewriter {
       if (isDefault
           && (column.filled()
               || table.broadcast()
+              || (!table.triggers().isEmpty() && !column.computed())
               || table.placementColumns().contains(column.name()))) {
         edits.replace(
             assignment.value().span(),

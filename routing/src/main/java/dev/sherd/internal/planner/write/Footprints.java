@@ -1,8 +1,12 @@
 package dev.sherd.internal.planner.write;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
@@ -12,14 +16,21 @@ import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Expr;
+import dev.sherd.internal.syntax.From;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Query;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a statement's {@link Footprint}. Where it cannot be sure, it assumes the larger one. */
 public final class Footprints {
@@ -58,7 +69,73 @@ public final class Footprints {
             .filter(Objects::nonNull)
             .mapToLong(table -> table.moveState().movedAt())
             .max()
-            .orElse(0));
+            .orElse(0),
+        Writes.firing(binding),
+        null,
+        binding.sources().stream()
+            .filter(
+                source ->
+                    source.table() != null
+                        && (source.table().lock() == Table.Lock.WRITE
+                            || (source.table().lock() == Table.Lock.READ
+                                && source.equals(binding.target()))))
+            .map(source -> requireNonNull(source.table()))
+            .distinct()
+            .toList());
+  }
+
+  /**
+   * Null if the statement names no view.
+   *
+   * @param inlined the statement with its views' queries in their places
+   */
+  public static Footprint.@Nullable Views views(Binding written, Binding inlined)
+      throws SQLException {
+    Map<ObjectName, String> named = new LinkedHashMap<>();
+    boolean onlyViews = true;
+    for (Source source : written.sources()) {
+      if (source.stored()
+          && source.node() instanceof From.Named from
+          && written.namespace().listed(from.name()) instanceof Entry.View view) {
+        named.put(
+            view.name(),
+            !source.equals(written.target())
+                ? "SELECT"
+                : written.statement() instanceof Change change
+                    ? change.isDelete() ? "DELETE" : "UPDATE"
+                    : "INSERT");
+        // A write may need further privileges, which only the backend could tell.
+        onlyViews &= !source.equals(written.target());
+      } else {
+        onlyViews &= !source.stored();
+      }
+    }
+    if (named.isEmpty() || !written.dialect().has(Dialect.Trait.SCHEMAS)) {
+      return null;
+    }
+    Set<ObjectName> all = new LinkedHashSet<>();
+    named.keySet().forEach(name -> addWithInner(name, written.namespace().catalog(), all));
+    Footprint inner = of(inlined);
+    return new Footprint.Views(
+        named,
+        all,
+        inlined.sources().stream().map(Source::table).filter(Objects::nonNull).distinct().toList(),
+        onlyViews
+            && !inner.callsUserCode()
+            && !inner.locksRows()
+            && !inlined
+                .tokens()
+                .words(inlined.tokens().all())
+                .matches(
+                    ".* (USER|CURRENT_USER|CURRENT_ROLE|SESSION_USER|HAS_\\w+|PG_HAS_ROLE|SET_CONFIG|NEXTVAL|SETVAL)( .*)?"));
+  }
+
+  private static void addWithInner(ObjectName name, Catalog catalog, Set<ObjectName> all) {
+    if (catalog.entry(name) instanceof Entry.View view && all.add(name)) {
+      catalog.entries().stream()
+          .filter(other -> view.query().contains(other.name().name()))
+          .forEach(other -> addWithInner(other.name(), catalog, all));
+    }
   }
 
   /** The footprint of a statement that is not parsed, judged by its tokens. */

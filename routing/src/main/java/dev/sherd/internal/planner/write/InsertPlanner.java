@@ -8,6 +8,7 @@ import dev.sherd.internal.analysis.Output;
 import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.FunctionKind;
@@ -59,9 +60,15 @@ public final class InsertPlanner {
   private final Set<String> tracked;
 
   private final boolean searchesConflicts;
+  private final List<Trigger> triggers;
   private boolean readsTables;
 
   public InsertPlanner(BoundStatement bound, KeyRequest keys) throws SQLException {
+    this(bound, keys, true);
+  }
+
+  /** A row that only moves fires no triggers of INSERT. */
+  InsertPlanner(BoundStatement bound, KeyRequest keys, boolean fires) throws SQLException {
     this.bound = bound;
     this.binding = bound.binding();
     this.syntax = binding.syntax();
@@ -72,6 +79,11 @@ public final class InsertPlanner {
     this.searchesConflicts =
         insert.conflict() != Insert.Conflict.FAIL && Writes.hasDependents(binding);
     this.tracked = WriteDependencies.trackedColumns(table);
+    this.triggers = fires ? Writes.rowTriggers(binding, Trigger.Event.INSERT) : List.of();
+    if (!triggers.isEmpty()
+        || (fires && !Writes.rowTriggers(binding, Trigger.Event.UPDATE).isEmpty())) {
+      tracked.addAll(table.storedColumns());
+    }
     table.indexes().stream()
         .filter(index -> searchesConflicts && index.unique())
         .flatMap(index -> index.columns().stream())
@@ -156,8 +168,9 @@ public final class InsertPlanner {
         columns,
         searchesConflicts
             ? clause.withConflictSearch(
-                bound.template("INSERT INTO " + into), bound.template(plainTail))
-            : moving);
+                bound.template("INSERT INTO " + into), bound.template(plainTail), forKeys)
+            : moving,
+        triggers.stream().anyMatch(Trigger::before));
   }
 
   private List<Column> givenColumns(int width) throws SQLException {
@@ -357,7 +370,7 @@ public final class InsertPlanner {
         rowPlan,
         bound.arguments(),
         width,
-        readsTarget,
+        readsTarget || !table.triggers().isEmpty(),
         !selecting.isEmpty());
   }
 

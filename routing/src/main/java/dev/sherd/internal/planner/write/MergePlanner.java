@@ -6,6 +6,7 @@ import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
@@ -67,6 +68,14 @@ public final class MergePlanner {
   }
 
   public CompoundPlan.Merge plan() throws SQLException {
+    if (table.triggers().stream()
+        .anyMatch(
+            each -> !each.eachRow() && !each.events().equals(List.of(Trigger.Event.TRUNCATE)))) {
+      throw SqlState.REFUSED.error(
+          "A MERGE runs as a statement for each row, so it would fire the statement triggers of "
+              + table.name()
+              + " many times. Use an upsert.");
+    }
     String on = "(" + expression(upTo(this::seesClause), true) + ")";
     List<Clause> matched = new ArrayList<>();
     List<Clause> unmatched = new ArrayList<>();

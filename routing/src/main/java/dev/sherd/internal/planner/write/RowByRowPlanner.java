@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Namespace;
+import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.RowSecurity;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
@@ -22,6 +25,7 @@ import dev.sherd.internal.planner.rewrite.ColumnLabels;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -30,6 +34,7 @@ import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.From;
+import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -61,6 +66,9 @@ public final class RowByRowPlanner {
   private final Map<Column, Value> newValues = new HashMap<>();
 
   private boolean keepsValues;
+
+  /** How many values follow the selected ones, for BEFORE triggers to decide. */
+  private int decided;
 
   RowByRowPlanner(BoundStatement bound) throws SQLException {
     this.bound = bound;
@@ -107,13 +115,24 @@ public final class RowByRowPlanner {
     if (Writes.hasDependents(binding)
         && bound.tokens().text(change.verb()).matches("(?is).*(IGNORE|REPLACE).*")) {
       throw SqlState.REFUSED.error(
-          "A global index or a foreign key depends on this change of "
+          "A global index, a foreign key or a trigger depends on this change of "
               + table.name()
               + ", so Sherd must know which rows it reaches. Leave out IGNORE or REPLACE.");
     }
-    String query = query();
+    RowSecurity security = table.security();
+    boolean byCommand = security != null && !security.isUniform();
+    String query =
+        query(
+            security == null || keepsValues
+                ? ""
+                : change.isDelete() ? security.deletable() : security.updatable());
+    Map<String, Value> proposed = leaveToTriggers();
+    // A query that locks finds only the rows that the policies for UPDATE allow.
     boolean locked =
-        bound.has(Trait.ROW_LOCKS) && binding.sources().size() == 1 && !table.broadcast();
+        bound.has(Trait.ROW_LOCKS)
+            && binding.sources().size() == 1
+            && !table.broadcast()
+            && !(byCommand && change.isDelete());
     boolean guarded = bound.has(Trait.ROW_LOCKS) && !locked;
     List<Column> key = table.primaryKey().stream().map(table::column).toList();
     String everyColumn =
@@ -146,7 +165,7 @@ public final class RowByRowPlanner {
                         .lock(change.isDelete() ? Dialect.RowLock.DELETE : Dialect.RowLock.UPDATE)
                     : "")),
         bound.arguments(),
-        selected.size(),
+        width(),
         key.stream().map(table.columns()::indexOf).toList(),
         new RowPlacer(table, binding.dialect()),
         table.placementColumns().stream().map(column -> oldValue(table.column(column))).toList(),
@@ -176,7 +195,11 @@ public final class RowByRowPlanner {
         moveRefusal(),
         guarded,
         newValues.entrySet().stream()
-            .collect(Collectors.toMap(each -> each.getKey().name(), Map.Entry::getValue)));
+            .collect(Collectors.toMap(each -> each.getKey().name(), Map.Entry::getValue)),
+        proposed,
+        byCommand
+            && binding.columnsIn(change.span()).stream()
+                .noneMatch(column -> column.source().equals(target)));
   }
 
   private void assign(Dml.Assignment assignment) throws SQLException {
@@ -239,7 +262,63 @@ public final class RowByRowPlanner {
     }
   }
 
-  private String query() throws SQLException {
+  /** The WHERE of the query, in which a policy's columns are the written table's. */
+  private String filter(String where, String policy) throws SQLException {
+    if (policy.isEmpty()) {
+      return where.isEmpty() ? "" : " WHERE " + where;
+    }
+    Binding alone =
+        Binding.of(
+            "SELECT " + Shape.escapeMarkers(bound.namespace().lex(policy)) + " FROM " + name,
+            bound.namespace());
+    Span span = ((Query.Select) ((Query) alone.statement()).body()).itemsSpan();
+    Edits edits = new Edits(alone.tokens());
+    alone.forEachReference(
+        (expr, reference) -> {
+          if (reference instanceof Reference.ToColumn to
+              && !span.contains(to.column().source().node().span())) {
+            edits.replace(expr.span(), target.ref(to.column().name()).quoted(syntax));
+          }
+        });
+    return " WHERE " + (where.isEmpty() ? "" : "(" + where + ") AND ") + edits.render(span);
+  }
+
+  private int width() {
+    return selected.size() + decided;
+  }
+
+  /**
+   * Gives a marker of its own to each column that a BEFORE trigger may change. Returns the values
+   * that those have before the triggers.
+   */
+  private Map<String, Value> leaveToTriggers() {
+    List<Trigger> before =
+        keepsValues
+            ? List.of()
+            : Writes.rowTriggers(binding, Trigger.Event.UPDATE).stream()
+                .filter(Trigger::before)
+                .toList();
+    Map<String, Value> proposed = new LinkedHashMap<>();
+    for (Column column : before.isEmpty() ? List.<Column>of() : table.columns()) {
+      // PostgreSQL's can replace the whole row.
+      if (!column.computed()
+          && (assigned.containsKey(column)
+              || syntax.has(Syntax.Feature.WHOLE_ROW_REFERENCES)
+              || before.stream()
+                  .anyMatch(
+                      each ->
+                          Syntax.lowerAscii(each.code().body())
+                              .contains(Syntax.lowerAscii(column.name()))))) {
+        proposed.put(column.name(), newValues.getOrDefault(column, oldValue(column)));
+        assigned.put(column, Tokens.marker(bound.arguments() + width()));
+        newValues.put(column, new Value.Given(bound.arguments() + width()));
+        decided++;
+      }
+    }
+    return proposed;
+  }
+
+  private String query(String policy) throws SQLException {
     Tokens tokens = bound.tokens();
     boolean flat = syntax.has(Syntax.Feature.FLAT_JOINS);
     StringJoiner from = new StringJoiner(", ");
@@ -265,7 +344,7 @@ public final class RowByRowPlanner {
         + String.join(", ", selected)
         + " FROM "
         + from
-        + (where == null ? "" : " WHERE " + tokens.text(where.span()))
+        + filter(where == null ? "" : tokens.text(where.span()), policy)
         + " "
         + tokens.text(
             new Span(change.paging().orderSpan().from(), change.paging().limitSpan().to()));
@@ -354,7 +433,7 @@ public final class RowByRowPlanner {
             + ")"
             + returning;
     return new InsertPlanner(
-            bound.withText(sql, bound.arguments() + selected.size()), KeyRequest.NONE)
+            bound.withText(sql, bound.arguments() + width()), KeyRequest.NONE, false)
         .rows();
   }
 
@@ -402,7 +481,7 @@ public final class RowByRowPlanner {
     if (hasModifier()) {
       return "a modifier such as IGNORE or REPLACE could lose it on the way. Use a plain UPDATE.";
     }
-    if (table.id() == 0) {
+    if (table.id() == 0 || !table.keyedParts().isEmpty()) {
       return "the table has no primary key, and its triggers would see a delete. Give it one.";
     }
     for (Table child : bound.namespace().catalog().tables()) {

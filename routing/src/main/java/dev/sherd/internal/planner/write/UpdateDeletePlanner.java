@@ -7,6 +7,7 @@ import dev.sherd.internal.analysis.Colocation;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.KeyRequest;
@@ -73,6 +74,9 @@ public final class UpdateDeletePlanner {
         keepsKeys(keptKeys)
             && !touchesIndexes()
             && !table.moveState().watched()
+            && Writes.rowTriggers(
+                    binding, change.isDelete() ? Trigger.Event.DELETE : Trigger.Event.UPDATE)
+                .isEmpty()
             && SherdCalls.remaining(binding).isEmpty()
             && !ReadPlanner.readsSystemView(binding);
     List<Source> others =

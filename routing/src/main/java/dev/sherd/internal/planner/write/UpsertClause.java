@@ -1,13 +1,21 @@
 package dev.sherd.internal.planner.write;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Reference;
+import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Index;
+import dev.sherd.internal.catalog.IndexFormula;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.RowByRowPlan;
+import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.Upsert;
 import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
@@ -21,6 +29,7 @@ import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +37,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of an INSERT after its rows, which runs on the shard of each row. */
@@ -82,7 +92,8 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
   }
 
   /** The parts that the driver needs to search for the conflicting row itself. */
-  Upsert withConflictSearch(Template plainHead, Template plainTail) throws SQLException {
+  Upsert withConflictSearch(Template plainHead, Template plainTail, String forKeys)
+      throws SQLException {
     Syntax syntax = bound.binding().syntax();
     Set<String> assigned = Writes.assigned(table, insert.assignments(), syntax);
     Set<String> copied = new HashSet<>();
@@ -113,18 +124,89 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
         && keys.stream()
             .anyMatch(
                 key ->
-                    !key.exact()
-                        || key.columns().stream().map(table::column).anyMatch(Column::computed))) {
+                    table.formulaOf(key) == null
+                        && (!key.exact()
+                            || key.columns().stream()
+                                .map(table::column)
+                                .anyMatch(Column::computed)))) {
       throw SqlState.REFUSED.error(
-          "A global index or a foreign key depends on "
+          "A global index, a foreign key or a trigger depends on "
               + table.name()
-              + ", so Sherd must find the row that this statement conflicts with, which it cannot under a partial or computed unique key. Use an UPDATE, then an INSERT.");
+              + ", so Sherd must find the row that this statement conflicts with, which it cannot under a partial or computed unique key that is not global. Use an UPDATE, then an INSERT.");
     }
 
     return new Upsert(
-        new Upsert.Search(plainHead, plainTail, keys, assigned, copied),
+        new Upsert.Search(
+            plainHead,
+            plainTail,
+            keys,
+            assigned,
+            copied,
+            bound.arguments(),
+            asUpdate(keys, forKeys)),
         Collections.disjoint(table.placementColumns(), assigned) ? null : move(),
         null);
+  }
+
+  /** Null unless the update of a conflicting row fires triggers. */
+  private @Nullable UpdateDeletePlan asUpdate(List<Index> keys, String forKeys)
+      throws SQLException {
+    Binding binding = bound.binding();
+    if (Writes.rowTriggers(binding, Trigger.Event.UPDATE).isEmpty()) {
+      return null;
+    }
+    if (table.primaryKey().isEmpty() && keys.size() != 1) {
+      throw SqlState.REFUSED.error(
+          "This upsert fires triggers of "
+              + table.name()
+              + ", so Sherd must know which row it meets. Give the table a primary key.");
+    }
+    Source target = requireNonNull(binding.target());
+    int width = table.columns().size();
+    Edits edits = new Edits(bound.tokens());
+    binding.forEachReference(
+        (expr, reference) -> {
+          if (reference instanceof Reference.ToColumn to
+              && to.column().source().name().equals(insert.rowAlias())
+              && !to.column().source().equals(target)) {
+            edits.replace(expr.span(), marker(to.column().name(), 0));
+          }
+        });
+    for (Expr.Call call : binding.calls()) {
+      ColumnRef column =
+          call.name().matches("values?") && call.arguments().size() == 1
+              ? binding.column(call.arguments().get(0))
+              : null;
+      if (column != null) {
+        edits.replace(call.span(), marker(column.name(), 0));
+      }
+    }
+    List<Span> sets = insert.assignments().stream().map(Dml.Assignment::span).distinct().toList();
+    Stream<String> sameRow =
+        (table.primaryKey().isEmpty() ? keys.get(0).columns() : table.primaryKey())
+            .stream()
+                .map(
+                    name ->
+                        target.ref(name).quoted(binding.syntax()) + " = " + marker(name, width));
+    Stream<String> wanted =
+        insert.conditions().stream()
+            .filter(each -> each.span().from() > sets.get(0).from())
+            .map(each -> "(" + edits.render(each.span()) + ")");
+    String sql =
+        "UPDATE %s SET %s WHERE %s %s%s"
+            .formatted(
+                bound.tokens().text(insert.target().span()),
+                sets.stream().map(edits::render).collect(Collectors.joining(", ")),
+                Stream.concat(sameRow, wanted).collect(Collectors.joining(" AND ")),
+                bound.tokens().text(insert.returningSpan()),
+                forKeys);
+    return new UpdateDeletePlanner(
+            bound.withText(sql, bound.arguments() + 2 * width), KeyRequest.NONE)
+        .plan();
+  }
+
+  private String marker(String column, int first) {
+    return Tokens.marker(bound.arguments() + first + table.columns().indexOf(table.column(column)));
   }
 
   private RowByRowPlan move() throws SQLException {
@@ -141,7 +223,7 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
       if (in.accept("ON", "CONFLICT")) {
         if (named != null) {
           throw SqlState.REFUSED.error(
-              "A global index or a foreign key depends on "
+              "A global index, a foreign key or a trigger depends on "
                   + table.name()
                   + ", so its upserts can have only one ON CONFLICT clause.");
         }
@@ -160,15 +242,47 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
       return unique;
     }
     Set<String> columns = new HashSet<>();
+    Set<String> parts = new HashSet<>();
     do {
-      Column column = in.peek().isName() ? table.find(in.name(), in.tokens().syntax()) : null;
+      int start = in.position();
+      Column column =
+          in.peek().isName() && !in.peek(1).is("(")
+              ? table.find(in.name(), in.tokens().syntax())
+              : null;
       if (column != null) {
         columns.add(column.name());
       }
       in.skipElement();
+      parts.add(outline(in.tokens().slice(in.since(start))));
     } while (in.accept(","));
-    return requireSome(
-        unique.stream().filter(key -> columns.equals(Set.copyOf(key.columns()))).toList());
+    List<Index> named = new ArrayList<>();
+    for (Index key : unique) {
+      IndexFormula formula = table.formulaOf(key);
+      Set<String> own = new HashSet<>();
+      for (String part :
+          formula == null
+              ? List.<String>of()
+              : formula.overColumns(in.tokens().syntax()).subList(0, formula.parts().size())) {
+        own.add(outline(bound.namespace().lex(part)));
+      }
+      if (formula == null
+          ? columns.equals(Set.copyOf(key.columns()))
+          : own.equals(parts) && (formula.condition().isEmpty() || in.peek(1).is("WHERE"))) {
+        named.add(key);
+      }
+    }
+    return requireSome(named);
+  }
+
+  /** A key's part without what may differ between two spellings of it. */
+  private static String outline(Tokens part) {
+    return IntStream.range(0, part.size())
+        .filter(
+            i ->
+                !part.get(i).word().matches("[()]|::|COLLATE|\\w+_OPS|VARYING")
+                    && !part.get(i - 1).word().matches("::|COLLATE"))
+        .mapToObj(i -> part.get(i).isName() ? Syntax.lowerAscii(part.name(i)) : part.get(i).text())
+        .collect(Collectors.joining(" "));
   }
 
   private List<Index> requireSome(List<Index> keys) throws SQLException {

@@ -8,8 +8,10 @@ import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
 import dev.sherd.internal.sql.Span;
@@ -25,6 +27,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What the planners of INSERT, UPDATE and DELETE share. */
 public final class Writes {
@@ -69,7 +72,10 @@ public final class Writes {
     }
   }
 
-  /** Whether a global index or a foreign key that Sherd enforces may depend on the statement. */
+  /**
+   * Whether a global index, a trigger or a foreign key that Sherd enforces may depend on the
+   * statement.
+   */
   public static boolean hasDependents(Binding binding) {
     Source target = binding.target();
     Table table = target == null ? null : target.table();
@@ -87,9 +93,48 @@ public final class Writes {
     Insert insert = (Insert) binding.statement();
     return table.moveState().watched()
         || !WriteDependencies.trackedColumns(table).isEmpty()
+        || Trigger.needRows(table, Trigger.Event.INSERT, List.of())
         || (insert.conflict() == Insert.Conflict.REPLACE && dependencies.watchesDelete(table))
-        || dependencies.watchesUpdate(
-            table, assigned(table, insert.assignments(), binding.syntax()));
+        || (!insert.assignments().isEmpty()
+            && dependencies.watchesUpdate(
+                table, assigned(table, insert.assignments(), binding.syntax())));
+  }
+
+  /** Null unless the statement writes a table that has triggers. */
+  static Footprint.@Nullable Firing firing(Binding binding) {
+    Source target = binding.target();
+    Table table = target == null ? null : target.table();
+    if (table == null || table.triggers().isEmpty()) {
+      return null;
+    }
+    if (binding.statement() instanceof Change change) {
+      return new Footprint.Firing(
+          table,
+          List.of(change.isDelete() ? Trigger.Event.DELETE : Trigger.Event.UPDATE),
+          assigned(table, change.assignments(), binding.syntax()),
+          "");
+    }
+    Insert insert = (Insert) binding.statement();
+    String verb = binding.tokens().words(insert.verb());
+    return new Footprint.Firing(
+        table,
+        insert.assignments().isEmpty()
+            ? List.of(Trigger.Event.INSERT)
+            : List.of(Trigger.Event.INSERT, Trigger.Event.UPDATE),
+        assigned(table, insert.assignments(), binding.syntax()),
+        !binding.dialect().has(Dialect.Trait.UPDATE_CONFLICT_CLAUSES)
+            ? ""
+            : verb.contains("REPLACE") ? "OR REPLACE" : verb.contains("IGNORE") ? "OR IGNORE" : "");
+  }
+
+  /** The statement's triggers for an event that need its rows. */
+  static List<Trigger> rowTriggers(Binding binding, Trigger.Event event) {
+    Footprint.Firing firing = firing(binding);
+    return firing == null || !firing.events().contains(event)
+        ? List.of()
+        : Trigger.fired(firing.table(), event, firing.assigned()).stream()
+            .filter(Trigger::needsRows)
+            .toList();
   }
 
   private static boolean replaces(Binding binding) {
