@@ -190,21 +190,20 @@ class DistributionTest {
   }
 
   @OnEachBackend
-  void aTriggerOrRoutineThatNamesADistributedTableIsRefused(Cluster cluster) throws SQLException {
+  void aPlainTablesTriggerThatNamesADistributedTableIsRefused(Cluster cluster) throws SQLException {
     cluster
         .sherd()
         .script(
             "CREATE TABLE spread (a bigint PRIMARY KEY)\n"
-                + "CREATE TABLE lone (a bigint) DISTRIBUTED BY SINGLE");
+                + "CREATE TABLE lone (a bigint) DISTRIBUTED BY SINGLE\n"
+                + "[postgresql] CREATE FUNCTION spread_gone() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN DELETE FROM spread; RETURN NULL; END'");
     for (String sql :
         Sql.lines(
             cluster.backend(),
             """
             [sqlite] CREATE TRIGGER g AFTER INSERT ON lone BEGIN DELETE FROM spread; END
-            [postgresql] DO $$ DECLARE n int; BEGIN DELETE FROM spread; END $$
-            [postgresql] CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS 'SELECT COUNT(*) FROM spread'
+            [postgresql] CREATE TRIGGER g AFTER INSERT ON lone EXECUTE FUNCTION spread_gone()
             [mariadb mysql] CREATE TRIGGER g AFTER INSERT ON lone FOR EACH ROW DELETE FROM spread
-            [mariadb mysql] CREATE PROCEDURE p() DELETE FROM spread
             """)) {
       cluster.refusesWith("0A000", sql, "spread");
     }

@@ -342,15 +342,21 @@ class ForeignKeyTest {
         INSERT INTO parent VALUES (1)
         """
             + writer);
-    cluster.refusesWith("0A000", child, "could write parent");
-    client.execute(backend.isPostgres() ? "DROP FUNCTION w" : "DROP TRIGGER w");
+    if (!backend.isPostgres()) {
+      cluster.refusesWith("0A000", child, "could write parent");
+      client.execute("DROP TRIGGER w");
+    }
     if (backend != Backend.SQLITE) {
       client.execute("CREATE VIEW v AS SELECT * FROM parent");
       cluster.refusesWith("0A000", child, "view v");
       client.execute("DROP VIEW v");
     }
     client.script(child + "\nINSERT INTO child VALUES (1, 1)");
-    cluster.refusesWith("0A000", writer, "foreign key");
+    if (backend.isPostgres()) {
+      cluster.refusesWith("23503", "SELECT w()");
+    } else {
+      cluster.refusesWith("0A000", writer, "foreign key");
+    }
     cluster.refuses("UPDATE parent SET " + backend.pick("rowid", "ctid", "_rowid") + " = 9");
   }
 

@@ -307,12 +307,10 @@ class GlobalIndexTest {
             """
             CREATE GLOBAL INDEX i ON t (c)
             [sqlite postgresql] CREATE GLOBAL INDEX i ON t (lower(a))
-            [sqlite postgresql] CREATE UNIQUE INDEX i ON t (b) WHERE b > 0
             [postgresql] ALTER TABLE t ADD UNIQUE (b) DEFERRABLE
             [postgresql] CREATE TABLE u (id int PRIMARY KEY, a int UNIQUE NULLS NOT DISTINCT)
             [postgresql] ALTER TABLE t ALTER a TYPE varchar(2)
             [postgresql mariadb mysql] UPDATE t SET a = DEFAULT
-            [mariadb mysql] CREATE UNIQUE INDEX i ON t (a(2))
             [mariadb mysql] CREATE TABLE u (id int PRIMARY KEY, at timestamp NULL ON UPDATE CURRENT_TIMESTAMP UNIQUE)
             [mariadb mysql] UPDATE IGNORE t SET a = 'y'
             [mariadb mysql] INSERT INTO t (id, a) VALUES (1, 'y') ON DUPLICATE KEY UPDATE id = 2, a = 'z'

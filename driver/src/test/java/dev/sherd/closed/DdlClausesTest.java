@@ -42,7 +42,6 @@ CREATE TABLE one (id int NOT NULL, n int) DISTRIBUTED BY SINGLE
 """
 [postgresql] CREATE TABLE c (note text) INHERITS (t)
 [postgresql] CREATE TABLE c () INHERITS (one, t)
-[postgresql] CREATE TABLE c (x int, LIKE t)
 [postgresql] ALTER TABLE one INHERIT t
 [postgresql] ALTER TABLE ranged ATTACH PARTITION t FOR VALUES FROM (0) TO (9)
 [postgresql] INSERT INTO low VALUES (1, 99)

@@ -41,6 +41,7 @@ INSERT INTO one VALUES (1)
 """
 CREATE FUNCTION rows_of(t text) RETURNS bigint STABLE LANGUAGE plpgsql AS $$ DECLARE r bigint; BEGIN EXECUTE format('SELECT count(*) FROM %I', t) INTO r; RETURN r; END $$
 CREATE FUNCTION wrapped(t text) RETURNS bigint LANGUAGE sql AS 'SELECT rows_of(t)'
+CREATE FUNCTION run(s text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE s; END $$
 CREATE TABLE asked (name text) DISTRIBUTED BY SINGLE
 CREATE FUNCTION ask() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM rows_of(NEW.name); RETURN NEW; END $$
 CREATE TRIGGER ask BEFORE INSERT ON asked FOR EACH ROW EXECUTE FUNCTION ask()
@@ -56,10 +57,10 @@ CREATE TRIGGER ask BEFORE INSERT ON asked FOR EACH ROW EXECUTE FUNCTION ask()
               "SELECT rows_of('h') FROM h WHERE id = 1",
               "INSERT INTO asked VALUES ('h')",
               "SELECT query_to_xml('SELECT * FROM h', true, true, '')",
-              forEachTable("TRUNCATE %I CASCADE"),
-              forEachTable("ALTER TABLE %I ENABLE ROW LEVEL SECURITY"),
-              forEachTable("ALTER TABLE %I ADD COLUMN extra int"),
-              forEachTable("DROP TABLE IF EXISTS %I CASCADE"))) {
+              "SELECT run('TRUNCATE h')",
+              "SELECT run('ALTER TABLE h ENABLE ROW LEVEL SECURITY')",
+              "SELECT run('ALTER TABLE h ADD COLUMN extra int')",
+              "SELECT run('DROP TABLE h')")) {
         assertThat(assertRefused(() -> sherd.execute(sql), "Code in the server").getSQLState())
             .isEqualTo("0A000");
       }
@@ -69,6 +70,18 @@ CREATE TRIGGER ask BEFORE INSERT ON asked FOR EACH ROW EXECUTE FUNCTION ask()
     sherd.connection().setAutoCommit(true);
     assertThat(cluster.connectAsAnotherJvm().count("h")).isEqualTo(3);
     assertThat(sherd.count("asked")).isEqualTo(2);
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aBlockThatVisitsEachTableReachesAllShards(Cluster cluster) throws SQLException {
+    create(cluster);
+    Client sherd = cluster.sherd();
+    sherd.execute(forEachTable("ALTER TABLE %I ADD COLUMN extra int DEFAULT 2"));
+    assertThat(sherd.number("SELECT sum(extra) FROM h")).isEqualTo(6);
+    sherd.execute(forEachTable("TRUNCATE %I CASCADE"));
+    assertThat(sherd.count("h") + sherd.count("one")).isZero();
+    sherd.execute(forEachTable("DROP TABLE IF EXISTS %I CASCADE"));
+    assertThat(sherd.tables()).isEmpty();
   }
 
   @OnEachBackend(only = {MARIADB, MYSQL})

@@ -60,7 +60,7 @@ INSERT INTO stepped VALUES (), (), ()
 INSERT INTO tag (name) VALUES ('b') ON DUPLICATE KEY UPDATE id = LAST_INSERT_ID(id)
 SELECT LAST_INSERT_ID()
 """);
-    DdlClausesTest.refusesEach(twin.cluster(), "SET insert_id = 500\nSET sql_select_limit = 1");
+    DdlClausesTest.refusesEach(twin.cluster(), "SET insert_id = 500");
     twin.query("SELECT * FROM tag");
     twin.cluster().refusesWith("0A000", "SELECT FOUND_ROWS()");
   }

@@ -104,7 +104,7 @@ class LogicTestsTest {
     String script =
         """
         statement ok|CREATE TABLE t (k int)|
-        statement ok|CREATE TRIGGER g AFTER INSERT ON t BEGIN DELETE FROM t; END
+        statement ok|CREATE TEMP VIEW v AS SELECT * FROM t
         """;
     assertThat(LogicTests.run(file(script)))
         .extracting(Outcome::verdict)

@@ -33,8 +33,9 @@ class SessionCommandParserTest {
           pg | begin immediate transaction mine                    | Begin[[null, null, null], true, false]
           pg | BEGIN ISOLATION LEVEL SERIALIZABLE READ ONLY DEFERRABLE | Begin[[SERIALIZABLE, true, true], false, false]
           my | START TRANSACTION WITH CONSISTENT SNAPSHOT, READ WRITE | Begin[[null, false, null], false, true]
-          pg | END WORK AND NO CHAIN                               | End[true]
-          pg | ABORT                                               | End[false]
+          pg | END WORK AND NO CHAIN                               | End[true, false]
+          pg | ABORT                                               | End[false, false]
+          pg | ROLLBACK AND CHAIN                                  | End[false, true]
           pg | ROLLBACK TRANSACTION TO SAVEPOINT Here              | RollbackTo[here]
           my | RELEASE SAVEPOINT `Here`                            | Release[here]
           pg | SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, NOT DEFERRABLE | SetTransaction[[REPEATABLE_READ, null, false]]
@@ -82,11 +83,11 @@ class SessionCommandParserTest {
           """
           pg | BEGIN ISOLATION LEVEL CHAOS               | 42601 | isolation level
           pg | SET CONSTRAINTS ALL LATER                 | 42601 | DEFERRED or IMMEDIATE
-          pg | COMMIT AND CHAIN                          | 0A000 | plain COMMIT
+          my | COMMIT RELEASE                            | 0A000 | no option
           pg | SET standard_conforming_strings TO 'off'  | 0A000 | how SQL is read
           my | BEGIN NOT ATOMIC                          | 0A000 | one shard
           my | START REPLICA                             | 0A000 | one shard
-          my | SET time_zone = '+00:00', @@sql_mode = '' | 0A000 | how SQL is read
+          my | SET time_zone = '+00:00', NAMES latin1    | 0A000 | how SQL is read
           my | SET CHARSET latin1                        | 0A000 | how SQL is read
           my | SET GLOBAL time_zone = @saved             | 0A000 | as a constant
           my | SET max_sort_length = (SELECT 8)          | 0A000 | as a constant

@@ -222,7 +222,10 @@ public final class LayoutChange {
           name
               + " cannot be given this layout, because "
               + obstacles.get(0)
-              + ". That cannot follow its rows, so take it away first. If it is a trigger, distributing its own table is enough.");
+              + ". That cannot follow its rows, so take it away first"
+              + (obstacles.get(0).startsWith("the trigger ")
+                  ? ", or distribute the trigger's own table."
+                  : "."));
     }
     if (code != null) {
       var unused = code.entries(source.withName(name, 1));
