@@ -167,7 +167,7 @@ class DistributeTest {
         INSERT INTO holed VALUES (1, '2026-03-01'), (2, NULL)
         CREATE VIEW over_seen AS SELECT * FROM seen
         [sqlite] CREATE TRIGGER fire AFTER INSERT ON holed BEGIN DELETE FROM fired; END
-        [postgresql] CREATE TRIGGER fire BEFORE UPDATE ON fired FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()
+        [postgresql] CREATE TRIGGER fire AFTER UPDATE ON fired REFERENCING NEW TABLE AS n FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()
         [mariadb mysql] CREATE TRIGGER fire BEFORE INSERT ON holed FOR EACH ROW DELETE FROM fired
         """);
     Cluster cluster = twin.cluster();

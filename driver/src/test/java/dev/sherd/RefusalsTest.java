@@ -165,7 +165,7 @@ class RefusalsTest {
         DROP SCHEMA public CASCADE => Drop its tables
         ALTER SCHEMA public RENAME TO wing => Drop its tables
         CREATE RECURSIVE VIEW v (id) AS SELECT id FROM hashed => plain one
-        DO $$ DECLARE c CURSOR FOR SELECT * FROM hashed; BEGIN OPEN c; END $$ => cursor
+        DO $$ DECLARE c CURSOR FOR SELECT * FROM hashed; BEGIN OPEN c; END $$ => declaration of c
         WITH gone AS (DELETE FROM hashed RETURNING id) SELECT count(*) FROM hashed => after another has written
         WITH RECURSIVE gone AS (DELETE FROM hashed RETURNING id) SELECT * FROM gone => inside the write
         WITH gone AS (DELETE FROM wide RETURNING k COLLATE "POSIX") SELECT * FROM gone => collation

@@ -205,4 +205,37 @@ SET ROLE %1$s
     assertRefused(() -> twin.sherd().execute("SELECT * FROM odd, docs"), "security_invoker");
     twin.execute("RESET ROLE");
   }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void keysAndDefinersHaveTheOwnersRights(Twin twin) throws SQLException {
+    String role = role(twin);
+    run(
+        twin,
+"""
+CREATE TABLE parent (id int PRIMARY KEY)
+CREATE TABLE child (id int PRIMARY KEY, pid int REFERENCES parent, tag text UNIQUE)
+CREATE TABLE audit (who text, id int)
+INSERT INTO parent VALUES (1), (2)
+INSERT INTO child VALUES (100, 1, 'hidden')
+CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN INSERT INTO audit VALUES (current_user, NEW.id); IF NEW.id = 9 THEN RAISE 'no'; END IF; RETURN NULL; END $$
+CREATE TRIGGER note AFTER INSERT ON child FOR EACH ROW EXECUTE FUNCTION note()
+ALTER TABLE parent ENABLE ROW LEVEL SECURITY
+ALTER TABLE child ENABLE ROW LEVEL SECURITY
+CREATE POLICY low ON child USING (id < 100)
+GRANT ALL ON child TO %1$s
+SET ROLE %1$s
+INSERT INTO child VALUES (1, 1), (2, 2)
+INSERT INTO child VALUES (3, 1, 'hidden') ON CONFLICT (tag) DO NOTHING
+"""
+            .formatted(role));
+    twin.fails("INSERT INTO child VALUES (4, 3)");
+    twin.fails("INSERT INTO child VALUES (9, 1)");
+    twin.begin();
+    twin.execute("INSERT INTO child VALUES (5, 1)");
+    twin.query("SELECT id, current_user FROM child");
+    twin.commit();
+    twin.fails("SELECT * FROM audit");
+    twin.execute("RESET ROLE");
+    twin.assertSameTables();
+  }
 }

@@ -9,6 +9,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.exec.InnerStatements;
+import dev.sherd.internal.exec.OtherRole;
 import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.session.ClusterServices;
@@ -97,6 +98,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
         for (List<Argument> value : some.values) {
           if ((some.values.size() == 1 || !hasParent(value))
               && (childrenExist || hasChild(matches(key.columns(), List.of(value)).get(0)))) {
+            RowPolicies.requireVisibleParent(child, key, execution);
             throw execution.backend().violation(child, key, false);
           }
         }
@@ -139,7 +141,8 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
     InnerStatements inner = prepares ? new InnerStatements(execution, Access.WRITE) : reads();
     String lock = cluster.dialect().lock(Dialect.RowLock.KEEP);
     String sql = "SELECT 1 FROM " + inner.name(key.parent()) + " WHERE " + match.sql + lock;
-    return inner.query(sql, match.arguments).size();
+    return new OtherRole(execution)
+        .asOwnerOf(key.parent(), () -> inner.query(sql, match.arguments).size());
   }
 
   /** It is a locking read wherever that finds rows which are newer than the snapshot. */

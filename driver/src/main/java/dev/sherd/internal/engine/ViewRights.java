@@ -5,6 +5,7 @@ import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.exec.OtherRole;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.StatementContext;
@@ -12,10 +13,8 @@ import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
-import dev.sherd.internal.transaction.LocalSetting;
 import java.sql.SQLException;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 
 /**
@@ -44,7 +43,7 @@ final class ViewRights {
 
   /** A user who has logged in as it is has the tables' rights, or else gets the backend's error. */
   static boolean matter(Footprint.Views views, StatementContext execution) {
-    return execution.cluster().pool().loginRights().mayDiffer()
+    return new OtherRole(execution).mayDiffer()
         || views.tables().stream().anyMatch(table -> table.security() != null);
   }
 
@@ -62,8 +61,12 @@ final class ViewRights {
     if (owners.isEmpty()) {
       return statement.run();
     }
-    String owner = owners.iterator().next();
-    if (asUser || owners.size() > 1 || !views.onlyViews() || !mayBecome(owner)) {
+    OtherRole roles = new OtherRole(execution);
+    OtherRole.Switch owner =
+        asUser || owners.size() > 1 || !views.onlyViews()
+            ? null
+            : roles.switchTo(owners.iterator().next());
+    if (owner == null) {
       requireNoPolicy();
       return statement.run();
     }
@@ -71,7 +74,7 @@ final class ViewRights {
     // A result that streams would go on after the role is given back.
     execution.control().setFetchSize(0);
     try {
-      return execution.atomicity().undoably(() -> asOwner(owner, statement));
+      return execution.atomicity().undoably(() -> roles.run(owner, () -> asOwner(statement)));
     } finally {
       execution.control().setFetchSize(fetchSize);
     }
@@ -99,22 +102,7 @@ final class ViewRights {
     return error;
   }
 
-  private boolean mayBecome(String owner) throws SQLException {
-    return ask(
-        "SELECT pg_has_role(usesysid, CAST(? AS name), 'MEMBER') FROM pg_catalog.pg_stat_get_activity(pg_backend_pid())",
-        row -> row.getBoolean(1),
-        owner);
-  }
-
-  private Outcome asOwner(String owner, SqlWork<Outcome> statement) throws SQLException {
-    List<String> restore =
-        ask(
-            "SELECT format('SET LOCAL SESSION AUTHORIZATION %I', session_user), format('SET LOCAL ROLE %L', current_setting('role'))",
-            row -> List.of(row.getString(1), row.getString(2)));
-    set(
-        List.of(
-            "SET LOCAL SESSION AUTHORIZATION DEFAULT",
-            "SET LOCAL ROLE " + execution.syntax().quoteName(owner)));
+  private Outcome asOwner(SqlWork<Outcome> statement) throws SQLException {
     for (Table table : views.tables()) {
       if (table.security() != null
           && table.security().policies().matches("(?is).*\\b(current_|session_)?(user|role)\\b.*")
@@ -122,16 +110,7 @@ final class ViewRights {
         throw refusal(table);
       }
     }
-    Outcome outcome = statement.run();
-    session.finishLazyWork();
-    set(restore);
-    return outcome;
-  }
-
-  private void set(List<String> statements) throws SQLException {
-    for (String sql : statements) {
-      session.settings().setLocal(new LocalSetting.Variable(sql, null));
-    }
+    return statement.run();
   }
 
   private void requireNoPolicy() throws SQLException {

@@ -43,30 +43,11 @@ public final class RowPolicies {
   }
 
   /**
-   * For a search for children, which the backend's own foreign key would make past every policy. If
-   * the key has all the columns that both tables' policies test, a visible parent has no hidden
-   * child.
+   * For a search for children, which the backend's own foreign key would make past every policy.
    */
   public static void requireVisibleChildren(Table child, ForeignKey key, StatementContext execution)
       throws SQLException {
-    RowSecurity security = child.security();
-    if (security == null || !restrict(child, execution)) {
-      return;
-    }
-    Table parent = execution.catalog().table(key.parent());
-    boolean alike =
-        parent != null
-            && security.isUniform()
-            && security.equals(parent.security())
-            && restrict(parent, execution)
-            && child.columns().stream()
-                .map(Column::name)
-                .filter(name -> StoredCode.mentions(security.policies(), name))
-                .allMatch(
-                    name ->
-                        key.columns().contains(name)
-                            && key.columns().indexOf(name) == key.parentColumns().indexOf(name));
-    if (!alike) {
+    if (restrict(child, execution) && !haveSameRows(child, key, execution)) {
       throw SqlState.REFUSED.error(
           "The policies of "
               + child.name()
@@ -74,5 +55,47 @@ public final class RowPolicies {
               + key.parent()
               + ". Give both tables the same policy for all commands and add its columns to the foreign key, or use a role that is exempt.");
     }
+  }
+
+  /** For a parent that was not found, or could not be locked. */
+  public static void requireVisibleParent(Table child, ForeignKey key, StatementContext execution)
+      throws SQLException {
+    Table parent = execution.catalog().table(key.parent());
+    if (parent != null
+        && parent.security() != null
+        && new OtherRole(execution)
+            .asOwnerOf(
+                parent.name(),
+                () -> restrict(parent, execution) && !haveSameRows(child, key, execution))) {
+      throw SqlState.REFUSED.error(
+          "A row of "
+              + child.name()
+              + " refers to none of "
+              + parent.name()
+              + " that the policies let this user lock. If there is one, give the user a policy for UPDATE of it, or log in as the owner and SET ROLE.");
+    }
+  }
+
+  /**
+   * If the key has all the columns that both tables' policies test, a child is visible just when
+   * its parent is.
+   */
+  private static boolean haveSameRows(Table child, ForeignKey key, StatementContext execution)
+      throws SQLException {
+    RowSecurity security = child.security();
+    Table parent = execution.catalog().table(key.parent());
+    return security != null
+        && parent != null
+        && security.isUniform()
+        && security.equals(parent.security())
+        && restrict(child, execution)
+        && restrict(parent, execution)
+        && child.columns().stream()
+            .map(Column::name)
+            .filter(name -> StoredCode.mentions(security.policies(), name))
+            .allMatch(
+                name ->
+                    key.columns().contains(name)
+                        && key.columns().indexOf(name) == key.parentColumns().indexOf(name));
   }
 }

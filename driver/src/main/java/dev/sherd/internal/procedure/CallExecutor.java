@@ -1,11 +1,11 @@
 package dev.sherd.internal.procedure;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Routine;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.Ddl;
+import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
@@ -50,8 +50,21 @@ public final class CallExecutor {
    * Runs a DO block that shard 0 alone could not. Returns false, with nothing done, for any other.
    */
   public static boolean runBlock(Tokens statement, StatementContext execution) throws SQLException {
-    Program program = Program.ofBlock(statement);
-    for (String sql : program == null ? List.<String>of() : program.statements()) {
+    Program program;
+    try {
+      program = Program.ofBlock(statement);
+    } catch (SQLException beyondSherd) {
+      for (Table table : execution.catalog().tables()) {
+        if (table.hasStandIn() && StoredCode.mentions(statement.text(), table.name().name())) {
+          throw SqlState.REFUSED.error(
+              "This block names the distributed table %s, so Sherd must run it. %s Write it another way."
+                  .formatted(table.name(), beyondSherd.getMessage()),
+              beyondSherd);
+        }
+      }
+      return false;
+    }
+    for (String sql : program.statements()) {
       Tokens tokens = execution.namespace().lex(sql);
       if (Ddl.handles(tokens)
           || tokens.get(0).is("EXECUTE")
@@ -61,8 +74,7 @@ public final class CallExecutor {
             .atomicity()
             .undoably(
                 () -> {
-                  new Interpreter(execution, Program.Language.PLPGSQL, "")
-                      .run(requireNonNull(program));
+                  new Interpreter(execution, Program.Language.PLPGSQL, "").run(program);
                   return true;
                 });
       }
@@ -212,13 +224,7 @@ public final class CallExecutor {
             ? List.of()
             : run.expressions.statements.run(query.toString(), arguments).rows().get(0);
     for (int i = 0; i < values.size(); i++) {
-      Variable variable = passed.get(i);
-      Scope given = run.top.inner("");
-      variable.value = values.get(i);
-      if (variable.isRow()) {
-        given.add(new Variable(Column.of("sherd_argument", "", ""), values.get(i)));
-        run.expressions.assign(variable, "sherd_argument", given);
-      }
+      run.expressions.give(passed.get(i), values.get(i));
     }
     return values.stream().anyMatch(value -> value.value() == null);
   }
@@ -249,8 +255,8 @@ public final class CallExecutor {
     if (plan.place() == CompoundPlan.Call.Place.VALUE) {
       List<Argument.Fetched> row =
           run.result != null && run.result.isRow() ? List.of(run.result.whole()) : rows.get(0);
-      if (routine.returns().matches("bigint.*|decimal.*")) {
-        // A server that is sent a small number gives it a small type.
+      if (routine.returns().matches("bigint.*|decimal.*|.* COLLATE .*")) {
+        // A parameter has no collation, and a small number would get a small type.
         return execution.dialect().assigned(add(row.get(0)), Column.of("", routine.returns(), ""));
       }
       return row.stream()

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -38,7 +39,8 @@ final class Expressions {
   private final StatementContext execution;
   private final Syntax syntax;
   private final Values values;
-  private final Substitution.Clash clash;
+  private final Program.Language language;
+  Program.Clash clash = Program.Clash.VARIABLE;
   final Statements statements;
 
   /** Tables that only this program has, each as a way to write its query. */
@@ -52,12 +54,7 @@ final class Expressions {
     this.syntax = execution.syntax();
     this.values = execution.backend().values();
     this.statements = new Statements(execution);
-    this.clash =
-        switch (language) {
-          case PLPGSQL -> Substitution.Clash.ERROR;
-          case PSM -> Substitution.Clash.VARIABLE;
-          case SQL, OTHER -> Substitution.Clash.COLUMN;
-        };
+    this.language = language;
   }
 
   Bound bind(Program.Statement statement, Scope scope) throws SQLException {
@@ -79,9 +76,26 @@ final class Expressions {
     }
     Scope numbered = new Scope("", syntax);
     for (int i = 1; i < parts.size(); i++) {
-      numbered.add(new Variable(Column.of("$" + i, "", ""), parts.get(i)));
+      Table table =
+          execution.namespace().rowType(Objects.requireNonNullElse(parts.get(i).type(), ""));
+      give(
+          numbered.add(
+              table == null
+                  ? new Variable(Column.of("$" + i, "", ""), parts.get(i))
+                  : row("$" + i, table)),
+          parts.get(i));
     }
     return bind(given.get(0).text(), numbered);
+  }
+
+  /** Passes a value of its own type to a parameter, which may be a row. */
+  void give(Variable parameter, Argument.Fetched value) throws SQLException {
+    parameter.value = value;
+    if (parameter.isRow()) {
+      Scope given = new Scope("", syntax);
+      given.add(new Variable(Column.of("sherd_argument", "", ""), value));
+      assign(parameter, "sherd_argument", given);
+    }
   }
 
   Bound bind(String sql, Scope scope) throws SQLException {
@@ -124,9 +138,7 @@ final class Expressions {
   }
 
   List<Argument.Fetched> nulls(Statements.Result result) {
-    return IntStream.range(0, result.labels().size())
-        .mapToObj(i -> values.made(null, result.types().isEmpty() ? "" : result.types().get(i)))
-        .toList();
+    return result.columns().stream().map(column -> values.made(null, column.type())).toList();
   }
 
   boolean holds(String condition, Scope scope) throws SQLException {
@@ -155,8 +167,27 @@ final class Expressions {
       table = namespace.requireTable(path);
     }
     return table == null
-        ? new Variable(Column.of(name, type, ""), values.made(null, type))
+        ? new Variable(Column.of(name, type, collation(type)), values.made(null, type))
         : row(name, table);
+  }
+
+  /** On MariaDB and MySQL, a text variable that names no collation has the database's. */
+  private String collation(String type) throws SQLException {
+    return language == Program.Language.PSM && type.matches("(?i)(var)?char\\W*\\d*\\W*|\\w*text")
+        ? execution
+            .schema()
+            .analysis(
+                String.class,
+                "collation",
+                () ->
+                    String.valueOf(
+                        statements
+                            .run("SELECT @@collation_database", List.of())
+                            .rows()
+                            .get(0)
+                            .get(0)
+                            .value()))
+        : "";
   }
 
   Variable row(String name, Table table) {
@@ -232,7 +263,7 @@ final class Expressions {
         tokens.size() == 1 && tokens.get(0).isName() ? scope.find(tokens.name(0)) : null;
     // PL/pgSQL lets an expression go on with the clauses of a SELECT.
     String operand =
-        (tokens.words(tokens.all()).contains(" FROM ") && clash == Substitution.Clash.ERROR
+        (tokens.words(tokens.all()).contains(" FROM ") && language == Program.Language.PLPGSQL
                 ? "(SELECT "
                 : "(")
             + expression
@@ -242,18 +273,17 @@ final class Expressions {
         && target.isRow()
         && source.declared.type().equals(target.declared.type())
         && !target.declared.type().isEmpty()) {
-      IntStream.range(0, target.fields().size())
-          .forEach(i -> target.fields().get(i).set(source.fields().get(i).value));
+      setFields(target, source.values());
       target.absent = source.absent;
     } else if (target.isRow() && tokens.size() == 1 && tokens.get(0).is("NULL")) {
-      target.fields().forEach(field -> field.set(values.made(null, field.declared.type())));
+      setFields(
+          target,
+          target.fields().stream().map(field -> values.made(null, field.declared.type())).toList());
       target.absent = true;
     } else if (source != null && source.isRow() == target.isRow()) {
       take(
           target,
-          source.isRow()
-              ? source.fields().stream().map(each -> each.declared.name()).toList()
-              : List.of(""),
+          source.isRow() ? source.fields().stream().map(each -> each.declared).toList() : List.of(),
           source.values());
       target.absent = source.absent;
     } else if (!target.isRow()) {
@@ -277,24 +307,30 @@ final class Expressions {
                   + execution.dialect().assigned(operand, target.declared)
                   + " AS sherd_row OFFSET 0) AS sherd_rows",
               scope);
-      IntStream.range(1, parts.size()).forEach(i -> target.fields().get(i - 1).set(parts.get(i)));
+      setFields(target, parts.subList(1, parts.size()));
       target.absent = !"0".equals(parts.get(0).value());
     }
   }
 
+  private static void setFields(Variable row, List<Argument.Fetched> values) throws SQLException {
+    for (int i = 0; i < values.size(); i++) {
+      row.fields().get(i).set(values.get(i));
+    }
+  }
+
   /** Gives a row's values to the variables of an INTO. */
-  void into(List<List<String>> names, List<String> labels, List<Argument.Fetched> row, Scope scope)
+  void into(List<List<String>> names, List<Column> columns, List<Argument.Fetched> row, Scope scope)
       throws SQLException {
     List<Variable> targets = new ArrayList<>();
     List<Argument.Fetched> given = new ArrayList<>();
     for (int i = 0; i < names.size(); i++) {
       Variable target = target(names.get(i), scope);
       if (target != null && target.isRow()) {
-        take(target, labels, row);
+        take(target, columns, row);
         return;
       }
       if (names.size() != row.size()
-          && (clash == Substitution.Clash.VARIABLE
+          && (language == Program.Language.PSM
               || (target != null && names.size() == 1 && isComposite(target)))) {
         throw SqlState.exception(
             "The query has " + row.size() + " columns for " + names.size() + " variables.",
@@ -321,9 +357,9 @@ final class Expressions {
   }
 
   /** Gives a variable one value, or a row its fields' values. */
-  void take(Variable target, List<String> labels, List<Argument.Fetched> row) throws SQLException {
+  void take(Variable target, List<Column> columns, List<Argument.Fetched> row) throws SQLException {
     if (target.isRow() && target.declared.type().isEmpty()) {
-      target.become(labels, row);
+      target.become(columns, row);
       return;
     }
     List<Variable> fields = target.isRow() ? target.fields() : List.of(target);
@@ -339,6 +375,8 @@ final class Expressions {
   void set(List<Variable> targets, List<? extends Argument> given) throws SQLException {
     List<Argument.Fetched> held =
         statements.assigned(given, targets.stream().map(each -> each.declared).toList());
-    IntStream.range(0, targets.size()).forEach(i -> targets.get(i).set(held.get(i)));
+    for (int i = 0; i < targets.size(); i++) {
+      targets.get(i).set(held.get(i));
+    }
   }
 }

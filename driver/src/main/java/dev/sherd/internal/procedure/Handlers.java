@@ -1,8 +1,12 @@
 package dev.sherd.internal.procedure;
 
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.syntax.Program;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -40,8 +44,38 @@ final class Handlers {
     return best;
   }
 
-  /** Without the severity, the details and the shard. */
-  static String message(SQLException error) {
-    return String.valueOf(error.getMessage()).replaceAll("(?s)^ERROR: |(\n| \\[shard ).*", "");
+  /** A scope with what a handler can ask about its error. */
+  static Scope describe(SQLException error, Scope outer, Program.Language language) {
+    boolean postgres = language == Program.Language.PLPGSQL;
+    Map<String, String> facts =
+        Map.of(
+            postgres ? "sqlstate" : "sherd_state",
+            String.valueOf(error.getSQLState()),
+            postgres ? "sqlerrm" : "sherd_message",
+            part(error, "^(?:ERROR: |\\(conn=\\d+\\) )?(.*)"),
+            "sherd_code",
+            Integer.toString(error.getErrorCode()),
+            "sherd_detail",
+            part(error, "\n  Detail: (.*)"),
+            "sherd_hint",
+            part(error, "\n  Hint: (.*)"),
+            "sherd_constraint",
+            part(error, "^.* violates [a-z ]+ constraint \"(.*?)\""));
+    Scope scope = outer.inner("");
+    facts.forEach(
+        (name, value) ->
+            scope.add(
+                new Variable(
+                    Column.of(name, "text", ""),
+                    new Argument.Fetched(value, postgres ? "text" : null))));
+    return scope;
+  }
+
+  /** The group's text in the message, without the shard; empty if it has none. */
+  private static String part(SQLException error, String pattern) {
+    Matcher part =
+        Pattern.compile(pattern)
+            .matcher(String.valueOf(error.getMessage()).replaceAll(" \\[shard .*", ""));
+    return part.find() ? part.group(1) : "";
   }
 }

@@ -6,6 +6,7 @@ import dev.sherd.internal.catalog.Code;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.exec.OtherRole;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.result.Cursor;
@@ -83,8 +84,25 @@ final class Interpreter {
     }
   }
 
-  /** Runs stored code, with its settings. */
+  /** Runs stored code, with its rights and its settings. */
   void run(Code code) throws SQLException {
+    OtherRole roles = new OtherRole(execution);
+    String owner = code.owner();
+    // Code that asks for the caller's role would find the definer's.
+    boolean asDefiner =
+        owner != null
+            && code.language() != Program.Language.PSM
+            && roles.mayDiffer()
+            && !code.body().matches("(?is).*('role'|session_user).*");
+    roles.run(
+        asDefiner ? roles.switchTo(requireNonNull(owner)) : null,
+        () -> {
+          runWithSettings(code);
+          return true;
+        });
+  }
+
+  private void runWithSettings(Code code) throws SQLException {
     Syntax syntax = execution.syntax();
     requireSameRights(code);
     List<String> restore = new ArrayList<>();
@@ -110,7 +128,7 @@ final class Interpreter {
   }
 
   /**
-   * The statements run as the caller. Missing privileges fail by themselves, but these would not.
+   * Where the statements run as the caller, missing privileges fail by themselves. These would not.
    */
   private void requireSameRights(Code code) throws SQLException {
     String owner = code.owner();
@@ -130,6 +148,7 @@ final class Interpreter {
   }
 
   void run(Program program) throws SQLException {
+    expressions.clash = program.clash();
     returned =
         execution.control().<@Nullable Exit>unlimited(() -> block(program.body(), top))
             instanceof Returned;
@@ -168,6 +187,7 @@ final class Interpreter {
       return;
     }
     Variable variable = expressions.declare(declared.name(), declared.type(), scope);
+    variable.required = declared.required();
     if (initial != null) {
       expressions.assign(variable, initial, scope);
     }
@@ -184,16 +204,7 @@ final class Interpreter {
       if (handler == null) {
         throw error;
       }
-      Scope own = scope.inner("");
-      own.add(
-          new Variable(
-              Column.of("sqlstate", "text", ""),
-              new Argument.Fetched(error.getSQLState(), "text")));
-      own.add(
-          new Variable(
-              Column.of("sqlerrm", "text", ""),
-              new Argument.Fetched(Handlers.message(error), "text")));
-      return handle(handler, error, own);
+      return handle(handler, error, scope);
     }
   }
 
@@ -202,7 +213,7 @@ final class Interpreter {
     SQLException before = handled;
     handled = error;
     try {
-      return steps(handler.steps(), scope);
+      return steps(handler.steps(), Handlers.describe(error, scope, language));
     } finally {
       handled = before;
     }
@@ -254,11 +265,11 @@ final class Interpreter {
               () -> {
                 boolean more = left.hasNext();
                 if (more) {
-                  expressions.into(each.into(), all.labels(), left.next(), scope);
+                  expressions.into(each.into(), all.columns(), left.next(), scope);
                 }
                 return more;
               });
-      noteFound(all.count());
+      found.value = new Argument.Fetched(all.count() > 0 ? "t" : "f", "bool");
       return exit;
     }
     if (step instanceof Program.Jump jump) {
@@ -387,7 +398,7 @@ final class Interpreter {
       requireOneRow(given, run.strict(), writes && !run.statement().dynamic());
       expressions.into(
           run.into(),
-          given.labels(),
+          given.columns(),
           given.rows().isEmpty() ? expressions.nulls(given) : given.rows().get(0),
           scope);
     } else if (given.hasRows()

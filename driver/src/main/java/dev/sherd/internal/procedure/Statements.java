@@ -37,12 +37,11 @@ record Statements(StatementContext execution) {
   /**
    * What a statement gave, in memory.
    *
-   * @param labels empty if it gave no rows but a count
+   * @param columns empty if it gave no rows but a count
    */
-  record Result(
-      List<String> labels, List<String> types, List<List<Argument.Fetched>> rows, long count) {
+  record Result(List<Column> columns, List<List<Argument.Fetched>> rows, long count) {
     boolean hasRows() {
-      return !labels.isEmpty();
+      return !columns.isEmpty();
     }
   }
 
@@ -99,14 +98,13 @@ record Statements(StatementContext execution) {
   Result read(Outcome outcome) throws SQLException {
     try (Cursor cursor = outcome.rows()) {
       if (cursor == null) {
-        return new Result(List.of(), List.of(), List.of(), outcome.count());
+        return new Result(List.of(), List.of(), outcome.count());
       }
       if (!(cursor instanceof Rows rows)) {
         throw SqlState.REFUSED.error(
             "Code that Sherd runs cannot use the rows of SHOW, EXPLAIN and their kin. Do that work in the application.");
       }
-      List<String> labels =
-          Rows.columnsOf(rows.metaData()).stream().map(ColumnInfo::label).toList();
+      List<ColumnInfo> described = Rows.columnsOf(rows.metaData());
       List<String> types = execution.backend().values().typeNames(rows.metaData());
       List<List<Argument.Fetched>> all =
           execution
@@ -114,8 +112,27 @@ record Statements(StatementContext execution) {
               .stream()
               .map(List::of)
               .toList();
-      return new Result(labels, types, all, all.size());
+      return new Result(
+          IntStream.range(0, described.size())
+              .mapToObj(i -> column(described.get(i), types.isEmpty() ? "" : types.get(i)))
+              .toList(),
+          all,
+          all.size());
     }
+  }
+
+  /** A record's field rounds and pads as the column that it came from. */
+  private static Column column(ColumnInfo column, String type) {
+    boolean sized = column.precision() > 0 && column.precision() < Integer.MAX_VALUE;
+    String declared =
+        switch (sized && !type.isEmpty() ? column.typeName() : "") {
+          case "numeric" -> "numeric(" + column.precision() + "," + column.scale() + ")";
+          case "varchar" -> "character varying(" + column.precision() + ")";
+          case "bpchar" -> "character(" + column.precision() + ")";
+          case "timestamp", "timestamptz" -> column.typeName() + "(" + column.scale() + ")";
+          default -> type;
+        };
+    return Column.of(column.label(), declared, "");
   }
 
   /** The values as these columns would hold them. */

@@ -4,6 +4,7 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
@@ -15,6 +16,7 @@ import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.sql.Words;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Parser;
+import dev.sherd.internal.syntax.Program.Clash;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,19 +27,14 @@ import java.util.stream.Collectors;
 
 /** One statement of a program, with markers in place of its variables. */
 final class Substitution {
-  /** Which is meant by a name that is both a column's and a variable's. */
-  enum Clash {
-    COLUMN,
-    VARIABLE,
-    ERROR
-  }
-
   /** The names in a statement's expressions, by their spans in its text. */
   private record Names(Tokens tokens, List<Use> uses) {}
 
   private record Use(
       Span span, List<String> parts, boolean column, boolean output, boolean wholeItem) {}
 
+  private static final String COMPARISON = "[<>=!]+|LIKE";
+  private static final String ARITHMETIC = "[-+/%&|]";
   private static final Set<String> AFTER_AN_ITEM = Words.of(", ) FROM WHERE UNION RETURNING ON");
 
   private final StatementContext execution;
@@ -81,8 +78,8 @@ final class Substitution {
   private int replaceQualified(Tokens tokens, int at, Edits edits) throws SQLException {
     Token token = tokens.get(at);
     Variable numbered = token.kind() == Token.Kind.VARIABLE ? scope.find(token.text()) : null;
-    if (numbered != null) {
-      edits.replace(Span.at(at), reference(numbered, tokens, at + 1));
+    if (numbered != null && !(numbered.isRow() && tokens.get(at + 1).is("."))) {
+      edits.replace(Span.at(at), reference(numbered, tokens, Span.at(at)));
       return at;
     }
     if (token.is("PG_TRIGGER_DEPTH") && tokens.get(at + 2).is(")")) {
@@ -92,13 +89,14 @@ final class Substitution {
     }
     int around = token.is("(") && tokens.get(at + 2).is(")") && tokens.get(at + 4).is("*") ? 1 : 0;
     int dot = at + 1 + 2 * around;
-    if (!tokens.get(at + around).isName()
+    Token head = tokens.get(at + around);
+    if (!(head.isName() || head.kind() == Token.Kind.VARIABLE)
         || tokens.get(at - 1).is(".")
         || !tokens.get(dot).is(".")
         || tokens.get(dot + 2).is("(")) {
       return at;
     }
-    String name = tokens.name(at + around);
+    String name = head.isName() ? tokens.name(at + around) : head.text();
     Variable row = scope.find(name);
     Span span = new Span(at, dot + 2);
     if (tokens.get(dot + 1).is("*") && row != null && row.isRow()) {
@@ -121,18 +119,18 @@ final class Substitution {
             && opener(tokens, at).is("SELECT");
     edits.replace(
         span,
-        reference(field, tokens, span.to())
+        reference(field, tokens, span)
             + (wholeItem ? " AS " + syntax.quoteName(field.declared.name()) : ""));
     return dot + 1;
   }
 
   /** A star gives the fields in a list of values, and elsewhere the whole row. */
-  private String star(Variable row, Tokens tokens, Span span) {
+  private String star(Variable row, Tokens tokens, Span span) throws SQLException {
     Token opener = opener(tokens, span.from());
     if (!opener.word().matches("SELECT|VALUES|ROW")
         || !tokens.get(span.from() - 1).word().matches("SELECT|[,(]")
         || !endsItem(tokens, span.to())) {
-      return reference(row, tokens, span.to());
+      return reference(row, tokens, span);
     }
     return fields(row, opener.is("SELECT"));
   }
@@ -173,23 +171,54 @@ final class Substitution {
         .collect(Collectors.joining(", "));
   }
 
-  private String reference(Variable variable, Tokens statement, int next) {
+  private String reference(Variable variable, Tokens statement, Span span) throws SQLException {
+    int next = span.to();
     String text;
     if (!variable.isRow()) {
-      // Beside a table's column, a parameter takes that column's collation.
-      boolean alone =
-          statement.get(0).is("SELECT")
-              && !statement.words(statement.all()).matches(".*(?<! DISTINCT) FROM .*");
+      Token opener = opener(statement, span.from());
+      boolean stored =
+          opener.is("VALUES")
+              && statement.get(span.from() - 1).word().matches("[,(]")
+              && endsItem(statement, next);
       text =
-          alone
-              ? execution.dialect().collated(add(variable.value), variable.declared)
-              : add(variable.value);
+          stored
+              ? add(variable.value)
+              : execution
+                  .dialect()
+                  .asColumn(
+                      add(variable.value),
+                      variable.declared,
+                      place(variable, statement, span, opener));
     } else if (variable.declared.type().isEmpty()) {
       text = "(SELECT sherd_row FROM (SELECT " + fields(variable, true) + ") AS sherd_row)";
     } else {
       text = add(variable.whole());
     }
     return statement.get(next).is("[") || statement.get(next).is(".") ? "(" + text + ")" : text;
+  }
+
+  private Dialect.Operand place(Variable variable, Tokens tokens, Span span, Token opener) {
+    Token before = tokens.get(span.from() - 1);
+    Token after = tokens.get(span.to());
+    boolean comparedBefore = before.word().matches(COMPARISON);
+    boolean comparedAfter = after.word().matches(COMPARISON);
+    int left = span.from() - (tokens.get(span.from() - 3).is(".") ? 4 : 2);
+    return new Dialect.Operand(
+        variable.value.value(),
+        opener.word(),
+        opener.is("IN") || (comparedBefore && isColumn(tokens, left)),
+        (after.is("IN") && tokens.get(span.to() + 2).is("SELECT"))
+            || (comparedAfter && isColumn(tokens, span.to() + 1)),
+        before.word().matches(ARITHMETIC)
+            || after.word().matches(ARITHMETIC)
+            || (comparedBefore && tokens.get(span.from() - 2).text().matches("\\d+"))
+            || (comparedAfter && tokens.get(span.to() + 1).text().matches("\\d+")));
+  }
+
+  private boolean isColumn(Tokens tokens, int at) {
+    return tokens.get(at).isName()
+        && !tokens.get(at + 1).is("(")
+        && scope.find(tokens.get(at).text().replaceAll("[`\"]", "")) == null;
   }
 
   String add(Argument value) {
@@ -226,7 +255,7 @@ final class Substitution {
       int first = use.span.from();
       edits.replace(
           Span.at(first),
-          reference(variable, names.tokens, first + 1)
+          reference(variable, names.tokens, Span.at(first))
               + (use.wholeItem && !qualified ? " AS " + syntax.quoteName(use.parts.get(0)) : ""));
     }
     return edits.render();

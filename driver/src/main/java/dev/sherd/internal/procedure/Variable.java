@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
+import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ final class Variable {
   boolean absent;
 
   boolean assigned;
+  boolean required;
 
   Variable(Column declared, Argument.Fetched value) {
     this.declared = declared;
@@ -59,23 +61,20 @@ final class Variable {
         .orElse(null);
   }
 
-  void set(Argument.Fetched given) {
+  void set(Argument.Fetched given) throws SQLException {
+    if (required && given.value() == null) {
+      throw SqlState.exception(
+          "The variable " + declared.name() + " is declared NOT NULL.", "22004", 0, null);
+    }
     value = given;
     assigned = true;
   }
 
   /** Makes a record take these columns. */
-  void become(List<String> labels, List<Argument.Fetched> values) {
+  void become(List<Column> columns, List<Argument.Fetched> values) {
     fields =
-        IntStream.range(0, labels.size())
-            .mapToObj(
-                i ->
-                    new Variable(
-                        Column.of(
-                            labels.get(i),
-                            Objects.requireNonNullElse(values.get(i).type(), ""),
-                            ""),
-                        values.get(i)))
+        IntStream.range(0, columns.size())
+            .mapToObj(i -> new Variable(columns.get(i), values.get(i)))
             .toList();
     absent = false;
   }

@@ -27,7 +27,9 @@ public record SessionCommands(Session session) {
 
   public void run(Tokens tokens) throws SQLException {
     SessionCommand command = SessionCommandParser.parse(tokens);
-    if (tokens.get(0).is("SET") || tokens.get(0).is("RESET")) {
+    // Where there are no variables, a SET has no expressions either.
+    if (tokens.get(0).word().matches("SET|RESET")
+        && tokens.syntax().has(Syntax.Feature.VARIABLES)) {
       UninterpretedDdl.requireNoListedName(tokens, session.view().namespaceWithoutSchemas());
     }
     try {

@@ -14,6 +14,8 @@ import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.InnerStatements;
+import dev.sherd.internal.exec.OtherRole;
+import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
@@ -34,6 +36,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -62,6 +65,8 @@ final class UpsertExecutor {
   /** The keys that the statement has written, where the backend lets it write each only once. */
   private final Set<List<Object>> affected = new HashSet<>();
 
+  private boolean mayMissRows;
+
   UpsertExecutor(
       WriteGateway gateway, InsertExecutor inserts, InsertPlan plan, WriteResultBuilder result) {
     this.gateway = gateway;
@@ -79,7 +84,12 @@ final class UpsertExecutor {
   long run(List<InsertPlan.Row> rows) throws SQLException {
     long count = 0;
     for (InsertPlan.Row row : rows) {
-      RowImage old = upsert.search() == null ? null : findConflict(plan.image(row));
+      RowImage old =
+          upsert.search() == null
+              ? null
+              : table.security() == null
+                  ? findConflict(plan.image(row))
+                  : findHiddenConflict(plan.image(row));
       if (old == null && upsert.search() != null) {
         count += insert(row);
       } else if (old != null && search().asUpdate() != null) {
@@ -96,6 +106,18 @@ final class UpsertExecutor {
 
   private Upsert.Search search() {
     return requireNonNull(upsert.search());
+  }
+
+  /** A unique key holds for the rows that a policy hides too. */
+  private @Nullable RowImage findHiddenConflict(RowImage row) throws SQLException {
+    return new OtherRole(execution)
+        .asOwnerOf(
+            table.name(),
+            () -> {
+              mayMissRows = RowPolicies.restrict(table, execution);
+              return Optional.ofNullable(findConflict(row));
+            })
+        .orElse(null);
   }
 
   /** The first row that conflicts, locked. REPLACE deletes all of them, and so finds none. */
@@ -206,6 +228,16 @@ final class UpsertExecutor {
             return count;
           });
     } catch (SQLException e) {
+      if (mayMissRows
+          && Failure.kindOf(e) == FailureKind.DUPLICATE_KEY
+          && (!execution.transactions().isOwnStatement()
+              || execution.freshness().hasBeenTriedOften())) {
+        throw SqlState.REFUSED.error(
+            "This upsert met a row of "
+                + table.name()
+                + " that its policies may hide from Sherd. Add the distribution columns to the unique key, or log in as the owner and SET ROLE.",
+            e);
+      }
       throw lostRace(e, image)
           ? new StaleCatalogException(
               "Another transaction inserted the same key into " + table.name() + " meanwhile.")

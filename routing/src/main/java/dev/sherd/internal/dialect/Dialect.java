@@ -200,6 +200,23 @@ public interface Dialect {
   /** An expression for what a column or a variable holds once it is assigned this operand. */
   String assigned(String operand, Column column);
 
+  /**
+   * A variable in an expression of stored code.
+   *
+   * @param function the word before the parentheses that it is in
+   * @param afterColumn with {@code beforeColumn}, whether it is compared with a table's column
+   * @param asNumber whether it is computed with, or compared with a number
+   */
+  record Operand(
+      @Nullable Object value,
+      String function,
+      boolean afterColumn,
+      boolean beforeColumn,
+      boolean asNumber) {}
+
+  /** A marker that acts as a variable declared like this column does, and not as a parameter. */
+  String asColumn(String marker, Column column, Operand operand) throws SQLException;
+
   /** A marker for a column's value that compares by the column's collation. */
   default String collated(String marker, Column column) {
     return column.collation().isEmpty() || column.collation().equals("default")

@@ -113,7 +113,37 @@ record FunctionInliner(Invocation call, Binding outer) {
     boolean recurs =
         body.calls().stream()
             .anyMatch(each -> each.name().endsWith(Syntax.lowerAscii(routine.name().name())));
-    return recurs ? null : body;
+    return recurs
+            || body.calls().stream().anyMatch(each -> aggregatesNoColumn(each, body))
+            || mixesCollations(body)
+        ? null
+        : body;
+  }
+
+  /** An argument's collation could override a column's, which a parameter's does not. */
+  private boolean mixesCollations(Binding body) {
+    return body.referencesIn(body.tokens().all()).stream()
+        .flatMap(name -> name.getValue().columns().stream())
+        .map(
+            column ->
+                column.source().table() == null
+                    ? null
+                    : column.source().table().find(column.name(), outer.syntax()))
+        .filter(column -> column != null && column.collation().endsWith("_bin"))
+        .anyMatch(
+            column ->
+                call.routine().passed().stream()
+                    .anyMatch(each -> each.type().matches(".* COLLATE \\w+_ci")));
+  }
+
+  /**
+   * With an outer column in place of its parameter, it would become the outer query's aggregate.
+   */
+  private boolean aggregatesNoColumn(Expr.Call aggregate, Binding body) {
+    List<Map.Entry<Expr, Reference>> names = body.referencesIn(aggregate.span());
+    return body.isAggregate(aggregate)
+        && (!names.isEmpty() || body.tokens().text(aggregate.span()).contains("$"))
+        && names.stream().allMatch(name -> name.getValue().isFree());
   }
 
   /** Null if the argument would mean something else inside the body, or each time it is used. */

@@ -29,6 +29,7 @@ import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -78,10 +79,13 @@ public final class RoutineCalls {
   /** Puts views, and functions that are one query, in their places. */
   static Binding inline(Binding given) throws SQLException {
     Binding binding = ViewInliner.inline(given);
+    if (binding.namespace().catalog().routineCall(binding.tokens()) >= 0) {
+      binding = CallsInResults.pin(binding);
+    }
     for (int round = 0;
         binding.namespace().catalog().routineCall(binding.tokens()) >= 0 && round < Limits.NESTING;
         round++) {
-      String inlined = new RoutineCalls(binding).inlineOne();
+      String inlined = new RoutineCalls(binding).inlineOutermost();
       if (inlined == null) {
         break;
       }
@@ -90,9 +94,14 @@ public final class RoutineCalls {
     return binding;
   }
 
-  private @Nullable String inlineOne() throws SQLException {
-    for (Expr.Call call : binding.calls()) {
-      Invocation invocation = resolve(call, false);
+  private @Nullable String inlineOutermost() throws SQLException {
+    Edits edits = new Edits(tokens);
+    int done = 0;
+    for (Expr.Call call :
+        binding.calls().stream()
+            .sorted(Comparator.comparingInt(each -> each.span().from()))
+            .toList()) {
+      Invocation invocation = call.span().from() < done ? null : resolve(call, false);
       From.Function from = inFrom(call);
       String query =
           invocation == null || seesOwnWrites(invocation.routine())
@@ -104,12 +113,11 @@ public final class RoutineCalls {
             from != null
                 && binding.isCorrelated(call.span())
                 && !tokens.get(call.span().from() - 1).is("LATERAL");
-        return new Edits(tokens)
-            .replace(call.span(), (lateral ? "LATERAL " : "") + query + alias(call, from))
-            .render();
+        edits.replace(call.span(), (lateral ? "LATERAL " : "") + query + alias(call, from));
+        done = call.span().to();
       }
     }
-    return null;
+    return edits.isEmpty() ? null : edits.render();
   }
 
   /** The plan that runs the first call by itself; null if there is no call. */
@@ -214,8 +222,15 @@ public final class RoutineCalls {
         binding.blocks().stream()
             .filter(block -> block.select() != null && block.select().span().contains(call.span()))
             .toList();
+    if (binding.statement() instanceof Query query
+        && query.paging().limits()
+        && (query.paging().limit() == null
+            || !tokens.text(query.paging().limit().span()).matches("[1-9]\\d*"))) {
+      return false;
+    }
     if (from != null) {
-      return around.size() == 1;
+      Expr where = around.size() == 1 ? requireNonNull(around.get(0).select()).where() : null;
+      return around.size() == 1 && (where == null || !binding.isSelfContained(where.span()));
     }
     List<Expr> values = new ArrayList<>();
     if (binding.statement() instanceof Insert insert) {
@@ -359,8 +374,14 @@ public final class RoutineCalls {
             .map(each -> Invocation.of(each, call, tokens))
             .filter(Objects::nonNull)
             .toList();
-    if (fitting.isEmpty() && binding.dialect().functionKind(call) != FunctionKind.UNKNOWN) {
-      return null;
+    if (!procedure
+        && name(call).size() == 1
+        && binding.dialect().functionKind(call) != FunctionKind.UNKNOWN) {
+      // PostgreSQL chooses by the arguments' types, and the others take their own function.
+      if (fitting.isEmpty() || !binding.dialect().has(Dialect.Trait.SCHEMAS)) {
+        return null;
+      }
+      throw refusal(call.name(), "without its schema the name may mean one of the backend's own");
     }
     if (fitting.size() != 1) {
       throw fitting.isEmpty()

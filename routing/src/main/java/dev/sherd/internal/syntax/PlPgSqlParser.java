@@ -176,6 +176,7 @@ final class PlPgSqlParser extends ProgramParser {
       in.expect(";");
       return alias;
     }
+    boolean required = in.accept("NOT", "NULL");
     if (in.sees("NOT")
         || in.sees("COLLATE")
         || in.sees("FOR")
@@ -184,7 +185,7 @@ final class PlPgSqlParser extends ProgramParser {
     }
     String initial = in.acceptAny(":=", "=", "DEFAULT") ? expression() : null;
     in.expect(";");
-    return new Declaration(name, type, initial);
+    return new Declaration(name, type, initial, required);
   }
 
   private String state() throws SQLException {
@@ -254,8 +255,24 @@ final class PlPgSqlParser extends ProgramParser {
     if (!in.accept("IN", "ARRAY")) {
       throw unsupported();
     }
-    Statement elements = new Statement("SELECT unnest(" + expression("LOOP") + ")", false);
-    return new Each(label, List.of(into), elements, loopBody());
+    String array = expression("LOOP");
+    Step missing =
+        new Raise(
+            List.of(
+                "RAISE null_value_not_allowed USING MESSAGE = 'FOREACH expression must not be null'"),
+            List.of());
+    return Block.of(
+        List.of(
+            // A call must not be made twice.
+            new If(
+                condition(array.contains("(") ? "false" : array + " IS NULL"),
+                List.of(missing),
+                List.of()),
+            new Each(
+                label,
+                List.of(into),
+                new Statement("SELECT unnest(" + array + ")", false),
+                loopBody())));
   }
 
   private Step jump(boolean again) throws SQLException {
@@ -335,20 +352,25 @@ final class PlPgSqlParser extends ProgramParser {
   private Step diagnostics() throws SQLException {
     in.acceptAny("CURRENT", "STACKED");
     in.expect("DIAGNOSTICS");
-    List<Step> steps = new ArrayList<>();
-    do {
-      List<String> target = target();
-      in.acceptAny("=", ":=");
-      String value =
-          switch (in.peek().word()) {
-            case "ROW_COUNT" -> "sherd_row_count";
-            case "RETURNED_SQLSTATE" -> "sqlstate";
-            case "MESSAGE_TEXT" -> "sqlerrm";
-            default -> throw unsupported();
-          };
-      in.next();
-      steps.add(new Assign(target, value));
-    } while (in.accept(","));
-    return Block.of(steps);
+    return diagnostics(
+        Map.of(
+            "ROW_COUNT", "sherd_row_count",
+            "RETURNED_SQLSTATE", "sqlstate",
+            "MESSAGE_TEXT", "sqlerrm",
+            "PG_EXCEPTION_DETAIL", "sherd_detail",
+            "PG_EXCEPTION_HINT", "sherd_hint",
+            "CONSTRAINT_NAME", "sherd_constraint"));
+  }
+
+  @Override
+  Program.Clash clash() throws SQLException {
+    if (!in.accept("#", "VARIABLE_CONFLICT")) {
+      return Program.Clash.ERROR;
+    }
+    return switch (in.next().word()) {
+      case "USE_COLUMN" -> Program.Clash.COLUMN;
+      case "USE_VARIABLE" -> Program.Clash.VARIABLE;
+      default -> Program.Clash.ERROR;
+    };
   }
 }

@@ -13,7 +13,14 @@ import org.jspecify.annotations.Nullable;
  * The body of a routine, a trigger or a DO block, as far as Sherd can run it. Expressions and SQL
  * stay text, for the backend to evaluate.
  */
-public record Program(Block body, List<String> statements) {
+public record Program(Block body, List<String> statements, Clash clash) {
+  /** Which is meant by a name that is both a column's and a variable's. */
+  public enum Clash {
+    COLUMN,
+    VARIABLE,
+    ERROR
+  }
+
   /** What a body is written in. */
   public enum Language {
     PLPGSQL,
@@ -39,19 +46,15 @@ public record Program(Block body, List<String> statements) {
     return language == Language.SQL ? parser.plainStatements() : parser.program();
   }
 
-  /** The program of a DO statement; null if Sherd cannot run it. */
-  public static @Nullable Program ofBlock(Tokens statement) {
-    try {
-      TokenReader in = new TokenReader(statement);
-      in.expect("DO");
-      skipLanguage(in);
-      String body = in.code();
-      skipLanguage(in);
-      in.expectEnd();
-      return of(Language.PLPGSQL, body, statement.syntax());
-    } catch (SQLException beyondThisParser) {
-      return null;
-    }
+  /** The program of a DO statement. It fails as {@link #of} does. */
+  public static Program ofBlock(Tokens statement) throws SQLException {
+    TokenReader in = new TokenReader(statement);
+    in.expect("DO");
+    skipLanguage(in);
+    String body = in.code();
+    skipLanguage(in);
+    in.expectEnd();
+    return of(Language.PLPGSQL, body, statement.syntax());
   }
 
   private static void skipLanguage(TokenReader in) throws SQLException {
@@ -77,7 +80,11 @@ public record Program(Block body, List<String> statements) {
   }
 
   /** A variable, with the expression that it starts as. */
-  public record Declaration(String name, String type, @Nullable String initial) {}
+  public record Declaration(String name, String type, @Nullable String initial, boolean required) {
+    Declaration(String name, String type, @Nullable String initial) {
+      this(name, type, initial, false);
+    }
+  }
 
   /**
    * What to do about errors.

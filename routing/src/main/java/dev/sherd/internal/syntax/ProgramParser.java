@@ -18,6 +18,7 @@ import dev.sherd.internal.syntax.Program.Step;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** What the parsers of the servers' procedural languages share. */
@@ -37,6 +38,9 @@ abstract class ProgramParser {
   /** Reads one statement, without its semicolon. */
   abstract Step step() throws SQLException;
 
+  /** Reads what may come before the body. */
+  abstract Program.Clash clash() throws SQLException;
+
   /** A query that tells whether the expression is true. */
   abstract String condition(String expression);
 
@@ -47,10 +51,12 @@ abstract class ProgramParser {
   abstract boolean isInto(int position);
 
   Program program() throws SQLException {
+    Program.Clash clash = clash();
     Step body = step();
     in.accept(";");
     in.expectEnd();
-    return new Program(body instanceof Block block ? block : Block.of(List.of(body)), statements);
+    return new Program(
+        body instanceof Block block ? block : Block.of(List.of(body)), statements, clash);
   }
 
   /** Reads the body of a function in SQL. */
@@ -68,7 +74,7 @@ abstract class ProgramParser {
               ? new ReturnQuery(statement)
               : new Run(statement, List.of(), false));
     }
-    return new Program(Block.of(steps), statements);
+    return new Program(Block.of(steps), statements, Program.Clash.COLUMN);
   }
 
   final List<Step> steps() throws SQLException {
@@ -196,6 +202,22 @@ abstract class ProgramParser {
   final String noted(String sql) {
     statements.add(sql);
     return sql;
+  }
+
+  /** Reads the list of a GET DIAGNOSTICS, given the variable that holds each item. */
+  final Step diagnostics(Map<String, String> items) throws SQLException {
+    List<Step> steps = new ArrayList<>();
+    do {
+      List<String> target = target();
+      in.acceptAny("=", ":=");
+      String value = items.get(in.peek().word());
+      if (value == null) {
+        throw unsupported();
+      }
+      in.next();
+      steps.add(new Program.Assign(target, value));
+    } while (in.accept(","));
+    return Block.of(steps);
   }
 
   /** The error for a statement that the language has, and Sherd does not run. */

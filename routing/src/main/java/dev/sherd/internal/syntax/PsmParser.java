@@ -31,13 +31,13 @@ import java.util.Set;
 
 /** Parses the compound statements of MariaDB and MySQL, and the body of a SQLite trigger. */
 final class PsmParser extends ProgramParser {
-  private static final Set<String> UNSUPPORTED =
-      Words.of("GET FOR PREPARE EXECUTE DEALLOCATE GOTO");
+  private static final Set<String> UNSUPPORTED = Words.of("FOR PREPARE EXECUTE DEALLOCATE GOTO");
   private static final Set<String> SETTINGS =
       Words.of("SESSION GLOBAL LOCAL TRANSACTION NAMES STATEMENT");
 
   private final Map<String, String> cursors = new HashMap<>();
   private final Map<String, String> conditions = new HashMap<>();
+  private int handlerDepth;
 
   PsmParser(TokenReader in) {
     super(in);
@@ -92,6 +92,7 @@ final class PsmParser extends ProgramParser {
       case "RETURN" -> new Return(expression());
       case "SIGNAL" -> signal();
       case "RESIGNAL" -> new Raise(List.of(), List.of());
+      case "GET" -> diagnostics();
       case "OPEN" -> open();
       case "FETCH" -> fetch();
       case "CLOSE" -> close();
@@ -188,7 +189,30 @@ final class PsmParser extends ProgramParser {
     do {
       handled.addAll(handled());
     } while (in.accept(","));
-    return new Handler(handled, action, List.of(step()));
+    handlerDepth++;
+    Step step = step();
+    handlerDepth--;
+    return new Handler(handled, action, List.of(step));
+  }
+
+  /** Only a handler's own error is known. */
+  private Step diagnostics() throws SQLException {
+    in.acceptAny("CURRENT", "STACKED");
+    if (handlerDepth == 0
+        || !in.accept("DIAGNOSTICS", "CONDITION")
+        || !in.next().text().equals("1")) {
+      throw unsupported();
+    }
+    return diagnostics(
+        Map.of(
+            "RETURNED_SQLSTATE", "sherd_state",
+            "MYSQL_ERRNO", "sherd_code + 0",
+            "MESSAGE_TEXT", "sherd_message"));
+  }
+
+  @Override
+  Program.Clash clash() {
+    return Program.Clash.VARIABLE;
   }
 
   private List<String> handled() throws SQLException {

@@ -29,7 +29,7 @@ record MySqlCode(Jdbc.Runner shard, Syntax syntax) implements StoredObjects {
 
   private static final String PARAMETERS =
       """
-      SELECT parameter_name, dtd_identifier, parameter_mode FROM information_schema.parameters
+      SELECT parameter_name, concat_ws(' COLLATE ', dtd_identifier, collation_name), parameter_mode FROM information_schema.parameters
       WHERE specific_schema = DATABASE() AND specific_name = ? AND routine_type = ? AND ordinal_position > 0 ORDER BY ordinal_position
       """;
 
@@ -82,7 +82,7 @@ record MySqlCode(Jdbc.Runner shard, Syntax syntax) implements StoredObjects {
                         false,
                         new Code(
                             Program.Language.PSM, row.getString(3), row.getString(4), List.of())),
-                "SELECT routine_name, coalesce(dtd_identifier, ''), coalesce(routine_definition, ''), CASE security_type WHEN 'DEFINER' THEN definer END"
+                "SELECT routine_name, concat_ws(' COLLATE ', dtd_identifier, collation_name), coalesce(routine_definition, ''), CASE security_type WHEN 'DEFINER' THEN definer END"
                     + " FROM information_schema.routines WHERE routine_schema = DATABASE() ORDER BY routine_name, routine_type"));
   }
 

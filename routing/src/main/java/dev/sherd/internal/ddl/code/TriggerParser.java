@@ -83,6 +83,12 @@ final class TriggerParser {
     if (eachRow && !(oldTable + newTable).isEmpty()) {
       throw SqlState.SYNTAX.error("It has transition tables, and fires for each row.");
     }
+    if (code.language() == Program.Language.PLPGSQL
+        && table.columns().stream()
+            .anyMatch(each -> each.computed() && columns.contains(each.name()))) {
+      throw SqlState.SYNTAX.error(
+          "It waits for a generated column, and not for those that it comes from.");
+    }
     if (timing != ForeignKey.Timing.IMMEDIATE && code.mayWrite(syntax)) {
       throw SqlState.SYNTAX.error("It can be deferred, and it writes.");
     }

@@ -92,7 +92,11 @@ public final class LayoutChangeSteps {
     // This stand-in is temporary. The final one needs the index names, which the old table still
     // holds.
     String temporary = temporaryName("new").quoted(syntax);
-    String like = context.ddl().createLike(temporary, physical);
+    // MySQL cannot copy the partitions that it has put in its shared tablespace.
+    String like =
+        context.definition(name).get(0).contains(" TABLESPACE = `")
+            ? "CREATE TABLE " + temporary + " AS SELECT * FROM " + physical + " WHERE 1 = 0"
+            : context.ddl().createLike(temporary, physical);
     addStandIn(
         like != null ? like : new TableDefinition(name, context).create(temporary, target, false),
         facts);

@@ -240,16 +240,20 @@ LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES W
 
   @Override
   public String assigned(String operand, Column column) {
-    return MySqlTypeName.of(column.type()).cast(operand);
+    String value = MySqlTypeName.of(column.type()).cast(operand);
+    return column.collation().isEmpty()
+        ? new MySqlVariables(settings.mariaDb()).collated(value, MySqlVariables.collation(column))
+        : value;
+  }
+
+  @Override
+  public String asColumn(String marker, Column column, Operand operand) throws SQLException {
+    return new MySqlVariables(settings.mariaDb()).asColumn(marker, column, operand);
   }
 
   @Override
   public String collated(String marker, Column column) {
-    String collation = column.collation();
-    return collation.isEmpty()
-        ? marker
-        : "(CONVERT(%s USING %s) COLLATE %s)"
-            .formatted(marker, collation.split("_", -1)[0], collation);
+    return new MySqlVariables(settings.mariaDb()).collated(marker, column.collation());
   }
 
   @Override

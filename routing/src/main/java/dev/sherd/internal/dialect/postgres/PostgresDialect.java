@@ -352,4 +352,11 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
       return false;
     }
   }
+
+  /** Out of a subquery, a collation no longer overrides the other operand's. */
+  @Override
+  public String asColumn(String marker, Column column, Operand operand) {
+    String collated = collated(marker, column);
+    return collated.equals(marker) ? marker : "(SELECT " + collated + ")";
+  }
 }

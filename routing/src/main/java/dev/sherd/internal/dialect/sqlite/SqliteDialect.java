@@ -288,4 +288,10 @@ public final class SqliteDialect implements Dialect {
     return firstWord.matches(
         "ATTACH|DELETE|DETACH|EXPLAIN|INSERT|REPLACE|SELECT|UPDATE|VALUES|WITH");
   }
+
+  /** A column on the left has its way. */
+  @Override
+  public String asColumn(String marker, Column column, Operand operand) {
+    return operand.afterColumn() ? marker : collated(marker, column);
+  }
 }
