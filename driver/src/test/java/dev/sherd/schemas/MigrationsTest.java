@@ -384,4 +384,25 @@ INSERT INTO pay_3 VALUES (4, 21, 1)
         .refusesWith("0A000", "ALTER TABLE pay ATTACH PARTITION pay_3 DEFAULT", "has rows");
     twin.script("DROP TABLE pay_1\nINSERT INTO pay VALUES (6, 12, 98)");
   }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void onlyLeavesOutATablesHeirs(Twin twin) throws SQLException {
+    twin.script(
+"""
+CREATE TABLE base (id serial, n int)
+CREATE TABLE heir (extra serial) INHERITS (base)
+INSERT INTO base (id, n) VALUES (1, 1), (2, 2)
+INSERT INTO heir (id, n, extra) VALUES (1, 3, 1), (2, 4, 2)
+CREATE VIEW own AS SELECT * FROM ONLY base
+UPDATE own SET n = n + 10 WHERE id = 1
+ALTER TABLE ONLY base ALTER n SET DEFAULT 7
+INSERT INTO heir (id, extra) VALUES (3, 3)
+""");
+    twin.query("SELECT * FROM own");
+    twin.execute("TRUNCATE ONLY base");
+    twin.query("SELECT * FROM base");
+    twin.execute("DROP TABLE base CASCADE");
+    twin.script("CREATE TABLE heir (id int PRIMARY KEY)\nINSERT INTO heir VALUES (1)");
+    twin.cluster().refusesWith("0A000", "CREATE TABLE late () INHERITS (heir)", "has rows");
+  }
 }

@@ -40,7 +40,7 @@ public record OtherRole(StatementContext execution) {
         .connection(0, Access.READ)
         .call(
             connection ->
-                Jdbc.first(
+                Jdbc.list(
                     connection,
                     row ->
                         row.getBoolean(2)
@@ -50,7 +50,10 @@ public record OtherRole(StatementContext execution) {
                                     "SET LOCAL SESSION AUTHORIZATION DEFAULT", row.getString(1)),
                                 List.of(row.getString(3), row.getString(4))),
                     SWITCH.replace("(ROLE", "(" + role),
-                    value));
+                    value))
+        .stream()
+        .findFirst()
+        .orElse(null);
   }
 
   /** As the table's owner, after a SET ROLE. It must be called in a transaction. */

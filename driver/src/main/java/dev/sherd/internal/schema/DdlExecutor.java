@@ -169,7 +169,11 @@ public final class DdlExecutor {
         .atomicity()
         .undoably(
             () -> {
-              SchemaChanger.of(session).change(() -> OtherTables.makeSingle(ddl, freshContext()));
+              try {
+                SchemaChanger.of(session).change(() -> OtherTables.makeSingle(ddl, freshContext()));
+              } catch (SQLException e) {
+                throw OtherTables.explain(e);
+              }
               return change.run();
             });
   }

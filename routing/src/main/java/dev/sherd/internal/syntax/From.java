@@ -22,6 +22,11 @@ public sealed interface From {
    */
   record Named(Span span, Span nameSpan, List<String> name, Alias alias, Span hints)
       implements From {
+    /** PostgreSQL's ONLY with a space after it, if that begins the name; or else empty. */
+    public String only() {
+      return nameSpan.to() - nameSpan.from() == 2 * name.size() ? "ONLY " : "";
+    }
+
     public String exposedName() {
       String given = alias.name();
       return given == null ? name.get(name.size() - 1) : given;

@@ -76,7 +76,10 @@ public final class AlterTable {
     actions.changedKeys.forEach(
         (action, key) ->
             skipped.addAll(key.byBackend() || table.hasStandIn() ? Set.of() : Set.of(action)));
-    List<String> trial = new ArrayList<>(statement(table.name().quoted(syntax), first, skipped));
+    boolean only = tokens.words(new Span(2, 5)).matches("( IF EXISTS)? ONLY .*");
+    List<String> trial =
+        new ArrayList<>(
+            statement((only ? "ONLY " : "") + table.name().quoted(syntax), first, skipped));
     trial.addAll(elements.commentStatements(table.name()));
     trial.addAll(restoreGuard());
     trial.addAll(actions.extraStatements);

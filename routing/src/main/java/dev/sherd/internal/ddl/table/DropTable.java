@@ -65,10 +65,27 @@ public final class DropTable {
         standIns,
         () -> {
           List<Entry> entries = new ArrayList<>();
+          dropped.addAll(partsOf(tables, context));
           dropped.forEach(entry -> entries.add(ObjectNames.vacate(entry, namespace.catalog())));
           entries.addAll(cascade ? cascaded(dropped, context) : List.of());
           return MaterializedView.forgetRows(entries, context).with(steps, List.of(), entries);
         });
+  }
+
+  /** The listed tables that the backend has dropped with these, as their partitions or heirs. */
+  private static List<Entry> partsOf(List<Table> dropped, DdlContext context) throws SQLException {
+    List<Entry> parts = new ArrayList<>();
+    if (context.has(Dialect.Trait.SCHEMAS) && !dropped.stream().allMatch(Table::hasStandIn)) {
+      for (Table table : context.catalog().tables()) {
+        if (!table.hasStandIn()
+            && !dropped.contains(table)
+            && context.namespace().describer().describe(table.name()) == null) {
+          parts.add(table);
+          parts.addAll(SequenceDdl.ownedBy(table, context));
+        }
+      }
+    }
+    return parts;
   }
 
   /** What a DROP SCHEMA with CASCADE takes from the catalog; nothing for any other statement. */
@@ -156,8 +173,9 @@ public final class DropTable {
   public static SchemaChange truncate(TokenReader in, DdlContext context) throws SQLException {
     in.accept("TABLE");
     List<Table> tables = new ArrayList<>();
+    Set<Table> alone = new HashSet<>();
     do {
-      in.accept("ONLY");
+      boolean only = in.accept("ONLY");
       List<String> name = in.qualifiedName();
       in.accept("*");
       Table table = context.namespace().table(name);
@@ -167,9 +185,9 @@ public final class DropTable {
                 String.join(".", name.stream().map(context.syntax()::quoteName).toList())));
       }
       tables.add(table);
+      alone.addAll(only ? List.of(table) : List.of());
     } while (in.accept(","));
-    boolean own =
-        !in.atEnd() || tables.size() > 1 || in.tokens().words(in.tokens().all()).contains(" ONLY");
+    boolean own = !in.atEnd() || tables.size() > 1 || !alone.isEmpty();
     boolean restart =
         in.sees("RESTART", "IDENTITY") || context.has(Dialect.Trait.TRUNCATE_RESTARTS_KEYS);
     List<Entry> sequences = new ArrayList<>();
@@ -192,7 +210,7 @@ public final class DropTable {
     boolean cascade = in.accept("CASCADE");
     in.accept("RESTRICT");
     in.expectEnd();
-    return truncate(withChildren(tables, cascade, context), restart, sequences, context);
+    return truncate(withChildren(tables, cascade, context), alone, restart, sequences, context);
   }
 
   /** The listed tables that a TRUNCATE empties. */
@@ -245,7 +263,11 @@ public final class DropTable {
   }
 
   private static SchemaChange truncate(
-      List<Table> tables, boolean restart, List<Entry> sequences, DdlContext context) {
+      List<Table> tables,
+      Set<Table> alone,
+      boolean restart,
+      List<Entry> sequences,
+      DdlContext context) {
     Syntax syntax = context.syntax();
     String suffix = tables.size() > 1 ? context.ddl().cascade() : "";
     List<String> trial = new ArrayList<>();
@@ -259,7 +281,10 @@ public final class DropTable {
             Step.onEachPhysical(
                 table, context.truncate(Step.physicalName(table, syntax)) + suffix));
       } else {
-        trial.add(context.truncate(table.name().quoted(syntax)) + keys + suffix);
+        trial.add(
+            context.truncate((alone.contains(table) ? "ONLY " : "") + table.name().quoted(syntax))
+                + keys
+                + suffix);
       }
       for (GlobalIndex index : table.globalIndexes()) {
         steps.add(Step.everywhere(context.truncate(index.entries(table).base().quoted(syntax))));

@@ -27,8 +27,11 @@ public final class OtherTables {
       Pattern.compile(
           ".*( (INHERITS|UNION|UNION =) \\([^)]*| (INHERIT|ATTACH PARTITION|PARTITION OF|WITH TABLE|CONVERT TABLE|[(,] LIKE))");
 
+  /** Fails with {@link #HAS_ROWS} if the table has any. */
   private static final String WITHOUT_ROWS =
-      "BEGIN LOCK TABLE %1$s; IF EXISTS (SELECT FROM %1$s) THEN RAISE feature_not_supported USING MESSAGE = %2$s; END IF; END";
+      "BEGIN LOCK TABLE %1$s; IF EXISTS (SELECT FROM %1$s) THEN RAISE SQLSTATE '%2$s'; END IF; END";
+
+  private static final String HAS_ROWS = "0A0S1";
 
   private OtherTables() {}
 
@@ -91,12 +94,7 @@ public final class OtherTables {
                 table,
                 "DO "
                     + syntax.quoteString(
-                        WITHOUT_ROWS.formatted(
-                            table.base().quoted(syntax),
-                            syntax.quoteString(
-                                "The backend's own partitioning and inheritance cannot use "
-                                    + table.name()
-                                    + ", which is distributed and has rows. Create it as SINGLE.")))));
+                        WITHOUT_ROWS.formatted(table.base().quoted(syntax), HAS_ROWS))));
         steps.addAll(DropTable.steps(table, "", context));
         Table described = context.describe(table.name());
         entries.add(
@@ -111,6 +109,14 @@ public final class OtherTables {
     return trial.isEmpty()
         ? SchemaChange.NOTHING
         : new SchemaChange(trial, List.of(), () -> new SchemaChange.Effects(steps, entries));
+  }
+
+  /** The error to give for one that {@link #makeSingle} has met. */
+  public static SQLException explain(SQLException error) {
+    return HAS_ROWS.equals(error.getSQLState())
+        ? SqlState.REFUSED.error(
+            "The backend's own partitioning and inheritance cannot use a distributed table that has rows. Create it as SINGLE.")
+        : error;
   }
 
   private static void requireAlone(@Nullable Table table, boolean isNew, DdlContext context)

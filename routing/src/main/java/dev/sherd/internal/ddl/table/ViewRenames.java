@@ -50,7 +50,7 @@ final class ViewRenames {
             From.Named node = (From.Named) use.node();
             String alias =
                 node.alias().span().isEmpty() ? " AS " + syntax.quoteName(node.exposedName()) : "";
-            edits.replace(node.nameSpan(), name.quoted(syntax) + alias);
+            edits.replace(node.nameSpan(), node.only() + name.quoted(syntax) + alias);
           }
           PhysicalText.dropSchemaQualifiers(view, edits, uses::contains);
           return true;

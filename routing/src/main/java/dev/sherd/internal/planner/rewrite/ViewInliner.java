@@ -90,7 +90,8 @@ public final class ViewInliner {
       binding.blocks().forEach(block -> StarExpander.expand(block, binding, edits));
       for (Source source : binding.sources()) {
         if (source.table() != null && source.node() instanceof From.Named named) {
-          edits.replace(named.nameSpan(), source.table().name().quoted(binding.syntax()));
+          edits.replace(
+              named.nameSpan(), named.only() + source.table().name().quoted(binding.syntax()));
         }
       }
     }

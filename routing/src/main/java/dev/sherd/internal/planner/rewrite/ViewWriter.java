@@ -164,7 +164,7 @@ public final class ViewWriter {
       rename(insert.assignments());
     } else {
       Change change = (Change) write.statement();
-      edits.replace(target.node().span(), name);
+      edits.replace(target.node().span(), ((From.Named) base.node()).only() + name);
       change.deleteTargets().forEach(each -> edits.replace(each.span(), qualifier()));
       rename(change.assignments());
       filter(change, condition);
