@@ -194,9 +194,11 @@ class DistributionTest {
     cluster
         .sherd()
         .script(
-            "CREATE TABLE spread (a bigint PRIMARY KEY)\n"
-                + "CREATE TABLE lone (a bigint) DISTRIBUTED BY SINGLE\n"
-                + "[postgresql] CREATE FUNCTION spread_gone() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN DELETE FROM spread; RETURN NULL; END'");
+"""
+CREATE TABLE spread (a bigint PRIMARY KEY)
+CREATE TABLE lone (a bigint) DISTRIBUTED BY SINGLE
+[postgresql] CREATE FUNCTION spread_gone() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN DELETE FROM spread; RETURN NULL; END'
+""");
     for (String sql :
         Sql.lines(
             cluster.backend(),

@@ -58,7 +58,6 @@ class RefusalsTest {
         CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a + 1) STORED) DISTRIBUTED BY HASH(b) => generated column
         CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a + 1) STORED) DISTRIBUTED BY HASH(a) PARTITION BY VALUE(b) => generated column
         CREATE TABLE late (id int) DISTRIBUTED BY HASH(id) => early
-        CREATE VIEW late AS SELECT * FROM hashed => early
         ALTER CLUSTER REBALANCE => sherd.admin
         ALTER TABLE hashed DROP COLUMN id => new table
         ALTER TABLE sliced DROP COLUMN p => new table

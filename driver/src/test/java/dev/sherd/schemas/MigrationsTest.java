@@ -405,4 +405,46 @@ INSERT INTO heir (id, extra) VALUES (3, 3)
     twin.script("CREATE TABLE heir (id int PRIMARY KEY)\nINSERT INTO heir VALUES (1)");
     twin.cluster().refusesWith("0A000", "CREATE TABLE late () INHERITS (heir)", "has rows");
   }
+
+  @OnEachBackend
+  void aViewMayBeFinishedBeforeOneThatItReads(Twin twin) throws SQLException {
+    twin.script(
+"""
+CREATE TABLE t (id int PRIMARY KEY)
+INSERT INTO t VALUES (1), (2), (3), (4)
+CREATE VIEW low AS SELECT 1 AS id
+CREATE VIEW middle AS SELECT id FROM low WHERE id > 1
+CREATE VIEW high AS SELECT count(*) AS n FROM middle
+[sqlite mariadb mysql] DROP VIEW low
+[sqlite mariadb mysql] CREATE VIEW low AS SELECT id FROM t
+[postgresql] CREATE OR REPLACE VIEW low AS SELECT id FROM t
+""");
+    twin.query("SELECT * FROM high");
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void sqliteSequenceMovesSherdsCounters(Twin twin) throws SQLException {
+    twin.execute("CREATE TABLE t (id INTEGER PRIMARY KEY AUTOINCREMENT, n int)");
+    for (Client client : List.of(twin.sherd(), twin.plain())) {
+      client.script(
+          """
+          BEGIN TRANSACTION
+          INSERT INTO t VALUES(2,0)
+          DELETE FROM sqlite_sequence
+          INSERT INTO sqlite_sequence VALUES('t',40)
+          COMMIT
+          INSERT INTO t (n) VALUES (1), (2)
+          """);
+    }
+    twin.query("SELECT * FROM t");
+    for (Client client : List.of(twin.sherd(), twin.plain())) {
+      client.script(
+          """
+          DELETE FROM t WHERE n > 0
+          DELETE FROM sqlite_sequence WHERE name = 't'
+          INSERT INTO t (n) VALUES (3)
+          """);
+    }
+    twin.query("SELECT * FROM t");
+  }
 }

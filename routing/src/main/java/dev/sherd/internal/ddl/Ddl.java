@@ -24,6 +24,7 @@ import dev.sherd.internal.ddl.table.IndexDdl;
 import dev.sherd.internal.ddl.table.MaterializedView;
 import dev.sherd.internal.ddl.table.ObjectNames;
 import dev.sherd.internal.ddl.table.SequenceDdl;
+import dev.sherd.internal.ddl.table.SqliteSequence;
 import dev.sherd.internal.ddl.table.ViewDdl;
 import dev.sherd.internal.planner.FirstShardChecks;
 import dev.sherd.internal.planner.Planner;
@@ -60,7 +61,7 @@ public final class Ddl {
   private Ddl() {}
 
   public static boolean handles(Tokens tokens) {
-    return VERBS.contains(tokens.get(0).word());
+    return VERBS.contains(tokens.get(0).word()) || SqliteSequence.isWrittenBy(tokens);
   }
 
   /** Whether the statement creates a temporary object, which the catalog does not record. */
@@ -73,6 +74,9 @@ public final class Ddl {
   public static SchemaChange plan(Tokens tokens, DdlContext context) throws SQLException {
     if (tokens.text().indexOf('\0') >= 0) {
       throw SqlState.SYNTAX.error("The statement holds a NUL character.");
+    }
+    if (SqliteSequence.isWrittenBy(tokens)) {
+      return completed(tokens, SqliteSequence.write(tokens, context), context);
     }
     TokenReader in = new TokenReader(tokens);
     String verb = in.next().word();

@@ -5,19 +5,15 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.StoredObjects.TriggerText;
-import dev.sherd.internal.ddl.change.StoredObjects.ViewText;
+import dev.sherd.internal.ddl.code.DependentViews;
 import dev.sherd.internal.ddl.code.Routines;
 import dev.sherd.internal.ddl.code.Triggers;
-import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,10 +23,7 @@ final class AttachedCode {
   private final Syntax syntax;
   private final List<TriggerText> all;
   private final List<TriggerText> own;
-  private final List<ViewText> views = new ArrayList<>();
-
-  /** The table and the views that lead to it, in lower case. */
-  private final Set<String> names = new HashSet<>();
+  private final DependentViews views;
 
   /**
    * Reads them.
@@ -42,28 +35,12 @@ final class AttachedCode {
     this.syntax = context.syntax();
     this.all = context.code().triggers();
     this.own = Triggers.of(table, all, context);
-    names.add(Syntax.lowerAscii(table.name()));
-    List<ViewText> left = new ArrayList<>(context.code().views());
-    for (int i = 0; i < left.size(); i++) {
-      if (StoredCode.namesTable(context.namespace().lex(left.get(i).view().query()), names)) {
-        names.add(Syntax.lowerAscii(left.get(i).view().name().name()));
-        views.add(left.remove(i));
-        i = -1;
-      }
-    }
+    this.views = new DependentViews(table, context);
   }
 
   /** What would still run on shard 0 and read the table, and so stands in the way; or null. */
   @Nullable String obstacle() throws SQLException {
-    for (String name : names) {
-      for (String what : context.objectsMentioning(name)) {
-        if (!what.startsWith("The view ")
-            && own.stream().noneMatch(each -> what.equals("The trigger " + each.name()))) {
-          return "t" + what.substring(1) + " names " + name;
-        }
-      }
-    }
-    return null;
+    return views.obstacle(own);
   }
 
   /** The catalog's entries once the table is distributed. It refuses code that Sherd cannot run. */
@@ -74,14 +51,7 @@ final class AttachedCode {
                 distributed
                     .withTriggers(Triggers.parse(own, distributed, context))
                     .withSecurity(context.code().rowSecurity().get(distributed.name()))));
-    for (ViewText text : views) {
-      Entry.View view = text.view();
-      if (!(context.catalog().entry(view.name()) instanceof Entry.View)) {
-        entries.add(
-            new Entry.View(
-                view.name(), view.columns(), Planner.viewQuery(view.query(), context.namespace())));
-      }
-    }
+    entries.addAll(views.entries());
     entries.addAll(Routines.changed(context.catalog().with(entries), context));
     return entries;
   }
@@ -95,7 +65,7 @@ final class AttachedCode {
   List<String> detach() {
     return Stream.concat(
             all.stream().filter(each -> followsRenames()).map(each -> drop(each, each.table())),
-            views.stream().flatMap(each -> each.detach().stream()))
+            views.all().stream().flatMap(each -> each.detach().stream()))
         .toList();
   }
 
@@ -118,13 +88,13 @@ final class AttachedCode {
       Collections.reverse(triggers);
     }
     return Stream.concat(
-            views.stream().flatMap(each -> each.attach().stream()),
+            views.all().stream().flatMap(each -> each.attach().stream()),
             triggers.stream().flatMap(each -> each.statements().stream()))
         .toList();
   }
 
   /** Whether dropping the table would drop views too. */
   boolean hasBoundViews() {
-    return context.has(Dialect.Trait.VIEWS_FOLLOW_RENAMES) && !views.isEmpty();
+    return context.has(Dialect.Trait.VIEWS_FOLLOW_RENAMES) && !views.all().isEmpty();
   }
 }

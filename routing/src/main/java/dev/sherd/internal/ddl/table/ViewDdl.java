@@ -5,12 +5,14 @@ import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
+import dev.sherd.internal.ddl.code.DependentViews;
 import dev.sherd.internal.planner.Planner;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -62,16 +64,29 @@ public final class ViewDdl {
     if (materialized) {
       return MaterializedView.create(name, columns, options, query.text(), context);
     }
-    for (String reader :
-        old instanceof Entry.View ? List.<String>of() : context.objectsMentioning(name.name())) {
-      if (!reader.endsWith(" " + name.name())) {
-        throw SqlState.REFUSED.error(
-            reader + " names " + name + " and would see no rows in it. Drop it first.");
-      }
+    // A dump creates placeholders first, and may finish a view before one that it reads.
+    DependentViews readers =
+        old instanceof Entry.View || context.objectsMentioning(name.name()).isEmpty()
+            ? null
+            : new DependentViews(name, context);
+    String obstacle = readers == null ? null : readers.obstacle(List.of());
+    if (obstacle != null) {
+      throw SqlState.REFUSED.error(
+          name
+              + " cannot read distributed tables, since "
+              + obstacle
+              + " and would see no rows in it. Drop that first.");
     }
     Entry view =
         new Entry.View(name, columns, Planner.viewQuery(query.text(), context.namespace()));
-    return SchemaChange.afterTrial(tokens.text(), List.of(), List.of(view));
+    return new SchemaChange(
+        List.of(tokens.text()),
+        List.of(),
+        () -> {
+          List<Entry> entries = new ArrayList<>(List.of(view));
+          entries.addAll(readers == null ? List.of() : readers.entries());
+          return new SchemaChange.Effects(List.of(), entries);
+        });
   }
 
   /** Null unless it changes only what shard 0 keeps: the owner or the options. */
