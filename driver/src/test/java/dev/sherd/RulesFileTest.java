@@ -45,6 +45,41 @@ class RulesFileTest {
   }
 
   @OnEachBackend
+  void oneRuleServesEveryTableWithAColumn(Twin twin) throws Exception {
+    twin.cluster()
+        .with(
+            "sherd.rules",
+            write(
+                """
+                ALTER TABLES WITH COLUMN Tenant_Id DISTRIBUTED BY HASH(tenant_id);
+                ALTER TABLES WITH COLUMN region DISTRIBUTED BY BROADCAST;
+                ALTER TABLE plans DISTRIBUTED BY SINGLE;
+                ALTER TABLE events PARTITION BY VALUE(day);
+                """));
+    twin.script(
+        """
+        CREATE TABLE orders (id int PRIMARY KEY, region int, tenant_id int NOT NULL)
+        CREATE TABLE items (id int PRIMARY KEY, order_id int, tenant_id int NOT NULL)
+        CREATE TABLE plans (id int PRIMARY KEY, tenant_id int)
+        CREATE TABLE events (tenant_id int, day int)
+        CREATE TABLE late (id int PRIMARY KEY)
+        ALTER TABLE late ADD COLUMN tenant_id int
+        INSERT INTO orders VALUES (1, 0, 7), (2, 0, 8)
+        INSERT INTO items VALUES (1, 1, 7), (2, 1, 7), (3, 2, 8)
+        CREATE TABLE copied AS SELECT id, tenant_id FROM items
+        """);
+    Client reopened = twin.cluster().connectAsAnotherJvm();
+    assertThat(reopened.ddl("events")).containsPattern("HASH\\(.?tenant_id.*\\sPARTITION BY");
+    assertThat(reopened.ddl("copied")).containsPattern("HASH\\(.?tenant_id");
+    assertThat(reopened.ddl("plans")).endsWith("SINGLE");
+    assertThat(reopened.ddl("late")).containsPattern("HASH\\(.?id");
+    String join =
+        "SELECT i.id FROM orders o JOIN items i ON i.order_id = o.id WHERE o.tenant_id = 7 AND i.tenant_id = 7";
+    twin.query(join);
+    assertThat(reopened.route(join).shards()).containsExactly(twin.cluster().shardOf(7));
+  }
+
+  @OnEachBackend
   void rulesOnTheClassPathSetAKeysKind(Cluster cluster) throws SQLException {
     Client sherd =
         cluster.with("sherd.rules", "classpath:dev/sherd/bit-reversed-rules.sql").sherd();

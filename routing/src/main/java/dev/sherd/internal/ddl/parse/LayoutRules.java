@@ -18,19 +18,23 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The layouts that a rules file gives to tables which are created with plain DDL. Immutable. */
 public final class LayoutRules {
-  public static final LayoutRules NONE = new LayoutRules(List.of());
+  public static final LayoutRules NONE = new LayoutRules(List.of(), List.of());
 
   /** One file serves every backend, so it takes every kind of quotes. */
   private static final Syntax SYNTAX =
       new Syntax(Syntax.Feature.BACKTICK_NAMES, Syntax.Feature.BRACKET_NAMES);
 
   private final List<Rule> rules;
+
+  /** Those for every table with a column, whose name stands in the place of the table's. */
+  private final List<Rule> byColumn;
 
   public record Rule(List<String> table, String position, Layout layout, List<KeyRule> keys) {}
 
@@ -50,20 +54,28 @@ public final class LayoutRules {
     }
   }
 
-  private LayoutRules(List<Rule> rules) {
+  private LayoutRules(List<Rule> rules, List<Rule> byColumn) {
     this.rules = rules;
+    this.byColumn = byColumn;
   }
 
   public static LayoutRules parse(String text, String location) throws SQLException {
-    Map<String, Rule> rules = new LinkedHashMap<>();
+    Map<String, Rule> ofTables = new LinkedHashMap<>();
+    Map<String, Rule> ofColumns = new LinkedHashMap<>();
     // A lone carriage return would not end a comment, and rules pasted from a page hold no-break
     // spaces.
     String plain = text.lines().collect(Collectors.joining("\n")).replace('\u00a0', ' ');
     try {
       for (Tokens statement : Tokens.of(plain, SYNTAX).statements()) {
         TokenReader in = new TokenReader(statement);
-        in.expect("ALTER", "TABLE");
-        List<String> table = in.qualifiedName();
+        boolean many = in.accept("ALTER", "TABLES");
+        if (many) {
+          in.expect("WITH", "COLUMN");
+        } else {
+          in.expect("ALTER", "TABLE");
+        }
+        Map<String, Rule> rules = many ? ofColumns : ofTables;
+        List<String> table = many ? List.of(in.name()) : in.qualifiedName();
         String key = String.join(".", table).toLowerCase(Locale.ROOT);
         rules.put(
             key,
@@ -76,7 +88,7 @@ public final class LayoutRules {
       throw SqlState.exception(
           "In the rules file " + location + ": " + e.getMessage(), e.getSQLState(), 0, e);
     }
-    return new LayoutRules(List.copyOf(rules.values()));
+    return new LayoutRules(List.copyOf(ofTables.values()), List.copyOf(ofColumns.values()));
   }
 
   private static Rule read(TokenReader in, Rule before) throws SQLException {
@@ -85,7 +97,7 @@ public final class LayoutRules {
     do {
       if (Layout.startsAt(in)) {
         layout = layout.read(in);
-      } else if (in.sees("ALTER") && !in.peek(1).is("TABLE")) {
+      } else if (in.sees("ALTER") && !in.peek(1).word().matches("TABLES?")) {
         keys.add(keyRule(in));
       } else {
         throw in.unexpected(
@@ -121,6 +133,44 @@ public final class LayoutRules {
                     || rule.table.get(rule.table.size() - 2).equalsIgnoreCase(name.schema()))
         .max(Comparator.comparingInt(rule -> rule.table.size()))
         .orElse(null);
+  }
+
+  /**
+   * The rule for a table that is being created with these columns. The first rule for one of them
+   * gives what the table's own leaves open.
+   */
+  public @Nullable Rule forNewTable(ObjectName name, List<String> columns) {
+    Predicate<String> exists = wanted -> columns.stream().anyMatch(wanted::equalsIgnoreCase);
+    Rule own = forTable(name);
+    Rule shared =
+        byColumn.stream().filter(rule -> exists.test(rule.table.get(0))).findFirst().orElse(null);
+    if (shared == null) {
+      return own;
+    }
+    List<KeyRule> keys = new ArrayList<>(own == null ? List.of() : own.keys);
+    for (KeyRule key : shared.keys) {
+      if (exists.test(key.column)
+          && keys.stream().noneMatch(each -> each.column.equalsIgnoreCase(key.column))) {
+        keys.add(key);
+      }
+    }
+    Layout layout = own == null ? Layout.NONE : own.layout;
+    return new Rule(
+        List.of(name.name()),
+        shared.position,
+        layout.distribution() != null
+            ? layout
+            : new Layout(
+                shared.layout.distribution(),
+                layout.partitioning() != null
+                    ? layout.partitioning()
+                    : shared.layout.partitioning()),
+        keys);
+  }
+
+  /** Whether a new table of this name has a rule, or could get one by its columns. */
+  public boolean mayCover(ObjectName table) {
+    return covers(table) || !byColumn.isEmpty();
   }
 
   public boolean covers(ObjectName table) {

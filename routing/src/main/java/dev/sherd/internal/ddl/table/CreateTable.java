@@ -205,7 +205,14 @@ public final class CreateTable {
   }
 
   private void applyRules() throws SQLException {
-    LayoutRules.Rule rule = context.rules().forTable(name);
+    LayoutRules.Rule rule =
+        context
+            .rules()
+            .forNewTable(
+                name,
+                staysOnFirstShard()
+                    ? List.of()
+                    : elements.columns.stream().map(column -> column.name).toList());
     layout = layout.isEmpty() && rule != null ? rule.layout() : layout;
     List<String> key = primaryKey();
     for (ColumnDefinition column : elements.columns) {
@@ -260,12 +267,8 @@ public final class CreateTable {
     Distribution distribution = layout.distribution();
     if (distribution == null) {
       List<String> key = primaryKey();
-      boolean largeObjects =
-          elements.columns.stream()
-              .anyMatch(
-                  column -> context.ddl().isLargeObject(tokens.get(column.span.from() + 1).text()));
       distribution =
-          !nativeLayout && !largeObjects && context.hashesByDefault()
+          !staysOnFirstShard() && context.hashesByDefault()
               ? Distribution.hash(key.isEmpty() ? List.of(Column.AUTO_ID) : key)
               : Distribution.SINGLE;
     }
@@ -288,6 +291,14 @@ public final class CreateTable {
         List.of(),
         List.of(),
         comment);
+  }
+
+  /** Whether it has something that works within one database only. */
+  private boolean staysOnFirstShard() {
+    return nativeLayout
+        || elements.columns.stream()
+            .anyMatch(
+                column -> context.ddl().isLargeObject(tokens.get(column.span.from() + 1).text()));
   }
 
   private void requireNoStoredReader() throws SQLException {

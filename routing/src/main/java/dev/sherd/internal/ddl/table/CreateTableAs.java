@@ -120,7 +120,7 @@ public record CreateTableAs(
         && Planner.listedName(context.namespace().lex(query), context.namespace()) == null
         && (temporary
             || created == null
-            || (!context.hashesByDefault() && context.rules().forTable(created) == null));
+            || (!context.hashesByDefault() && !context.rules().mayCover(created)));
   }
 
   public boolean hasNothingToDo(DdlContext context) throws SQLException {
