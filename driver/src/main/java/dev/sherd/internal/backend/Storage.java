@@ -174,4 +174,9 @@ public interface Storage {
   default List<String> relatives(Connection connection, ObjectName table) throws SQLException {
     return List.of();
   }
+
+  /** Takes from a new scratch table what could reject a row. Returns whether it had any of that. */
+  default boolean relaxScratch(Connection connection, String name) throws SQLException {
+    return false;
+  }
 }

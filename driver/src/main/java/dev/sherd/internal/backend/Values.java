@@ -34,6 +34,11 @@ public interface Values {
   /** What it reads goes back through {@link #bind} as the same value of the same type. */
   Reader<Argument.Fetched> reader(ResultSetMetaData columns, int column) throws SQLException;
 
+  /** The same, where the result itself can tell the column's type more cheaply. */
+  default Reader<Argument.Fetched> reader(ResultSet rows, int column) throws SQLException {
+    return reader(rows.getMetaData(), column);
+  }
+
   /** Binds a fetched value to the {@code ?} of the dialect's placeholder for it. */
   void bind(PreparedStatement statement, int index, Argument.Fetched value) throws SQLException;
 

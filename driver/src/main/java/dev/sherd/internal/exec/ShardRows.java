@@ -101,7 +101,7 @@ public final class ShardRows implements Rows {
       readers = new ArrayList<>();
       ResultSetMetaData columns = rows.getMetaData();
       for (int each = 1; each <= columns.getColumnCount(); each++) {
-        readers.add(executor.values().reader(columns, each));
+        readers.add(executor.values().reader(rows, each));
       }
     }
     return readers.get(column - 1).read(rows);

@@ -6,6 +6,7 @@ import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
@@ -21,9 +22,11 @@ import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.transaction.Access;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -83,6 +86,15 @@ public final class ScratchSpace implements AutoCloseable {
     String name = "sherd_scratch_" + NUMBERS.incrementAndGet();
     connection.run(physical -> storage.createScratch(physical, name, columns, empty));
     tables.add(name);
+    // Asking reads the backend's catalog, and the same query always gets the same answer.
+    SqlWork<Boolean> relax =
+        () -> connection.call(physical -> storage.relaxScratch(physical, name));
+    if (execution.backend().isRemote()
+        && execution
+            .schema()
+            .analysis(Boolean.class, List.of("scratch", empty.sql()), relax::run)) {
+      relax.run();
+    }
     return name;
   }
 
@@ -151,10 +163,12 @@ public final class ScratchSpace implements AutoCloseable {
 
   private static final class Relabelled extends ForwardingRows {
 
+    private final ShardRows inner;
     private final List<ColumnInfo> described;
 
-    Relabelled(Rows inner, List<ColumnInfo> described) {
+    Relabelled(ShardRows inner, List<ColumnInfo> described) {
       super(inner);
+      this.inner = inner;
       this.described = described;
     }
 
@@ -163,8 +177,24 @@ public final class ScratchSpace implements AutoCloseable {
       ResultSetMetaData live = current.metaData();
       return new ColumnsMetaData(
           described.size(),
-          column -> described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)),
+          column ->
+              isAsDescribed(column)
+                  ? described.get(column - 1)
+                  : described.get(column - 1).withTypeOf(ColumnInfo.read(live, column)),
           ColumnsMetaData.of(described));
+    }
+
+    /** For a type's name, pgjdbc would look each new scratch table up in the server's catalog. */
+    private boolean isAsDescribed(int column) throws SQLException {
+      ResultSetMetaData live = inner.physical().getMetaData();
+      ColumnInfo known = described.get(column - 1);
+      return known.type() != Types.OTHER
+          && known.type() != Types.ARRAY
+          && known.type() == live.getColumnType(column)
+          && known.precision() == live.getPrecision(column)
+          && known.scale() == live.getScale(column)
+          && known.signed() == live.isSigned(column)
+          && Objects.equals(known.className(), live.getColumnClassName(column));
     }
   }
 }

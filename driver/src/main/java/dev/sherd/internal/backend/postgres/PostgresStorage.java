@@ -413,12 +413,18 @@ SELECT relname FROM pg_class WHERE oid IN (TABLE up UNION TABLE down EXCEPT TABL
       Parameters.bind(create, empty.arguments(), values);
       create.execute();
     }
-    // A domain may forbid the NULL that an outer join gives, and may be built on another.
+  }
+
+  /** A domain may forbid the NULL that an outer join gives, and may be built on another. */
+  @Override
+  public boolean relaxScratch(Connection connection, String name) throws SQLException {
     List<String> changes = domainChanges(connection, name);
+    boolean any = !changes.isEmpty();
     while (!changes.isEmpty()) {
       Jdbc.execute(connection, "ALTER TABLE " + name + " " + String.join(", ", changes));
       changes = domainChanges(connection, name);
     }
+    return any;
   }
 
   private static List<String> domainChanges(Connection connection, String table)

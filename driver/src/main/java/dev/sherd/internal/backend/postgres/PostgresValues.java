@@ -24,6 +24,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.jdbc.PgResultSet;
 
 /** PostgreSQL's values, which travel as text with a type name that a cast accepts. */
 final class PostgresValues implements Values {
@@ -88,7 +90,18 @@ final class PostgresValues implements Values {
   @Override
   public Reader<Argument.Fetched> reader(ResultSetMetaData columns, int column)
       throws SQLException {
-    String type = typeName(columns.getColumnTypeName(column));
+    return reader(typeName(columns.getColumnTypeName(column)), column);
+  }
+
+  /** The metadata would ask the server's catalog whether the column is a SERIAL. */
+  @Override
+  public Reader<Argument.Fetched> reader(ResultSet rows, int column) throws SQLException {
+    PgResultSet own = rows.unwrap(PgResultSet.class);
+    BaseConnection connection = own.getStatement().getConnection().unwrap(BaseConnection.class);
+    return reader(typeName(connection.getTypeInfo().getPGType(own.getColumnOID(column))), column);
+  }
+
+  private static Reader<Argument.Fetched> reader(String type, int column) {
     Reader<@Nullable String> text = PostgresTexts.reader(type, column);
     return row -> new Argument.Fetched(text.read(row), type);
   }

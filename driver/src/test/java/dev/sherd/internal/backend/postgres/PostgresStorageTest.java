@@ -258,6 +258,8 @@ class PostgresStorageTest {
             scratch.setAutoCommit(false);
             storage.createScratch(
                 scratch, "s1", List.of(), ShardSql.of(0, "SELECT a, j, ? AS n FROM t LIMIT 0", 5L));
+            assertThat(storage.relaxScratch(scratch, "s1")).isTrue();
+            assertThat(storage.relaxScratch(scratch, "s1")).isFalse();
             Jdbc.execute(scratch, "INSERT INTO s1 VALUES (NULL, NULL, NULL)");
             storage.indexScratch(scratch, "s1", List.of("j", "n"));
             Table table = storage.describe(scratch, T.sibling("s1"));
