@@ -57,12 +57,24 @@ final class PostgresServer extends Server {
     }
   }
 
+  /** Each database is a copy of the template's files. */
+  @Override
+  void shrink(Path program) throws Exception {
+    run(
+        singleUser(program, "template1"),
+        "DELETE FROM pg_description\nTRUNCATE information_schema.sql_features\nVACUUM FULL\n");
+  }
+
+  private List<String> singleUser(Path program, String database) {
+    List<String> single = command(program, "-F", database);
+    single.add(single.indexOf("-D"), "--single");
+    return single;
+  }
+
   @Override
   void addUser(Path program) throws Exception {
-    List<String> single = command(program, "-F", adminDatabase());
-    single.add(single.indexOf("-D"), "--single");
     run(
-        single,
+        singleUser(program, adminDatabase()),
         "ALTER ROLE %s PASSWORD '%s'\nCREATE ROLE %s LOGIN PASSWORD '%2$s'\n"
             .formatted(ADMIN, PASSWORD, USER));
   }
@@ -82,6 +94,8 @@ final class PostgresServer extends Server {
         "--max_wal_size=128MB",
         "--autovacuum=off",
         "--jit=off",
+        "--update_process_title=off",
+        "--log_checkpoints=off",
         "--shared_preload_libraries=plpgsql",
         "--max_connections=300",
         "--max_prepared_transactions=" + preparedTransactions);

@@ -58,6 +58,9 @@ public abstract class Server implements Host, AutoCloseable {
   /** The command that fills {@link #data} with a new instance. */
   abstract List<String> initializeCommand(Path program);
 
+  /** Makes new databases cheaper, in an instance that is not running yet. */
+  void shrink(Path program) throws Exception {}
+
   /** Gives {@link #USER} access to a new instance that is not running yet. */
   abstract void addUser(Path program) throws Exception;
 
@@ -160,10 +163,12 @@ public abstract class Server implements Host, AutoCloseable {
             getClass().getSimpleName(),
             List.of(
                 BuildCache.version(program),
+                "shrunk",
                 String.join(" ", command).replace(directory.toString(), "")),
             cached -> {
               takeOwnership();
               run(command);
+              shrink(program);
               Scratch.copy(data(), cached.resolve("data"));
               Scratch.delete(data());
             });
@@ -264,7 +269,11 @@ public abstract class Server implements Host, AutoCloseable {
   }
 
   private Process launch(List<String> command) throws IOException {
-    return new ProcessBuilder(command)
+    ProcessBuilder builder = new ProcessBuilder(command);
+    // A short-lived server process would hand memory back and fault it in again.
+    builder.environment().put("MALLOC_TRIM_THRESHOLD_", "67108864");
+    builder.environment().put("MALLOC_TOP_PAD_", "8388608");
+    return builder
         .directory(directory.toFile())
         .redirectErrorStream(true)
         .redirectOutput(ProcessBuilder.Redirect.appendTo(log().toFile()))
