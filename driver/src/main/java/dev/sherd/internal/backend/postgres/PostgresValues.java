@@ -1,6 +1,7 @@
 package dev.sherd.internal.backend.postgres;
 
 import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
+import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.dialect.Dialect;
@@ -98,7 +99,8 @@ final class PostgresValues implements Values {
   public Reader<Argument.Fetched> reader(ResultSet rows, int column) throws SQLException {
     PgResultSet own = rows.unwrap(PgResultSet.class);
     BaseConnection connection = own.getStatement().getConnection().unwrap(BaseConnection.class);
-    return reader(typeName(connection.getTypeInfo().getPGType(own.getColumnOID(column))), column);
+    String type = connection.getTypeInfo().getPGType(own.getColumnOID(column));
+    return reader(typeName(requireNonNull(type)), column);
   }
 
   private static Reader<Argument.Fetched> reader(String type, int column) {
