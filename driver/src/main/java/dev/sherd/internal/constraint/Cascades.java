@@ -50,6 +50,12 @@ public final class Cascades {
         }
 
         @Override
+        public void beforeMove(StatementContext execution, Table table, List<RowImage> rows)
+            throws SQLException {
+          new MovingParents(execution, table).requireNoChildren(rows);
+        }
+
+        @Override
         public void beforeInsert(StatementContext execution, Table table, List<RowImage> rows)
             throws SQLException {
           of(execution).lockParentsFirst(table, rows);

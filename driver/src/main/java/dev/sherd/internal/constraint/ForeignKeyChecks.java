@@ -146,7 +146,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   }
 
   /** It is a locking read wherever that finds rows which are newer than the snapshot. */
-  private boolean hasChild(Match match) throws SQLException {
+  boolean hasChild(Match match) throws SQLException {
     String lock =
         execution.backend().transactions().writesSee() == TransactionRules.WritesSee.SNAPSHOT
             ? ""

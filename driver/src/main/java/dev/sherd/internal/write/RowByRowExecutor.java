@@ -60,6 +60,7 @@ final class RowByRowExecutor {
   private final List<ShardSql> inPlace = new ArrayList<>();
   private final List<ShardSql> counts = new ArrayList<>();
   private final List<ShardSql> leaving = new ArrayList<>();
+  private final List<RowImage> movers = new ArrayList<>();
   private final List<InsertPlan.Row> moved = new ArrayList<>();
 
   RowByRowExecutor(
@@ -211,7 +212,7 @@ final class RowByRowExecutor {
       throws SQLException {
     List<Object> key = key(values, from);
     if (key == null) {
-      return changeWithoutKey(from, row);
+      return changeWithoutKey(values, from, row);
     }
     if (!seen.add(key)) {
       return false;
@@ -225,6 +226,7 @@ final class RowByRowExecutor {
       }
     } else {
       requireMovable();
+      movers.add(RowImage.of(table, values, row));
       leaving.addAll(statements(execution, table, plan.deleteByKey(), from, row));
       moved.addAll(insert.resolve(row));
     }
@@ -232,7 +234,8 @@ final class RowByRowExecutor {
   }
 
   /** Equal rows cannot be told apart, so each selected row deletes one of them, if any is left. */
-  private boolean changeWithoutKey(Placement from, PlanContext row) throws SQLException {
+  private boolean changeWithoutKey(Argument[] values, Placement from, PlanContext row)
+      throws SQLException {
     List<ShardSql> delete = statements(execution, table, plan.deleteByValue(), from, row);
     InsertPlan insert = plan.insert();
     if (insert == null) {
@@ -245,6 +248,7 @@ final class RowByRowExecutor {
             > 0) {
       return false;
     }
+    gateway.beforeMove(table, List.of(RowImage.of(table, values, row)));
     return gateway.sendRows(table, delete, uncounted) > 0 && moved.addAll(insert.resolve(row));
   }
 
@@ -252,6 +256,7 @@ final class RowByRowExecutor {
     if (!moved.isEmpty()) {
       execution.transactions().movesRow();
     }
+    gateway.beforeMove(table, movers);
     send(leaving, uncounted, true);
     if (!counts.isEmpty() && new ReadGateway(execution).lockAndCount(counts) < counts.size()) {
       throw changedMeanwhile();
@@ -266,7 +271,7 @@ final class RowByRowExecutor {
               + table.name()
               + " could not be written in its new place. Nothing was changed.");
     }
-    Stream.of(inPlace, counts, leaving, moved).forEach(List::clear);
+    Stream.of(inPlace, counts, leaving, movers, moved).forEach(List::clear);
   }
 
   private long insertMoved(InsertPlan insert) throws SQLException {

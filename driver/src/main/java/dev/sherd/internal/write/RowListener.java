@@ -21,6 +21,10 @@ public interface RowListener {
     return List.of();
   }
 
+  /** These rows are about to be deleted, to be inserted elsewhere with new values. */
+  default void beforeMove(StatementContext execution, Table table, List<RowImage> rows)
+      throws SQLException {}
+
   /** These rows are about to be inserted. */
   default void beforeInsert(StatementContext execution, Table table, List<RowImage> rows)
       throws SQLException {}

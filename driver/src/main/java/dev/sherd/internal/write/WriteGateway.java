@@ -311,6 +311,12 @@ public final class WriteGateway {
     return result;
   }
 
+  void beforeMove(Table table, List<RowImage> rows) throws SQLException {
+    for (RowListener listener : rows.isEmpty() ? List.<RowListener>of() : listeners) {
+      listener.beforeMove(execution, table, rows);
+    }
+  }
+
   private void report(Table table, List<RowChange> changes) throws SQLException {
     for (RowListener listener : changes.isEmpty() ? List.<RowListener>of() : listeners) {
       listener.changed(execution, table, changes);

@@ -11,8 +11,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns the key; empty for a table that has none
  * @param splits where each range but the first begins, in rising order
+ * @param followsParent whether Sherd chose the key to keep a table's rows with their parents
  */
-public record Distribution(Kind kind, List<String> columns, List<Split> splits) {
+public record Distribution(
+    Kind kind, List<String> columns, List<Split> splits, boolean followsParent) {
   public static final Distribution SINGLE = new Distribution(Kind.SINGLE, List.of(), List.of());
   public static final Distribution BROADCAST =
       new Distribution(Kind.BROADCAST, List.of(), List.of());
@@ -33,12 +35,16 @@ public record Distribution(Kind kind, List<String> columns, List<Split> splits) 
    */
   public record Split(String literal, Object key) {}
 
+  public Distribution(Kind kind, List<String> columns, List<Split> splits) {
+    this(kind, columns, splits, false);
+  }
+
   public static Distribution hash(List<String> columns) {
     return new Distribution(Kind.HASH, List.copyOf(columns), List.of());
   }
 
   public Distribution on(List<String> other) {
-    return new Distribution(kind, List.copyOf(other), splits);
+    return new Distribution(kind, List.copyOf(other), splits, followsParent);
   }
 
   /** A range's bucket is its number. NULL lies in the first. */

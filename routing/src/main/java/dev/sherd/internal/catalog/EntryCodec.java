@@ -248,6 +248,7 @@ public final class EntryCodec extends PropertyCodec {
   private void writeDistribution(String at, Distribution distribution) {
     put(at + "distribution", distribution.kind());
     putList(at + "distribution", distribution.columns());
+    put(at + "followsParent", distribution.followsParent());
     putEach(
         at + "split",
         distribution.splits(),
@@ -265,7 +266,8 @@ public final class EntryCodec extends PropertyCodec {
             at + "split",
             each ->
                 new Distribution.Split(
-                    text(each + "name"), RangeKeys.fromStored(text(each + "key")))));
+                    text(each + "name"), RangeKeys.fromStored(text(each + "key")))),
+        flag(at + "followsParent"));
   }
 
   private void writeIndex(String at, Index index) {

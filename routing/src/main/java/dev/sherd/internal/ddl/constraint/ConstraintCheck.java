@@ -310,9 +310,12 @@ public final class ConstraintCheck {
             && child.distribution().columns().stream()
                 .map(syntax::columnKey)
                 .anyMatch(own::contains);
+    // Under its own cascade a parent could not move, which a layout that nobody asked for must
+    // allow.
+    boolean unasked = child.distribution().followsParent() || parent.distribution().followsParent();
     if (child.partitioning() != null
         || parent.partitioning() != null
-        || (moves && !parent.keyed())) {
+        || (moves && (unasked || !parent.keyed()))) {
       return false;
     }
     if (parent.broadcast() || !child.keyed() || !parent.keyed()) {

@@ -39,23 +39,6 @@ public final class LayoutCheck {
     }
   }
 
-  /** Leaves out of a default key the columns that cannot be hashed, if others remain. */
-  public static Table withHashableKey(Table table, DdlContext context) {
-    List<String> hashable =
-        table.distribution().columns().stream()
-            .filter(
-                name -> {
-                  Column column = table.find(name, context.syntax());
-                  return column != null
-                      && !column.computed()
-                      && category(column, context) != Category.UNHASHABLE;
-                })
-            .toList();
-    return hashable.isEmpty()
-        ? table
-        : table.withLayout(table.distribution().on(hashable), table.partitioning());
-  }
-
   /** Returns the table with the stored names of its placement columns. */
   public static Table resolve(Table table, DdlContext context) throws SQLException {
     requireNoLargeObject(table, context);

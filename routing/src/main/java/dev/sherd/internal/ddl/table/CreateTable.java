@@ -13,6 +13,7 @@ import dev.sherd.internal.ddl.change.DdlContext;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.ddl.change.Step;
 import dev.sherd.internal.ddl.constraint.ConstraintCheck;
+import dev.sherd.internal.ddl.constraint.DefaultKey;
 import dev.sherd.internal.ddl.constraint.ForeignKeys;
 import dev.sherd.internal.ddl.constraint.GlobalIndexes;
 import dev.sherd.internal.ddl.constraint.LayoutCheck;
@@ -162,7 +163,7 @@ public final class CreateTable {
       throw TableOptions.unknown(tokens, unknownOption, name);
     }
     if (layout.distribution() == null && !hasHiddenKey(table)) {
-      table = LayoutCheck.withHashableKey(table, context);
+      table = DefaultKey.choose(table, elements.constraints, context);
     }
     table = LayoutCheck.resolve(hasHiddenKey(table) ? withHiddenKey(table) : table, context);
     ConstraintCheck check = new ConstraintCheck(context);

@@ -485,8 +485,10 @@ public final class RowByRowPlanner {
       return "the table has no primary key, and its triggers would see a delete. Give it one.";
     }
     for (Table child : bound.namespace().catalog().tables()) {
-      if (child.foreignKeys().stream()
-          .anyMatch(key -> key.byBackend() && key.parent().equals(table.name()))) {
+      // For an UPDATE, children are looked for as it runs. A row's reference to itself would count.
+      if ((keepsValues || child.name().equals(table.name()) || table.primaryKey().isEmpty())
+          && child.foreignKeys().stream()
+              .anyMatch(key -> key.byBackend() && key.parent().equals(table.name()))) {
         return "rows of "
             + child.name()
             + " may refer to it. Insert the new row, update those, and delete the old one.";

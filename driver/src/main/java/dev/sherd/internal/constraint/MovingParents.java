@@ -1,0 +1,62 @@
+package dev.sherd.internal.constraint;
+
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.WriteDependencies.Referrer;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.query.ReadGateway;
+import dev.sherd.internal.query.TableScan;
+import dev.sherd.internal.query.Visibility;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * Guards the rows that an UPDATE moves from under the backend's own foreign keys. The backend sees
+ * a delete there, and would apply the action for that. Such a key has the distribution columns, so
+ * the UPDATE changes it.
+ */
+record MovingParents(StatementContext execution, Table table) {
+  void requireNoChildren(List<RowImage> rows) throws SQLException {
+    for (Referrer referrer : execution.catalog().writeDependencies().referrers(table.name())) {
+      ForeignKey key = referrer.key();
+      if (!key.byBackend() || !execution.enforcesForeignKeys()) {
+        continue;
+      }
+      boolean deferred = execution.transactions().defers(key.rules().timing());
+      boolean checkedAtCommit =
+          deferred
+              && key.rules().onDelete() == ForeignKey.Action.NO_ACTION
+              && key.rules().onUpdate() == ForeignKey.Action.NO_ACTION;
+      if (!checkedAtCommit && hasChildren(referrer, rows)) {
+        ForeignKey.Action action = key.rules().onUpdate();
+        // Under NO ACTION, another row could still take the key, and so the children.
+        throw action == ForeignKey.Action.RESTRICT
+                || (!action.writes() && rows.size() == 1 && !deferred)
+            ? execution.backend().violation(referrer.child(), key, true)
+            : SqlState.REFUSED.error(
+                "This statement must delete rows of %s and insert them again, but rows of %s refer to them. Insert the new rows, update those, and delete the old ones."
+                    .formatted(table.name(), referrer.child().name()));
+      }
+    }
+  }
+
+  private boolean hasChildren(Referrer referrer, List<RowImage> rows) throws SQLException {
+    List<String> columns = referrer.key().parentColumns();
+    if (execution.backend().locksRows()) {
+      // No child can come between the search and the delete.
+      for (RowImage row : rows) {
+        new TableScan(execution, table).lock(row, columns);
+      }
+      new ReadGateway(execution).require(Visibility.PREPARED_COMMITS);
+    }
+    ForeignKeyChecks checks = new ForeignKeyChecks(execution, referrer.child(), referrer.key());
+    for (ForeignKeyChecks.Match some : checks.childrenOf(Cascades.distinct(rows, columns))) {
+      if (checks.hasChild(some)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
