@@ -90,9 +90,7 @@ public final class ScratchSpace implements AutoCloseable {
     SqlWork<Boolean> relax =
         () -> connection.call(physical -> storage.relaxScratch(physical, name));
     if (execution.backend().isRemote()
-        && execution
-            .schema()
-            .analysis(Boolean.class, List.of("scratch", empty.sql()), relax::run)) {
+        && execution.schema().analysis(Boolean.class, List.of("scratch", empty.sql()), relax)) {
       relax.run();
     }
     return name;
