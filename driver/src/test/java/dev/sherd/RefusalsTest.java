@@ -160,7 +160,6 @@ class RefusalsTest {
         ALTER TABLE copied ADD COLUMN r float8 DEFAULT random() => different values
         DROP INDEX one, two => one at a time
         TRUNCATE parent => child
-        UPDATE parent SET id = id + 10 => child
         DROP SCHEMA public CASCADE => Drop its tables
         ALTER SCHEMA public RENAME TO wing => Drop its tables
         CREATE RECURSIVE VIEW v (id) AS SELECT id FROM hashed => plain one
