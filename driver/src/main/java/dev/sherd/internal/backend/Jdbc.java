@@ -34,6 +34,11 @@ public final class Jdbc {
   /** Runs calls on one shard. */
   public interface Runner {
     <T> T call(Call<T> work) throws SQLException;
+
+    default <T> List<T> list(Values.Reader<T> reader, String sql, Object... values)
+        throws SQLException {
+      return call(connection -> Jdbc.list(connection, reader, sql, values));
+    }
   }
 
   /** Finds the application's driver for a URL, or says which one to add. */

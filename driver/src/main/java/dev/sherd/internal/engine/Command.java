@@ -59,7 +59,8 @@ sealed interface Command {
       Tokens query = Tokens.of(immediateQuery(tokens), tokens.syntax());
       return new Immediate(prepared ? Shape.ofPrepared(query) : Shape.ofPlain(query));
     }
-    if (tokens.words(new Span(0, 2)).matches(" (UN)?LOCK TABLES?")
+    if ((tokens.get(0).is("LOCK") || tokens.get(0).is("UNLOCK"))
+        && (tokens.get(1).is("TABLE") || tokens.get(1).is("TABLES"))
         && tokens.syntax().has(Syntax.Feature.VARIABLES)) {
       return new TableLock(Shape.ofPrepared(tokens));
     }

@@ -85,11 +85,7 @@ public record SessionCommands(Session session) {
         && session.cluster().backend().transactions().errorsAbort()) {
       throw SqlState.exception("AND CHAIN can be used only in a transaction.", "25P01", 0, null);
     }
-    TransactionOptions options = TransactionOptions.NONE;
-    for (LocalSetting setting : transactions.localSettings()) {
-      options =
-          setting instanceof LocalSetting.Options given ? options.and(given.options()) : options;
-    }
+    TransactionOptions options = LocalSetting.optionsOf(transactions.localSettings());
     transactions.end(end.commit());
     if (end.chain()) {
       transactions.begin(options);

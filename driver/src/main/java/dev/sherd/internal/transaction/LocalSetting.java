@@ -1,6 +1,7 @@
 package dev.sherd.internal.transaction;
 
 import dev.sherd.internal.backend.Setting;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A SET inside a transaction, which each shard is sent as it joins. */
@@ -32,4 +33,13 @@ public sealed interface LocalSetting {
    * @param lasting what it becomes for the session once the transaction commits; null if nothing
    */
   record Variable(String sql, @Nullable Setting lasting) implements LocalSetting {}
+
+  /** The options that these settings give a transaction, taken together. */
+  static TransactionOptions optionsOf(List<LocalSetting> settings) {
+    TransactionOptions options = TransactionOptions.NONE;
+    for (LocalSetting setting : settings) {
+      options = setting instanceof Options more ? options.and(more.options()) : options;
+    }
+    return options;
+  }
 }

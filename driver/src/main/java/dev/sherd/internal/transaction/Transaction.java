@@ -114,12 +114,7 @@ final class Transaction {
   }
 
   TransactionOptions options() {
-    TransactionOptions options = TransactionOptions.NONE;
-    for (LocalSetting setting : participants.settings()) {
-      options =
-          setting instanceof LocalSetting.Options more ? options.and(more.options()) : options;
-    }
-    return options;
+    return LocalSetting.optionsOf(participants.settings());
   }
 
   Isolation isolation(ShardConnection any) throws SQLException {

@@ -82,16 +82,7 @@ public record Footprint(
 
   /** The same footprint, for a step of the statement that is of another kind. */
   public Footprint as(Kind step) {
-    return new Footprint(
-        step,
-        locksRows,
-        callsUserCode,
-        broadcastTables,
-        hasDependents,
-        movedAt,
-        firing,
-        views,
-        lockedTables);
+    return with(step, locksRows, views);
   }
 
   /** The footprint of a plain read that is run for this statement. */
@@ -102,28 +93,23 @@ public record Footprint(
 
   /** The footprint of a read for this statement that locks its rows in share mode. */
   public Footprint locking() {
-    return new Footprint(
-        Kind.SHARING_QUERY,
-        true,
-        callsUserCode,
-        broadcastTables,
-        hasDependents,
-        movedAt,
-        firing,
-        views,
-        lockedTables);
+    return with(Kind.SHARING_QUERY, true, views);
   }
 
   public Footprint through(@Nullable Views given) {
+    return with(kind, locksRows, given);
+  }
+
+  private Footprint with(Kind step, boolean locks, @Nullable Views named) {
     return new Footprint(
-        kind,
-        locksRows,
+        step,
+        locks,
         callsUserCode,
         broadcastTables,
         hasDependents,
         movedAt,
         firing,
-        given,
+        named,
         lockedTables);
   }
 }

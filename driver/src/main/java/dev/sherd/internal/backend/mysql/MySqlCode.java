@@ -42,18 +42,15 @@ record MySqlCode(Jdbc.Runner shard, Syntax syntax) implements StoredObjects {
 
   @Override
   public List<TriggerText> triggers() throws SQLException {
-    return shard.call(
-        connection ->
-            Jdbc.list(
-                connection,
-                row ->
-                    new TriggerText(
-                        new ObjectName("", row.getString(1)),
-                        row.getString(2),
-                        List.of(definition("TRIGGER", row.getString(2), 3)),
-                        new Code(Program.Language.PSM, "", row.getString(3), List.of()),
-                        Trigger.Role.ALWAYS),
-                "SELECT event_object_table, trigger_name, definer FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY action_order, trigger_name"));
+    return shard.list(
+        row ->
+            new TriggerText(
+                new ObjectName("", row.getString(1)),
+                row.getString(2),
+                List.of(definition("TRIGGER", row.getString(2), 3)),
+                new Code(Program.Language.PSM, "", row.getString(3), List.of()),
+                Trigger.Role.ALWAYS),
+        "SELECT event_object_table, trigger_name, definer FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY action_order, trigger_name");
   }
 
   private String definition(String kind, String name, int column) throws SQLException {
@@ -68,22 +65,18 @@ record MySqlCode(Jdbc.Runner shard, Syntax syntax) implements StoredObjects {
 
   @Override
   public List<Routine> routines() throws SQLException {
-    return shard.call(
-        connection ->
-            Jdbc.list(
-                connection,
-                row ->
-                    new Routine(
-                        new ObjectName("", row.getString(1)),
-                        List.of(),
-                        row.getString(2),
-                        false,
-                        false,
-                        false,
-                        new Code(
-                            Program.Language.PSM, row.getString(3), row.getString(4), List.of())),
-                "SELECT routine_name, concat_ws(' COLLATE ', dtd_identifier, collation_name), coalesce(routine_definition, ''), CASE security_type WHEN 'DEFINER' THEN definer END"
-                    + " FROM information_schema.routines WHERE routine_schema = DATABASE() ORDER BY routine_name, routine_type"));
+    return shard.list(
+        row ->
+            new Routine(
+                new ObjectName("", row.getString(1)),
+                List.of(),
+                row.getString(2),
+                false,
+                false,
+                false,
+                new Code(Program.Language.PSM, row.getString(3), row.getString(4), List.of())),
+        "SELECT routine_name, concat_ws(' COLLATE ', dtd_identifier, collation_name), coalesce(routine_definition, ''), CASE security_type WHEN 'DEFINER' THEN definer END"
+            + " FROM information_schema.routines WHERE routine_schema = DATABASE() ORDER BY routine_name, routine_type");
   }
 
   @Override
@@ -91,20 +84,16 @@ record MySqlCode(Jdbc.Runner shard, Syntax syntax) implements StoredObjects {
     String kind = routine.isProcedure() ? "PROCEDURE" : "FUNCTION";
     String name = routine.name().name();
     List<Routine.Parameter> parameters =
-        shard.call(
-            connection ->
-                Jdbc.list(
-                    connection,
-                    row ->
-                        new Routine.Parameter(
-                            row.getString(1),
-                            row.getString(2),
-                            Routine.Mode.valueOf(
-                                Objects.requireNonNullElse(row.getString(3), "IN")),
-                            null),
-                    PARAMETERS,
-                    name,
-                    kind));
+        shard.list(
+            row ->
+                new Routine.Parameter(
+                    row.getString(1),
+                    row.getString(2),
+                    Routine.Mode.valueOf(Objects.requireNonNullElse(row.getString(3), "IN")),
+                    null),
+            PARAMETERS,
+            name,
+            kind);
     Code code =
         routine.code().body().isEmpty()
             ? routine.code()
@@ -133,27 +122,21 @@ record MySqlCode(Jdbc.Runner shard, Syntax syntax) implements StoredObjects {
 
   @Override
   public List<Caller> callers() throws SQLException {
-    return shard.call(
-        connection ->
-            Jdbc.list(
-                connection,
-                row ->
-                    new Caller(
-                        row.getString(1),
-                        row.getString(2) == null ? null : new ObjectName("", row.getString(2)),
-                        String.valueOf(row.getString(3))),
-                CALLERS));
+    return shard.list(
+        row ->
+            new Caller(
+                row.getString(1),
+                row.getString(2) == null ? null : new ObjectName("", row.getString(2)),
+                String.valueOf(row.getString(3))),
+        CALLERS);
   }
 
   /** A view finds its tables by their names, so it needs no statements. */
   @Override
   public List<ViewText> views() throws SQLException {
-    return shard.call(
-        connection ->
-            Jdbc.list(
-                connection,
-                row -> view(row.getString(1)),
-                "SELECT table_name FROM information_schema.views WHERE table_schema = DATABASE() AND view_definition <> ''"));
+    return shard.list(
+        row -> view(row.getString(1)),
+        "SELECT table_name FROM information_schema.views WHERE table_schema = DATABASE() AND view_definition <> ''");
   }
 
   private ViewText view(String name) throws SQLException {

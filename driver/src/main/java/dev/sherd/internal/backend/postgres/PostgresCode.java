@@ -106,7 +106,7 @@ record PostgresCode(Jdbc.Runner shard) implements StoredObjects {
 
   @Override
   public List<TriggerText> triggers() throws SQLException {
-    return shard.call(connection -> Jdbc.list(connection, PostgresCode::trigger, TRIGGERS));
+    return shard.list(PostgresCode::trigger, TRIGGERS);
   }
 
   private static TriggerText trigger(ResultSet row) throws SQLException {
@@ -147,7 +147,7 @@ record PostgresCode(Jdbc.Runner shard) implements StoredObjects {
 
   @Override
   public List<Routine> routines() throws SQLException {
-    return shard.call(connection -> Jdbc.list(connection, PostgresCode::routine, ROUTINES));
+    return shard.list(PostgresCode::routine, ROUTINES);
   }
 
   private static Routine routine(ResultSet row) throws SQLException {
@@ -185,18 +185,15 @@ record PostgresCode(Jdbc.Runner shard) implements StoredObjects {
 
   @Override
   public List<Caller> callers() throws SQLException {
-    return shard.call(
-        connection ->
-            Jdbc.list(
-                connection,
-                row ->
-                    new Caller(
-                        row.getString(1),
-                        row.getString(2) == null
-                            ? null
-                            : new ObjectName(row.getString(2), row.getString(3)),
-                        row.getString(4)),
-                CALLERS));
+    return shard.list(
+        row ->
+            new Caller(
+                row.getString(1),
+                row.getString(2) == null
+                    ? null
+                    : new ObjectName(row.getString(2), row.getString(3)),
+                row.getString(4)),
+        CALLERS);
   }
 
   @Override
@@ -210,37 +207,29 @@ record PostgresCode(Jdbc.Runner shard) implements StoredObjects {
                   ? new RowSecurity(row.getString(3), "", "")
                   : new RowSecurity(row.getString(3), conditions[0], conditions[1]));
         };
-    return shard.call(connection -> Jdbc.list(connection, reader, ROW_SECURITY)).stream()
+    return shard.list(reader, ROW_SECURITY).stream()
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   @Override
   public List<ObjectName> ancestors(ObjectName table) throws SQLException {
-    return shard.call(
-        connection ->
-            Jdbc.list(
-                connection,
-                row -> new ObjectName(row.getString(1), row.getString(2)),
-                ANCESTORS,
-                table.quoted(SYNTAX)));
+    return shard.list(
+        row -> new ObjectName(row.getString(1), row.getString(2)), ANCESTORS, table.quoted(SYNTAX));
   }
 
   @Override
   public String materializedQuery(ObjectName view) throws SQLException {
     return String.join(
         "",
-        shard.<List<String>>call(
-            connection ->
-                Jdbc.list(
-                    connection,
-                    row -> row.getString(1),
-                    "SELECT pg_get_viewdef(oid) FROM pg_catalog.pg_class WHERE oid = to_regclass(?) AND relkind = 'm'",
-                    view.quoted(SYNTAX))));
+        shard.<String>list(
+            row -> row.getString(1),
+            "SELECT pg_get_viewdef(oid) FROM pg_catalog.pg_class WHERE oid = to_regclass(?) AND relkind = 'm'",
+            view.quoted(SYNTAX)));
   }
 
   @Override
   public List<ViewText> views() throws SQLException {
-    return shard.call(connection -> Jdbc.list(connection, PostgresCode::view, VIEWS));
+    return shard.list(PostgresCode::view, VIEWS);
   }
 
   private static ViewText view(ResultSet row) throws SQLException {

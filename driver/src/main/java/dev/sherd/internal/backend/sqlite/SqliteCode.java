@@ -22,28 +22,21 @@ record SqliteCode(Jdbc.Runner shard, Syntax syntax) implements StoredObjects {
   /** The newest fires first. */
   @Override
   public List<TriggerText> triggers() throws SQLException {
-    return shard.call(
-        connection ->
-            Jdbc.list(
-                connection,
-                row ->
-                    new TriggerText(
-                        new ObjectName("", row.getString(1)),
-                        row.getString(2),
-                        List.of(row.getString(3)),
-                        IN_DEFINITION,
-                        Trigger.Role.ALWAYS),
-                "SELECT tbl_name, name, sql FROM sqlite_master WHERE type = 'trigger' AND name NOT GLOB 'sherd_*' ORDER BY rowid DESC"));
+    return shard.list(
+        row ->
+            new TriggerText(
+                new ObjectName("", row.getString(1)),
+                row.getString(2),
+                List.of(row.getString(3)),
+                IN_DEFINITION,
+                Trigger.Role.ALWAYS),
+        "SELECT tbl_name, name, sql FROM sqlite_master WHERE type = 'trigger' AND name NOT GLOB 'sherd_*' ORDER BY rowid DESC");
   }
 
   @Override
   public List<ViewText> views() throws SQLException {
-    return shard.call(
-        connection ->
-            Jdbc.list(
-                connection,
-                this::view,
-                "SELECT name, sql FROM sqlite_master WHERE type = 'view' ORDER BY rowid"));
+    return shard.list(
+        this::view, "SELECT name, sql FROM sqlite_master WHERE type = 'view' ORDER BY rowid");
   }
 
   private ViewText view(ResultSet row) throws SQLException {

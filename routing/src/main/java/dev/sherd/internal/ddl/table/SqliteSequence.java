@@ -29,7 +29,8 @@ public final class SqliteSequence {
   private SqliteSequence() {}
 
   public static boolean isWrittenBy(Tokens tokens) {
-    return tokens.size() < 12
+    return (tokens.get(0).is("DELETE") || tokens.get(0).is("INSERT"))
+        && tokens.size() < 12
         && tokens.syntax().has(Syntax.Feature.STRINGS_AS_NAMES)
         && WRITE.matcher(tokens.text(tokens.all())).matches();
   }
