@@ -48,6 +48,7 @@ SELECT a.id, o.id FROM accounts a, of(a.owner) o WHERE a.id < 3
 SELECT * FROM above(6)
 SELECT * FROM totals
 SELECT open(3), open(30) AS other
+SELECT 1 + open(31) * 2
 SELECT rich(CAST(ROW(1, 'x', 90) AS accounts))
 """);
     twin.query("SELECT total(?)", "o0");
@@ -58,6 +59,8 @@ SELECT rich(CAST(ROW(1, 'x', 90) AS accounts))
             "INSERT INTO accounts (id) VALUES (next()), (next())",
             "SELECT open(1), (SELECT count(*) FROM accounts)",
             "SELECT CASE WHEN random() > 2 THEN open(1) END",
+            "SELECT nullif(1, 1) + open(1)",
+            "SELECT open(1) * (2 + CAST(NULL AS int))",
             "CREATE TABLE t (n numeric DEFAULT total('o1'))",
             "CREATE AGGREGATE opens (*) (sfunc = open, stype = int)")) {
       twin.cluster().refusesWith("0A000", sql);

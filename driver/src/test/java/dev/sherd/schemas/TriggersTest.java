@@ -349,4 +349,41 @@ INSERT INTO pay"""
     assertThat(twin.sherd().tables()).containsExactly("pay");
     twin.execute("DROP TABLE pay");
   }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void afterTriggersFireBetweenTheStepsOfACascade(Twin twin) throws SQLException {
+    twin.execute(AUDIT);
+    twin.script(
+"""
+CREATE TABLE tree (id int PRIMARY KEY, parent int REFERENCES tree ON DELETE CASCADE)
+CREATE FUNCTION counted() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit SELECT (SELECT count(*) FROM audit), OLD.id, count(*) FROM tree; RETURN NULL; END $$
+CREATE TRIGGER counted AFTER DELETE ON tree FOR EACH ROW EXECUTE FUNCTION counted()
+INSERT INTO tree VALUES (1, NULL), (2, 1), (3, 2), (4, 3), (5, NULL)
+DELETE FROM tree WHERE id = 1
+CREATE TABLE forests (id int PRIMARY KEY)
+CREATE TABLE stands (forest int REFERENCES forests ON DELETE CASCADE, id int, PRIMARY KEY (forest, id))
+CREATE TABLE trunks (forest int, stand int, FOREIGN KEY (forest, stand) REFERENCES stands ON DELETE CASCADE)
+CREATE FUNCTION felled() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit SELECT 'left', OLD.id, count(*) FROM trunks; RETURN NULL; END $$
+CREATE TRIGGER felled AFTER DELETE ON forests FOR EACH ROW EXECUTE FUNCTION felled()
+INSERT INTO forests VALUES (1)
+INSERT INTO stands VALUES (1, 1)
+INSERT INTO trunks VALUES (1, 1)
+""");
+    twin.cluster().refusesWith("0A000", "DELETE FROM forests");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void anErrorThatSherdRaisesForTheDataAbortsTheTransaction(Twin twin) throws SQLException {
+    twin.create(ITEMS, "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)");
+    for (String sql :
+        List.of(
+            "INSERT INTO items (id) VALUES ('one')",
+            "INSERT INTO items (id) VALUES (NULL)",
+            "DO $$ DECLARE n int; BEGIN FOREACH n IN ARRAY (SELECT array_agg(id) FROM items) LOOP END LOOP; END $$")) {
+      twin.begin();
+      twin.fails(sql);
+      twin.fails("SELECT count(*) FROM items");
+      twin.rollback();
+    }
+  }
 }

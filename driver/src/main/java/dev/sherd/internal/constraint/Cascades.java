@@ -68,6 +68,11 @@ public final class Cascades {
         }
 
         @Override
+        public boolean queues(StatementContext execution, SqlTask triggers) {
+          return of(execution).queue(triggers, execution.isInner());
+        }
+
+        @Override
         public void finish(StatementContext execution) throws SQLException {
           of(execution).finish();
         }
@@ -330,6 +335,19 @@ public final class Cascades {
     execution.transactions().defer(atCommit);
   }
 
+  /**
+   * PostgreSQL has one queue for actions, checks and AFTER triggers. So a row's trigger comes after
+   * the action on its children, and before that on its grandchildren.
+   */
+  private boolean queue(SqlTask triggers, boolean ofAction) {
+    return (ofAction || !actions.isEmpty())
+        && actions.add(
+            () -> {
+              runChecks();
+              triggers.run();
+            });
+  }
+
   /** Runs all that has queued up. */
   private void finish() throws SQLException {
     requireCommittedChildren();
@@ -338,6 +356,10 @@ public final class Cascades {
       actions.remove().run();
       requireCommittedChildren();
     }
+    runChecks();
+  }
+
+  private void runChecks() throws SQLException {
     for (SqlTask check : checks) {
       check.run();
     }

@@ -1,5 +1,6 @@
 package dev.sherd.internal.engine;
 
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.error.Failure;
@@ -212,12 +213,21 @@ final class StatementRetries {
     if (stale || (ownConflict && transactions.mayHoldLocks())) {
       throw control.explain(transactions.rollBackForRetry(error));
     }
-    if (restarted || error.equals(failedAside)) {
+    if (restarted || error.equals(failedAside) || isOwnDataError(error)) {
       // The connection that raised the error is not in it, but one database's transaction would be
       // aborted.
       transactions.abortIfErrorsDo(error);
     }
     throw control.explain(transactions.failed(error));
+  }
+
+  /** Whether Sherd has raised what one database would raise for these values. */
+  private static boolean isOwnDataError(SQLException error) {
+    Failure failure = Failure.of(error);
+    return !failure.fromShard()
+        && (failure.kind() == FailureKind.BAD_DATA
+            || failure.kind() == FailureKind.CONSTRAINT
+            || SqlState.SEVERAL_ROWS.matches(error));
   }
 
   private static boolean isMissing(Failure failure) {

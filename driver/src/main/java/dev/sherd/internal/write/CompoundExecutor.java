@@ -62,19 +62,9 @@ public final class CompoundExecutor {
     CompoundExecutor executor = new CompoundExecutor(execution, plan.collates(), arguments);
     StatementControl control = execution.control();
     long maxRows = control.maxRows();
-    try {
-      return control.unlimited(
-          () ->
-              execution
-                  .atomicity()
-                  .asOneStatement(() -> executor.run(plan, maxRows, keys, expected)));
-    } catch (SQLException e) {
-      if (SqlState.SEVERAL_ROWS.matches(e)) {
-        // One database finds this out while it writes.
-        execution.transactions().abortIfErrorsDo(e);
-      }
-      throw e;
-    }
+    return control.unlimited(
+        () ->
+            execution.atomicity().asOneStatement(() -> executor.run(plan, maxRows, keys, expected)));
   }
 
   private Outcome run(CompoundPlan plan, long maxRows, KeyRequest keys, ResultKind expected)

@@ -1,5 +1,6 @@
 package dev.sherd.internal.write;
 
+import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.RowImage;
@@ -32,6 +33,14 @@ public interface RowListener {
   /** These rows have been written. */
   void changed(StatementContext execution, Table table, List<RowChange> changes)
       throws SQLException;
+
+  /**
+   * Offers it the statement's AFTER triggers, to be fired in their turn among the work that it has
+   * put off. Returns whether it will do so.
+   */
+  default boolean queues(StatementContext execution, SqlTask triggers) {
+    return false;
+  }
 
   /** Finishes the work that it has put off, at the latest before the statement ends. */
   default void finish(StatementContext execution) throws SQLException {}

@@ -46,6 +46,8 @@ public final class TriggerFiring {
   private final Map<Trigger.Event, List<Map<String, Argument.Fetched>>> newRows =
       new EnumMap<>(Trigger.Event.class);
 
+  private boolean queued;
+
   public TriggerFiring(StatementContext execution, Footprint.Firing write) {
     this.execution = execution;
     this.write = write;
@@ -69,14 +71,30 @@ public final class TriggerFiring {
                 fireForStatement(event, true);
               }
               T result = work.run();
-              for (SqlTask trigger : waiting) {
-                trigger.run();
-              }
-              for (int i = write.events().size() - 1; i >= 0; i--) {
-                fireForStatement(write.events().get(i), false);
+              if (!queued) {
+                fireWaiting();
               }
               return result;
             });
+  }
+
+  boolean hasWaiting() {
+    return !waiting.isEmpty();
+  }
+
+  /** Someone else will call {@link #fireWaiting}. */
+  void leaveToQueue() {
+    queued = true;
+  }
+
+  /** Fires the AFTER triggers: those of the rows, and then those of the statement. */
+  void fireWaiting() throws SQLException {
+    for (SqlTask trigger : waiting) {
+      trigger.run();
+    }
+    for (int i = write.events().size() - 1; i >= 0; i--) {
+      fireForStatement(write.events().get(i), false);
+    }
   }
 
   boolean firesAny() {
@@ -235,6 +253,9 @@ public final class TriggerFiring {
           return;
         }
       } else if (!execution.transactions().defers(call.trigger().timing())) {
+        if (waiting.size() < calls.size() && after == null) {
+          requireInTime(call.trigger());
+        }
         waiting.add(() -> call.forRow(before, after));
       } else if (call.applies(before, after)) {
         SqlEngine engine = execution.engine();
@@ -253,6 +274,17 @@ public final class TriggerFiring {
       if (execution.exceedsGatherLimit(waiting.size())) {
         throw execution.pastGatherLimit(
             "the rows of " + table.name() + " that wait for their triggers", "Write them in parts");
+      }
+    }
+  }
+
+  /** One database would fire it before the rows' grandchildren are gone. */
+  private void requireInTime(Trigger trigger) throws SQLException {
+    for (Table later : execution.catalog().writeDependencies().cascadedEarly(table)) {
+      if (StoredCode.mayRead(trigger.code().body(), later.name().name())) {
+        throw SqlState.REFUSED.error(
+            "An AFTER trigger of %s reads %s, which this DELETE reaches through several foreign keys before Sherd can fire it. Delete those rows in a BEFORE trigger, and not by ON DELETE."
+                .formatted(table.name(), later.name()));
       }
     }
   }

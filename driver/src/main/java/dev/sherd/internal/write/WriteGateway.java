@@ -184,6 +184,13 @@ public final class WriteGateway {
 
   /** Has the listeners finish what they have put off. A cascade leaves that to its cause. */
   void flush() throws SQLException {
+    if (triggers != null && triggers.hasWaiting()) {
+      for (RowListener listener : listeners) {
+        if (listener.queues(execution, triggers::fireWaiting)) {
+          triggers.leaveToQueue();
+        }
+      }
+    }
     if (!execution.isInner()) {
       for (RowListener listener : listeners) {
         listener.finish(execution);

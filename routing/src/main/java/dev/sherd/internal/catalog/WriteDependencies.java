@@ -1,5 +1,6 @@
 package dev.sherd.internal.catalog;
 
+import java.util.LinkedHashSet;
 import dev.sherd.internal.sql.Syntax;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -131,6 +132,31 @@ public final class WriteDependencies {
     return referrers(parent).stream()
         .filter(each -> watchesDelete(each) || watchesUpdate(each))
         .toList();
+  }
+
+  /**
+   * The tables that a delete reaches in two or more steps, of which the backend takes at least one,
+   * and so at once.
+   */
+  public Set<Table> cascadedEarly(Table table) {
+    Set<Table> found = new LinkedHashSet<>();
+    Set<Object> seen = new HashSet<>();
+    for (Referrer first : referrers(table.name())) {
+      addCascaded(first, first.key.byBackend(), found, seen);
+    }
+    return found;
+  }
+
+  private void addCascaded(Referrer step, boolean early, Set<Table> found, Set<Object> seen) {
+    if (step.key.rules().onDelete() == ForeignKey.Action.CASCADE
+        && seen.add(List.of(step.child.name(), early))) {
+      for (Referrer next : referrers(step.child.name())) {
+        if (next.key.rules().onDelete().writes() && (early || next.key.byBackend())) {
+          found.add(next.child);
+        }
+        addCascaded(next, early || next.key.byBackend(), found, seen);
+      }
+    }
   }
 
   /** The tables that a foreign key makes Sherd watch, listed or not. */

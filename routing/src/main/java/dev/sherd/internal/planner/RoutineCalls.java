@@ -1,5 +1,6 @@
 package dev.sherd.internal.planner;
 
+import dev.sherd.internal.sql.Argument;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
@@ -243,15 +244,39 @@ public final class RoutineCalls {
     return values.stream().anyMatch(value -> alwaysEvaluates(value, call));
   }
 
-  private static boolean alwaysEvaluates(Expr expr, Expr.Call call) {
+  private boolean alwaysEvaluates(Expr expr, Expr.Call call) {
     boolean conditional =
         expr instanceof Expr.Logic
             || (expr instanceof Expr.Other other && other.operator().equals("CASE"))
             || (expr instanceof Expr.Call outer && outer.name().matches("coalesce|if|ifnull|nvl"));
+    // PostgreSQL folds a strict operator with a NULL constant, and never looks at its other side.
+    boolean folds =
+        !conditional
+            && expr.children().stream()
+                .anyMatch(child -> !child.span().contains(call.span()) && mayFoldToNull(child));
     return expr.equals(call)
-        || expr.children().stream()
+        || !folds && expr.children().stream()
             .limit(conditional ? 1 : Long.MAX_VALUE)
             .anyMatch(child -> alwaysEvaluates(child, call));
+  }
+
+  private boolean mayFoldToNull(Expr expr) {
+    Expr bare = expr.bare();
+    if (bare instanceof Expr.Call call) {
+      FunctionKind kind = binding.dialect().functionKind(call);
+      if (kind == FunctionKind.PURE || kind == FunctionKind.SET_RETURNING) {
+        return true;
+      }
+    } else if (bare instanceof Expr.Constant constant) {
+      return constant.literal().equals(Argument.Literal.NULL);
+    } else if (!(bare instanceof Expr.Marker
+        || bare instanceof Expr.Cast
+        || bare instanceof Expr.Subquery
+        || bare instanceof Expr.Variable
+        || (bare instanceof Expr.Other other && other.operator().matches("[-+*/]|\\|\\|")))) {
+      return true;
+    }
+    return bare.children().stream().anyMatch(this::mayFoldToNull);
   }
 
   /** Whether more calls, or none, would make no difference. */

@@ -255,24 +255,12 @@ final class PlPgSqlParser extends ProgramParser {
     if (!in.accept("IN", "ARRAY")) {
       throw unsupported();
     }
-    String array = expression("LOOP");
-    Step missing =
-        new Raise(
-            List.of(
-                "RAISE null_value_not_allowed USING MESSAGE = 'FOREACH expression must not be null'"),
-            List.of());
-    return Block.of(
-        List.of(
-            // A call must not be made twice.
-            new If(
-                condition(array.contains("(") ? "false" : array + " IS NULL"),
-                List.of(missing),
-                List.of()),
-            new Each(
-                label,
-                List.of(into),
-                new Statement("SELECT unnest(" + array + ")", false),
-                loopBody())));
+    // The array is worked out once, and array_fill raises null_value_not_allowed for a NULL.
+    String elements =
+        "SELECT unnest(sherd_array) FROM (SELECT "
+            + expression("LOOP")
+            + " AS sherd_array OFFSET 0) AS sherd_given WHERE array_fill(1, CASE WHEN sherd_array IS NOT NULL THEN ARRAY[1] END) IS NOT NULL";
+    return new Each(label, List.of(into), new Statement(elements, false), loopBody());
   }
 
   private Step jump(boolean again) throws SQLException {
