@@ -1,5 +1,6 @@
 package dev.sherd.internal.backend;
 
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -31,7 +32,12 @@ public interface ServerGate {
    *
    * @param ticket differs between commits that may overlap
    */
-  ShardSql entering(int shard, int ticket, boolean movesRows);
+  ShardSql entering(int shard, int ticket, boolean movesRows, int lanes);
+
+  /** Whether each of the {@link Lanes} has a mark of its own. If not, all share one. */
+  default boolean hasLanes() {
+    return false;
+  }
 
   /** As {@link #entering}, but only an exclusive closing keeps it out. Null if there is none. */
   default @Nullable String enteringAlone() {
@@ -53,13 +59,13 @@ public interface ServerGate {
     return "";
   }
 
-  /** A query for the mark, which counts the committers that are still inside too. */
-  String markQuery();
+  /** A query for the mark of these lanes, which counts the committers that are still inside too. */
+  String markQuery(int lanes);
 
   /**
    * As {@link #markQuery}, and then a second mark that only the committers who move rows change.
    */
-  String marksQuery();
+  String marksQuery(int lanes);
 
   /** Ends the connections that have been idle inside the gate, where the server does not. */
   default void evictIdle(Connection connection) throws SQLException {}

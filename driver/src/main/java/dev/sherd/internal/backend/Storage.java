@@ -9,6 +9,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.sql.Argument;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -156,6 +157,14 @@ public interface Storage {
    */
   void createScratch(Connection connection, String name, List<Column> columns, ShardSql empty)
       throws SQLException;
+
+  /**
+   * A query for these rows, with the columns that {@link #createScratch} would give them, except
+   * for their lengths and precisions. Null if they need a table.
+   */
+  default @Nullable ShardSql asQuery(ShardSql empty, List<Argument.Fetched[]> rows) {
+    return null;
+  }
 
   /** Makes look-ups by these columns fast. A column that cannot be indexed is left alone. */
   void indexScratch(Connection connection, String name, List<String> columns) throws SQLException;

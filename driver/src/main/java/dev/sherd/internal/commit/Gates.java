@@ -1,6 +1,7 @@
 package dev.sherd.internal.commit;
 
 import dev.sherd.internal.backend.Undo;
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.pool.ShardConnection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -21,6 +22,13 @@ public interface Gates {
   /** In place of a mark, for a gate that may not be empty. */
   long BUSY = Long.MIN_VALUE;
 
+  /**
+   * The same gates, whose marks need tell only of commits that wrote one of these {@link Lanes}.
+   */
+  default Gates forLanes(int lanes) {
+    return this;
+  }
+
   /** False while some shard lacks what its gate needs. */
   boolean isReady();
 
@@ -28,9 +36,9 @@ public interface Gates {
    * For a transaction that is about to commit. Close the result when it has ended.
    *
    * @param writers in rising order
-   * @param pipelined whether {@link Commit#together} follows, with which the entering may travel
+   * @param pipelined whether they commit as one, so that the entering may travel with that
    */
-  Undo enter(List<ShardConnection> writers, boolean pipelined, boolean movesRows)
+  Undo enter(List<ShardConnection> writers, boolean pipelined, boolean movesRows, int lanes)
       throws SQLException;
 
   /** For a transaction of one shard, which only an exclusive closing must keep out. */

@@ -18,7 +18,11 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 
 /**
@@ -33,22 +37,60 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   /** A condition and its arguments. */
   record Match(String sql, List<Argument> arguments, List<List<Argument>> values) {}
 
-  /** Conditions that together match these values of the columns. */
+  /**
+   * Conditions that together match these values of the columns. Values that differ only in the most
+   * varied column share one.
+   */
   private List<Match> matches(List<String> columns, List<List<Argument>> values) {
+    int listed = mostVaried(columns.size(), values);
+    Map<List<Argument>, List<List<Argument>>> groups = new LinkedHashMap<>();
+    for (List<Argument> value : values) {
+      groups.computeIfAbsent(without(listed, value), rest -> new ArrayList<>()).add(value);
+    }
     List<Match> matches = new ArrayList<>();
-    int step = columns.size() == 1 ? VALUES_AT_ONCE : 1;
-    for (int from = 0; from < values.size(); from += step) {
-      List<List<Argument>> some = values.subList(from, Math.min(values.size(), from + step));
-      if (some.size() == 1) {
-        matches.add(new Match(reads().matching(columns), some.get(0), some));
-      } else {
-        Argument list = new Argument.Many(some.stream().map(value -> value.get(0)).toList());
+    for (List<List<Argument>> group : groups.values()) {
+      for (int from = 0; from < group.size(); from += VALUES_AT_ONCE) {
+        List<List<Argument>> some =
+            group.subList(from, Math.min(group.size(), from + VALUES_AT_ONCE));
         matches.add(
-            new Match(
-                execution.syntax().quoteName(columns.get(0)) + " IN (?)", List.of(list), some));
+            some.size() == 1
+                ? new Match(reads().matching(columns), some.get(0), some)
+                : listing(columns, listed, some));
       }
     }
     return matches;
+  }
+
+  private Match listing(List<String> columns, int listed, List<List<Argument>> values) {
+    List<Argument> arguments = without(listed, values.get(0));
+    arguments.add(new Argument.Many(values.stream().map(value -> value.get(listed)).toList()));
+    String shared = columns.size() == 1 ? "" : reads().matching(without(listed, columns)) + " AND ";
+    return new Match(
+        shared + execution.syntax().quoteName(columns.get(listed)) + " IN (?)", arguments, values);
+  }
+
+  private static int mostVaried(int columns, List<List<Argument>> values) {
+    int best = 0;
+    int most = 0;
+    for (int column = 0; column < columns && columns > 1 && values.size() > 1; column++) {
+      Set<Argument> distinct = new HashSet<>();
+      for (List<Argument> value : values) {
+        distinct.add(value.get(column));
+      }
+      if (distinct.size() >= most) {
+        best = column;
+        most = distinct.size();
+      }
+    }
+    return best;
+  }
+
+  private static <T> List<T> without(int position, List<T> all) {
+    List<T> rest = new ArrayList<>(all);
+    if (!rest.isEmpty()) {
+      rest.remove(position);
+    }
+    return rest;
   }
 
   private List<Match> parents(List<List<Argument>> values) throws SQLException {

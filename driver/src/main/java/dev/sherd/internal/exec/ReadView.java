@@ -108,7 +108,7 @@ public final class ReadView implements AutoCloseable {
     this.execution = execution;
     this.session = execution.session();
     this.retries = retries;
-    this.watch = new CommitWatch(execution.session());
+    this.watch = new CommitWatch(session, execution.planned().plan().footprint().lanes());
     this.firstOfTransaction = !session.transactions().hasJoined();
   }
 
@@ -326,7 +326,7 @@ public final class ReadView implements AutoCloseable {
         && read.get(shard)
         && !watch.hasClosed(shard)
         && !snapshots.containsKey(shard)) {
-      execution.cluster().commits().gates().askForMark(connection);
+      watch.askForMark(connection);
       asked.put(shard, connection);
     }
   }

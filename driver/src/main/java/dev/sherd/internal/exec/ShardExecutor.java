@@ -4,6 +4,7 @@ import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
@@ -80,6 +81,11 @@ public final class ShardExecutor {
     void run(ShardConnection connection, List<Integer> indexes) throws SQLException;
   }
 
+  @FunctionalInterface
+  private interface Connector {
+    ShardConnection to(int shard, int highestShard) throws SQLException;
+  }
+
   ShardExecutor(StatementContext context) {
     this.context = context;
     this.session = context.session();
@@ -119,9 +125,21 @@ public final class ShardExecutor {
 
   /** Runs a query on its shard's connection. */
   public ShardRows query(ShardSql sql, Access access, Fetch fetch) throws SQLException {
-    ShardConnection connection = context.connection(sql.shard(), access, sql.shard());
+    ShardConnection connection = forQueries(sql.shard(), sql.tables(), access, fetch, sql.shard());
     context.sending(connection);
     return query(connection, sql, fetch);
+  }
+
+  /** A server streams only inside a transaction. */
+  private ShardConnection forQueries(
+      int shard, List<String> tables, Access access, Fetch fetch, int highestShard)
+      throws SQLException {
+    ShardConnection detached =
+        access.writes() || fetch.fetchSize > 0 || tables.isEmpty()
+            ? null
+            : context.detached(
+                shard, tables.get(0).startsWith(GlobalIndex.STORAGE_PREFIX) ? List.of() : tables);
+    return detached != null ? detached : context.connection(shard, access, highestShard);
   }
 
   public ShardRows query(ShardConnection connection, ShardSql given, Fetch fetch)
@@ -208,7 +226,11 @@ public final class ShardExecutor {
       } else {
         // A result that streams locks its rows as they are fetched.
         connections.addAll(
-            connections(statements, access, !locksInOrder() || fetch.fetchSize == 0));
+            connections(
+                statements,
+                !locksInOrder() || fetch.fetchSize == 0,
+                (shard, highest) ->
+                    forQueries(shard, tablesOn(shard, statements), access, fetch, highest)));
       }
       connections.forEach(context::sending);
       Fetch chosen =
@@ -235,6 +257,16 @@ public final class ShardExecutor {
       }
     }
     return Arrays.stream(results).map(Objects::requireNonNull).toList();
+  }
+
+  private static List<String> tablesOn(int shard, List<ShardSql> statements) {
+    List<String> tables = new ArrayList<>();
+    for (ShardSql sql : statements) {
+      if (sql.shard() == shard) {
+        tables.addAll(sql.tables());
+      }
+    }
+    return tables;
   }
 
   /** Runs a statement that writes nothing, and only raises an error or a notice. */
@@ -277,22 +309,28 @@ public final class ShardExecutor {
     return connections;
   }
 
+  private List<ShardConnection> connections(
+      List<ShardSql> statements, Access access, boolean inOrder) throws SQLException {
+    return connections(
+        statements, inOrder, (shard, highest) -> context.connection(shard, access, highest));
+  }
+
   /**
    * One connection for each statement.
    *
    * @param inOrder whether each shard will be done with before a higher one is begun
    */
-  private List<ShardConnection> connections(
-      List<ShardSql> statements, Access access, boolean inOrder) throws SQLException {
+  private static List<ShardConnection> connections(
+      List<ShardSql> statements, boolean inOrder, Connector connector) throws SQLException {
     if (statements.size() == 1) {
       int only = statements.get(0).shard();
-      return List.of(context.connection(only, access, only));
+      return List.of(connector.to(only, only));
     }
     BitSet shards = new BitSet();
     statements.forEach(sql -> shards.set(sql.shard()));
     ShardConnection[] byShard = new ShardConnection[shards.length()];
     for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
-      byShard[shard] = context.connection(shard, access, inOrder ? shard : shards.length() - 1);
+      byShard[shard] = connector.to(shard, inOrder ? shard : shards.length() - 1);
     }
     List<ShardConnection> connections = new ArrayList<>(statements.size());
     statements.forEach(sql -> connections.add(byShard[sql.shard()]));

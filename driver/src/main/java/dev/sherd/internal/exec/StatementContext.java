@@ -205,6 +205,18 @@ public final class StatementContext implements PlanServices {
     return connection;
   }
 
+  /** See {@link Session#detached}. */
+  @Nullable ShardConnection detached(int shard, List<String> tables) throws SQLException {
+    return footprint.detachable()
+            && footprint.kind() == Footprint.Kind.QUERY
+            && !footprint.locksRows()
+            && effect == SessionEffect.NONE
+            && watch == null
+            && snapshotOf(shard) == null
+        ? session.detached(shard, tables, footprint)
+        : null;
+  }
+
   @Nullable ShardConnection snapshotOf(int shard) {
     return view == null || footprint.kind() != Footprint.Kind.QUERY ? null : view.snapshotOf(shard);
   }

@@ -17,6 +17,7 @@ import dev.sherd.internal.sql.SqlState;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -29,7 +30,10 @@ final class GatherExecutor {
   /** Up to this many distinct values of one input are sent along to narrow another. */
   private static final int MOST_KEYS = 5000;
 
-  private static final int WORTH_AN_INDEX = 200;
+  /** So many rows are worth no index, and where the backend can do without one, no table. */
+  private static final int FEW_ROWS = 200;
+
+  private static final int FEW_CHARACTERS = 1_000_000;
 
   private final StatementContext execution;
   private final ReadPlan.Gather plan;
@@ -116,12 +120,12 @@ final class GatherExecutor {
       if (view != null) {
         view.verifyEarly();
       }
-      ScratchSpace scratch = scratch();
-      slots.add(
-          scratch.create(input.columns(), input.empty().fill(scratch.shard(), context, List.of())));
+      ShardSql empty = input.empty().fill(scratch().shard(), context, List.of());
       if (plan.partial() && rows != null) {
         partialTypes.addAll(rows.typeNames());
       }
+      List<Argument.Fetched[]> held = new ArrayList<>();
+      long characters = 0;
       while (rows != null && !(input.firstRowOnly() && gathered > before) && rows.next()) {
         if (++gathered > most) {
           throw execution.pastGatherLimit(
@@ -130,13 +134,42 @@ final class GatherExecutor {
         }
         Argument.Fetched[] row = rows.fetchRow();
         keyColumns.forEach(column -> remember(List.of(position, column), row[column - 1]));
-        scratch.add(row);
+        if (slots.size() > position) {
+          scratch().add(row);
+        } else {
+          held.add(row);
+          characters += characters(row);
+          if (held.size() > FEW_ROWS || characters > FEW_CHARACTERS) {
+            store(input, empty, held);
+          }
+        }
+      }
+      String inline = slots.size() > position ? null : scratch().inline(empty, held);
+      if (inline != null) {
+        slots.add(inline);
+      } else if (slots.size() == position) {
+        store(input, empty, held);
       }
     }
     scratch().flush();
-    if (gathered - before > WORTH_AN_INDEX && !plan.partial()) {
+    if (gathered - before > FEW_ROWS && !plan.partial()) {
       scratch().index(slots.get(position), input.indexes());
     }
+  }
+
+  private void store(GatherInput input, ShardSql empty, List<Argument.Fetched[]> rows)
+      throws SQLException {
+    slots.add(scratch().create(input.columns(), empty));
+    for (Argument.Fetched[] row : rows) {
+      scratch().add(row);
+    }
+    rows.clear();
+  }
+
+  private static long characters(Argument.Fetched[] row) {
+    return Arrays.stream(row)
+        .mapToLong(each -> each.value() instanceof String text ? text.length() : 0)
+        .sum();
   }
 
   private void remember(List<Integer> column, Argument.Fetched fetched) {

@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class ScratchSpace implements AutoCloseable {
   private static final AtomicLong NUMBERS = new AtomicLong();
   private static final int ROWS_AT_ONCE = 2000;
+  private static final String INLINE = "sherd_input_";
 
   private final StatementContext execution;
   private final Storage storage;
@@ -41,6 +43,10 @@ public final class ScratchSpace implements AutoCloseable {
   private final boolean borrowed;
   private final List<String> tables = new ArrayList<>();
   private final List<Argument.Fetched[]> pending = new ArrayList<>();
+
+  /** The inputs that need no table, in the order of their numbers. */
+  private final List<ShardSql> queries = new ArrayList<>();
+
   private boolean closed;
 
   public ScratchSpace(StatementContext execution) throws SQLException {
@@ -96,6 +102,29 @@ public final class ScratchSpace implements AutoCloseable {
     return name;
   }
 
+  /**
+   * Has the last query take these rows as arguments, which is far cheaper than a table. Returns
+   * their name there; null if the backend needs a table.
+   */
+  @Nullable String inline(ShardSql empty, List<Argument.Fetched[]> rows) {
+    ShardSql query = storage.asQuery(empty, rows);
+    return query != null && queries.add(query) ? INLINE + (queries.size() - 1) : null;
+  }
+
+  private ShardSql withQueries(ShardSql sql) {
+    StringJoiner text =
+        new StringJoiner(", ", "WITH ", " SELECT * FROM (" + sql.sql() + "\n) AS sherd_result");
+    List<Argument> arguments = new ArrayList<>();
+    boolean reusable = tables.isEmpty() && sql.reusable();
+    for (int i = 0; i < queries.size(); i++) {
+      text.add(INLINE + i + " AS MATERIALIZED (" + queries.get(i).sql() + ")");
+      arguments.addAll(queries.get(i).arguments());
+      reusable &= queries.get(i).reusable();
+    }
+    arguments.addAll(sql.arguments());
+    return new ShardSql(sql.shard(), text.toString(), arguments, List.of(), reusable);
+  }
+
   public void add(Argument.Fetched[] row) throws SQLException {
     pending.add(row);
     if (pending.size() == ROWS_AT_ONCE) {
@@ -123,10 +152,13 @@ public final class ScratchSpace implements AutoCloseable {
    * @param described the columns' labels and origins; null to keep the query's own
    */
   Rows finish(ShardSql sql, Fetch fetch, @Nullable List<ColumnInfo> described) throws SQLException {
-    ShardSql once = new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false);
-    ShardRows rows = execution.shards().query(connection, once, fetch);
+    ShardSql whole =
+        queries.isEmpty()
+            ? new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false)
+            : withQueries(sql);
+    ShardRows rows = execution.shards().query(connection, whole, fetch);
     rows.onClose(this::close);
-    return described == null ? rows : new Relabelled(rows, described);
+    return described == null ? rows : new Relabelled(rows, described, queries.isEmpty());
   }
 
   /** As {@link #finish}, with all rows of the table that was created last. */
@@ -164,8 +196,12 @@ public final class ScratchSpace implements AutoCloseable {
     private final ShardRows inner;
     private final List<ColumnInfo> described;
 
-    Relabelled(ShardRows inner, List<ColumnInfo> described) {
+    /** False if the rows have lost their lengths and precisions on the way. */
+    private final boolean knowsSizes;
+
+    Relabelled(ShardRows inner, List<ColumnInfo> described, boolean knowsSizes) {
       super(inner);
+      this.knowsSizes = knowsSizes;
       this.inner = inner;
       this.described = described;
     }
@@ -189,8 +225,9 @@ public final class ScratchSpace implements AutoCloseable {
       return known.type() != Types.OTHER
           && known.type() != Types.ARRAY
           && known.type() == live.getColumnType(column)
-          && known.precision() == live.getPrecision(column)
-          && known.scale() == live.getScale(column)
+          && (!knowsSizes
+              || (known.precision() == live.getPrecision(column)
+                  && known.scale() == live.getScale(column)))
           && known.signed() == live.isSigned(column)
           && Objects.equals(known.className(), live.getColumnClassName(column));
     }

@@ -38,6 +38,9 @@ final class CommitWaits {
   /** Those that a {@link CommitWatch} vouches for. A pass could queue behind its closed gate. */
   final BitSet watched = new BitSet();
 
+  /** If not, a later statement on other tables must still pass those gates. */
+  boolean watchesAllTables;
+
   private long nextClosing = System.nanoTime();
 
   CommitWaits(Session session, boolean ofApplication) {
@@ -63,7 +66,9 @@ final class CommitWaits {
     int shard = connection.shard();
     boolean query = footprint.kind() == Footprint.Kind.QUERY;
     if (watched.get(shard)) {
-      passed(shard);
+      if (watchesAllTables) {
+        passed(shard);
+      }
     } else if ((due.get(shard) || lasting.get(shard) || (query && dueForQuery.get(shard)))
         && session.snapshots().seesNewCommits(shard, query)) {
       gates.pass(connection);

@@ -9,6 +9,7 @@ import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.metadata.Versions;
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -39,9 +40,14 @@ public final class CommitWatch implements AutoCloseable {
   private long closedAt;
 
   public CommitWatch(Session session) {
+    this(session, Lanes.ALL);
+  }
+
+  /** One that minds only the commits that wrote one of these {@link Lanes}. */
+  public CommitWatch(Session session, int lanes) {
     this.session = session;
     this.cluster = session.cluster();
-    this.gates = cluster.commits().gates();
+    this.gates = cluster.commits().gates().forLanes(lanes);
     this.marks = gates.quietMarks();
   }
 
@@ -87,6 +93,12 @@ public final class CommitWatch implements AutoCloseable {
   public void vouchFor(BitSet shards) {
     vouches = true;
     session.waits().watched.or(shards);
+    session.waits().watchesAllTables = closure != null || gates.equals(cluster.commits().gates());
+  }
+
+  /** See {@link Gates#askForMark}. */
+  public void askForMark(ShardConnection connection) {
+    gates.askForMark(connection);
   }
 
   /** A number that changes whenever a row has left or reached one of these shards. */

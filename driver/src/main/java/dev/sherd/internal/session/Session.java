@@ -246,6 +246,37 @@ public final class Session implements AutoCloseable {
     return connection;
   }
 
+  /**
+   * The shard's connection in auto-commit mode, for a plain query of a READ COMMITTED transaction,
+   * which then has nothing to commit there. Null if the query must run in the transaction.
+   *
+   * @param tables those that the transaction must hold a lock on, on any one shard
+   */
+  public @Nullable ShardConnection detached(int shard, List<String> tables, Footprint footprint)
+      throws SQLException {
+    if (!transactions.inTransaction()
+        || !snapshots.detachesReads()
+        || !transactions.hasRead(tables)
+        || transactions.participant(shard) != null
+        || !transactions.localSettings().isEmpty()
+        || view.hasOwnSchema()) {
+      return null;
+    }
+    learnIsolation(shard);
+    if (settings.isolation().keepsSnapshot()) {
+      return null;
+    }
+    if (limits.isOptional(shard) && transactions.hasJoined()) {
+      limits.needsEveryShard();
+    }
+    log.visits(shard);
+    ShardConnection connection = caughtUp(shard);
+    connection.autoCommit();
+    transactions.readDetached(shard);
+    waits.before(connection, footprint);
+    return connection;
+  }
+
   /** The shard's connection, which joins the transaction for a snapshot or a setting. */
   ShardConnection reserve(int shard) throws SQLException {
     ShardConnection connection = caughtUp(shard);

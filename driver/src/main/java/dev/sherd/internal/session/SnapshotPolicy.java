@@ -58,6 +58,12 @@ public final class SnapshotPolicy {
         && cluster.metadata().catalog().shards().length > 1;
   }
 
+  /** Elsewhere it takes round trips to switch a connection to auto-commit mode and back. */
+  boolean detachesReads() {
+    return writesSee == TransactionRules.WritesSee.SNAPSHOT
+        && cluster.metadata().catalog().shards().length > 1;
+  }
+
   public Scope scope() throws SQLException {
     if (!isEnabled()) {
       return Scope.NONE;

@@ -3,6 +3,7 @@ package dev.sherd.internal.transaction;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.commit.Gates;
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -83,7 +84,7 @@ final class Committer {
   /** Finds what would fail the commit on one shard after another has committed. */
   private void check(List<ShardConnection> all, List<ShardConnection> first, boolean together)
       throws SQLException {
-    if (first.isEmpty() || all.size() == 1) {
+    if (first.isEmpty() || (all.size() == 1 && use.used.cardinality() <= 1)) {
       return;
     }
     // A deferred check can also wait for a lock, and must not do so inside a gate.
@@ -117,8 +118,9 @@ final class Committer {
               .filter(each -> writers.has(each.shard()) || each.equals(holder))
               .sorted(Comparator.comparingInt(ShardConnection::shard))
               .toList(),
-          holder != null,
-          use.movesRows);
+          holder != null || writers.all().cardinality() == 1,
+          use.movesRows,
+          use.lanes == 0 ? Lanes.ALL : use.lanes);
     }
     if (use.writes > 1) {
       gates.enterAlone(all.get(0));

@@ -1,11 +1,17 @@
 package dev.sherd.internal.transaction;
 
+import dev.sherd.internal.plan.Lanes;
 import java.util.BitSet;
+import java.util.HashSet;
+import java.util.Set;
 
 /** What a transaction has done on which shard, apart from what a savepoint can take back. */
 final class ShardUse {
   /** The shards whose rows it has read or written, on any connection. */
   final BitSet used = new BitSet();
+
+  /** Those that it has read in auto-commit mode. */
+  final BitSet detached = new BitSet();
 
   /** Those that may hold locks for it. */
   final BitSet locked = new BitSet();
@@ -18,6 +24,12 @@ final class ShardUse {
 
   /** Whether its commit must use the gates even if it has stayed on one shard. */
   boolean needsGates;
+
+  /** The {@link Lanes} that it has written. */
+  int lanes;
+
+  /** The physical tables that it has locked on some shard by reading them. */
+  final Set<String> readTables = new HashSet<>();
 
   boolean movesRows;
 

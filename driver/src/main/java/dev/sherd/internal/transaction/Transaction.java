@@ -7,6 +7,7 @@ import dev.sherd.internal.config.Options;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.metadata.CatalogOverlay;
 import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.Limits;
 import java.sql.SQLException;
@@ -127,6 +128,7 @@ final class Transaction {
       throws SQLException {
     int shard = connection.shard();
     use.calledUserCode |= footprint.callsUserCode();
+    use.lanes |= footprint.callsUserCode() ? Lanes.ALL : 0;
     if (access != Access.READ && use.idle.get(shard) && !services.backend().locksRows()) {
       // A file cannot be written from an old snapshot, and nothing has been read from this one.
       drop(connection);
@@ -172,6 +174,7 @@ final class Transaction {
       commit.willWrite(connection);
       written = more;
       use.writes++;
+      use.lanes |= footprint.lanes();
     }
   }
 
@@ -269,6 +272,7 @@ final class Transaction {
 
   /** Returns the catalog changes that the savepoint had. */
   CatalogOverlay rollbackTo(int position) throws SQLException {
+    use.readTables.clear();
     locks.rolledBackToSavepoint();
     commit.rolledBackToSavepoint();
     Participants.Savepoint savepoint = participants.rollbackTo(position);

@@ -319,6 +319,20 @@ public final class TransactionManager {
     }
   }
 
+  /**
+   * Whether the transaction has read all these physical tables before, and so keeps DDL from them.
+   * If not, the caller must now read them in it.
+   */
+  public boolean hasRead(List<String> tables) {
+    return !open().use().readTables.addAll(tables);
+  }
+
+  /** As {@link #readAside}, but an error there is the transaction's. */
+  public void readDetached(int shard) {
+    readAside(shard);
+    open().use().detached.set(shard);
+  }
+
   /** The transaction changes an entry of a global index, so its commit must use the gates. */
   public void changesIndex() {
     open().use().needsGates = true;
@@ -410,7 +424,7 @@ public final class TransactionManager {
     if (current != null && isLive(current)) {
       if (current.wasEndedBy(error)) {
         lose(error);
-      } else if (participant(cause.shard()) != null) {
+      } else if (participant(cause.shard()) != null || current.use().detached.get(cause.shard())) {
         abortIfErrorsDo(error);
       }
     }

@@ -26,6 +26,9 @@ public record GlobalIndex(
     boolean declared,
     @Nullable String job,
     @Nullable IndexFormula formula) {
+  /** How the name of each hidden table begins. */
+  public static final String STORAGE_PREFIX = "sherd_index_";
+
   /** The row's bucket under its own table's distribution. */
   public static final String BUCKET = "sherd_bucket";
 

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param firing null unless it writes a table that has triggers
  * @param views null unless it names a view over distributed tables
  * @param lockedTables those for which it must wait, if LOCK TABLES still holds them
+ * @param lanes the {@link Lanes} of the tables that it names or may cascade to
+ * @param detachable whether its plain reads give the same outside their READ COMMITTED transaction
  */
 public record Footprint(
     Kind kind,
@@ -31,7 +33,9 @@ public record Footprint(
     long movedAt,
     @Nullable Firing firing,
     @Nullable Views views,
-    List<Table> lockedTables) {
+    List<Table> lockedTables,
+    int lanes,
+    boolean detachable) {
 
   /**
    * The views that a statement names, and what Sherd has put in their place.
@@ -77,7 +81,17 @@ public record Footprint(
   /** For a statement that names no distributed table. */
   public static Footprint of(Kind kind, boolean locksRows, boolean callsUserCode) {
     return new Footprint(
-        kind, locksRows, callsUserCode, List.of(), false, 0, null, null, List.of());
+        kind,
+        locksRows,
+        callsUserCode,
+        List.of(),
+        false,
+        0,
+        null,
+        null,
+        List.of(),
+        Lanes.ALL,
+        false);
   }
 
   /** The same footprint, for a step of the statement that is of another kind. */
@@ -88,7 +102,7 @@ public record Footprint(
   /** The footprint of a plain read that is run for this statement. */
   public Footprint reading() {
     return new Footprint(
-        Kind.QUERY, false, false, List.of(), false, movedAt, null, null, List.of());
+        Kind.QUERY, false, false, List.of(), false, movedAt, null, null, List.of(), lanes, true);
   }
 
   /** The footprint of a read for this statement that locks its rows in share mode. */
@@ -110,6 +124,8 @@ public record Footprint(
         movedAt,
         firing,
         named,
-        lockedTables);
+        lockedTables,
+        lanes,
+        detachable);
   }
 }

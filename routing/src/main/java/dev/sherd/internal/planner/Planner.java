@@ -172,7 +172,7 @@ public final class Planner {
         shape.argumentCount(),
         bound.computed(),
         StarExpander.any(binding) ? stars : Plan.Stars.NONE,
-        Footprints.of(bound.binding()).through(views));
+        Footprints.of(bound.binding(), inlined).through(views));
   }
 
   private static Plan compound(CompoundPlan step, Shape shape) {

@@ -61,7 +61,7 @@ final class MySqlGate implements ServerGate {
   }
 
   @Override
-  public ShardSql entering(int shard, int ticket, boolean movesRows) {
+  public ShardSql entering(int shard, int ticket, boolean movesRows, int lanes) {
     int moves = movesRows ? 1 : 0;
     String prefix = checksSnapshots ? "SET STATEMENT innodb_snapshot_isolation = OFF FOR " : "";
     return ShardSql.of(shard, prefix + UPSERT, Math.floorMod(ticket, SLOTS), moves, moves);
@@ -84,12 +84,12 @@ final class MySqlGate implements ServerGate {
   }
 
   @Override
-  public String markQuery() {
+  public String markQuery(int lanes) {
     return "SELECT COALESCE(SUM(commits), 0) FROM sherd_gate LOCK IN SHARE MODE";
   }
 
   @Override
-  public String marksQuery() {
+  public String marksQuery(int lanes) {
     return "SELECT COALESCE(SUM(commits), 0), COALESCE(SUM(moves), 0) FROM sherd_gate LOCK IN SHARE MODE";
   }
 

@@ -3,10 +3,15 @@ package dev.sherd.internal.backend.postgres;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerGate;
 import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A gate that is the lock of an empty table: ROW EXCLUSIVE against SHARE. PostgreSQL serves those
@@ -22,12 +27,17 @@ final class PostgresGate implements ServerGate {
   private final String table;
   private final String mark;
   private final String moves;
+  private final List<String> laneMarks;
 
   PostgresGate(Storage storage) {
     this.storage = storage;
     this.table = storage.internalTable("sherd_gate");
     this.mark = storage.internalTable("sherd_gate_mark");
     this.moves = storage.internalTable("sherd_gate_moves");
+    this.laneMarks =
+        IntStream.range(0, Lanes.COUNT)
+            .mapToObj(lane -> storage.internalTable("sherd_gate_lane" + lane))
+            .toList();
   }
 
   private String lock(String mode) {
@@ -38,17 +48,23 @@ final class PostgresGate implements ServerGate {
   @Override
   public void create(Connection connection) throws SQLException {
     if (!Jdbc.list(
-            connection, row -> row.getBoolean(1), "SELECT pg_catalog.to_regclass(?) IS NULL", mark)
+            connection,
+            row -> row.getBoolean(1),
+            "SELECT pg_catalog.to_regclass(?) IS NULL",
+            laneMarks.get(0))
         .get(0)) {
       return;
     }
     storage.createInternalTable(connection, "sherd_gate", "sherd_unused bigint");
+    List<String> sequences = Stream.concat(Stream.of(mark, moves), laneMarks.stream()).toList();
     Jdbc.execute(
         connection,
-        """
-        %1$s; SELECT sherd_unused FROM %2$s; CREATE SEQUENCE IF NOT EXISTS %3$s;
-        CREATE SEQUENCE IF NOT EXISTS %4$s; GRANT SELECT, UPDATE ON %2$s, %3$s, %4$s TO PUBLIC"""
-            .formatted(PostgresStorage.creationLock(), table, mark, moves));
+        "%1$s; SELECT sherd_unused FROM %2$s; CREATE SEQUENCE IF NOT EXISTS %3$s; GRANT SELECT, UPDATE ON %2$s, %4$s TO PUBLIC"
+            .formatted(
+                PostgresStorage.creationLock(),
+                table,
+                String.join("; CREATE SEQUENCE IF NOT EXISTS ", sequences),
+                String.join(", ", sequences)));
   }
 
   @Override
@@ -69,14 +85,26 @@ final class PostgresGate implements ServerGate {
   }
 
   @Override
-  public ShardSql entering(int shard, int ticket, boolean movesRows) {
+  public boolean hasLanes() {
+    return true;
+  }
+
+  private Stream<String> marksOf(int lanes) {
+    return IntStream.range(0, Lanes.COUNT)
+        .filter(lane -> (lanes >> lane & 1) != 0)
+        .mapToObj(laneMarks::get);
+  }
+
+  /** One who may have written any table changes just the mark that every reader looks at. */
+  @Override
+  public ShardSql entering(int shard, int ticket, boolean movesRows, int lanes) {
+    String changes =
+        (lanes == Lanes.ALL ? Stream.of(mark) : marksOf(lanes))
+            .map(PostgresGate::changing)
+            .collect(Collectors.joining());
     return ShardSql.of(
         shard,
-        lock("ROW EXCLUSIVE")
-            + "; SELECT "
-            + changing(mark)
-            + (movesRows ? changing(moves) : "")
-            + IDLE);
+        lock("ROW EXCLUSIVE") + "; SELECT " + changes + (movesRows ? changing(moves) : "") + IDLE);
   }
 
   /** Unlike nextval, setval leaves the session's lastval() alone. */
@@ -98,12 +126,18 @@ final class PostgresGate implements ServerGate {
   }
 
   @Override
-  public String markQuery() {
-    return "SELECT last_value FROM " + mark;
+  public String markQuery(int lanes) {
+    return Stream.concat(Stream.of(mark), marksOf(lanes))
+        .map(PostgresGate::value)
+        .collect(Collectors.joining(", ", "SELECT pg_catalog.hash_array_extended(ARRAY[", "], 0)"));
+  }
+
+  private static String value(String sequence) {
+    return "(SELECT last_value FROM " + sequence + ")";
   }
 
   @Override
-  public String marksQuery() {
-    return "SELECT a.last_value, b.last_value FROM " + mark + " a, " + moves + " b";
+  public String marksQuery(int lanes) {
+    return markQuery(lanes) + ", " + value(moves);
   }
 }

@@ -16,6 +16,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -413,6 +414,24 @@ SELECT relname FROM pg_class WHERE oid IN (TABLE up UNION TABLE down EXCEPT TABL
       Parameters.bind(create, empty.arguments(), values);
       create.execute();
     }
+  }
+
+  /** The union takes its names and collations from the first arm, and drops its domains. */
+  @Override
+  public @Nullable ShardSql asQuery(ShardSql empty, List<Argument.Fetched[]> rows) {
+    if (rows.isEmpty()) {
+      return empty;
+    }
+    String unnesting = PostgresValues.unnesting(rows.get(0));
+    if (unnesting == null) {
+      return null;
+    }
+    List<Argument> arguments = new ArrayList<>(empty.arguments());
+    for (int column = 0; column < rows.get(0).length; column++) {
+      arguments.add(Argument.Bound.of(PostgresValues.texts(rows, column)));
+    }
+    String sql = "(" + empty.sql() + ") UNION ALL " + unnesting;
+    return new ShardSql(empty.shard(), sql, arguments, empty.tables(), empty.reusable());
   }
 
   /** A domain may forbid the NULL that an outer join gives, and may be built on another. */

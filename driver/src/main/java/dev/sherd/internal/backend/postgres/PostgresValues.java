@@ -218,15 +218,13 @@ final class PostgresValues implements Values {
     if (rows.isEmpty()) {
       return;
     }
-    StringJoiner sql = new StringJoiner(", ", "INSERT INTO " + table + " SELECT ", "");
-    for (Argument.Fetched value : rows.get(0)) {
-      if (value.type() == null) {
-        Values.super.load(connection, table, rows, dialect);
-        return;
-      }
-      sql.add("CAST(unnest(CAST(? AS text[])) AS " + value.type() + ")");
+    String unnesting = unnesting(rows.get(0));
+    if (unnesting == null) {
+      Values.super.load(connection, table, rows, dialect);
+      return;
     }
-    try (PreparedStatement insert = connection.prepareStatement(sql.toString())) {
+    try (PreparedStatement insert =
+        connection.prepareStatement("INSERT INTO " + table + " " + unnesting)) {
       int from = 0;
       long characters = 0;
       for (int i = 0; i < rows.size(); i++) {
@@ -252,13 +250,31 @@ final class PostgresValues implements Values {
       Connection connection, PreparedStatement insert, List<Argument.Fetched[]> rows)
       throws SQLException {
     for (int column = 0; column < rows.get(0).length; column++) {
-      @Nullable String[] texts = new String[rows.size()];
-      for (int i = 0; i < texts.length; i++) {
-        texts[i] = Objects.toString(rows.get(i)[column].value(), null);
-      }
-      insert.setArray(column + 1, connection.createArrayOf("text", texts));
+      insert.setArray(column + 1, connection.createArrayOf("text", texts(rows, column)));
     }
     insert.executeUpdate();
+  }
+
+  /**
+   * A query that takes {@link #texts} for each column. Null if there is none, or a type is unknown.
+   */
+  static @Nullable String unnesting(Argument.Fetched[] row) {
+    StringJoiner sql = new StringJoiner(", ", "SELECT ", "");
+    for (Argument.Fetched value : row) {
+      if (value.type() == null) {
+        return null;
+      }
+      sql.add("CAST(unnest(CAST(? AS text[])) AS " + value.type() + ")");
+    }
+    return row.length == 0 ? null : sql.toString();
+  }
+
+  static @Nullable String[] texts(List<Argument.Fetched[]> rows, int column) {
+    @Nullable String[] texts = new String[rows.size()];
+    for (int i = 0; i < texts.length; i++) {
+      texts[i] = Objects.toString(rows.get(i)[column].value(), null);
+    }
+    return texts;
   }
 
   /**

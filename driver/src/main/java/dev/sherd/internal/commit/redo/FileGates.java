@@ -45,7 +45,8 @@ final class FileGates implements Gates {
   }
 
   @Override
-  public Undo enter(List<ShardConnection> writers, boolean pipelined, boolean movesRows) {
+  public Undo enter(
+      List<ShardConnection> writers, boolean pipelined, boolean movesRows, int lanes) {
     for (long start = System.nanoTime(), waited = 0;
         flags.pause() != 0
             && waited < LONGEST_PAUSE_NANOS

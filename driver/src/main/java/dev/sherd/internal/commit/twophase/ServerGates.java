@@ -11,6 +11,7 @@ import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.SessionState;
@@ -46,7 +47,10 @@ final class ServerGates implements Gates {
   private final AtomicInteger tickets = new AtomicInteger(ThreadLocalRandom.current().nextInt());
 
   /** The shards that were found to have no gate. */
-  private final Set<Integer> lacking = ConcurrentHashMap.newKeySet();
+  private final Set<Integer> lacking;
+
+  /** These gates as the readers of each set of lanes see them, each with its own marks. */
+  private final Map<Integer, ServerGates> byLanes;
 
   /** Replaced and never changed, so that a statement can keep the one that it began with. */
   private volatile Marks quiet = new Marks(new long[0]);
@@ -64,12 +68,31 @@ final class ServerGates implements Gates {
   }
 
   ServerGates(TwoPhaseProtocol protocol, ServerGate gate) {
+    this(protocol, gate, Lanes.ALL, ConcurrentHashMap.newKeySet(), new ConcurrentHashMap<>());
+  }
+
+  private ServerGates(
+      TwoPhaseProtocol protocol,
+      ServerGate gate,
+      int lanes,
+      Set<Integer> lacking,
+      Map<Integer, ServerGates> byLanes) {
+    this.lacking = lacking;
+    this.byLanes = byLanes;
     this.protocol = protocol;
     this.pool = protocol.pool;
     this.gate = gate;
     this.closing = pool.internal().with(gate.forClosing());
-    this.markQuery = ShardSql.of(0, gate.markQuery());
-    this.marksQuery = ShardSql.of(0, gate.marksQuery());
+    this.markQuery = ShardSql.of(0, gate.markQuery(lanes));
+    this.marksQuery = ShardSql.of(0, gate.marksQuery(lanes));
+  }
+
+  @Override
+  public Gates forLanes(int lanes) {
+    return lanes == Lanes.ALL || !gate.hasLanes()
+        ? this
+        : byLanes.computeIfAbsent(
+            lanes, first -> new ServerGates(protocol, gate, lanes, lacking, byLanes));
   }
 
   /** Learns whether this user can use a shard's gate, and fails if not. */
@@ -91,13 +114,19 @@ final class ServerGates implements Gates {
   }
 
   @Override
-  public Undo enter(List<ShardConnection> writers, boolean pipelined, boolean movesRows)
+  public Undo enter(List<ShardConnection> writers, boolean pipelined, boolean movesRows, int lanes)
       throws SQLException {
     int ticket = tickets.incrementAndGet();
     for (ShardConnection writer : writers) {
       setQuiet(writer.shard(), BUSY);
+      byLanes.forEach(
+          (read, gates) -> {
+            if ((read & lanes) != 0) {
+              gates.setQuiet(writer.shard(), BUSY);
+            }
+          });
       writer.keepAlive();
-      ShardSql entering = gate.entering(writer.shard(), ticket, movesRows);
+      ShardSql entering = gate.entering(writer.shard(), ticket, movesRows, lanes);
       if (pipelined && gate.pipelines()) {
         writer.sendFirst(entering.sql());
       } else {
@@ -116,7 +145,7 @@ final class ServerGates implements Gates {
       writer.sendFirst(entering);
     } else if (!cache.isLeased(writer.shard(), cache.now())
         || cache.gatesAllSince(writer.shard()) != null) {
-      var unused = enter(List.of(writer), false, false);
+      var unused = enter(List.of(writer), false, false, Lanes.ALL);
     }
   }
 

@@ -137,7 +137,7 @@ public final class GlobalIndexes {
   }
 
   private String storage(List<GlobalIndex> others) {
-    return "sherd_index_" + (context.catalog().version() + 1) + "_" + others.size();
+    return GlobalIndex.STORAGE_PREFIX + (context.catalog().version() + 1) + "_" + others.size();
   }
 
   /**

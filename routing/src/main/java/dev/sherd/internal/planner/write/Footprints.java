@@ -6,11 +6,14 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
+import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.planner.read.ReadPlanner;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Syntax;
@@ -22,6 +25,7 @@ import dev.sherd.internal.syntax.From;
 import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -44,24 +48,34 @@ public final class Footprints {
               + "|HAVING|OVER|FILTER|CASE|WHEN|THEN|ELSE|UNION|INTERSECT|EXCEPT|VALUES|ROW|CAST"
               + "|BETWEEN|LIKE|LIMIT|OFFSET");
 
+  private static final Pattern LARGE_OBJECT = Pattern.compile("(?i)(.*\\.)?(oid|lo)");
+
   private Footprints() {}
 
-  public static Footprint of(Binding binding) {
+  /**
+   * For a statement that is planned.
+   *
+   * @param whole the statement before any subquery was taken out of it
+   */
+  public static Footprint of(Binding binding, Binding whole) {
     boolean plainInsert =
         binding.statement() instanceof Insert insert
             && (insert.conflict() == Insert.Conflict.FAIL
                 || insert.conflict() == Insert.Conflict.SKIP);
     List<Long> copies = copies(binding);
+    boolean callsUserCode =
+        binding.calls().stream()
+            .anyMatch(
+                call ->
+                    binding.kind(call) != FunctionKind.PURE
+                        && binding.dialect().functionKind(call) == FunctionKind.UNKNOWN);
+    int lanes = callsUserCode ? Lanes.ALL : lanes(whole, plainInsert);
     return new Footprint(
         binding.statement() instanceof Query ? kind(binding.tokens()) : Footprint.Kind.OTHER,
         ReadPlanner.locks(binding)
             || !copies.isEmpty()
             || !(plainInsert || binding.statement() instanceof Query),
-        binding.calls().stream()
-            .anyMatch(
-                call ->
-                    binding.kind(call) != FunctionKind.PURE
-                        && binding.dialect().functionKind(call) == FunctionKind.UNKNOWN),
+        callsUserCode,
         copies,
         Writes.hasDependents(binding),
         binding.sources().stream()
@@ -81,7 +95,45 @@ public final class Footprints {
                                 && source.equals(binding.target()))))
             .map(source -> requireNonNull(source.table()))
             .distinct()
-            .toList());
+            .toList(),
+        lanes,
+        lanes != Lanes.ALL && isDetachable(binding));
+  }
+
+  private static int lanes(Binding binding, boolean plainInsert) {
+    int lanes = 0;
+    for (Source source : binding.sources()) {
+      lanes |= source.stored() ? Lanes.of(source.table()) : 0;
+    }
+    Source target = binding.target();
+    if (target != null && target.table() != null && !plainInsert) {
+      lanes |= cascadeLanes(target.table(), binding.namespace().catalog(), new HashSet<>());
+    }
+    return lanes == 0 ? Lanes.ALL : lanes;
+  }
+
+  private static int cascadeLanes(Table parent, Catalog catalog, Set<ObjectName> seen) {
+    int lanes = Lanes.of(parent);
+    for (WriteDependencies.Referrer each : catalog.writeDependencies().referrers(parent.name())) {
+      ForeignKey.Rules rules = each.key().rules();
+      if ((rules.onDelete().writes() || rules.onUpdate().writes())
+          && seen.add(each.child().name())) {
+        lanes |= cascadeLanes(each.child(), catalog, seen);
+      }
+    }
+    return lanes;
+  }
+
+  /** The clock tells the transaction's start, and a large object can be read only inside one. */
+  private static boolean isDetachable(Binding binding) {
+    return binding.calls().stream()
+            .map(binding::kind)
+            .allMatch(kind -> kind == FunctionKind.PURE || kind == FunctionKind.AGGREGATE)
+        && binding.sources().stream()
+            .map(Source::table)
+            .filter(Objects::nonNull)
+            .flatMap(table -> table.columns().stream())
+            .noneMatch(column -> LARGE_OBJECT.matcher(column.type()).matches());
   }
 
   /**
@@ -115,7 +167,7 @@ public final class Footprints {
     }
     Set<ObjectName> all = new LinkedHashSet<>();
     named.keySet().forEach(name -> addWithInner(name, written.namespace().catalog(), all));
-    Footprint inner = of(inlined);
+    Footprint inner = of(inlined, inlined);
     return new Footprint.Views(
         named,
         all,
