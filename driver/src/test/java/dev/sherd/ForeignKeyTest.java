@@ -22,6 +22,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 
 /** Foreign keys whose rows lie apart hold as they would in one database. */
 class ForeignKeyTest {
@@ -443,5 +444,29 @@ class ForeignKeyTest {
       client.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
       assertRefused(() -> client.execute("DELETE FROM parent WHERE id = 12"), "READ COMMITTED");
     }
+  }
+
+  @OnEachBackend
+  void theParentsOfManyRowsAreCheckedTogether(Twin twin) throws SQLException {
+    twin.script("[sqlite] PRAGMA foreign_keys = ON");
+    twin.create(
+        "CREATE TABLE stock (store int, item varchar(9), PRIMARY KEY (store, item))",
+        "DISTRIBUTED BY HASH(store)");
+    twin.create(
+        "CREATE TABLE sales (id int PRIMARY KEY, store int, item varchar(9), FOREIGN KEY (store, item) REFERENCES stock (store, item) ON DELETE CASCADE)",
+        "DISTRIBUTED BY HASH(id)");
+    twin.batch(
+        "INSERT INTO stock VALUES (?, ?)",
+        IntStream.range(0, 30).mapToObj(i -> List.of(i % 3, "i" + i)).toList());
+    twin.batch(
+        "INSERT INTO sales VALUES (?, ?, ?)",
+        IntStream.range(0, 60).mapToObj(i -> List.of(i, i % 3, "i" + i % 30)).toList());
+    twin.fails("INSERT INTO sales VALUES (70, 1, 'i1'), (71, 1, 'i2'), (72, 1, 'i4')");
+    twin.fails("INSERT INTO sales VALUES (70, 1, 'i1'), (71, 2, 'i1'), (72, 0, 'i1')");
+    twin.script(
+"""
+INSERT INTO sales VALUES (70, 1, 'i1'), (71, 1, NULL), (72, 1, 'i4'), (73, 1, 'i7')
+DELETE FROM stock WHERE item < 'i2'
+""");
   }
 }

@@ -18,6 +18,7 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,8 +35,16 @@ import java.util.StringJoiner;
 public record ForeignKeyChecks(StatementContext execution, Table child, ForeignKey key) {
   private static final int VALUES_AT_ONCE = 500;
 
-  /** A condition and its arguments. */
-  record Match(String sql, List<Argument> arguments, List<List<Argument>> values) {}
+  /**
+   * A condition and its arguments.
+   *
+   * @param listed the position of the one column in which the values differ
+   */
+  record Match(String sql, List<Argument> arguments, List<List<Argument>> values, int listed) {
+    Match(String sql, List<Argument> value) {
+      this(sql, value, List.of(value), 0);
+    }
+  }
 
   /**
    * Conditions that together match these values of the columns. Values that differ only in the most
@@ -54,7 +63,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
             group.subList(from, Math.min(group.size(), from + VALUES_AT_ONCE));
         matches.add(
             some.size() == 1
-                ? new Match(reads().matching(columns), some.get(0), some)
+                ? new Match(reads().matching(columns), some.get(0))
                 : listing(columns, listed, some));
       }
     }
@@ -66,7 +75,10 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
     arguments.add(new Argument.Many(values.stream().map(value -> value.get(listed)).toList()));
     String shared = columns.size() == 1 ? "" : reads().matching(without(listed, columns)) + " AND ";
     return new Match(
-        shared + execution.syntax().quoteName(columns.get(listed)) + " IN (?)", arguments, values);
+        shared + execution.syntax().quoteName(columns.get(listed)) + " IN (?)",
+        arguments,
+        values,
+        listed);
   }
 
   private static int mostVaried(int columns, List<List<Argument>> values) {
@@ -87,9 +99,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
 
   private static <T> List<T> without(int position, List<T> all) {
     List<T> rest = new ArrayList<>(all);
-    if (!rest.isEmpty()) {
-      rest.remove(position);
-    }
+    rest.remove(position);
     return rest;
   }
 
@@ -121,7 +131,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
       if (sql.toString().equals(reads().matching(key.columns()))) {
         plain.add(value);
       } else {
-        matches.add(new Match(sql.toString(), value, List.of(value)));
+        matches.add(new Match(sql.toString(), value));
       }
     }
     matches.addAll(matches(key.columns(), plain));
@@ -182,9 +192,46 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
             && cluster.options().commit() == Options.CommitMode.ATOMIC;
     InnerStatements inner = prepares ? new InnerStatements(execution, Access.WRITE) : reads();
     String lock = cluster.dialect().lock(Dialect.RowLock.KEEP);
-    String sql = "SELECT 1 FROM " + inner.name(key.parent()) + " WHERE " + match.sql + lock;
+    String from = "SELECT 1 FROM " + inner.name(key.parent()) + " WHERE ";
+    Match query =
+        probesEach(match)
+            ? probing(match, from, lock)
+            : new Match(from + match.sql + lock, match.arguments);
     return new OtherRole(execution)
-        .asOwnerOf(key.parent(), () -> inner.query(sql, match.arguments).size());
+        .asOwnerOf(key.parent(), () -> inner.query(query.sql, query.arguments).size());
+  }
+
+  /** Whether a list could be slow, and the parents lie in one physical table. */
+  private boolean probesEach(Match match) {
+    Table parent = execution.catalog().table(key.parent());
+    return match.values.size() > 1
+        && key.columns().size() > 1
+        && execution.has(Dialect.Trait.SCANS_KEY_PREFIXES)
+        && (parent == null
+            || without(match.listed, key.parentColumns()).containsAll(parent.placementColumns()));
+  }
+
+  /** A query that looks each value up by itself. NULLs fill it up, so that few texts serve. */
+  private Match probing(Match match, String from, String lock) {
+    int size = Integer.highestOneBit(2 * match.values.size() - 1);
+    List<Argument> arguments = new ArrayList<>();
+    for (int i = 0; i < size; i++) {
+      arguments.add(
+          i < match.values.size()
+              ? match.values.get(i).get(match.listed)
+              : Argument.Bound.of(null));
+    }
+    arguments.addAll(without(match.listed, match.values.get(0)));
+    String row = "(CAST(? AS " + child.column(key.columns().get(match.listed)).type() + "))";
+    return new Match(
+        "SELECT 1 FROM (VALUES %s) AS sherd_keys (sherd_key) WHERE EXISTS (%s%s AND %s = sherd_key%s)"
+            .formatted(
+                String.join(", ", Collections.nCopies(size, row)),
+                from,
+                reads().matching(without(match.listed, key.parentColumns())),
+                execution.syntax().quoteName(key.parentColumns().get(match.listed)),
+                lock),
+        arguments);
   }
 
   /** It is a locking read wherever that finds rows which are newer than the snapshot. */

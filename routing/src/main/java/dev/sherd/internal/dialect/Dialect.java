@@ -138,7 +138,11 @@ public interface Dialect {
      */
     RECURSIVE_TRIGGERS_PRAGMA,
     /** LOCK TABLE takes a lock that lasts to the end of the transaction, and does nothing else. */
-    TRANSACTIONS_LOCK_TABLES
+    TRANSACTIONS_LOCK_TABLES,
+    /**
+     * Given a list for a key's later column, it may scan all rows with the earlier columns' values.
+     */
+    SCANS_KEY_PREFIXES
   }
 
   Syntax syntax();

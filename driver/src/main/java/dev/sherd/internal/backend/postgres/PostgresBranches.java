@@ -12,9 +12,17 @@ import java.util.List;
 /** PostgreSQL's prepared transactions. */
 final class PostgresBranches implements Branches {
   private final String prefix;
+  private final String awaiting;
 
   PostgresBranches(String cluster, int shard) {
     this.prefix = "sherd:" + cluster + ":" + shard + ":";
+    String key = "('x' || substr(gid, %d, 16))::bit(64)::bigint".formatted(prefix.length() + 1);
+    // It gives no row, since it runs under the row limit of the statement that it travels with.
+    this.awaiting =
+        """
+        SELECT FROM pg_catalog.pg_prepared_xact() WHERE CASE WHEN NOT starts_with(gid, '%1$s') THEN false \
+        WHEN pg_catalog.pg_advisory_lock_shared(%2$s) IS NOT NULL THEN NOT pg_catalog.pg_advisory_unlock_shared(%2$s) END"""
+            .formatted(prefix.replace("'", "''"), key);
   }
 
   /**
@@ -28,15 +36,9 @@ final class PostgresBranches implements Branches {
         "SELECT pg_catalog.pg_advisory_xact_lock('" + key + "'); PREPARE TRANSACTION " + name(id));
   }
 
-  /** It gives one row, since it runs under the row limit of the statement that it travels with. */
   @Override
   public String awaitingPrepared() {
-    return """
-        SELECT count(*) FROM \
-        (SELECT pg_catalog.pg_advisory_lock_shared(k), pg_catalog.pg_advisory_unlock_shared(k) FROM \
-        (SELECT ('x' || substr(gid, %d, 16))::bit(64)::bigint AS k FROM pg_catalog.pg_prepared_xact() \
-        WHERE starts_with(gid, '%s')) AS branch) AS awaited"""
-        .formatted(prefix.length() + 1, prefix.replace("'", "''"));
+    return awaiting;
   }
 
   @Override

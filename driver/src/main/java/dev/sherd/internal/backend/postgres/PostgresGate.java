@@ -9,6 +9,8 @@ import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -28,6 +30,11 @@ final class PostgresGate implements ServerGate {
   private final String mark;
   private final String moves;
   private final List<String> laneMarks;
+
+  /** The texts by their lanes. */
+  private final Map<Integer, String> entering = new ConcurrentHashMap<>();
+
+  private final Map<Integer, String> enteringToMove = new ConcurrentHashMap<>();
 
   PostgresGate(Storage storage) {
     this.storage = storage;
@@ -98,13 +105,17 @@ final class PostgresGate implements ServerGate {
   /** One who may have written any table changes just the mark that every reader looks at. */
   @Override
   public ShardSql entering(int shard, int ticket, boolean movesRows, int lanes) {
-    String changes =
-        (lanes == Lanes.ALL ? Stream.of(mark) : marksOf(lanes))
-            .map(PostgresGate::changing)
-            .collect(Collectors.joining());
     return ShardSql.of(
         shard,
-        lock("ROW EXCLUSIVE") + "; SELECT " + changes + (movesRows ? changing(moves) : "") + IDLE);
+        (movesRows ? enteringToMove : entering)
+            .computeIfAbsent(lanes, first -> entering(lanes, movesRows)));
+  }
+
+  private String entering(int lanes, boolean movesRows) {
+    Stream<String> changed = lanes == Lanes.ALL ? Stream.of(mark) : marksOf(lanes);
+    return Stream.concat(changed, movesRows ? Stream.of(moves) : Stream.empty())
+        .map(PostgresGate::changing)
+        .collect(Collectors.joining("", lock("ROW EXCLUSIVE") + "; SELECT ", IDLE));
   }
 
   /** Unlike nextval, setval leaves the session's lastval() alone. */
@@ -132,8 +143,9 @@ final class PostgresGate implements ServerGate {
         .collect(Collectors.joining(", ", "SELECT pg_catalog.hash_array_extended(ARRAY[", "], 0)"));
   }
 
+  /** The function behind the view pg_sequences, which costs half as much as a subquery. */
   private static String value(String sequence) {
-    return "(SELECT last_value FROM " + sequence + ")";
+    return "coalesce(pg_catalog.pg_sequence_last_value('" + sequence.replace("'", "''") + "'), 0)";
   }
 
   @Override

@@ -94,6 +94,7 @@ public final class PostgresDialect implements Dialect {
           Trait.VIEWS_BIND_AT_CREATION,
           Trait.VIEWS_FOLLOW_RENAMES,
           Trait.TRANSACTIONS_LOCK_TABLES,
+          Trait.SCANS_KEY_PREFIXES,
           Trait.SEQUENCES,
           Trait.SCHEMAS);
   private static final Set<String> CODE_POINT_COLLATIONS =
