@@ -2,6 +2,7 @@ package dev.sherd;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.util.function.LongConsumer;
 
 /**
@@ -27,6 +28,19 @@ public interface SherdConnection extends Connection {
    * @throws SQLException if there is no such sequence of Sherd's, or it has run out
    */
   long nextValue(String sequence) throws SQLException;
+
+  /**
+   * Takes a key from a COLOCATED sequence that falls in the same bucket as a value. A row with both
+   * then lies on one shard with its key's index entry, or with its parent.
+   *
+   * @param table as SQL would name it, like the sequence and the column
+   * @param column the table's column that holds the value, such as a tenant's or a parent's id
+   * @throws SQLException if one of them does not exist, or the sequence is of another kind
+   */
+  default long nextColocated(String sequence, String table, String column, Object value)
+      throws SQLException {
+    throw new SQLFeatureNotSupportedException("This connection gives no colocated keys.");
+  }
 
   /**
    * Copies the rows of a query on another database, of any kind, into a table. Each is read back

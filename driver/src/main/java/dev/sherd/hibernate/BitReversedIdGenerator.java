@@ -1,14 +1,10 @@
 package dev.sherd.hibernate;
 
-import dev.sherd.SherdConnection;
 import java.lang.reflect.Member;
-import java.sql.SQLException;
 import java.util.EnumSet;
-import java.util.Set;
 import org.hibernate.MappingException;
 import org.hibernate.boot.model.relational.Database;
 import org.hibernate.boot.model.relational.ExportableProducer;
-import org.hibernate.boot.model.relational.NamedAuxiliaryDatabaseObject;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.generator.BeforeExecutionGenerator;
 import org.hibernate.generator.EventType;
@@ -28,10 +24,7 @@ public final class BitReversedIdGenerator implements BeforeExecutionGenerator, E
    * @throws MappingException if the id is not a {@code long}
    */
   public BitReversedIdGenerator(BitReversedId id, Member member, GeneratorCreationContext context) {
-    if (context.getType().getReturnedClass() != Long.class) {
-      throw new MappingException(
-          "@BitReversedId needs a long or a Long, which " + member + " is not.");
-    }
+    Sequences.requireLong("@BitReversedId", member, context);
     sequence = id.sequence();
   }
 
@@ -42,14 +35,7 @@ public final class BitReversedIdGenerator implements BeforeExecutionGenerator, E
 
   @Override
   public void registerExportables(Database database) {
-    // With a DROP, every schema update would start the sequence anew.
-    database.addAuxiliaryDatabaseObject(
-        new NamedAuxiliaryDatabaseObject(
-            sequence,
-            database.getDefaultNamespace(),
-            new String[] {"create sequence if not exists " + sequence + " bit_reversed_positive"},
-            new String[0],
-            Set.of()));
+    Sequences.register(database, sequence, "bit_reversed_positive");
   }
 
   @Override
@@ -58,21 +44,7 @@ public final class BitReversedIdGenerator implements BeforeExecutionGenerator, E
       Object owner,
       @Nullable Object current,
       EventType event) {
-    try {
-      return session
-          .getJdbcCoordinator()
-          .getLogicalConnection()
-          .getPhysicalConnection()
-          .unwrap(SherdConnection.class)
-          .nextValue(sequence);
-    } catch (SQLException e) {
-      throw session
-          .getJdbcServices()
-          .getSqlExceptionHelper()
-          .convert(e, "Could not take a key from " + sequence);
-    } finally {
-      session.getJdbcCoordinator().afterStatementExecution();
-    }
+    return Sequences.take(session, sequence, connection -> connection.nextValue(sequence));
   }
 
   @Override

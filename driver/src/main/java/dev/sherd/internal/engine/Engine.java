@@ -23,7 +23,6 @@ import dev.sherd.internal.plan.KeyRequest;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.SherdFunction;
 import dev.sherd.internal.plan.prune.IndexLookup;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.Template;
@@ -45,7 +44,6 @@ import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.TokenReader;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
 import java.sql.ResultSetMetaData;
@@ -391,25 +389,8 @@ public final class Engine implements SqlEngine {
     return columns == null ? null : ColumnsMetaData.of(columns);
   }
 
-  public long nextValue(String sequence) throws SQLException {
-    TokenReader in = new TokenReader(Tokens.of(sequence, cluster.dialect().syntax()));
-    List<String> name = in.qualifiedName();
-    in.expectEnd();
-    StatementControl control = new StatementControl();
-    begin(control);
-    try {
-      return retries.run(
-          control,
-          execution ->
-              (Long)
-                  requireNonNull(
-                      values.call(
-                          SherdFunction.NEXT_VALUE,
-                          execution.namespace().sequence(name),
-                          List.of())));
-    } finally {
-      control.end();
-    }
+  public KeyCalls keys() {
+    return new KeyCalls(this);
   }
 
   void begin(StatementControl control) {

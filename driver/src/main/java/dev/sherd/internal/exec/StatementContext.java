@@ -552,6 +552,12 @@ public final class StatementContext implements PlanServices {
   }
 
   @Override
+  public long nextKeyIn(int bucket, Sequence sequence) throws SQLException {
+    long key = PlanServices.super.nextKeyIn(bucket, sequence);
+    return peekedKeys == null ? values.remember(sequence, key) : key;
+  }
+
+  @Override
   public void advancePast(Sequence sequence, long key) throws SQLException {
     if (peekedKeys == null) {
       cluster.metadata().counters().advancePast(sequence, key);

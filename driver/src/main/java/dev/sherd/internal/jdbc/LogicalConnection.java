@@ -45,7 +45,12 @@ public class LogicalConnection extends ConnectionBase {
   }
 
   public final long nextValue(String sequence) throws SQLException {
-    return lock.call(() -> engine().nextValue(sequence));
+    return lock.call(() -> engine().keys().nextValue(sequence));
+  }
+
+  public final long nextColocated(String sequence, String table, String column, Object value)
+      throws SQLException {
+    return lock.call(() -> engine().keys().nextColocated(sequence, table, column, value));
   }
 
   public final long importRows(Connection source, String query, String table, LongConsumer progress)

@@ -62,6 +62,10 @@ public final class QueryExecutor {
   Rows open(ReadPlan plan, PlanContext context, Fetch fetch, boolean outermost)
       throws SQLException {
     if (plan instanceof ReadPlan.Route route) {
+      Rows found = route.byUniqueKey() ? onLikelyShard(route, context, fetch) : null;
+      if (found != null) {
+        return found;
+      }
       LockGuard guard = route.query().locks() ? LockGuard.of(execution) : null;
       return guard != null && guard.guardsRead()
           ? guard.read(
@@ -122,6 +126,28 @@ public final class QueryExecutor {
       return new PerRowRows(inner, perRow, context, execution.backend().values());
     }
     return execution.engine().systemView(execution, ((ReadPlan.ViewRows) plan).view());
+  }
+
+  /** A row that is found by a unique key needs no index to vouch for it. Null if none is. */
+  @SuppressWarnings("ReferenceEquality") // It must be the statement's only read.
+  private @Nullable Rows onLikelyShard(ReadPlan.Route route, PlanContext context, Fetch fetch)
+      throws SQLException {
+    Plan plan = execution.planned().plan();
+    ShardSql sql =
+        plan.step() == route && plan.computed().isEmpty() && plan.footprint().detachable()
+            ? route.query().onLikelyShard(context)
+            : null;
+    if (sql == null) {
+      return null;
+    }
+    ShardRows rows = reads.point(sql, fetch);
+    boolean found = false;
+    try {
+      found = rows.hasNext();
+      return found ? rows : null;
+    } finally {
+      Jdbc.discard(found ? null : rows);
+    }
   }
 
   private Rows arms(ReadPlan.Concat plan, PlanContext context, Fetch fetch, boolean outermost)

@@ -177,7 +177,8 @@ public final class SessionValues {
     }
   }
 
-  private Long remember(Sequence sequence, Long value) {
+  /** Makes this what currval and lastval give. */
+  public Long remember(Sequence sequence, Long value) {
     current.put(sequence.counter(), value);
     lastValue = value;
     return value;

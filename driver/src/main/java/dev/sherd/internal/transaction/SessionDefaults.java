@@ -18,7 +18,7 @@ public final class SessionDefaults {
     this.commitMode = commitMode;
   }
 
-  Options.CommitMode commitMode() {
+  public Options.CommitMode commitMode() {
     return commitMode;
   }
 

@@ -27,9 +27,29 @@ record UpdateDeleteExecutor(
     implements LockGuard.Write {
   void run() throws SQLException {
     IndexReader indexes = IndexReader.of(gateway.execution);
-    if (change(indexes) == 0 && indexes.shouldRetry() && change(indexes) == 0) {
+    if (!foundOnLikelyShard()
+        && change(indexes) == 0
+        && indexes.shouldRetry()
+        && change(indexes) == 0) {
       indexes.requireUnmoved(0);
     }
+  }
+
+  /** A miss makes the shard a writer, so the transaction must be able to take another. */
+  private boolean foundOnLikelyShard() throws SQLException {
+    StatementContext execution = gateway.execution;
+    ShardSql sql = plan.onLikelyShard(context);
+    if (sql == null
+        || execution.footprint().callsUserCode()
+        || execution.transactions().defaults().commitMode() != Options.CommitMode.ATOMIC
+        || execution.cluster().commits().obstacle() != null) {
+      return false;
+    }
+    execution.took(PlanStep.WRITE);
+    return execution
+            .atomicity()
+            .writeOnce(sql.shard(), () -> gateway.send(plan.table(), List.of(sql), result))
+        > 0;
   }
 
   /** Returns how many rows it found. */

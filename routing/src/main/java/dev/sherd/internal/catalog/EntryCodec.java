@@ -358,6 +358,7 @@ public final class EntryCodec extends PropertyCodec {
     put(at + "counter", sequence.counter());
     put(at + "cache", sequence.cache());
     put(at + "origin", sequence.origin());
+    put(at + "colocated", sequence.colocated() ? true : null);
     if (sequence.order() instanceof Ordered ordered) {
       put(at + "start", ordered.start());
       put(at + "increment", ordered.increment());
@@ -384,6 +385,7 @@ public final class EntryCodec extends PropertyCodec {
         text(at + "counter"),
         order,
         (int) number(at + "cache"),
-        properties.containsKey(at + "origin") ? (Long) number(at + "origin") : null);
+        properties.containsKey(at + "origin") ? (Long) number(at + "origin") : null,
+        flag(at + "colocated"));
   }
 }

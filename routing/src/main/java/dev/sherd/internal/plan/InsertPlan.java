@@ -2,8 +2,11 @@ package dev.sherd.internal.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.catalog.ColocatedKeys;
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.KeyTokens;
 import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Ring;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
@@ -193,7 +196,10 @@ public record InsertPlan(
               "The identity column of " + table.name() + " cannot be set to NULL.");
         }
         fresh = value == null || (!identity.exact() && asksForKey(chosen, context));
-        if (fresh) {
+        if (fresh && identity.sequence().colocated() && cells.size() == columns.size()) {
+          // Its bucket may depend on a later cell.
+          value = null;
+        } else if (fresh) {
           value = context.services().nextKey(identity.sequence());
           chosen = ((Argument.Bound) value).value();
         } else if (chosen instanceof Number number
@@ -212,7 +218,37 @@ public record InsertPlan(
       }
       values.add(value);
     }
+    for (int i = 0; i < cells.size(); i++) {
+      if (values.get(i) == null && cells.get(i) instanceof Cell.Identity identity) {
+        long colocated = colocatedKey(identity.sequence(), columns.get(i), values, context);
+        values.set(i, Argument.Bound.of(colocated));
+        key = i == keyAt ? (Object) colocated : key;
+      }
+    }
     return new Row(cells, values, context, UNPLACED, key, generated);
+  }
+
+  private long colocatedKey(
+      Sequence sequence, Column column, List<@Nullable Argument> values, PlanContext context)
+      throws SQLException {
+    PlanServices services = context.services();
+    for (List<String> home :
+        ColocatedKeys.homes(table, column.name(), services.namespace().catalog())) {
+      List<@Nullable Object> parts = new ArrayList<>();
+      for (String name : home) {
+        int cell = columns.indexOf(table.column(name));
+        Argument value = cell < 0 ? null : values.get(cell);
+        ValueType type = context.dialect().valueType(table.column(name));
+        parts.add(
+            value == null || type.category() == ValueType.Category.UNHASHABLE
+                ? null
+                : type.stored(value, services));
+      }
+      if (!parts.contains(null)) {
+        return services.nextKeyIn(Ring.bucketOf(KeyTokens.ofColumns(parts)), sequence);
+      }
+    }
+    return (Long) requireNonNull(((Argument.Bound) services.nextKey(sequence)).value());
   }
 
   private Placement placeOf(List<@Nullable Argument> values, PlanContext context)

@@ -1,5 +1,8 @@
 package dev.sherd.internal.plan;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.catalog.ColocatedKeys;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.prune.PruningServices;
@@ -39,5 +42,11 @@ public interface PlanServices extends PruningServices {
   /** The next key for an identity column. */
   default Argument nextKey(Sequence sequence) throws SQLException {
     return call(SherdFunction.NEXT_VALUE, sequence, List.of());
+  }
+
+  /** The next key of a colocated sequence that falls in this bucket. */
+  default long nextKeyIn(int bucket, Sequence sequence) throws SQLException {
+    return ColocatedKeys.inBucket(
+        bucket, () -> (Long) requireNonNull(((Argument.Bound) nextKey(sequence)).value()));
   }
 }

@@ -4,6 +4,7 @@ import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.partition.PartitionId;
+import dev.sherd.internal.plan.prune.IndexLookup;
 import dev.sherd.internal.plan.prune.PointRoute;
 import dev.sherd.internal.plan.prune.TableAccess;
 import dev.sherd.internal.plan.text.PartitionTexts;
@@ -133,6 +134,21 @@ public final class ShardQuery {
       byPartition.add(text);
     }
     return text;
+  }
+
+  /**
+   * The statement for the shard where a colocated key says that its row lies, which may be wrong.
+   * Null if there is no such key, or the shard is known for sure.
+   */
+  public @Nullable ShardSql onLikelyShard(PlanContext context) throws SQLException {
+    for (int i = 0; i < routing.size() && point == null && slots.isEmpty(); i++) {
+      IndexLookup lookup = routing.get(i).lookup();
+      int shard = lookup == null ? -1 : lookup.likelyShard(context);
+      if (shard >= 0) {
+        return template.fill(shard, context, fixedTables);
+      }
+    }
+    return null;
   }
 
   private ShardSql fill(int shard, long number, @Nullable String value, PlanContext context)

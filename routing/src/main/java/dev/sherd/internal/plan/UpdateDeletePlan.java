@@ -65,6 +65,17 @@ public record UpdateDeletePlan(
     return (limited && several) || (readsItself && severalOnAShard) ? null : statements;
   }
 
+  /** See {@link ShardQuery#onLikelyShard}. If it finds a row, the write is done. */
+  public @Nullable ShardSql onLikelyShard(PlanContext context) throws SQLException {
+    return query != null
+            && independent
+            && !touchesForeignKeys
+            && keptKeys.isEmpty()
+            && returns == ReturningKind.NOTHING
+        ? query.onLikelyShard(context)
+        : null;
+  }
+
   /** Statements that lock and count the rows of {@link #statements}, in the same order. */
   public List<ShardSql> lockingStatements(PlanContext context) throws SQLException {
     ShardQuery counting = locking.get(context);

@@ -221,8 +221,10 @@ public final class LayoutRules {
     }
     for (KeyRule key : rule.keys) {
       Column.Identity identity = column(table, key.column).map(Column::identity).orElse(null);
-      if (key.options().asksForBitReversed()
-          && (identity == null || !(identity.sequence().order() instanceof BitReversed))) {
+      SequenceOptions options = key.options();
+      if ((options.asksForBitReversed()
+              && (identity == null || !(identity.sequence().order() instanceof BitReversed)))
+          || (options.colocated && (identity == null || !identity.sequence().colocated()))) {
         actions.add("ALTER COLUMN " + quote.apply(key.column) + " SET " + key.clause);
       }
     }

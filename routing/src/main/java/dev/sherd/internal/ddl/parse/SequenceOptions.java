@@ -1,5 +1,6 @@
 package dev.sherd.internal.ddl.parse;
 
+import dev.sherd.internal.catalog.ColocatedKeys;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.sql.SqlState;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** The options of a sequence or an identity column, as they were typed. Null is not given. */
 public final class SequenceOptions {
   public @Nullable Boolean reversed;
+  public boolean colocated;
   public @Nullable Long start;
   public @Nullable Long increment;
   @Nullable Long min;
@@ -61,6 +63,8 @@ public final class SequenceOptions {
   private boolean readBitReversed(TokenReader in) throws SQLException {
     if (in.sees("BIT_REVERSED_POSITIVE") || in.sees("ORDERED")) {
       reversed = in.next().is("BIT_REVERSED_POSITIVE");
+    } else if (in.accept("COLOCATED")) {
+      colocated = true;
     } else if (in.accept("SKIP", "RANGE")) {
       skipMin = in.integer();
       in.accept(",");
@@ -156,13 +160,13 @@ public final class SequenceOptions {
 
   /** Whether any option is one of Sherd's extensions, which no backend accepts. */
   public boolean hasSherdOption() {
-    return reversed != null || hasReversedOptions();
+    return reversed != null || colocated || hasReversedOptions();
   }
 
   public boolean reverses(boolean byDefault) {
     return reversed != null
         ? reversed
-        : hasReversedOptions() || (byDefault && !hasOrderedOptions());
+        : hasReversedOptions() || (byDefault && !colocated && !hasOrderedOptions());
   }
 
   /**
@@ -175,7 +179,9 @@ public final class SequenceOptions {
     long largest = -1L >>> (64 - bits);
     try {
       KeyOrder order;
-      if (reverses) {
+      if (colocated) {
+        order = blocks(reverses, bits);
+      } else if (reverses) {
         order = alter(new BitReversed(bits, 1, 0, 0));
       } else {
         long step = Objects.requireNonNullElse(increment, 1L);
@@ -183,9 +189,39 @@ public final class SequenceOptions {
         long high = Objects.requireNonNullElse(max, step > 0 ? largest : -1);
         order = alter(new Ordered(step > 0 ? low : high, step, step > 0 ? high : low));
       }
-      return new Sequence(name, Sequence.newCounter(), order, cache(defaultCache), origin);
+      return new Sequence(
+          name, Sequence.newCounter(), order, cache(defaultCache), origin, colocated);
     } catch (IllegalArgumentException e) {
       throw invalid(name, e);
+    }
+  }
+
+  private Ordered blocks(boolean reverses, int bits) {
+    if (bits < Long.SIZE - 1) {
+      throw new IllegalArgumentException("COLOCATED keys need a bigint");
+    }
+    if (reverses || (increment != null && increment != 1)) {
+      throw new IllegalArgumentException(
+          "COLOCATED keys are neither bit-reversed nor evenly spaced");
+    }
+    long limit =
+        max == null
+            ? ColocatedKeys.LAST_BLOCK
+            : Math.min(ColocatedKeys.LAST_BLOCK, max - ColocatedKeys.BLOCK);
+    return new Ordered(
+        Objects.requireNonNullElse(start, Objects.requireNonNullElse(min, 1L)),
+        ColocatedKeys.BLOCK,
+        limit);
+  }
+
+  /** Throws {@link IllegalArgumentException} if they would make keys colocated, or spoil such. */
+  public void requireKindOf(Sequence old) {
+    if (colocated && !old.colocated()) {
+      throw new IllegalArgumentException(
+          "only a new sequence, or SET GENERATED ... AS IDENTITY, can be COLOCATED");
+    }
+    if (old.colocated() && (increment != null || max != null || unbounded || type != null)) {
+      throw new IllegalArgumentException("the step and the limit of COLOCATED keys are fixed");
     }
   }
 

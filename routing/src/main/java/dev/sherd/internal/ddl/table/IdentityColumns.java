@@ -1,5 +1,6 @@
 package dev.sherd.internal.ddl.table;
 
+import dev.sherd.internal.catalog.ColocatedKeys;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
@@ -75,7 +76,7 @@ public final class IdentityColumns {
         Stream.of(
                 context.extreme(table, column.name(), rises),
                 counter == null ? null : counter.last(),
-                old == null || next == 1 ? null : (Long) old.sequence().order().key(next - 1))
+                old == null || next == 1 ? null : (Long) lastPossible(old.sequence(), next - 1))
             .filter(Objects::nonNull)
             .reduce(rises ? Math::max : Math::min);
     if (!(sequence.order() instanceof BitReversed reversed)) {
@@ -94,6 +95,10 @@ public final class IdentityColumns {
             reversed.skipping(1, Math.max(Math.max(1, end), reversed.skipMax())),
             sequence.cache()),
         identity.always());
+  }
+
+  private static long lastPossible(Sequence sequence, long counter) {
+    return sequence.order().key(counter) + (sequence.colocated() ? ColocatedKeys.BLOCK - 1 : 0);
   }
 
   /** The column with an identity in place of any default. */

@@ -86,6 +86,7 @@ public final class SequenceDdl {
   static Sequence altered(Sequence old, SequenceOptions options, DdlContext context)
       throws SQLException {
     try {
+      options.requireKindOf(old);
       boolean newSteps =
           old.order() instanceof Ordered && (options.restarts || options.increment != null);
       Long origin = null;
@@ -119,7 +120,8 @@ public final class SequenceDdl {
           newSteps ? Sequence.newCounter() : old.counter(),
           options.alter(old.order()),
           options.cache(old.cache()),
-          origin);
+          origin,
+          old.colocated());
     } catch (IllegalArgumentException | ArithmeticException e) {
       throw SequenceOptions.invalid(old.name(), new IllegalArgumentException(e.getMessage(), e));
     }

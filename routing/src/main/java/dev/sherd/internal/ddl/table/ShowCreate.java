@@ -151,9 +151,12 @@ public final class ShowCreate {
       options.append(
           reversed.firstCounter() == 1 ? "" : " START COUNTER WITH " + reversed.firstCounter());
     } else if (sequence.order() instanceof Ordered ordered) {
-      options.append("ORDERED");
+      options.append(sequence.colocated() ? "COLOCATED" : "ORDERED");
       options.append(ordered.start() == 1 ? "" : " START WITH " + ordered.start());
-      options.append(ordered.increment() == 1 ? "" : " INCREMENT BY " + ordered.increment());
+      options.append(
+          ordered.increment() == 1 || sequence.colocated()
+              ? ""
+              : " INCREMENT BY " + ordered.increment());
     }
     options.append(sequence.cache() == Sequence.DEFAULT_CACHE ? "" : " CACHE " + sequence.cache());
     return " GENERATED "

@@ -17,18 +17,35 @@ import org.jspecify.annotations.Nullable;
  * Asks a global index where the rows that pass a filter lie.
  *
  * @param query has a marker for each operand
+ * @param ofColocatedKey whether it asks a unique index for one value of a colocated identity
  */
 public record IndexLookup(
     GlobalIndex index,
     String entries,
     @Nullable ShardFilter shards,
     Template query,
-    List<Operand> operands) {
+    List<Operand> operands,
+    boolean ofColocatedKey) {
   /** With more entries than this on one shard, visiting every place is no worse. */
   public static final int MOST_ENTRIES = 2000;
 
   /** Where the row of one index entry lies. */
   public record RowLocation(int bucket, @Nullable PartitionId partition) {}
+
+  /**
+   * The shard of the index's entry, if it asks for one colocated key, whose row most likely lies
+   * there too. Otherwise -1.
+   */
+  public int likelyShard(PruningContext context) throws SQLException {
+    if (!ofColocatedKey
+        || shards == null
+        || context.resolve(operands.get(0)) instanceof Argument.Many) {
+      return -1;
+    }
+    BitSet asked = new BitSet();
+    shards.addShards(asked, context);
+    return asked.cardinality() == 1 ? asked.nextSetBit(0) : -1;
+  }
 
   /** The locations of the matching rows; null if there are too many. */
   @Nullable Collection<RowLocation> locations(PruningContext context) throws SQLException {

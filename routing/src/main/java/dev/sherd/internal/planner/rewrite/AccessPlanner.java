@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Condition;
 import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Distribution;
 import dev.sherd.internal.catalog.GlobalIndex;
 import dev.sherd.internal.catalog.ObjectName;
@@ -152,7 +153,24 @@ public final class AccessPlanner {
             + " LIMIT "
             + (IndexLookup.MOST_ENTRIES + 1);
     return new IndexLookup(
-        index, entries.name(), shards(source, index.distribution()), bound.template(sql), operands);
+        index,
+        entries.name(),
+        shards(source, index.distribution()),
+        bound.template(sql),
+        operands,
+        isOneColocatedKey(table, index, filter));
+  }
+
+  private static boolean isOneColocatedKey(Table table, GlobalIndex index, Filter filter) {
+    Column.Identity identity = table.column(index.columns().get(0)).identity();
+    return identity != null
+        && identity.sequence().colocated()
+        && index.local().unique()
+        && index.columns().size() == 1
+        && filter instanceof Filter.Test test
+        && test.operator() == Operator.EQUAL
+        && test.values().size() == 1
+        && !test.array();
   }
 
   private static String render(Filter filter, GlobalIndex index, List<Operand> operands) {
