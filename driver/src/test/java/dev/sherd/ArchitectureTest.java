@@ -55,6 +55,7 @@ class ArchitectureTest {
           "job",
           "admin",
           "engine",
+          "advisor",
           "jdbc",
           "frameworks",
           "dev.sherd",

@@ -146,6 +146,14 @@ public interface Storage {
     return new ObjectName("", name);
   }
 
+  /**
+   * A query for the texts of the statements that this database has run, and how often. It fails if
+   * the server does not count them. Null if none does.
+   */
+  default @Nullable String statisticsQuery() {
+    return null;
+  }
+
   Sizes sizes(Connection connection, ObjectName table) throws SQLException;
 
   /**

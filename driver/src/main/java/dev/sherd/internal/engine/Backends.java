@@ -10,10 +10,10 @@ import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import java.sql.SQLException;
 
 /** The factory of backends: the only class outside their own packages that names them. */
-final class Backends {
+public final class Backends {
   private Backends() {}
 
-  static Backend of(ClusterConfig config) throws SQLException {
+  public static Backend of(ClusterConfig config) throws SQLException {
     return switch (config.scheme()) {
       case "sqlite" -> new SqliteBackend(config);
       case "postgresql" -> new PostgresBackend(config);

@@ -4,19 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.backend.Jdbc;
-import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.Values;
-import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Partitions;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.config.Options;
-import dev.sherd.internal.ddl.change.DdlContext;
-import dev.sherd.internal.ddl.change.StoredObjects;
-import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.parse.LayoutRules;
-import dev.sherd.internal.ddl.parse.StoredCode;
 import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.StatementContext;
@@ -36,27 +30,30 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableSet;
-import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** What planning DDL needs, taken from a running statement. */
-public final class LiveDdlContext implements DdlContext {
+public final class LiveDdlContext extends ShardZeroContext {
   private final StatementContext execution;
   private final Session session;
   private final ClusterServices cluster;
-  private final Storage storage;
   private final MetadataTables tables;
   private final CatalogCache cache;
 
   public LiveDdlContext(StatementContext execution) {
+    super(
+        execution.backend(),
+        new Jdbc.Runner() {
+          @Override
+          public <T> T call(Jdbc.Call<T> work) throws SQLException {
+            return execution.session().peek(0).call(work);
+          }
+        });
     this.execution = execution;
     this.session = execution.session();
     this.cluster = session.cluster();
-    this.storage = cluster.backend().storage();
     this.tables = cluster.metadata().tables();
     this.cache = cluster.metadata().catalog();
   }
@@ -89,16 +86,6 @@ public final class LiveDdlContext implements DdlContext {
   @Override
   public void warn(String message) {
     execution.control().warn(message);
-  }
-
-  @Override
-  public List<String> guard(ObjectName standIn) {
-    return storage.guard(standIn);
-  }
-
-  @Override
-  public String truncate(String quotedName) {
-    return storage.truncate(quotedName);
   }
 
   @Override
@@ -171,72 +158,8 @@ public final class LiveDdlContext implements DdlContext {
   }
 
   @Override
-  public List<String> objectsMentioning(String name) throws SQLException {
-    return storedCode(
-        (what, code) -> !what.startsWith("The routine ") && StoredCode.mayRead(code, name));
-  }
-
-  @Override
-  public @Nullable String objectWriting(String name) throws SQLException {
-    Set<String> writable = session.peek(0).call(cluster.backend().cloner()::writableViews);
-    return storedCode(
-            (what, code) ->
-                what.startsWith("The view ")
-                    ? writable.contains(what.substring("The view ".length()))
-                        && StoredCode.mayRead(code, name)
-                    : !what.startsWith("The routine ") && StoredCode.mayWrite(code, name))
-        .stream()
-        .findFirst()
-        .orElse(null);
-  }
-
-  @Override
-  public boolean callsRoutine(String expression) throws SQLException {
-    return expression.contains("(")
-        && !storedCode(
-                (what, code) ->
-                    what.startsWith("The routine ")
-                        && StoredCode.mentions(expression, what.substring("The routine ".length())))
-            .isEmpty();
-  }
-
-  private List<String> storedCode(BiPredicate<String, String> wanted) throws SQLException {
-    return session.routines().runByBackend().entrySet().stream()
-        .filter(code -> wanted.test(code.getKey(), code.getValue()))
-        .map(Map.Entry::getKey)
-        .toList();
-  }
-
-  @Override
-  public List<String> definition(ObjectName table) throws SQLException {
-    return session.peek(0).call(connection -> storage.definition(connection, table));
-  }
-
-  @Override
-  public List<ObjectName> ownedSequences(ObjectName table) throws SQLException {
-    return session
-        .peek(0)
-        .call(connection -> cluster.backend().storage().ownedSequences(connection, table));
-  }
-
-  @Override
   public void requireAllRows(Table table) throws SQLException {
     RowPolicies.requireAllRows(table, execution);
-  }
-
-  @Override
-  public StoredObjects code() throws SQLException {
-    return cluster.backend().code(session.peek(0)::call);
-  }
-
-  @Override
-  public List<Column> indexParts(ObjectName index, String query) throws SQLException {
-    return session.peek(0).call(connection -> storage.indexParts(connection, index, query));
-  }
-
-  @Override
-  public TableFacts facts(ObjectName table) throws SQLException {
-    return session.peek(0).call(connection -> cluster.backend().cloner().facts(connection, table));
   }
 
   @Override

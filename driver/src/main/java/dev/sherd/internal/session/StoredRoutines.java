@@ -1,6 +1,7 @@
 package dev.sherd.internal.session;
 
 import dev.sherd.internal.backend.DynamicSql;
+import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
@@ -33,9 +34,15 @@ public final class StoredRoutines {
 
   /** Shard 0's stored code, without the views and triggers that Sherd runs. */
   public Map<String, String> runByBackend() throws SQLException {
-    Map<String, String> stored =
-        new HashMap<>(session.peek(0).call(session.cluster().backend().storage()::storedCode));
-    for (Entry entry : session.view().schema().catalog().entries()) {
+    return runByBackend(
+        session.peek(0).call(session.cluster().backend().storage()::storedCode),
+        session.view().schema().catalog());
+  }
+
+  /** As {@link #runByBackend()}, out of all that a shard has. */
+  public static Map<String, String> runByBackend(Map<String, String> all, Catalog catalog) {
+    Map<String, String> stored = new HashMap<>(all);
+    for (Entry entry : catalog.entries()) {
       if (entry instanceof Entry.View) {
         stored.remove("The view " + entry.name().name());
       } else if (entry instanceof Table table && table.hasStandIn()) {

@@ -255,9 +255,9 @@ public final class RoutineCalls {
             && expr.children().stream()
                 .anyMatch(child -> !child.span().contains(call.span()) && mayFoldToNull(child));
     return expr.equals(call)
-        || !folds && expr.children().stream()
+        || (!folds && expr.children().stream()
             .limit(conditional ? 1 : Long.MAX_VALUE)
-            .anyMatch(child -> alwaysEvaluates(child, call));
+            .anyMatch(child -> alwaysEvaluates(child, call)));
   }
 
   private boolean mayFoldToNull(Expr expr) {

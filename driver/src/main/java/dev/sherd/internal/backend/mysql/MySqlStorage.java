@@ -493,4 +493,13 @@ final class MySqlStorage implements Storage {
   Syntax syntax() {
     return syntax;
   }
+
+  /** A digest puts dots in the place of a list of values. */
+  @Override
+  public String statisticsQuery() {
+    return """
+        SELECT REPLACE(digest_text, '(...)', '(?, ?)'), count_star \
+        FROM performance_schema.events_statements_summary_by_digest \
+        WHERE schema_name = DATABASE() AND digest_text IS NOT NULL""";
+  }
 }

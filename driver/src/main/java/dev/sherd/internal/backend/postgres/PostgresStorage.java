@@ -475,4 +475,13 @@ SELECT relname FROM pg_class WHERE oid IN (TABLE up UNION TABLE down EXCEPT TABL
   public String dropScratch(String name) {
     return "DROP TABLE IF EXISTS pg_temp." + name;
   }
+
+  /** The server's own checks of foreign keys are left out. */
+  @Override
+  public String statisticsQuery() {
+    return """
+        SELECT regexp_replace(query, '\\$\\d+', chr(63), 'g'), calls FROM pg_stat_statements \
+        WHERE dbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()) \
+        AND query NOT LIKE '%OPERATOR(pg_catalog.%'""";
+  }
 }

@@ -94,9 +94,15 @@ public final class DefaultKey {
     return IDENTIFIER.matcher(Syntax.lowerAscii(name)).matches() && !hasFewValues(name);
   }
 
+  /** Judges a column by its name alone. */
+  public static boolean suggestsFewValues(String name) {
+    return FEW_VALUES
+        .matcher(Syntax.lowerAscii(name.replaceAll("(?<=[a-z])(?=[A-Z])", "_")))
+        .matches();
+  }
+
   private boolean hasFewValues(String name) {
-    String words = Syntax.lowerAscii(name.replaceAll("(?<=[a-z])(?=[A-Z])", "_"));
-    return FEW_VALUES.matcher(words).matches()
+    return suggestsFewValues(name)
         || SMALL_TYPE.matcher(table.column(name).type()).matches()
         || category(name) == Category.DATE
         || category(name) == Category.TIMESTAMP;

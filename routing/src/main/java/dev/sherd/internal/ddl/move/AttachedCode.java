@@ -43,6 +43,22 @@ final class AttachedCode {
     return views.obstacle(own);
   }
 
+  /** A test that throws its refusal. */
+  @FunctionalInterface
+  interface Check {
+    void run() throws SQLException;
+  }
+
+  /** What {@link #entries} tests, each part by itself. */
+  List<Check> checks(Table distributed) {
+    List<Check> checks = new ArrayList<>();
+    own.forEach(
+        trigger -> checks.add(() -> Triggers.parse(List.of(trigger), distributed, context)));
+    checks.add(views::entries);
+    checks.add(() -> Routines.changed(context.catalog().with(List.of(distributed)), context));
+    return checks;
+  }
+
   /** The catalog's entries once the table is distributed. It refuses code that Sherd cannot run. */
   List<Entry> entries(Table distributed) throws SQLException {
     List<Entry> entries =

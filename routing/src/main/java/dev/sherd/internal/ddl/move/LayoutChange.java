@@ -182,7 +182,54 @@ public final class LayoutChange {
     return Moves.begin(move, steps, new LayoutChangeSteps(move, context).dropSteps(), context);
   }
 
+  /** All that would make {@link #begin} refuse, as far as it can be told without a trial. */
+  public List<String> obstacles(DdlContext context) throws SQLException {
+    Table source = MovedForeignKeys.withNativeKeys(source(context), context);
+    TableDefinition definition = new TableDefinition(name, context);
+    Table target = withNewLayout(source, context);
+    List<String> found = new ArrayList<>();
+    for (String attachment :
+        attachments(source, definition, context.facts(source.base()), context)) {
+      found.add(Character.toUpperCase(attachment.charAt(0)) + attachment.substring(1) + ".");
+    }
+    List<AttachedCode.Check> checks =
+        new ArrayList<>(
+            source.hasStandIn() ? List.of() : new AttachedCode(name, context).checks(target));
+    checks.add(() -> LayoutCheck.resolve(target, context));
+    checks.add(() -> definition.checkUniqueKeys(target, new ConstraintCheck(context)));
+    checks.add(() -> MovedForeignKeys.assignEnforcers(source, target, context));
+    checks.add(() -> trackingKey(source, target, definition, context));
+    for (AttachedCode.Check check : checks) {
+      try {
+        check.run();
+      } catch (SQLException refusal) {
+        found.add(String.valueOf(refusal.getMessage()));
+      }
+    }
+    return found.stream().distinct().toList();
+  }
+
   private void requireMovable(
+      Table source, TableDefinition definition, TableFacts facts, DdlContext context)
+      throws SQLException {
+    List<String> obstacles = attachments(source, definition, facts, context);
+    if (!obstacles.isEmpty()) {
+      throw SqlState.REFUSED.error(
+          name
+              + " cannot be given this layout, because "
+              + obstacles.get(0)
+              + ". That cannot follow its rows, so take it away first"
+              + (obstacles.get(0).startsWith("the trigger ")
+                  ? ", or distribute the trigger's own table."
+                  : "."));
+    }
+    if (!source.hasStandIn()) {
+      var unused = new AttachedCode(name, context).entries(source.withName(name, 1));
+    }
+  }
+
+  /** What cannot follow the table's rows. Each ends a sentence. */
+  private List<String> attachments(
       Table source, TableDefinition definition, TableFacts facts, DdlContext context)
       throws SQLException {
     List<String> obstacles = new ArrayList<>(source.hasStandIn() ? List.of() : facts.attachments());
@@ -217,19 +264,7 @@ public final class LayoutChange {
         obstacles.add("it has a column named " + column);
       }
     }
-    if (!obstacles.isEmpty()) {
-      throw SqlState.REFUSED.error(
-          name
-              + " cannot be given this layout, because "
-              + obstacles.get(0)
-              + ". That cannot follow its rows, so take it away first"
-              + (obstacles.get(0).startsWith("the trigger ")
-                  ? ", or distribute the trigger's own table."
-                  : "."));
-    }
-    if (code != null) {
-      var unused = code.entries(source.withName(name, 1));
-    }
+    return obstacles;
   }
 
   private Table withNewLayout(Table source, DdlContext context) {
