@@ -147,7 +147,9 @@ public final class Advisor {
         moved =
             moved.with(
                 List.of(
-                    table.withId(moved.catalog().version() + 1).withName(table.name(), Math.max(1, table.generation()))
+                    table
+                        .withId(moved.catalog().version() + 1)
+                        .withName(table.name(), Math.max(1, table.generation()))
                         .withLayout(choice.distribution(), table.partitioning())
                         .withTriggers(triggers(table, moved))));
       }

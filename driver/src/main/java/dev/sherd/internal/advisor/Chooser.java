@@ -63,9 +63,7 @@ final class Chooser {
     // With hardly any rows to go by, a child is taken to outgrow its parent.
     profiles.forEach(
         each ->
-            sizes.put(
-                each.name(),
-                empty ? 100 * Math.pow(4, depth(each.name())) : each.rows()));
+            sizes.put(each.name(), empty ? 100 * Math.pow(4, depth(each.name())) : each.rows()));
   }
 
   private int depth(ObjectName table) {
@@ -109,7 +107,8 @@ final class Chooser {
     return parentsFirst;
   }
 
-  private void addAfterParents(ObjectName table, Set<ObjectName> seen, Map<ObjectName, Choice> order) {
+  private void addAfterParents(
+      ObjectName table, Set<ObjectName> seen, Map<ObjectName, Choice> order) {
     if (seen.add(table)) {
       parents(table).forEach(parent -> addAfterParents(parent, seen, order));
       order.put(table, withKey(requireNonNull(chosen.get(table))));
@@ -209,9 +208,7 @@ final class Chooser {
         && (uneven || (spread == null && DefaultKey.suggestsFewValues(largest.column())))) {
       return false;
     }
-    Place root =
-        Collections.min(
-            keys, Comparator.comparingInt(place -> depth(place.table())));
+    Place root = Collections.min(keys, Comparator.comparingInt(place -> depth(place.table())));
     String evenness =
         spread == null
             ? ""

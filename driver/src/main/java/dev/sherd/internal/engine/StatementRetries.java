@@ -1,6 +1,5 @@
 package dev.sherd.internal.engine;
 
-import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.error.Failure;
@@ -15,6 +14,7 @@ import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SnapshotPolicy;
+import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.TransactionManager;
 import dev.sherd.internal.transaction.TransactionState;
 import java.sql.SQLException;

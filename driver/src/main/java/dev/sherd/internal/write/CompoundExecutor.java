@@ -64,7 +64,9 @@ public final class CompoundExecutor {
     long maxRows = control.maxRows();
     return control.unlimited(
         () ->
-            execution.atomicity().asOneStatement(() -> executor.run(plan, maxRows, keys, expected)));
+            execution
+                .atomicity()
+                .asOneStatement(() -> executor.run(plan, maxRows, keys, expected)));
   }
 
   private Outcome run(CompoundPlan plan, long maxRows, KeyRequest keys, ResultKind expected)

@@ -1,7 +1,7 @@
 package dev.sherd.internal.write;
 
-import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.RowImage;
 import java.sql.SQLException;

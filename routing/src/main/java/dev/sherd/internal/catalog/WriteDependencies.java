@@ -1,12 +1,12 @@
 package dev.sherd.internal.catalog;
 
-import java.util.LinkedHashSet;
 import dev.sherd.internal.sql.Syntax;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -283,6 +283,11 @@ public interface Dialect {
   /** A DELETE of at most one of the rows that match. */
   String deleteOne(String table, String condition);
 
+  /** A test for a query's values, in the form for which the backend uses the column's index. */
+  default String inByIndex(String column, String query) {
+    return "(" + column + ") IN (" + query + ")";
+  }
+
   /** A DELETE whose condition has a subquery, in the form for which the backend uses an index. */
   default String deleteBySubquery(String table, String condition) {
     return "DELETE FROM " + table + " WHERE " + condition;

@@ -1,6 +1,5 @@
 package dev.sherd.internal.planner;
 
-import dev.sherd.internal.sql.Argument;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
@@ -16,6 +15,7 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.CompoundPlan;
 import dev.sherd.internal.planner.rewrite.ViewInliner;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.Span;
@@ -255,9 +255,10 @@ public final class RoutineCalls {
             && expr.children().stream()
                 .anyMatch(child -> !child.span().contains(call.span()) && mayFoldToNull(child));
     return expr.equals(call)
-        || (!folds && expr.children().stream()
-            .limit(conditional ? 1 : Long.MAX_VALUE)
-            .anyMatch(child -> alwaysEvaluates(child, call)));
+        || (!folds
+            && expr.children().stream()
+                .limit(conditional ? 1 : Long.MAX_VALUE)
+                .anyMatch(child -> alwaysEvaluates(child, call)));
   }
 
   private boolean mayFoldToNull(Expr expr) {

@@ -147,7 +147,11 @@ public final class RebalanceSteps {
   public List<String> frozenRows(Table table, ObjectName physical, boolean withNulls) {
     List<String> key = table.distribution().columns().stream().map(syntax::quoteName).toList();
     String columns = String.join(", ", key);
-    String in = "(" + columns + ") IN (SELECT " + columns + frozenKeys(table) + ")";
+    String keys = "SELECT " + columns + frozenKeys(table);
+    String in =
+        hasWholeIndex(table)
+            ? context.dialect().inByIndex(columns, keys)
+            : "(" + columns + ") IN (" + keys + ")";
     String own = syntax.quoteName(physical.name());
     String same =
         key.stream()
@@ -159,6 +163,20 @@ public final class RebalanceSteps {
     return withNulls
         ? List.of(in, anyNull(table) + " AND EXISTS (SELECT 1" + frozenKeys(table) + same + ")")
         : List.of(in);
+  }
+
+  /** Whether its key is one column, with which an index of all rows surely begins. */
+  private static boolean hasWholeIndex(Table table) {
+    List<String> key = table.distribution().columns();
+    return key.size() == 1
+        && (table.name().name().startsWith(GlobalIndex.STORAGE_PREFIX)
+            ? table.columns().get(0).name().equals(key.get(0))
+            : table.indexes().stream()
+                .anyMatch(
+                    index ->
+                        index.unique()
+                            && index.exact()
+                            && index.columns().indexOf(key.get(0)) == 0));
   }
 
   /** A query that returns a row if any frozen key contains a NULL. */

@@ -360,4 +360,10 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
     String collated = collated(marker, column);
     return collated.equals(marker) ? marker : "(SELECT " + collated + ")";
   }
+
+  /** With IN it would scan a table of millions of rows for each few thousand values. */
+  @Override
+  public String inByIndex(String column, String query) {
+    return column + " = ANY (ARRAY(" + query + "))";
+  }
 }
