@@ -145,6 +145,27 @@ class HardQueriesTest {
     }
   }
 
+  @OnEachBackend
+  void childrenAreCountedBeforeTheyAreGathered(Shop shop) throws SQLException {
+    String counts =
+        "SELECT p.id, count(o.qty) AS n FROM product p LEFT JOIN orders o ON o.product_id = p.id AND o.note LIKE '%a%' GROUP BY p.id";
+    shop.queries(
+        counts
+            + "\nSELECT n, count(*) AS products FROM ("
+            + counts
+            + ") AS counted GROUP BY n"
+            + "\n"
+            + """
+            SELECT count(note) AS n FROM orders RIGHT JOIN product ON product_id < product.id
+            SELECT product_id, count(o.note) AS n FROM orders o LEFT JOIN customer c ON c.id = product_id AND qty IS NULL GROUP BY product_id
+            SELECT c.city, count(o.status) AS n FROM orders o JOIN customer c ON c.id = o.product_id GROUP BY c.city ORDER BY n
+            SELECT c.city, count(o.status) AS n, count(*) AS m FROM orders o JOIN customer c ON c.id = o.product_id GROUP BY c.city
+            [postgresql sqlite] SELECT c.id, count(o.qty) AS n FROM orders o FULL JOIN customer c ON c.id = o.product_id GROUP BY c.id
+            """);
+    assertThat(String.join(" ", shop.sherd().lines("EXPLAIN DISTRIBUTED " + counts)))
+        .contains("the rows that it counts");
+  }
+
   private static void createTable(Twin twin) throws SQLException {
     twin.cluster().withShards(2);
     twin.create("CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL)", "DISTRIBUTED BY HASH(id)");

@@ -162,6 +162,7 @@ public final class ReadPlanner {
               + ". Lock each table in a statement of its own.");
     }
     ReadPlan grouped = JoinPushdown.plan(bound);
+    grouped = grouped != null ? grouped : CountPushdown.plan(bound);
     return grouped != null ? grouped : new GatherPlanner(bound, obstacle).plan();
   }
 
