@@ -60,6 +60,25 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>org.flowable</groupId>
+      <artifactId>flowable-engine</artifactId>
+      <version>7.2.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.quartz-scheduler</groupId>
+      <artifactId>quartz</artifactId>
+      <version>2.5.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.session</groupId>
+      <artifactId>spring-session-jdbc</artifactId>
+      <version>3.5.7</version>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
     </dependency>
@@ -356,6 +375,51 @@
                 <classpath/>
                 <argument>dev.sherd.benchmarks.move.Moves</argument>
               </arguments>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- mvn -q -Dquick -Pbenchbase -pl benchmarks -am compile -Dfolder=DIR -Dserver.url=URL -->
+    <profile>
+      <id>benchbase</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <commandlineArgs>"-Dserver.url=${server.url}" "-Donly=${only}" -Druns=${runs} "-Dfolder=${folder}" -classpath %classpath:${folder}:${folder}/target/classes:${folder}/lib/* dev.sherd.benchmarks.application.Workloads</commandlineArgs>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- mvn -q -Dquick -Pscaling -pl benchmarks -am compile -Dfolder=DIR -Dserver.url=URL -->
+    <profile>
+      <id>scaling</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <commandlineArgs>"-Dserver.url=${server.url}" "-Donly=${only}" -Druns=${runs} "-Dfolder=${folder}" -classpath %classpath:${folder}:${folder}/target/classes:${folder}/lib/* dev.sherd.benchmarks.application.Scaling</commandlineArgs>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- mvn -q -Dquick -Pframeworks -pl benchmarks -am compile -Dserver.url=URL -->
+    <profile>
+      <id>frameworks</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <commandlineArgs>"-Dserver.url=${server.url}" "-Donly=${only}" -Druns=${runs} -classpath %classpath dev.sherd.benchmarks.application.Frameworks</commandlineArgs>
             </configuration>
           </plugin>
         </plugins>

@@ -15,7 +15,7 @@ import java.util.concurrent.locks.LockSupport;
  * Stands on the loopback address between a driver and its server. It counts round trips, and can
  * give the server a fixed capacity: it then admits one at a time, and each takes the same time.
  */
-final class Proxy implements AutoCloseable {
+final class Relay implements AutoCloseable {
   private final URI server;
   private final long serviceNanos;
   private final ServerSocket listener;
@@ -27,7 +27,7 @@ final class Proxy implements AutoCloseable {
     void run() throws IOException;
   }
 
-  Proxy(String jdbcUrl, Duration serviceTime) throws IOException {
+  Relay(String jdbcUrl, Duration serviceTime) throws IOException {
     this.server = URI.create(jdbcUrl.replaceFirst("jdbc:", ""));
     this.serviceNanos = serviceTime.toNanos();
     this.listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());

@@ -1,0 +1,129 @@
+package dev.sherd.benchmarks.application;
+
+import dev.sherd.internal.advisor.Advisor;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.stream.Stream;
+
+/**
+ * Runs BenchBase's workloads on one database, on Sherd, and on Sherd's tables routed by hand.
+ *
+ * <p>Properties: {@code folder}, where BenchBase was built; {@code server.url}; {@code runs}, the
+ * number of turns; and {@code only}, which picks scenarios by name.
+ */
+public final class Workloads {
+  private static final int TERMINALS = 4;
+  private static final int TURN_SECONDS = 4;
+  private static final int WARM_UP_SECONDS = 40;
+
+  /** The advisor is asked about the one database, once that is loaded. */
+  private record Scenario(String name, BenchBase.Workload workload, int shards, boolean advised) {}
+
+  private static final BenchBase.Workload YCSB = new BenchBase.Workload("ycsb", 100, TERMINALS);
+  private static final BenchBase.Workload BANK =
+      new BenchBase.Workload("smallbank", 0.1, TERMINALS);
+  private static final List<Scenario> SCENARIOS =
+      List.of(
+          new Scenario("YCSB, one shard", YCSB, 1, false),
+          new Scenario("SmallBank, one shard", BANK, 1, false),
+          new Scenario("YCSB, no rules", YCSB, 4, false),
+          new Scenario("SmallBank, no rules", BANK, 4, false),
+          new Scenario("TATP, no rules", new BenchBase.Workload("tatp", 1, TERMINALS), 4, false),
+          new Scenario("TPC-C, advised", new BenchBase.Workload("tpcc", 4, TERMINALS), 4, true),
+          new Scenario("TPC-C, no rules", new BenchBase.Workload("tpcc", 2, TERMINALS), 4, false));
+
+  private final Server server;
+  private final Scenario scenario;
+  private final BenchBase benchBase;
+  private long failures;
+
+  private Workloads(Server server, Scenario scenario) {
+    this.server = server;
+    this.scenario = scenario;
+    this.benchBase = new BenchBase(Path.of(System.getProperty("folder", "")), server.folder());
+  }
+
+  public static void main(String[] args) throws Exception {
+    System.out.println(
+        "| Scenario | One database, a second | Sherd | Range | By hand | Round trips, one database | Sherd | Loading | Failed |");
+    for (Scenario scenario : SCENARIOS) {
+      if (Server.picks(scenario.name)) {
+        try (Server server = new Server()) {
+          new Workloads(server, scenario).run();
+        }
+      }
+    }
+  }
+
+  private void run() throws Exception {
+    String plain = server.create(1).get(0);
+    List<String> shards = server.create(scenario.shards);
+    double plainLoad = benchBase.load(scenario.workload, plain);
+    String rules = scenario.advised ? Advisor.advise(plain, new Properties()) : "";
+    String sherd = server.cluster(shards, rules);
+    // It keeps the cluster's plans and connections from turn to turn.
+    try (Connection unused = DriverManager.getConnection(sherd)) {
+      double load = benchBase.load(scenario.workload, sherd) / plainLoad;
+      for (String url : Stream.concat(Stream.of(plain), shards.stream()).toList()) {
+        Server.execute(url, "VACUUM ANALYZE");
+      }
+      // With no rules TPC-C's tables get keys that the router by hand does not know.
+      boolean routable =
+          scenario.shards > 1 && (scenario.advised || !scenario.workload.name().equals("tpcc"));
+      String byHand = routable ? ByHand.url(shards) : null;
+      rate(plain, TURN_SECONDS);
+      rate(Objects.requireNonNullElse(byHand, plain), TURN_SECONDS);
+      rate(sherd, WARM_UP_SECONDS);
+      int runs = Integer.getInteger("runs", 3);
+      double[] one = new double[runs];
+      double[] ours = new double[runs];
+      double[] floor = new double[runs];
+      for (int i = 0; i < runs; i++) {
+        ours[i] = rate(sherd, TURN_SECONDS);
+        one[i] = rate(plain, TURN_SECONDS);
+        floor[i] = byHand == null ? Double.NaN : rate(byHand, TURN_SECONDS) / one[i];
+        ours[i] /= one[i];
+      }
+      Stream.of(one, ours, floor).forEach(Arrays::sort);
+      try (Relay relay = new Relay(plain, Duration.ZERO)) {
+        String relayed =
+            server.cluster(
+                shards.stream().map(shard -> Server.through(relay, shard)).toList(), rules);
+        System.out.printf(
+            Locale.ROOT,
+            "| %s | %,.0f | %.2f | %.2f to %.2f | %.2f | %.1f | %.1f | %.1f | %d |%n",
+            scenario.name,
+            one[runs / 2],
+            ours[runs / 2],
+            ours[0],
+            ours[runs - 1],
+            floor[runs / 2],
+            roundTrips(relay, Server.through(relay, plain)),
+            roundTrips(relay, relayed),
+            load,
+            failures);
+      }
+    }
+  }
+
+  private double rate(String url, int seconds) throws Exception {
+    BenchBase.Tally tally = benchBase.run(scenario.workload, url, seconds);
+    failures += url.startsWith("jdbc:sherd:") ? tally.failed() : 0;
+    return tally.finished() / (double) seconds;
+  }
+
+  private double roundTrips(Relay relay, String url) throws Exception {
+    try (Connection unused = DriverManager.getConnection(url)) {
+      long before = relay.roundTrips();
+      long finished = benchBase.run(scenario.workload, url, TURN_SECONDS).finished();
+      return (relay.roundTrips() - before) / (double) finished;
+    }
+  }
+}
