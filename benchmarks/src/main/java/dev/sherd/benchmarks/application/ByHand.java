@@ -117,6 +117,7 @@ final class ByHand {
     private final boolean readsCopy;
     private int shard = -1;
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Setter(Method method, Object[] arguments) {}
 
     Routed(String sql) throws SQLException {

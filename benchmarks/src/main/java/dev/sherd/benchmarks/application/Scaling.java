@@ -161,6 +161,7 @@ public final class Scaling {
         + Files.writeString(server.folder().resolve("rules.yaml"), yaml);
   }
 
+  @SuppressWarnings("try") // The connection only keeps the pools warm.
   private String measure(List<String> shards, Contender contender) throws Exception {
     List<Relay> relays = new ArrayList<>();
     List<String> relayed = new ArrayList<>();

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
  * <p>Properties: {@code folder}, where BenchBase was built; {@code server.url}; {@code runs}, the
  * number of turns; and {@code only}, which picks scenarios by name.
  */
+@SuppressWarnings("try") // An idle connection keeps the cluster open from turn to turn.
 public final class Workloads {
   private static final int TERMINALS = 4;
   private static final int TURN_SECONDS = 4;
@@ -68,7 +69,6 @@ public final class Workloads {
     double plainLoad = benchBase.load(scenario.workload, plain);
     String rules = scenario.advised ? Advisor.advise(plain, new Properties()) : "";
     String sherd = server.cluster(shards, rules);
-    // It keeps the cluster's plans and connections from turn to turn.
     try (Connection unused = DriverManager.getConnection(sherd)) {
       double load = benchBase.load(scenario.workload, sherd) / plainLoad;
       for (String url : Stream.concat(Stream.of(plain), shards.stream()).toList()) {
