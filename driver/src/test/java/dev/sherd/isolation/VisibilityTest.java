@@ -311,4 +311,50 @@ class VisibilityTest {
     cluster.sherd().execute("INSERT INTO owner" + Sql.values(100, 111, i -> i + ", 0"));
     assertThat(follower.count("owner")).isEqualTo(24);
   }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aReaderMindsACommitThatReachesItsTableByACascade(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      create(cluster);
+      cluster
+          .sherd()
+          .script(
+"""
+CREATE TABLE card (id int PRIMARY KEY)
+CREATE TABLE charge (id int PRIMARY KEY REFERENCES card ON DELETE CASCADE)
+INSERT INTO card SELECT id FROM account
+INSERT INTO charge SELECT id FROM account
+""");
+      String count = "SELECT count(*) FROM charge";
+      assertThat(cluster.sherd().number(count) + cluster.sherd().number(count)).isEqualTo(24);
+      Client reader = cluster.sherd();
+      Client writer = begin(cluster.connectAsAnotherJvm(), null);
+      writer.execute("DELETE FROM card WHERE id IN (?, ?)", low, high);
+      assertThat(HalfCommit.of(driver, writer).<Long>meet(List.of(() -> reader.number(count))))
+          .containsExactly(10L);
+      cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aScatterOfAnotherTableDoesNotExcuseATransactionFromWaiting(Cluster cluster)
+      throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      create(cluster);
+      Client reader = begin(cluster.connect(), Level.READ_COMMITTED);
+      for (int i = 0; i < 3; i++) {
+        assertThat(reader.numbers("SELECT id FROM owner")).hasSize(12);
+        reader.connection().commit();
+      }
+      Client writer = begin(cluster.connectAsAnotherJvm(), null);
+      transfer(writer, low, high, 7);
+      Callable<Long> total =
+          () ->
+              balance(reader, low)
+                  + reader.numbers("SELECT id FROM owner").size()
+                  + balance(reader, high);
+      assertThat(HalfCommit.of(driver, writer).meet(List.of(total))).containsExactly(212L);
+      cluster.disconnect();
+    }
+  }
 }

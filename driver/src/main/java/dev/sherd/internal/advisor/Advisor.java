@@ -20,7 +20,6 @@ import dev.sherd.internal.engine.Backends;
 import dev.sherd.internal.engine.Engine;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -59,7 +58,7 @@ public final class Advisor {
       throw SqlState.CANNOT_CONNECT.error("There is no database " + config.shardName(0) + ".");
     }
     // The backend's own connect would turn a file's journal into a write-ahead log.
-    try (Connection first = DriverManager.getConnection(config.shardUrl(0), properties)) {
+    try (Connection first = Jdbc.connect(config.shardUrl(0), properties, "the backend's driver")) {
       Dialect dialect = backend.start(first);
       if (backend.storage().tables(first).stream()
           .noneMatch(table -> table.name().equals("sherd_shard"))) {
@@ -71,7 +70,7 @@ public final class Advisor {
         throw SqlState.CANNOT_CONNECT.error(
             "This database is a shard. Give its cluster's URL, which begins with " + SHERD);
       }
-      try (Connection cluster = DriverManager.getConnection(url, properties)) {
+      try (Connection cluster = Jdbc.connect(url, properties, "Sherd")) {
         return new Advisor(
                 backend, first, new PlanningContext(backend, first, dialect, catalog(config)))
             .report(cluster);

@@ -42,7 +42,8 @@ public final class SequenceDdl {
     boolean reverses = options.reverses(false);
     int bits = options.type == null ? 63 : context.dialect().positiveBits(options.type);
     Sequence sequence =
-        options.sequence(name, reverses, bits, reverses ? Sequence.DEFAULT_CACHE : 1);
+        options.sequence(
+            name, reverses, bits, reverses || options.colocated ? Sequence.DEFAULT_CACHE : 1);
     return withStandIn("CREATE", sequence, options, context);
   }
 

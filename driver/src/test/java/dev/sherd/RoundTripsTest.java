@@ -1,0 +1,123 @@
+package dev.sherd;
+
+import static dev.sherd.testing.Backend.POSTGRESQL;
+import static dev.sherd.testing.Refusals.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sherd.testing.Await;
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.Interceptor;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Twin;
+import dev.sherd.testing.Work;
+import java.sql.ResultSetMetaData;
+import java.sql.Statement;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
+
+/** What Sherd leaves unsent on PostgreSQL, and that nothing is lost by it. */
+class RoundTripsTest {
+  private static final String TABLES =
+"""
+CREATE TABLE people (id int PRIMARY KEY, name varchar(9), wage numeric(6, 2))
+CREATE TABLE balances (id int PRIMARY KEY, amount int)
+INSERT INTO people SELECT n, 'p' || n, n FROM generate_series(1, 20) AS n
+INSERT INTO balances SELECT id, 0 FROM people
+""";
+
+  /**
+   * What this thread and Sherd's workers send meanwhile. A commit with nothing to end is not sent.
+   */
+  private static List<String> sent(Interceptor driver, Client client, Work<?> work)
+      throws Exception {
+    List<String> sent = new CopyOnWriteArrayList<>();
+    driver.set(
+        (call, proceed) -> {
+          boolean idle =
+              call.connection().unwrap(BaseConnection.class).getTransactionState()
+                  == TransactionState.IDLE;
+          if (!Thread.currentThread().getName().equals("sherd-background")
+              && !call.sql().contains("sherd_shard")
+              && !(idle && call.sql().matches("COMMIT|ROLLBACK"))) {
+            sent.add(call.sql());
+          }
+          return proceed.call();
+        });
+    work.on(client.connection());
+    driver.clear();
+    return sent;
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aScatterCommitsOneShardAndIgnoresOtherTablesCommits(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      Client client = cluster.sherd();
+      client.script(TABLES);
+      String search = "SELECT id FROM people WHERE name = 'p7'";
+      // A query that is slow, as a first run can be, takes snapshots on other connections.
+      Await.untilPasses(
+          () -> {
+            client.execute("UPDATE balances SET amount = amount + 1");
+            client.connection().setAutoCommit(false);
+            List<String> sent =
+                sent(
+                    driver,
+                    client,
+                    connection -> {
+                      assertThat(client.numbers(search)).containsExactly(7L);
+                      connection.setAutoCommit(true);
+                      return true;
+                    });
+            assertThat(sent).hasSize(5).endsWith("COMMIT");
+          });
+      cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aReadOutsideTheTransactionStillBelongsToIt(Twin twin) throws Exception {
+    twin.script(TABLES);
+    int first = twin.cluster().keyOn(0);
+    int second = twin.cluster().keyOn(1);
+    twin.begin();
+    twin.query("SELECT * FROM people WHERE id = ?", first);
+    twin.query("SELECT * FROM people WHERE id = ?", second);
+    twin.query("SELECT * FROM balances WHERE id = ?", twin.cluster().keyOn(2));
+    Client other = twin.cluster().connect();
+    other.connection().setAutoCommit(false);
+    assertThat(assertRefused(() -> other.execute("LOCK TABLE balances NOWAIT")).getSQLState())
+        .isEqualTo("55P03");
+    other.connection().rollback();
+    twin.execute("UPDATE people SET name = 'new' WHERE id = ?", second);
+    twin.query("SELECT name FROM people");
+    twin.fails("SELECT 1 / (id - id) FROM people WHERE id = ?", twin.cluster().keyOn(3));
+    twin.fails("SELECT * FROM people WHERE id = ?", first);
+    twin.rollback();
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aFewRowsAreGatheredWithoutATable(Twin twin) throws Exception {
+    try (Interceptor driver = new Interceptor(twin.plainUrl())) {
+      twin.script(TABLES);
+      for (String query :
+          List.of(
+              "SELECT name, max(wage), avg(wage) FROM people GROUP BY name ORDER BY 1",
+              "WITH some_people AS (SELECT * FROM people) SELECT a.name, a.wage, b.id FROM some_people a LEFT JOIN balances b ON b.amount + 3 = a.id ORDER BY 1, 3")) {
+        assertThat(sent(driver, twin.sherd(), connection -> twin.ordered(query)))
+            .noneMatch(sql -> sql.contains("CREATE"));
+        twin.same(
+            connection -> {
+              try (Statement statement = connection.createStatement()) {
+                ResultSetMetaData columns = statement.executeQuery(query).getMetaData();
+                return List.of(
+                    columns.getPrecision(1), columns.getPrecision(2), columns.getScale(2));
+              }
+            });
+      }
+      twin.cluster().disconnect();
+    }
+  }
+}
