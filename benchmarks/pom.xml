@@ -34,6 +34,19 @@
     <plain.url/>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <!-- Flowable and ShardingSphere bring parts of different releases. -->
+      <dependency>
+        <groupId>com.fasterxml.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>2.19.2</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>dev.sherd</groupId>

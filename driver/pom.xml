@@ -17,6 +17,7 @@
   <properties>
     <!-- More than two, since the tests often wait for a server or a lock. -->
     <test.forks>4</test.forks>
+    <opentelemetry.version>1.68.0</opentelemetry.version>
   </properties>
 
   <dependencies>
@@ -59,6 +60,27 @@
       <version>12.11.0</version>
       <scope>provided</scope>
       <optional>true</optional>
+    </dependency>
+    <!-- For the package metrics only. -->
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.18.0</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-api</artifactId>
+      <version>${opentelemetry.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-testing</artifactId>
+      <version>${opentelemetry.version}</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.xerial</groupId>

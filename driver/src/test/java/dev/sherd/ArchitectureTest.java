@@ -108,7 +108,8 @@ class ArchitectureTest {
                 .filter(access -> access.getName().matches("connect(Counters|Scratch)?"))
                 .map(access -> layer(access.getOriginOwner()))
                 .distinct())
-        .containsExactlyInAnyOrder("backend", "pool");
+        // The advisor also reads databases that are no cluster, and so have no pool.
+        .containsExactlyInAnyOrder("backend", "pool", "advisor");
   }
 
   @Test

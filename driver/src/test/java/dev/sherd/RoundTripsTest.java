@@ -93,8 +93,8 @@ INSERT INTO balances SELECT id, 0 FROM people
     other.connection().rollback();
     twin.execute("UPDATE people SET name = 'new' WHERE id = ?", second);
     twin.query("SELECT name FROM people");
-    twin.fails("SELECT 1 / (id - id) FROM people WHERE id = ?", twin.cluster().keyOn(3));
-    twin.fails("SELECT * FROM people WHERE id = ?", first);
+    twin.fails("SELECT 1 / (id - id) FROM people WHERE id = " + twin.cluster().keyOn(3));
+    twin.fails("SELECT * FROM people WHERE id = " + first);
     twin.rollback();
   }
 

@@ -386,4 +386,28 @@ INSERT INTO trunks VALUES (1, 1)
       twin.rollback();
     }
   }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aTriggerDoesNotHastenALaterCheck(Twin twin) throws SQLException {
+    twin.execute(AUDIT);
+    twin.create("CREATE TABLE p (id int PRIMARY KEY)", "DISTRIBUTED BY HASH(id)");
+    for (String table :
+        List.of(
+            "b (id int PRIMARY KEY, p int REFERENCES p ON DELETE CASCADE)",
+            "a (id int PRIMARY KEY, p int REFERENCES p ON DELETE CASCADE)",
+            "d (id int PRIMARY KEY, b int REFERENCES b ON DELETE CASCADE, a int REFERENCES a)")) {
+      twin.create("CREATE TABLE " + table, "DISTRIBUTED BY HASH(id)");
+    }
+    twin.script(
+"""
+CREATE FUNCTION noted() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit VALUES ('gone', OLD.id, 0); RETURN NULL; END $$
+CREATE TRIGGER noted AFTER DELETE ON p FOR EACH ROW EXECUTE FUNCTION noted()
+INSERT INTO p VALUES (1)
+INSERT INTO b VALUES (2, 1)
+INSERT INTO a VALUES (3, 1)
+INSERT INTO d VALUES (4, 2, 3)
+DELETE FROM p
+""");
+    twin.query("SELECT count(*) FROM d");
+  }
 }

@@ -334,10 +334,14 @@ final class Chooser {
    * A counted key needs a global index unless it is the hash key, and COLOCATED makes that cheap.
    */
   private Choice withKey(Choice choice) {
-    String key = choice.profile().countedKey();
-    if (!choice.isHashed() || key == null || choice.distribution().columns().contains(key)) {
+    Profile.CountedKey counted = choice.profile().countedKey();
+    if (!choice.isHashed()
+        || counted == null
+        || !counted.stepsByOne()
+        || choice.distribution().columns().contains(counted.column())) {
       return choice;
     }
+    String key = counted.column();
     boolean wide = choice.profile().hasWideCounter(dialect);
     return new Choice(
         choice.profile(),

@@ -1,5 +1,6 @@
 package dev.sherd.internal.advisor;
 
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Entry;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.ObjectName;
@@ -7,6 +8,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.ddl.change.TableFacts;
 import dev.sherd.internal.ddl.table.TableDefinition;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.keygen.Ordered;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -83,9 +85,21 @@ final class Survey {
     return new Profile(
         table.withKeys(table.indexes(), keys),
         count.length == 0 ? Profile.TOO_MANY : count[0],
-        key != null && (table.column(key).identity() != null || facts.keys().containsKey(key))
-            ? key
-            : null);
+        key == null ? null : countedKey(table.column(key), facts.keys().get(key)));
+  }
+
+  private static Profile.@Nullable CountedKey countedKey(
+      Column key, TableFacts.@Nullable NativeKeys own) {
+    Column.Identity identity = key.identity();
+    if (identity == null) {
+      return own == null
+          ? null
+          : new Profile.CountedKey(key.name(), own.increment() == 1, own.always());
+    }
+    boolean stepsByOne =
+        identity.sequence().colocated()
+            || (identity.sequence().order() instanceof Ordered order && order.increment() == 1);
+    return new Profile.CountedKey(key.name(), stepsByOne, identity.always());
   }
 
   /**

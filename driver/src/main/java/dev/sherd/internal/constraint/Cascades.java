@@ -340,12 +340,14 @@ public final class Cascades {
    * the action on its children, and before that on its grandchildren.
    */
   private boolean queue(SqlTask triggers, boolean ofAction) {
-    return (ofAction || !actions.isEmpty())
-        && actions.add(
-            () -> {
-              runChecks();
-              triggers.run();
-            });
+    if (!ofAction && actions.isEmpty()) {
+      return false;
+    }
+    // A check that queues up later must wait for the actions that come before it.
+    List<SqlTask> due = List.copyOf(checks);
+    checks.clear();
+    actions.addAll(due);
+    return actions.add(triggers);
   }
 
   /** Runs all that has queued up. */
@@ -356,10 +358,7 @@ public final class Cascades {
       actions.remove().run();
       requireCommittedChildren();
     }
-    runChecks();
-  }
 
-  private void runChecks() throws SQLException {
     for (SqlTask check : checks) {
       check.run();
     }

@@ -212,7 +212,7 @@ public final class SessionValues {
         operands.size() < 2
             || !Numbers.text(operands.get(1), session.cluster()).matches("(?i)false|f|0");
     if (!(sequence.order() instanceof Ordered order)
-        || order.counterAfter(used ? value : value - order.increment())
+        || order.counterAfter(lastUsed(sequence, order, value, used))
             < counters.nextUnleased(sequence)) {
       throw SqlState.REFUSED.error(
           "setval can only move an ordered sequence forward, or "
@@ -220,7 +220,11 @@ public final class SessionValues {
               + " could issue a value twice. Use ALTER SEQUENCE ... RESTART, or RESTART COUNTER"
               + " WITH.");
     }
-    counters.advancePast(sequence, used ? value : value - order.increment());
+    counters.advancePast(sequence, lastUsed(sequence, order, value, used));
     return used ? remember(sequence, value) : value;
+  }
+
+  private static long lastUsed(Sequence sequence, Ordered order, long value, boolean used) {
+    return used ? value : value - (sequence.colocated() ? 1 : order.increment());
   }
 }

@@ -80,7 +80,7 @@ final class PostgresGate implements ServerGate {
         "SELECT has_table_privilege(?, 'UPDATE') AND has_sequence_privilege(?, 'UPDATE')"
             + " AND NOT pg_catalog.pg_is_in_recovery() FROM "
             + mark;
-    if (!Jdbc.list(connection, row -> row.getBoolean(1), sql, table, mark).get(0)) {
+    if (!Jdbc.list(connection, row -> row.getBoolean(1), sql, table, laneMarks.get(0)).get(0)) {
       throw SqlState.REFUSED.error(
           "The server is a standby, or this user lacks UPDATE on sherd_gate or sherd_gate_mark.");
     }

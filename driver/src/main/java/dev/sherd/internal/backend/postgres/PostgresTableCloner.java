@@ -128,7 +128,10 @@ final class PostgresTableCloner implements TableCloner {
             keys.put(
                 row.getString(1),
                 new TableFacts.NativeKeys(
-                    row.getLong(4), row.getLong(5), row.getObject(6, Long.class)));
+                    row.getLong(4),
+                    row.getLong(5),
+                    row.getObject(6, Long.class),
+                    row.getString(2).equals("a")));
           }
           return row.getString(2).isEmpty()
               ? detach.add("ALTER SEQUENCE " + row.getString(3) + " OWNED BY NONE")

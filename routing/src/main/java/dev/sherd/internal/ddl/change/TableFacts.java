@@ -33,8 +33,13 @@ public record TableFacts(
    * A backend's own counter.
    *
    * @param last null if it has issued nothing
+   * @param always whether an explicit value is refused
    */
-  public record NativeKeys(long start, long increment, @Nullable Long last) {}
+  public record NativeKeys(long start, long increment, @Nullable Long last, boolean always) {
+    public NativeKeys(long start, long increment, @Nullable Long last) {
+      this(start, increment, last, false);
+    }
+  }
 
   public TableFacts(
       List<String> attachments, List<ObjectName> children, Map<String, NativeKeys> keys) {
