@@ -43,16 +43,8 @@ INSERT INTO line SELECT w_id, a.i_id, w_id, 1, 100 * a.i_id + 10 * b.i_id + c.i_
           "ALTER TABLE stock DISTRIBUTED BY HASH(s_w_id);",
           "ALTER TABLE line DISTRIBUTED BY HASH(l_w_id);");
 
-  private static String run(int status, String... arguments) {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    PrintStream out = new PrintStream(bytes, true, UTF_8);
-    int actual = SherdTool.run(List.of(arguments), out, out);
-    assertThat(actual).as(bytes.toString(UTF_8)).isEqualTo(status);
-    return bytes.toString(UTF_8);
-  }
-
   private static String advise(String url) {
-    return run(0, "advise", url);
+    return Tool.run(0, "advise", url);
   }
 
   private static List<String> rules(String advice) {
@@ -75,7 +67,7 @@ INSERT INTO line SELECT w_id, a.i_id, w_id, 1, 100 * a.i_id + 10 * b.i_id + c.i_
     assertThat(advise(twin.cluster().url())).contains("It is now DISTRIBUTED BY BROADCAST");
     twin.sherd().script(String.join("\n", BY_WAREHOUSE));
     assertThat(rules(advise(twin.cluster().url()))).isEqualTo(BY_WAREHOUSE);
-    assertThat(run(1, "advise", twin.cluster().databases().url(1))).contains("is a shard");
+    assertThat(Tool.run(1, "advise", twin.cluster().databases().url(1))).contains("is a shard");
   }
 
   @OnEachBackend(only = Backend.SQLITE)
@@ -137,9 +129,9 @@ CREATE TRIGGER odd BEFORE INSERT ON stock FOR EACH ROW EXECUTE FUNCTION f()
 
   @Test
   void aMistakeGetsItsOwnStatus(@TempDir Path folder) {
-    assertThat(run(0, "--help")).contains("advise URL");
-    assertThat(run(2, "advice", "jdbc:sqlite:x")).contains("Usage");
-    assertThat(run(1, "advise", "jdbc:sqlite:" + folder.resolve("none.db")))
+    assertThat(Tool.run(0, "--help")).contains("advise URL");
+    assertThat(Tool.run(2, "advice", "jdbc:sqlite:x")).contains("Usage");
+    assertThat(Tool.run(1, "advise", "jdbc:sqlite:" + folder.resolve("none.db")))
         .contains("no database");
     assertThat(folder).isEmptyDirectory();
   }

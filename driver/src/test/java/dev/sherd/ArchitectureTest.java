@@ -55,8 +55,7 @@ class ArchitectureTest {
           "job",
           "admin",
           "engine",
-          "advisor",
-          "jdbc",
+          "advisor", "backup", "jdbc",
           "frameworks",
           "dev.sherd",
           "dev.sherd.hibernate");

@@ -161,16 +161,8 @@ class BankTest {
         halves.add(server.create(3));
       }
       IntStream.range(0, 5).mapToObj(i -> halves.get(i % 2).url(i / 2)).forEach(shardUrls::add);
-      String places =
-          shardUrls.stream()
-              .limit(4)
-              .map(each -> each.replaceAll(".*//|\\?.*", ""))
-              .collect(joining(",", "//{", "}?"));
-      url =
-          halves.get(0).sherdUrl("0").replaceFirst("//.*\\?", places)
-              + "&sherd.deadlockTimeout=PT1S";
-    }
-    try (Client client = new Client(backend, DriverManager.getConnection(url))) {
+      url = Databases.clusterOf(shardUrls.subList(0, 4)) + "&sherd.deadlockTimeout=PT1S"; }
+try (Client client = new Client(backend, DriverManager.getConnection(url))) {
       client.script(
           """
           CREATE TABLE accounts (id int PRIMARY KEY, balance bigint NOT NULL, deposits bigint NOT NULL)

@@ -126,7 +126,8 @@ class PartitionContentionTest {
     sherd.execute("CREATE TABLE t (id int, p int) " + LAYOUT + " LIFECYCLE 1");
     sherd.execute("INSERT INTO t" + Sql.values(1, 10, i -> i + ", 1"));
     Client oldReader = cluster.connect();
-    oldReader.connection().setAutoCommit(false);
+    oldReader.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+oldReader.connection().setAutoCommit(false);
     assertThat(oldReader.count("t")).isEqualTo(10);
     sherd.execute("INSERT INTO t" + Sql.values(1, 5, i -> i + ", 2"));
     cluster.advanceClock(Duration.ofMinutes(2));

@@ -1,4 +1,6 @@
 package dev.sherd.testing;
+import java.util.stream.Collectors;
+import java.util.List;
 
 /**
  * Numbered databases. Closing removes them, and fails if they still have a connection or a prepared
@@ -27,4 +29,10 @@ public record Databases(String template, int count, AutoCloseable remover)
   public String adminUrl(int index) {
     return Server.asAdmin(url(index));
   }
+
+/** Sherd's URL for databases on any servers of one kind, given by their own URLs. */
+public static String clusterOf(List<String> urls) {
+  String places = urls.stream().map(each -> each.replaceAll(".*//|\\?.*", "")).collect(Collectors.joining(",", "//{", "}?"));
+  return urls.get(0).replaceFirst("jdbc:", "jdbc:sherd:").replaceFirst("//.*\\?", places);
+}
 }

@@ -37,4 +37,10 @@ final class MariaDbServer extends MySqlFamilyServer {
     return "mariadb://%s:%d/%s?user=%s&password=%s&sslMode=disable"
         .formatted(ADDRESS, port, database, USER, PASSWORD);
   }
+
+@Override List<String> logOptions() { return List.of("--log-bin=log", "--log-bin-trust-function-creators", "--log-slave-updates", serverId()); }
+
+@Override Server sibling() { return new MariaDbServer(); }
+
+@Override String followSql() { return "CHANGE MASTER TO MASTER_HOST = '%s', MASTER_PORT = %d, MASTER_USER = '%s', MASTER_PASSWORD = '%s', MASTER_USE_GTID = slave_pos"; }
 }

@@ -1,4 +1,6 @@
 package dev.sherd.testing;
+import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
 import java.nio.file.Path;
@@ -10,7 +12,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A throw-away PostgreSQL server. */
-final class PostgresServer extends Server {
+public final class PostgresServer extends Server {
   private static final String UNPRIVILEGED = "65534";
 
   private final int preparedTransactions;
@@ -152,7 +154,48 @@ final class PostgresServer extends Server {
     return names;
   }
 
-  /** PostgreSQL refuses to run as root. */
+  @Override List<String> logOptions() { return List.of("--wal_level=replica", "--max_wal_senders=8", "--wal_keep_size=1GB"); }
+
+@Override Server sibling() { return new PostgresServer(preparedTransactions); }
+
+@Override void follow(Server primary) throws Exception { copy(primary, "--write-recovery-conf"); launchAndWait(); }
+
+private void copy(Server primary, String option) throws Exception {
+  reserve();
+  takeOwnership();
+  run(command(program().orElseThrow().toRealPath().resolveSibling("pg_basebackup"), "--host=" + ADDRESS, "--port=" + primary.port,
+      "--username=" + ADMIN, "--checkpoint=fast", "--no-sync", "--no-manifest", option));
+}
+
+/** A base backup of this server, which must keep a log. It is not started. */
+public PostgresServer baseBackup() throws Exception {
+  PostgresServer backup = new PostgresServer(preparedTransactions);
+  backup.withLog();
+  backup.copy(this, "--wal-method=fetch");
+  return backup;
+}
+
+/** Starts a base backup, and replays its primary's log up to a restore point. */
+public void recoverTo(String restorePoint, Server primary) throws Exception {
+  Files.writeString(data().resolve("postgresql.auto.conf"), """
+      restore_command = 'cp %s/%%f %%p'
+      recovery_target_name = '%s'
+      recovery_target_action = promote
+      """.formatted(primary.data().resolve("pg_wal"), restorePoint));
+  Files.createFile(data().resolve("recovery.signal"));
+  takeOwnership();
+  launchAndWait();
+  Await.untilPasses(() -> assertThat(admin().lines("SELECT pg_is_in_recovery()::text")).containsExactly("false"));
+}
+
+@Override public void promote() throws SQLException { assertThat(admin().lines("SELECT pg_promote()::text")).containsExactly("true"); }
+
+@Override public void applyLog(boolean on) throws Exception {
+  admin().execute(on ? "SELECT pg_wal_replay_resume()" : "SELECT pg_wal_replay_pause()");
+  Await.untilPasses(() -> assertThat(admin().lines("SELECT pg_get_wal_replay_pause_state()")).containsExactly(on ? "not paused" : "paused"));
+}
+
+/** PostgreSQL refuses to run as root. */
   private List<String> command(Path program, String... arguments) {
     List<String> command = new ArrayList<>();
     if (AS_ROOT) {

@@ -46,6 +46,7 @@ public abstract class Server implements Host, AutoCloseable {
   int port;
 
   private Process process;
+private final List<String> options = new ArrayList<>();
   private Client admin;
   private int created;
   private boolean announced;
@@ -84,7 +85,22 @@ public abstract class Server implements Host, AutoCloseable {
   /** Rolls back the prepared branches of the databases, and returns their names. */
   abstract List<String> rollBackBranches(Client admin, List<String> databases) throws SQLException;
 
-  void started() throws SQLException {}
+  /** The options that make it keep a log, for standbys and for recovery. */
+abstract List<String> logOptions();
+
+/** A server of the same kind that has not been started. */
+abstract Server sibling();
+
+/** Starts this new server as a standby. */
+abstract void follow(Server primary) throws Exception;
+
+/** Makes a standby apply what it has received, and then take writes. */
+public abstract void promote() throws Exception;
+
+/** Has a standby stop applying what it receives, or go on. */
+public abstract void applyLog(boolean on) throws Exception;
+
+void started() throws SQLException {}
 
   void stop(Process server) throws Exception {
     server.destroyForcibly();
@@ -142,20 +158,36 @@ public abstract class Server implements Host, AutoCloseable {
     assertThat(branches).as("prepared branches left behind").isEmpty();
   }
 
-  private void start() throws Exception {
-    Path program = program().orElseThrow();
-    directory = Scratch.directory();
-    Runtime.getRuntime().addShutdownHook(new Thread(this::close));
-    initialize(program);
-    addUser(program);
-    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = probe.getLocalPort();
-    }
-    launchAndWait();
-    started();
-  }
+  final void start() throws Exception {
+Path program = program().orElseThrow();
+reserve();
+initialize(program);
+addUser(program);
+launchAndWait();
+started(); }
 
-  /** A new instance takes seconds to make, so the build makes one and each server copies it. */
+/** Gives it a folder and a port. */
+final void reserve() throws IOException {
+directory = Scratch.directory();
+Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+port = freePort(); }
+
+static int freePort() throws IOException {
+try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) { return probe.getLocalPort(); } }
+
+/** Makes it keep a log. Call it before its first use. */
+public final Server withLog() { options.addAll(logOptions()); return this; }
+
+/** Starts a server that follows this one, which must keep a log. */
+public final Server standby() throws Exception { Server standby = sibling().withLog(); standby.follow(this); return standby; }
+
+/** Its host and port. */
+public final String address() { return ADDRESS + ":" + port; }
+
+/** A superuser's connection, which belongs to the server. */
+public final Client admin() { return admin; }
+
+/** A new instance takes seconds to make, so the build makes one and each server copies it. */
   private void initialize(Path program) throws Exception {
     List<String> command = initializeCommand(program);
     Path instance =
@@ -185,25 +217,17 @@ public abstract class Server implements Host, AutoCloseable {
   }
 
   /** Stops the server with no chance to clean up, and starts it again. */
-  public final synchronized void crash() throws Exception {
-    stop(process);
-    process.waitFor();
-    admin.close();
-    admin = null;
-    launchAndWait();
-  }
+public final synchronized void crash() throws Exception { kill(); launchAndWait(); }
 
-  private void launchAndWait() throws Exception {
-    Path program = program().orElseThrow();
-    process =
-        launch(
-            Stream.concat(
-                    startCommand(program).stream(),
-                    Pattern.compile(" ")
-                        .splitAsStream(SERVER_OPTIONS)
-                        .filter(option -> !option.isEmpty()))
-                .toList());
-    Instant deadline = Instant.now().plusSeconds(120);
+/** Stops the server with no chance to clean up. */
+public final synchronized void kill() throws Exception { stop(process); process.waitFor(); admin.close(); admin = null; }
+
+public final void launchAndWait() throws Exception { Path program = program().orElseThrow();
+List<String> command = new ArrayList<>(startCommand(program));
+command.addAll(options);
+Pattern.compile(" ").splitAsStream(SERVER_OPTIONS).filter(option -> !option.isEmpty()).forEach(command::add);
+process = launch(command);
+Instant deadline = Instant.now().plusSeconds(120);
     while (admin == null) {
       try {
         admin = connect(adminDatabase());
@@ -272,7 +296,7 @@ public abstract class Server implements Host, AutoCloseable {
     ProcessBuilder builder = new ProcessBuilder(command);
     // A short-lived server process would hand memory back and fault it in again.
     builder.environment().put("MALLOC_TRIM_THRESHOLD_", "67108864");
-    builder.environment().put("MALLOC_TOP_PAD_", "8388608");
+    builder.environment().put("MALLOC_TOP_PAD_", "8388608"); builder.environment().put("PGPASSWORD", PASSWORD);
     return builder
         .directory(directory.toFile())
         .redirectErrorStream(true)

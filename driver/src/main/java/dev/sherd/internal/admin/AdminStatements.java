@@ -99,8 +99,7 @@ public final class AdminStatements {
 
   private static SQLException oneShardOnly() {
     return SqlState.REFUSED.error(
-        "This would copy one shard only. Copy every shard's file, and the -sherd file beside the"
-            + " first, while nothing writes.");
+        "This would copy one shard only. Use the backup and restore commands of SherdTool.");
   }
 
   private Outcome onHomeShard() throws SQLException {

@@ -190,6 +190,8 @@ public interface Backend {
 
   TableCloner cloner();
 
+Backups backups();
+
   /** The triggers, routines and views of a shard. */
   StoredObjects code(Jdbc.Runner shard);
 

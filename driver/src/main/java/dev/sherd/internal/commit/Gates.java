@@ -76,7 +76,13 @@ public interface Gates {
   Closure close(BitSet shards, BitSet optional, BitSet exclusive, Duration longest)
       throws SQLException;
 
-  /** Gates that one reader has closed. Closing this opens the rest. */
+  /**
+ * As {@link #close}, but it also waits for and keeps out the transactions that write several shards
+ * and use no gates.
+ */
+Closure pauseCommits(BitSet shards, Duration longest) throws SQLException;
+
+/** Gates that one reader has closed. Closing this opens the rest. */
   interface Closure extends AutoCloseable {
     BitSet shards();
 

@@ -1,4 +1,6 @@
 package dev.sherd.internal.config;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 import dev.sherd.internal.sql.SqlState;
 import java.sql.DriverPropertyInfo;
@@ -26,7 +28,9 @@ public final class ClusterConfig {
   /** The locations of shards that the URL does not name, as far as the catalog has told them. */
   private final Map<Integer, String> added = new ConcurrentHashMap<>();
 
-  private ClusterConfig(
+  private boolean mayFound = true;
+
+private ClusterConfig(
       ClusterUrl url,
       List<String> shardLocations,
       Map<String, Object> backendProperties,
@@ -156,7 +160,22 @@ public final class ClusterConfig {
     return inUrl;
   }
 
-  /** Whether the URL itself names a user or password, which would override the properties. */
+  /** The password, wherever it was given. */
+public @Nullable String password() {
+  Matcher inLocation = Pattern.compile("//[^/:]*:(.*)@").matcher(shardLocations.get(0));
+  return inLocation.find() ? ClusterUrl.value("=" + inLocation.group(1)) : backendOption("password");
+}
+
+/** The same, but opening it fails where it would otherwise found a new cluster. */
+public ClusterConfig existing() {
+  ClusterConfig copy = new ClusterConfig(url, shardLocations, backendProperties, options);
+  copy.mayFound = false;
+  return copy;
+}
+
+public boolean mayFound() { return mayFound; }
+
+/** Whether the URL itself names a user or password, which would override the properties. */
   public boolean urlHasCredentials() {
     return url.hasCredentials();
   }

@@ -1,4 +1,5 @@
 package dev.sherd.internal.engine;
+import dev.sherd.internal.metadata.WriteTimes;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -117,7 +118,7 @@ final class Cluster {
       MetadataTables tables = bootstrap.tables();
       CatalogCache cache =
           new CatalogCache(
-              bootstrap.readCatalog(identity),
+              bootstrap.readCatalog(),
               tables,
               options.clock(),
               identity.zone(),
@@ -139,7 +140,7 @@ final class Cluster {
               new PartitionCreator(tables, cache, locks),
               new Counters(pool, backend, identity.cluster()),
               new Jobs(pool, backend.storage()),
-              new JoiningShard(config, backend, pool, tables, cache, identity, obstacle == null));
+              new JoiningShard(config, backend, pool, tables, cache, identity, obstacle == null), bootstrap.writeTimes());
       return new ClusterServices(
           config,
           backend,
@@ -204,8 +205,11 @@ final class Cluster {
       Duration interval = options.recoveryInterval();
       var unused = services.workers().repeat(interval, interval, metadata.ddlLog()::keepUp);
       unused = services.workers().repeat(interval, interval, () -> upgrade.run(services.workers()));
-    }
-    maintenance.reconsider();
+// Files are stamped only on closing, since a write would fail the transactions that had read them.
+unused = services.workers().repeat(WriteTimes.INTERVAL, WriteTimes.INTERVAL, () -> {
+  metadata.writeTimes().record(metadata.catalog().shards());
+  metadata.writeTimes().listen(metadata.catalog().shards());
+}); } maintenance.reconsider();
     services.statistics().publish(services.workers());
   }
 
@@ -227,7 +231,9 @@ final class Cluster {
     limits.setNetworkTimeout(2000);
     Jdbc.discard(() -> limits.run(services.commits()::close));
     services.workers().close();
-    Jdbc.discard(() -> limits.run(services.metadata().counters()::close));
+    Metadata metadata = services.metadata();
+Jdbc.discard(() -> limits.run(metadata.counters()::close));
+Jdbc.discard(() -> limits.run(() -> metadata.writeTimes().record(metadata.catalog().shards())));
     services.pool().close();
     services.statistics().withdraw();
   }

@@ -1,4 +1,5 @@
 package dev.sherd.internal.engine;
+import dev.sherd.internal.admin.RestorePoint;
 
 import dev.sherd.internal.admin.AdminStatements;
 import dev.sherd.internal.admin.Conditions;
@@ -97,7 +98,8 @@ final class Dispatcher {
     if (CheckTableStatement.handles(tokens)) {
       return new CheckTableStatement(execution).run(tokens, expected);
     }
-    if (AdminStatements.handles(tokens)) {
+    if (RestorePoint.handles(tokens)) { return new RestorePoint(execution).run(tokens, expected); }
+if (AdminStatements.handles(tokens)) {
       return new AdminStatements(execution, tokens, expected).run();
     }
     expected.require(false);

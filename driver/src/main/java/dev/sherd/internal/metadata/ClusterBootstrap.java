@@ -51,6 +51,7 @@ public final class ClusterBootstrap implements AutoCloseable {
 
   private final Dialect dialect;
   private final MetadataTables tables;
+private final WriteTimes writeTimes;
 
   /** Why each shard that has no connection has none. */
   private final Map<Integer, SQLException> failures = new ConcurrentSkipListMap<>();
@@ -76,8 +77,9 @@ public final class ClusterBootstrap implements AutoCloseable {
       close();
       throw e;
     }
-    this.tables = new MetadataTables(backend.storage(), dialect.syntax(), commitTables);
-  }
+    this.tables = new MetadataTables(backend.storage(), dialect.syntax(), commitTables); this.writeTimes = new WriteTimes(pool, backend, config); }
+
+ public WriteTimes writeTimes() { return writeTimes; }
 
   public Dialect dialect() {
     return dialect;
@@ -93,7 +95,7 @@ public final class ClusterBootstrap implements AutoCloseable {
   }
 
   private ShardConnection firstConnection() throws SQLException {
-    if (IntStream.range(0, connections.length).noneMatch(backend::exists)) {
+    if (IntStream.range(0, connections.length).noneMatch(backend::exists)) { requireMayFound();
       create(0);
     }
     TimeLimits.background().run(this::connectAll);
@@ -152,11 +154,8 @@ public final class ClusterBootstrap implements AutoCloseable {
     ShardConnection first = connections().get(needsRepair() ? 1 : 0);
     ShardIdentity identity = identityOf(first.shard());
     if (identity != null && identity.ready()) {
-      Topology topology =
-          tables
-              .readCatalog(first, 0, Ring.fromStored(identity.ring(), identity.shardCount()))
-              .topology();
-      locate(topology, config, backend);
+      Topology topology = tables.storedCatalog(first).topology();
+locate(topology, config, backend);
       ring = topology.ring();
       connections = Arrays.copyOf(connections, Math.max(connections.length, ring.nextShard()));
       for (ShardConnection connection : connections()) {
@@ -214,26 +213,20 @@ public final class ClusterBootstrap implements AutoCloseable {
               + identity.zone()
               + ", which cannot change. Remove the option.");
     }
-    connections().forEach(pool::markVerified);
+    writeTimes.check(connections(), config.options().repair());
+connections().forEach(pool::markVerified);
     String cluster = identity.cluster();
     pool.verifyWith(
         connection -> {
           requireIdentity(tables.readIdentity(connection), connection.shard())
-              .require(cluster, connection.shard(), config);
-          return true;
+              .require(cluster, connection.shard(), config); writeTimes.require(connection); return true;
         });
     return identity;
   }
 
-  public Catalog readCatalog(ShardIdentity identity) throws SQLException {
-    ShardConnection first = connections().get(0);
-    return tables.readCatalog(
-        first,
-        tables.versions(first).catalog(),
-        Ring.fromStored(identity.ring(), identity.shardCount()));
-  }
+  public Catalog readCatalog() throws SQLException { return tables.storedCatalog(connections().get(0)); }
 
-  /** Why some shard that was reached cannot take part in an atomic commit; null if all can. */
+/** Why some shard that was reached cannot take part in an atomic commit; null if all can. */
   public @Nullable String commitObstacle() throws SQLException {
     ServerCommits server = backend.serverCommits();
     for (ShardConnection connection : connections()) {
@@ -318,7 +311,10 @@ public final class ClusterBootstrap implements AutoCloseable {
     return connection == null ? null : tables.readIdentity(connection);
   }
 
-  private void createCluster(@Nullable ShardIdentity begun) throws SQLException {
+  private void requireMayFound() throws SQLException {
+ if (!config.mayFound()) { throw SqlState.CANNOT_CONNECT.error("There is no cluster at " + config + "."); } }
+
+private void createCluster(@Nullable ShardIdentity begun) throws SQLException { requireMayFound();
     requireAll();
     for (ShardConnection connection : begun == null ? connections() : List.<ShardConnection>of()) {
       List<ObjectName> existing =

@@ -82,7 +82,7 @@ public final class FormatUpgrade {
         requireNonNull(metadata.tables().readIdentity(connection)).format() < ShardIdentity.FORMAT;
     try {
       if (old) {
-        metadata.tables().createNewerTables(connection);
+        connection.run(physical -> metadata.tables().createNewerTables(physical, connection.shard()));
       }
     } catch (SQLException e) {
       Jdbc.discard(() -> commits.checkTables(connection));

@@ -9,4 +9,4 @@ public record Metadata(
     PartitionCreator partitions,
     Counters counters,
     Jobs jobs,
-    JoiningShard joiningShard) {}
+    JoiningShard joiningShard, WriteTimes writeTimes) {}

@@ -125,15 +125,15 @@ public final class MetadataTables {
             + " bigint NOT NULL, shard_count bigint NOT NULL, zone KEYTEXT NOT NULL, ready bigint"
             + " NOT NULL, ring LONGTEXT NOT NULL, catalog_version bigint NOT NULL,"
             + " partition_version bigint NOT NULL");
-    commitTables.create(connection, shard);
-  }
+    createNewerTables(connection, shard); }
 
-  /** The tables that format 2 has added are all the commit protocol's. */
-  void createNewerTables(ShardConnection connection) throws SQLException {
-    connection.run(physical -> commitTables.create(physical, connection.shard()));
-  }
+  /** The tables that format 2 has added. */
+void createNewerTables(Connection connection, int shard) throws SQLException {
+  WriteTimes.createTable(connection, storage);
+  commitTables.create(connection, shard);
+}
 
-  void raiseFormat(ShardConnection connection) throws SQLException {
+void raiseFormat(ShardConnection connection) throws SQLException {
     update(
         connection,
         "UPDATE " + shardTable + " SET format = ? WHERE format < ?",
@@ -151,7 +151,7 @@ public final class MetadataTables {
   }
 
   /** Null if the shard has none. Call it in auto-commit mode. */
-  @Nullable ShardIdentity readIdentity(ShardConnection connection) throws SQLException {
+  public @Nullable ShardIdentity readIdentity(ShardConnection connection) throws SQLException {
     return connection.findUnless(
         FailureKind.MISSING_OBJECT,
         physical ->
@@ -187,7 +187,13 @@ public final class MetadataTables {
                     row -> new Versions(row.getLong(1), row.getLong(2), row.getInt(3) == 2))));
   }
 
-  /** The version is read first, so the content may be newer than it but never older. */
+  /** The shard's own copy of the catalog, whatever this JVM has cached. */
+public Catalog storedCatalog(ShardConnection connection) throws SQLException {
+  ShardIdentity identity = requireNonNull(readIdentity(connection));
+  return readCatalog(connection, versions(connection).catalog(), Ring.fromStored(identity.ring(), identity.shardCount()));
+}
+
+/** The version is read first, so the content may be newer than it but never older. */
   public Catalog readCatalog(ShardConnection connection, long version, Ring ring)
       throws SQLException {
     String sql = "SELECT definition FROM " + catalogTable;

@@ -44,8 +44,7 @@ record ShardZeroRepair(
     MetadataTables tables, Backend backend, Dialect dialect, List<ShardConnection> shards) {
   private static final Logger LOG = LoggerFactory.getLogger(ShardZeroRepair.class);
 
-  /** A counter from which no sequence can issue a key. */
-  private static final long USED_UP = Long.MAX_VALUE - Integer.MAX_VALUE;
+  
 
   void run(ShardIdentity ofDonor) throws SQLException {
     ShardConnection first = shards.get(0);
@@ -172,14 +171,14 @@ record ShardZeroRepair(
     Map<String, Long> next = new HashMap<>(Map.of(cluster, 1L));
     for (Entry entry : catalog.entries()) {
       if (entry instanceof Sequence sequence) {
-        next.put(sequence.counter(), USED_UP);
+        next.put(sequence.counter(), StoredKeys.USED_UP);
         LOG.warn(
             "The sequence {} issues no value until it is restarted, since its last one is not known.",
             sequence.name());
       } else if (entry instanceof Table table) {
         for (Column column : table.columns()) {
           if (column.identity() != null) {
-            next.put(column.identity().sequence().counter(), counterAfterKeys(table, column));
+            next.put(column.identity().sequence().counter(), new StoredKeys(tables, dialect.syntax()).counterAfter(table, column, shards));
           }
         }
       }
@@ -199,37 +198,4 @@ record ShardZeroRepair(
     }
   }
 
-  private long counterAfterKeys(Table table, Column column) throws SQLException {
-    KeyOrder order = requireNonNull(column.identity()).sequence().order();
-    String key = dialect.syntax().quoteName(column.name());
-    String select =
-        order instanceof Ordered ordered
-            ? (ordered.increment() > 0 ? "max(" : "min(") + key + ")"
-            : key;
-    AtomicLong next = new AtomicLong(1);
-    for (ShardConnection shard : table.hasStandIn() ? shards : shards.subList(0, 1)) {
-      for (ObjectName name : tables.readState(shard, 0).physicalTables(table)) {
-        shard.run(
-            physical ->
-                Jdbc.forEach(
-                    physical,
-                    "SELECT " + select + " FROM " + name.quoted(dialect.syntax()),
-                    row ->
-                        next.accumulateAndGet(
-                            row.getObject(1) == null ? 1 : counterAfter(order, row.getLong(1)),
-                            Math::max)));
-      }
-    }
-    return next.get();
-  }
-
-  private static long counterAfter(KeyOrder order, long key) {
-    if (order instanceof BitReversed reversed) {
-      boolean issued = key > 0 && (key < reversed.skipMin() || key > reversed.skipMax());
-      return issued
-          ? Math.min(USED_UP - 1, Long.reverse(key) >>> (Long.SIZE - reversed.bits())) + 1
-          : 1;
-    }
-    return ((Ordered) order).counterAfter(key);
-  }
 }

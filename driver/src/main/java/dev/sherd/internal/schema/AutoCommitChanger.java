@@ -43,7 +43,8 @@ final class AutoCommitChanger extends SchemaChanger {
       return;
     }
     ShardConnection first = connections.get(0);
-    long version = catalog.version() + 1;
+    first.run(backend.backups()::requireNone);
+long version = catalog.version() + 1;
     List<String> restore = restoreStandIns(change, catalog, first);
     LoggedChange logged = new LoggedChange(version, false, SchemaChange.Effects.NONE, restore);
     log.write(first, logged);

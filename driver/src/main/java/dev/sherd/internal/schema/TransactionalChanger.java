@@ -62,7 +62,8 @@ class TransactionalChanger extends SchemaChanger {
     if (change.isNothing()) {
       return false;
     }
-    SchemaChange.Effects effects = tryOnStandIn(change, first);
+    first.run(backend.backups()::requireNone);
+SchemaChange.Effects effects = tryOnStandIn(change, first);
     LoggedChange logged = new LoggedChange(catalog.version() + 1, true, effects, List.of());
     if (ofMove) {
       steps.runInOrder(effects.steps(), connections, false);

@@ -108,10 +108,8 @@ final class Committer {
 
   private Undo enterGates(List<ShardConnection> all, @Nullable ShardConnection holder)
       throws SQLException {
-    if (all.isEmpty() || !writers.has(all.get(0).shard()) || !services.usesGates()) {
-      return Undo.NOTHING;
-    }
-    Gates gates = services.commits().gates();
+    if (all.isEmpty() || !writers.has(all.get(0).shard()) ) { return Undo.NOTHING; } Gates gates = services.commits().gates();
+ if (!services.usesGates() && !(gates.isReady() && reliesOnLocks())) { return Undo.NOTHING; }
     if (use.used.cardinality() > 1 || use.needsGates) {
       return gates.enter(
           all.stream()
@@ -128,7 +126,10 @@ final class Committer {
     return Undo.NOTHING;
   }
 
-  private void commitAlone(ShardConnection connection) throws SQLException {
+  /** A backup must not have such a commit without the rows that it locked, such as a parent. */
+private boolean reliesOnLocks() { return use.locked.stream().anyMatch(shard -> !writers.has(shard)); }
+
+private void commitAlone(ShardConnection connection) throws SQLException {
     try {
       commit.alone(connection);
       done(connection);
@@ -143,7 +144,7 @@ final class Committer {
   private void done(ShardConnection connection) {
     open.remove(connection);
     if (writers.has(connection.shard())) {
-      committed.add(connection.shard());
+      committed.add(connection.shard()); services.metadata().writeTimes().note(connection.shard());
     }
   }
 

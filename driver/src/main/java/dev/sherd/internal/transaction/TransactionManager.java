@@ -276,9 +276,8 @@ public final class TransactionManager {
       throws SQLException {
     if (inTransaction()) {
       open().enlist(connection, access, footprint, highestShard);
-    } else {
-      connection.autoCommit();
-    }
+    } else { connection.autoCommit();
+ if (access.writes()) { services.metadata().writeTimes().note(connection.shard()); } }
   }
 
   /** Has a shard join for the sake of a snapshot or a setting. Its loss then fails nothing. */

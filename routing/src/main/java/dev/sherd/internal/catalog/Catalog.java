@@ -25,7 +25,7 @@ public final class Catalog {
           sherd_counter sherd_job sherd_ddl_log sherd_commit sherd_broadcast sherd_journal
           sherd_redo sherd_applied sherd_gate sherd_gate_mark sherd_gate_moves sherd_waiter
           sherd_gate_lane0 sherd_gate_lane1 sherd_gate_lane2 sherd_gate_lane3 sherd_gate_lane4
-          sherd_gate_lane5 sherd_gate_lane6
+          sherd_gate_lane5 sherd_gate_lane6 sherd_written
           """);
 
   private final long version;

@@ -1,4 +1,5 @@
 package dev.sherd.internal.backend.mysql;
+import dev.sherd.internal.backend.Backups;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -129,7 +130,8 @@ public final class MySqlBackend implements Backend {
     String sql =
         "SELECT VERSION(), @@sql_mode, @@lower_case_table_names, DATABASE(),"
             + " @@character_set_client, @@character_set_connection";
-    MySqlTimes times = MySqlTimeProbe.learn(connection, config, mariaDbDriver);
+    MySqlBackups.requireWhole(connection);
+MySqlTimes times = MySqlTimeProbe.learn(connection, config, mariaDbDriver);
     boolean needsKeys =
         !Jdbc.list(
                 connection,
@@ -430,4 +432,6 @@ public final class MySqlBackend implements Backend {
   public TableCloner cloner() {
     return new MySqlTableCloner(storage(), started().storage().syntax());
   }
+
+@Override public Backups backups() { return new MySqlBackups(config, started().settings().mariaDb()); }
 }

@@ -1,4 +1,5 @@
 package dev.sherd.internal.backend.postgres;
+import dev.sherd.internal.backend.Backups;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -70,7 +71,14 @@ public final class PostgresBackend implements Backend {
       FROM pg_catalog.pg_database d WHERE d.datname = current_database()
       """;
 
-  private record Started(PostgresStorage storage, PostgresValues values) {}
+  /** With a place for one more part. The column for an ICU locale has had several names. */
+static final String TEXT_RULES = """
+      SELECT concat_ws(', ', 'encoding ' || pg_encoding_to_char(encoding), 'collation ' || datcollate,
+        to_jsonb(d) ->> 'daticulocale', to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticurules', %s)
+      FROM pg_catalog.pg_database d WHERE datname = current_database()
+      """;
+
+private record Started(PostgresStorage storage, PostgresValues values) {}
 
   private record Settings(String collation, boolean utf8, boolean standardStrings) {}
 
@@ -236,13 +244,11 @@ public final class PostgresBackend implements Backend {
 
   @Override
   public String defaultsQuery() {
-    // The column for an ICU locale has had several names.
-    return "SELECT concat_ws(', ', 'encoding ' || pg_encoding_to_char(encoding), 'collation ' || datcollate,"
-        + " to_jsonb(d) ->> 'daticulocale', to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticurules', 'time zone ' || current_setting('TimeZone'))"
-        + " FROM pg_catalog.pg_database d WHERE datname = current_database()";
-  }
+    return TEXT_RULES.formatted("'time zone ' || current_setting('TimeZone')"); }
 
-  @Override
+@Override public Backups backups() { return new PostgresBackups(config); }
+
+@Override
   public boolean isRemote() {
     return true;
   }

@@ -1,4 +1,5 @@
 package dev.sherd.internal.backend.sqlite;
+import dev.sherd.internal.backend.Backups;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -420,4 +421,6 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
   public boolean preparesSeveralStatements() {
     return false;
   }
+
+@Override public Backups backups() { return new SqliteBackups(shard -> shard == Backups.COUNTERS ? beside("-sherd") : fileOf(config.shardUrl(shard))); }
 }

@@ -1,4 +1,6 @@
 package dev.sherd.internal.commit.redo;
+import java.util.concurrent.atomic.AtomicReference;
+import dev.sherd.internal.backend.Jdbc;
 
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.backend.WriterLock;
@@ -162,4 +164,15 @@ final class FileGates implements Gates {
       }
     };
   }
+
+/** Every transaction that writes several files holds the writer lock. */
+@Override public Closure pauseCommits(BitSet shards, Duration longest) throws SQLException {
+  AtomicReference<@Nullable Undo> held = new AtomicReference<>(lock.acquire());
+  Closure closure = new Closure() {
+    @Override public BitSet shards() { return shards; }
+    @Override public boolean open(int shard) { close(); return true; }
+    @Override public void close() { Jdbc.discard(held.getAndSet(null)); }
+  };
+  try { protocol.catchUpAll(); return closure; } catch (SQLException | RuntimeException e) { closure.close(); throw e; }
+}
 }

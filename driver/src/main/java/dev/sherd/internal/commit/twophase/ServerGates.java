@@ -1,4 +1,6 @@
 package dev.sherd.internal.commit.twophase;
+import java.util.concurrent.locks.LockSupport;
+import dev.sherd.internal.backend.Branches;
 
 import static java.util.Objects.requireNonNull;
 
@@ -36,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 /** The gates of servers, each of which is a lock that {@link ServerGate} describes. */
 final class ServerGates implements Gates {
   private static final long REFRESH_NANOS = 1_000_000_000;
+private static final long POLL_NANOS = 2_000_000;
   private static final Duration LONGEST_CLOSING = Duration.ofMillis(1500);
 
   private final TwoPhaseProtocol protocol;
@@ -262,7 +265,7 @@ final class ServerGates implements Gates {
     BitSet wanted = (BitSet) shards.clone();
     prepareExclusive(exclusive);
     for (int attempt = 1; ; attempt++) {
-      Closed closed = new Closed(wanted, exclusive);
+      Closed closed = new Closed(wanted, exclusive, true);
       int shard = -1;
       long start = System.nanoTime();
       try {
@@ -300,7 +303,26 @@ final class ServerGates implements Gates {
     }
   }
 
-  private static boolean sleep(long nanos) throws InterruptedException {
+  @Override public Closure pauseCommits(BitSet shards, Duration longest) throws SQLException {
+  Closed closed = new Closed(shards, new BitSet(), false);
+  try {
+    closed.openAfter(longest);
+    for (int shard : shards.stream().toArray()) { closed.add(shard, TimeLimits.current()); }
+    // Every commit of several shards writes its decision before it prepares a branch.
+    for (int shard : shards.stream().toArray()) {
+      closed.onHolder(shard, holder -> { protocol.decisions().block(holder); return true; });
+    }
+    for (int shard : protocol.obstacle() == null ? shards.stream().toArray() : new int[0]) {
+      Branches server = protocol.branches(shard);
+      while (!closed.onHolder(shard, holder -> holder.call(server::prepared)).isEmpty()) {
+        LockSupport.parkNanos(POLL_NANOS);
+      }
+    }
+    return closed;
+  } catch (SQLException | RuntimeException | Error e) { closed.close(); throw e; }
+}
+
+private static boolean sleep(long nanos) throws InterruptedException {
     TimeUnit.NANOSECONDS.sleep(nanos);
     return false;
   }
@@ -314,7 +336,12 @@ final class ServerGates implements Gates {
     private @Nullable Future<?> timer;
     private long moves;
 
-    Closed(BitSet shards, BitSet exclusive) {
+    /** Whether a gate that has opened too soon still counts as closed while its mark is unchanged. */
+private final boolean trustsMarks;
+
+private volatile boolean expired;
+
+Closed(BitSet shards, BitSet exclusive, boolean trustsMarks) { this.trustsMarks = trustsMarks;
       this.shards = shards;
       this.exclusive = exclusive;
     }
@@ -341,7 +368,14 @@ final class ServerGates implements Gates {
       }
     }
 
-    void openAfter(Duration time) {
+    /** The timer cannot take the connection away meanwhile. */
+<T> T onHolder(int shard, ConnectionPool.Work<T> work) throws SQLException {
+  ShardConnection holder = expired ? null : holders.remove(shard);
+  if (holder == null) { throw SqlState.ROLLED_BACK.error("The commits that were under way did not end in time."); }
+  try { return work.on(holder); } finally { holders.put(shard, holder); }
+}
+
+void openAfter(Duration time) {
       stopTimer();
       timer = protocol.workers.startAfter(time, this::openAll);
     }
@@ -365,7 +399,7 @@ final class ServerGates implements Gates {
     @Override
     public boolean open(int shard) throws SQLException {
       return release(shard)
-          || (!exclusive.get(shard) && isUnchanged(shard, requireNonNull(marks.get(shard)), null));
+          || (trustsMarks && !exclusive.get(shard) && isUnchanged(shard, requireNonNull(marks.get(shard)), null));
     }
 
     /** Returns whether it was still held. A server ends the connection of a JVM that has paused. */
@@ -378,7 +412,7 @@ final class ServerGates implements Gates {
       }
     }
 
-    private void openAll() {
+    private void openAll() { expired = true;
       holders.keySet().stream().sorted().forEach(this::release);
     }
 

@@ -262,7 +262,8 @@ public final class Maintenance {
   }
 
   private void drop(Connection connection, Table table, PartitionId id) throws SQLException {
-    String name = table.physical(id).quoted(cluster.dialect().syntax());
+    cluster.backend().backups().requireNone(connection);
+String name = table.physical(id).quoted(cluster.dialect().syntax());
     Jdbc.execute(connection, cluster.backend().storage().dropExpired(name));
     for (String sql : tables.forget(table, List.of(id))) {
       Jdbc.execute(connection, sql);
