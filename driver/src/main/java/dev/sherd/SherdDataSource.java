@@ -1,4 +1,11 @@
 package dev.sherd;
+import java.util.function.Supplier;
+import dev.sherd.internal.telemetry.Meters;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.engine.ClusterWatch;
+import dev.sherd.internal.telemetry.Spans;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
@@ -47,6 +54,11 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
   private volatile @Nullable String url;
   private volatile @Nullable PrintWriter logWriter;
   private volatile boolean closed;
+
+/** By the kind of telemetry, what watches this data source's clusters. */
+private final Map<String, ClusterWatch> watches = new HashMap<>();
+
+private final Set<ClusterConfig> configs = ConcurrentHashMap.newKeySet();
 
   /** Creates a data source that needs {@link #setUrl} before use. */
   public SherdDataSource() {
@@ -143,7 +155,7 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
   private HikariDataSource start(ClusterConfig config) throws SQLException {
     HikariConfig poolConfig = new HikariConfig();
     settings.copyStateTo(poolConfig);
-    poolConfig.setDataSource(new DriverSource(config));
+    poolConfig.setDataSource(new DriverSource(config)); configs.add(config);
     try {
       return new HikariDataSource(poolConfig);
     } catch (PoolInitializationException e) {
@@ -160,7 +172,7 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
     lock.lock();
     try {
       closed = true;
-      pools.values().forEach(HikariDataSource::close);
+      pools.values().forEach(HikariDataSource::close); watches.values().forEach(ClusterWatch::close);
     } finally {
       lock.unlock();
     }
@@ -216,7 +228,19 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
     configure(() -> assign(properties, name, value));
   }
 
-  /** Returns the most logical connections that are open at once. */
+  /**
+ * Records the cluster's and the pool's metrics in a Micrometer {@code MeterRegistry}. The parameter is
+ * an Object so that this class works without Micrometer.
+ */
+public void setMeterRegistry(Object registry) {
+ watch("meters", () -> { settings.setMetricRegistry(registry); return Meters.watch(registry, configs::contains); }); }
+
+/** Makes spans with an {@code OpenTelemetry}. The parameter is an Object so that this class works without that library. */
+public void setOpenTelemetry(Object telemetry) { watch("spans", () -> Spans.watch(telemetry, configs::contains)); }
+
+private void watch(String kind, Supplier<ClusterWatch> starting) { configure(() -> Jdbc.discard(watches.put(kind, starting.get()))); }
+
+/** Returns the most logical connections that are open at once. */
   public int getMaximumPoolSize() {
     return settings.getMaximumPoolSize();
   }

@@ -42,8 +42,7 @@ class ArchitectureTest {
           "result",
           "backend",
           "pool",
-          "metadata",
-          "commit",
+          "metadata", "replica", "commit",
           "transaction",
           "session",
           "exec",
@@ -55,10 +54,10 @@ class ArchitectureTest {
           "job",
           "admin",
           "engine",
-          "advisor", "backup", "jdbc",
+          "advisor", "backup", "telemetry", "jdbc",
           "frameworks",
           "dev.sherd",
-          "dev.sherd.hibernate");
+          "dev.sherd.hibernate", "dev.sherd.metrics");
 
   private static final JavaClasses SHERD =
       new ClassFileImporter()

@@ -1,4 +1,6 @@
 package dev.sherd.testing;
+import java.util.TreeMap;
+import java.util.NavigableMap;
 import java.util.concurrent.ExecutionException;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -36,7 +38,14 @@ public final class Bank implements AutoCloseable {
     client.execute("INSERT INTO accounts" + Sql.values(0, ACCOUNTS - 1, id -> id + ", 100"));
   }
 
-  public Bank(String url, int count) {
+  /** An account of the first shard, and one of the last. */
+public static int[] apart(Client client) throws SQLException {
+ NavigableMap<Long, Integer> byBucket = new TreeMap<>();
+ for (int id = 0; id < ACCOUNTS; id++) { byBucket.put(client.number("SELECT SHERD_BUCKET(?)", id), id); }
+ return new int[] {byBucket.firstEntry().getValue(), byBucket.lastEntry().getValue()};
+}
+
+public Bank(String url, int count) {
     for (int teller = 1; teller <= count; teller++) {
       int seed = teller;
       tellers.add(threads.submit(() -> work(url, seed)));

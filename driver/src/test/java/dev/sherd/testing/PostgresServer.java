@@ -195,15 +195,18 @@ public void recoverTo(String restorePoint, Server primary) throws Exception {
   Await.untilPasses(() -> assertThat(admin().lines("SELECT pg_get_wal_replay_pause_state()")).containsExactly(on ? "not paused" : "paused"));
 }
 
-/** PostgreSQL refuses to run as root. */
-  private List<String> command(Path program, String... arguments) {
+/** The start of a command for a program that refuses to run as root. */
+static List<String> unprivileged() {
     List<String> command = new ArrayList<>();
     if (AS_ROOT) {
       command.addAll(
           List.of(
               "setpriv", "--reuid=" + UNPRIVILEGED, "--regid=" + UNPRIVILEGED, "--clear-groups"));
     }
-    command.addAll(List.of(program.toString(), "-D", data().toString()));
+    return command; }
+
+private List<String> command(Path program, String... arguments) { List<String> command = unprivileged();
+command.addAll(List.of(program.toString(), "-D", data().toString()));
     command.addAll(List.of(arguments));
     return command;
   }

@@ -217,12 +217,16 @@ public final Client admin() { return admin; }
   }
 
   /** Stops the server with no chance to clean up, and starts it again. */
-public final synchronized void crash() throws Exception { kill(); launchAndWait(); }
+public final synchronized void crash() throws Exception { stop(process); forgetProcess(); launchAndWait(); }
 
-/** Stops the server with no chance to clean up. */
-public final synchronized void kill() throws Exception { stop(process); process.waitFor(); admin.close(); admin = null; }
+/** Stops the server at once, and for good. */
+public final synchronized void kill() throws Exception {
+// SIGKILL also ends a server that is paused.
+signal("KILL", Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList()); forgetProcess(); }
 
-public final void launchAndWait() throws Exception { Path program = program().orElseThrow();
+private void forgetProcess() throws Exception { process.waitFor(); admin.close(); admin = null; }
+
+final void launchAndWait() throws Exception { Path program = program().orElseThrow();
 List<String> command = new ArrayList<>(startCommand(program));
 command.addAll(options);
 Pattern.compile(" ").splitAsStream(SERVER_OPTIONS).filter(option -> !option.isEmpty()).forEach(command::add);

@@ -104,7 +104,7 @@ public final class Cut implements AutoCloseable {
     try {
       // A file shows a change of its schema whole, and its schema lock would stop every writer.
       for (ShardConnection connection : cluster.backend().locksRows() ? connections : List.<ShardConnection>of()) {
-        locks.add(connection.hold(cluster.backend().storage()::holdSchema));
+        locks.add(connection.holdSchema());
       }
       try (Gates.Closure pause = cluster.commits().gates().pauseCommits(shards, longest)) {
         requireSettled(shards);

@@ -156,7 +156,10 @@ public interface Backend {
   /** Has the server check a statement without a result, if describing it has not done that. */
   default void checkUndescribed(Connection connection, String sql) throws SQLException {}
 
-  /** Whether a rollback drops the scratch tables that its transaction made. */
+  /** False on a standby that cannot make even a temporary table. */
+default boolean makesScratchTables() { return true; }
+
+/** Whether a rollback drops the scratch tables that its transaction made. */
   default boolean rollbackDropsScratch() {
     return true;
   }

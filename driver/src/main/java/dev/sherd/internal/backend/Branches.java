@@ -14,7 +14,7 @@ public interface Branches {
   default void start(Connection connection, BranchId id) throws SQLException {}
 
   /** The statements that prepare it. Afterwards the connection can only {@link #finish}. */
-  List<String> preparing(BranchId id);
+  List<String> preparing(Connection connection, BranchId id);
 
   /** A query that waits for the branches which are prepared now; null if there is none. */
   default @Nullable String awaitingPrepared() {

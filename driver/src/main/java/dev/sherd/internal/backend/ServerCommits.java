@@ -17,6 +17,8 @@ public interface ServerCommits {
 
   LockWaits waits();
 
+Replication replication();
+
   /** The connection is to that shard. */
   Branches branches(Connection connection, String cluster, int shard) throws SQLException;
 

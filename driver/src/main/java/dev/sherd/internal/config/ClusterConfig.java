@@ -1,4 +1,5 @@
 package dev.sherd.internal.config;
+import java.util.ArrayList;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -29,6 +30,7 @@ public final class ClusterConfig {
   private final Map<Integer, String> added = new ConcurrentHashMap<>();
 
   private boolean mayFound = true;
+private boolean ofReplicas;
 
 private ClusterConfig(
       ClusterUrl url,
@@ -175,6 +177,29 @@ public ClusterConfig existing() {
 
 public boolean mayFound() { return mayFound; }
 
+/** For each set of replicas, a configuration whose shards are those replicas. */
+public List<ClusterConfig> replicas() throws SQLException {
+  List<ClusterConfig> sets = new ArrayList<>();
+  for (String places : options.replicas()) {
+    if (url.isSqlite() || places.matches("(?s).*(@|\\?|jdbc:).*")) {
+      throw SqlState.CANNOT_CONNECT.error(url.isSqlite() ? "Files have no replicas. Remove sherd.replicas."
+          : "Give sherd.replicas only hosts and databases, such as replica{0..3}:5432/shop. The rest comes from the URL.");
+    }
+    ClusterConfig set = new ClusterConfig(url,
+        BraceGroup.expand("//" + places.replaceFirst("^//", "")).stream().map(place -> url.withCredentialsOf(shardLocations.get(0), place)).toList(),
+        backendProperties, options);
+    set.ofReplicas = true;
+    sets.add(set);
+  }
+  return sets;
+}
+
+/** The hosts among which a shard's primary must be found; empty if its location names just one. */
+public List<String> candidateHosts(int shard) {
+  Matcher list = Pattern.compile("//([^/()]+,[^/()]+)(/.*)?").matcher(Secrets.withoutUserInfo(location(shard)));
+  return !ofReplicas && list.matches() ? List.of(list.group(1).split(",")) : List.of();
+}
+
 /** Whether the URL itself names a user or password, which would override the properties. */
   public boolean urlHasCredentials() {
     return url.hasCredentials();
@@ -227,7 +252,7 @@ public boolean mayFound() { return mayFound; }
     Option option = Option.named(key);
     Object value = option.parse(typed);
     Object earlier = given.put(option, value);
-    if (earlier != null && !earlier.equals(value)) {
+if (earlier != null && option == Option.REPLICAS) { given.put(option, earlier + ";" + value); } else if (earlier != null && !earlier.equals(value)) {
       throw SqlState.CANNOT_CONNECT.error(
           "Option "
               + option.key()

@@ -1,4 +1,6 @@
 package dev.sherd.internal.config;
+import java.util.List;
+import java.util.regex.Pattern;
 
 import java.sql.SQLException;
 import java.time.Clock;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param defaultDistribution null when not given, since the default depends on the backend
  * @param zone null when not given, since an existing cluster keeps the zone it was created with
  * @param maxConnectionsPerShard the largest int when not given
+ * @param replicas each names one replica for each shard
  */
 public record Options(
     @Nullable String rules,
@@ -28,8 +31,7 @@ public record Options(
     Duration dropAfter,
     long maxGatherRows,
     ScatterMode scatter,
-    int maxConnectionsPerShard,
-    boolean admin,
+    int maxConnectionsPerShard, List<String> replicas, Duration maxReplicaLag, boolean admin,
     boolean repair,
     Clock clock) {
 
@@ -101,7 +103,7 @@ public record Options(
         (Long) Option.MAX_GATHER_ROWS.valueIn(given),
         (ScatterMode) Option.SCATTER.valueIn(given),
         (Integer) given.getOrDefault(Option.MAX_CONNECTIONS_PER_SHARD, Integer.MAX_VALUE),
-        (Boolean) Option.ADMIN.valueIn(given),
+        Pattern.compile("[;\\s]+(?![^{]*})").splitAsStream((String) given.getOrDefault(Option.REPLICAS, "")).filter(each -> !each.isEmpty()).distinct().toList(), (Duration) Option.MAX_REPLICA_LAG.valueIn(given), (Boolean) Option.ADMIN.valueIn(given),
         (Boolean) Option.REPAIR.valueIn(given),
         (Clock) given.getOrDefault(Option.CLOCK, Clock.systemUTC()));
   }

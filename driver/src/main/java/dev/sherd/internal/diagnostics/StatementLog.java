@@ -1,4 +1,6 @@
 package dev.sherd.internal.diagnostics;
+import java.util.List;
+import java.util.function.UnaryOperator;
 
 import static java.util.stream.Collectors.joining;
 
@@ -12,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Counts a connection's statements and, at debug level, logs the route and time of each. */
+/** Counts and times a connection's statements, for the observers too. At debug level it logs each. */
 public final class StatementLog {
   private static final Logger LOG = LoggerFactory.getLogger("dev.sherd.statements");
   private static final int LONGEST_TEXT = 2000;
@@ -24,10 +26,15 @@ public final class StatementLog {
   private @Nullable SQLException failure;
   private long started;
 
-  /** Null unless the statement will be logged. */
-  private @Nullable BitSet shards;
+  private final BitSet shards = new BitSet();
+private final UnaryOperator<String> hiding = this::withoutValues;
 
-  public StatementLog(Statistics statistics, Syntax syntax, boolean ofApplication) {
+/** The text with markers for its literals; null if the statement has no plan. */
+private @Nullable String shape;
+
+private List<Observer.Trace> traces = List.of();
+
+public StatementLog(Statistics statistics, Syntax syntax, boolean ofApplication) {
     this.statistics = statistics;
     this.syntax = syntax;
     this.ofApplication = ofApplication;
@@ -36,13 +43,22 @@ public final class StatementLog {
   public void begin() {
     step = PlanStep.OTHER;
     failure = null;
-    if (ofApplication && LOG.isDebugEnabled()) {
-      shards = new BitSet();
-      started = System.nanoTime();
-    }
-  }
+    shape = null;
+shards.clear();
+started = System.nanoTime();
+if (ofApplication && !statistics.observers().isEmpty()) { traces = statistics.observers().stream().map(Observer::began).toList(); } }
 
-  public void lookedUpPlan(boolean found) {
+/** Only the first counts, since a statement can run others. */
+public void hasShape(String text) { shape = shape == null ? text : shape; }
+
+/** The time to give to {@link #called}. */
+public long calling() { return traces.isEmpty() ? 0 : System.nanoTime(); }
+
+/** From any of the statement's threads: a shard has answered. */
+public void called(int shard, boolean replica, long since) {
+ for (int i = 0; i < traces.size(); i++) { traces.get(i).called(shard, replica, System.nanoTime() - since); } }
+
+public void lookedUpPlan(boolean found) {
     if (ofApplication) {
       statistics.lookedUpPlan(found);
     }
@@ -53,9 +69,7 @@ public final class StatementLog {
   }
 
   public void visits(int shard) {
-    if (shards != null) {
-      shards.set(shard);
-    }
+    shards.set(shard);
   }
 
   /** Returns the error. */
@@ -70,18 +84,21 @@ public final class StatementLog {
    * @param entries how many a batch has; 1 for any other statement
    */
   public void end(String sql, int entries) {
-    if (ofApplication) {
-      statistics.ran(step);
-    }
-    BitSet visited = shards;
-    shards = null;
-    if (visited != null) {
-      // An error's message may hold values, so only its state is told.
+    if (!ofApplication) { return; }
+long nanos = System.nanoTime() - started;
+statistics.ran(step);
+if (shape != null) { statistics.costs().add(shape, hiding, step, shards.cardinality(), nanos); }
+if (!traces.isEmpty()) {
+ Observer.Ending ending = new Observer.Ending(() -> withoutValues(sql), step, shards.cardinality(), entries, nanos, failure);
+ traces.forEach(trace -> trace.ended(ending));
+ traces = List.of(); }
+if (LOG.isDebugEnabled()) {
+// An error's message may hold values, so only its state is told.
       LOG.debug(
           "{} shards={} ms={}{}{}: {}",
           step,
-          visited.stream().mapToObj(String::valueOf).collect(joining(",", "[", "]")),
-          String.format(Locale.ROOT, "%.3f", (System.nanoTime() - started) / 1e6),
+          shards.stream().mapToObj(String::valueOf).collect(joining(",", "[", "]")),
+          String.format(Locale.ROOT, "%.3f", nanos / 1e6),
           entries == 1 ? "" : " entries=" + entries,
           failure == null ? "" : " failed=" + failure.getSQLState() + "/" + failure.getErrorCode(),
           withoutValues(sql));

@@ -1,4 +1,6 @@
 package dev.sherd.internal.diagnostics;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 import static java.util.Objects.requireNonNull;
 
@@ -27,7 +29,9 @@ public final class Statistics implements StatisticsMXBean {
   private final LongAdder planMisses = new LongAdder();
   private final LongAdder commitsInDoubt = new LongAdder();
   private final Map<Integer, Long> shardErrors = new ConcurrentHashMap<>();
-  private @Nullable ObjectName published;
+  private final StatementCosts costs = new StatementCosts();
+private final List<Observer> observers = new CopyOnWriteArrayList<>();
+private @Nullable ObjectName published;
   private boolean withdrawn;
 
   public Statistics(String url) {
@@ -37,7 +41,16 @@ public final class Statistics implements StatisticsMXBean {
     }
   }
 
-  public void ran(PlanStep step) {
+  public StatementCosts costs() { return costs; }
+
+/** Those who watch the cluster. Any thread may add or remove one. */
+public List<Observer> observers() { return observers; }
+
+public void deadlock() { observers.forEach(Observer::deadlock); }
+
+public void recovered(boolean committed) { observers.forEach(observer -> observer.recovered(committed)); }
+
+public void ran(PlanStep step) {
     requireNonNull(statements.get(step)).increment();
   }
 

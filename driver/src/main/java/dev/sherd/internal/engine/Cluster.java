@@ -1,4 +1,7 @@
 package dev.sherd.internal.engine;
+import dev.sherd.internal.replica.Replicas;
+import java.util.List;
+import java.util.function.UnaryOperator;
 import dev.sherd.internal.metadata.WriteTimes;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -73,8 +76,7 @@ final class Cluster {
   /** Opens the cluster that a URL names, and founds it if it is new. */
   static Cluster open(ClusterConfig config) throws SQLException {
     Cluster cluster = new Cluster(wire(config));
-    try {
-      cluster.start();
+    try { ClusterWatch.opened(cluster.services); cluster.start();
       return cluster;
     } catch (SQLException | RuntimeException e) {
       cluster.close();
@@ -91,16 +93,10 @@ final class Cluster {
     Statistics statistics = new Statistics(config.displayUrl());
     // Errors can come before there is a catalog to name their tables by.
     AtomicReference<@Nullable CatalogCache> opened = new AtomicReference<>();
-    ShardErrors errors =
-        new ShardErrors(
-            config,
-            backend,
-            statistics,
-            text -> {
-              CatalogCache known = opened.get();
-              return known == null ? text : known.latest().toLogical(text);
-            });
-    Workers workers = new Workers(backend.isRemote());
+    UnaryOperator<String> toLogical = text -> { CatalogCache known = opened.get(); return known == null ? text : known.latest().toLogical(text); };
+ShardErrors errors = new ShardErrors(config, backend, statistics, toLogical);
+List<ClusterConfig> replicaSets = config.replicas();
+Workers workers = new Workers(backend.isRemote());
     ConnectionPool pool =
         new ConnectionPool(backend, errors, workers, options.maxConnectionsPerShard());
     ServerCommits server = backend.serverCommits();
@@ -138,19 +134,19 @@ final class Cluster {
               locks,
               new DdlLog(pool, cache, new StepRunner(backend, syntax, tables, commits)),
               new PartitionCreator(tables, cache, locks),
-              new Counters(pool, backend, identity.cluster()),
+              new Counters(pool, backend, workers, identity.cluster()),
               new Jobs(pool, backend.storage()),
               new JoiningShard(config, backend, pool, tables, cache, identity, obstacle == null), bootstrap.writeTimes());
-      return new ClusterServices(
+      Replicas replicas = new Replicas(pool, backend, metadata, options.maxReplicaLag());
+for (ClusterConfig set : replicaSets) { replicas.add(set.shardUrls().size(), Backends.of(set), new ShardErrors(set, backend, statistics, toLogical)); }
+return new ClusterServices(
           config,
           backend,
           bootstrap.dialect(),
           rules,
           workers,
           statistics,
-          pool,
-          metadata,
-          new TransactionServices(
+          pool, metadata, replicas, new TransactionServices(
               options,
               backend,
               metadata,
@@ -200,7 +196,7 @@ final class Cluster {
     if (detector != null) {
       TimeLimits.background().run(detector::start);
     }
-    new RuleCheck(services).run();
+    new RuleCheck(services).run(); TimeLimits.background().run(() -> services.replicas().start(services.workers()));
     if (services.backend().isRemote()) {
       Duration interval = options.recoveryInterval();
       var unused = services.workers().repeat(interval, interval, metadata.ddlLog()::keepUp);
@@ -235,6 +231,6 @@ unused = services.workers().repeat(WriteTimes.INTERVAL, WriteTimes.INTERVAL, () 
 Jdbc.discard(() -> limits.run(metadata.counters()::close));
 Jdbc.discard(() -> limits.run(() -> metadata.writeTimes().record(metadata.catalog().shards())));
     services.pool().close();
-    services.statistics().withdraw();
+    services.statistics().withdraw(); ClusterWatch.closed(services);
   }
 }

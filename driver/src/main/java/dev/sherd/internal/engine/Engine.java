@@ -167,7 +167,8 @@ public final class Engine implements SqlEngine {
     requireAllSet(parameters);
     begin(control);
     session.log().begin();
-    try {
+    noteShape(statement.command);
+try {
       Prepared limited = SelectLimit.apply(statement, session);
       PointRead again = PointRead.of(limited, parameters, expected, control);
       return ended(
@@ -183,7 +184,9 @@ public final class Engine implements SqlEngine {
     }
   }
 
-  private Outcome ended(Outcome outcome, StatementControl control) {
+  private void noteShape(Command command) { if (command instanceof Command.Run run) { session.log().hasShape(run.shape().text()); } }
+
+private Outcome ended(Outcome outcome, StatementControl control) {
     if (cluster.backend().sessions().keepsWarnings()) {
       values.ended(
           outcome.rows() == null ? outcome.count() : -1,
@@ -228,7 +231,8 @@ public final class Engine implements SqlEngine {
       Tokens statement, KeyRequest keys, ResultKind expected, StatementControl control)
       throws SQLException {
     RepeatedRows rows = RepeatedRows.of(statement);
-    Outcome inserted =
+    if (rows != null) { session.log().hasShape(rows.shape().text()); }
+Outcome inserted =
         rows == null
             ? null
             : this.<@Nullable Outcome>saving(
@@ -241,7 +245,8 @@ public final class Engine implements SqlEngine {
       return inserted;
     }
     Command command = Command.of(statement, false);
-    Argument[] literals = command.literals().toArray(Argument[]::new);
+    noteShape(command);
+Argument[] literals = command.literals().toArray(Argument[]::new);
     if (command instanceof Command.Run
         && statement.get(0).is("SELECT")
         && literals.length <= MOST_BOUND_LITERALS) {
@@ -326,7 +331,8 @@ public final class Engine implements SqlEngine {
       throws SQLException {
     begin(control);
     session.log().begin();
-    try {
+    noteShape(statement.command);
+try {
       return saving(() -> new BatchRunner(this, statement, entries, control).run());
     } catch (SQLException e) {
       throw session.log().failed(e);

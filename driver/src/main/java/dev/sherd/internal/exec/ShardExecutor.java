@@ -1,4 +1,5 @@
 package dev.sherd.internal.exec;
+import dev.sherd.internal.diagnostics.StatementLog;
 
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
@@ -152,7 +153,7 @@ public final class ShardExecutor {
       boolean tuned = fetch.applyTo(statement);
       ShardSql kept = asTheApplicationWould(statement, sql);
       control.starting(statement);
-      ResultSet rows = connection.query(statement);
+      long since = session.log().calling(); ResultSet rows = connection.query(statement); called(connection, since);
       // Asking would read the rest of a result that streams.
       if (fetch.fetchSize == 0) {
         takeWarnings(connection, statement);
@@ -163,7 +164,10 @@ public final class ShardExecutor {
     }
   }
 
-  /** A statement that scrolls is not kept for others. */
+  /** See {@link StatementLog#called}. */
+public void called(ShardConnection connection, long since) { session.log().called(connection.shard(), connection.isReplica(), since); }
+
+/** A statement that scrolls is not kept for others. */
   public ShardSql forQuery(ShardSql sql) {
     return control.scrolls() ? sql.once() : sql;
   }
@@ -221,7 +225,7 @@ public final class ShardExecutor {
           connections.add(
               snapshot != null
                   ? snapshot
-                  : session.separateConnection(sql.shard(), context.footprint()));
+                  : session.separateConnection(sql.shard(), context.footprint(), context.source(access)));
         }
       } else {
         // A result that streams locks its rows as they are fetched.
@@ -286,7 +290,7 @@ public final class ShardExecutor {
       statement = connection.prepare(sql);
       connection.bind(statement, sql);
       control.starting(statement);
-      long count = connection.count(statement);
+      long since = session.log().calling(); long count = connection.count(statement); called(connection, since);
       takeWarnings(connection, statement);
       control.finished(statement, connection);
       connection.giveBack(sql, statement);
@@ -409,7 +413,7 @@ public final class ShardExecutor {
       statement.addBatch();
     }
     control.starting(statement);
-    long[] counts = statement.executeLargeBatch();
+    long since = session.log().calling(); long[] counts = statement.executeLargeBatch(); called(connection, since);
     takeWarnings(connection, statement);
     control.finished(statement, connection);
     return counts;

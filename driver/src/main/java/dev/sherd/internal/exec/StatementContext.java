@@ -1,4 +1,5 @@
 package dev.sherd.internal.exec;
+import dev.sherd.internal.session.ServerChoice;
 
 import static java.util.Objects.requireNonNull;
 
@@ -195,7 +196,7 @@ public final class StatementContext implements PlanServices {
       session.readAside(shard, footprint);
       return snapshot.join(TimeLimits.current());
     }
-    ShardConnection connection = session.connection(shard, access, footprint, highestShard);
+    ShardConnection connection = session.connection(shard, access, footprint, highestShard, source(access));
     if (effect != SessionEffect.NONE && (shard == 0 || effectOnEveryShard)) {
       session.allowFor(effect, connection);
     }
@@ -205,7 +206,14 @@ public final class StatementContext implements PlanServices {
     return connection;
   }
 
-  /** See {@link Session#detached}. */
+  /** Which server may run what the statement sends next. */
+ServerChoice source(Access access) {
+ if (access != Access.READ || footprint.locksRows() || effect.compareTo(SessionEffect.READS_TRANSACTION) > 0) { return ServerChoice.PRIMARY; }
+ if (footprint.kind() == Footprint.Kind.UTILITY) { return ServerChoice.JOINED; }
+ return isInner() || (view != null && !view.mayLag()) ? ServerChoice.CURRENT_REPLICA : ServerChoice.RECENT_REPLICA;
+}
+
+/** See {@link Session#detached}. */
   @Nullable ShardConnection detached(int shard, List<String> tables) throws SQLException {
     return footprint.detachable()
             && footprint.kind() == Footprint.Kind.QUERY
@@ -213,7 +221,7 @@ public final class StatementContext implements PlanServices {
             && effect == SessionEffect.NONE
             && watch == null
             && snapshotOf(shard) == null
-        ? session.detached(shard, tables, footprint)
+        ? session.detached(shard, tables, footprint, source(Access.READ))
         : null;
   }
 
@@ -279,7 +287,7 @@ public final class StatementContext implements PlanServices {
   }
 
   boolean readsTransaction() {
-    return effect == SessionEffect.READS_TRANSACTION;
+    return effect.needsOwnTransaction();
   }
 
   /** Whether the statement may change the state of each connection that runs it. */

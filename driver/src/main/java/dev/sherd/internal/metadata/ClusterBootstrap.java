@@ -219,7 +219,7 @@ connections().forEach(pool::markVerified);
     pool.verifyWith(
         connection -> {
           requireIdentity(tables.readIdentity(connection), connection.shard())
-              .require(cluster, connection.shard(), config); writeTimes.require(connection); return true;
+              .require(cluster, connection.shard(), config); if (!connection.isReplica()) { writeTimes.require(connection); } return true;
         });
     return identity;
   }
@@ -362,7 +362,7 @@ private void createCluster(@Nullable ShardIdentity begun) throws SQLException { 
     }
     pool.useCounters(
         connection -> {
-          new Counters(pool, backend, winner.cluster()).create(connection, backend.storage());
+          new Counters(pool, backend, workers, winner.cluster()).create(connection, backend.storage());
           return true;
         });
     first.run(tables::markReady);

@@ -1,4 +1,5 @@
 package dev.sherd.internal.metadata;
+import dev.sherd.internal.concurrent.Workers;
 
 import static java.util.Objects.requireNonNull;
 
@@ -32,7 +33,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Counters implements AutoCloseable {
   private final ConnectionPool pool;
-  private final String clusterId;
+  private final Workers workers;
+private final String clusterId;
   private final String table;
   private final boolean inOwnFile;
   private final @Nullable ServerCommits server;
@@ -43,14 +45,14 @@ public final class Counters implements AutoCloseable {
    *
    * @param lock is taken first, because a wait for the generator's own lock could not time out
    */
-  private record Generator(Sequence sequence, KeyGenerator keys, ReentrantLock lock) {}
+  private record Generator(Sequence sequence, KeyGenerator keys, LeaseAhead store, ReentrantLock lock) {}
 
   @FunctionalInterface
   private interface Use<T> {
-    T of(KeyGenerator keys) throws SQLException;
+    T of(Generator generator) throws SQLException;
   }
 
-  public Counters(ConnectionPool pool, Backend backend, String clusterId) {
+  public Counters(ConnectionPool pool, Backend backend, Workers workers, String clusterId) { this.workers = workers;
     this.pool = pool;
     this.clusterId = clusterId;
     this.table = backend.storage().internalTable("sherd_counter");
@@ -95,7 +97,7 @@ public final class Counters implements AutoCloseable {
 
   public long next(Sequence sequence) throws SQLException {
     try {
-      return use(sequence, KeyGenerator::next);
+      return use(sequence, generator -> { long key = generator.keys.next(); generator.store.issued(); return key; });
     } catch (SQLException e) {
       // The generator's only data error is that it has run out.
       Failure failure = Failure.of(e);
@@ -108,15 +110,14 @@ public final class Counters implements AutoCloseable {
   public void advancePast(Sequence sequence, long key) throws SQLException {
     use(
         sequence,
-        keys -> {
-          keys.advancePast(key);
+        generator -> { generator.keys.advancePast(key);
           return true;
         });
   }
 
   /** The key that {@link #next} would give after so many other calls. Leases nothing. */
   public long peek(Sequence sequence, int skipped) throws SQLException {
-    OptionalLong leased = use(sequence, KeyGenerator::counterInHand);
+    OptionalLong leased = use(sequence, generator -> { OptionalLong inHand = generator.keys.counterInHand(); return inHand.isPresent() ? inHand : generator.store.first(); });
     long counter =
         sequence.order().usableFrom(leased.isPresent() ? leased.getAsLong() : nextFree(sequence));
     for (int i = 0; i < skipped && counter != KeyOrder.EXHAUSTED; i++) {
@@ -137,8 +138,7 @@ public final class Counters implements AutoCloseable {
   private void giveBack(Sequence sequence) throws SQLException {
     use(
         sequence,
-        keys -> {
-          keys.close();
+        generator -> { generator.store.giveBackSpare(); generator.keys.close();
           return true;
         });
   }
@@ -159,19 +159,9 @@ public final class Counters implements AutoCloseable {
   private <T> T use(Sequence sequence, Use<T> use) throws SQLException {
     Generator generator = generator(sequence);
     if (!generator.lock.tryLock()) {
-      TimeLimits limits = TimeLimits.current();
-      if (!limits.await(
-          limits.networkPatience(), nanos -> generator.lock.tryLock(nanos, TimeUnit.NANOSECONDS))) {
-        throw new Failure(FailureKind.NO_RESPONSE, Failure.OWN)
-            .raise(
-                "Shard 0 did not lease keys within the network timeout.",
-                SqlState.CONNECTION_LOST.code(),
-                0,
-                null);
-      }
-    }
-    try {
-      return use.of(generator.keys);
+      LeaseAhead.await(nanos -> generator.lock.tryLock(nanos, TimeUnit.NANOSECONDS)); }
+try {
+      return use.of(generator);
     } finally {
       generator.lock.unlock();
     }
@@ -184,17 +174,15 @@ public final class Counters implements AutoCloseable {
         && known.sequence.cache() == sequence.cache()) {
       return known;
     }
-    Generator created =
-        new Generator(
-            sequence,
-            new KeyGenerator(sequence.order(), new Store(sequence.counter()), sequence.cache()),
-            new ReentrantLock());
-    boolean first =
+    // A file is never out of reach while its shards are not, and a cache of 1 asks for keys in order.
+LeaseAhead store = new LeaseAhead(new Store(sequence.counter()), workers, inOwnFile || sequence.cache() == 1 ? 0 : sequence.cache());
+Generator created = new Generator(sequence, new KeyGenerator(sequence.order(), store, sequence.cache()), store, new ReentrantLock());
+boolean first =
         known == null
             ? generators.putIfAbsent(sequence.counter(), created) == null
             : generators.replace(sequence.counter(), known, created);
     if (first && known != null) {
-      Jdbc.discard(known.keys);
+      Jdbc.discard(known.store::giveBackSpare); Jdbc.discard(known.keys);
     }
     return first ? created : generator(sequence);
   }

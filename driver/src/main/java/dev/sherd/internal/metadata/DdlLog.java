@@ -1,4 +1,5 @@
 package dev.sherd.internal.metadata;
+import dev.sherd.internal.backend.Undo;
 
 import static java.util.Objects.requireNonNull;
 
@@ -60,9 +61,7 @@ public final class DdlLog {
 
   /** The part of recovery that depends on the backend. This one is for transactional servers. */
   private class Recovery {
-    void lock(ShardConnection connection) throws SQLException {
-      connection.run(steps.backend().storage()::holdSchema);
-    }
+    Undo lock(ShardConnection connection) throws SQLException { return connection.holdSchema(); }
 
     Optional<LoggedChange> pending() throws SQLException {
       return pool.use(
@@ -84,10 +83,7 @@ public final class DdlLog {
 
   private final class OnFiles extends Recovery {
     @Override
-    void lock(ShardConnection connection) throws SQLException {
-      connection.begin();
-      super.lock(connection);
-    }
+    Undo lock(ShardConnection connection) throws SQLException { connection.begin(); return super.lock(connection); }
 
     /** A file shows all of a change or none. */
     @Override
@@ -190,8 +186,8 @@ public final class DdlLog {
       steps.commits().catchUp(shard);
     }
     List<ShardConnection> connections = new ArrayList<>();
-    try {
-      ShardConnection first = lock(0, connections);
+    List<Undo> locks = new ArrayList<>();
+try { ShardConnection first = lock(0, connections, locks);
       catchUp(first);
       // Usually the JVM that began the change has finished it while this one waited for the lock.
       if (!isBehind(latestRecorded(first), tables.versions(first))) {
@@ -199,7 +195,7 @@ public final class DdlLog {
       }
       for (int shard : cache.shards()) {
         if (shard > 0) {
-          lock(shard, connections);
+          lock(shard, connections, locks);
         }
       }
       finish(connections);
@@ -208,16 +204,17 @@ public final class DdlLog {
         cache.refresh(connection, tables.versions(connection), false);
       }
     } finally {
-      // The pool resets a dirty connection, which releases its lock.
+      locks.forEach(Jdbc::discard);
+// The steps may have changed their settings.
       connections.forEach(ShardConnection::markDirty);
       connections.forEach(ShardConnection::close);
     }
   }
 
-  private ShardConnection lock(int shard, List<ShardConnection> connections) throws SQLException {
+  private ShardConnection lock(int shard, List<ShardConnection> connections, List<Undo> locks) throws SQLException {
     ShardConnection connection = pool.borrow(shard, pool.patient(LOCK_TIMEOUT));
     connections.add(connection);
-    recovery.lock(connection);
+    locks.add(recovery.lock(connection));
     steps.commits().requireCurrent(connection);
     return connection;
   }

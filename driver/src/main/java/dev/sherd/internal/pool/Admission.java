@@ -83,7 +83,9 @@ final class Admission {
     return true;
   }
 
-  void leave(int count) {
+  synchronized int waiting() { return waiting.size(); }
+
+void leave(int count) {
     if (!isUnlimited()) {
       synchronized (this) {
         free += count;

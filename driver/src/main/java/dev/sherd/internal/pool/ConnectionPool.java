@@ -1,4 +1,6 @@
 package dev.sherd.internal.pool;
+import dev.sherd.internal.diagnostics.Statistics;
+import java.util.stream.IntStream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,7 +35,10 @@ import org.jspecify.annotations.Nullable;
  * own work borrow from the same pools, and nothing else opens a connection. Thread-safe.
  */
 public final class ConnectionPool implements AutoCloseable {
-  final Backend backend;
+  /** In place of the number of a set of replicas. */
+public static final int PRIMARY = -1;
+
+final Backend backend;
   final ShardErrors errors;
   final Workers workers;
   final int cap;
@@ -47,7 +52,8 @@ public final class ConnectionPool implements AutoCloseable {
   private final AtomicReferenceArray<@Nullable ShardPool> shards =
       new AtomicReferenceArray<>(Limits.SHARDS);
   private final List<ShardPool> pools = new CopyOnWriteArrayList<>();
-  private final @Nullable ShardPool scratch;
+  private final List<List<ShardPool>> replicas = new CopyOnWriteArrayList<>();
+private final @Nullable ShardPool scratch;
   private final @Nullable ShardPool counters;
   private final Admission admission;
   private final LoginRights loginRights;
@@ -90,12 +96,23 @@ public final class ConnectionPool implements AutoCloseable {
   }
 
   private ShardPool add(int shard, Endpoint endpoint) {
-    ShardPool pool = new ShardPool(this, shard, endpoint);
+    ShardPool pool = new ShardPool(this, shard, PRIMARY, errors, endpoint);
     pools.add(pool);
     return pool;
   }
 
-  private ShardPool of(int shard) {
+  /** Adds one replica for each of the first shards, and returns the number of that set. */
+public int addReplicas(int count, Backend connector, ShardErrors named) {
+  int replica = replicas.size();
+  List<ShardPool> set = IntStream.range(0, count).mapToObj(shard -> new ShardPool(this, shard, replica, named, () -> connector.connect(shard))).toList();
+  replicas.add(set);
+  pools.addAll(set);
+  return replica;
+}
+
+private ShardPool of(int shard, int replica) { return replica == PRIMARY ? of(shard) : replicas.get(replica).get(shard); }
+
+private ShardPool of(int shard) {
     ShardPool pool = shards.get(shard);
     return pool != null ? pool : create(shard);
   }
@@ -144,14 +161,12 @@ public final class ConnectionPool implements AutoCloseable {
    * @param borrower gets the connection that it had last, if that is free; may be null
    */
   public ShardConnection borrow(
-      int shard, SessionState wanted, @Nullable Object borrower, TimeLimits limits)
-      throws SQLException {
-    return of(shard).borrow(wanted, borrower, limits, verifier);
+      int shard, int replica, SessionState wanted, @Nullable Object borrower, TimeLimits limits) throws SQLException { return of(shard, replica).borrow(wanted, borrower, limits, verifier);
   }
 
   /** Lends a connection in auto-commit mode, for Sherd's own work. */
   public ShardConnection borrow(int shard, SessionState wanted) throws SQLException {
-    return autoCommitting(borrow(shard, wanted, null, TimeLimits.current()));
+    return autoCommitting(borrow(shard, PRIMARY, wanted, null, TimeLimits.current()));
   }
 
   private static ShardConnection autoCommitting(ShardConnection connection) throws SQLException {
@@ -197,7 +212,11 @@ public final class ConnectionPool implements AutoCloseable {
     return use(() -> borrow(shard, patient(patience)), work);
   }
 
-  /** The internal settings, with a bound on lock waits. */
+  /** As {@link #use(int, Work)}, on a replica. */
+public <T> T useReplica(int shard, int replica, Work<T> work) throws SQLException {
+ return use(() -> autoCommitting(borrow(shard, replica, internal, null, TimeLimits.current())), work); }
+
+/** The internal settings, with a bound on lock waits. */
   public SessionState patient(Duration patience) {
     return internal.with(backend.sessions().lockTimeout(patience));
   }
@@ -240,7 +259,7 @@ public final class ConnectionPool implements AutoCloseable {
 
   /** Whether the connection's server answers in time. If not, the connection is discarded. */
   public boolean answers(ShardConnection connection, Duration patience) {
-    return of(connection.shard()).answers(connection, patience);
+    return connection.pool.answers(connection, patience);
   }
 
   /**
@@ -270,7 +289,7 @@ public final class ConnectionPool implements AutoCloseable {
 
   /** Whether a held connection that is in no transaction still works. If not, it is discarded. */
   public boolean isStillGood(ShardConnection connection) {
-    return of(connection.shard()).isStillGood(connection, connection.lastUsed(), System.nanoTime());
+    return connection.pool.isStillGood(connection, connection.lastUsed(), System.nanoTime());
   }
 
   /** Whether any of these shards answers in time. Each may take half of what is left. */
@@ -318,7 +337,7 @@ public final class ConnectionPool implements AutoCloseable {
   public List<SlowCall> slowCalls(Duration atLeast) {
     Map<TimeLimits, List<ShardConnection>> byCall = new HashMap<>();
     for (ShardPool pool : pools) {
-      for (ShardConnection each : pool.find(any -> !any.yields())) {
+      for (ShardConnection each : pool.find(any -> !any.yields() && !any.isReplica())) {
         TimeLimits call = each.currentCall();
         if (call != null && call.isRunning()) {
           byCall.computeIfAbsent(call, first -> new ArrayList<>()).add(each);
@@ -344,7 +363,17 @@ public final class ConnectionPool implements AutoCloseable {
    */
   public record SlowCall(Set<ShardConnection> connections, long since) {}
 
-  public boolean isCapped() {
+  /** The connections to one shard's primary, and the borrowers who wait for one. */
+public record Usage(int used, int idle, int waiting) {}
+
+public Usage usage(int shard) { return of(shard).usage(); }
+
+/** How many wait to begin, under {@code sherd.maxConnectionsPerShard}. */
+public int awaitingAdmission() { return admission.waiting(); }
+
+public Statistics statistics() { return errors.statistics(); }
+
+public boolean isCapped() {
     return cap < Integer.MAX_VALUE;
   }
 

@@ -31,7 +31,9 @@ final class IdleConnections {
     idle.remove(connection);
   }
 
-  boolean isEmpty() {
+  int size() { return idle.size(); }
+
+boolean isEmpty() {
     return idle.isEmpty();
   }
 

@@ -68,6 +68,6 @@ final class Login {
     if (late) {
       pool.health.set(ShardHealth.Status.HANGING);
     }
-    return late && limits.givesUpOn(pool.shard);
+    return late && pool.isGivenUpBy(limits);
   }
 }

@@ -1,4 +1,6 @@
 package dev.sherd.internal.pool;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.backend.BehindPooler;
 
 import static java.util.Objects.requireNonNull;
 
@@ -36,7 +38,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   public static final String DEADLOCK =
       "A deadlock across shards was found, and this transaction was chosen to end it.";
 
-  private final ShardPool pool;
+  final ShardPool pool;
   private final Connection connection;
   private final AppliedSettings settings;
   private final StatementCache statements;
@@ -116,7 +118,12 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     return pool.shard;
   }
 
-  /** The backend's own. Errors that it raises must go through {@link #explain}. */
+  /** The number of its set of replicas, or {@link ConnectionPool#PRIMARY}. */
+public int replica() { return pool.replica; }
+
+public boolean isReplica() { return pool.replica != ConnectionPool.PRIMARY; }
+
+/** The backend's own. Errors that it raises must go through {@link #explain}. */
   public Connection connection() {
     return connection;
   }
@@ -292,7 +299,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
       discard();
     }
     if (victim && !kind.breaksConnection()) {
-      victim = false;
+      victim = false; pool.errors.statistics().deadlock();
       return pool.errors.explain(
           SqlState.ROLLED_BACK.error(DEADLOCK, error), FailureKind.CONFLICT, shard(), tables);
     }
@@ -300,7 +307,8 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     if (kind == FailureKind.LOCK_TIMEOUT
         && limit != null
         && System.nanoTime() - suspectedSince >= limit.toNanos()) {
-      SQLException deadlock =
+      pool.errors.statistics().deadlock();
+SQLException deadlock =
           SqlState.ROLLED_BACK.error(
               "A transaction that holds locks on another shard waited "
                   + limit.toMillis()
@@ -437,7 +445,20 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     }
   }
 
-  /** Says that its settings now amount to fewer, as after a RESET ALL. */
+  /** A SET of the open transaction, as it is to be sent. */
+public String scoped(String set) throws SQLException { return connection instanceof BehindPooler pooled ? pooled.local(set) : set; }
+
+/** Takes the shard's schema lock, until the result is closed, however many transactions that takes. */
+public Undo holdSchema() throws SQLException {
+ Storage storage = pool.backend.storage();
+ if (!(connection instanceof BehindPooler)) { return hold(storage::holdSchema); }
+ // No lock of a session would stay with this connection, so another keeps a transaction open.
+ ShardConnection holder = pool.cluster.borrow(shard(), settings.state());
+ try { holder.begin(); holder.keepAlive(); holder.run(storage::lockSchema); return holder::close; }
+ catch (SQLException | RuntimeException e) { holder.close(); throw e; }
+}
+
+/** Says that its settings now amount to fewer, as after a RESET ALL. */
   public void relabel(UnaryOperator<SessionState> shortened) {
     settings.relabel(shortened.apply(settings.state()));
   }

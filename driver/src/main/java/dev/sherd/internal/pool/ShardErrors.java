@@ -40,7 +40,9 @@ public final class ShardErrors {
     this.toLogical = toLogical;
   }
 
-  FailureKind classify(SQLException error) {
+  Statistics statistics() { return statistics; }
+
+FailureKind classify(SQLException error) {
     if (error instanceof Classified classified) {
       return classified.failure().kind();
     }

@@ -26,12 +26,16 @@ import org.jspecify.annotations.Nullable;
 final class ShardPool {
 
   final int shard;
-  final Backend backend;
+
+/** The number of its set of replicas, or {@link ConnectionPool#PRIMARY}. */
+final int replica;
+
+final Backend backend;
   final LoginRights loginRights;
   final ShardErrors errors;
   final ShardHealth health = new ShardHealth();
 
-  private final ConnectionPool cluster;
+  final ConnectionPool cluster;
   private final Endpoint endpoint;
   private final int cap;
   private final ReentrantLock lock = new ReentrantLock();
@@ -43,13 +47,13 @@ final class ShardPool {
   private int opening;
   private boolean closed;
 
-  ShardPool(ConnectionPool cluster, int shard, Endpoint endpoint) {
+  ShardPool(ConnectionPool cluster, int shard, int replica, ShardErrors errors, Endpoint endpoint) { this.replica = replica;
     this.cluster = cluster;
     this.shard = shard;
     this.endpoint = endpoint;
     this.backend = cluster.backend;
     this.loginRights = cluster.loginRights();
-    this.errors = cluster.errors;
+    this.errors = errors;
     this.cap = cluster.cap;
   }
 
@@ -57,7 +61,10 @@ final class ShardPool {
     return cluster.statementEpoch;
   }
 
-  void noteLoss() {
+  /** Whether a call would sooner fail than wait for this server, if it hangs. */
+boolean isGivenUpBy(TimeLimits call) { return replica != ConnectionPool.PRIMARY || call.givesUpOn(shard); }
+
+void noteLoss() {
     health.noteLoss();
   }
 
@@ -74,7 +81,7 @@ final class ShardPool {
       ConnectionPool.@Nullable Work<?> check)
       throws SQLException {
     while (true) {
-      if (health.ask() == ShardHealth.Status.HANGING && limits.givesUpOn(shard)) {
+      if (health.ask() == ShardHealth.Status.HANGING && isGivenUpBy(limits)) {
         throw errors.hangs(shard);
       }
       ShardConnection connection = take(wanted, borrower, limits);
@@ -306,7 +313,9 @@ final class ShardPool {
     }
   }
 
-  List<ShardConnection> find(Predicate<ShardConnection> wanted) {
+  ConnectionPool.Usage usage() { return locked(() -> new ConnectionPool.Usage(all.size() - idle.size(), idle.size(), lock.getWaitQueueLength(freed))); }
+
+List<ShardConnection> find(Predicate<ShardConnection> wanted) {
     return locked(() -> all.stream().filter(wanted).toList());
   }
 

@@ -42,7 +42,7 @@ final class Watchdog {
             });
       }
     }
-    Predicate<ShardConnection> stuck = connection -> isStuck(connection, now);
+    Predicate<ShardConnection> stuck = connection -> isStuck(pool, connection, now);
     if (pool.health.status() == ShardHealth.Status.HANGING) {
       pool.condemn(stuck).forEach(connection -> workers.start(connection::sever));
     }
@@ -54,10 +54,10 @@ final class Watchdog {
     }
   }
 
-  private static boolean isStuck(ShardConnection connection, long now) {
+  private static boolean isStuck(ShardPool pool, ShardConnection connection, long now) {
     TimeLimits call = connection.currentCall();
     return call != null
-        && call.givesUpOn(connection.shard())
+        && pool.isGivenUpBy(call)
         && now - connection.lastUsed() > ShardHealth.FRESH_NANOS;
   }
 

@@ -1,4 +1,5 @@
 package dev.sherd.internal.query;
+import dev.sherd.internal.session.ServerChoice;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
@@ -320,8 +321,7 @@ public record ReadGateway(StatementContext execution) {
    */
   ShardRows aside(ShardSql sql, boolean uncommitted) throws SQLException {
     try (ShardConnection separate =
-        execution.session().separateConnection(sql.shard(), execution.footprint().reading())) {
-      if (uncommitted) {
+        execution.session().separateConnection(sql.shard(), execution.footprint().reading(), ServerChoice.PRIMARY)) { if (uncommitted) {
         separate.execute(TransactionOptions.of(Isolation.READ_UNCOMMITTED).sql());
       }
       return execution.shards().query(separate, sql, Fetch.ALL);

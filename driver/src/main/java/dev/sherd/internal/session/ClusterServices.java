@@ -1,4 +1,5 @@
 package dev.sherd.internal.session;
+import dev.sherd.internal.replica.Replicas;
 
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.commit.CommitProtocol;
@@ -21,8 +22,7 @@ public record ClusterServices(
     Workers workers,
     Statistics statistics,
     ConnectionPool pool,
-    Metadata metadata,
-    TransactionServices transactions) {
+    Metadata metadata, Replicas replicas, TransactionServices transactions) {
   public CommitProtocol commits() {
     return transactions.commits();
   }

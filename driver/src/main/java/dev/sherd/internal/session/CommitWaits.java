@@ -69,7 +69,7 @@ final class CommitWaits {
       if (watchesAllTables) {
         passed(shard);
       }
-    } else if ((due.get(shard) || lasting.get(shard) || (query && dueForQuery.get(shard)))
+    } else if (!connection.isReplica() && (due.get(shard) || lasting.get(shard) || (query && dueForQuery.get(shard)))
         && session.snapshots().seesNewCommits(shard, query)) {
       gates.pass(connection);
       passed(shard);
@@ -82,14 +82,17 @@ final class CommitWaits {
    */
   void beforeReadAside(ShardConnection connection, Footprint footprint) throws SQLException {
     int shard = connection.shard();
-    if (!watched.get(shard) && (due.get(shard) || lasting.get(shard) || dueForQuery.get(shard))) {
+    if (!connection.isReplica() && isDue(shard)) {
       gates.pass(connection);
       passed(shard);
     }
     used(shard, footprint);
   }
 
-  private void passed(int shard) {
+  /** Whether a query with a new snapshot must first pass the shard's gate. */
+boolean isDue(int shard) { return !watched.get(shard) && (due.get(shard) || lasting.get(shard) || dueForQuery.get(shard)); }
+
+void passed(int shard) {
     due.clear(shard);
     dueForQuery.clear(shard);
     lasting.clear(shard);

@@ -54,21 +54,21 @@ final class Leases {
     }
   }
 
-  ShardConnection get(int shard, SessionState state) throws SQLException {
+  ShardConnection get(int shard, int replica, SessionState state) throws SQLException {
     TimeLimits limits = TimeLimits.current();
     ShardConnection connection = shard < own.length ? own[shard] : null;
     if (connection != null) {
       // What a transaction or a pin has lost, another connection cannot replace.
       if (connection.inTransaction()
           || pinned.contains(connection)
-          || pool.isStillGood(connection)) {
+          || (connection.replica() == replica && pool.isStillGood(connection))) {
         return connection.join(limits);
       }
       own[shard] = null;
     }
     admit();
     releaseClosedExtras();
-    connection = pool.borrow(shard, state, this, limits);
+    connection = pool.borrow(shard, replica, state, this, limits);
     own = shard < own.length ? own : Arrays.copyOf(own, shard + 1);
     own[shard] = connection;
     held.add(connection);
@@ -86,7 +86,10 @@ final class Leases {
     return connection;
   }
 
-  void releaseClosedExtras() {
+  /** Later statements get another connection. A result that is open keeps this one. */
+void disown(ShardConnection connection) { if (isOwn(connection)) { own[connection.shard()] = null; } }
+
+void releaseClosedExtras() {
     if (!held.isEmpty()) {
       releaseIf(connection -> !isOwn(connection) && !connection.isShared());
     }

@@ -1,4 +1,5 @@
 package dev.sherd.internal.session;
+import dev.sherd.internal.pool.ConnectionPool;
 
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.Setting;
@@ -44,6 +45,7 @@ public final class Session implements AutoCloseable {
   private final CatalogView view;
   private final SnapshotPolicy snapshots;
   private final CommitWaits waits;
+private final ReplicaReads replicas;
   private final StatementLog log;
   private final RunningCode code = new RunningCode();
   private final StoredRoutines routines = new StoredRoutines(this);
@@ -61,7 +63,7 @@ public final class Session implements AutoCloseable {
             this, leases, ofApplication ? SessionState.DEFAULT : cluster.pool().internal());
     this.view = new CatalogView(this);
     this.snapshots = new SnapshotPolicy(this, ofApplication);
-    this.waits = new CommitWaits(this, ofApplication);
+    this.waits = new CommitWaits(this, ofApplication); this.replicas = new ReplicaReads(this, ofApplication);
     this.log = new StatementLog(cluster.statistics(), cluster.dialect().syntax(), ofApplication);
   }
 
@@ -130,7 +132,9 @@ public final class Session implements AutoCloseable {
     return snapshots;
   }
 
-  public RunningCode code() {
+  public ReplicaReads replicas() { return replicas; }
+
+public RunningCode code() {
     return code;
   }
 
@@ -154,7 +158,7 @@ public final class Session implements AutoCloseable {
     }
     if (transactions.state() == TransactionState.IDLE) {
       waits.forgetTransaction();
-    }
+    } replicas.startStatement();
   }
 
   /** Call it after each call of the application's. It gives back the connections that are free. */
@@ -208,9 +212,9 @@ public final class Session implements AutoCloseable {
 
   // ---- Connections
 
-  /** As {@link #connection(int, Access, Footprint, int)}, for a statement that is not planned. */
+  /** As {@link #connection(int, Access, Footprint, int, ServerChoice)}, for a statement that is not planned. */
   public ShardConnection connection(int shard, Access access) throws SQLException {
-    return connection(shard, access, Footprint.NONE, shard);
+    return connection(shard, access, Footprint.NONE, shard, access == Access.READ ? ServerChoice.JOINED : ServerChoice.PRIMARY);
   }
 
   /**
@@ -220,9 +224,7 @@ public final class Session implements AutoCloseable {
    *
    * @param highestShard the highest that the statement may reach before it is done with this one
    */
-  public ShardConnection connection(int shard, Access access, Footprint footprint, int highestShard)
-      throws SQLException {
-    if (access.writes()) {
+  public ShardConnection connection(int shard, Access access, Footprint footprint, int highestShard, ServerChoice source) throws SQLException { if (access.writes()) {
       transactions.requireWritable();
     }
     if (access.writes() || (limits.isOptional(shard) && transactions.hasJoined())) {
@@ -231,16 +233,10 @@ public final class Session implements AutoCloseable {
     }
     log.visits(shard);
     boolean inTransaction = transactions.inTransaction();
-    if (inTransaction) {
-      learnIsolation(shard);
-      snapshots.before(shard, access, footprint.kind());
-    }
-    ShardConnection connection = caughtUp(shard);
+if (source == ServerChoice.PRIMARY) { replicas.keepToPrimaries(); }
+if (inTransaction) { learnIsolation(shard); snapshots.before(shard, access, footprint.kind()); } ShardConnection connection = caughtUp(shard, source);
     transactions.enlist(connection, access, footprint, highestShard);
-    if (footprint.kind().usesRows()) {
-      waits.before(connection, footprint);
-    }
-    if (inTransaction) {
+    if (footprint.kind().usesRows()) { waits.before(connection, footprint); replicas.reads(connection); } if (inTransaction) {
       snapshots.after(shard, footprint.kind());
     }
     return connection;
@@ -252,8 +248,7 @@ public final class Session implements AutoCloseable {
    *
    * @param tables those that the transaction must hold a lock on, on any one shard
    */
-  public @Nullable ShardConnection detached(int shard, List<String> tables, Footprint footprint)
-      throws SQLException {
+  public @Nullable ShardConnection detached(int shard, List<String> tables, Footprint footprint, ServerChoice source) throws SQLException {
     if (!transactions.inTransaction()
         || !snapshots.detachesReads()
         || !transactions.hasRead(tables)
@@ -270,16 +265,13 @@ public final class Session implements AutoCloseable {
       limits.needsEveryShard();
     }
     log.visits(shard);
-    ShardConnection connection = caughtUp(shard);
-    connection.autoCommit();
-    transactions.readDetached(shard);
+    ShardConnection connection = caughtUp(shard, source); connection.autoCommit(); transactions.readDetached(shard);
     waits.before(connection, footprint);
     return connection;
   }
 
   /** The shard's connection, which joins the transaction for a snapshot or a setting. */
-  ShardConnection reserve(int shard) throws SQLException {
-    ShardConnection connection = caughtUp(shard);
+  ShardConnection reserve(int shard, ServerChoice source) throws SQLException { ShardConnection connection = caughtUp(shard, source);
     transactions.reserve(connection);
     return connection;
   }
@@ -289,7 +281,7 @@ public final class Session implements AutoCloseable {
     if (transactions.inTransaction()
         && transactions.knownIsolation() == null
         && cluster.backend().locksRows()) {
-      var unused = transactions.isolation(caughtUp(shard));
+      var unused = transactions.isolation(caughtUp(shard, ServerChoice.JOINED));
     }
   }
 
@@ -329,33 +321,27 @@ public final class Session implements AutoCloseable {
    * The shard's connection for a look at its catalog, which does not make it join a transaction.
    */
   public ShardConnection peek(int shard) throws SQLException {
-    ShardConnection connection = caughtUp(shard);
-    if (transactions.participant(shard) == null) {
+    ShardConnection connection = caughtUp(shard, ServerChoice.JOINED); if (transactions.participant(shard) == null) {
       connection.autoCommit();
       return connection;
     }
     // Any query may be the one that makes the shard take its snapshot.
     snapshots.before(shard, Access.READ, Footprint.Kind.EXPRESSION);
-    return reserve(shard);
+    return reserve(shard, ServerChoice.JOINED);
   }
 
-  private ShardConnection caughtUp(int shard) throws SQLException {
-    ShardConnection connection = leases.get(shard, settings.state());
-    if (!connection.inTransaction()) {
+  private ShardConnection caughtUp(int shard, ServerChoice source) throws SQLException {
+ShardConnection connection = replicas.isEnabled() ? replicas.own(shard, source, replica -> leases.get(shard, replica, settings.state())) : leases.get(shard, ConnectionPool.PRIMARY, settings.state());
+if (!connection.inTransaction()) {
       cluster.commits().catchUp(shard);
     }
     return connection;
   }
 
   /** Another connection to a shard, for a read outside the transaction. The caller closes it. */
-  public ShardConnection separateConnection(int shard, Footprint footprint) throws SQLException {
+  public ShardConnection separateConnection(int shard, Footprint footprint, ServerChoice source) throws SQLException {
     log.visits(shard);
-    cluster.commits().catchUp(shard);
-    ShardConnection connection =
-        leases.extra(
-            () -> cluster.pool().borrow(shard, settings.state(), null, TimeLimits.current()));
-    try {
-      transactions.readAside(shard);
+    ShardConnection connection = extra(shard, source); try { transactions.readAside(shard);
       waits.beforeReadAside(connection, footprint);
       return connection;
     } catch (SQLException e) {
@@ -369,12 +355,7 @@ public final class Session implements AutoCloseable {
    * for those after it. The caller closes it.
    */
   public ShardConnection snapshotConnection(int shard) throws SQLException {
-    cluster.commits().catchUp(shard);
-    ShardConnection connection =
-        leases.extra(
-            () -> cluster.pool().borrow(shard, settings.state(), null, TimeLimits.current()));
-    try {
-      if (cluster.backend().locksRows()) {
+    ShardConnection connection = extra(shard, ServerChoice.REPLICA_FOR_SNAPSHOT); try { if (cluster.backend().locksRows()) {
         connection.execute(TransactionOptions.of(Isolation.REPEATABLE_READ).sql());
       }
       return withLocalVariables(connection);
@@ -384,7 +365,16 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** A connection for scratch tables, with the transaction's SETs. The caller closes it. */
+  private ShardConnection extra(int shard, ServerChoice source) throws SQLException {
+cluster.commits().catchUp(shard);
+return replicas.borrow(shard, source, replica -> leases.extra(() -> cluster.pool().borrow(shard, replica, settings.state(), null, TimeLimits.current()))); }
+
+/** The transaction goes on without this connection to a replica. */
+void letGo(ShardConnection connection) { transactions.letGo(connection); leases.disown(connection); }
+
+boolean hasPins() { return !leases.pinned().isEmpty(); }
+
+/** A connection for scratch tables, with the transaction's SETs. The caller closes it. */
   public ShardConnection scratchConnection() throws SQLException {
     ShardConnection connection =
         leases.extra(() -> cluster.pool().borrowScratch(homeShard(), settings.forScratch()));
@@ -399,7 +389,7 @@ public final class Session implements AutoCloseable {
   private ShardConnection withLocalVariables(ShardConnection connection) throws SQLException {
     for (LocalSetting setting : transactions.localSettings()) {
       if (setting instanceof LocalSetting.Variable) {
-        connection.execute(setting.sql());
+        connection.execute(connection.scoped(setting.sql()));
       }
     }
     return connection;
@@ -408,7 +398,7 @@ public final class Session implements AutoCloseable {
   /** Prepares for a statement that depends on the physical connection which runs it. */
   public void allowFor(SessionEffect effect, ShardConnection connection) throws SQLException {
     switch (effect) {
-      case NONE, READS_TRANSACTION -> {}
+      case NONE, READS_TRANSACTION, ACTS_IN_TRANSACTION -> {}
       case LEAVES_VALUES -> connection.reserve();
       case KEEPS_STATE -> {
         leases.pin(connection);

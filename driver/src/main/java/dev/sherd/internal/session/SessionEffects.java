@@ -64,7 +64,7 @@ public record SessionEffects(Session session) {
     }
     // Sherd keeps the values of its own sequences itself.
     boolean sent = plan.step() instanceof Plan.PassThrough || plan.step() instanceof ReadPlan.Route;
-    return (sent && plan.computed().isEmpty()) || effect == SessionEffect.READS_TRANSACTION
+    return (sent && plan.computed().isEmpty()) || effect.needsOwnTransaction()
         ? effect
         : SessionEffect.NONE;
   }

@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  * it borrows is given them first.
  */
 public final class SessionSettings {
-  private static final String RESET_ALL = "RESET ALL";
+  
   private static final Set<String> KEPT_BY_POOLS = Set.of(Setting.ISOLATION, Setting.READ_ONLY);
-  private static final Set<String> KEPT_BY_RESET_ALL = Set.of("role", "session_authorization");
+  
 
   /** The keys of settings that could keep a scratch connection from making its tables. */
   private static final Pattern FORBIDS_SCRATCH =
@@ -181,7 +181,7 @@ public final class SessionSettings {
 
   private void remember(Setting setting) {
     state = state.with(setting);
-    if (setting.key().equals(RESET_ALL)) {
+    if (setting.key().equals(Setting.RESET_ALL)) {
       // The list would otherwise grow with each variable that was ever set.
       UnaryOperator<SessionState> shortened =
           all ->
@@ -189,7 +189,7 @@ public final class SessionSettings {
                   each ->
                       !each.equals(setting)
                           && !each.isRestorable()
-                          && !KEPT_BY_RESET_ALL.contains(each.key()));
+                          && !Setting.KEPT_BY_RESET_ALL.contains(each.key()));
       state = shortened.apply(state);
       leases.own().forEach(connection -> connection.relabel(shortened));
     }
@@ -217,14 +217,19 @@ public final class SessionSettings {
       transactions.requireUsable();
       if (!transactions.hasJoined()) {
         // Some shard must judge it now, or its error would come with a later statement.
-        var unused = session.reserve(session.anyShard());
+        var unused = session.reserve(session.anyShard(), sourceFor(setting));
       }
       transactions.set(setting);
       session.view().forgetSettings();
     }
   }
 
-  /** Keeps a SET of a transaction that has committed. A connection that refuses it is discarded. */
+  /** A setting may be made by a query, which takes the transaction's snapshot. */
+private ServerChoice sourceFor(LocalSetting setting) throws SQLException {
+ if (setting instanceof LocalSetting.Snapshot || !session.replicas().isActive()) { return ServerChoice.JOINED; }
+ return isolation().keepsSnapshot() ? ServerChoice.CURRENT_REPLICA : ServerChoice.RECENT_REPLICA; }
+
+/** Keeps a SET of a transaction that has committed. A connection that refuses it is discarded. */
   void adopt(Setting setting) {
     for (ShardConnection connection : leases.own()) {
       try {

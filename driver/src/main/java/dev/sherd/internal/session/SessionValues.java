@@ -1,4 +1,5 @@
 package dev.sherd.internal.session;
+import dev.sherd.internal.pool.ShardConnection;
 
 import static java.util.Objects.requireNonNull;
 
@@ -133,11 +134,9 @@ public final class SessionValues {
             + ", "
             + local
             + ")";
-    String result =
-        session
-            .connection(session.anyShard(), Access.READ)
-            .find(connection -> Jdbc.first(connection, row -> row.getString(1), sql));
-    if (local) {
+    ShardConnection any = session.connection(session.anyShard(), Access.READ);
+String result = any.find(connection -> Jdbc.first(connection, row -> row.getString(1), any.scoped(sql)));
+if (local) {
       session.settings().setLocal(new LocalSetting.Variable(sql, null));
     } else {
       session.settings().set(operands.get(0).toLowerCase(Locale.ROOT), sql);

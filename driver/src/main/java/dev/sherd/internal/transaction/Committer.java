@@ -1,4 +1,5 @@
 package dev.sherd.internal.transaction;
+import dev.sherd.internal.diagnostics.Observer;
 
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.commit.Commit;
@@ -43,17 +44,14 @@ final class Committer {
 
   /** The caller rolls back what is left open, whether this fails or not. */
   void run(boolean atomic) throws SQLException {
-    try {
-      commitAll(atomic);
-    } catch (SQLException e) {
-      if (SqlState.COMMIT_UNKNOWN.matches(e)) {
-        services.statistics().commitInDoubt();
-      }
-      throw e;
-    }
-  }
+    long start = System.nanoTime();
+SQLException failure = null;
+try { commitAll(atomic); } catch (SQLException e) { failure = e;
+if (SqlState.COMMIT_UNKNOWN.matches(e)) { services.statistics().commitInDoubt(); }
+throw e; } finally {
+ for (Observer observer : services.statistics().observers()) { observer.committed(writers.all().cardinality(), atomic, System.nanoTime() - start, failure); } } }
 
-  private void commitAll(boolean atomic) throws SQLException {
+private void commitAll(boolean atomic) throws SQLException {
     BitSet inseparable = atomic ? writers.all() : writers.inseparable();
     List<ShardConnection> order = new ArrayList<>(open);
     order.sort(
@@ -135,8 +133,7 @@ private void commitAlone(ShardConnection connection) throws SQLException {
       done(connection);
     } catch (SQLException e) {
       // A reader has nothing to lose, but with no writer it speaks for the transaction.
-      if (writers.has(connection.shard()) || committed.isEmpty()) {
-        throw failure(e, connection);
+      if (writers.has(connection.shard()) || (committed.isEmpty() && !connection.isReplica())) { throw failure(e, connection);
       }
     }
   }

@@ -72,7 +72,7 @@ final class Participants {
 
   private int send(ShardConnection connection, int from, int to) throws SQLException {
     for (int i = from; i < to; i++) {
-      connection.execute(settings.get(i).sql());
+      connection.execute(connection.scoped(settings.get(i).sql()));
     }
     return Math.max(from, to);
   }

@@ -203,7 +203,14 @@ final class Transaction {
     }
   }
 
-  private void drop(ShardConnection connection) {
+  /** Goes on without a connection that has nothing to lose. An open result keeps it in its transaction. */
+void letGo(ShardConnection connection) {
+ if (!connection.isShared()) { drop(connection); return; }
+ connection.markDirty();
+ connections().remove(connection);
+}
+
+private void drop(ShardConnection connection) {
     rollBack(connection);
     leave(connection);
     connections().remove(connection);
@@ -237,7 +244,7 @@ final class Transaction {
     locks.liftBounds();
     for (ShardConnection connection : connections()) {
       participants.catchUp(connection);
-      connection.execute(setting.sql());
+      connection.execute(connection.scoped(setting.sql()));
     }
     participants.settings().add(setting);
   }
@@ -314,8 +321,7 @@ final class Transaction {
   private void beforeCommit(List<ShardConnection> all) throws SQLException {
     // A query may have written through a function. Only shard 0 has tables that one can name.
     if (!all.isEmpty()
-        && all.get(0).shard() == 0
-        && use.used.get(0)
+        && all.get(0).shard() == 0 && !all.get(0).isReplica() && use.used.get(0)
         && use.calledUserCode
         && atomic
         && commit.mindsUnseenWrites()) {

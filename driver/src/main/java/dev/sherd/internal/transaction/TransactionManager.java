@@ -285,7 +285,13 @@ public final class TransactionManager {
     open().reserve(connection);
   }
 
-  /** Lets go of the shards that have only been reserved. */
+  /** Goes on without a connection that holds neither locks nor a snapshot. */
+public void letGo(ShardConnection connection) { open().letGo(connection); }
+
+/** Whether the connection is read-only, or else the open transaction. */
+public boolean isReadOnly() { return current != null ? !current.mayWrite() : defaults.readOnly() || (!autoCommit && Boolean.TRUE.equals(nextOptions.readOnly())); }
+
+/** Lets go of the shards that have only been reserved. */
   public void dropReserved() {
     open().dropUnused();
   }

@@ -200,7 +200,8 @@ public final class PassThroughExecutor {
               ? sql
               : execution.shards().asTheApplicationWould(statement, sql);
       control.starting(statement);
-      ResultSet rows = null;
+      long since = execution.session().log().calling();
+ResultSet rows = null;
       long count = -1;
       if (expected == ResultKind.ROWS) {
         rows = statement.executeQuery();
@@ -211,7 +212,8 @@ public final class PassThroughExecutor {
       } else {
         count = statement.getLargeUpdateCount();
       }
-      takeWarnings(connection, statement);
+      execution.shards().called(connection, since);
+takeWarnings(connection, statement);
       Cursor generated = generatedKeys(statement, inserts, keys.wanted() && count >= 0);
       if (rows != null) {
         return Outcome.ofRows(

@@ -71,8 +71,7 @@ class ClusterConfigTest {
                 Duration.ofHours(24),
                 1_000_000,
                 Options.ScatterMode.ALLOW,
-                Integer.MAX_VALUE,
-                false,
+                Integer.MAX_VALUE, List.of(), Duration.ofSeconds(5), false,
                 false,
                 Clock.systemUTC()));
   }
@@ -138,7 +137,7 @@ class ClusterConfigTest {
         "sqlite | must start with",
         "sqlite: | names no database",
         "sqlite:s{0..3.db?password=hunter2 | without its partner",
-        "sqlite:s{0..1}{0..1} | more than one",
+        "sqlite:s{0..1}{0..2} | different lengths",
         "sqlite:s{3..0} | backwards",
         "sqlite:s{a..c} | two whole numbers",
         "sqlite:s{a,,b} | empty entry",
@@ -184,4 +183,10 @@ class ClusterConfigTest {
         .extracting(info -> info.name + "=" + info.value)
         .contains("sherd.commit=sequential", "sherd.keys=ordered");
   }
+
+@Test void braceGroupsAdvanceTogether() throws SQLException {
+ ClusterConfig config = ClusterConfig.parse("jdbc:sherd:postgresql://db{0..1}a,db{0..1}b/{x,y}?sherd.replicas=r{0..1}/shop&sherd.replicas=s/shop{0..1};t/{a, b}", new Properties());
+ assertThat(config.shardUrls()).containsExactly("jdbc:postgresql://db0a,db0b/x", "jdbc:postgresql://db1a,db1b/y");
+ assertThat(config.replicas()).map(replicas -> replicas.shardUrl(1)).containsExactly("jdbc:postgresql://r1/shop", "jdbc:postgresql://s/shop1", "jdbc:postgresql://t/b");
+}
 }

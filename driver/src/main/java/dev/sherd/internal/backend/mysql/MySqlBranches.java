@@ -34,7 +34,7 @@ final class MySqlBranches implements Branches {
   }
 
   @Override
-  public List<String> preparing(BranchId id) {
+  public List<String> preparing(Connection connection, BranchId id) {
     return List.of("XA END " + xid(id), "XA PREPARE " + xid(id));
   }
 

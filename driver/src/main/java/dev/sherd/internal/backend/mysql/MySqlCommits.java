@@ -1,4 +1,5 @@
 package dev.sherd.internal.backend.mysql;
+import dev.sherd.internal.backend.Replication;
 
 import static java.util.Objects.requireNonNull;
 
@@ -94,4 +95,6 @@ record MySqlCommits(BooleanSupplier mariaDb) implements ServerCommits {
   public String blockWriters(String quotedName) {
     return "SELECT count(*) FROM " + quotedName + " FOR UPDATE";
   }
+
+@Override public Replication replication() { return new MySqlReplication(mariaDb.getAsBoolean()); }
 }

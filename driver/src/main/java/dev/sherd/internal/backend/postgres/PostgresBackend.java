@@ -67,7 +67,7 @@ public final class PostgresBackend implements Backend {
       """
       SELECT CASE to_jsonb(d) ->> 'datlocprovider' WHEN 'i' THEN 'icu' WHEN 'b' THEN 'C' ELSE d.datcollate END,
              current_setting('server_encoding') = 'UTF8',
-             current_setting('standard_conforming_strings') = 'on'
+             current_setting('standard_conforming_strings') = 'on', pg_catalog.pg_is_in_recovery()
       FROM pg_catalog.pg_database d WHERE d.datname = current_database()
       """;
 
@@ -78,9 +78,9 @@ static final String TEXT_RULES = """
       FROM pg_catalog.pg_database d WHERE datname = current_database()
       """;
 
-private record Started(PostgresStorage storage, PostgresValues values) {}
+private record Started(PostgresStorage storage, PostgresValues values, boolean standby) {}
 
-  private record Settings(String collation, boolean utf8, boolean standardStrings) {}
+  private record Settings(String collation, boolean utf8, boolean standardStrings, boolean standby) {}
 
   private final ClusterConfig config;
   private final SessionSupport sessions;
@@ -122,7 +122,7 @@ private record Started(PostgresStorage storage, PostgresValues values) {}
         requireNonNull(
             Jdbc.first(
                 connection,
-                row -> new Settings(row.getString(1), row.getBoolean(2), row.getBoolean(3)),
+                row -> new Settings(row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4)),
                 SETTINGS));
     if (!settings.standardStrings()) {
       throw SqlState.REFUSED.error(
@@ -132,7 +132,7 @@ private record Started(PostgresStorage storage, PostgresValues values) {}
     ServerVersions.warnIfNewer(connection, NEWEST_KNOWN);
     PostgresDialect dialect = new PostgresDialect(database, settings.collation(), settings.utf8());
     PostgresValues values = new PostgresValues(dialect);
-    started = new Started(PostgresStorage.locate(connection, values), values);
+    started = new Started(PostgresStorage.locate(connection, values), values, settings.standby());
     return dialect;
   }
 
@@ -147,10 +147,14 @@ private record Started(PostgresStorage storage, PostgresValues values) {}
     }
     // A statement that is being cancelled cannot end before the cancel does.
     properties.putIfAbsent("cancelSignalTimeout", CANCEL_SECONDS);
-    try {
-      return Jdbc.connect(config.shardUrl(shard, KEPT_OPTIONS), properties, ARTIFACT);
-    } catch (SQLException e) {
-      throw withoutUrl(e, shard);
+if (!config.candidateHosts(shard).isEmpty()) {
+// The driver would otherwise take the first that answers, even a standby.
+properties.putIfAbsent("targetServerType", "primary"); }
+    Connection connection = null;
+try { connection = Jdbc.connect(config.shardUrl(shard, KEPT_OPTIONS), properties, ARTIFACT);
+return PoolerConnection.ifPooled(connection, config.backendOption("prepareThreshold") != null);
+} catch (SQLException e) { Jdbc.discard(connection);
+throw withoutUrl(e, shard);
     }
   }
 
@@ -343,4 +347,6 @@ private record Started(PostgresStorage storage, PostgresValues values) {}
       executor.setPreferQueryMode(PreferQueryMode.SIMPLE);
     }
   }
+
+@Override public boolean makesScratchTables() { return !requireNonNull(started, "not started").standby(); }
 }

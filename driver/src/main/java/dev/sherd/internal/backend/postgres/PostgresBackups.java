@@ -1,4 +1,6 @@
 package dev.sherd.internal.backend.postgres;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.backend.BehindPooler;
 import org.jspecify.annotations.Nullable;
 import java.sql.Connection;
 import dev.sherd.internal.backend.Jdbc;
@@ -26,7 +28,9 @@ record PostgresBackups(ClusterConfig config) implements Backups {
 
   @Override
   public void requireUsable(Connection connection, Programs programs) throws SQLException {
-    programs.find("pg_dump");
+    if (connection instanceof BehindPooler) {
+throw SqlState.REFUSED.error("pg_dump and pg_restore need sessions of their own, which a pooler does not give. Name the servers themselves in the URL."); }
+programs.find("pg_dump");
   }
 
   /** The catalog records each column's collation, which a dump leaves to the database. */

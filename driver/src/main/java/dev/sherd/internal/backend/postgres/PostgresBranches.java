@@ -1,4 +1,5 @@
 package dev.sherd.internal.backend.postgres;
+import dev.sherd.internal.backend.BehindPooler;
 
 import dev.sherd.internal.backend.BranchId;
 import dev.sherd.internal.backend.Branches;
@@ -30,10 +31,11 @@ final class PostgresBranches implements Branches {
    * aborted transaction that SELECT also fails, where PREPARE alone would quietly roll back.
    */
   @Override
-  public List<String> preparing(BranchId id) {
+  public List<String> preparing(Connection connection, BranchId id) {
     long key = HexFormat.fromHexDigitsToLong(id.transaction(), 0, 16);
-    return List.of(
-        "SELECT pg_catalog.pg_advisory_xact_lock('" + key + "'); PREPARE TRANSACTION " + name(id));
+    // Only the role that prepares may finish, and behind a pooler no role outlasts its transaction.
+String asLoginUser = connection instanceof BehindPooler ? "SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL SESSION AUTHORIZATION DEFAULT; SET LOCAL ROLE NONE; " : "";
+return List.of(asLoginUser + "SELECT pg_catalog.pg_advisory_xact_lock('" + key + "'); PREPARE TRANSACTION " + name(id));
   }
 
   @Override

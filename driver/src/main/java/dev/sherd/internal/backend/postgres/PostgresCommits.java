@@ -1,4 +1,5 @@
 package dev.sherd.internal.backend.postgres;
+import dev.sherd.internal.backend.Replication;
 
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Jdbc;
@@ -75,4 +76,6 @@ final class PostgresCommits implements ServerCommits {
   public String blockWriters(String quotedName) {
     return "LOCK TABLE " + quotedName + " IN SHARE ROW EXCLUSIVE MODE";
   }
+
+@Override public Replication replication() { return new PostgresReplication(); }
 }

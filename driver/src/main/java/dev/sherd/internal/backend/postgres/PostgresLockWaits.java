@@ -1,4 +1,5 @@
 package dev.sherd.internal.backend.postgres;
+import dev.sherd.internal.backend.BehindPooler;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.LockWaits;
@@ -19,7 +20,8 @@ final class PostgresLockWaits implements LockWaits {
         "SELECT has_table_privilege('pg_catalog.pg_locks', 'SELECT')"
             + " AND has_function_privilege('pg_catalog.pg_blocking_pids(int)', 'EXECUTE')"
             + " AND has_function_privilege('pg_catalog.pg_cancel_backend(int)', 'EXECUTE')";
-    return Jdbc.list(connection, row -> row.getBoolean(1), sql).get(0);
+    // Behind a pooler, a connection has another process for each transaction.
+return !(connection instanceof BehindPooler) && Jdbc.list(connection, row -> row.getBoolean(1), sql).get(0);
   }
 
   @Override

@@ -1,4 +1,5 @@
 package dev.sherd.internal.backend.postgres;
+import java.io.Reader;
 
 import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
 import static java.util.Objects.requireNonNull;
@@ -243,7 +244,7 @@ final class PostgresValues implements Values {
   @Override
   public long stream(Connection connection, String table, Argument.Streamed rows)
       throws SQLException {
-    return PostgresCopyIn.send(connection, table, rows);
+    return PoolerConnection.withSettings(connection, () -> PostgresCopyIn.send(connection, table, rows));
   }
 
   private static void send(

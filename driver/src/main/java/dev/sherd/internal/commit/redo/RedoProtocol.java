@@ -229,7 +229,8 @@ public final class RedoProtocol implements CommitProtocol {
       Records.read(holder, commit.id(), connection.shard(), new Replay(connection)::apply);
     }
     Records.markApplied(connection, commit.holder(), commit.id());
-    LOG.info("Replaying on shard {} a commit that was cut off.", connection.shard());
+    pool.statistics().recovered(true);
+LOG.info("Replaying on shard {} a commit that was cut off.", connection.shard());
     return true;
   }
 

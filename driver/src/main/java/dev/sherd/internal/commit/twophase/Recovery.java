@@ -176,7 +176,8 @@ final class Recovery {
     Branches server = branches.shard(shard);
     if (pool.use(
         shard, connection -> connection.call(physical -> server.finish(physical, id, commit)))) {
-      LOG.info(
+      pool.statistics().recovered(commit);
+LOG.info(
           "{} the transaction {} on shard {}, where it was left prepared.",
           commit ? "Committed" : "Rolled back",
           id.transaction(),

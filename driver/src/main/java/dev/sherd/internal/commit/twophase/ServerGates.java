@@ -347,7 +347,7 @@ Closed(BitSet shards, BitSet exclusive, boolean trustsMarks) { this.trustsMarks 
     }
 
     void add(int shard, TimeLimits limits) throws SQLException {
-      ShardConnection connection = pool.borrow(shard, closing, null, limits);
+      ShardConnection connection = pool.borrow(shard, ConnectionPool.PRIMARY, closing, null, limits);
       try {
         connection.markYielding();
         connection.begin();

@@ -1,0 +1,20 @@
+package dev.sherd.internal.backend;
+import java.sql.Connection;
+import java.time.Duration;
+import java.sql.SQLException;
+
+/** How far a replica has followed its primary. A position is a text that only the servers read. */
+public interface Replication {
+  /** How long a statement waits for a replica, before it goes to the primary. */
+  Duration PATIENCE = Duration.ofMillis(20);
+
+  /**
+   * A query for a position after all that the primary has committed.
+   *
+   * @param unflushed whether it must also be after the commits that were asked not to wait for the disk
+   */
+  String positionQuery(boolean unflushed);
+
+  /** False also for a server that follows none, and for an empty position. */
+  boolean hasReached(Connection replica, String position, boolean waits) throws SQLException;
+}
