@@ -36,6 +36,7 @@
     <hibernate.version>7.4.17.Final</hibernate.version>
     <test.forks>1</test.forks>
     <test.jvm/>
+    <test.excluded>stress</test.excluded>
     <!-- The newest releases that run on every Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <nullaway.version>0.12.10</nullaway.version>
@@ -234,6 +235,7 @@
               -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote ${test.jvm}
             </argLine>
             <runOrder>alphabetical</runOrder>
+            <excludedGroups>${test.excluded}</excludedGroups>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <trimStackTrace>true</trimStackTrace>
             <!-- Lets -Dtest name a class of one module while -am builds the others. -->
@@ -269,6 +271,14 @@
   </build>
 
   <profiles>
+    <!-- Also runs the long tests, which race many connections or kill JVMs and servers. -->
+    <profile>
+      <id>stress</id>
+      <properties>
+        <test.excluded/>
+      </properties>
+    </profile>
+
     <!-- Formatting, static analysis, the API check, and the source and Javadoc jars. -Dquick turns them off. -->
     <profile>
       <id>checks</id>

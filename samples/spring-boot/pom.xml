@@ -12,7 +12,7 @@
 
   <artifactId>sherd-sample-spring-boot</artifactId>
   <name>Sherd sample: spring-boot</name>
-  <description>Spring Boot with Spring Data JPA, HikariCP and Flyway.</description>
+  <description>Spring Boot with Spring Data JPA, HikariCP, Flyway and Actuator.</description>
 
   <properties>
     <sample.main>dev.sherd.samples.boot.NotesApplication</sample.main>
@@ -39,6 +39,14 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-flyway</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
     <dependency>
       <groupId>org.flywaydb</groupId>

@@ -1,18 +1,15 @@
 package dev.sherd;
-import java.util.function.Supplier;
-import dev.sherd.internal.telemetry.Meters;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
-import dev.sherd.internal.backend.Jdbc;
-import dev.sherd.internal.engine.ClusterWatch;
-import dev.sherd.internal.telemetry.Spans;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.pool.HikariPool.PoolInitializationException;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.engine.ClusterWatch;
 import dev.sherd.internal.result.SelfWrapper;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.telemetry.Meters;
+import dev.sherd.internal.telemetry.Spans;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -20,7 +17,10 @@ import java.sql.SQLFeatureNotSupportedException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import java.util.logging.Logger;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -55,10 +55,10 @@ public final class SherdDataSource implements DataSource, AutoCloseable {
   private volatile @Nullable PrintWriter logWriter;
   private volatile boolean closed;
 
-/** By the kind of telemetry, what watches this data source's clusters. */
-private final Map<String, ClusterWatch> watches = new HashMap<>();
+  /** By the kind of telemetry, what watches this data source's clusters. */
+  private final Map<String, ClusterWatch> watches = new HashMap<>();
 
-private final Set<ClusterConfig> configs = ConcurrentHashMap.newKeySet();
+  private final Set<ClusterConfig> configs = ConcurrentHashMap.newKeySet();
 
   /** Creates a data source that needs {@link #setUrl} before use. */
   public SherdDataSource() {
@@ -155,7 +155,8 @@ private final Set<ClusterConfig> configs = ConcurrentHashMap.newKeySet();
   private HikariDataSource start(ClusterConfig config) throws SQLException {
     HikariConfig poolConfig = new HikariConfig();
     settings.copyStateTo(poolConfig);
-    poolConfig.setDataSource(new DriverSource(config)); configs.add(config);
+    poolConfig.setDataSource(new DriverSource(config));
+    configs.add(config);
     try {
       return new HikariDataSource(poolConfig);
     } catch (PoolInitializationException e) {
@@ -172,7 +173,8 @@ private final Set<ClusterConfig> configs = ConcurrentHashMap.newKeySet();
     lock.lock();
     try {
       closed = true;
-      pools.values().forEach(HikariDataSource::close); watches.values().forEach(ClusterWatch::close);
+      pools.values().forEach(HikariDataSource::close);
+      watches.values().forEach(ClusterWatch::close);
     } finally {
       lock.unlock();
     }
@@ -229,18 +231,31 @@ private final Set<ClusterConfig> configs = ConcurrentHashMap.newKeySet();
   }
 
   /**
- * Records the cluster's and the pool's metrics in a Micrometer {@code MeterRegistry}. The parameter is
- * an Object so that this class works without Micrometer.
- */
-public void setMeterRegistry(Object registry) {
- watch("meters", () -> { settings.setMetricRegistry(registry); return Meters.watch(registry, configs::contains); }); }
+   * Records the cluster's and the pool's metrics in a Micrometer {@code MeterRegistry}. The
+   * parameter is an Object so that this class works without Micrometer.
+   */
+  public void setMeterRegistry(Object registry) {
+    watch(
+        "meters",
+        () -> {
+          settings.setMetricRegistry(registry);
+          return Meters.watch(registry, configs::contains);
+        });
+  }
 
-/** Makes spans with an {@code OpenTelemetry}. The parameter is an Object so that this class works without that library. */
-public void setOpenTelemetry(Object telemetry) { watch("spans", () -> Spans.watch(telemetry, configs::contains)); }
+  /**
+   * Makes spans with an {@code OpenTelemetry}. The parameter is an Object so that this class works
+   * without that library.
+   */
+  public void setOpenTelemetry(Object telemetry) {
+    watch("spans", () -> Spans.watch(telemetry, configs::contains));
+  }
 
-private void watch(String kind, Supplier<ClusterWatch> starting) { configure(() -> Jdbc.discard(watches.put(kind, starting.get()))); }
+  private void watch(String kind, Supplier<ClusterWatch> starting) {
+    configure(() -> Jdbc.discard(watches.put(kind, starting.get())));
+  }
 
-/** Returns the most logical connections that are open at once. */
+  /** Returns the most logical connections that are open at once. */
   public int getMaximumPoolSize() {
     return settings.getMaximumPoolSize();
   }

@@ -1,26 +1,27 @@
 package dev.sherd;
-import org.jspecify.annotations.Nullable;
-import dev.sherd.internal.job.check.ClusterCheck;
-import dev.sherd.internal.backend.Programs;
-import dev.sherd.internal.backup.Backup;
-import dev.sherd.internal.config.ClusterConfig;
-import dev.sherd.internal.backup.Restore;
-import java.nio.file.Path;
-import java.io.IOException;
-import dev.sherd.internal.exec.SqlEngine;
-import dev.sherd.internal.engine.Engine;
-import java.util.stream.Collectors;
-import java.nio.file.InvalidPathException;
 
 import dev.sherd.internal.advisor.Advisor;
+import dev.sherd.internal.backend.Programs;
+import dev.sherd.internal.backup.Backup;
+import dev.sherd.internal.backup.Restore;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.engine.Engine;
+import dev.sherd.internal.exec.SqlEngine;
+import dev.sherd.internal.job.check.ClusterCheck;
+import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Sherd's command line. Run it with the backend's JDBC driver on the class path, and see {@code --help}.
+ * Sherd's command line. Run it with the backend's JDBC driver on the class path, and see {@code
+ * --help}.
  */
 public final class SherdTool {
   private static final int FAILED = 1;
@@ -64,8 +65,12 @@ public final class SherdTool {
       return MISTYPED;
     }
     try {
-      Path bin = arguments.stream().filter(word -> word.startsWith(BIN))
-          .map(word -> Path.of(word.substring(BIN.length()))).findFirst().orElse(null);
+      Path bin =
+          arguments.stream()
+              .filter(word -> word.startsWith(BIN))
+              .map(word -> Path.of(word.substring(BIN.length())))
+              .findFirst()
+              .orElse(null);
       return run(words, new Programs(bin), out);
     } catch (SQLException | InvalidPathException e) {
       errors.println(e.getMessage());
@@ -78,34 +83,53 @@ public final class SherdTool {
   /** It quotes no argument, since one may hold a password. */
   private static @Nullable String mistakeIn(List<String> words) {
     String command = words.isEmpty() ? "" : words.get(0);
-    String wanted = switch (command) {
-      case "advise", "check" -> "URL";
-      case "backup" -> "URL DIR";
-      case "restore" -> "DIR URL";
-      default -> null;
-    };
+    String wanted =
+        switch (command) {
+          case "advise", "check" -> "URL";
+          case "backup" -> "URL DIR";
+          case "restore" -> "DIR URL";
+          default -> null;
+        };
     if (wanted == null) {
       return "Give one of the commands below.";
     }
-    String given = words.stream().skip(1)
-        .map(word -> word.startsWith("jdbc:") ? "URL" : word.startsWith("-") ? "?" : "DIR").collect(Collectors.joining(" "));
+    String given =
+        words.stream()
+            .skip(1)
+            .map(word -> word.startsWith("jdbc:") ? "URL" : word.startsWith("-") ? "?" : "DIR")
+            .collect(Collectors.joining(" "));
     return given.equals(wanted) ? null : "Write it as: " + command + " " + wanted;
   }
 
-  private static int run(List<String> words, Programs programs, PrintStream out) throws SQLException, IOException {
+  private static int run(List<String> words, Programs programs, PrintStream out)
+      throws SQLException, IOException {
     Properties properties = new Properties();
-    Optional.ofNullable(System.getenv("SHERD_PASSWORD")).ifPresent(password -> properties.setProperty("password", password));
+    Optional.ofNullable(System.getenv("SHERD_PASSWORD"))
+        .ifPresent(password -> properties.setProperty("password", password));
     switch (words.get(0)) {
       case "advise" -> out.print(Advisor.advise(words.get(1), properties));
-      case "backup" -> Backup.take(ClusterConfig.parse(words.get(1), properties), Path.of(words.get(2)), programs, out::println);
-      case "restore" -> Restore.run(Path.of(words.get(1)), ClusterConfig.parse(words.get(2), properties), programs, out::println);
-      default -> { return check(ClusterConfig.parse(words.get(1), properties), out); }
+      case "backup" ->
+          Backup.take(
+              ClusterConfig.parse(words.get(1), properties),
+              Path.of(words.get(2)),
+              programs,
+              out::println);
+      case "restore" ->
+          Restore.run(
+              Path.of(words.get(1)),
+              ClusterConfig.parse(words.get(2), properties),
+              programs,
+              out::println);
+      default -> {
+        return check(ClusterConfig.parse(words.get(1), properties), out);
+      }
     }
     return 0;
   }
 
   private static int check(ClusterConfig config, PrintStream out) throws SQLException {
-    try (Engine engine = Engine.open(config.existing()); SqlEngine internal = engine.openInternal(1)) {
+    try (Engine engine = Engine.open(config.existing());
+        SqlEngine internal = engine.openInternal(1)) {
       int faults = new ClusterCheck(internal, out::println).run();
       out.println(faults == 0 ? "The cluster is sound." : "Faults found: " + faults + ".");
       return faults == 0 ? 0 : FAULTS_FOUND;

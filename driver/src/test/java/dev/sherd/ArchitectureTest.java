@@ -42,7 +42,9 @@ class ArchitectureTest {
           "result",
           "backend",
           "pool",
-          "metadata", "replica", "commit",
+          "metadata",
+          "replica",
+          "commit",
           "transaction",
           "session",
           "exec",
@@ -54,10 +56,14 @@ class ArchitectureTest {
           "job",
           "admin",
           "engine",
-          "advisor", "backup", "telemetry", "jdbc",
+          "advisor",
+          "backup",
+          "telemetry",
+          "jdbc",
           "frameworks",
           "dev.sherd",
-          "dev.sherd.hibernate", "dev.sherd.metrics");
+          "dev.sherd.hibernate",
+          "dev.sherd.metrics");
 
   private static final JavaClasses SHERD =
       new ClassFileImporter()

@@ -1,30 +1,32 @@
 package dev.sherd;
-import dev.sherd.testing.Client;
-import dev.sherd.testing.Databases;
-import java.nio.file.Path;
-import java.util.stream.Collectors;
-import java.util.Locale;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import java.util.Arrays;
-import dev.sherd.testing.OnEachBackend;
-import dev.sherd.testing.Await;
-import java.io.IOException;
-import java.util.stream.Stream;
-import java.util.regex.Matcher;
-import java.util.concurrent.CompletableFuture;
-import java.sql.DriverManager;
-import dev.sherd.testing.Sql;
-import dev.sherd.testing.Resources;
-import org.junit.jupiter.api.io.TempDir;
-import dev.sherd.testing.Cluster;
-import dev.sherd.testing.Bank;
-import java.nio.file.Files;
-import dev.sherd.testing.Backend;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sherd.testing.Await;
+import dev.sherd.testing.Backend;
+import dev.sherd.testing.Bank;
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.Databases;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Resources;
+import dev.sherd.testing.Sql;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** {@code SherdTool backup} and {@code restore}. */
 class BackupTest {
@@ -32,7 +34,8 @@ class BackupTest {
   @TempDir Path folder;
 
   private static String urlOf(Backend backend, Databases databases, String group) {
-    return databases.sherdUrl(group) + (backend == Backend.SQLITE ? "?foreign_keys=true&busy_timeout=30000" : "");
+    return databases.sherdUrl(group)
+        + (backend == Backend.SQLITE ? "?foreign_keys=true&busy_timeout=30000" : "");
   }
 
   private void backUpDuringTransfers(Backend backend, String options) throws Exception {
@@ -41,18 +44,23 @@ class BackupTest {
     Set<Long> earlier;
     try (Bank bank = new Bank(url, 3)) {
       earlier = bank.await(30);
-      assertThat(Tool.run(backend, 0, "backup", url, folder)).contains("Shard 2 is copied", "is complete");
+      assertThat(Tool.run(backend, 0, "backup", url, folder))
+          .contains("Shard 2 is copied", "is complete");
       bank.await(5);
       assertThat(bank.errors()).allMatch(error -> error.startsWith("40"));
     }
     String restored = urlOf(backend, resources.add(backend.createDatabases(3)), "{0..2}");
     Tool.run(backend, 0, "restore", folder, restored);
 
-    assertThat(Tool.run(0, "check", restored)).contains("OK       transfers", "is sound").doesNotContain("WARNING");
+    assertThat(Tool.run(0, "check", restored))
+        .contains("OK       transfers", "is sound")
+        .doesNotContain("WARNING");
     Client client = resources.connect(backend, restored);
     Bank.audit(client, earlier);
     long highest = client.number("SELECT max(id) FROM transfers");
-    assertThat(client.insert("INSERT INTO transfers (payer, payee, amount) VALUES (0, 1, 0)").get(0)).isGreaterThan(highest);
+    assertThat(
+            client.insert("INSERT INTO transfers (payer, payee, amount) VALUES (0, 1, 0)").get(0))
+        .isGreaterThan(highest);
   }
 
   @OnEachBackend
@@ -69,7 +77,8 @@ class BackupTest {
   void addedShardsTriggersAndPartitionsComeBackUnderOtherNames(Cluster cluster) throws Exception {
     Backend backend = cluster.backend();
     Client original = cluster.withShards(2).withSpares(2).sherd();
-    original.script("""
+    original.script(
+        """
         CREATE TABLE notes (id int PRIMARY KEY, kind int NOT NULL, body varchar(40)) DISTRIBUTED BY HASH(id) PARTITION BY VALUE(kind)
         CREATE TABLE settings (name varchar(9) PRIMARY KEY) DISTRIBUTED BY SINGLE
         CREATE VIEW bodies AS SELECT body FROM notes
@@ -78,32 +87,47 @@ class BackupTest {
         [mariadb mysql] CREATE TRIGGER shout BEFORE INSERT ON notes FOR EACH ROW SET NEW.body = concat(NEW.body, '!')
         INSERT INTO settings VALUES ('dark')
         """);
-    original.execute("INSERT INTO notes" + Sql.values(1, 60, id -> id + ", " + id % 2 + ", 'Å😀'' " + id + "'"));
+    original.execute(
+        "INSERT INTO notes" + Sql.values(1, 60, id -> id + ", " + id % 2 + ", 'Å😀'' " + id + "'"));
     original.script(cluster.adding(2) + "\n" + cluster.adding(3) + "\nALTER CLUSTER DRAIN SHARD 1");
     Tool.run(backend, 0, "backup", cluster.url(), folder);
 
     Databases targets = resources.add(backend.createDatabases(4));
     if (backend != Backend.SQLITE) {
-      assertThat(Tool.run(backend, 1, "restore", folder, targets.sherdUrl("{0..1}"))).contains("Shard 2", "has tables");
+      assertThat(Tool.run(backend, 1, "restore", folder, targets.sherdUrl("{0..1}")))
+          .contains("Shard 2", "has tables");
     }
     Tool.run(backend, 0, "restore", folder, targets.sherdUrl("{0..3}"));
     Client copy = resources.connect(backend, targets.sherdUrl("{0..1}"));
-    for (String query : List.of("SELECT * FROM notes ORDER BY id", "SELECT * FROM settings", "SELECT count(*) FROM bodies")) {
+    for (String query :
+        List.of(
+            "SELECT * FROM notes ORDER BY id",
+            "SELECT * FROM settings",
+            "SELECT count(*) FROM bodies")) {
       assertThat(copy.lines(query)).isEqualTo(original.lines(query));
     }
     copy.execute("INSERT INTO notes" + Sql.values(61, 80, id -> id + ", 7, 'new'"));
-    assertThat(copy.lines("SELECT DISTINCT body FROM notes WHERE kind = 7")).containsExactly(backend.pick("new", "new!", "new!"));
+    assertThat(copy.lines("SELECT DISTINCT body FROM notes WHERE kind = 7"))
+        .containsExactly(backend.pick("new", "new!", "new!"));
     assertThat(original.count("notes")).isEqualTo(60);
     Tool.run(0, "check", targets.sherdUrl("{0..1}"));
 
-    String mixed = cluster.url().replaceFirst("(?<=//|sqlite:)[^?]*", Matcher.quoteReplacement(
-        Stream.of(cluster.databases().url(0), targets.url(1), targets.url(2))
-            .map(url -> url.replaceAll(".*(//|sqlite:)|\\?.*", "")).collect(Collectors.joining(",", "{", "}"))));
-    assertThatThrownBy(() -> DriverManager.getConnection(mixed)).hasMessageContaining("another cluster");
+    String mixed =
+        cluster
+            .url()
+            .replaceFirst(
+                "(?<=//|sqlite:)[^?]*",
+                Matcher.quoteReplacement(
+                    Stream.of(cluster.databases().url(0), targets.url(1), targets.url(2))
+                        .map(url -> url.replaceAll(".*(//|sqlite:)|\\?.*", ""))
+                        .collect(Collectors.joining(",", "{", "}"))));
+    assertThatThrownBy(() -> DriverManager.getConnection(mixed))
+        .hasMessageContaining("another cluster");
   }
 
   @OnEachBackend
-  void aDamagedPartialOrMixedBackupIsRefusedBeforeAnythingIsWritten(Cluster cluster) throws Exception {
+  void aDamagedPartialOrMixedBackupIsRefusedBeforeAnythingIsWritten(Cluster cluster)
+      throws Exception {
     Backend backend = cluster.withShards(2).backend();
     cluster.sherd().execute("CREATE TABLE t (id int PRIMARY KEY)");
     Path older = folder.resolve("older");
@@ -133,7 +157,8 @@ class BackupTest {
     Files.delete(manifest);
     assertThat(Tool.run(backend, 1, "restore", newer, url)).contains("did not finish");
     Files.writeString(manifest, entries.replace("\n", "\r\n"));
-    assertThat(Tool.run(backend, 1, "restore", newer, targets.sherdUrl("{0..2}"))).contains("the URL names 3");
+    assertThat(Tool.run(backend, 1, "restore", newer, targets.sherdUrl("{0..2}")))
+        .contains("the URL names 3");
     assertThat(Tool.run(backend, 1, "restore", newer, cluster.url())).contains("has tables");
     try (Client first = new Client(backend, DriverManager.getConnection(targets.url(0)))) {
       assertThat(first.tables()).isEmpty();
@@ -145,9 +170,14 @@ class BackupTest {
 
   /** The real program runs only once the test lets it, or fails. */
   private Path slowDumper(Backend backend) throws IOException {
-    String name = backend == Backend.MARIADB ? "mariadb-dump" : backend.pick("", "pg_dump", "mysqldump");
-    String home = System.getProperty("sherd.test." + backend.name().toLowerCase(Locale.ROOT) + ".home");
-    Path script = Files.writeString(Files.createDirectory(folder.resolve("bin")).resolve(name), """
+    String name =
+        backend == Backend.MARIADB ? "mariadb-dump" : backend.pick("", "pg_dump", "mysqldump");
+    String home =
+        System.getProperty("sherd.test." + backend.name().toLowerCase(Locale.ROOT) + ".home");
+    Path script =
+        Files.writeString(
+            Files.createDirectory(folder.resolve("bin")).resolve(name),
+            """
         #!/bin/sh
         cd "$(dirname "$0")"
         echo "$@" >> arguments
@@ -157,23 +187,33 @@ class BackupTest {
         until [ -e status ]; do sleep 0.02; done
         echo "out of space" >&2
         exit "$(cat status)"
-        """.formatted(home == null ? name : Path.of(home, "bin", name)));
+        """
+                .formatted(home == null ? name : Path.of(home, "bin", name)));
     assertThat(script.toFile().setExecutable(true)).isTrue();
     return script.getParent();
   }
 
   @OnEachBackend(except = Backend.SQLITE)
-  void whileItRunsWritesGoOnAndDdlIsRefusedAndAFailureLeavesNothing(Cluster cluster) throws Exception {
+  void whileItRunsWritesGoOnAndDdlIsRefusedAndAFailureLeavesNothing(Cluster cluster)
+      throws Exception {
     Client client = cluster.withShards(2).sherd();
-    client.execute("CREATE TABLE t (id int, kind int, PRIMARY KEY (id, kind)) DISTRIBUTED BY HASH(id) PARTITION BY VALUE(kind)");
+    client.execute(
+        "CREATE TABLE t (id int, kind int, PRIMARY KEY (id, kind)) DISTRIBUTED BY HASH(id) PARTITION BY VALUE(kind)");
     Path bin = slowDumper(cluster.backend());
     Path backup = folder.resolve("backup");
-    CompletableFuture<String> printed = CompletableFuture.supplyAsync(() -> Tool.run(1, "backup", cluster.url(), backup, "--bin=" + bin));
+    CompletableFuture<String> printed =
+        CompletableFuture.supplyAsync(
+            () -> Tool.run(1, "backup", cluster.url(), backup, "--bin=" + bin));
     try {
       Await.untilPasses(() -> assertThat(bin.resolve("dumped")).exists());
       client.execute("INSERT INTO t" + Sql.values(1, 10, id -> id + ", " + id % 2));
       client.execute("CREATE TABLE IF NOT EXISTS t (id int)");
-      for (String ddl : List.of("TRUNCATE TABLE t", "ALTER TABLE t ADD x int", "DROP TABLE t", "ALTER TABLE t DISTRIBUTED BY BROADCAST")) {
+      for (String ddl :
+          List.of(
+              "TRUNCATE TABLE t",
+              "ALTER TABLE t ADD x int",
+              "DROP TABLE t",
+              "ALTER TABLE t DISTRIBUTED BY BROADCAST")) {
         cluster.refusesWith("55000", ddl, "backup");
       }
     } finally {
@@ -181,7 +221,9 @@ class BackupTest {
     }
     assertThat(printed.get()).contains("out of space");
     assertThat(backup).isEmptyDirectory();
-    assertThat(bin.resolve("arguments")).content().doesNotContain(cluster.url().replaceAll(".*password=|&.*", ""));
+    assertThat(bin.resolve("arguments"))
+        .content()
+        .doesNotContain(cluster.url().replaceAll(".*password=|&.*", ""));
     client.execute("TRUNCATE TABLE t");
   }
 
@@ -189,9 +231,16 @@ class BackupTest {
   void itWaitsForDdl(Cluster cluster) throws Exception {
     Client client = cluster.withShards(2).sherd();
     client.script("BEGIN\nCREATE TABLE t (id int PRIMARY KEY)\nINSERT INTO t VALUES (1), (2), (3)");
-    CompletableFuture<String> printed = CompletableFuture.supplyAsync(() -> Tool.run(cluster.backend(), 0, "backup", cluster.url(), folder));
+    CompletableFuture<String> printed =
+        CompletableFuture.supplyAsync(
+            () -> Tool.run(cluster.backend(), 0, "backup", cluster.url(), folder));
     Client admin = cluster.admin(0);
-    Await.untilPasses(() -> assertThat(admin.number("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")).isPositive());
+    Await.untilPasses(
+        () ->
+            assertThat(
+                    admin.number(
+                        "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
+                .isPositive());
     client.execute("COMMIT");
     printed.get();
 
@@ -203,7 +252,8 @@ class BackupTest {
   @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})
   void aRestoreThatWasCutOffCannotBeOpened(Cluster cluster) throws Exception {
     cluster.withShards(1).shard(0).execute("CREATE TABLE sherd_restoring (id int PRIMARY KEY)");
-    assertThatThrownBy(() -> DriverManager.getConnection(cluster.url())).hasMessageContaining("has not finished");
+    assertThatThrownBy(() -> DriverManager.getConnection(cluster.url()))
+        .hasMessageContaining("has not finished");
   }
 
   @OnEachBackend
@@ -217,7 +267,9 @@ class BackupTest {
   void aMistypedCommandGetsTheUsage() {
     assertThat(Tool.run(0, "--help")).contains("backup URL DIR", "Exit status");
     assertThat(Tool.run(2)).contains("Usage");
-    assertThat(Tool.run(2, "restore", "jdbc:sherd:postgresql://h/d?password=hunter2", "dir")).contains("restore DIR URL").doesNotContain("hunter2");
+    assertThat(Tool.run(2, "restore", "jdbc:sherd:postgresql://h/d?password=hunter2", "dir"))
+        .contains("restore DIR URL")
+        .doesNotContain("hunter2");
     assertThat(Tool.run(2, "backup", "jdbc:sherd:sqlite:x", "--force")).contains("backup URL DIR");
   }
 }

@@ -1,6 +1,5 @@
 package dev.sherd;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sherd.testing.Await;
@@ -34,12 +33,14 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 
 /**
  * Several JVMs move money while they, and their servers, are killed at random. For a long run, set
  * {@code -Dsherd.test.kills=500}.
  */
+@Tag("stress")
 class BankTest {
   private static final int KILLS = Integer.getInteger("sherd.test.kills", 4);
   private static final int TELLERS = 3;
@@ -161,8 +162,9 @@ class BankTest {
         halves.add(server.create(3));
       }
       IntStream.range(0, 5).mapToObj(i -> halves.get(i % 2).url(i / 2)).forEach(shardUrls::add);
-      url = Databases.clusterOf(shardUrls.subList(0, 4)) + "&sherd.deadlockTimeout=PT1S"; }
-try (Client client = new Client(backend, DriverManager.getConnection(url))) {
+      url = Databases.clusterOf(shardUrls.subList(0, 4)) + "&sherd.deadlockTimeout=PT1S";
+    }
+    try (Client client = new Client(backend, DriverManager.getConnection(url))) {
       client.script(
           """
           CREATE TABLE accounts (id int PRIMARY KEY, balance bigint NOT NULL, deposits bigint NOT NULL)

@@ -1,20 +1,22 @@
 package dev.sherd;
-import dev.sherd.testing.Client;
-import java.sql.SQLException;
-import java.util.List;
-import dev.sherd.testing.OnEachBackend;
-import dev.sherd.testing.Await;
-import java.util.regex.Matcher;
-import java.util.Properties;
-import java.util.regex.Pattern;
-import java.util.concurrent.Callable;
-import java.util.Map;
-import dev.sherd.testing.Cluster;
-import java.util.HashMap;
-import dev.sherd.testing.Backend;
-import dev.sherd.testing.Relays;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sherd.testing.Await;
+import dev.sherd.testing.Backend;
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Relays;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** {@code SherdTool check}, and a shard that has gone back in time. */
 class ClusterCheckTest {
@@ -24,7 +26,10 @@ class ClusterCheckTest {
     if (backend == Backend.SQLITE) {
       cluster.with("foreign_keys", true);
     }
-    cluster.sherd().script("""
+    cluster
+        .sherd()
+        .script(
+            """
         CREATE TABLE placed (id int PRIMARY KEY)
         CREATE TABLE indexed (id int PRIMARY KEY, code int UNIQUE)
         CREATE TABLE parent (id int PRIMARY KEY)
@@ -35,21 +40,30 @@ class ClusterCheckTest {
         CREATE TABLE dropped (id int PRIMARY KEY)
         CREATE TABLE counted (id %s)
         INSERT INTO copied VALUES (1)
-        """.formatted(backend.identityType()));
+        """
+                .formatted(backend.identityType()));
     assertThat(Tool.run(0, "check", cluster.url())).contains("OK       child", "is sound");
 
     int own = cluster.keyOn(1);
     int foreign = cluster.keyOn(0);
     cluster.disconnect();
     Client shard = cluster.shard(1);
-    for (String damage : List.of("INSERT INTO placed VALUES (" + foreign + ")", "INSERT INTO indexed VALUES (" + own + ", 1)",
-        "INSERT INTO child VALUES (" + own + ", 99)", "DELETE FROM copied", "ALTER TABLE altered ADD extra int",
-        "CREATE INDEX stray ON tuned (v)", "DROP TABLE dropped", "INSERT INTO counted VALUES (" + own + ")")) {
+    for (String damage :
+        List.of(
+            "INSERT INTO placed VALUES (" + foreign + ")",
+            "INSERT INTO indexed VALUES (" + own + ", 1)",
+            "INSERT INTO child VALUES (" + own + ", 99)",
+            "DELETE FROM copied",
+            "ALTER TABLE altered ADD extra int",
+            "CREATE INDEX stray ON tuned (v)",
+            "DROP TABLE dropped",
+            "INSERT INTO counted VALUES (" + own + ")")) {
       Matcher table = Pattern.compile("(?<=INTO |FROM |TABLE |ON )\\w+").matcher(damage);
       assertThat(table.find()).isTrue();
       shard.execute(table.replaceFirst(cluster.physicalTables(1, table.group()).get(0)));
     }
-    assertThat(Tool.run(3, "check", cluster.url()).lines().map(line -> line.replaceAll("__g\\d+", "")))
+    assertThat(
+            Tool.run(3, "check", cluster.url()).lines().map(line -> line.replaceAll("__g\\d+", "")))
         .contains(
             "FAULT    altered: the columns of altered on shard 1 differ from shard 0's",
             "FAULT    child: a row's parent refers to no row of parent",
@@ -73,7 +87,9 @@ class ClusterCheckTest {
       for (String table : rows.keySet()) {
         cluster.shard(shard).execute("DELETE FROM " + table);
         for (String row : rows.get(table)) {
-          cluster.shard(shard).execute("INSERT INTO " + table + " VALUES (" + row.replace('|', ',') + ")");
+          cluster
+              .shard(shard)
+              .execute("INSERT INTO " + table + " VALUES (" + row.replace('|', ',') + ")");
         }
       }
       return null;
@@ -91,7 +107,8 @@ class ClusterCheckTest {
       cluster.disconnect();
       restore.call();
 
-      assertThatThrownBy(cluster::connect).hasMessageContainingAll("Shard " + shard, "gone back in time");
+      assertThatThrownBy(cluster::connect)
+          .hasMessageContainingAll("Shard " + shard, "gone back in time");
       assertThat(Tool.run(1, "check", cluster.url())).contains("gone back in time");
       cluster.connect("sherd.repair=true").close();
       assertThat(cluster.sherd().count("t")).isZero();
@@ -107,14 +124,18 @@ class ClusterCheckTest {
     Callable<Void> restore = saved(cluster, 1);
     String recorded = "SELECT written_at FROM sherd_written WHERE shard = 1";
     long before = cluster.shard(0).number(recorded);
-    try (Relays relays = new Relays(cluster); Client client = cluster.open(relays.url(), new Properties())) {
+    try (Relays relays = new Relays(cluster);
+        Client client = cluster.open(relays.url(), new Properties())) {
       client.execute("INSERT INTO t VALUES (?), (?)", key, other);
       Await.untilPasses(() -> assertThat(cluster.shard(0).number(recorded)).isGreaterThan(before));
       relays.of(1).goDown();
       restore.call();
       relays.of(1).comeBack();
 
-      Await.untilPasses(() -> assertThatThrownBy(() -> client.rows("SELECT * FROM t WHERE id = ?", key)).hasMessageContaining("gone back in time"));
+      Await.untilPasses(
+          () ->
+              assertThatThrownBy(() -> client.rows("SELECT * FROM t WHERE id = ?", key))
+                  .hasMessageContaining("gone back in time"));
       assertThat(client.numbers("SELECT id FROM t WHERE id = ?", other)).hasSize(1);
     }
   }

@@ -25,8 +25,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Tag;
 
 /** Whatever goes wrong at whichever step of a commit, what it reports is true of every shard. */
+@Tag("stress")
 class CommitFaultTest {
   private static final int SHARDS = 3;
 

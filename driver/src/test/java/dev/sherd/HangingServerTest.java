@@ -29,12 +29,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.function.Executable;
 
 /**
  * Shard 0's server is stopped with SIGSTOP, so it keeps its sockets and answers nothing. Each call
  * must end while it is still stopped.
  */
+@Tag("stress")
 class HangingServerTest {
   /**
    * Only a guard against hangs. Without its limit, each call would last until the server goes on.

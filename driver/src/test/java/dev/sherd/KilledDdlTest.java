@@ -21,8 +21,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.junit.jupiter.api.Tag;
 
 /** DDL that {@code kill -9} cuts off is finished or undone, on every shard and partition alike. */
+@Tag("stress")
 class KilledDdlTest {
   private static final String LAYOUT = "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(p)";
   private static final int SHARDS = 3;

@@ -25,9 +25,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 
 /** Moves lose no write and spoil no read, whoever dies, sleeps or works meanwhile. */
+@Tag("stress")
 class MoveSafetyTest {
   /** For a death before every single statement, set {@code -Dsherd.test.deathStride=1}. */
   private static final int STRIDE = Integer.getInteger("sherd.test.deathStride", 211);

@@ -127,7 +127,7 @@ class PartitionContentionTest {
     sherd.execute("INSERT INTO t" + Sql.values(1, 10, i -> i + ", 1"));
     Client oldReader = cluster.connect();
     oldReader.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-oldReader.connection().setAutoCommit(false);
+    oldReader.connection().setAutoCommit(false);
     assertThat(oldReader.count("t")).isEqualTo(10);
     sherd.execute("INSERT INTO t" + Sql.values(1, 5, i -> i + ", 2"));
     cluster.advanceClock(Duration.ofMinutes(2));

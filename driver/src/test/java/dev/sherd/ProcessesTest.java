@@ -16,8 +16,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 
 /** Real processes share a cluster, race each other and get killed. */
+@Tag("stress")
 class ProcessesTest {
   private static final int KEYS = 1_000_000;
 

@@ -1,21 +1,25 @@
 package dev.sherd;
-import dev.sherd.testing.Client;
-import dev.sherd.testing.Databases;
-import dev.sherd.testing.Rows;
-import java.util.Set;
-import java.util.List;
-import dev.sherd.testing.OnEachBackend;
-import java.sql.DriverManager;
-import dev.sherd.testing.Resources;
-import dev.sherd.testing.PostgresServer;
-import dev.sherd.testing.Cluster;
-import dev.sherd.testing.Bank;
-import dev.sherd.testing.Backend;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sherd.testing.Backend;
+import dev.sherd.testing.Bank;
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.Databases;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.PostgresServer;
+import dev.sherd.testing.Resources;
+import dev.sherd.testing.Rows;
+import java.sql.DriverManager;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** ALTER CLUSTER CREATE RESTORE POINT. */
+@Tag("stress")
 class RestorePointTest {
   private static final String CREATE = "ALTER CLUSTER CREATE RESTORE POINT 'before release'";
 
@@ -26,14 +30,19 @@ class RestorePointTest {
     PostgresServer even = (PostgresServer) resources.server(backend).withLog();
     PostgresServer odd = (PostgresServer) resources.server(backend).withLog();
     Databases two = even.create(2);
-    String url = Databases.clusterOf(List.of(two.url(0), odd.create(1).url(0), two.url(1))) + "&sherd.admin=true";
+    String url =
+        Databases.clusterOf(List.of(two.url(0), odd.create(1).url(0), two.url(1)))
+            + "&sherd.admin=true";
     Client client = resources.connect(backend, url);
     Bank.create(client);
     PostgresServer evenCopy = resources.add(even.baseBackup());
     PostgresServer oddCopy = resources.add(odd.baseBackup());
     assertThatThrownBy(() -> client.rows(CREATE)).hasMessageContaining("pg_create_restore_point");
-    for (String database : List.of(two.adminUrl(0), two.adminUrl(0).replace(even.address(), odd.address()))) {
-      resources.connect(backend, database).execute("GRANT EXECUTE ON FUNCTION pg_create_restore_point TO PUBLIC");
+    for (String database :
+        List.of(two.adminUrl(0), two.adminUrl(0).replace(even.address(), odd.address()))) {
+      resources
+          .connect(backend, database)
+          .execute("GRANT EXECUTE ON FUNCTION pg_create_restore_point TO PUBLIC");
     }
 
     Set<Long> earlier;
@@ -42,13 +51,15 @@ class RestorePointTest {
       earlier = bank.await(30);
       Rows point = client.rows(CREATE);
       assertThat(point.column("shard_id")).containsExactly("0", "1", "2");
-      assertThat(point.column("log_position").get(2)).isEqualTo(point.column("log_position").get(0));
+      assertThat(point.column("log_position").get(2))
+          .isEqualTo(point.column("log_position").get(0));
       later = bank.await(30);
     }
     evenCopy.recoverTo("before release", even);
     oddCopy.recoverTo("before release", odd);
 
-    String recovered = url.replace(even.address(), evenCopy.address()).replace(odd.address(), oddCopy.address());
+    String recovered =
+        url.replace(even.address(), evenCopy.address()).replace(odd.address(), oddCopy.address());
     assertThat(evenCopy.admin().lines(backend.preparedBranches())).isEmpty();
     assertThat(oddCopy.admin().lines(backend.preparedBranches())).isEmpty();
     assertThat(Tool.run(0, "check", recovered)).doesNotContain("WARNING");
@@ -57,7 +68,9 @@ class RestorePointTest {
     assertThat(copy.count("transfers")).isLessThan(later.size());
 
     client.close();
-    assertThatThrownBy(() -> DriverManager.getConnection(url.replace(odd.address(), oddCopy.address())).close())
+    assertThatThrownBy(
+            () ->
+                DriverManager.getConnection(url.replace(odd.address(), oddCopy.address())).close())
         .hasMessageContainingAll("Shard 1", "gone back in time");
   }
 
@@ -68,7 +81,10 @@ class RestorePointTest {
     Client client = resources.connect(backend, url);
     List<String> first = client.rows(CREATE).column("log_position");
     client.execute("CREATE TABLE t (id int PRIMARY KEY)");
-    assertThat(first).hasSize(2).containsOnly(first.get(0)).allMatch(position -> position.matches("log\\.\\d+:\\d+"));
+    assertThat(first)
+        .hasSize(2)
+        .containsOnly(first.get(0))
+        .allMatch(position -> position.matches("log\\.\\d+:\\d+"));
     assertThat(client.rows(CREATE).column("log_position")).doesNotContain(first.get(0));
   }
 
@@ -80,6 +96,7 @@ class RestorePointTest {
       assertThatThrownBy(() -> admin.rows(CREATE)).hasMessageContaining("no log");
     }
     admin.script("CREATE TABLE t (id int PRIMARY KEY)\nBEGIN\nINSERT INTO t VALUES (1)");
-    assertThatThrownBy(() -> admin.rows(CREATE)).hasMessageContaining("Commit first"); admin.execute("ROLLBACK");
+    assertThatThrownBy(() -> admin.rows(CREATE)).hasMessageContaining("Commit first");
+    admin.execute("ROLLBACK");
   }
 }

@@ -1,32 +1,34 @@
 package dev.sherd;
-import java.util.Objects;
-import java.sql.SQLException;
-import dev.sherd.testing.Threads;
-import dev.sherd.testing.Client;
-import java.util.List;
-import dev.sherd.testing.Sql;
-import java.util.concurrent.CyclicBarrier;
-import dev.sherd.testing.OnEachBackend;
-import dev.sherd.testing.Cluster;
-import dev.sherd.testing.Backend;
-import dev.sherd.metrics.SherdTracing;
-import dev.sherd.metrics.SherdMetrics;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
-import io.opentelemetry.sdk.trace.data.SpanData;
-import io.opentelemetry.sdk.trace.SdkTracerProvider;
-import io.opentelemetry.sdk.testing.exporter.InMemorySpanExporter;
-import io.opentelemetry.sdk.OpenTelemetrySdk;
-import io.opentelemetry.context.Scope;
-import io.opentelemetry.api.trace.StatusCode;
-import io.opentelemetry.api.trace.SpanKind;
-import io.opentelemetry.api.trace.Span;
-import io.opentelemetry.api.common.AttributeKey;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+
+import dev.sherd.metrics.SherdMetrics;
+import dev.sherd.metrics.SherdTracing;
+import dev.sherd.testing.Backend;
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Sql;
+import dev.sherd.testing.Threads;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.opentelemetry.api.common.AttributeKey;
+import io.opentelemetry.api.trace.Span;
+import io.opentelemetry.api.trace.SpanKind;
+import io.opentelemetry.api.trace.StatusCode;
+import io.opentelemetry.context.Scope;
+import io.opentelemetry.sdk.OpenTelemetrySdk;
+import io.opentelemetry.sdk.testing.exporter.InMemorySpanExporter;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
+import io.opentelemetry.sdk.trace.data.SpanData;
+import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CyclicBarrier;
 
 /** Micrometer's meters, OpenTelemetry's spans, and the view of costly statements. */
 class TelemetryTest {
@@ -38,34 +40,65 @@ class TelemetryTest {
     }
     client.rows("SELECT id FROM t WHERE secret = 'hunter2' OR id < ?", 0);
     client.rows("SELECT id FROM t WHERE secret = 'hunter3' OR id < ?", 0);
-    assertThatThrownBy(() -> client.execute("INSERT INTO t VALUES (1, 'hunter2')")).isInstanceOf(SQLException.class);
+    assertThatThrownBy(() -> client.execute("INSERT INTO t VALUES (1, 'hunter2')"))
+        .isInstanceOf(SQLException.class);
   }
 
   @OnEachBackend
-  void aDataSourceRecordsItsOwnClusterInARegistry(Cluster cluster, Cluster another) throws Exception {
+  void aDataSourceRecordsItsOwnClusterInARegistry(Cluster cluster, Cluster another)
+      throws Exception {
     MeterRegistry registry = new SimpleMeterRegistry();
     try (SherdDataSource source = new SherdDataSource(cluster.withShards(3).withSpares(1).url())) {
       source.setMeterRegistry(registry);
       another.withShards(1).sherd().rows("SELECT 1");
       try (Client client = new Client(cluster.backend(), source.getConnection())) {
         work(client);
-        assertThat(registry.get("sherd.statements").tags("step", "route", "outcome", "success").timer().count()).isEqualTo(5);
-        assertThat(registry.get("sherd.statements").tags("step", "scatter").timer().count()).isEqualTo(2);
-        assertThat(registry.get("sherd.statements").tags("step", "insert", "outcome", "error").timer().count()).isOne();
-        assertThat(registry.get("sherd.shard.statements").timers()).hasSize(3).allMatch(timer -> timer.count() >= 3);
-        assertThat(registry.get("sherd.commits").tag("kind", "two_phase").timer().count()).isPositive();
-        assertThat(registry.get("sherd.shard.errors").functionCounters()).anyMatch(counter -> counter.count() == 1);
+        assertThat(
+                registry
+                    .get("sherd.statements")
+                    .tags("step", "route", "outcome", "success")
+                    .timer()
+                    .count())
+            .isEqualTo(5);
+        assertThat(registry.get("sherd.statements").tags("step", "scatter").timer().count())
+            .isEqualTo(2);
+        assertThat(
+                registry
+                    .get("sherd.statements")
+                    .tags("step", "insert", "outcome", "error")
+                    .timer()
+                    .count())
+            .isOne();
+        assertThat(registry.get("sherd.shard.statements").timers())
+            .hasSize(3)
+            .allMatch(timer -> timer.count() >= 3);
+        assertThat(registry.get("sherd.commits").tag("kind", "two_phase").timer().count())
+            .isPositive();
+        assertThat(registry.get("sherd.shard.errors").functionCounters())
+            .anyMatch(counter -> counter.count() == 1);
         assertThat(registry.get("hikaricp.connections.active").gauge().value()).isOne();
 
         client.script("BEGIN\nUPDATE t SET secret = ''");
-        assertThat(registry.get("sherd.pool.connections").tag("state", "used").gauges()).hasSize(3).allMatch(gauge -> gauge.value() >= 1);
+        assertThat(registry.get("sherd.pool.connections").tag("state", "used").gauges())
+            .hasSize(3)
+            .allMatch(gauge -> gauge.value() >= 1);
         client.script("COMMIT\nSELECT count(*) FROM t a JOIN t b ON a.secret = b.secret");
         client.execute(cluster.adding(3));
-        assertThat(registry.get("sherd.shard.up").gauges()).hasSize(4).allMatch(gauge -> gauge.value() == 1);
-        assertThat(registry.get("sherd.jobs").gauges()).hasSize(2).allMatch(gauge -> gauge.value() == 0);
+        assertThat(registry.get("sherd.shard.up").gauges())
+            .hasSize(4)
+            .allMatch(gauge -> gauge.value() == 1);
+        assertThat(registry.get("sherd.jobs").gauges())
+            .hasSize(2)
+            .allMatch(gauge -> gauge.value() == 0);
       }
-      assertThat(registry.getMeters().stream().map(meter -> meter.getId().getTag("cluster")).filter(Objects::nonNull).distinct())
-          .singleElement().asString().doesNotContain("password");
+      assertThat(
+              registry.getMeters().stream()
+                  .map(meter -> meter.getId().getTag("cluster"))
+                  .filter(Objects::nonNull)
+                  .distinct())
+          .singleElement()
+          .asString()
+          .doesNotContain("password");
     }
     assertThat(registry.find("sherd.shard.up").gauges()).isEmpty();
   }
@@ -79,15 +112,23 @@ class TelemetryTest {
       work(client);
       int[] keys = {cluster.keyOn(0), cluster.keyOn(1)};
       CyclicBarrier both = new CyclicBarrier(2);
-      Threads.run(2, i -> () -> {
-        Client teller = cluster.connect();
-        teller.execute("BEGIN");
-        teller.execute("UPDATE t SET secret = '' WHERE id = ?", keys[i]);
-        both.await();
-        return catchThrowable(() -> teller.script("UPDATE t SET secret = '' WHERE id = " + keys[1 - i] + "\nCOMMIT"));
-      });
+      Threads.run(
+          2,
+          i ->
+              () -> {
+                Client teller = cluster.connect();
+                teller.execute("BEGIN");
+                teller.execute("UPDATE t SET secret = '' WHERE id = ?", keys[i]);
+                both.await();
+                return catchThrowable(
+                    () ->
+                        teller.script(
+                            "UPDATE t SET secret = '' WHERE id = " + keys[1 - i] + "\nCOMMIT"));
+              });
       client.count("t");
-      assertThat(registry.get("sherd.deadlocks").counters().stream().mapToDouble(Counter::count).sum()).isOne();
+      assertThat(
+              registry.get("sherd.deadlocks").counters().stream().mapToDouble(Counter::count).sum())
+          .isOne();
       assertThat(registry.get("sherd.gate.waits").timer().count()).isPositive();
     }
   }
@@ -95,22 +136,43 @@ class TelemetryTest {
   @OnEachBackend
   void aStatementsSpanHasAChildForEachShardAndNoValue(Cluster cluster) throws Exception {
     InMemorySpanExporter exported = InMemorySpanExporter.create();
-    try (OpenTelemetrySdk sdk = OpenTelemetrySdk.builder()
-            .setTracerProvider(SdkTracerProvider.builder().addSpanProcessor(SimpleSpanProcessor.create(exported)).build()).build();
+    try (OpenTelemetrySdk sdk =
+            OpenTelemetrySdk.builder()
+                .setTracerProvider(
+                    SdkTracerProvider.builder()
+                        .addSpanProcessor(SimpleSpanProcessor.create(exported))
+                        .build())
+                .build();
         SherdTracing tracing = new SherdTracing(sdk)) {
       Span request = sdk.getTracer("test").spanBuilder("request").startSpan();
       try (Scope scope = request.makeCurrent()) {
         work(cluster.withShards(3).sherd());
       }
       List<SpanData> spans = exported.getFinishedSpanItems();
-      SpanData scatter = spans.stream().filter(span -> "scatter".equals(span.getAttributes().get(AttributeKey.stringKey("sherd.step")))).findFirst().orElseThrow();
+      SpanData scatter =
+          spans.stream()
+              .filter(
+                  span ->
+                      "scatter"
+                          .equals(span.getAttributes().get(AttributeKey.stringKey("sherd.step"))))
+              .findFirst()
+              .orElseThrow();
       assertThat(scatter.getName()).isEqualTo("SELECT");
       assertThat(scatter.getKind()).isEqualTo(SpanKind.CLIENT);
       assertThat(scatter.getParentSpanId()).isEqualTo(request.getSpanContext().getSpanId());
-      assertThat(scatter.getAttributes().get(AttributeKey.stringKey("db.query.text"))).isEqualTo("SELECT id FROM t WHERE secret = ? OR id < ?");
-      assertThat(spans.stream().filter(span -> span.getParentSpanId().equals(scatter.getSpanId())).map(SpanData::getName)).contains("shard 0", "shard 1", "shard 2");
-      assertThat(spans).anyMatch(span -> span.getName().equals("COMMIT"))
-          .anyMatch(span -> span.getName().equals("INSERT") && span.getStatus().getStatusCode() == StatusCode.ERROR);
+      assertThat(scatter.getAttributes().get(AttributeKey.stringKey("db.query.text")))
+          .isEqualTo("SELECT id FROM t WHERE secret = ? OR id < ?");
+      assertThat(
+              spans.stream()
+                  .filter(span -> span.getParentSpanId().equals(scatter.getSpanId()))
+                  .map(SpanData::getName))
+          .contains("shard 0", "shard 1", "shard 2");
+      assertThat(spans)
+          .anyMatch(span -> span.getName().equals("COMMIT"))
+          .anyMatch(
+              span ->
+                  span.getName().equals("INSERT")
+                      && span.getStatus().getStatusCode() == StatusCode.ERROR);
       assertThat(spans.toString()).doesNotContain("hunter");
     }
   }
@@ -119,8 +181,12 @@ class TelemetryTest {
   void theViewShowsWhichStatementScatters(Cluster cluster) throws Exception {
     Client client = cluster.withShards(3).sherd();
     work(client);
-    assertThat(client.lines("SELECT statement, step, calls, shard_visits, max_shards FROM information_schema.sherd_statements"
-        + " WHERE total_micros >= max_micros AND max_micros > 0 AND step <> 'insert' ORDER BY max_shards"))
-        .containsExactly("SELECT secret FROM t WHERE id = ?|route|5|5|1", "SELECT id FROM t WHERE secret = ? OR id < ?|scatter|2|6|3");
+    assertThat(
+            client.lines(
+                "SELECT statement, step, calls, shard_visits, max_shards FROM information_schema.sherd_statements"
+                    + " WHERE total_micros >= max_micros AND max_micros > 0 AND step <> 'insert' ORDER BY max_shards"))
+        .containsExactly(
+            "SELECT secret FROM t WHERE id = ?|route|5|5|1",
+            "SELECT id FROM t WHERE secret = ? OR id < ?|scatter|2|6|3");
   }
 }

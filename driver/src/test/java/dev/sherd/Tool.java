@@ -1,12 +1,14 @@
 package dev.sherd;
-import java.util.stream.Stream;
-import java.nio.file.Path;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.sherd.testing.Backend;
-import java.util.Locale;
-import java.io.PrintStream;
-import java.io.ByteArrayOutputStream;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sherd.testing.Backend;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Runs {@link SherdTool} in this JVM. */
 final class Tool {
@@ -23,8 +25,11 @@ final class Tool {
 
   /** As {@link #run}, with the programs that belong to the backend's server. */
   static String run(Backend backend, int status, Object... arguments) {
-    Stream<String> bin = Stream.ofNullable(System.getProperty("sherd.test." + backend.name().toLowerCase(Locale.ROOT) + ".home"))
-        .map(home -> "--bin=" + Path.of(home, "bin"));
+    Stream<String> bin =
+        Stream.ofNullable(
+                System.getProperty(
+                    "sherd.test." + backend.name().toLowerCase(Locale.ROOT) + ".home"))
+            .map(home -> "--bin=" + Path.of(home, "bin"));
     return run(status, Stream.concat(Stream.of(arguments), bin).toArray());
   }
 }

@@ -1,14 +1,15 @@
 package dev.sherd.metrics;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.sherd.internal.telemetry.Meters;
+
 import dev.sherd.internal.engine.ClusterWatch;
-import java.util.Map;
-import io.micrometer.core.instrument.binder.MeterBinder;
+import dev.sherd.internal.telemetry.Meters;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Gives a Micrometer registry the meters of every cluster that this JVM has open, or opens later. It
- * works whichever pool the connections come from. In Spring Boot, declare it as a bean.
+ * Gives a Micrometer registry the meters of every cluster that this JVM has open, or opens later.
+ * It works whichever pool the connections come from. In Spring Boot, declare it as a bean.
  */
 public final class SherdMetrics implements MeterBinder, AutoCloseable {
   private final Map<MeterRegistry, ClusterWatch> watches = new ConcurrentHashMap<>();

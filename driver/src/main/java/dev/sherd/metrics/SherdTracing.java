@@ -1,6 +1,7 @@
 package dev.sherd.metrics;
-import dev.sherd.internal.telemetry.Spans;
+
 import dev.sherd.internal.engine.ClusterWatch;
+import dev.sherd.internal.telemetry.Spans;
 import io.opentelemetry.api.OpenTelemetry;
 
 /**

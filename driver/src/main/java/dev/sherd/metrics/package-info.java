@@ -1,4 +1,7 @@
-/** Metrics for Micrometer and spans for OpenTelemetry. Each class needs its library on the class path. */
+/**
+ * Metrics for Micrometer and spans for OpenTelemetry. Each class needs its library on the class
+ * path.
+ */
 @NullMarked
 package dev.sherd.metrics;
 

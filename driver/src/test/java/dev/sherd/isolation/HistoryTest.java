@@ -23,12 +23,14 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 
 /**
  * Random transactions at every level show no anomaly that one database forbids. For a long run, set
  * {@code -Dsherd.test.historySeconds=120}.
  */
+@Tag("stress")
 class HistoryTest {
   private static final int SECONDS = Integer.getInteger("sherd.test.historySeconds", 3);
   private static final int KEYS =

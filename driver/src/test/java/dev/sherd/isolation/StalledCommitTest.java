@@ -11,8 +11,10 @@ import dev.sherd.testing.Tripwire;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 
 /** A JVM that dies or stops inside a commit shows no reader half of it, and holds none for ever. */
+@Tag("stress")
 class StalledCommitTest {
   /** A main class that commits a transfer up to a step, and says so. */
   public static final class Committer {

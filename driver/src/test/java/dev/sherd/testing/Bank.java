@@ -1,23 +1,27 @@
 package dev.sherd.testing;
-import java.util.TreeMap;
-import java.util.NavigableMap;
-import java.util.concurrent.ExecutionException;
-import java.sql.SQLException;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.List;
-import java.util.Arrays;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.LongStream;
-import java.sql.DriverManager;
-import java.util.Random;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ExecutorService;
-import java.util.ArrayList;
-import java.util.concurrent.Future;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** Threads that move money between accounts until they are stopped, and note what was acknowledged. */
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.LongStream;
+
+/**
+ * Threads that move money between accounts until they are stopped, and note what was acknowledged.
+ */
 public final class Bank implements AutoCloseable {
   public static final int ACCOUNTS = 40;
   public static final long TOTAL = 100L * ACCOUNTS;
@@ -30,22 +34,27 @@ public final class Bank implements AutoCloseable {
 
   public static void create(Client client) throws SQLException {
     client.execute("CREATE TABLE accounts (id int PRIMARY KEY, balance bigint NOT NULL)");
-    client.execute("CREATE TABLE transfers (id " + client.backend().identityType()
-        + ", payer int NOT NULL, payee int NOT NULL, amount int NOT NULL, receipt bigint UNIQUE,"
-        + " FOREIGN KEY (payer) REFERENCES accounts (id)) DISTRIBUTED BY HASH(id)");
-    client.execute("CREATE TABLE tally (id int PRIMARY KEY, transfers bigint NOT NULL) DISTRIBUTED BY BROADCAST");
+    client.execute(
+        "CREATE TABLE transfers (id "
+            + client.backend().identityType()
+            + ", payer int NOT NULL, payee int NOT NULL, amount int NOT NULL, receipt bigint UNIQUE,"
+            + " FOREIGN KEY (payer) REFERENCES accounts (id)) DISTRIBUTED BY HASH(id)");
+    client.execute(
+        "CREATE TABLE tally (id int PRIMARY KEY, transfers bigint NOT NULL) DISTRIBUTED BY BROADCAST");
     client.execute("INSERT INTO tally VALUES (1, 0)");
     client.execute("INSERT INTO accounts" + Sql.values(0, ACCOUNTS - 1, id -> id + ", 100"));
   }
 
   /** An account of the first shard, and one of the last. */
-public static int[] apart(Client client) throws SQLException {
- NavigableMap<Long, Integer> byBucket = new TreeMap<>();
- for (int id = 0; id < ACCOUNTS; id++) { byBucket.put(client.number("SELECT SHERD_BUCKET(?)", id), id); }
- return new int[] {byBucket.firstEntry().getValue(), byBucket.lastEntry().getValue()};
-}
+  public static int[] apart(Client client) throws SQLException {
+    NavigableMap<Long, Integer> byBucket = new TreeMap<>();
+    for (int id = 0; id < ACCOUNTS; id++) {
+      byBucket.put(client.number("SELECT SHERD_BUCKET(?)", id), id);
+    }
+    return new int[] {byBucket.firstEntry().getValue(), byBucket.lastEntry().getValue()};
+  }
 
-public Bank(String url, int count) {
+  public Bank(String url, int count) {
     for (int teller = 1; teller <= count; teller++) {
       int seed = teller;
       tellers.add(threads.submit(() -> work(url, seed)));
@@ -78,15 +87,27 @@ public Bank(String url, int count) {
     }
     client.execute("UPDATE accounts SET balance = balance - ? WHERE id = ?", amount, payer);
     client.execute("UPDATE accounts SET balance = balance + ? WHERE id = ?", amount, payee);
-    client.execute("INSERT INTO transfers (payer, payee, amount, receipt) VALUES (?, ?, ?, ?)", payer, payee, amount, receipt);
+    client.execute(
+        "INSERT INTO transfers (payer, payee, amount, receipt) VALUES (?, ?, ?, ?)",
+        payer,
+        payee,
+        amount,
+        receipt);
     client.connection().commit();
     acknowledged.add(receipt);
   }
 
-  /** Waits for so many more transfers, and returns the receipts of all that are acknowledged by then. */
+  /**
+   * Waits for so many more transfers, and returns the receipts of all that are acknowledged by
+   * then.
+   */
   public Set<Long> await(int more) throws InterruptedException {
     int wanted = acknowledged.size() + more;
-    Await.untilPasses(() -> assertThat(acknowledged.size()).as("transfers, with %s", errors).isGreaterThanOrEqualTo(wanted));
+    Await.untilPasses(
+        () ->
+            assertThat(acknowledged.size())
+                .as("transfers, with %s", errors)
+                .isGreaterThanOrEqualTo(wanted));
     return Set.copyOf(acknowledged);
   }
 
@@ -104,10 +125,14 @@ public Bank(String url, int count) {
       balances[((Number) row.get(0)).intValue()] -= ((Number) row.get(2)).longValue();
       balances[((Number) row.get(1)).intValue()] += ((Number) row.get(2)).longValue();
     }
-    assertThat(client.numbers("SELECT balance FROM accounts ORDER BY id")).isEqualTo(LongStream.of(balances).boxed().toList());
+    assertThat(client.numbers("SELECT balance FROM accounts ORDER BY id"))
+        .isEqualTo(LongStream.of(balances).boxed().toList());
     List<Long> stored = client.numbers("SELECT receipt FROM transfers");
-    assertThat(new HashSet<>(stored).containsAll(receipts)).as("every acknowledged transfer is there").isTrue();
-    assertThat(client.number("SELECT transfers FROM tally")).isEqualTo(stored.stream().filter(receipt -> receipt % 10 == 0).count());
+    assertThat(new HashSet<>(stored).containsAll(receipts))
+        .as("every acknowledged transfer is there")
+        .isTrue();
+    assertThat(client.number("SELECT transfers FROM tally"))
+        .isEqualTo(stored.stream().filter(receipt -> receipt % 10 == 0).count());
   }
 
   @Override

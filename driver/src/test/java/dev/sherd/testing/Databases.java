@@ -1,6 +1,7 @@
 package dev.sherd.testing;
-import java.util.stream.Collectors;
+
 import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * Numbered databases. Closing removes them, and fails if they still have a connection or a prepared
@@ -30,9 +31,12 @@ public record Databases(String template, int count, AutoCloseable remover)
     return Server.asAdmin(url(index));
   }
 
-/** Sherd's URL for databases on any servers of one kind, given by their own URLs. */
-public static String clusterOf(List<String> urls) {
-  String places = urls.stream().map(each -> each.replaceAll(".*//|\\?.*", "")).collect(Collectors.joining(",", "//{", "}?"));
-  return urls.get(0).replaceFirst("jdbc:", "jdbc:sherd:").replaceFirst("//.*\\?", places);
-}
+  /** Sherd's URL for databases on any servers of one kind, given by their own URLs. */
+  public static String clusterOf(List<String> urls) {
+    String places =
+        urls.stream()
+            .map(each -> each.replaceAll(".*//|\\?.*", ""))
+            .collect(Collectors.joining(",", "//{", "}?"));
+    return urls.get(0).replaceFirst("jdbc:", "jdbc:sherd:").replaceFirst("//.*\\?", places);
+  }
 }

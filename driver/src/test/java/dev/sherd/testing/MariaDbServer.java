@@ -38,9 +38,19 @@ final class MariaDbServer extends MySqlFamilyServer {
         .formatted(ADDRESS, port, database, USER, PASSWORD);
   }
 
-@Override List<String> logOptions() { return List.of("--log-bin=log", "--log-bin-trust-function-creators", "--log-slave-updates", serverId()); }
+  @Override
+  List<String> logOptions() {
+    return List.of(
+        "--log-bin=log", "--log-bin-trust-function-creators", "--log-slave-updates", serverId());
+  }
 
-@Override Server sibling() { return new MariaDbServer(); }
+  @Override
+  Server sibling() {
+    return new MariaDbServer();
+  }
 
-@Override String followSql() { return "CHANGE MASTER TO MASTER_HOST = '%s', MASTER_PORT = %d, MASTER_USER = '%s', MASTER_PASSWORD = '%s', MASTER_USE_GTID = slave_pos"; }
+  @Override
+  String followSql() {
+    return "CHANGE MASTER TO MASTER_HOST = '%s', MASTER_PORT = %d, MASTER_USER = '%s', MASTER_PASSWORD = '%s', MASTER_USE_GTID = slave_pos";
+  }
 }

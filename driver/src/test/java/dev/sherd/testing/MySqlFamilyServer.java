@@ -1,5 +1,4 @@
 package dev.sherd.testing;
-import java.util.concurrent.atomic.AtomicInteger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -11,11 +10,11 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** What throw-away MariaDB and MySQL servers share. */
 abstract class MySqlFamilyServer extends Server {
-private static final AtomicInteger SERVERS = new AtomicInteger();
-
+  private static final AtomicInteger SERVERS = new AtomicInteger();
 
   /** The options that both initialization and the server take. */
   final List<String> command(Path program, String... more) {
@@ -127,18 +126,29 @@ GRANT SELECT ON performance_schema.* TO %2$s@'%3$s';
     return xids;
   }
 
-/** The statement that names a replica's source, with places for the host, port, user and password. */
-abstract String followSql();
+  /**
+   * The statement that names a replica's source, with places for the host, port, user and password.
+   */
+  abstract String followSql();
 
-@Override final void follow(Server primary) throws Exception {
-  start();
-  admin().execute(followSql().formatted(ADDRESS, primary.port, ADMIN, PASSWORD));
-  admin().script("SET GLOBAL read_only = ON\nSTART REPLICA");
-}
+  @Override
+  final void follow(Server primary) throws Exception {
+    start();
+    admin().execute(followSql().formatted(ADDRESS, primary.port, ADMIN, PASSWORD));
+    admin().script("SET GLOBAL read_only = ON\nSTART REPLICA");
+  }
 
-@Override public final void promote() throws SQLException { admin().script("STOP REPLICA\nRESET REPLICA ALL\nSET GLOBAL read_only = OFF"); }
+  @Override
+  public final void promote() throws SQLException {
+    admin().script("STOP REPLICA\nRESET REPLICA ALL\nSET GLOBAL read_only = OFF");
+  }
 
-@Override public final void applyLog(boolean on) throws SQLException { admin().execute((on ? "START" : "STOP") + " REPLICA SQL_THREAD"); }
+  @Override
+  public final void applyLog(boolean on) throws SQLException {
+    admin().execute((on ? "START" : "STOP") + " REPLICA SQL_THREAD");
+  }
 
-static String serverId() { return "--server-id=" + SERVERS.incrementAndGet(); }
+  static String serverId() {
+    return "--server-id=" + SERVERS.incrementAndGet();
+  }
 }

@@ -35,9 +35,24 @@ final class MySqlServer extends MySqlFamilyServer {
         .formatted(ADDRESS, port, database, USER, PASSWORD);
   }
 
-@Override List<String> logOptions() { return List.of("--log-bin=log", "--log-bin-trust-function-creators", "--gtid-mode=ON", "--enforce-gtid-consistency", "--sync-binlog=0", serverId()); }
+  @Override
+  List<String> logOptions() {
+    return List.of(
+        "--log-bin=log",
+        "--log-bin-trust-function-creators",
+        "--gtid-mode=ON",
+        "--enforce-gtid-consistency",
+        "--sync-binlog=0",
+        serverId());
+  }
 
-@Override Server sibling() { return new MySqlServer(); }
+  @Override
+  Server sibling() {
+    return new MySqlServer();
+  }
 
-@Override String followSql() { return "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %d, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1"; }
+  @Override
+  String followSql() {
+    return "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %d, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1";
+  }
 }

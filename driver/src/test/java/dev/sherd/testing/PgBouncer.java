@@ -1,14 +1,16 @@
 package dev.sherd.testing;
-import java.util.Optional;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.api.Assumptions;
-import java.sql.DriverManager;
-import java.nio.file.Files;
-import java.net.URI;
-import java.nio.file.Path;
+
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.DriverManager;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Assumptions;
 
 /** A throw-away PgBouncer in transaction mode, in front of a test's databases. */
 public final class PgBouncer implements AutoCloseable {
@@ -20,7 +22,9 @@ public final class PgBouncer implements AutoCloseable {
   /** With so many connections to each database. */
   public PgBouncer(Databases databases, int poolSize) throws Exception {
     Optional<Path> program = Server.find("pgbouncer", "pgbouncer", List.of(Path.of("/usr/sbin")));
-    assertThat(program.isPresent() || !"true".equals(System.getenv("CI"))).as("PgBouncer is installed").isTrue();
+    assertThat(program.isPresent() || !"true".equals(System.getenv("CI")))
+        .as("PgBouncer is installed")
+        .isTrue();
     Assumptions.assumeTrue(program.isPresent(), "Install PgBouncer: apt-get install pgbouncer");
     URI target = URI.create(databases.url(0).substring("jdbc:".length()));
     int port = Server.freePort();
@@ -28,9 +32,15 @@ public final class PgBouncer implements AutoCloseable {
     own = Server.ADDRESS + ":" + port;
     directory = Scratch.directory();
     Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
-    Path users = Files.writeString(directory.resolve("users"), "\"%s\" \"%s\"\n".formatted(Server.USER, Server.PASSWORD));
-    // Each transaction gets the session that has been idle longest, so state that is left in one shows.
-    Path settings = Files.writeString(directory.resolve("pgbouncer.ini"), """
+    Path users =
+        Files.writeString(
+            directory.resolve("users"), "\"%s\" \"%s\"\n".formatted(Server.USER, Server.PASSWORD));
+    // Each transaction gets the session that has been idle longest, so state that is left in one
+    // shows.
+    Path settings =
+        Files.writeString(
+            directory.resolve("pgbouncer.ini"),
+            """
         [databases]
         * = host=%1$s port=%2$d
         [pgbouncer]
@@ -44,10 +54,15 @@ public final class PgBouncer implements AutoCloseable {
         max_client_conn = 500
         server_round_robin = 1
         ignore_startup_parameters = extra_float_digits
-        """.formatted(Server.ADDRESS, target.getPort(), port, users, poolSize));
+        """
+                .formatted(Server.ADDRESS, target.getPort(), port, users, poolSize));
     List<String> command = PostgresServer.unprivileged();
     command.addAll(List.of(program.orElseThrow().toString(), settings.toString()));
-    process = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(directory.resolve("log").toFile()).start();
+    process =
+        new ProcessBuilder(command)
+            .redirectErrorStream(true)
+            .redirectOutput(directory.resolve("log").toFile())
+            .start();
     Await.untilPasses(() -> DriverManager.getConnection(through(databases.url(0))).close());
   }
 

@@ -1,8 +1,9 @@
 package dev.sherd.testing;
-import java.nio.file.Files;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -154,59 +155,91 @@ public final class PostgresServer extends Server {
     return names;
   }
 
-  @Override List<String> logOptions() { return List.of("--wal_level=replica", "--max_wal_senders=8", "--wal_keep_size=1GB"); }
+  @Override
+  List<String> logOptions() {
+    return List.of("--wal_level=replica", "--max_wal_senders=8", "--wal_keep_size=1GB");
+  }
 
-@Override Server sibling() { return new PostgresServer(preparedTransactions); }
+  @Override
+  Server sibling() {
+    return new PostgresServer(preparedTransactions);
+  }
 
-@Override void follow(Server primary) throws Exception { copy(primary, "--write-recovery-conf"); launchAndWait(); }
+  @Override
+  void follow(Server primary) throws Exception {
+    copy(primary, "--write-recovery-conf");
+    launchAndWait();
+  }
 
-private void copy(Server primary, String option) throws Exception {
-  reserve();
-  takeOwnership();
-  run(command(program().orElseThrow().toRealPath().resolveSibling("pg_basebackup"), "--host=" + ADDRESS, "--port=" + primary.port,
-      "--username=" + ADMIN, "--checkpoint=fast", "--no-sync", "--no-manifest", option));
-}
+  private void copy(Server primary, String option) throws Exception {
+    reserve();
+    takeOwnership();
+    run(
+        command(
+            program().orElseThrow().toRealPath().resolveSibling("pg_basebackup"),
+            "--host=" + ADDRESS,
+            "--port=" + primary.port,
+            "--username=" + ADMIN,
+            "--checkpoint=fast",
+            "--no-sync",
+            "--no-manifest",
+            option));
+  }
 
-/** A base backup of this server, which must keep a log. It is not started. */
-public PostgresServer baseBackup() throws Exception {
-  PostgresServer backup = new PostgresServer(preparedTransactions);
-  backup.withLog();
-  backup.copy(this, "--wal-method=fetch");
-  return backup;
-}
+  /** A base backup of this server, which must keep a log. It is not started. */
+  public PostgresServer baseBackup() throws Exception {
+    PostgresServer backup = new PostgresServer(preparedTransactions);
+    backup.withLog();
+    backup.copy(this, "--wal-method=fetch");
+    return backup;
+  }
 
-/** Starts a base backup, and replays its primary's log up to a restore point. */
-public void recoverTo(String restorePoint, Server primary) throws Exception {
-  Files.writeString(data().resolve("postgresql.auto.conf"), """
+  /** Starts a base backup, and replays its primary's log up to a restore point. */
+  public void recoverTo(String restorePoint, Server primary) throws Exception {
+    Files.writeString(
+        data().resolve("postgresql.auto.conf"),
+        """
       restore_command = 'cp %s/%%f %%p'
       recovery_target_name = '%s'
       recovery_target_action = promote
-      """.formatted(primary.data().resolve("pg_wal"), restorePoint));
-  Files.createFile(data().resolve("recovery.signal"));
-  takeOwnership();
-  launchAndWait();
-  Await.untilPasses(() -> assertThat(admin().lines("SELECT pg_is_in_recovery()::text")).containsExactly("false"));
-}
+      """
+            .formatted(primary.data().resolve("pg_wal"), restorePoint));
+    Files.createFile(data().resolve("recovery.signal"));
+    takeOwnership();
+    launchAndWait();
+    Await.untilPasses(
+        () ->
+            assertThat(admin().lines("SELECT pg_is_in_recovery()::text")).containsExactly("false"));
+  }
 
-@Override public void promote() throws SQLException { assertThat(admin().lines("SELECT pg_promote()::text")).containsExactly("true"); }
+  @Override
+  public void promote() throws SQLException {
+    assertThat(admin().lines("SELECT pg_promote()::text")).containsExactly("true");
+  }
 
-@Override public void applyLog(boolean on) throws Exception {
-  admin().execute(on ? "SELECT pg_wal_replay_resume()" : "SELECT pg_wal_replay_pause()");
-  Await.untilPasses(() -> assertThat(admin().lines("SELECT pg_get_wal_replay_pause_state()")).containsExactly(on ? "not paused" : "paused"));
-}
+  @Override
+  public void applyLog(boolean on) throws Exception {
+    admin().execute(on ? "SELECT pg_wal_replay_resume()" : "SELECT pg_wal_replay_pause()");
+    Await.untilPasses(
+        () ->
+            assertThat(admin().lines("SELECT pg_get_wal_replay_pause_state()"))
+                .containsExactly(on ? "not paused" : "paused"));
+  }
 
-/** The start of a command for a program that refuses to run as root. */
-static List<String> unprivileged() {
+  /** The start of a command for a program that refuses to run as root. */
+  static List<String> unprivileged() {
     List<String> command = new ArrayList<>();
     if (AS_ROOT) {
       command.addAll(
           List.of(
               "setpriv", "--reuid=" + UNPRIVILEGED, "--regid=" + UNPRIVILEGED, "--clear-groups"));
     }
-    return command; }
+    return command;
+  }
 
-private List<String> command(Path program, String... arguments) { List<String> command = unprivileged();
-command.addAll(List.of(program.toString(), "-D", data().toString()));
+  private List<String> command(Path program, String... arguments) {
+    List<String> command = unprivileged();
+    command.addAll(List.of(program.toString(), "-D", data().toString()));
     command.addAll(List.of(arguments));
     return command;
   }

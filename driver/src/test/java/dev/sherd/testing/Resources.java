@@ -1,12 +1,14 @@
 package dev.sherd.testing;
-import java.sql.SQLException;
-import java.sql.DriverManager;
-import org.junit.jupiter.api.extension.AfterEachCallback;
-import java.util.Deque;
-import org.junit.jupiter.api.extension.ExtensionContext;
-import org.junit.jupiter.api.Assumptions;
+
 import static org.junit.jupiter.api.Assertions.assertAll;
+
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Closes what a test has opened, last first. Register it as an extension. */
 public final class Resources implements AfterEachCallback {

@@ -46,7 +46,7 @@ public abstract class Server implements Host, AutoCloseable {
   int port;
 
   private Process process;
-private final List<String> options = new ArrayList<>();
+  private final List<String> options = new ArrayList<>();
   private Client admin;
   private int created;
   private boolean announced;
@@ -86,21 +86,21 @@ private final List<String> options = new ArrayList<>();
   abstract List<String> rollBackBranches(Client admin, List<String> databases) throws SQLException;
 
   /** The options that make it keep a log, for standbys and for recovery. */
-abstract List<String> logOptions();
+  abstract List<String> logOptions();
 
-/** A server of the same kind that has not been started. */
-abstract Server sibling();
+  /** A server of the same kind that has not been started. */
+  abstract Server sibling();
 
-/** Starts this new server as a standby. */
-abstract void follow(Server primary) throws Exception;
+  /** Starts this new server as a standby. */
+  abstract void follow(Server primary) throws Exception;
 
-/** Makes a standby apply what it has received, and then take writes. */
-public abstract void promote() throws Exception;
+  /** Makes a standby apply what it has received, and then take writes. */
+  public abstract void promote() throws Exception;
 
-/** Has a standby stop applying what it receives, or go on. */
-public abstract void applyLog(boolean on) throws Exception;
+  /** Has a standby stop applying what it receives, or go on. */
+  public abstract void applyLog(boolean on) throws Exception;
 
-void started() throws SQLException {}
+  void started() throws SQLException {}
 
   void stop(Process server) throws Exception {
     server.destroyForcibly();
@@ -159,35 +159,51 @@ void started() throws SQLException {}
   }
 
   final void start() throws Exception {
-Path program = program().orElseThrow();
-reserve();
-initialize(program);
-addUser(program);
-launchAndWait();
-started(); }
+    Path program = program().orElseThrow();
+    reserve();
+    initialize(program);
+    addUser(program);
+    launchAndWait();
+    started();
+  }
 
-/** Gives it a folder and a port. */
-final void reserve() throws IOException {
-directory = Scratch.directory();
-Runtime.getRuntime().addShutdownHook(new Thread(this::close));
-port = freePort(); }
+  /** Gives it a folder and a port. */
+  final void reserve() throws IOException {
+    directory = Scratch.directory();
+    Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+    port = freePort();
+  }
 
-static int freePort() throws IOException {
-try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) { return probe.getLocalPort(); } }
+  static int freePort() throws IOException {
+    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return probe.getLocalPort();
+    }
+  }
 
-/** Makes it keep a log. Call it before its first use. */
-public final Server withLog() { options.addAll(logOptions()); return this; }
+  /** Makes it keep a log. Call it before its first use. */
+  public final Server withLog() {
+    options.addAll(logOptions());
+    return this;
+  }
 
-/** Starts a server that follows this one, which must keep a log. */
-public final Server standby() throws Exception { Server standby = sibling().withLog(); standby.follow(this); return standby; }
+  /** Starts a server that follows this one, which must keep a log. */
+  public final Server standby() throws Exception {
+    Server standby = sibling().withLog();
+    standby.follow(this);
+    return standby;
+  }
 
-/** Its host and port. */
-public final String address() { return ADDRESS + ":" + port; }
+  /** Its host and port. */
+  public final String address() {
+    return ADDRESS + ":" + port;
+  }
 
-/** A superuser's connection, which belongs to the server. */
-public final Client admin() { return admin; }
+  /** A superuser's connection, which belongs to the server. */
+  public final Client admin() {
+    return admin;
+  }
 
-/** A new instance takes seconds to make, so the build makes one and each server copies it. */
+  /** A new instance takes seconds to make, so the build makes one and each server copies it. */
   private void initialize(Path program) throws Exception {
     List<String> command = initializeCommand(program);
     Path instance =
@@ -217,21 +233,35 @@ public final Client admin() { return admin; }
   }
 
   /** Stops the server with no chance to clean up, and starts it again. */
-public final synchronized void crash() throws Exception { stop(process); forgetProcess(); launchAndWait(); }
+  public final synchronized void crash() throws Exception {
+    stop(process);
+    forgetProcess();
+    launchAndWait();
+  }
 
-/** Stops the server at once, and for good. */
-public final synchronized void kill() throws Exception {
-// SIGKILL also ends a server that is paused.
-signal("KILL", Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList()); forgetProcess(); }
+  /** Stops the server at once, and for good. */
+  public final synchronized void kill() throws Exception {
+    // SIGKILL also ends a server that is paused.
+    signal("KILL", Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList());
+    forgetProcess();
+  }
 
-private void forgetProcess() throws Exception { process.waitFor(); admin.close(); admin = null; }
+  private void forgetProcess() throws Exception {
+    process.waitFor();
+    admin.close();
+    admin = null;
+  }
 
-final void launchAndWait() throws Exception { Path program = program().orElseThrow();
-List<String> command = new ArrayList<>(startCommand(program));
-command.addAll(options);
-Pattern.compile(" ").splitAsStream(SERVER_OPTIONS).filter(option -> !option.isEmpty()).forEach(command::add);
-process = launch(command);
-Instant deadline = Instant.now().plusSeconds(120);
+  final void launchAndWait() throws Exception {
+    Path program = program().orElseThrow();
+    List<String> command = new ArrayList<>(startCommand(program));
+    command.addAll(options);
+    Pattern.compile(" ")
+        .splitAsStream(SERVER_OPTIONS)
+        .filter(option -> !option.isEmpty())
+        .forEach(command::add);
+    process = launch(command);
+    Instant deadline = Instant.now().plusSeconds(120);
     while (admin == null) {
       try {
         admin = connect(adminDatabase());
@@ -300,7 +330,8 @@ Instant deadline = Instant.now().plusSeconds(120);
     ProcessBuilder builder = new ProcessBuilder(command);
     // A short-lived server process would hand memory back and fault it in again.
     builder.environment().put("MALLOC_TRIM_THRESHOLD_", "67108864");
-    builder.environment().put("MALLOC_TOP_PAD_", "8388608"); builder.environment().put("PGPASSWORD", PASSWORD);
+    builder.environment().put("MALLOC_TOP_PAD_", "8388608");
+    builder.environment().put("PGPASSWORD", PASSWORD);
     return builder
         .directory(directory.toFile())
         .redirectErrorStream(true)

@@ -1,24 +1,25 @@
 package dev.sherd.internal.admin;
-import dev.sherd.internal.job.index.IndexBuilder;
-import dev.sherd.internal.pool.ShardConnection;
-import java.util.List;
-import dev.sherd.internal.error.RetryPolicy;
-import dev.sherd.internal.backend.Undo;
-import dev.sherd.internal.pool.ConnectionPool;
-import java.util.BitSet;
-import dev.sherd.internal.catalog.Catalog;
-import java.util.ArrayList;
-import dev.sherd.internal.error.Failure;
-import java.util.Arrays;
+
 import dev.sherd.internal.backend.Jdbc;
-import dev.sherd.internal.concurrent.TimeLimits;
-import dev.sherd.internal.error.StaleCatalogException;
-import dev.sherd.internal.error.SqlTask;
-import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.backend.Undo;
+import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.commit.Gates;
-import java.sql.SQLException;
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.RetryPolicy;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.job.index.IndexBuilder;
+import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.SqlState;
+import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -57,22 +58,32 @@ public final class Cut implements AutoCloseable {
           throw e;
         }
         if (System.nanoTime() - deadline > 0) {
-          throw SqlState.NOT_READY.error("A schema change, a backup or a slow commit was in the way for "
-              + PATIENCE.toSeconds() + " seconds. Try again later. " + e.getMessage(), e);
+          throw SqlState.NOT_READY.error(
+              "A schema change, a backup or a slow commit was in the way for "
+                  + PATIENCE.toSeconds()
+                  + " seconds. Try again later. "
+                  + e.getMessage(),
+              e);
         }
       }
       // Writers get their turn before they are paused again.
-      var unused = TimeLimits.current().await(RetryPolicy.AWAIT_SHARD.pauseAfter(Math.min(attempt, MOST_STEPS)), nanos -> {
-        TimeUnit.NANOSECONDS.sleep(nanos);
-        return false;
-      });
+      var unused =
+          TimeLimits.current()
+              .await(
+                  RetryPolicy.AWAIT_SHARD.pauseAfter(Math.min(attempt, MOST_STEPS)),
+                  nanos -> {
+                    TimeUnit.NANOSECONDS.sleep(nanos);
+                    return false;
+                  });
     }
   }
 
   private void connect() throws SQLException {
     ConnectionPool pool = cluster.pool();
     for (int shard : cluster.metadata().catalog().shards()) {
-      ShardConnection connection = pool.borrow(shard, cluster.backend().isRemote() ? pool.patient(LOCK_TIMEOUT) : pool.internal());
+      ShardConnection connection =
+          pool.borrow(
+              shard, cluster.backend().isRemote() ? pool.patient(LOCK_TIMEOUT) : pool.internal());
       connections.add(connection);
       connection.begin();
       connection.keepAlive();
@@ -103,7 +114,8 @@ public final class Cut implements AutoCloseable {
     List<Undo> locks = new ArrayList<>();
     try {
       // A file shows a change of its schema whole, and its schema lock would stop every writer.
-      for (ShardConnection connection : cluster.backend().locksRows() ? connections : List.<ShardConnection>of()) {
+      for (ShardConnection connection :
+          cluster.backend().locksRows() ? connections : List.<ShardConnection>of()) {
         locks.add(connection.holdSchema());
       }
       try (Gates.Closure pause = cluster.commits().gates().pauseCommits(shards, longest)) {
@@ -123,8 +135,9 @@ public final class Cut implements AutoCloseable {
   private void requireSettled(BitSet shards) throws SQLException {
     Catalog catalog = cluster.metadata().ddlLog().catchUp(connections.get(0));
     if (catalog.move() != null || !IndexBuilder.Target.all(catalog).isEmpty()) {
-      throw SqlState.NOT_READY.error("Rows are being moved, or a global index is being built. Try again when"
-          + " information_schema.sherd_jobs shows no running job.");
+      throw SqlState.NOT_READY.error(
+          "Rows are being moved, or a global index is being built. Try again when"
+              + " information_schema.sherd_jobs shows no running job.");
     }
     for (ShardConnection connection : connections) {
       if (cluster.metadata().tables().versions(connection).catalog() != catalog.version()

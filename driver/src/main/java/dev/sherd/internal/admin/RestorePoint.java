@@ -1,33 +1,39 @@
 package dev.sherd.internal.admin;
-import org.jspecify.annotations.Nullable;
-import dev.sherd.internal.pool.ShardConnection;
-import dev.sherd.internal.exec.StatementContext;
-import java.util.List;
-import dev.sherd.internal.exec.Outcome;
-import dev.sherd.internal.result.ColumnInfo;
-import dev.sherd.internal.backend.Backend;
-import dev.sherd.internal.exec.ResultKind;
-import dev.sherd.internal.job.move.MoveStatements;
-import java.sql.SQLException;
-import dev.sherd.internal.sql.SqlState;
-import java.util.Collections;
-import java.util.LinkedHashMap;
-import java.time.Duration;
-import dev.sherd.internal.metadata.WriteTimes;
-import java.util.Map;
-import java.util.ArrayList;
-import dev.sherd.internal.sql.Tokens;
-import dev.sherd.internal.sql.TokenReader;
-import dev.sherd.internal.result.ValuesCursor;
-import java.util.HashMap;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.exec.Outcome;
+import dev.sherd.internal.exec.ResultKind;
+import dev.sherd.internal.exec.StatementContext;
+import dev.sherd.internal.job.move.MoveStatements;
+import dev.sherd.internal.metadata.WriteTimes;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.result.ColumnInfo;
+import dev.sherd.internal.result.ValuesCursor;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** ALTER CLUSTER CREATE RESTORE POINT: one consistent place in all the servers' logs. */
 public record RestorePoint(StatementContext execution) {
   /** Longer than a backup's, since a second try would need another name. */
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(3);
 
-  private static final List<ColumnInfo> COLUMNS = List.of(ColumnInfo.bigint("shard_id"), ColumnInfo.text("location"), ColumnInfo.text("log_position"));
+  private static final List<ColumnInfo> COLUMNS =
+      List.of(
+          ColumnInfo.bigint("shard_id"),
+          ColumnInfo.text("location"),
+          ColumnInfo.text("log_position"));
 
   public static boolean handles(Tokens tokens) {
     return new TokenReader(tokens).sees("ALTER", "CLUSTER", "CREATE");
@@ -42,11 +48,14 @@ public record RestorePoint(StatementContext execution) {
     in.expectEnd();
     MoveStatements.requireAdmin(execution);
     if (execution.transactions().mayHoldLocks()) {
-      throw SqlState.REFUSED.error("A restore point waits for commits, so it cannot be part of your transaction. Commit first.");
+      throw SqlState.REFUSED.error(
+          "A restore point waits for commits, so it cannot be part of your transaction. Commit first.");
     }
     execution.session().releaseUnused();
     List<@Nullable Object[]> rows = Cut.take(execution.cluster(), cut -> mark(cut, name));
-    return expected == ResultKind.COUNT ? Outcome.ofCount(0) : Outcome.ofRows(new ValuesCursor(COLUMNS, rows));
+    return expected == ResultKind.COUNT
+        ? Outcome.ofCount(0)
+        : Outcome.ofRows(new ValuesCursor(COLUMNS, rows));
   }
 
   /** Recovery stops at the first mark of a name, so a server with several shards gets only one. */
@@ -59,25 +68,41 @@ public record RestorePoint(StatementContext execution) {
       servers.put(connection, server);
       lowest.putIfAbsent(server, connection);
       // A witness must not get ahead of the shard that it speaks for.
-      connection.execute(requireNonNull(backend.serverCommits()).blockWriters(backend.storage().internalTable(WriteTimes.TABLE)));
+      connection.execute(
+          requireNonNull(backend.serverCommits())
+              .blockWriters(backend.storage().internalTable(WriteTimes.TABLE)));
     }
     List<ShardConnection> order = new ArrayList<>(lowest.values());
     Collections.reverse(order);
     Map<String, String> positions = new HashMap<>();
     try {
-      cut.pause(LONGEST_PAUSE, () -> {
-        for (ShardConnection connection : order) {
-          positions.put(servers.get(connection), connection.call(physical -> backend.backups().markLog(physical, name)));
-        }
-      });
+      cut.pause(
+          LONGEST_PAUSE,
+          () -> {
+            for (ShardConnection connection : order) {
+              positions.put(
+                  servers.get(connection),
+                  connection.call(physical -> backend.backups().markLog(physical, name)));
+            }
+          });
       cut.commit();
     } catch (SQLException e) {
-      throw positions.isEmpty() ? e : SqlState.NOT_READY.error(
-          "The restore point is incomplete, and must not be used. Try again with another name. " + e.getMessage(), e);
+      throw positions.isEmpty()
+          ? e
+          : SqlState.NOT_READY.error(
+              "The restore point is incomplete, and must not be used. Try again with another name. "
+                  + e.getMessage(),
+              e);
     }
     List<@Nullable Object[]> rows = new ArrayList<>();
-    servers.forEach((connection, server) -> rows.add(new @Nullable Object[] {
-      (long) connection.shard(), execution.cluster().config().shardName(connection.shard()), positions.get(server)}));
+    servers.forEach(
+        (connection, server) ->
+            rows.add(
+                new @Nullable Object[] {
+                  (long) connection.shard(),
+                  execution.cluster().config().shardName(connection.shard()),
+                  positions.get(server)
+                }));
     return rows;
   }
 }

@@ -45,7 +45,8 @@ public final class SystemViews {
           case SHERD_SKEW -> SkewView.rows(current(execution));
           case SHERD_TABLES -> tables(current(execution));
           case SHERD_SHARDS -> shards(current(execution));
-          case SHERD_JOBS -> jobs(execution); case SHERD_STATEMENTS -> statements(execution);
+          case SHERD_JOBS -> jobs(execution);
+          case SHERD_STATEMENTS -> statements(execution);
         },
         execution.shards().values());
   }
@@ -160,7 +161,19 @@ public final class SystemViews {
     return rows;
   }
 
-private static List<@Nullable Object[]> statements(StatementContext execution) {
-return execution.cluster().statistics().costs().all().stream().<@Nullable Object[]>map(cost -> new @Nullable Object[] {
- cost.text(), cost.step().toString(), cost.calls(), cost.nanos() / 1000, cost.mostNanos() / 1000, cost.visits(), (long) cost.mostShards()}).toList(); }
+  private static List<@Nullable Object[]> statements(StatementContext execution) {
+    return execution.cluster().statistics().costs().all().stream()
+        .<@Nullable Object[]>map(
+            cost ->
+                new @Nullable Object[] {
+                  cost.text(),
+                  cost.step().toString(),
+                  cost.calls(),
+                  cost.nanos() / 1000,
+                  cost.mostNanos() / 1000,
+                  cost.visits(),
+                  (long) cost.mostShards()
+                })
+        .toList();
+  }
 }

@@ -157,9 +157,11 @@ public interface Backend {
   default void checkUndescribed(Connection connection, String sql) throws SQLException {}
 
   /** False on a standby that cannot make even a temporary table. */
-default boolean makesScratchTables() { return true; }
+  default boolean makesScratchTables() {
+    return true;
+  }
 
-/** Whether a rollback drops the scratch tables that its transaction made. */
+  /** Whether a rollback drops the scratch tables that its transaction made. */
   default boolean rollbackDropsScratch() {
     return true;
   }
@@ -193,7 +195,7 @@ default boolean makesScratchTables() { return true; }
 
   TableCloner cloner();
 
-Backups backups();
+  Backups backups();
 
   /** The triggers, routines and views of a shard. */
   StoredObjects code(Jdbc.Runner shard);

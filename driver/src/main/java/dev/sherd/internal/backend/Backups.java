@@ -1,10 +1,11 @@
 package dev.sherd.internal.backend;
-import dev.sherd.internal.error.FailureKind;
-import java.sql.SQLException;
-import dev.sherd.internal.sql.SqlState;
-import java.sql.Connection;
-import java.nio.file.Path;
+
 import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.sql.SqlState;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 
 /** A backend's own means of copying a database that is in use, and of loading the copy. */
 public interface Backups {
@@ -45,13 +46,19 @@ public interface Backups {
   /** A dump could fail or miss rows, if a table were dropped, emptied or rewritten under it. */
   default void requireNone(Connection connection) throws SQLException {
     if (isRunning(connection)) {
-      throw new Failure(FailureKind.LOCK_TIMEOUT, Failure.OWN).raise(
-          "A backup of the cluster is running, so its schema cannot change. Try again when the backup has ended.",
-          SqlState.NOT_READY.code(), 0, null);
+      throw new Failure(FailureKind.LOCK_TIMEOUT, Failure.OWN)
+          .raise(
+              "A backup of the cluster is running, so its schema cannot change. Try again when the backup has ended.",
+              SqlState.NOT_READY.code(),
+              0,
+              null);
     }
   }
 
-  /** Returns as soon as the contents are fixed. The connection stays in its transaction until the end. */
+  /**
+   * Returns as soon as the contents are fixed. The connection stays in its transaction until the
+   * end.
+   */
   Dump start(Connection connection, int shard, Path file, Programs programs) throws SQLException;
 
   /**
@@ -66,12 +73,15 @@ public interface Backups {
     throw noLog();
   }
 
-  /** Marks the present place in the server's log, where it has such marks, and returns that place. */
+  /**
+   * Marks the present place in the server's log, where it has such marks, and returns that place.
+   */
   default String markLog(Connection connection, String name) throws SQLException {
     throw noLog();
   }
 
   private static SQLException noLog() {
-    return SqlState.REFUSED.error("Files have no log to recover from. Take a backup with SherdTool.");
+    return SqlState.REFUSED.error(
+        "Files have no log to recover from. Take a backup with SherdTool.");
   }
 }

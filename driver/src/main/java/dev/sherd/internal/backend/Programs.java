@@ -1,19 +1,21 @@
 package dev.sherd.internal.backend;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayDeque;
-import java.nio.file.Files;
-import java.util.List;
-import java.util.stream.Stream;
-import java.io.IOException;
-import java.io.File;
-import java.util.Objects;
-import java.sql.SQLException;
-import java.util.function.Predicate;
-import dev.sherd.internal.sql.SqlState;
-import java.util.Deque;
-import java.io.BufferedReader;
-import java.nio.file.Path;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sherd.internal.sql.SqlState;
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds and starts a backend's own command-line programs.
@@ -23,22 +25,33 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 public record Programs(@Nullable Path folder) {
   /** The first of these programs that is installed. */
   public String find(String... names) throws SQLException {
-    List<String> folders = folder != null ? List.of(folder.toString())
-        : List.of(Objects.requireNonNullElse(System.getenv("PATH"), "").split(File.pathSeparator));
+    List<String> folders =
+        folder != null
+            ? List.of(folder.toString())
+            : List.of(
+                Objects.requireNonNullElse(System.getenv("PATH"), "").split(File.pathSeparator));
     return Stream.of(names)
         .flatMap(name -> Stream.of(name, name + ".exe"))
         .flatMap(name -> folders.stream().map(each -> Path.of(each, name)))
         .filter(Files::isExecutable)
         .findFirst()
-        .orElseThrow(() -> SqlState.NOT_READY.error("The program " + names[0] + " is not "
-            + (folder == null ? "on the PATH" : "in " + folder) + ". Install it, or name its folder with --bin."))
+        .orElseThrow(
+            () ->
+                SqlState.NOT_READY.error(
+                    "The program "
+                        + names[0]
+                        + " is not "
+                        + (folder == null ? "on the PATH" : "in " + folder)
+                        + ". Install it, or name its folder with --bin."))
         .toString();
   }
 
   /** Starts a program. Give a password in the environment, since anyone can read a command line. */
   public static Running start(ProcessBuilder program) throws SQLException {
     try {
-      return new Running(program.command().get(0), program.redirectOutput(ProcessBuilder.Redirect.DISCARD).start());
+      return new Running(
+          program.command().get(0),
+          program.redirectOutput(ProcessBuilder.Redirect.DISCARD).start());
     } catch (IOException e) {
       throw SqlState.NOT_READY.error(String.valueOf(e.getMessage()), e);
     }

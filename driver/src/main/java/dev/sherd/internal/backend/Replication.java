@@ -1,7 +1,8 @@
 package dev.sherd.internal.backend;
+
 import java.sql.Connection;
-import java.time.Duration;
 import java.sql.SQLException;
+import java.time.Duration;
 
 /** How far a replica has followed its primary. A position is a text that only the servers read. */
 public interface Replication {
@@ -11,7 +12,8 @@ public interface Replication {
   /**
    * A query for a position after all that the primary has committed.
    *
-   * @param unflushed whether it must also be after the commits that were asked not to wait for the disk
+   * @param unflushed whether it must also be after the commits that were asked not to wait for the
+   *     disk
    */
   String positionQuery(boolean unflushed);
 

@@ -17,7 +17,7 @@ public interface ServerCommits {
 
   LockWaits waits();
 
-Replication replication();
+  Replication replication();
 
   /** The connection is to that shard. */
   Branches branches(Connection connection, String cluster, int shard) throws SQLException;

@@ -6,8 +6,8 @@ public enum SessionEffect {
   /** It tells of the transaction that runs it, so it must not run in one of Sherd's own. */
   READS_TRANSACTION,
 
-/** As {@link #READS_TRANSACTION}, and it concerns other connections, so a replica will not do. */
-ACTS_IN_TRANSACTION,
+  /** As {@link #READS_TRANSACTION}, and it concerns other connections, so a replica will not do. */
+  ACTS_IN_TRANSACTION,
   /** It may leave a value that a later statement can ask for, such as a sequence's currval. */
   LEAVES_VALUES,
   /** It reads the warnings of the statement before it. */
@@ -21,5 +21,7 @@ ACTS_IN_TRANSACTION,
     return compareTo(other) >= 0 ? this : other;
   }
 
-public boolean needsOwnTransaction() { return this == READS_TRANSACTION || this == ACTS_IN_TRANSACTION; }
+  public boolean needsOwnTransaction() {
+    return this == READS_TRANSACTION || this == ACTS_IN_TRANSACTION;
+  }
 }

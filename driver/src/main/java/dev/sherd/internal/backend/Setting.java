@@ -1,10 +1,10 @@
 package dev.sherd.internal.backend;
-import java.util.Set;
 
 import static java.util.Objects.requireNonNull;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 public final class Setting {
   public static final String ISOLATION = "JDBC isolation";
   public static final String READ_ONLY = "JDBC read-only";
-public static final String RESET_ALL = "RESET ALL";
-public static final Set<String> KEPT_BY_RESET_ALL = Set.of("role", "session_authorization");
+  public static final String RESET_ALL = "RESET ALL";
+  public static final Set<String> KEPT_BY_RESET_ALL = Set.of("role", "session_authorization");
 
   private final String key;
   private final Object value;

@@ -1,22 +1,24 @@
 package dev.sherd.internal.backup;
-import java.time.Instant;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.Files;
-import java.util.Properties;
-import java.io.IOException;
-import java.io.OutputStream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sherd.internal.backend.Backups;
-import java.util.TreeMap;
-import java.sql.SQLException;
 import dev.sherd.internal.sql.SqlState;
-import java.util.Map;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.security.DigestInputStream;
-import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Instant;
 import java.util.HexFormat;
-import java.io.InputStream;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
 
 /**
  * The file that says what a backup holds. It is written last, so a folder without one is no backup.
@@ -28,23 +30,44 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * @param locations of the shards that were added, as the catalog has them
  * @param checksums by shard, the SHA-256 of its file
  */
-record Manifest(String backend, Instant takenAt, int founders, int places, String textRules,
-    Map<Integer, String> locations, Map<Integer, String> checksums) {
+record Manifest(
+    String backend,
+    Instant takenAt,
+    int founders,
+    int places,
+    String textRules,
+    Map<Integer, String> locations,
+    Map<Integer, String> checksums) {
   private static final String NAME = "manifest.properties";
   private static final String FORMAT = "1";
 
   static Path fileOf(Path folder, int shard, Backups backups) {
-    return folder.resolve((shard == Backups.COUNTERS ? "counters" : "shard-" + shard) + backups.suffix());
+    return folder.resolve(
+        (shard == Backups.COUNTERS ? "counters" : "shard-" + shard) + backups.suffix());
   }
 
   void write(Path folder) throws IOException {
     Properties entries = new Properties();
-    entries.putAll(Map.of("format", FORMAT, "backend", backend, "takenAt", takenAt.toString(),
-        "founders", Integer.toString(founders), "places", Integer.toString(places), "textRules", textRules));
+    entries.putAll(
+        Map.of(
+            "format",
+            FORMAT,
+            "backend",
+            backend,
+            "takenAt",
+            takenAt.toString(),
+            "founders",
+            Integer.toString(founders),
+            "places",
+            Integer.toString(places),
+            "textRules",
+            textRules));
     locations.forEach((shard, location) -> entries.put("location." + shard, location));
     checksums.forEach((shard, checksum) -> entries.put("sha256." + shard, checksum));
     entries.put("checksum", checksumOf(entries));
-    try (OutputStream out = Files.newOutputStream(folder.resolve(NAME), StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC)) {
+    try (OutputStream out =
+        Files.newOutputStream(
+            folder.resolve(NAME), StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC)) {
       entries.store(out, "A backup of a Sherd cluster");
     }
   }
@@ -52,7 +75,8 @@ record Manifest(String backend, Instant takenAt, int founders, int places, Strin
   static Manifest read(Path folder) throws IOException, SQLException {
     Path file = folder.resolve(NAME);
     if (!Files.exists(file)) {
-      throw SqlState.BAD_VALUE.error(folder + " has no " + NAME + ", so it is no backup, or one that did not finish.");
+      throw SqlState.BAD_VALUE.error(
+          folder + " has no " + NAME + ", so it is no backup, or one that did not finish.");
     }
     Properties entries = new Properties();
     try (InputStream in = Files.newInputStream(file)) {
@@ -67,20 +91,30 @@ record Manifest(String backend, Instant takenAt, int founders, int places, Strin
     if (!FORMAT.equals(entries.get("format"))) {
       throw SqlState.BAD_VALUE.error("A newer Sherd has made this backup. Upgrade Sherd.");
     }
-    return new Manifest(entries.getProperty("backend"), Instant.parse(entries.getProperty("takenAt")),
-        Integer.parseInt(entries.getProperty("founders")), Integer.parseInt(entries.getProperty("places")),
-        entries.getProperty("textRules"), byShard(entries, "location."), byShard(entries, "sha256."));
+    return new Manifest(
+        entries.getProperty("backend"),
+        Instant.parse(entries.getProperty("takenAt")),
+        Integer.parseInt(entries.getProperty("founders")),
+        Integer.parseInt(entries.getProperty("places")),
+        entries.getProperty("textRules"),
+        byShard(entries, "location."),
+        byShard(entries, "sha256."));
   }
 
   private static Map<Integer, String> byShard(Properties entries, String prefix) {
     Map<Integer, String> values = new TreeMap<>();
-    entries.stringPropertyNames().stream().filter(key -> key.startsWith(prefix))
-        .forEach(key -> values.put(Integer.valueOf(key.substring(prefix.length())), entries.getProperty(key)));
+    entries.stringPropertyNames().stream()
+        .filter(key -> key.startsWith(prefix))
+        .forEach(
+            key ->
+                values.put(
+                    Integer.valueOf(key.substring(prefix.length())), entries.getProperty(key)));
     return values;
   }
 
   private static String checksumOf(Properties entries) {
-    return HexFormat.of().formatHex(sha256().digest(new TreeMap<>(entries).toString().getBytes(UTF_8)));
+    return HexFormat.of()
+        .formatHex(sha256().digest(new TreeMap<>(entries).toString().getBytes(UTF_8)));
   }
 
   static String checksumOf(Path file) throws IOException {

@@ -77,12 +77,12 @@ public interface Gates {
       throws SQLException;
 
   /**
- * As {@link #close}, but it also waits for and keeps out the transactions that write several shards
- * and use no gates.
- */
-Closure pauseCommits(BitSet shards, Duration longest) throws SQLException;
+   * As {@link #close}, but it also waits for and keeps out the transactions that write several
+   * shards and use no gates.
+   */
+  Closure pauseCommits(BitSet shards, Duration longest) throws SQLException;
 
-/** Gates that one reader has closed. Closing this opens the rest. */
+  /** Gates that one reader has closed. Closing this opens the rest. */
   interface Closure extends AutoCloseable {
     BitSet shards();
 

@@ -1,5 +1,4 @@
 package dev.sherd.internal.config;
-import java.util.stream.IntStream;
 
 import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
@@ -10,8 +9,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
-/** Expands the {@code {0..3}} or {@code {east,west}} of a URL. Several groups advance together. Errors never quote the URL. */
+/**
+ * Expands the {@code {0..3}} or {@code {east,west}} of a URL. Several groups advance together.
+ * Errors never quote the URL.
+ */
 final class BraceGroup {
   private static final Pattern RANGE = Pattern.compile("([0-9]+)\\.\\.([0-9]+)");
 
@@ -26,17 +29,24 @@ final class BraceGroup {
     if (open < 0 || close < open) {
       throw malformed("has a brace without its partner before the options");
     }
-    if (text.lastIndexOf('{', close) != open) { throw malformed("has one brace group inside another"); }
+    if (text.lastIndexOf('{', close) != open) {
+      throw malformed("has one brace group inside another");
+    }
     String before = text.substring(0, open);
     String after = text.substring(close + 1);
-List<String> items = items(text.substring(open + 1, close));
-List<String> rest = expand(after);
-boolean last = after.indexOf('{') < 0;
-if (!last && rest.size() != items.size()) {
- throw SqlState.CANNOT_CONNECT.error("The URL has brace groups of different lengths. They advance together, so each needs one entry for each shard."); }
-return IntStream.range(0, items.size()).mapToObj(i -> before + items.get(i) + rest.get(last ? 0 : i)).toList(); }
+    List<String> items = items(text.substring(open + 1, close));
+    List<String> rest = expand(after);
+    boolean last = after.indexOf('{') < 0;
+    if (!last && rest.size() != items.size()) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The URL has brace groups of different lengths. They advance together, so each needs one entry for each shard.");
+    }
+    return IntStream.range(0, items.size())
+        .mapToObj(i -> before + items.get(i) + rest.get(last ? 0 : i))
+        .toList();
+  }
 
-static boolean containsRange(String text) {
+  static boolean containsRange(String text) {
     int open = text.indexOf('{');
     int close = text.indexOf('}', open + 1);
     return open >= 0 && close >= 0 && RANGE.matcher(text.substring(open + 1, close)).matches();

@@ -1,11 +1,9 @@
 package dev.sherd.internal.config;
-import java.util.ArrayList;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 import dev.sherd.internal.sql.SqlState;
 import java.sql.DriverPropertyInfo;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -13,6 +11,8 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,9 +30,9 @@ public final class ClusterConfig {
   private final Map<Integer, String> added = new ConcurrentHashMap<>();
 
   private boolean mayFound = true;
-private boolean ofReplicas;
+  private boolean ofReplicas;
 
-private ClusterConfig(
+  private ClusterConfig(
       ClusterUrl url,
       List<String> shardLocations,
       Map<String, Object> backendProperties,
@@ -163,44 +163,59 @@ private ClusterConfig(
   }
 
   /** The password, wherever it was given. */
-public @Nullable String password() {
-  Matcher inLocation = Pattern.compile("//[^/:]*:(.*)@").matcher(shardLocations.get(0));
-  return inLocation.find() ? ClusterUrl.value("=" + inLocation.group(1)) : backendOption("password");
-}
-
-/** The same, but opening it fails where it would otherwise found a new cluster. */
-public ClusterConfig existing() {
-  ClusterConfig copy = new ClusterConfig(url, shardLocations, backendProperties, options);
-  copy.mayFound = false;
-  return copy;
-}
-
-public boolean mayFound() { return mayFound; }
-
-/** For each set of replicas, a configuration whose shards are those replicas. */
-public List<ClusterConfig> replicas() throws SQLException {
-  List<ClusterConfig> sets = new ArrayList<>();
-  for (String places : options.replicas()) {
-    if (url.isSqlite() || places.matches("(?s).*(@|\\?|jdbc:).*")) {
-      throw SqlState.CANNOT_CONNECT.error(url.isSqlite() ? "Files have no replicas. Remove sherd.replicas."
-          : "Give sherd.replicas only hosts and databases, such as replica{0..3}:5432/shop. The rest comes from the URL.");
-    }
-    ClusterConfig set = new ClusterConfig(url,
-        BraceGroup.expand("//" + places.replaceFirst("^//", "")).stream().map(place -> url.withCredentialsOf(shardLocations.get(0), place)).toList(),
-        backendProperties, options);
-    set.ofReplicas = true;
-    sets.add(set);
+  public @Nullable String password() {
+    Matcher inLocation = Pattern.compile("//[^/:]*:(.*)@").matcher(shardLocations.get(0));
+    return inLocation.find()
+        ? ClusterUrl.value("=" + inLocation.group(1))
+        : backendOption("password");
   }
-  return sets;
-}
 
-/** The hosts among which a shard's primary must be found; empty if its location names just one. */
-public List<String> candidateHosts(int shard) {
-  Matcher list = Pattern.compile("//([^/()]+,[^/()]+)(/.*)?").matcher(Secrets.withoutUserInfo(location(shard)));
-  return !ofReplicas && list.matches() ? List.of(list.group(1).split(",")) : List.of();
-}
+  /** The same, but opening it fails where it would otherwise found a new cluster. */
+  public ClusterConfig existing() {
+    ClusterConfig copy = new ClusterConfig(url, shardLocations, backendProperties, options);
+    copy.mayFound = false;
+    return copy;
+  }
 
-/** Whether the URL itself names a user or password, which would override the properties. */
+  public boolean mayFound() {
+    return mayFound;
+  }
+
+  /** For each set of replicas, a configuration whose shards are those replicas. */
+  public List<ClusterConfig> replicas() throws SQLException {
+    List<ClusterConfig> sets = new ArrayList<>();
+    for (String places : options.replicas()) {
+      if (url.isSqlite() || places.matches("(?s).*(@|\\?|jdbc:).*")) {
+        throw SqlState.CANNOT_CONNECT.error(
+            url.isSqlite()
+                ? "Files have no replicas. Remove sherd.replicas."
+                : "Give sherd.replicas only hosts and databases, such as replica{0..3}:5432/shop. The rest comes from the URL.");
+      }
+      ClusterConfig set =
+          new ClusterConfig(
+              url,
+              BraceGroup.expand("//" + places.replaceFirst("^//", "")).stream()
+                  .map(place -> url.withCredentialsOf(shardLocations.get(0), place))
+                  .toList(),
+              backendProperties,
+              options);
+      set.ofReplicas = true;
+      sets.add(set);
+    }
+    return sets;
+  }
+
+  /**
+   * The hosts among which a shard's primary must be found; empty if its location names just one.
+   */
+  public List<String> candidateHosts(int shard) {
+    Matcher list =
+        Pattern.compile("//([^/()]+,[^/()]+)(/.*)?")
+            .matcher(Secrets.withoutUserInfo(location(shard)));
+    return !ofReplicas && list.matches() ? List.of(list.group(1).split(",")) : List.of();
+  }
+
+  /** Whether the URL itself names a user or password, which would override the properties. */
   public boolean urlHasCredentials() {
     return url.hasCredentials();
   }
@@ -252,7 +267,9 @@ public List<String> candidateHosts(int shard) {
     Option option = Option.named(key);
     Object value = option.parse(typed);
     Object earlier = given.put(option, value);
-if (earlier != null && option == Option.REPLICAS) { given.put(option, earlier + ";" + value); } else if (earlier != null && !earlier.equals(value)) {
+    if (earlier != null && option == Option.REPLICAS) {
+      given.put(option, earlier + ";" + value);
+    } else if (earlier != null && !earlier.equals(value)) {
       throw SqlState.CANNOT_CONNECT.error(
           "Option "
               + option.key()

@@ -69,7 +69,9 @@ record ClusterUrl(String scheme, String location, List<String> parameters) {
           "The URL has a '?' inside its credentials. Write it as %3F, or pass the password as a"
               + " property.");
     }
-    if (!Secrets.isSecret(pair) && !name(pair).equals(Option.REPLICAS.key()) && BraceGroup.containsRange(pair)) {
+    if (!Secrets.isSecret(pair)
+        && !name(pair).equals(Option.REPLICAS.key())
+        && BraceGroup.containsRange(pair)) {
       throw SqlState.CANNOT_CONNECT.error(
           "The URL has a range in the option "
               + Secrets.quote(name(pair))

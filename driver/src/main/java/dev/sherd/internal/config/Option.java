@@ -78,9 +78,17 @@ enum Option {
       Integer.class,
       null,
       "The most physical connections that are open to one shard; no limit by default"),
-  REPLICAS("replicas", String.class, null, "The hosts and databases of one replica for each shard, with the URL's braces"),
-MAX_REPLICA_LAG("maxReplicaLag", Duration.class, "PT5S", "How far a replica may be behind its primary and still be read"),
-ADMIN("admin", Boolean.class, "false", "Allows ALTER CLUSTER"),
+  REPLICAS(
+      "replicas",
+      String.class,
+      null,
+      "The hosts and databases of one replica for each shard, with the URL's braces"),
+  MAX_REPLICA_LAG(
+      "maxReplicaLag",
+      Duration.class,
+      "PT5S",
+      "How far a replica may be behind its primary and still be read"),
+  ADMIN("admin", Boolean.class, "false", "Allows ALTER CLUSTER"),
   REPAIR(
       "repair",
       Boolean.class,
@@ -196,7 +204,7 @@ ADMIN("admin", Boolean.class, "false", "Allows ALTER CLUSTER"),
       case ZONE -> "a zone such as UTC, Europe/Oslo or +02:00";
       case DROP_AFTER -> "an ISO-8601 duration of zero or more, such as PT24H or P7D";
       case REPLICAS -> "hosts and databases, such as replica{0..3}:5432/shop";
-case DEADLOCK_TIMEOUT, RECOVERY_INTERVAL, MAX_REPLICA_LAG ->
+      case DEADLOCK_TIMEOUT, RECOVERY_INTERVAL, MAX_REPLICA_LAG ->
           "an ISO-8601 duration from a millisecond to a day, such as PT2S or PT0.5S";
       case MAX_GATHER_ROWS -> "a whole number of 1 or more";
       case MAX_CONNECTIONS_PER_SHARD ->

@@ -1,12 +1,12 @@
 package dev.sherd.internal.config;
-import java.util.List;
-import java.util.regex.Pattern;
 
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +31,10 @@ public record Options(
     Duration dropAfter,
     long maxGatherRows,
     ScatterMode scatter,
-    int maxConnectionsPerShard, List<String> replicas, Duration maxReplicaLag, boolean admin,
+    int maxConnectionsPerShard,
+    List<String> replicas,
+    Duration maxReplicaLag,
+    boolean admin,
     boolean repair,
     Clock clock) {
 
@@ -103,7 +106,13 @@ public record Options(
         (Long) Option.MAX_GATHER_ROWS.valueIn(given),
         (ScatterMode) Option.SCATTER.valueIn(given),
         (Integer) given.getOrDefault(Option.MAX_CONNECTIONS_PER_SHARD, Integer.MAX_VALUE),
-        Pattern.compile("[;\\s]+(?![^{]*})").splitAsStream((String) given.getOrDefault(Option.REPLICAS, "")).filter(each -> !each.isEmpty()).distinct().toList(), (Duration) Option.MAX_REPLICA_LAG.valueIn(given), (Boolean) Option.ADMIN.valueIn(given),
+        Pattern.compile("[;\\s]+(?![^{]*})")
+            .splitAsStream((String) given.getOrDefault(Option.REPLICAS, ""))
+            .filter(each -> !each.isEmpty())
+            .distinct()
+            .toList(),
+        (Duration) Option.MAX_REPLICA_LAG.valueIn(given),
+        (Boolean) Option.ADMIN.valueIn(given),
         (Boolean) Option.REPAIR.valueIn(given),
         (Clock) given.getOrDefault(Option.CLOCK, Clock.systemUTC()));
   }

@@ -1,7 +1,8 @@
 package dev.sherd.internal.diagnostics;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
+
 import java.sql.SQLException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Hears of a cluster's work, on the threads that do it. Times are in nanoseconds. */
 public interface Observer {
@@ -19,7 +20,13 @@ public interface Observer {
    * @param text gives it without its values
    * @param entries how many a batch has; 1 for any other statement
    */
-  record Ending(Supplier<String> text, PlanStep step, int shards, int entries, long nanos, @Nullable SQLException failure) {}
+  record Ending(
+      Supplier<String> text,
+      PlanStep step,
+      int shards,
+      int entries,
+      long nanos,
+      @Nullable SQLException failure) {}
 
   Trace began();
 

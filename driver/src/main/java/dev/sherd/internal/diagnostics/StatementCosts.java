@@ -1,10 +1,11 @@
 package dev.sherd.internal.diagnostics;
-import java.util.concurrent.ConcurrentHashMap;
+
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.function.UnaryOperator;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** What each shape of statement has cost in this JVM. Thread-safe. */
 public final class StatementCosts {
@@ -19,10 +20,23 @@ public final class StatementCosts {
    * @param step the costliest that any has taken
    * @param visits the sum of the shards that each has used
    */
-  public record Cost(String text, PlanStep step, long calls, long nanos, long mostNanos, long visits, int mostShards) {
+  public record Cost(
+      String text,
+      PlanStep step,
+      long calls,
+      long nanos,
+      long mostNanos,
+      long visits,
+      int mostShards) {
     private Cost plus(Cost other) {
-      return new Cost(text, step.compareTo(other.step) > 0 ? step : other.step, calls + other.calls, nanos + other.nanos,
-          Math.max(mostNanos, other.mostNanos), visits + other.visits, Math.max(mostShards, other.mostShards));
+      return new Cost(
+          text,
+          step.compareTo(other.step) > 0 ? step : other.step,
+          calls + other.calls,
+          nanos + other.nanos,
+          Math.max(mostNanos, other.mostNanos),
+          visits + other.visits,
+          Math.max(mostShards, other.mostShards));
     }
   }
 
@@ -67,15 +81,23 @@ public final class StatementCosts {
   /** Forgets the cheaper half. */
   private synchronized void makeRoom() {
     if (tallies.size() >= MOST_SHAPES) {
-      tallies.entrySet().stream().map(each -> Map.entry(each.getKey(), each.getValue().cost().nanos))
-          .sorted(Map.Entry.comparingByValue()).limit(MOST_SHAPES / 2).forEach(each -> tallies.remove(each.getKey()));
+      tallies.entrySet().stream()
+          .map(each -> Map.entry(each.getKey(), each.getValue().cost().nanos))
+          .sorted(Map.Entry.comparingByValue())
+          .limit(MOST_SHAPES / 2)
+          .forEach(each -> tallies.remove(each.getKey()));
     }
   }
 
   /** The costliest first. Texts that differ only in their values count as one. */
   public List<Cost> all() {
-    return tallies.values().stream().map(Tally::cost).filter(cost -> cost.calls > 0)
-        .collect(Collectors.toMap(Cost::text, cost -> cost, Cost::plus)).values().stream()
-        .sorted(Comparator.comparingLong(Cost::nanos).reversed()).toList();
+    return tallies.values().stream()
+        .map(Tally::cost)
+        .filter(cost -> cost.calls > 0)
+        .collect(Collectors.toMap(Cost::text, cost -> cost, Cost::plus))
+        .values()
+        .stream()
+        .sorted(Comparator.comparingLong(Cost::nanos).reversed())
+        .toList();
   }
 }

@@ -1,6 +1,4 @@
 package dev.sherd.internal.diagnostics;
-import java.util.List;
-import java.util.function.UnaryOperator;
 
 import static java.util.stream.Collectors.joining;
 
@@ -9,12 +7,16 @@ import dev.sherd.internal.sql.Token;
 import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Locale;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Counts and times a connection's statements, for the observers too. At debug level it logs each. */
+/**
+ * Counts and times a connection's statements, for the observers too. At debug level it logs each.
+ */
 public final class StatementLog {
   private static final Logger LOG = LoggerFactory.getLogger("dev.sherd.statements");
   private static final int LONGEST_TEXT = 2000;
@@ -27,14 +29,14 @@ public final class StatementLog {
   private long started;
 
   private final BitSet shards = new BitSet();
-private final UnaryOperator<String> hiding = this::withoutValues;
+  private final UnaryOperator<String> hiding = this::withoutValues;
 
-/** The text with markers for its literals; null if the statement has no plan. */
-private @Nullable String shape;
+  /** The text with markers for its literals; null if the statement has no plan. */
+  private @Nullable String shape;
 
-private List<Observer.Trace> traces = List.of();
+  private List<Observer.Trace> traces = List.of();
 
-public StatementLog(Statistics statistics, Syntax syntax, boolean ofApplication) {
+  public StatementLog(Statistics statistics, Syntax syntax, boolean ofApplication) {
     this.statistics = statistics;
     this.syntax = syntax;
     this.ofApplication = ofApplication;
@@ -44,21 +46,31 @@ public StatementLog(Statistics statistics, Syntax syntax, boolean ofApplication)
     step = PlanStep.OTHER;
     failure = null;
     shape = null;
-shards.clear();
-started = System.nanoTime();
-if (ofApplication && !statistics.observers().isEmpty()) { traces = statistics.observers().stream().map(Observer::began).toList(); } }
+    shards.clear();
+    started = System.nanoTime();
+    if (ofApplication && !statistics.observers().isEmpty()) {
+      traces = statistics.observers().stream().map(Observer::began).toList();
+    }
+  }
 
-/** Only the first counts, since a statement can run others. */
-public void hasShape(String text) { shape = shape == null ? text : shape; }
+  /** Only the first counts, since a statement can run others. */
+  public void hasShape(String text) {
+    shape = shape == null ? text : shape;
+  }
 
-/** The time to give to {@link #called}. */
-public long calling() { return traces.isEmpty() ? 0 : System.nanoTime(); }
+  /** The time to give to {@link #called}. */
+  public long calling() {
+    return traces.isEmpty() ? 0 : System.nanoTime();
+  }
 
-/** From any of the statement's threads: a shard has answered. */
-public void called(int shard, boolean replica, long since) {
- for (int i = 0; i < traces.size(); i++) { traces.get(i).called(shard, replica, System.nanoTime() - since); } }
+  /** From any of the statement's threads: a shard has answered. */
+  public void called(int shard, boolean replica, long since) {
+    for (int i = 0; i < traces.size(); i++) {
+      traces.get(i).called(shard, replica, System.nanoTime() - since);
+    }
+  }
 
-public void lookedUpPlan(boolean found) {
+  public void lookedUpPlan(boolean found) {
     if (ofApplication) {
       statistics.lookedUpPlan(found);
     }
@@ -84,16 +96,23 @@ public void lookedUpPlan(boolean found) {
    * @param entries how many a batch has; 1 for any other statement
    */
   public void end(String sql, int entries) {
-    if (!ofApplication) { return; }
-long nanos = System.nanoTime() - started;
-statistics.ran(step);
-if (shape != null) { statistics.costs().add(shape, hiding, step, shards.cardinality(), nanos); }
-if (!traces.isEmpty()) {
- Observer.Ending ending = new Observer.Ending(() -> withoutValues(sql), step, shards.cardinality(), entries, nanos, failure);
- traces.forEach(trace -> trace.ended(ending));
- traces = List.of(); }
-if (LOG.isDebugEnabled()) {
-// An error's message may hold values, so only its state is told.
+    if (!ofApplication) {
+      return;
+    }
+    long nanos = System.nanoTime() - started;
+    statistics.ran(step);
+    if (shape != null) {
+      statistics.costs().add(shape, hiding, step, shards.cardinality(), nanos);
+    }
+    if (!traces.isEmpty()) {
+      Observer.Ending ending =
+          new Observer.Ending(
+              () -> withoutValues(sql), step, shards.cardinality(), entries, nanos, failure);
+      traces.forEach(trace -> trace.ended(ending));
+      traces = List.of();
+    }
+    if (LOG.isDebugEnabled()) {
+      // An error's message may hold values, so only its state is told.
       LOG.debug(
           "{} shards={} ms={}{}{}: {}",
           step,

@@ -1,6 +1,4 @@
 package dev.sherd.internal.diagnostics;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,9 +7,11 @@ import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
 import javax.management.JMException;
 import javax.management.ObjectName;
@@ -30,8 +30,8 @@ public final class Statistics implements StatisticsMXBean {
   private final LongAdder commitsInDoubt = new LongAdder();
   private final Map<Integer, Long> shardErrors = new ConcurrentHashMap<>();
   private final StatementCosts costs = new StatementCosts();
-private final List<Observer> observers = new CopyOnWriteArrayList<>();
-private @Nullable ObjectName published;
+  private final List<Observer> observers = new CopyOnWriteArrayList<>();
+  private @Nullable ObjectName published;
   private boolean withdrawn;
 
   public Statistics(String url) {
@@ -41,16 +41,24 @@ private @Nullable ObjectName published;
     }
   }
 
-  public StatementCosts costs() { return costs; }
+  public StatementCosts costs() {
+    return costs;
+  }
 
-/** Those who watch the cluster. Any thread may add or remove one. */
-public List<Observer> observers() { return observers; }
+  /** Those who watch the cluster. Any thread may add or remove one. */
+  public List<Observer> observers() {
+    return observers;
+  }
 
-public void deadlock() { observers.forEach(Observer::deadlock); }
+  public void deadlock() {
+    observers.forEach(Observer::deadlock);
+  }
 
-public void recovered(boolean committed) { observers.forEach(observer -> observer.recovered(committed)); }
+  public void recovered(boolean committed) {
+    observers.forEach(observer -> observer.recovered(committed));
+  }
 
-public void ran(PlanStep step) {
+  public void ran(PlanStep step) {
     requireNonNull(statements.get(step)).increment();
   }
 

@@ -1,8 +1,4 @@
 package dev.sherd.internal.engine;
-import dev.sherd.internal.replica.Replicas;
-import java.util.List;
-import java.util.function.UnaryOperator;
-import dev.sherd.internal.metadata.WriteTimes;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -34,8 +30,10 @@ import dev.sherd.internal.metadata.PartitionCreator;
 import dev.sherd.internal.metadata.SchemaLocks;
 import dev.sherd.internal.metadata.ShardIdentity;
 import dev.sherd.internal.metadata.StepRunner;
+import dev.sherd.internal.metadata.WriteTimes;
 import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardErrors;
+import dev.sherd.internal.replica.Replicas;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.transaction.TransactionServices;
@@ -44,8 +42,10 @@ import dev.sherd.internal.transaction.deadlock.RowLocks;
 import dev.sherd.internal.transaction.deadlock.WaiterTable;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -76,7 +76,9 @@ final class Cluster {
   /** Opens the cluster that a URL names, and founds it if it is new. */
   static Cluster open(ClusterConfig config) throws SQLException {
     Cluster cluster = new Cluster(wire(config));
-    try { ClusterWatch.opened(cluster.services); cluster.start();
+    try {
+      ClusterWatch.opened(cluster.services);
+      cluster.start();
       return cluster;
     } catch (SQLException | RuntimeException e) {
       cluster.close();
@@ -93,10 +95,14 @@ final class Cluster {
     Statistics statistics = new Statistics(config.displayUrl());
     // Errors can come before there is a catalog to name their tables by.
     AtomicReference<@Nullable CatalogCache> opened = new AtomicReference<>();
-    UnaryOperator<String> toLogical = text -> { CatalogCache known = opened.get(); return known == null ? text : known.latest().toLogical(text); };
-ShardErrors errors = new ShardErrors(config, backend, statistics, toLogical);
-List<ClusterConfig> replicaSets = config.replicas();
-Workers workers = new Workers(backend.isRemote());
+    UnaryOperator<String> toLogical =
+        text -> {
+          CatalogCache known = opened.get();
+          return known == null ? text : known.latest().toLogical(text);
+        };
+    ShardErrors errors = new ShardErrors(config, backend, statistics, toLogical);
+    List<ClusterConfig> replicaSets = config.replicas();
+    Workers workers = new Workers(backend.isRemote());
     ConnectionPool pool =
         new ConnectionPool(backend, errors, workers, options.maxConnectionsPerShard());
     ServerCommits server = backend.serverCommits();
@@ -136,17 +142,26 @@ Workers workers = new Workers(backend.isRemote());
               new PartitionCreator(tables, cache, locks),
               new Counters(pool, backend, workers, identity.cluster()),
               new Jobs(pool, backend.storage()),
-              new JoiningShard(config, backend, pool, tables, cache, identity, obstacle == null), bootstrap.writeTimes());
+              new JoiningShard(config, backend, pool, tables, cache, identity, obstacle == null),
+              bootstrap.writeTimes());
       Replicas replicas = new Replicas(pool, backend, metadata, options.maxReplicaLag());
-for (ClusterConfig set : replicaSets) { replicas.add(set.shardUrls().size(), Backends.of(set), new ShardErrors(set, backend, statistics, toLogical)); }
-return new ClusterServices(
+      for (ClusterConfig set : replicaSets) {
+        replicas.add(
+            set.shardUrls().size(),
+            Backends.of(set),
+            new ShardErrors(set, backend, statistics, toLogical));
+      }
+      return new ClusterServices(
           config,
           backend,
           bootstrap.dialect(),
           rules,
           workers,
           statistics,
-          pool, metadata, replicas, new TransactionServices(
+          pool,
+          metadata,
+          replicas,
+          new TransactionServices(
               options,
               backend,
               metadata,
@@ -196,16 +211,26 @@ return new ClusterServices(
     if (detector != null) {
       TimeLimits.background().run(detector::start);
     }
-    new RuleCheck(services).run(); TimeLimits.background().run(() -> services.replicas().start(services.workers()));
+    new RuleCheck(services).run();
+    TimeLimits.background().run(() -> services.replicas().start(services.workers()));
     if (services.backend().isRemote()) {
       Duration interval = options.recoveryInterval();
       var unused = services.workers().repeat(interval, interval, metadata.ddlLog()::keepUp);
       unused = services.workers().repeat(interval, interval, () -> upgrade.run(services.workers()));
-// Files are stamped only on closing, since a write would fail the transactions that had read them.
-unused = services.workers().repeat(WriteTimes.INTERVAL, WriteTimes.INTERVAL, () -> {
-  metadata.writeTimes().record(metadata.catalog().shards());
-  metadata.writeTimes().listen(metadata.catalog().shards());
-}); } maintenance.reconsider();
+      // Files are stamped only on closing, since a write would fail the transactions that had read
+      // them.
+      unused =
+          services
+              .workers()
+              .repeat(
+                  WriteTimes.INTERVAL,
+                  WriteTimes.INTERVAL,
+                  () -> {
+                    metadata.writeTimes().record(metadata.catalog().shards());
+                    metadata.writeTimes().listen(metadata.catalog().shards());
+                  });
+    }
+    maintenance.reconsider();
     services.statistics().publish(services.workers());
   }
 
@@ -228,9 +253,10 @@ unused = services.workers().repeat(WriteTimes.INTERVAL, WriteTimes.INTERVAL, () 
     Jdbc.discard(() -> limits.run(services.commits()::close));
     services.workers().close();
     Metadata metadata = services.metadata();
-Jdbc.discard(() -> limits.run(metadata.counters()::close));
-Jdbc.discard(() -> limits.run(() -> metadata.writeTimes().record(metadata.catalog().shards())));
+    Jdbc.discard(() -> limits.run(metadata.counters()::close));
+    Jdbc.discard(() -> limits.run(() -> metadata.writeTimes().record(metadata.catalog().shards())));
     services.pool().close();
-    services.statistics().withdraw(); ClusterWatch.closed(services);
+    services.statistics().withdraw();
+    ClusterWatch.closed(services);
   }
 }

@@ -1,9 +1,9 @@
 package dev.sherd.internal.engine;
-import dev.sherd.internal.admin.RestorePoint;
 
 import dev.sherd.internal.admin.AdminStatements;
 import dev.sherd.internal.admin.Conditions;
 import dev.sherd.internal.admin.Explainer;
+import dev.sherd.internal.admin.RestorePoint;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.constraint.Cascades;
@@ -98,8 +98,10 @@ final class Dispatcher {
     if (CheckTableStatement.handles(tokens)) {
       return new CheckTableStatement(execution).run(tokens, expected);
     }
-    if (RestorePoint.handles(tokens)) { return new RestorePoint(execution).run(tokens, expected); }
-if (AdminStatements.handles(tokens)) {
+    if (RestorePoint.handles(tokens)) {
+      return new RestorePoint(execution).run(tokens, expected);
+    }
+    if (AdminStatements.handles(tokens)) {
       return new AdminStatements(execution, tokens, expected).run();
     }
     expected.require(false);

@@ -168,7 +168,7 @@ public final class Engine implements SqlEngine {
     begin(control);
     session.log().begin();
     noteShape(statement.command);
-try {
+    try {
       Prepared limited = SelectLimit.apply(statement, session);
       PointRead again = PointRead.of(limited, parameters, expected, control);
       return ended(
@@ -184,9 +184,13 @@ try {
     }
   }
 
-  private void noteShape(Command command) { if (command instanceof Command.Run run) { session.log().hasShape(run.shape().text()); } }
+  private void noteShape(Command command) {
+    if (command instanceof Command.Run run) {
+      session.log().hasShape(run.shape().text());
+    }
+  }
 
-private Outcome ended(Outcome outcome, StatementControl control) {
+  private Outcome ended(Outcome outcome, StatementControl control) {
     if (cluster.backend().sessions().keepsWarnings()) {
       values.ended(
           outcome.rows() == null ? outcome.count() : -1,
@@ -231,8 +235,10 @@ private Outcome ended(Outcome outcome, StatementControl control) {
       Tokens statement, KeyRequest keys, ResultKind expected, StatementControl control)
       throws SQLException {
     RepeatedRows rows = RepeatedRows.of(statement);
-    if (rows != null) { session.log().hasShape(rows.shape().text()); }
-Outcome inserted =
+    if (rows != null) {
+      session.log().hasShape(rows.shape().text());
+    }
+    Outcome inserted =
         rows == null
             ? null
             : this.<@Nullable Outcome>saving(
@@ -246,7 +252,7 @@ Outcome inserted =
     }
     Command command = Command.of(statement, false);
     noteShape(command);
-Argument[] literals = command.literals().toArray(Argument[]::new);
+    Argument[] literals = command.literals().toArray(Argument[]::new);
     if (command instanceof Command.Run
         && statement.get(0).is("SELECT")
         && literals.length <= MOST_BOUND_LITERALS) {
@@ -332,7 +338,7 @@ Argument[] literals = command.literals().toArray(Argument[]::new);
     begin(control);
     session.log().begin();
     noteShape(statement.command);
-try {
+    try {
       return saving(() -> new BatchRunner(this, statement, entries, control).run());
     } catch (SQLException e) {
       throw session.log().failed(e);

@@ -61,9 +61,13 @@ final class StatementRetries {
       } catch (SQLException e) {
         SQLException error = releaseView(context, e);
         if (Failure.kindOf(error) == FailureKind.TORN_READ) {
-          rereadOrThrow(error, control, attempts, first); } else if (!control.isStopped() && session.replicas().fallsBackAfter(error, first)) {
-if (first) { restart(); }
-control.clearWarnings(); } else if (!reconnects(Failure.of(error), context, control, number, first)
+          rereadOrThrow(error, control, attempts, first);
+        } else if (!control.isStopped() && session.replicas().fallsBackAfter(error, first)) {
+          if (first) {
+            restart();
+          }
+          control.clearWarnings();
+        } else if (!reconnects(Failure.of(error), context, control, number, first)
             && !(alone && rerunsAfterDeadlock(error, context, control, number))) {
           replanOrThrow(error, context, control, attempts, first, writes);
         }

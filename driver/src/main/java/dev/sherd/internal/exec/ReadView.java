@@ -1,11 +1,11 @@
 package dev.sherd.internal.exec;
-import dev.sherd.internal.plan.ReadPlan;
-import dev.sherd.internal.plan.Plan;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.plan.Plan;
+import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.CommitWatch;
@@ -63,7 +63,7 @@ public final class ReadView implements AutoCloseable {
   private boolean watchesMarks;
   private boolean prefersOwn;
   private boolean readsLate;
-private boolean mayLag;
+  private boolean mayLag;
   private boolean verifiedEarly;
   private boolean torn;
   private boolean finished;
@@ -158,9 +158,17 @@ private boolean mayLag;
     statements.forEach(sql -> shards.set(sql.shard()));
     rereads |= execution.planned().rereads();
     boolean spans = rereads || shards.cardinality() > 1 || retries.count > 0;
-if (mayLag) { throw torn(); }
-Plan plan = execution.planned().plan();
-mayLag = session.replicas().isActive() && !spans && steps == 0 && !ofIndex && plan.computed().isEmpty() && !(plan.step() instanceof ReadPlan.Computing);
+    if (mayLag) {
+      throw torn();
+    }
+    Plan plan = execution.planned().plan();
+    mayLag =
+        session.replicas().isActive()
+            && !spans
+            && steps == 0
+            && !ofIndex
+            && plan.computed().isEmpty()
+            && !(plan.step() instanceof ReadPlan.Computing);
     if (scope == SnapshotPolicy.Scope.SHARD && spans) {
       session.snapshots().takeCommon(shards);
       finished = steps == 0;
@@ -265,10 +273,13 @@ mayLag = session.replicas().isActive() && !spans && steps == 0 && !ofIndex && pl
   }
 
   private void takeSnapshots(List<Integer> shards, BitSet needed) throws SQLException {
-    List<ShardConnection> connections = shards.stream().map(shard -> requireNonNull(snapshots.get(shard))).toList();
-if (!session.replicas().catchUp(connections)) { throw CommitWatch.torn(); }
-Set<Integer> taken = watch.takeSnapshots(connections, needed).keySet();
-for (int shard : shards) {
+    List<ShardConnection> connections =
+        shards.stream().map(shard -> requireNonNull(snapshots.get(shard))).toList();
+    if (!session.replicas().catchUp(connections)) {
+      throw CommitWatch.torn();
+    }
+    Set<Integer> taken = watch.takeSnapshots(connections, needed).keySet();
+    for (int shard : shards) {
       if (!taken.contains(shard)) {
         release(shard);
       } else if (!watch.sawNoCommit(shard, null)) {
@@ -318,9 +329,11 @@ for (int shard : shards) {
   }
 
   /** Whether the statement seems to read just once, so that a replica's older rows will do. */
-boolean mayLag() { return mayLag; }
+  boolean mayLag() {
+    return mayLag;
+  }
 
-/** The connection for a plain read of the shard; null if that is the session's own. */
+  /** The connection for a plain read of the shard; null if that is the session's own. */
   @Nullable ShardConnection snapshotOf(int shard) {
     return finished ? null : snapshots.get(shard);
   }
@@ -332,7 +345,9 @@ boolean mayLag() { return mayLag; }
         && !finished
         && read.get(shard)
         && !watch.hasClosed(shard)
-        && !connection.isReplica() && !snapshots.containsKey(shard)) { watch.askForMark(connection);
+        && !connection.isReplica()
+        && !snapshots.containsKey(shard)) {
+      watch.askForMark(connection);
       asked.put(shard, connection);
     }
   }

@@ -1,11 +1,11 @@
 package dev.sherd.internal.exec;
-import dev.sherd.internal.diagnostics.StatementLog;
 
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.diagnostics.StatementLog;
 import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
@@ -153,7 +153,9 @@ public final class ShardExecutor {
       boolean tuned = fetch.applyTo(statement);
       ShardSql kept = asTheApplicationWould(statement, sql);
       control.starting(statement);
-      long since = session.log().calling(); ResultSet rows = connection.query(statement); called(connection, since);
+      long since = session.log().calling();
+      ResultSet rows = connection.query(statement);
+      called(connection, since);
       // Asking would read the rest of a result that streams.
       if (fetch.fetchSize == 0) {
         takeWarnings(connection, statement);
@@ -165,9 +167,11 @@ public final class ShardExecutor {
   }
 
   /** See {@link StatementLog#called}. */
-public void called(ShardConnection connection, long since) { session.log().called(connection.shard(), connection.isReplica(), since); }
+  public void called(ShardConnection connection, long since) {
+    session.log().called(connection.shard(), connection.isReplica(), since);
+  }
 
-/** A statement that scrolls is not kept for others. */
+  /** A statement that scrolls is not kept for others. */
   public ShardSql forQuery(ShardSql sql) {
     return control.scrolls() ? sql.once() : sql;
   }
@@ -225,7 +229,8 @@ public void called(ShardConnection connection, long since) { session.log().calle
           connections.add(
               snapshot != null
                   ? snapshot
-                  : session.separateConnection(sql.shard(), context.footprint(), context.source(access)));
+                  : session.separateConnection(
+                      sql.shard(), context.footprint(), context.source(access)));
         }
       } else {
         // A result that streams locks its rows as they are fetched.
@@ -290,7 +295,9 @@ public void called(ShardConnection connection, long since) { session.log().calle
       statement = connection.prepare(sql);
       connection.bind(statement, sql);
       control.starting(statement);
-      long since = session.log().calling(); long count = connection.count(statement); called(connection, since);
+      long since = session.log().calling();
+      long count = connection.count(statement);
+      called(connection, since);
       takeWarnings(connection, statement);
       control.finished(statement, connection);
       connection.giveBack(sql, statement);
@@ -413,7 +420,9 @@ public void called(ShardConnection connection, long since) { session.log().calle
       statement.addBatch();
     }
     control.starting(statement);
-    long since = session.log().calling(); long[] counts = statement.executeLargeBatch(); called(connection, since);
+    long since = session.log().calling();
+    long[] counts = statement.executeLargeBatch();
+    called(connection, since);
     takeWarnings(connection, statement);
     control.finished(statement, connection);
     return counts;

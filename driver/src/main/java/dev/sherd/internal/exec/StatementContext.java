@@ -1,5 +1,4 @@
 package dev.sherd.internal.exec;
-import dev.sherd.internal.session.ServerChoice;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,6 +32,7 @@ import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.plan.text.TemplateArguments;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.session.ServerChoice;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SessionValues;
 import dev.sherd.internal.sql.Argument;
@@ -196,7 +196,8 @@ public final class StatementContext implements PlanServices {
       session.readAside(shard, footprint);
       return snapshot.join(TimeLimits.current());
     }
-    ShardConnection connection = session.connection(shard, access, footprint, highestShard, source(access));
+    ShardConnection connection =
+        session.connection(shard, access, footprint, highestShard, source(access));
     if (effect != SessionEffect.NONE && (shard == 0 || effectOnEveryShard)) {
       session.allowFor(effect, connection);
     }
@@ -207,13 +208,21 @@ public final class StatementContext implements PlanServices {
   }
 
   /** Which server may run what the statement sends next. */
-ServerChoice source(Access access) {
- if (access != Access.READ || footprint.locksRows() || effect.compareTo(SessionEffect.READS_TRANSACTION) > 0) { return ServerChoice.PRIMARY; }
- if (footprint.kind() == Footprint.Kind.UTILITY) { return ServerChoice.JOINED; }
- return isInner() || (view != null && !view.mayLag()) ? ServerChoice.CURRENT_REPLICA : ServerChoice.RECENT_REPLICA;
-}
+  ServerChoice source(Access access) {
+    if (access != Access.READ
+        || footprint.locksRows()
+        || effect.compareTo(SessionEffect.READS_TRANSACTION) > 0) {
+      return ServerChoice.PRIMARY;
+    }
+    if (footprint.kind() == Footprint.Kind.UTILITY) {
+      return ServerChoice.JOINED;
+    }
+    return isInner() || (view != null && !view.mayLag())
+        ? ServerChoice.CURRENT_REPLICA
+        : ServerChoice.RECENT_REPLICA;
+  }
 
-/** See {@link Session#detached}. */
+  /** See {@link Session#detached}. */
   @Nullable ShardConnection detached(int shard, List<String> tables) throws SQLException {
     return footprint.detachable()
             && footprint.kind() == Footprint.Kind.QUERY

@@ -51,7 +51,7 @@ public final class ClusterBootstrap implements AutoCloseable {
 
   private final Dialect dialect;
   private final MetadataTables tables;
-private final WriteTimes writeTimes;
+  private final WriteTimes writeTimes;
 
   /** Why each shard that has no connection has none. */
   private final Map<Integer, SQLException> failures = new ConcurrentSkipListMap<>();
@@ -77,9 +77,13 @@ private final WriteTimes writeTimes;
       close();
       throw e;
     }
-    this.tables = new MetadataTables(backend.storage(), dialect.syntax(), commitTables); this.writeTimes = new WriteTimes(pool, backend, config); }
+    this.tables = new MetadataTables(backend.storage(), dialect.syntax(), commitTables);
+    this.writeTimes = new WriteTimes(pool, backend, config);
+  }
 
- public WriteTimes writeTimes() { return writeTimes; }
+  public WriteTimes writeTimes() {
+    return writeTimes;
+  }
 
   public Dialect dialect() {
     return dialect;
@@ -95,7 +99,8 @@ private final WriteTimes writeTimes;
   }
 
   private ShardConnection firstConnection() throws SQLException {
-    if (IntStream.range(0, connections.length).noneMatch(backend::exists)) { requireMayFound();
+    if (IntStream.range(0, connections.length).noneMatch(backend::exists)) {
+      requireMayFound();
       create(0);
     }
     TimeLimits.background().run(this::connectAll);
@@ -155,7 +160,7 @@ private final WriteTimes writeTimes;
     ShardIdentity identity = identityOf(first.shard());
     if (identity != null && identity.ready()) {
       Topology topology = tables.storedCatalog(first).topology();
-locate(topology, config, backend);
+      locate(topology, config, backend);
       ring = topology.ring();
       connections = Arrays.copyOf(connections, Math.max(connections.length, ring.nextShard()));
       for (ShardConnection connection : connections()) {
@@ -214,19 +219,25 @@ locate(topology, config, backend);
               + ", which cannot change. Remove the option.");
     }
     writeTimes.check(connections(), config.options().repair());
-connections().forEach(pool::markVerified);
+    connections().forEach(pool::markVerified);
     String cluster = identity.cluster();
     pool.verifyWith(
         connection -> {
           requireIdentity(tables.readIdentity(connection), connection.shard())
-              .require(cluster, connection.shard(), config); if (!connection.isReplica()) { writeTimes.require(connection); } return true;
+              .require(cluster, connection.shard(), config);
+          if (!connection.isReplica()) {
+            writeTimes.require(connection);
+          }
+          return true;
         });
     return identity;
   }
 
-  public Catalog readCatalog() throws SQLException { return tables.storedCatalog(connections().get(0)); }
+  public Catalog readCatalog() throws SQLException {
+    return tables.storedCatalog(connections().get(0));
+  }
 
-/** Why some shard that was reached cannot take part in an atomic commit; null if all can. */
+  /** Why some shard that was reached cannot take part in an atomic commit; null if all can. */
   public @Nullable String commitObstacle() throws SQLException {
     ServerCommits server = backend.serverCommits();
     for (ShardConnection connection : connections()) {
@@ -312,9 +323,13 @@ connections().forEach(pool::markVerified);
   }
 
   private void requireMayFound() throws SQLException {
- if (!config.mayFound()) { throw SqlState.CANNOT_CONNECT.error("There is no cluster at " + config + "."); } }
+    if (!config.mayFound()) {
+      throw SqlState.CANNOT_CONNECT.error("There is no cluster at " + config + ".");
+    }
+  }
 
-private void createCluster(@Nullable ShardIdentity begun) throws SQLException { requireMayFound();
+  private void createCluster(@Nullable ShardIdentity begun) throws SQLException {
+    requireMayFound();
     requireAll();
     for (ShardConnection connection : begun == null ? connections() : List.<ShardConnection>of()) {
       List<ObjectName> existing =
@@ -362,7 +377,8 @@ private void createCluster(@Nullable ShardIdentity begun) throws SQLException { 
     }
     pool.useCounters(
         connection -> {
-          new Counters(pool, backend, workers, winner.cluster()).create(connection, backend.storage());
+          new Counters(pool, backend, workers, winner.cluster())
+              .create(connection, backend.storage());
           return true;
         });
     first.run(tables::markReady);

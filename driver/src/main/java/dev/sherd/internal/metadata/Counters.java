@@ -1,5 +1,4 @@
 package dev.sherd.internal.metadata;
-import dev.sherd.internal.concurrent.Workers;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,7 +7,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.catalog.Sequence;
-import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.plan.text.ShardSql;
@@ -34,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class Counters implements AutoCloseable {
   private final ConnectionPool pool;
   private final Workers workers;
-private final String clusterId;
+  private final String clusterId;
   private final String table;
   private final boolean inOwnFile;
   private final @Nullable ServerCommits server;
@@ -45,14 +44,16 @@ private final String clusterId;
    *
    * @param lock is taken first, because a wait for the generator's own lock could not time out
    */
-  private record Generator(Sequence sequence, KeyGenerator keys, LeaseAhead store, ReentrantLock lock) {}
+  private record Generator(
+      Sequence sequence, KeyGenerator keys, LeaseAhead store, ReentrantLock lock) {}
 
   @FunctionalInterface
   private interface Use<T> {
     T of(Generator generator) throws SQLException;
   }
 
-  public Counters(ConnectionPool pool, Backend backend, Workers workers, String clusterId) { this.workers = workers;
+  public Counters(ConnectionPool pool, Backend backend, Workers workers, String clusterId) {
+    this.workers = workers;
     this.pool = pool;
     this.clusterId = clusterId;
     this.table = backend.storage().internalTable("sherd_counter");
@@ -97,7 +98,13 @@ private final String clusterId;
 
   public long next(Sequence sequence) throws SQLException {
     try {
-      return use(sequence, generator -> { long key = generator.keys.next(); generator.store.issued(); return key; });
+      return use(
+          sequence,
+          generator -> {
+            long key = generator.keys.next();
+            generator.store.issued();
+            return key;
+          });
     } catch (SQLException e) {
       // The generator's only data error is that it has run out.
       Failure failure = Failure.of(e);
@@ -110,14 +117,21 @@ private final String clusterId;
   public void advancePast(Sequence sequence, long key) throws SQLException {
     use(
         sequence,
-        generator -> { generator.keys.advancePast(key);
+        generator -> {
+          generator.keys.advancePast(key);
           return true;
         });
   }
 
   /** The key that {@link #next} would give after so many other calls. Leases nothing. */
   public long peek(Sequence sequence, int skipped) throws SQLException {
-    OptionalLong leased = use(sequence, generator -> { OptionalLong inHand = generator.keys.counterInHand(); return inHand.isPresent() ? inHand : generator.store.first(); });
+    OptionalLong leased =
+        use(
+            sequence,
+            generator -> {
+              OptionalLong inHand = generator.keys.counterInHand();
+              return inHand.isPresent() ? inHand : generator.store.first();
+            });
     long counter =
         sequence.order().usableFrom(leased.isPresent() ? leased.getAsLong() : nextFree(sequence));
     for (int i = 0; i < skipped && counter != KeyOrder.EXHAUSTED; i++) {
@@ -138,7 +152,9 @@ private final String clusterId;
   private void giveBack(Sequence sequence) throws SQLException {
     use(
         sequence,
-        generator -> { generator.store.giveBackSpare(); generator.keys.close();
+        generator -> {
+          generator.store.giveBackSpare();
+          generator.keys.close();
           return true;
         });
   }
@@ -159,8 +175,9 @@ private final String clusterId;
   private <T> T use(Sequence sequence, Use<T> use) throws SQLException {
     Generator generator = generator(sequence);
     if (!generator.lock.tryLock()) {
-      LeaseAhead.await(nanos -> generator.lock.tryLock(nanos, TimeUnit.NANOSECONDS)); }
-try {
+      LeaseAhead.await(nanos -> generator.lock.tryLock(nanos, TimeUnit.NANOSECONDS));
+    }
+    try {
       return use.of(generator);
     } finally {
       generator.lock.unlock();
@@ -174,15 +191,26 @@ try {
         && known.sequence.cache() == sequence.cache()) {
       return known;
     }
-    // A file is never out of reach while its shards are not, and a cache of 1 asks for keys in order.
-LeaseAhead store = new LeaseAhead(new Store(sequence.counter()), workers, inOwnFile || sequence.cache() == 1 ? 0 : sequence.cache());
-Generator created = new Generator(sequence, new KeyGenerator(sequence.order(), store, sequence.cache()), store, new ReentrantLock());
-boolean first =
+    // A file is never out of reach while its shards are not, and a cache of 1 asks for keys in
+    // order.
+    LeaseAhead store =
+        new LeaseAhead(
+            new Store(sequence.counter()),
+            workers,
+            inOwnFile || sequence.cache() == 1 ? 0 : sequence.cache());
+    Generator created =
+        new Generator(
+            sequence,
+            new KeyGenerator(sequence.order(), store, sequence.cache()),
+            store,
+            new ReentrantLock());
+    boolean first =
         known == null
             ? generators.putIfAbsent(sequence.counter(), created) == null
             : generators.replace(sequence.counter(), known, created);
     if (first && known != null) {
-      Jdbc.discard(known.store::giveBackSpare); Jdbc.discard(known.keys);
+      Jdbc.discard(known.store::giveBackSpare);
+      Jdbc.discard(known.keys);
     }
     return first ? created : generator(sequence);
   }

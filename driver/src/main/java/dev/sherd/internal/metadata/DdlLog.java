@@ -1,9 +1,9 @@
 package dev.sherd.internal.metadata;
-import dev.sherd.internal.backend.Undo;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.error.Failure;
@@ -61,7 +61,9 @@ public final class DdlLog {
 
   /** The part of recovery that depends on the backend. This one is for transactional servers. */
   private class Recovery {
-    Undo lock(ShardConnection connection) throws SQLException { return connection.holdSchema(); }
+    Undo lock(ShardConnection connection) throws SQLException {
+      return connection.holdSchema();
+    }
 
     Optional<LoggedChange> pending() throws SQLException {
       return pool.use(
@@ -83,7 +85,10 @@ public final class DdlLog {
 
   private final class OnFiles extends Recovery {
     @Override
-    Undo lock(ShardConnection connection) throws SQLException { connection.begin(); return super.lock(connection); }
+    Undo lock(ShardConnection connection) throws SQLException {
+      connection.begin();
+      return super.lock(connection);
+    }
 
     /** A file shows all of a change or none. */
     @Override
@@ -187,7 +192,8 @@ public final class DdlLog {
     }
     List<ShardConnection> connections = new ArrayList<>();
     List<Undo> locks = new ArrayList<>();
-try { ShardConnection first = lock(0, connections, locks);
+    try {
+      ShardConnection first = lock(0, connections, locks);
       catchUp(first);
       // Usually the JVM that began the change has finished it while this one waited for the lock.
       if (!isBehind(latestRecorded(first), tables.versions(first))) {
@@ -205,13 +211,14 @@ try { ShardConnection first = lock(0, connections, locks);
       }
     } finally {
       locks.forEach(Jdbc::discard);
-// The steps may have changed their settings.
+      // The steps may have changed their settings.
       connections.forEach(ShardConnection::markDirty);
       connections.forEach(ShardConnection::close);
     }
   }
 
-  private ShardConnection lock(int shard, List<ShardConnection> connections, List<Undo> locks) throws SQLException {
+  private ShardConnection lock(int shard, List<ShardConnection> connections, List<Undo> locks)
+      throws SQLException {
     ShardConnection connection = pool.borrow(shard, pool.patient(LOCK_TIMEOUT));
     connections.add(connection);
     locks.add(recovery.lock(connection));

@@ -82,7 +82,8 @@ public final class FormatUpgrade {
         requireNonNull(metadata.tables().readIdentity(connection)).format() < ShardIdentity.FORMAT;
     try {
       if (old) {
-        connection.run(physical -> metadata.tables().createNewerTables(physical, connection.shard()));
+        connection.run(
+            physical -> metadata.tables().createNewerTables(physical, connection.shard()));
       }
     } catch (SQLException e) {
       Jdbc.discard(() -> commits.checkTables(connection));

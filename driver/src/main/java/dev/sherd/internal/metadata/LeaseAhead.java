@@ -1,21 +1,23 @@
 package dev.sherd.internal.metadata;
-import dev.sherd.internal.backend.Jdbc;
-import org.jspecify.annotations.Nullable;
-import dev.sherd.internal.sql.SqlState;
-import java.util.OptionalLong;
-import dev.sherd.keygen.CounterStore;
-import dev.sherd.internal.error.Failure;
-import dev.sherd.internal.concurrent.Workers;
-import dev.sherd.internal.concurrent.TimeLimits;
-import java.sql.SQLException;
-import dev.sherd.internal.error.FailureKind;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.CountDownLatch;
+
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.concurrent.Workers;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.keygen.CounterStore;
+import java.sql.SQLException;
+import java.util.OptionalLong;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
 /**
- * Leases the next block of keys in the background when half of one is used. So no insert waits for a
- * lease, and keys last longer while shard 0 is down. Its generator's lock guards it.
+ * Leases the next block of keys in the background when half of one is used. So no insert waits for
+ * a lease, and keys last longer while shard 0 is down. Its generator's lock guards it.
  */
 final class LeaseAhead implements CounterStore {
   private static final long RETRY_NANOS = 1_000_000_000;
@@ -60,14 +62,15 @@ final class LeaseAhead implements CounterStore {
       // The generator doubles its blocks.
       Spare next = new Spare((int) Math.min(2L * size, largestBlock));
       spare = next;
-      workers.start(() -> {
-        try {
-          // A failure shows when the block is needed.
-          Jdbc.discard(() -> next.first = store.lease(1, next.count));
-        } finally {
-          next.ended.countDown();
-        }
-      });
+      workers.start(
+          () -> {
+            try {
+              // A failure shows when the block is needed.
+              Jdbc.discard(() -> next.first = store.lease(1, next.count));
+            } finally {
+              next.ended.countDown();
+            }
+          });
     }
   }
 
@@ -85,7 +88,11 @@ final class LeaseAhead implements CounterStore {
     TimeLimits limits = TimeLimits.current();
     if (!limits.await(limits.networkPatience(), wait)) {
       throw new Failure(FailureKind.NO_RESPONSE, Failure.OWN)
-          .raise("Shard 0 did not lease keys within the network timeout.", SqlState.CONNECTION_LOST.code(), 0, null);
+          .raise(
+              "Shard 0 did not lease keys within the network timeout.",
+              SqlState.CONNECTION_LOST.code(),
+              0,
+              null);
     }
   }
 

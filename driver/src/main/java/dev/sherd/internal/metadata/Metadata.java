@@ -9,4 +9,5 @@ public record Metadata(
     PartitionCreator partitions,
     Counters counters,
     Jobs jobs,
-    JoiningShard joiningShard, WriteTimes writeTimes) {}
+    JoiningShard joiningShard,
+    WriteTimes writeTimes) {}

@@ -125,15 +125,16 @@ public final class MetadataTables {
             + " bigint NOT NULL, shard_count bigint NOT NULL, zone KEYTEXT NOT NULL, ready bigint"
             + " NOT NULL, ring LONGTEXT NOT NULL, catalog_version bigint NOT NULL,"
             + " partition_version bigint NOT NULL");
-    createNewerTables(connection, shard); }
+    createNewerTables(connection, shard);
+  }
 
   /** The tables that format 2 has added. */
-void createNewerTables(Connection connection, int shard) throws SQLException {
-  WriteTimes.createTable(connection, storage);
-  commitTables.create(connection, shard);
-}
+  void createNewerTables(Connection connection, int shard) throws SQLException {
+    WriteTimes.createTable(connection, storage);
+    commitTables.create(connection, shard);
+  }
 
-void raiseFormat(ShardConnection connection) throws SQLException {
+  void raiseFormat(ShardConnection connection) throws SQLException {
     update(
         connection,
         "UPDATE " + shardTable + " SET format = ? WHERE format < ?",
@@ -188,12 +189,15 @@ void raiseFormat(ShardConnection connection) throws SQLException {
   }
 
   /** The shard's own copy of the catalog, whatever this JVM has cached. */
-public Catalog storedCatalog(ShardConnection connection) throws SQLException {
-  ShardIdentity identity = requireNonNull(readIdentity(connection));
-  return readCatalog(connection, versions(connection).catalog(), Ring.fromStored(identity.ring(), identity.shardCount()));
-}
+  public Catalog storedCatalog(ShardConnection connection) throws SQLException {
+    ShardIdentity identity = requireNonNull(readIdentity(connection));
+    return readCatalog(
+        connection,
+        versions(connection).catalog(),
+        Ring.fromStored(identity.ring(), identity.shardCount()));
+  }
 
-/** The version is read first, so the content may be newer than it but never older. */
+  /** The version is read first, so the content may be newer than it but never older. */
   public Catalog readCatalog(ShardConnection connection, long version, Ring ring)
       throws SQLException {
     String sql = "SELECT definition FROM " + catalogTable;

@@ -1,15 +1,17 @@
 package dev.sherd.internal.metadata;
-import dev.sherd.internal.backend.Backend;
-import dev.sherd.internal.pool.ShardConnection;
-import java.sql.SQLException;
-import dev.sherd.internal.catalog.Catalog;
-import dev.sherd.internal.backend.Jdbc;
-import java.util.Map;
-import dev.sherd.internal.backend.Storage;
-import java.util.List;
-import dev.sherd.internal.catalog.Topology;
-import dev.sherd.internal.sql.Syntax;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Topology;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.Syntax;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
 
 /**
  * Makes restored databases a cluster of their own. With a new id, none of them can be mixed up with
@@ -26,19 +28,31 @@ public record Restamp(Backend backend, String cluster, Map<Integer, String> loca
     MetadataTables tables = new MetadataTables(storage, syntax, (physical, shard) -> {});
     String old = requireNonNull(tables.readIdentity(connection)).cluster();
     Catalog catalog = tables.storedCatalog(connection);
-    return connection.transact(physical -> {
-      if (!locations.isEmpty()) {
-        tables.writeCatalog(connection, List.of(new Topology(catalog.ring(), locations, null)), catalog.version());
-      }
-      // The shards' snapshots were taken a moment apart.
-      Jdbc.update(physical, "DELETE FROM " + storage.internalTable(WriteTimes.TABLE) + " WHERE shard >= 0");
-      Jdbc.update(physical, "UPDATE " + storage.internalTable("sherd_shard") + " SET cluster_id = ? WHERE id = 1", cluster);
-      return old;
-    });
+    return connection.transact(
+        physical -> {
+          if (!locations.isEmpty()) {
+            tables.writeCatalog(
+                connection,
+                List.of(new Topology(catalog.ring(), locations, null)),
+                catalog.version());
+          }
+          // The shards' snapshots were taken a moment apart.
+          Jdbc.update(
+              physical,
+              "DELETE FROM " + storage.internalTable(WriteTimes.TABLE) + " WHERE shard >= 0");
+          Jdbc.update(
+              physical,
+              "UPDATE " + storage.internalTable("sherd_shard") + " SET cluster_id = ? WHERE id = 1",
+              cluster);
+          return old;
+        });
   }
 
   public boolean counters(ShardConnection connection, String old) throws SQLException {
-    String sql = "UPDATE " + backend.storage().internalTable("sherd_counter") + " SET counter = ? WHERE counter = ?";
+    String sql =
+        "UPDATE "
+            + backend.storage().internalTable("sherd_counter")
+            + " SET counter = ? WHERE counter = ?";
     return connection.call(physical -> Jdbc.update(physical, sql, cluster, old) > 0);
   }
 }

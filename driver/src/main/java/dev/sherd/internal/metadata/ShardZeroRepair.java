@@ -19,9 +19,6 @@ import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.partition.PartitionId;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.keygen.BitReversed;
-import dev.sherd.keygen.KeyOrder;
-import dev.sherd.keygen.Ordered;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +26,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,8 +39,6 @@ import org.slf4j.LoggerFactory;
 record ShardZeroRepair(
     MetadataTables tables, Backend backend, Dialect dialect, List<ShardConnection> shards) {
   private static final Logger LOG = LoggerFactory.getLogger(ShardZeroRepair.class);
-
-  
 
   void run(ShardIdentity ofDonor) throws SQLException {
     ShardConnection first = shards.get(0);
@@ -178,7 +172,9 @@ record ShardZeroRepair(
       } else if (entry instanceof Table table) {
         for (Column column : table.columns()) {
           if (column.identity() != null) {
-            next.put(column.identity().sequence().counter(), new StoredKeys(tables, dialect.syntax()).counterAfter(table, column, shards));
+            next.put(
+                column.identity().sequence().counter(),
+                new StoredKeys(tables, dialect.syntax()).counterAfter(table, column, shards));
           }
         }
       }
@@ -197,5 +193,4 @@ record ShardZeroRepair(
                       counter.getValue()));
     }
   }
-
 }

@@ -1,25 +1,28 @@
 package dev.sherd.internal.metadata;
-import dev.sherd.internal.pool.ShardConnection;
-import java.util.concurrent.atomic.AtomicLong;
+
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.Jdbc;
-import java.util.List;
-import dev.sherd.keygen.KeyOrder;
-import dev.sherd.keygen.Ordered;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ObjectName;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.keygen.BitReversed;
+import dev.sherd.keygen.KeyOrder;
+import dev.sherd.keygen.Ordered;
 import java.sql.SQLException;
-import dev.sherd.internal.catalog.Column;
-import dev.sherd.internal.catalog.Table;
-import dev.sherd.internal.catalog.ObjectName;
-import static java.util.Objects.requireNonNull;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Works out from the keys in a table where their counter must stand. */
 public record StoredKeys(MetadataTables tables, Syntax syntax) {
-/** A counter from which no sequence can issue a key. */
-static final long USED_UP = Long.MAX_VALUE - Integer.MAX_VALUE;
+  /** A counter from which no sequence can issue a key. */
+  static final long USED_UP = Long.MAX_VALUE - Integer.MAX_VALUE;
 
-/** The first counter beyond all keys of an identity column. */
-  public long counterAfter(Table table, Column column, List<ShardConnection> shards) throws SQLException {
+  /** The first counter beyond all keys of an identity column. */
+  public long counterAfter(Table table, Column column, List<ShardConnection> shards)
+      throws SQLException {
     KeyOrder order = requireNonNull(column.identity()).sequence().order();
     String key = syntax.quoteName(column.name());
     String select =

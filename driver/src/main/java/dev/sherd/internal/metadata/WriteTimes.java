@@ -1,37 +1,39 @@
 package dev.sherd.internal.metadata;
-import java.time.Instant;
-import dev.sherd.internal.pool.ShardConnection;
-import java.sql.Connection;
-import org.slf4j.LoggerFactory;
-import java.util.List;
-import org.slf4j.Logger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.backend.Storage;
+import dev.sherd.internal.config.ClusterConfig;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import dev.sherd.internal.backend.Backend;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.sherd.internal.backend.ServerCommits;
 import org.jspecify.annotations.Nullable;
-import dev.sherd.internal.backend.Jdbc;
-import dev.sherd.internal.backend.Storage;
-import dev.sherd.internal.error.FailureLog;
-import java.util.TreeMap;
-import java.util.Objects;
-import java.sql.SQLException;
-import dev.sherd.internal.error.FailureKind;
-import dev.sherd.internal.sql.SqlState;
-import java.time.Duration;
-import java.util.Map;
-import dev.sherd.internal.config.ClusterConfig;
-import java.util.Set;
-import java.util.HashMap;
-import static java.util.Objects.requireNonNull;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Finds a shard that has gone back in time, as after a restore of that shard alone.
  *
- * <p>Soon after a shard has been written, it records the time in {@code sherd_written}. Only then do
- * the witnesses record that time too: shard 0 and the highest shard. A shard whose own time is
+ * <p>Soon after a shard has been written, it records the time in {@code sherd_written}. Only then
+ * do the witnesses record that time too: shard 0 and the highest shard. A shard whose own time is
  * earlier than a witness's has lost a commit. Times only rise, so a wrong clock raises no alarm.
  * Thread-safe.
  */
@@ -46,7 +48,8 @@ public final class WriteTimes {
   private final Backend backend;
   private final ClusterConfig config;
   private final String table;
-  private final FailureLog failures = new FailureLog(WriteTimes.class, "record when a shard was written");
+  private final FailureLog failures =
+      new FailureLog(WriteTimes.class, "record when a shard was written");
 
   /** By shard, a time that it is known to have recorded. */
   private final Map<Integer, Long> known = new ConcurrentHashMap<>();
@@ -61,7 +64,8 @@ public final class WriteTimes {
   }
 
   static void createTable(Connection connection, Storage storage) throws SQLException {
-    storage.createInternalTable(connection, TABLE, "shard bigint NOT NULL PRIMARY KEY, written_at bigint NOT NULL");
+    storage.createInternalTable(
+        connection, TABLE, "shard bigint NOT NULL PRIMARY KEY, written_at bigint NOT NULL");
   }
 
   public void note(int shard) {
@@ -104,10 +108,16 @@ public final class WriteTimes {
     // This comes first, since both may rise meanwhile.
     long expected = known.getOrDefault(shard, 0L);
     Map<Integer, Long> times = expected == 0 ? null : read(connection);
-    return times == null || times.getOrDefault(shard, 0L) >= expected ? null
-        : SqlState.CANNOT_CONNECT.error("Shard " + shard + ", " + config.shardName(shard)
-            + ", has gone back in time: it lacks what was written to it at " + Instant.ofEpochMilli(expected)
-            + ". Restore all shards to one point. To go on without the lost commits, connect once with sherd.repair=true.");
+    return times == null || times.getOrDefault(shard, 0L) >= expected
+        ? null
+        : SqlState.CANNOT_CONNECT.error(
+            "Shard "
+                + shard
+                + ", "
+                + config.shardName(shard)
+                + ", has gone back in time: it lacks what was written to it at "
+                + Instant.ofEpochMilli(expected)
+                + ". Restore all shards to one point. To go on without the lost commits, connect once with sherd.repair=true.");
   }
 
   private void learnFrom(ShardConnection witness) throws SQLException {
@@ -117,19 +127,23 @@ public final class WriteTimes {
 
   /** Empty for a shard of format 1, and null for a user who may not read the table. */
   private @Nullable Map<Integer, Long> read(ShardConnection connection) throws SQLException {
-    return connection.find(physical -> {
-      Map<Integer, Long> times = new HashMap<>();
-      try {
-        Jdbc.forEach(physical, "SELECT shard, written_at FROM " + table, row -> times.put(row.getInt(1), row.getLong(2)));
-        return times;
-      } catch (SQLException e) {
-        FailureKind kind = backend.classify(e);
-        if (kind.isOutage()) {
-          throw e;
-        }
-        return kind == FailureKind.MISSING_OBJECT ? times : null;
-      }
-    });
+    return connection.find(
+        physical -> {
+          Map<Integer, Long> times = new HashMap<>();
+          try {
+            Jdbc.forEach(
+                physical,
+                "SELECT shard, written_at FROM " + table,
+                row -> times.put(row.getInt(1), row.getLong(2)));
+            return times;
+          } catch (SQLException e) {
+            FailureKind kind = backend.classify(e);
+            if (kind.isOutage()) {
+              throw e;
+            }
+            return kind == FailureKind.MISSING_OBJECT ? times : null;
+          }
+        });
   }
 
   /** Records this JVM's writes since the last call. */
@@ -163,7 +177,9 @@ public final class WriteTimes {
   }
 
   private int[] witnesses(int[] shards) {
-    return shards.length == 1 ? new int[0] : IntStream.of(0, shards[shards.length - 1]).filter(pool::isUp).toArray();
+    return shards.length == 1
+        ? new int[0]
+        : IntStream.of(0, shards[shards.length - 1]).filter(pool::isUp).toArray();
   }
 
   /** Behind a pooler, a connection can outlast the server that it was checked against. */
@@ -178,14 +194,21 @@ public final class WriteTimes {
 
   private void raise(ShardConnection connection, Map<Integer, Long> times) throws SQLException {
     ServerCommits server = backend.serverCommits();
-    String rows = times.entrySet().stream().map(each -> "(" + each.getKey() + ", " + each.getValue() + ")")
-        .collect(Collectors.joining(", "));
-    String time = times.entrySet().stream().map(each -> " WHEN " + each.getKey() + " THEN " + each.getValue())
-        .collect(Collectors.joining("", "CASE " + TABLE + ".shard", " END"));
+    String rows =
+        times.entrySet().stream()
+            .map(each -> "(" + each.getKey() + ", " + each.getValue() + ")")
+            .collect(Collectors.joining(", "));
+    String time =
+        times.entrySet().stream()
+            .map(each -> " WHEN " + each.getKey() + " THEN " + each.getValue())
+            .collect(Collectors.joining("", "CASE " + TABLE + ".shard", " END"));
     String upsert = "INSERT INTO " + table + " VALUES " + rows + " ";
     String later = "(" + TABLE + ".written_at, " + time + ")";
-    connection.execute(server == null ? upsert + "ON CONFLICT DO UPDATE SET written_at = max" + later
-        : server.durably(upsert + server.onDuplicate("shard") + " written_at = greatest" + later));
+    connection.execute(
+        server == null
+            ? upsert + "ON CONFLICT DO UPDATE SET written_at = max" + later
+            : server.durably(
+                upsert + server.onDuplicate("shard") + " written_at = greatest" + later));
   }
 
   @FunctionalInterface
@@ -195,10 +218,13 @@ public final class WriteTimes {
 
   private boolean attempt(int shard, Task task) {
     try {
-      return pool.use(shard, LOCK_TIMEOUT, connection -> {
-        task.on(connection);
-        return true;
-      });
+      return pool.use(
+          shard,
+          LOCK_TIMEOUT,
+          connection -> {
+            task.on(connection);
+            return true;
+          });
     } catch (SQLException e) {
       failures.failed(e);
       return false;

@@ -83,9 +83,11 @@ final class Admission {
     return true;
   }
 
-  synchronized int waiting() { return waiting.size(); }
+  synchronized int waiting() {
+    return waiting.size();
+  }
 
-void leave(int count) {
+  void leave(int count) {
     if (!isUnlimited()) {
       synchronized (this) {
         free += count;

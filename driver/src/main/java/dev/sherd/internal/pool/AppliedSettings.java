@@ -1,6 +1,6 @@
 package dev.sherd.internal.pool;
-import dev.sherd.internal.backend.BehindPooler;
 
+import dev.sherd.internal.backend.BehindPooler;
 import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.Undo;
 import java.sql.Connection;
@@ -28,11 +28,12 @@ final class AppliedSettings {
 
   /** If the backend refuses the setting, the state is as before. */
   void apply(Setting setting) throws SQLException {
-// The driver makes a transaction read-only as it begins it.
-if (connection instanceof BehindPooler pooled && !setting.key().equals(Setting.READ_ONLY)) {
- undos.put(setting.key(), pooled.adopt(setting));
- state = state.with(setting);
- return; }
+    // The driver makes a transaction read-only as it begins it.
+    if (connection instanceof BehindPooler pooled && !setting.key().equals(Setting.READ_ONLY)) {
+      undos.put(setting.key(), pooled.adopt(setting));
+      state = state.with(setting);
+      return;
+    }
     Undo undo = undos.containsKey(setting.key()) ? null : setting.save(connection);
     setting.applyTo(connection);
     if (undo != null) {

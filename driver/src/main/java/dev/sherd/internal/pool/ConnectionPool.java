@@ -1,6 +1,4 @@
 package dev.sherd.internal.pool;
-import dev.sherd.internal.diagnostics.Statistics;
-import java.util.stream.IntStream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +7,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.concurrent.Workers;
+import dev.sherd.internal.diagnostics.Statistics;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.RetryPolicy;
@@ -27,6 +26,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,9 +36,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConnectionPool implements AutoCloseable {
   /** In place of the number of a set of replicas. */
-public static final int PRIMARY = -1;
+  public static final int PRIMARY = -1;
 
-final Backend backend;
+  final Backend backend;
   final ShardErrors errors;
   final Workers workers;
   final int cap;
@@ -53,7 +53,7 @@ final Backend backend;
       new AtomicReferenceArray<>(Limits.SHARDS);
   private final List<ShardPool> pools = new CopyOnWriteArrayList<>();
   private final List<List<ShardPool>> replicas = new CopyOnWriteArrayList<>();
-private final @Nullable ShardPool scratch;
+  private final @Nullable ShardPool scratch;
   private final @Nullable ShardPool counters;
   private final Admission admission;
   private final LoginRights loginRights;
@@ -102,17 +102,23 @@ private final @Nullable ShardPool scratch;
   }
 
   /** Adds one replica for each of the first shards, and returns the number of that set. */
-public int addReplicas(int count, Backend connector, ShardErrors named) {
-  int replica = replicas.size();
-  List<ShardPool> set = IntStream.range(0, count).mapToObj(shard -> new ShardPool(this, shard, replica, named, () -> connector.connect(shard))).toList();
-  replicas.add(set);
-  pools.addAll(set);
-  return replica;
-}
+  public int addReplicas(int count, Backend connector, ShardErrors named) {
+    int replica = replicas.size();
+    List<ShardPool> set =
+        IntStream.range(0, count)
+            .mapToObj(
+                shard -> new ShardPool(this, shard, replica, named, () -> connector.connect(shard)))
+            .toList();
+    replicas.add(set);
+    pools.addAll(set);
+    return replica;
+  }
 
-private ShardPool of(int shard, int replica) { return replica == PRIMARY ? of(shard) : replicas.get(replica).get(shard); }
+  private ShardPool of(int shard, int replica) {
+    return replica == PRIMARY ? of(shard) : replicas.get(replica).get(shard);
+  }
 
-private ShardPool of(int shard) {
+  private ShardPool of(int shard) {
     ShardPool pool = shards.get(shard);
     return pool != null ? pool : create(shard);
   }
@@ -161,7 +167,9 @@ private ShardPool of(int shard) {
    * @param borrower gets the connection that it had last, if that is free; may be null
    */
   public ShardConnection borrow(
-      int shard, int replica, SessionState wanted, @Nullable Object borrower, TimeLimits limits) throws SQLException { return of(shard, replica).borrow(wanted, borrower, limits, verifier);
+      int shard, int replica, SessionState wanted, @Nullable Object borrower, TimeLimits limits)
+      throws SQLException {
+    return of(shard, replica).borrow(wanted, borrower, limits, verifier);
   }
 
   /** Lends a connection in auto-commit mode, for Sherd's own work. */
@@ -213,10 +221,12 @@ private ShardPool of(int shard) {
   }
 
   /** As {@link #use(int, Work)}, on a replica. */
-public <T> T useReplica(int shard, int replica, Work<T> work) throws SQLException {
- return use(() -> autoCommitting(borrow(shard, replica, internal, null, TimeLimits.current())), work); }
+  public <T> T useReplica(int shard, int replica, Work<T> work) throws SQLException {
+    return use(
+        () -> autoCommitting(borrow(shard, replica, internal, null, TimeLimits.current())), work);
+  }
 
-/** The internal settings, with a bound on lock waits. */
+  /** The internal settings, with a bound on lock waits. */
   public SessionState patient(Duration patience) {
     return internal.with(backend.sessions().lockTimeout(patience));
   }
@@ -364,16 +374,22 @@ public <T> T useReplica(int shard, int replica, Work<T> work) throws SQLExceptio
   public record SlowCall(Set<ShardConnection> connections, long since) {}
 
   /** The connections to one shard's primary, and the borrowers who wait for one. */
-public record Usage(int used, int idle, int waiting) {}
+  public record Usage(int used, int idle, int waiting) {}
 
-public Usage usage(int shard) { return of(shard).usage(); }
+  public Usage usage(int shard) {
+    return of(shard).usage();
+  }
 
-/** How many wait to begin, under {@code sherd.maxConnectionsPerShard}. */
-public int awaitingAdmission() { return admission.waiting(); }
+  /** How many wait to begin, under {@code sherd.maxConnectionsPerShard}. */
+  public int awaitingAdmission() {
+    return admission.waiting();
+  }
 
-public Statistics statistics() { return errors.statistics(); }
+  public Statistics statistics() {
+    return errors.statistics();
+  }
 
-public boolean isCapped() {
+  public boolean isCapped() {
     return cap < Integer.MAX_VALUE;
   }
 

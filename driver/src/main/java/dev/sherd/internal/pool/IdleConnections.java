@@ -31,9 +31,11 @@ final class IdleConnections {
     idle.remove(connection);
   }
 
-  int size() { return idle.size(); }
+  int size() {
+    return idle.size();
+  }
 
-boolean isEmpty() {
+  boolean isEmpty() {
     return idle.isEmpty();
   }
 

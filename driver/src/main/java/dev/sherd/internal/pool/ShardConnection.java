@@ -1,14 +1,14 @@
 package dev.sherd.internal.pool;
-import dev.sherd.internal.backend.Storage;
-import dev.sherd.internal.backend.BehindPooler;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.BehindPooler;
 import dev.sherd.internal.backend.CachedStatements;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Parameters;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.Setting;
+import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.concurrent.TimeLimits;
@@ -119,11 +119,15 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   }
 
   /** The number of its set of replicas, or {@link ConnectionPool#PRIMARY}. */
-public int replica() { return pool.replica; }
+  public int replica() {
+    return pool.replica;
+  }
 
-public boolean isReplica() { return pool.replica != ConnectionPool.PRIMARY; }
+  public boolean isReplica() {
+    return pool.replica != ConnectionPool.PRIMARY;
+  }
 
-/** The backend's own. Errors that it raises must go through {@link #explain}. */
+  /** The backend's own. Errors that it raises must go through {@link #explain}. */
   public Connection connection() {
     return connection;
   }
@@ -299,7 +303,8 @@ public boolean isReplica() { return pool.replica != ConnectionPool.PRIMARY; }
       discard();
     }
     if (victim && !kind.breaksConnection()) {
-      victim = false; pool.errors.statistics().deadlock();
+      victim = false;
+      pool.errors.statistics().deadlock();
       return pool.errors.explain(
           SqlState.ROLLED_BACK.error(DEADLOCK, error), FailureKind.CONFLICT, shard(), tables);
     }
@@ -308,7 +313,7 @@ public boolean isReplica() { return pool.replica != ConnectionPool.PRIMARY; }
         && limit != null
         && System.nanoTime() - suspectedSince >= limit.toNanos()) {
       pool.errors.statistics().deadlock();
-SQLException deadlock =
+      SQLException deadlock =
           SqlState.ROLLED_BACK.error(
               "A transaction that holds locks on another shard waited "
                   + limit.toMillis()
@@ -446,19 +451,33 @@ SQLException deadlock =
   }
 
   /** A SET of the open transaction, as it is to be sent. */
-public String scoped(String set) throws SQLException { return connection instanceof BehindPooler pooled ? pooled.local(set) : set; }
+  public String scoped(String set) throws SQLException {
+    return connection instanceof BehindPooler pooled ? pooled.local(set) : set;
+  }
 
-/** Takes the shard's schema lock, until the result is closed, however many transactions that takes. */
-public Undo holdSchema() throws SQLException {
- Storage storage = pool.backend.storage();
- if (!(connection instanceof BehindPooler)) { return hold(storage::holdSchema); }
- // No lock of a session would stay with this connection, so another keeps a transaction open.
- ShardConnection holder = pool.cluster.borrow(shard(), settings.state());
- try { holder.begin(); holder.keepAlive(); holder.run(storage::lockSchema); return holder::close; }
- catch (SQLException | RuntimeException e) { holder.close(); throw e; }
-}
+  /**
+   * Takes the shard's schema lock, until the result is closed, however many transactions that
+   * takes.
+   */
+  public Undo holdSchema() throws SQLException {
+    Storage storage = pool.backend.storage();
+    if (!(connection instanceof BehindPooler)) {
+      return hold(storage::holdSchema);
+    }
+    // No lock of a session would stay with this connection, so another keeps a transaction open.
+    ShardConnection holder = pool.cluster.borrow(shard(), settings.state());
+    try {
+      holder.begin();
+      holder.keepAlive();
+      holder.run(storage::lockSchema);
+      return holder::close;
+    } catch (SQLException | RuntimeException e) {
+      holder.close();
+      throw e;
+    }
+  }
 
-/** Says that its settings now amount to fewer, as after a RESET ALL. */
+  /** Says that its settings now amount to fewer, as after a RESET ALL. */
   public void relabel(UnaryOperator<SessionState> shortened) {
     settings.relabel(shortened.apply(settings.state()));
   }

@@ -40,9 +40,11 @@ public final class ShardErrors {
     this.toLogical = toLogical;
   }
 
-  Statistics statistics() { return statistics; }
+  Statistics statistics() {
+    return statistics;
+  }
 
-FailureKind classify(SQLException error) {
+  FailureKind classify(SQLException error) {
     if (error instanceof Classified classified) {
       return classified.failure().kind();
     }

@@ -27,10 +27,10 @@ final class ShardPool {
 
   final int shard;
 
-/** The number of its set of replicas, or {@link ConnectionPool#PRIMARY}. */
-final int replica;
+  /** The number of its set of replicas, or {@link ConnectionPool#PRIMARY}. */
+  final int replica;
 
-final Backend backend;
+  final Backend backend;
   final LoginRights loginRights;
   final ShardErrors errors;
   final ShardHealth health = new ShardHealth();
@@ -47,7 +47,8 @@ final Backend backend;
   private int opening;
   private boolean closed;
 
-  ShardPool(ConnectionPool cluster, int shard, int replica, ShardErrors errors, Endpoint endpoint) { this.replica = replica;
+  ShardPool(ConnectionPool cluster, int shard, int replica, ShardErrors errors, Endpoint endpoint) {
+    this.replica = replica;
     this.cluster = cluster;
     this.shard = shard;
     this.endpoint = endpoint;
@@ -62,9 +63,11 @@ final Backend backend;
   }
 
   /** Whether a call would sooner fail than wait for this server, if it hangs. */
-boolean isGivenUpBy(TimeLimits call) { return replica != ConnectionPool.PRIMARY || call.givesUpOn(shard); }
+  boolean isGivenUpBy(TimeLimits call) {
+    return replica != ConnectionPool.PRIMARY || call.givesUpOn(shard);
+  }
 
-void noteLoss() {
+  void noteLoss() {
     health.noteLoss();
   }
 
@@ -313,9 +316,14 @@ void noteLoss() {
     }
   }
 
-  ConnectionPool.Usage usage() { return locked(() -> new ConnectionPool.Usage(all.size() - idle.size(), idle.size(), lock.getWaitQueueLength(freed))); }
+  ConnectionPool.Usage usage() {
+    return locked(
+        () ->
+            new ConnectionPool.Usage(
+                all.size() - idle.size(), idle.size(), lock.getWaitQueueLength(freed)));
+  }
 
-List<ShardConnection> find(Predicate<ShardConnection> wanted) {
+  List<ShardConnection> find(Predicate<ShardConnection> wanted) {
     return locked(() -> all.stream().filter(wanted).toList());
   }
 

@@ -139,7 +139,8 @@ final class GatherExecutor {
         } else {
           held.add(row);
           characters += characters(row);
-          if ((held.size() > FEW_ROWS || characters > FEW_CHARACTERS) && execution.backend().makesScratchTables()) {
+          if ((held.size() > FEW_ROWS || characters > FEW_CHARACTERS)
+              && execution.backend().makesScratchTables()) {
             store(input, empty, held);
           }
         }
@@ -152,7 +153,9 @@ final class GatherExecutor {
       }
     }
     scratch().flush();
-    if (gathered - before > FEW_ROWS && !plan.partial() && execution.backend().makesScratchTables()) {
+    if (gathered - before > FEW_ROWS
+        && !plan.partial()
+        && execution.backend().makesScratchTables()) {
       scratch().index(slots.get(position), input.indexes());
     }
   }

@@ -1,5 +1,4 @@
 package dev.sherd.internal.query;
-import dev.sherd.internal.session.ServerChoice;
 
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
@@ -20,6 +19,7 @@ import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.planner.rewrite.SharedLocks;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.query.cursor.LazyRows;
+import dev.sherd.internal.session.ServerChoice;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.Isolation;
@@ -321,7 +321,11 @@ public record ReadGateway(StatementContext execution) {
    */
   ShardRows aside(ShardSql sql, boolean uncommitted) throws SQLException {
     try (ShardConnection separate =
-        execution.session().separateConnection(sql.shard(), execution.footprint().reading(), ServerChoice.PRIMARY)) { if (uncommitted) {
+        execution
+            .session()
+            .separateConnection(
+                sql.shard(), execution.footprint().reading(), ServerChoice.PRIMARY)) {
+      if (uncommitted) {
         separate.execute(TransactionOptions.of(Isolation.READ_UNCOMMITTED).sql());
       }
       return execution.shards().query(separate, sql, Fetch.ALL);

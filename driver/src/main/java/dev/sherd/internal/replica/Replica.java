@@ -1,16 +1,17 @@
 package dev.sherd.internal.replica;
-import java.util.concurrent.atomic.AtomicLong;
-import dev.sherd.internal.pool.ConnectionPool;
-import org.jspecify.annotations.Nullable;
-import dev.sherd.internal.sql.SqlState;
-import java.time.Duration;
+
 import dev.sherd.internal.backend.Replication;
 import dev.sherd.internal.error.FailureLog;
+import dev.sherd.internal.metadata.MetadataTables;
+import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import dev.sherd.internal.metadata.MetadataTables;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** What this JVM knows of one replica of one shard. Thread-safe. */
 public final class Replica {
@@ -39,7 +40,8 @@ public final class Replica {
 
   private record Sample(long time, String position) {}
 
-  Replica(int shard, int number, ConnectionPool pool, Replication replication, MetadataTables tables) {
+  Replica(
+      int shard, int number, ConnectionPool pool, Replication replication, MetadataTables tables) {
     this.shard = shard;
     this.number = number;
     this.pool = pool;
@@ -65,9 +67,12 @@ public final class Replica {
 
   /** A version of the catalog that it is known to have. */
   public long catalogVersion() {
-    return catalogVersion.get(); }
+    return catalogVersion.get();
+  }
 
-public void hasCatalog(long version) { catalogVersion.accumulateAndGet(version, Math::max); }
+  public void hasCatalog(long version) {
+    catalogVersion.accumulateAndGet(version, Math::max);
+  }
 
   public boolean isSlow() {
     return System.nanoTime() - slowUntil < 0;
@@ -81,14 +86,16 @@ public void hasCatalog(long version) { catalogVersion.accumulateAndGet(version, 
   /** Whether it has reached one of its primary's positions, or does so in a moment. */
   public boolean reaches(String position) throws SQLException {
     boolean waits = !isSlow();
-    boolean there = pool.useReplica(shard, number, connection -> hasReached(connection, position, waits));
+    boolean there =
+        pool.useReplica(shard, number, connection -> hasReached(connection, position, waits));
     if (!there && waits) {
       slowUntil = System.nanoTime() + SLOW_NANOS;
     }
     return there;
   }
 
-  private boolean hasReached(ShardConnection connection, String position, boolean waits) throws SQLException {
+  private boolean hasReached(ShardConnection connection, String position, boolean waits)
+      throws SQLException {
     // A server that has restarted may have to apply part of its log again.
     if (position.equals(reached) && answers) {
       return true;
@@ -100,21 +107,26 @@ public void hasCatalog(long version) { catalogVersion.accumulateAndGet(version, 
 
   /** Only one thread at a time may call it. */
   void look() {
-    answers = failures.attempt(() -> {
-      long time = System.nanoTime();
-      String position = Replicas.position(pool, replication, shard, false, connection -> {});
-      if (position.isEmpty()) {
-        throw SqlState.NOT_READY.error("The primary has no global transaction ids. Turn its binary log and GTIDs on.");
-      }
-      if (pending.size() == MOST_SAMPLES) {
-        pending.removeLast();
-      }
-      pending.add(new Sample(time, position));
-      pool.useReplica(shard, number, this::advance);
-    });
-if (!answers) {
-// It may come back as another copy.
-catalogVersion.set(0); }
+    answers =
+        failures.attempt(
+            () -> {
+              long time = System.nanoTime();
+              String position =
+                  Replicas.position(pool, replication, shard, false, connection -> {});
+              if (position.isEmpty()) {
+                throw SqlState.NOT_READY.error(
+                    "The primary has no global transaction ids. Turn its binary log and GTIDs on.");
+              }
+              if (pending.size() == MOST_SAMPLES) {
+                pending.removeLast();
+              }
+              pending.add(new Sample(time, position));
+              pool.useReplica(shard, number, this::advance);
+            });
+    if (!answers) {
+      // It may come back as another copy.
+      catalogVersion.set(0);
+    }
   }
 
   private boolean advance(ShardConnection connection) throws SQLException {

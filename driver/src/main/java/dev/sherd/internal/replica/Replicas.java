@@ -1,22 +1,24 @@
 package dev.sherd.internal.replica;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Replication;
+import dev.sherd.internal.concurrent.Workers;
+import dev.sherd.internal.metadata.Metadata;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ConnectionPool;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.pool.ShardErrors;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.concurrent.ThreadLocalRandom;
-import dev.sherd.internal.concurrent.Workers;
-import java.util.List;
-import dev.sherd.internal.backend.Replication;
 import java.util.Collections;
-import dev.sherd.internal.pool.ShardConnection;
-import java.sql.SQLException;
-import dev.sherd.internal.plan.text.ShardSql;
-import dev.sherd.internal.backend.Backend;
-import dev.sherd.internal.metadata.Metadata;
 import java.util.HashMap;
-import dev.sherd.internal.pool.ShardErrors;
-import static java.util.Objects.requireNonNull;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /** A cluster's replicas, which it looks at several times a second. Thread-safe. */
 public final class Replicas {
@@ -58,7 +60,11 @@ public final class Replicas {
   }
 
   public void start(Workers workers) throws SQLException {
-    Duration interval = Collections.max(List.of(SHORTEST_INTERVAL, Collections.min(List.of(LONGEST_INTERVAL, longestLag.dividedBy(4)))));
+    Duration interval =
+        Collections.max(
+            List.of(
+                SHORTEST_INTERVAL,
+                Collections.min(List.of(LONGEST_INTERVAL, longestLag.dividedBy(4)))));
     if (!all.isEmpty()) {
       workers.runAll(all.size(), i -> look(all.get(i)));
     }
@@ -84,7 +90,8 @@ public final class Replicas {
 
   /** One of the shard's usable replicas, at random; null if it has none. */
   public @Nullable Replica any(int shard) {
-    List<Replica> usable = byShard.getOrDefault(shard, List.of()).stream().filter(this::isUsable).toList();
+    List<Replica> usable =
+        byShard.getOrDefault(shard, List.of()).stream().filter(this::isUsable).toList();
     return usable.isEmpty() ? null : usable.get(ThreadLocalRandom.current().nextInt(usable.size()));
   }
 
@@ -93,10 +100,17 @@ public final class Replicas {
     return position(pool, replication(), shard, unflushed, prelude);
   }
 
-  static String position(ConnectionPool pool, Replication replication, int shard, boolean unflushed, Prelude prelude) throws SQLException {
-    return pool.use(shard, primary -> {
-      prelude.on(primary);
-      return requireNonNull(primary.first(ShardSql.of(shard, replication.positionQuery(unflushed)), row -> row.getString(1)));
-    });
+  static String position(
+      ConnectionPool pool, Replication replication, int shard, boolean unflushed, Prelude prelude)
+      throws SQLException {
+    return pool.use(
+        shard,
+        primary -> {
+          prelude.on(primary);
+          return requireNonNull(
+              primary.first(
+                  ShardSql.of(shard, replication.positionQuery(unflushed)),
+                  row -> row.getString(1)));
+        });
   }
 }

@@ -44,7 +44,7 @@ final class AutoCommitChanger extends SchemaChanger {
     }
     ShardConnection first = connections.get(0);
     first.run(backend.backups()::requireNone);
-long version = catalog.version() + 1;
+    long version = catalog.version() + 1;
     List<String> restore = restoreStandIns(change, catalog, first);
     LoggedChange logged = new LoggedChange(version, false, SchemaChange.Effects.NONE, restore);
     log.write(first, logged);

@@ -162,7 +162,8 @@ public abstract class SchemaChanger {
       for (int shard : cache.shards()) {
         ShardConnection connection = session.peek(shard);
         connections.add(connection);
-        locks.add(connection.holdSchema()); session.cluster().metadata().writeTimes().note(shard);
+        locks.add(connection.holdSchema());
+        session.cluster().metadata().writeTimes().note(shard);
         for (Setting setting : backend.sessions().forBookkeeping()) {
           locks.add(connection.hold(setting::hold));
         }

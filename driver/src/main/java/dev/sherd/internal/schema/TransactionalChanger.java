@@ -63,7 +63,7 @@ class TransactionalChanger extends SchemaChanger {
       return false;
     }
     first.run(backend.backups()::requireNone);
-SchemaChange.Effects effects = tryOnStandIn(change, first);
+    SchemaChange.Effects effects = tryOnStandIn(change, first);
     LoggedChange logged = new LoggedChange(catalog.version() + 1, true, effects, List.of());
     if (ofMove) {
       steps.runInOrder(effects.steps(), connections, false);

@@ -1,5 +1,4 @@
 package dev.sherd.internal.session;
-import dev.sherd.internal.replica.Replicas;
 
 import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.commit.CommitProtocol;
@@ -11,6 +10,7 @@ import dev.sherd.internal.diagnostics.Statistics;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.metadata.Metadata;
 import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.replica.Replicas;
 import dev.sherd.internal.transaction.TransactionServices;
 
 /** The parts of an open cluster that its logical connections share. Only the wiring makes one. */
@@ -22,7 +22,9 @@ public record ClusterServices(
     Workers workers,
     Statistics statistics,
     ConnectionPool pool,
-    Metadata metadata, Replicas replicas, TransactionServices transactions) {
+    Metadata metadata,
+    Replicas replicas,
+    TransactionServices transactions) {
   public CommitProtocol commits() {
     return transactions.commits();
   }

@@ -69,7 +69,8 @@ final class CommitWaits {
       if (watchesAllTables) {
         passed(shard);
       }
-    } else if (!connection.isReplica() && (due.get(shard) || lasting.get(shard) || (query && dueForQuery.get(shard)))
+    } else if (!connection.isReplica()
+        && (due.get(shard) || lasting.get(shard) || (query && dueForQuery.get(shard)))
         && session.snapshots().seesNewCommits(shard, query)) {
       gates.pass(connection);
       passed(shard);
@@ -90,9 +91,11 @@ final class CommitWaits {
   }
 
   /** Whether a query with a new snapshot must first pass the shard's gate. */
-boolean isDue(int shard) { return !watched.get(shard) && (due.get(shard) || lasting.get(shard) || dueForQuery.get(shard)); }
+  boolean isDue(int shard) {
+    return !watched.get(shard) && (due.get(shard) || lasting.get(shard) || dueForQuery.get(shard));
+  }
 
-void passed(int shard) {
+  void passed(int shard) {
     due.clear(shard);
     dueForQuery.clear(shard);
     lasting.clear(shard);

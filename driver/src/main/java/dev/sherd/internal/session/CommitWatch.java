@@ -84,7 +84,11 @@ public final class CommitWatch implements AutoCloseable {
       session.waits().letCommittersBy();
     }
     closedAt = System.nanoTime();
-    closure = gates.close(shards, optional, exclusive, longest); cluster.statistics().observers().forEach(observer -> observer.waitedAtGate(System.nanoTime() - closedAt));
+    closure = gates.close(shards, optional, exclusive, longest);
+    cluster
+        .statistics()
+        .observers()
+        .forEach(observer -> observer.waitedAtGate(System.nanoTime() - closedAt));
     vouchFor(closure.shards());
     return closure.shards();
   }

@@ -87,9 +87,13 @@ final class Leases {
   }
 
   /** Later statements get another connection. A result that is open keeps this one. */
-void disown(ShardConnection connection) { if (isOwn(connection)) { own[connection.shard()] = null; } }
+  void disown(ShardConnection connection) {
+    if (isOwn(connection)) {
+      own[connection.shard()] = null;
+    }
+  }
 
-void releaseClosedExtras() {
+  void releaseClosedExtras() {
     if (!held.isEmpty()) {
       releaseIf(connection -> !isOwn(connection) && !connection.isShared());
     }

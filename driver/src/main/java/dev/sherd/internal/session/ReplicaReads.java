@@ -1,28 +1,29 @@
 package dev.sherd.internal.session;
-import java.util.Set;
-import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.replica.Replica;
-import dev.sherd.internal.transaction.TransactionState;
-import dev.sherd.internal.config.Options;
-import dev.sherd.internal.pool.ShardConnection;
-import dev.sherd.internal.replica.Replicas;
-import dev.sherd.internal.transaction.TransactionManager;
-import dev.sherd.internal.pool.ConnectionPool;
-import dev.sherd.internal.transaction.Isolation;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.util.EnumSet;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.sherd.internal.error.Failure;
-import dev.sherd.internal.metadata.CatalogCache;
-import dev.sherd.internal.commit.CommitProtocol;
-import java.util.List;
-import java.sql.SQLException;
-import dev.sherd.internal.error.FailureKind;
-import java.util.BitSet;
-import java.util.HashMap;
-import dev.sherd.internal.sql.Limits;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.commit.CommitProtocol;
+import dev.sherd.internal.config.Options;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.replica.Replica;
+import dev.sherd.internal.replica.Replicas;
+import dev.sherd.internal.sql.Limits;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.transaction.Isolation;
+import dev.sherd.internal.transaction.TransactionManager;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends a read-only session's statements to replicas.
@@ -34,7 +35,11 @@ import static java.util.Objects.requireNonNull;
  */
 public final class ReplicaReads {
   private static final Set<FailureKind> OF_A_REPLICA =
-      EnumSet.of(FailureKind.CONFLICT, FailureKind.MISSING_OBJECT, FailureKind.READ_ONLY, FailureKind.UNSUPPORTED);
+      EnumSet.of(
+          FailureKind.CONFLICT,
+          FailureKind.MISSING_OBJECT,
+          FailureKind.READ_ONLY,
+          FailureKind.UNSUPPORTED);
 
   private final Session session;
   private final TransactionManager transactions;
@@ -72,9 +77,11 @@ public final class ReplicaReads {
     this.enabled = ofApplication && !replicas.all().isEmpty();
   }
 
-  boolean isEnabled() { return enabled; }
+  boolean isEnabled() {
+    return enabled;
+  }
 
-/** Whether the session's reads may go to replicas as things stand. */
+  /** Whether the session's reads may go to replicas as things stand. */
   public boolean isActive() {
     return enabled && transactions.isReadOnly() && !session.hasPins();
   }
@@ -101,15 +108,21 @@ public final class ReplicaReads {
       return borrow(shard, source, borrowing);
     }
     if (!joined.isReplica()) {
-      return borrow(shard, source == ServerChoice.JOINED ? source : ServerChoice.PRIMARY, borrowing);
+      return borrow(
+          shard, source == ServerChoice.JOINED ? source : ServerChoice.PRIMARY, borrowing);
     }
     boolean bound = isBound(shard);
     if (bound && source == ServerChoice.PRIMARY) {
-      throw SqlState.READ_ONLY.error("This read-only transaction has its snapshot on a replica, where it cannot write"
-          + " or take locks. Run the statement in a transaction that is not read-only.");
+      throw SqlState.READ_ONLY.error(
+          "This read-only transaction has its snapshot on a replica, where it cannot write"
+              + " or take locks. Run the statement in a transaction that is not read-only.");
     }
     Replica replica = requireNonNull(chosen.get(shard));
-    if (bound || (source != ServerChoice.PRIMARY && isActive() && isFit(replica, source == ServerChoice.JOINED ? ServerChoice.CURRENT_REPLICA : source))) {
+    if (bound
+        || (source != ServerChoice.PRIMARY
+            && isActive()
+            && isFit(
+                replica, source == ServerChoice.JOINED ? ServerChoice.CURRENT_REPLICA : source))) {
       inUse.set(shard);
       return borrowing.from(joined.replica());
     }
@@ -126,7 +139,8 @@ public final class ReplicaReads {
 
   /** Whether the transaction must stay with the snapshot that it has on the shard's replica. */
   private boolean isBound(int shard) throws SQLException {
-    return (read.get(shard) || transactions.snapshots().has(shard)) && session.settings().isolation().keepsSnapshot();
+    return (read.get(shard) || transactions.snapshots().has(shard))
+        && session.settings().isolation().keepsSnapshot();
   }
 
   /** Any connection to the shard. */
@@ -146,7 +160,8 @@ public final class ReplicaReads {
       }
     }
     onPrimary.set(shard);
-    if (!transactions.isReadOnly() || session.cluster().options().visibility() == Options.Visibility.STRICT) {
+    if (!transactions.isReadOnly()
+        || session.cluster().options().visibility() == Options.Visibility.STRICT) {
       ahead.set(shard);
     }
     return borrowing.from(ConnectionPool.PRIMARY);
@@ -157,9 +172,14 @@ public final class ReplicaReads {
       return null;
     }
     Replica last = chosen.get(shard);
-    Replica replica = last != null && (replicas.isUsable(last) || transactions.participant(shard) != null) ? last : replicas.any(shard);
+    Replica replica =
+        last != null && (replicas.isUsable(last) || transactions.participant(shard) != null)
+            ? last
+            : replicas.any(shard);
     // A standby cannot run such a transaction, and InnoDB's would lock the replica's rows.
-    return replica == null || session.settings().isolation() == Isolation.SERIALIZABLE ? null : replica;
+    return replica == null || session.settings().isolation() == Isolation.SERIALIZABLE
+        ? null
+        : replica;
   }
 
   private boolean isFit(Replica replica, ServerChoice source) throws SQLException {
@@ -181,15 +201,18 @@ public final class ReplicaReads {
     }
     CatalogCache cache = session.cluster().metadata().catalog();
     long committed = cache.catalogVersion(shard);
-boolean due = session.waits().isDue(shard);
+    boolean due = session.waits().isDue(shard);
     // Under an older catalog it would lack the rows that have moved here since.
-    boolean mayLag = source == ServerChoice.RECENT_REPLICA && !due && replica.equals(chosen.getOrDefault(shard, replica))
-        && replica.catalogVersion() >= Math.max(cache.latest().version(), committed);
+    boolean mayLag =
+        source == ServerChoice.RECENT_REPLICA
+            && !due
+            && replica.equals(chosen.getOrDefault(shard, replica))
+            && replica.catalogVersion() >= Math.max(cache.latest().version(), committed);
     if (!mayLag && (replica.isSlow() || !reaches(replica, position(shard, false, due)))) {
       return false;
     }
     replica.hasCatalog(committed);
-if (due) {
+    if (due) {
       session.waits().passed(shard);
     }
     return true;
@@ -218,16 +241,25 @@ if (due) {
   }
 
   /**
-   * Has the replicas among these connections catch up, just before they take their snapshots. If one
-   * does not, it returns false, and the next try goes to the primaries.
+   * Has the replicas among these connections catch up, just before they take their snapshots. If
+   * one does not, it returns false, and the next try goes to the primaries.
    */
   public boolean catchUp(List<ShardConnection> connections) throws SQLException {
-    List<Replica> used = connections.stream().filter(ShardConnection::isReplica)
-        .map(connection -> requireNonNull(chosen.get(connection.shard()))).toList();
+    List<Replica> used =
+        connections.stream()
+            .filter(ShardConnection::isReplica)
+            .map(connection -> requireNonNull(chosen.get(connection.shard())))
+            .toList();
     AtomicBoolean late = new AtomicBoolean();
     if (!used.isEmpty()) {
-      session.cluster().workers().runAll(used.size(),
-          i -> late.compareAndSet(false, !reaches(used.get(i), position(used.get(i).shard(), false, false))));
+      session
+          .cluster()
+          .workers()
+          .runAll(
+              used.size(),
+              i ->
+                  late.compareAndSet(
+                      false, !reaches(used.get(i), position(used.get(i).shard(), false, false))));
     }
     if (late.get()) {
       keepToPrimaries();
@@ -243,8 +275,11 @@ if (due) {
   public boolean fallsBackAfter(SQLException error, boolean first) throws SQLException {
     Failure failure = Failure.of(error);
     int shard = failure.shard();
-    if (!failure.fromShard() || !inUse.get(shard)
-        || !(failure.kind().isOutage() || OF_A_REPLICA.contains(failure.kind()) || SqlState.NOT_READY.matches(error))) {
+    if (!failure.fromShard()
+        || !inUse.get(shard)
+        || !(failure.kind().isOutage()
+            || OF_A_REPLICA.contains(failure.kind())
+            || SqlState.NOT_READY.matches(error))) {
       return false;
     }
     if (failure.kind().isOutage()) {

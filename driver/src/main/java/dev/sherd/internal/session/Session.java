@@ -1,5 +1,4 @@
 package dev.sherd.internal.session;
-import dev.sherd.internal.pool.ConnectionPool;
 
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.Setting;
@@ -13,6 +12,7 @@ import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.metadata.CatalogOverlay;
 import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.SessionState;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
@@ -45,7 +45,7 @@ public final class Session implements AutoCloseable {
   private final CatalogView view;
   private final SnapshotPolicy snapshots;
   private final CommitWaits waits;
-private final ReplicaReads replicas;
+  private final ReplicaReads replicas;
   private final StatementLog log;
   private final RunningCode code = new RunningCode();
   private final StoredRoutines routines = new StoredRoutines(this);
@@ -63,7 +63,8 @@ private final ReplicaReads replicas;
             this, leases, ofApplication ? SessionState.DEFAULT : cluster.pool().internal());
     this.view = new CatalogView(this);
     this.snapshots = new SnapshotPolicy(this, ofApplication);
-    this.waits = new CommitWaits(this, ofApplication); this.replicas = new ReplicaReads(this, ofApplication);
+    this.waits = new CommitWaits(this, ofApplication);
+    this.replicas = new ReplicaReads(this, ofApplication);
     this.log = new StatementLog(cluster.statistics(), cluster.dialect().syntax(), ofApplication);
   }
 
@@ -132,9 +133,11 @@ private final ReplicaReads replicas;
     return snapshots;
   }
 
-  public ReplicaReads replicas() { return replicas; }
+  public ReplicaReads replicas() {
+    return replicas;
+  }
 
-public RunningCode code() {
+  public RunningCode code() {
     return code;
   }
 
@@ -158,7 +161,8 @@ public RunningCode code() {
     }
     if (transactions.state() == TransactionState.IDLE) {
       waits.forgetTransaction();
-    } replicas.startStatement();
+    }
+    replicas.startStatement();
   }
 
   /** Call it after each call of the application's. It gives back the connections that are free. */
@@ -212,9 +216,17 @@ public RunningCode code() {
 
   // ---- Connections
 
-  /** As {@link #connection(int, Access, Footprint, int, ServerChoice)}, for a statement that is not planned. */
+  /**
+   * As {@link #connection(int, Access, Footprint, int, ServerChoice)}, for a statement that is not
+   * planned.
+   */
   public ShardConnection connection(int shard, Access access) throws SQLException {
-    return connection(shard, access, Footprint.NONE, shard, access == Access.READ ? ServerChoice.JOINED : ServerChoice.PRIMARY);
+    return connection(
+        shard,
+        access,
+        Footprint.NONE,
+        shard,
+        access == Access.READ ? ServerChoice.JOINED : ServerChoice.PRIMARY);
   }
 
   /**
@@ -224,7 +236,10 @@ public RunningCode code() {
    *
    * @param highestShard the highest that the statement may reach before it is done with this one
    */
-  public ShardConnection connection(int shard, Access access, Footprint footprint, int highestShard, ServerChoice source) throws SQLException { if (access.writes()) {
+  public ShardConnection connection(
+      int shard, Access access, Footprint footprint, int highestShard, ServerChoice source)
+      throws SQLException {
+    if (access.writes()) {
       transactions.requireWritable();
     }
     if (access.writes() || (limits.isOptional(shard) && transactions.hasJoined())) {
@@ -233,10 +248,20 @@ public RunningCode code() {
     }
     log.visits(shard);
     boolean inTransaction = transactions.inTransaction();
-if (source == ServerChoice.PRIMARY) { replicas.keepToPrimaries(); }
-if (inTransaction) { learnIsolation(shard); snapshots.before(shard, access, footprint.kind()); } ShardConnection connection = caughtUp(shard, source);
+    if (source == ServerChoice.PRIMARY) {
+      replicas.keepToPrimaries();
+    }
+    if (inTransaction) {
+      learnIsolation(shard);
+      snapshots.before(shard, access, footprint.kind());
+    }
+    ShardConnection connection = caughtUp(shard, source);
     transactions.enlist(connection, access, footprint, highestShard);
-    if (footprint.kind().usesRows()) { waits.before(connection, footprint); replicas.reads(connection); } if (inTransaction) {
+    if (footprint.kind().usesRows()) {
+      waits.before(connection, footprint);
+      replicas.reads(connection);
+    }
+    if (inTransaction) {
       snapshots.after(shard, footprint.kind());
     }
     return connection;
@@ -248,7 +273,9 @@ if (inTransaction) { learnIsolation(shard); snapshots.before(shard, access, foot
    *
    * @param tables those that the transaction must hold a lock on, on any one shard
    */
-  public @Nullable ShardConnection detached(int shard, List<String> tables, Footprint footprint, ServerChoice source) throws SQLException {
+  public @Nullable ShardConnection detached(
+      int shard, List<String> tables, Footprint footprint, ServerChoice source)
+      throws SQLException {
     if (!transactions.inTransaction()
         || !snapshots.detachesReads()
         || !transactions.hasRead(tables)
@@ -265,13 +292,16 @@ if (inTransaction) { learnIsolation(shard); snapshots.before(shard, access, foot
       limits.needsEveryShard();
     }
     log.visits(shard);
-    ShardConnection connection = caughtUp(shard, source); connection.autoCommit(); transactions.readDetached(shard);
+    ShardConnection connection = caughtUp(shard, source);
+    connection.autoCommit();
+    transactions.readDetached(shard);
     waits.before(connection, footprint);
     return connection;
   }
 
   /** The shard's connection, which joins the transaction for a snapshot or a setting. */
-  ShardConnection reserve(int shard, ServerChoice source) throws SQLException { ShardConnection connection = caughtUp(shard, source);
+  ShardConnection reserve(int shard, ServerChoice source) throws SQLException {
+    ShardConnection connection = caughtUp(shard, source);
     transactions.reserve(connection);
     return connection;
   }
@@ -321,7 +351,8 @@ if (inTransaction) { learnIsolation(shard); snapshots.before(shard, access, foot
    * The shard's connection for a look at its catalog, which does not make it join a transaction.
    */
   public ShardConnection peek(int shard) throws SQLException {
-    ShardConnection connection = caughtUp(shard, ServerChoice.JOINED); if (transactions.participant(shard) == null) {
+    ShardConnection connection = caughtUp(shard, ServerChoice.JOINED);
+    if (transactions.participant(shard) == null) {
       connection.autoCommit();
       return connection;
     }
@@ -331,17 +362,23 @@ if (inTransaction) { learnIsolation(shard); snapshots.before(shard, access, foot
   }
 
   private ShardConnection caughtUp(int shard, ServerChoice source) throws SQLException {
-ShardConnection connection = replicas.isEnabled() ? replicas.own(shard, source, replica -> leases.get(shard, replica, settings.state())) : leases.get(shard, ConnectionPool.PRIMARY, settings.state());
-if (!connection.inTransaction()) {
+    ShardConnection connection =
+        replicas.isEnabled()
+            ? replicas.own(shard, source, replica -> leases.get(shard, replica, settings.state()))
+            : leases.get(shard, ConnectionPool.PRIMARY, settings.state());
+    if (!connection.inTransaction()) {
       cluster.commits().catchUp(shard);
     }
     return connection;
   }
 
   /** Another connection to a shard, for a read outside the transaction. The caller closes it. */
-  public ShardConnection separateConnection(int shard, Footprint footprint, ServerChoice source) throws SQLException {
+  public ShardConnection separateConnection(int shard, Footprint footprint, ServerChoice source)
+      throws SQLException {
     log.visits(shard);
-    ShardConnection connection = extra(shard, source); try { transactions.readAside(shard);
+    ShardConnection connection = extra(shard, source);
+    try {
+      transactions.readAside(shard);
       waits.beforeReadAside(connection, footprint);
       return connection;
     } catch (SQLException e) {
@@ -355,7 +392,9 @@ if (!connection.inTransaction()) {
    * for those after it. The caller closes it.
    */
   public ShardConnection snapshotConnection(int shard) throws SQLException {
-    ShardConnection connection = extra(shard, ServerChoice.REPLICA_FOR_SNAPSHOT); try { if (cluster.backend().locksRows()) {
+    ShardConnection connection = extra(shard, ServerChoice.REPLICA_FOR_SNAPSHOT);
+    try {
+      if (cluster.backend().locksRows()) {
         connection.execute(TransactionOptions.of(Isolation.REPEATABLE_READ).sql());
       }
       return withLocalVariables(connection);
@@ -366,15 +405,29 @@ if (!connection.inTransaction()) {
   }
 
   private ShardConnection extra(int shard, ServerChoice source) throws SQLException {
-cluster.commits().catchUp(shard);
-return replicas.borrow(shard, source, replica -> leases.extra(() -> cluster.pool().borrow(shard, replica, settings.state(), null, TimeLimits.current()))); }
+    cluster.commits().catchUp(shard);
+    return replicas.borrow(
+        shard,
+        source,
+        replica ->
+            leases.extra(
+                () ->
+                    cluster
+                        .pool()
+                        .borrow(shard, replica, settings.state(), null, TimeLimits.current())));
+  }
 
-/** The transaction goes on without this connection to a replica. */
-void letGo(ShardConnection connection) { transactions.letGo(connection); leases.disown(connection); }
+  /** The transaction goes on without this connection to a replica. */
+  void letGo(ShardConnection connection) {
+    transactions.letGo(connection);
+    leases.disown(connection);
+  }
 
-boolean hasPins() { return !leases.pinned().isEmpty(); }
+  boolean hasPins() {
+    return !leases.pinned().isEmpty();
+  }
 
-/** A connection for scratch tables, with the transaction's SETs. The caller closes it. */
+  /** A connection for scratch tables, with the transaction's SETs. The caller closes it. */
   public ShardConnection scratchConnection() throws SQLException {
     ShardConnection connection =
         leases.extra(() -> cluster.pool().borrowScratch(homeShard(), settings.forScratch()));

@@ -20,9 +20,8 @@ import org.jspecify.annotations.Nullable;
  * it borrows is given them first.
  */
 public final class SessionSettings {
-  
+
   private static final Set<String> KEPT_BY_POOLS = Set.of(Setting.ISOLATION, Setting.READ_ONLY);
-  
 
   /** The keys of settings that could keep a scratch connection from making its tables. */
   private static final Pattern FORBIDS_SCRATCH =
@@ -225,11 +224,14 @@ public final class SessionSettings {
   }
 
   /** A setting may be made by a query, which takes the transaction's snapshot. */
-private ServerChoice sourceFor(LocalSetting setting) throws SQLException {
- if (setting instanceof LocalSetting.Snapshot || !session.replicas().isActive()) { return ServerChoice.JOINED; }
- return isolation().keepsSnapshot() ? ServerChoice.CURRENT_REPLICA : ServerChoice.RECENT_REPLICA; }
+  private ServerChoice sourceFor(LocalSetting setting) throws SQLException {
+    if (setting instanceof LocalSetting.Snapshot || !session.replicas().isActive()) {
+      return ServerChoice.JOINED;
+    }
+    return isolation().keepsSnapshot() ? ServerChoice.CURRENT_REPLICA : ServerChoice.RECENT_REPLICA;
+  }
 
-/** Keeps a SET of a transaction that has committed. A connection that refuses it is discarded. */
+  /** Keeps a SET of a transaction that has committed. A connection that refuses it is discarded. */
   void adopt(Setting setting) {
     for (ShardConnection connection : leases.own()) {
       try {

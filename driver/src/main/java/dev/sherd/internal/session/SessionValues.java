@@ -1,5 +1,4 @@
 package dev.sherd.internal.session;
-import dev.sherd.internal.pool.ShardConnection;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +8,7 @@ import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.metadata.Counters;
 import dev.sherd.internal.plan.SherdFunction;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -135,8 +135,9 @@ public final class SessionValues {
             + local
             + ")";
     ShardConnection any = session.connection(session.anyShard(), Access.READ);
-String result = any.find(connection -> Jdbc.first(connection, row -> row.getString(1), any.scoped(sql)));
-if (local) {
+    String result =
+        any.find(connection -> Jdbc.first(connection, row -> row.getString(1), any.scoped(sql)));
+    if (local) {
       session.settings().setLocal(new LocalSetting.Variable(sql, null));
     } else {
       session.settings().set(operands.get(0).toLowerCase(Locale.ROOT), sql);

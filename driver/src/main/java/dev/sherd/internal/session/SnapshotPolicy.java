@@ -29,7 +29,7 @@ public final class SnapshotPolicy {
   private final TransactionManager transactions;
   private final TransactionRules.WritesSee writesSee;
   private final boolean enabled;
-private boolean leftLateReplicas;
+  private boolean leftLateReplicas;
 
   /** What shares one snapshot of all shards. */
   public enum Scope {
@@ -156,7 +156,10 @@ private boolean leftLateReplicas;
         && session.settings().isolation() == Isolation.SERIALIZABLE) {
       for (int shard : shards.stream().toArray()) {
         Footprint read = Footprint.of(Footprint.Kind.QUERY, false, false);
-        cluster.metadata().tables().readMarks(session.connection(shard, Access.READ, read, shard, ServerChoice.PRIMARY));
+        cluster
+            .metadata()
+            .tables()
+            .readMarks(session.connection(shard, Access.READ, read, shard, ServerChoice.PRIMARY));
       }
     }
   }
@@ -177,7 +180,10 @@ private boolean leftLateReplicas;
   /** Gives all shards that have no snapshot one together, unless that has been done. */
   public void takeCommon(BitSet needed) throws SQLException {
     for (int attempt = 1; !transactions.snapshots().areCommon() && !tryCommon(needed); attempt++) {
-if (leftLateReplicas) { leftLateReplicas = false; continue; }
+      if (leftLateReplicas) {
+        leftLateReplicas = false;
+        continue;
+      }
       boolean files = !cluster.backend().locksRows();
       // A server cannot give up a snapshot and keep its transaction's other work.
       if ((!files && transactions.hasWorked())
@@ -206,7 +212,9 @@ if (leftLateReplicas) { leftLateReplicas = false; continue; }
       }
       for (int shard :
           watch.reachableShards().stream().filter(each -> !needed.get(each)).toArray()) {
-        var unused = CommitWatch.ifReachable(() -> connections.add(session.reserve(shard, ServerChoice.REPLICA_FOR_SNAPSHOT)));
+        var unused =
+            CommitWatch.ifReachable(
+                () -> connections.add(session.reserve(shard, ServerChoice.REPLICA_FOR_SNAPSHOT)));
       }
       connections.removeIf(each -> snapshots.has(each.shard()));
       BitSet shards = new BitSet();
@@ -218,8 +226,12 @@ if (leftLateReplicas) { leftLateReplicas = false; continue; }
       BitSet closed =
           watch.closeGates(shards, needed, alone ? shards : new BitSet(), LONGEST_SNAPSHOT);
       connections.removeIf(each -> !closed.get(each.shard()));
-      if (!session.replicas().catchUp(connections)) { connections.stream().filter(ShardConnection::isReplica).forEach(session::letGo); leftLateReplicas = true; return false; }
-Map<Integer, Versions> versions = watch.takeSnapshots(connections, needed);
+      if (!session.replicas().catchUp(connections)) {
+        connections.stream().filter(ShardConnection::isReplica).forEach(session::letGo);
+        leftLateReplicas = true;
+        return false;
+      }
+      Map<Integer, Versions> versions = watch.takeSnapshots(connections, needed);
       BitSet taken = new BitSet();
       versions.keySet().forEach(taken::set);
       if (!watch.sawNoCommit(taken)) {

@@ -1,9 +1,9 @@
 package dev.sherd.internal.transaction;
-import dev.sherd.internal.diagnostics.Observer;
 
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.commit.Gates;
+import dev.sherd.internal.diagnostics.Observer;
 import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
@@ -45,13 +45,23 @@ final class Committer {
   /** The caller rolls back what is left open, whether this fails or not. */
   void run(boolean atomic) throws SQLException {
     long start = System.nanoTime();
-SQLException failure = null;
-try { commitAll(atomic); } catch (SQLException e) { failure = e;
-if (SqlState.COMMIT_UNKNOWN.matches(e)) { services.statistics().commitInDoubt(); }
-throw e; } finally {
- for (Observer observer : services.statistics().observers()) { observer.committed(writers.all().cardinality(), atomic, System.nanoTime() - start, failure); } } }
+    SQLException failure = null;
+    try {
+      commitAll(atomic);
+    } catch (SQLException e) {
+      failure = e;
+      if (SqlState.COMMIT_UNKNOWN.matches(e)) {
+        services.statistics().commitInDoubt();
+      }
+      throw e;
+    } finally {
+      for (Observer observer : services.statistics().observers()) {
+        observer.committed(writers.all().cardinality(), atomic, System.nanoTime() - start, failure);
+      }
+    }
+  }
 
-private void commitAll(boolean atomic) throws SQLException {
+  private void commitAll(boolean atomic) throws SQLException {
     BitSet inseparable = atomic ? writers.all() : writers.inseparable();
     List<ShardConnection> order = new ArrayList<>(open);
     order.sort(
@@ -106,8 +116,13 @@ private void commitAll(boolean atomic) throws SQLException {
 
   private Undo enterGates(List<ShardConnection> all, @Nullable ShardConnection holder)
       throws SQLException {
-    if (all.isEmpty() || !writers.has(all.get(0).shard()) ) { return Undo.NOTHING; } Gates gates = services.commits().gates();
- if (!services.usesGates() && !(gates.isReady() && reliesOnLocks())) { return Undo.NOTHING; }
+    if (all.isEmpty() || !writers.has(all.get(0).shard())) {
+      return Undo.NOTHING;
+    }
+    Gates gates = services.commits().gates();
+    if (!services.usesGates() && !(gates.isReady() && reliesOnLocks())) {
+      return Undo.NOTHING;
+    }
     if (use.used.cardinality() > 1 || use.needsGates) {
       return gates.enter(
           all.stream()
@@ -125,15 +140,18 @@ private void commitAll(boolean atomic) throws SQLException {
   }
 
   /** A backup must not have such a commit without the rows that it locked, such as a parent. */
-private boolean reliesOnLocks() { return use.locked.stream().anyMatch(shard -> !writers.has(shard)); }
+  private boolean reliesOnLocks() {
+    return use.locked.stream().anyMatch(shard -> !writers.has(shard));
+  }
 
-private void commitAlone(ShardConnection connection) throws SQLException {
+  private void commitAlone(ShardConnection connection) throws SQLException {
     try {
       commit.alone(connection);
       done(connection);
     } catch (SQLException e) {
       // A reader has nothing to lose, but with no writer it speaks for the transaction.
-      if (writers.has(connection.shard()) || (committed.isEmpty() && !connection.isReplica())) { throw failure(e, connection);
+      if (writers.has(connection.shard()) || (committed.isEmpty() && !connection.isReplica())) {
+        throw failure(e, connection);
       }
     }
   }
@@ -141,7 +159,8 @@ private void commitAlone(ShardConnection connection) throws SQLException {
   private void done(ShardConnection connection) {
     open.remove(connection);
     if (writers.has(connection.shard())) {
-      committed.add(connection.shard()); services.metadata().writeTimes().note(connection.shard());
+      committed.add(connection.shard());
+      services.metadata().writeTimes().note(connection.shard());
     }
   }
 

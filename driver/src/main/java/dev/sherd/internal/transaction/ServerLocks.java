@@ -91,7 +91,8 @@ final class ServerLocks implements ConcurrencyControl {
       throws SQLException {
     RowLocks.Owner owner = rows != null ? rows : services.rowLocks().newOwner();
     rows = owner;
-    if (!owner.request(row)) { services.statistics().deadlock();
+    if (!owner.request(row)) {
+      services.statistics().deadlock();
       throw new Failure(FailureKind.CONFLICT, row.shard())
           .raise(ShardConnection.DEADLOCK, SqlState.ROLLED_BACK.code(), 0, null);
     }

@@ -203,14 +203,20 @@ final class Transaction {
     }
   }
 
-  /** Goes on without a connection that has nothing to lose. An open result keeps it in its transaction. */
-void letGo(ShardConnection connection) {
- if (!connection.isShared()) { drop(connection); return; }
- connection.markDirty();
- connections().remove(connection);
-}
+  /**
+   * Goes on without a connection that has nothing to lose. An open result keeps it in its
+   * transaction.
+   */
+  void letGo(ShardConnection connection) {
+    if (!connection.isShared()) {
+      drop(connection);
+      return;
+    }
+    connection.markDirty();
+    connections().remove(connection);
+  }
 
-private void drop(ShardConnection connection) {
+  private void drop(ShardConnection connection) {
     rollBack(connection);
     leave(connection);
     connections().remove(connection);
@@ -321,7 +327,9 @@ private void drop(ShardConnection connection) {
   private void beforeCommit(List<ShardConnection> all) throws SQLException {
     // A query may have written through a function. Only shard 0 has tables that one can name.
     if (!all.isEmpty()
-        && all.get(0).shard() == 0 && !all.get(0).isReplica() && use.used.get(0)
+        && all.get(0).shard() == 0
+        && !all.get(0).isReplica()
+        && use.used.get(0)
         && use.calledUserCode
         && atomic
         && commit.mindsUnseenWrites()) {

@@ -276,8 +276,12 @@ public final class TransactionManager {
       throws SQLException {
     if (inTransaction()) {
       open().enlist(connection, access, footprint, highestShard);
-    } else { connection.autoCommit();
- if (access.writes()) { services.metadata().writeTimes().note(connection.shard()); } }
+    } else {
+      connection.autoCommit();
+      if (access.writes()) {
+        services.metadata().writeTimes().note(connection.shard());
+      }
+    }
   }
 
   /** Has a shard join for the sake of a snapshot or a setting. Its loss then fails nothing. */
@@ -286,12 +290,18 @@ public final class TransactionManager {
   }
 
   /** Goes on without a connection that holds neither locks nor a snapshot. */
-public void letGo(ShardConnection connection) { open().letGo(connection); }
+  public void letGo(ShardConnection connection) {
+    open().letGo(connection);
+  }
 
-/** Whether the connection is read-only, or else the open transaction. */
-public boolean isReadOnly() { return current != null ? !current.mayWrite() : defaults.readOnly() || (!autoCommit && Boolean.TRUE.equals(nextOptions.readOnly())); }
+  /** Whether the connection is read-only, or else the open transaction. */
+  public boolean isReadOnly() {
+    return current != null
+        ? !current.mayWrite()
+        : defaults.readOnly() || (!autoCommit && Boolean.TRUE.equals(nextOptions.readOnly()));
+  }
 
-/** Lets go of the shards that have only been reserved. */
+  /** Lets go of the shards that have only been reserved. */
   public void dropReserved() {
     open().dropUnused();
   }

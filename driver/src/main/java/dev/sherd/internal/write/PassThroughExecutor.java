@@ -201,7 +201,7 @@ public final class PassThroughExecutor {
               : execution.shards().asTheApplicationWould(statement, sql);
       control.starting(statement);
       long since = execution.session().log().calling();
-ResultSet rows = null;
+      ResultSet rows = null;
       long count = -1;
       if (expected == ResultKind.ROWS) {
         rows = statement.executeQuery();
@@ -213,7 +213,7 @@ ResultSet rows = null;
         count = statement.getLargeUpdateCount();
       }
       execution.shards().called(connection, since);
-takeWarnings(connection, statement);
+      takeWarnings(connection, statement);
       Cursor generated = generatedKeys(statement, inserts, keys.wanted() && count >= 0);
       if (rows != null) {
         return Outcome.ofRows(

@@ -71,7 +71,10 @@ class ClusterConfigTest {
                 Duration.ofHours(24),
                 1_000_000,
                 Options.ScatterMode.ALLOW,
-                Integer.MAX_VALUE, List.of(), Duration.ofSeconds(5), false,
+                Integer.MAX_VALUE,
+                List.of(),
+                Duration.ofSeconds(5),
+                false,
                 false,
                 Clock.systemUTC()));
   }
@@ -184,9 +187,17 @@ class ClusterConfigTest {
         .contains("sherd.commit=sequential", "sherd.keys=ordered");
   }
 
-@Test void braceGroupsAdvanceTogether() throws SQLException {
- ClusterConfig config = ClusterConfig.parse("jdbc:sherd:postgresql://db{0..1}a,db{0..1}b/{x,y}?sherd.replicas=r{0..1}/shop&sherd.replicas=s/shop{0..1};t/{a, b}", new Properties());
- assertThat(config.shardUrls()).containsExactly("jdbc:postgresql://db0a,db0b/x", "jdbc:postgresql://db1a,db1b/y");
- assertThat(config.replicas()).map(replicas -> replicas.shardUrl(1)).containsExactly("jdbc:postgresql://r1/shop", "jdbc:postgresql://s/shop1", "jdbc:postgresql://t/b");
-}
+  @Test
+  void braceGroupsAdvanceTogether() throws SQLException {
+    ClusterConfig config =
+        ClusterConfig.parse(
+            "jdbc:sherd:postgresql://db{0..1}a,db{0..1}b/{x,y}?sherd.replicas=r{0..1}/shop&sherd.replicas=s/shop{0..1};t/{a, b}",
+            new Properties());
+    assertThat(config.shardUrls())
+        .containsExactly("jdbc:postgresql://db0a,db0b/x", "jdbc:postgresql://db1a,db1b/y");
+    assertThat(config.replicas())
+        .map(replicas -> replicas.shardUrl(1))
+        .containsExactly(
+            "jdbc:postgresql://r1/shop", "jdbc:postgresql://s/shop1", "jdbc:postgresql://t/b");
+  }
 }

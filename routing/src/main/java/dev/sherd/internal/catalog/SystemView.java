@@ -17,8 +17,10 @@ public enum SystemView {
       "Read the tables from the catalog",
       "schema_name table_name distribution distribution_key partition_by #lifecycle global_indexes physical_name"),
   SHERD_SHARDS("Read the shards from the catalog", "#shard_id location #bucket_count buckets"),
-  SHERD_STATEMENTS("Read what this JVM's statements have cost", "statement step #calls #total_micros #max_micros #shard_visits #max_shards"),
-SHERD_SKEW(
+  SHERD_STATEMENTS(
+      "Read what this JVM's statements have cost",
+      "statement step #calls #total_micros #max_micros #shard_visits #max_shards"),
+  SHERD_SKEW(
       "Count each keyed table on every shard",
       "schema_name table_name #shard_id #row_count #average_rows verdict heaviest_keys");
 

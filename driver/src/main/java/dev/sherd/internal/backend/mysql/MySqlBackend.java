@@ -1,13 +1,10 @@
 package dev.sherd.internal.backend.mysql;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Comparator;
-import java.util.List;
-import dev.sherd.internal.backend.Backups;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Backups;
 import dev.sherd.internal.backend.ConnectionDefaults;
 import dev.sherd.internal.backend.DdlRules;
 import dev.sherd.internal.backend.DynamicSql;
@@ -36,8 +33,11 @@ import java.net.URLDecoder;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +58,7 @@ public final class MySqlBackend implements Backend {
   private static final int TOO_MANY_CONNECTIONS = 1040;
   private static final int TOO_MANY_PREPARED = 1461;
   private static final int ACCESS_DENIED = 1227;
-private static final int FORBIDDEN_BY_OPTION = 1290;
+  private static final int FORBIDDEN_BY_OPTION = 1290;
   private static final int NEWEST_MARIADB = 11;
   private static final int NEWEST_MYSQL = 9;
 
@@ -96,8 +96,8 @@ private static final int FORBIDDEN_BY_OPTION = 1290;
   private final MySqlCommits commits = new MySqlCommits(() -> started().settings().mariaDb());
   private volatile @Nullable Started started;
 
-/** By shard, the host of its list that was last found to be the primary. */
-private final Map<Integer, String> primaries = new ConcurrentHashMap<>();
+  /** By shard, the host of its list that was last found to be the primary. */
+  private final Map<Integer, String> primaries = new ConcurrentHashMap<>();
 
   private record Started(MySqlSettings settings, MySqlStorage storage, MySqlValues values) {}
 
@@ -138,7 +138,7 @@ private final Map<Integer, String> primaries = new ConcurrentHashMap<>();
         "SELECT VERSION(), @@sql_mode, @@lower_case_table_names, DATABASE(),"
             + " @@character_set_client, @@character_set_connection";
     MySqlBackups.requireWhole(connection);
-MySqlTimes times = MySqlTimeProbe.learn(connection, config, mariaDbDriver);
+    MySqlTimes times = MySqlTimeProbe.learn(connection, config, mariaDbDriver);
     boolean needsKeys =
         !Jdbc.list(
                 connection,
@@ -201,29 +201,36 @@ MySqlTimes times = MySqlTimeProbe.learn(connection, config, mariaDbDriver);
 
   @Override
   public Connection connect(int shard) throws SQLException {
-String url = config.shardUrl(shard, KEPT_OPTIONS);
-List<String> hosts = config.candidateHosts(shard);
-return hosts.isEmpty() ? connect(shard, url) : connectToPrimary(shard, url, hosts); }
-
-/** Both drivers would take the first host that answers, even a replica. */
-private Connection connectToPrimary(int shard, String url, List<String> hosts) throws SQLException {
-  SQLException failure = SqlState.CANNOT_CONNECT.error("Every host is read-only, so none is the primary.");
-  String last = primaries.getOrDefault(shard, "");
-  for (String host : hosts.stream().sorted(Comparator.comparing(each -> !each.equals(last))).toList()) {
-    Connection connection = null;
-    try {
-      connection = connect(shard, url.replace(String.join(",", hosts), host));
-      if (!Jdbc.list(connection, row -> row.getBoolean(1), "SELECT @@read_only").get(0)) {
-        primaries.put(shard, host);
-        return connection;
-      }
-    } catch (SQLException e) { failure = e; }
-    Jdbc.discard(connection);
+    String url = config.shardUrl(shard, KEPT_OPTIONS);
+    List<String> hosts = config.candidateHosts(shard);
+    return hosts.isEmpty() ? connect(shard, url) : connectToPrimary(shard, url, hosts);
   }
-  throw failure;
-}
 
-private Connection connect(int shard, String url) throws SQLException { Properties properties = config.backendProperties();
+  /** Both drivers would take the first host that answers, even a replica. */
+  private Connection connectToPrimary(int shard, String url, List<String> hosts)
+      throws SQLException {
+    SQLException failure =
+        SqlState.CANNOT_CONNECT.error("Every host is read-only, so none is the primary.");
+    String last = primaries.getOrDefault(shard, "");
+    for (String host :
+        hosts.stream().sorted(Comparator.comparing(each -> !each.equals(last))).toList()) {
+      Connection connection = null;
+      try {
+        connection = connect(shard, url.replace(String.join(",", hosts), host));
+        if (!Jdbc.list(connection, row -> row.getBoolean(1), "SELECT @@read_only").get(0)) {
+          primaries.put(shard, host);
+          return connection;
+        }
+      } catch (SQLException e) {
+        failure = e;
+      }
+      Jdbc.discard(connection);
+    }
+    throw failure;
+  }
+
+  private Connection connect(int shard, String url) throws SQLException {
+    Properties properties = config.backendProperties();
     if (config.backendOption("connectTimeout") == null) {
       properties.setProperty("connectTimeout", CONNECT_TIMEOUT_MILLIS);
     }
@@ -234,7 +241,9 @@ private Connection connect(int shard, String url) throws SQLException { Properti
     Connection connection;
     try {
       connection =
-          Jdbc.connect(url, properties,
+          Jdbc.connect(
+              url,
+              properties,
               mariaDbDriver
                   ? "org.mariadb.jdbc:mariadb-java-client"
                   : "com.mysql:mysql-connector-j");
@@ -317,8 +326,11 @@ private Connection connect(int shard, String url) throws SQLException { Properti
       case LOCK_WAIT_TIMEOUT, 3572, 3058 -> FailureKind.LOCK_TIMEOUT;
       // Server shutting down, connection killed.
       case 1053, 1927 -> FailureKind.CONNECTION_LOST;
-// A primary that has stepped down keeps its connections.
-case FORBIDDEN_BY_OPTION -> !primaries.isEmpty() && String.valueOf(error.getMessage()).contains("read-only") ? FailureKind.CONNECTION_LOST : FailureKind.OTHER;
+      // A primary that has stepped down keeps its connections.
+      case FORBIDDEN_BY_OPTION ->
+          !primaries.isEmpty() && String.valueOf(error.getMessage()).contains("read-only")
+              ? FailureKind.CONNECTION_LOST
+              : FailureKind.OTHER;
       case ROW_IS_REFERENCED, NO_REFERENCED_ROW -> FailureKind.FOREIGN_KEY;
       default -> {
         if (String.valueOf(error.getSQLState()).startsWith("08")) {
@@ -462,5 +474,8 @@ case FORBIDDEN_BY_OPTION -> !primaries.isEmpty() && String.valueOf(error.getMess
     return new MySqlTableCloner(storage(), started().storage().syntax());
   }
 
-@Override public Backups backups() { return new MySqlBackups(config, started().settings().mariaDb()); }
+  @Override
+  public Backups backups() {
+    return new MySqlBackups(config, started().settings().mariaDb());
+  }
 }

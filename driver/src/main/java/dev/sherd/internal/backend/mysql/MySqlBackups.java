@@ -1,21 +1,22 @@
 package dev.sherd.internal.backend.mysql;
-import java.sql.DatabaseMetaData;
-import java.sql.Connection;
-import dev.sherd.internal.backend.Jdbc;
-import java.util.Locale;
-import java.util.List;
-import dev.sherd.internal.backend.Undo;
-import dev.sherd.internal.backend.Programs;
-import java.util.regex.Pattern;
+
 import dev.sherd.internal.backend.Backups;
-import java.util.Objects;
-import java.sql.SQLException;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Programs;
+import dev.sherd.internal.backend.Undo;
+import dev.sherd.internal.config.ClusterConfig;
 import dev.sherd.internal.sql.SqlState;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.regex.Matcher;
-import dev.sherd.internal.config.ClusterConfig;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Dumps by mariadb-dump or mysqldump. No connection can give another its snapshot, so the program
@@ -26,13 +27,16 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
   private static final String UNFINISHED = "sherd_restoring";
 
   private static final String LOCK = "CONCAT('sherd-b:', SHA2(DATABASE(), 224))";
-  private static final Pattern ADDRESS = Pattern.compile(
-      "//(?:[^/?]*@)?(?:address=\\(host=([^)]+)\\)(?:\\(port=(\\d+)\\))?[^,/]*|([^\\[:,/?()]+|\\[[^]]+])(?::(\\d+))?)(?:[/?]|$)");
+  private static final Pattern ADDRESS =
+      Pattern.compile(
+          "//(?:[^/?]*@)?(?:address=\\(host=([^)]+)\\)(?:\\(port=(\\d+)\\))?[^,/]*|([^\\[:,/?()]+|\\[[^]]+])(?::(\\d+))?)(?:[/?]|$)");
 
   static void requireWhole(Connection connection) throws SQLException {
-    String sql = "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?";
+    String sql =
+        "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?";
     if (!Jdbc.list(connection, row -> true, sql, UNFINISHED).isEmpty()) {
-      throw SqlState.CANNOT_CONNECT.error("A restore into this database has not finished. Empty the databases, and restore again.");
+      throw SqlState.CANNOT_CONNECT.error(
+          "A restore into this database has not finished. Empty the databases, and restore again.");
     }
   }
 
@@ -44,7 +48,8 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
   /** A trial run also loads the program, so that it starts quickly while commits are paused. */
   @Override
   public void requireUsable(Connection connection, Programs programs) throws SQLException {
-    try (Programs.Running trial = Programs.start(new ProcessBuilder(dumper(programs), "--version"))) {
+    try (Programs.Running trial =
+        Programs.start(new ProcessBuilder(dumper(programs), "--version"))) {
       trial.finish();
     }
   }
@@ -55,7 +60,8 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
 
   @Override
   public Undo announce(Connection connection) throws SQLException {
-    if (!Jdbc.list(connection, row -> row.getBoolean(1), "SELECT GET_LOCK(" + LOCK + ", 1)").get(0)) {
+    if (!Jdbc.list(connection, row -> row.getBoolean(1), "SELECT GET_LOCK(" + LOCK + ", 1)")
+        .get(0)) {
       throw new SQLException("Another backup is running.", "HY000", MySqlBackend.LOCK_WAIT_TIMEOUT);
     }
     return () -> Jdbc.execute(connection, "DO RELEASE_LOCK(" + LOCK + ")");
@@ -63,13 +69,23 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
 
   @Override
   public boolean isRunning(Connection connection) throws SQLException {
-    return Jdbc.list(connection, row -> !row.getBoolean(1), "SELECT IS_FREE_LOCK(" + LOCK + ")").get(0);
+    return Jdbc.list(connection, row -> !row.getBoolean(1), "SELECT IS_FREE_LOCK(" + LOCK + ")")
+        .get(0);
   }
 
   @Override
-  public Dump start(Connection connection, int shard, Path file, Programs programs) throws SQLException {
-    List<String> options = new ArrayList<>(List.of("--single-transaction", "--verbose", "--routines", "--events",
-        "--hex-blob", "--no-tablespaces", "--result-file=" + file));
+  public Dump start(Connection connection, int shard, Path file, Programs programs)
+      throws SQLException {
+    List<String> options =
+        new ArrayList<>(
+            List.of(
+                "--single-transaction",
+                "--verbose",
+                "--routines",
+                "--events",
+                "--hex-blob",
+                "--no-tablespaces",
+                "--result-file=" + file));
     if (!mariaDb) {
       // Otherwise it locks the whole server, and the dump loads only into a new one.
       options.add("--set-gtid-purged=OFF");
@@ -86,13 +102,17 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
   }
 
   @Override
-  public void load(Jdbc.Runner borrowing, int shard, Path file, Programs programs) throws SQLException {
+  public void load(Jdbc.Runner borrowing, int shard, Path file, Programs programs)
+      throws SQLException {
     String client = mariaDb ? programs.find("mariadb", "mysql") : programs.find("mysql");
-    ProcessBuilder command = borrowing.call(connection -> {
-      ProcessBuilder made = command(connection, client, List.of("--binary-mode", "--comments"));
-      Jdbc.execute(connection, "CREATE TABLE " + UNFINISHED + " (id int PRIMARY KEY)");
-      return made;
-    });
+    ProcessBuilder command =
+        borrowing.call(
+            connection -> {
+              ProcessBuilder made =
+                  command(connection, client, List.of("--binary-mode", "--comments"));
+              Jdbc.execute(connection, "CREATE TABLE " + UNFINISHED + " (id int PRIMARY KEY)");
+              return made;
+            });
     try (Programs.Running running = Programs.start(command.redirectInput(file.toFile()))) {
       running.finish();
     }
@@ -100,17 +120,24 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
   }
 
   /** An option file could change what a dump holds, so none is read. */
-  private ProcessBuilder command(Connection connection, String program, List<String> options) throws SQLException {
+  private ProcessBuilder command(Connection connection, String program, List<String> options)
+      throws SQLException {
     Matcher address = ADDRESS.matcher(connection.getMetaData().getURL());
     if (!address.find()) {
-      throw SqlState.REFUSED.error("Sherd cannot tell " + program + " which server to use. Name the hosts as host:port.");
+      throw SqlState.REFUSED.error(
+          "Sherd cannot tell " + program + " which server to use. Name the hosts as host:port.");
     }
     int host = address.group(1) != null ? 1 : 3;
-    ProcessBuilder command = new ProcessBuilder(program, "--no-defaults", "--protocol=tcp",
-        "--host=" + address.group(host).replaceAll("[\\[\\]]", ""),
-        "--port=" + Objects.requireNonNullElse(address.group(host + 1), "3306"),
-        "--user=" + text(connection, "SELECT USER()").replaceFirst("@[^@]*$", ""),
-        "--default-character-set=utf8mb4", "--max-allowed-packet=1G");
+    ProcessBuilder command =
+        new ProcessBuilder(
+            program,
+            "--no-defaults",
+            "--protocol=tcp",
+            "--host=" + address.group(host).replaceAll("[\\[\\]]", ""),
+            "--port=" + Objects.requireNonNullElse(address.group(host + 1), "3306"),
+            "--user=" + text(connection, "SELECT USER()").replaceFirst("@[^@]*$", ""),
+            "--default-character-set=utf8mb4",
+            "--max-allowed-packet=1G");
     command.command().addAll(encryption());
     command.command().addAll(options);
     command.command().addAll(List.of("--", text(connection, "SELECT DATABASE()")));
@@ -128,8 +155,11 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
       options.add(required ? "--ssl" : "--skip-ssl");
       options.add(verifies ? "--ssl-verify-server-cert" : "--skip-ssl-verify-server-cert");
     } else {
-      options.add("--ssl-mode=" + (verifies ? (mode.endsWith("ca") ? "VERIFY_CA" : "VERIFY_IDENTITY")
-          : required ? "REQUIRED" : "PREFERRED"));
+      options.add(
+          "--ssl-mode="
+              + (verifies
+                  ? (mode.endsWith("ca") ? "VERIFY_CA" : "VERIFY_IDENTITY")
+                  : required ? "REQUIRED" : "PREFERRED"));
     }
     Optional.ofNullable(config.backendOption("serverSslCert"))
         .or(() -> Optional.ofNullable(System.getenv("SSL_CERT_FILE")))
@@ -147,11 +177,17 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
   @Override
   public String markLog(Connection connection, String name) throws SQLException {
     DatabaseMetaData server = connection.getMetaData();
-    boolean renamed = !mariaDb && 100 * server.getDatabaseMajorVersion() + server.getDatabaseMinorVersion() >= 802;
-    String position = Jdbc.first(connection, row -> row.getString(1) + ":" + row.getLong(2),
-        renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
+    boolean renamed =
+        !mariaDb
+            && 100 * server.getDatabaseMajorVersion() + server.getDatabaseMinorVersion() >= 802;
+    String position =
+        Jdbc.first(
+            connection,
+            row -> row.getString(1) + ":" + row.getLong(2),
+            renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
     if (position == null) {
-      throw SqlState.NOT_READY.error("The server has no binary log to recover from. Turn log_bin on.");
+      throw SqlState.NOT_READY.error(
+          "The server has no binary log to recover from. Turn log_bin on.");
     }
     return position;
   }

@@ -1,11 +1,11 @@
 package dev.sherd.internal.backend.mysql;
-import dev.sherd.internal.backend.Replication;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.LockWaits;
+import dev.sherd.internal.backend.Replication;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.ServerGate;
 import dev.sherd.internal.backend.Storage;
@@ -96,5 +96,8 @@ record MySqlCommits(BooleanSupplier mariaDb) implements ServerCommits {
     return "SELECT count(*) FROM " + quotedName + " FOR UPDATE";
   }
 
-@Override public Replication replication() { return new MySqlReplication(mariaDb.getAsBoolean()); }
+  @Override
+  public Replication replication() {
+    return new MySqlReplication(mariaDb.getAsBoolean());
+  }
 }

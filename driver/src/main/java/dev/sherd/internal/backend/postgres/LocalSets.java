@@ -1,18 +1,21 @@
 package dev.sherd.internal.backend.postgres;
+
 import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import dev.sherd.internal.sql.Syntax;
-import java.sql.SQLException;
-import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.sql.Tokens;
+
 import dev.sherd.internal.sql.Span;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.TokenReader;
+import dev.sherd.internal.sql.Tokens;
+import java.sql.SQLException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Turns a session's SET into one that lasts for a transaction. */
 final class LocalSets {
   private static final String TEXT = "'(?:[^']|'')*+'";
-  private static final Pattern SET_CONFIG = Pattern.compile("SELECT set_config\\((" + TEXT + "), (" + TEXT + "|NULL), false\\)");
+  private static final Pattern SET_CONFIG =
+      Pattern.compile("SELECT set_config\\((" + TEXT + "), (" + TEXT + "|NULL), false\\)");
   private static final Pattern SCHEMA = Pattern.compile("\"((?:[^\"]|\"\")*+)\"|[^,\\s]+");
   private static final String CHARACTERISTICS = "SET LOCAL CHARACTERISTICS AS ";
 
@@ -40,9 +43,14 @@ final class LocalSets {
     TokenReader in = new TokenReader(tokens);
     boolean resets = in.accept("RESET");
     if (resets && in.sees("ALL")) {
-      throw SqlState.REFUSED.error("Behind a pooler, RESET ALL cannot be part of a transaction. Send it in auto-commit mode.");
+      throw SqlState.REFUSED.error(
+          "Behind a pooler, RESET ALL cannot be part of a transaction. Send it in auto-commit mode.");
     }
-    if (!resets && (!in.accept("SET") || in.sees("LOCAL") || in.sees("TRANSACTION") || in.sees("CONSTRAINTS"))) {
+    if (!resets
+        && (!in.accept("SET")
+            || in.sees("LOCAL")
+            || in.sees("TRANSACTION")
+            || in.sees("CONSTRAINTS"))) {
       return set;
     }
     if (in.accept("SESSION", "CHARACTERISTICS", "AS")) {
@@ -52,7 +60,11 @@ final class LocalSets {
       in.accept("SESSION");
     }
     String rest = tokens.text(new Span(in.position(), tokens.size()));
-    return "SET LOCAL " + rest + (!resets ? "" : in.sees("TIME", "ZONE") || in.sees("SESSION") ? " DEFAULT" : " TO DEFAULT");
+    return "SET LOCAL "
+        + rest
+        + (!resets
+            ? ""
+            : in.sees("TIME", "ZONE") || in.sees("SESSION") ? " DEFAULT" : " TO DEFAULT");
   }
 
   private static String withoutQuery(String set) {
@@ -65,9 +77,18 @@ final class LocalSets {
     String value = call.group(2).equals("NULL") ? "DEFAULT" : call.group(2);
     if (name.equals("search_path") && value.startsWith("'")) {
       // SET takes a text for one schema, and set_config for a list.
-      value = SCHEMA.matcher(unquoted(value)).results()
-          .map(schema -> schema.group(1) == null ? Syntax.lowerAscii(schema.group()) : schema.group(1).replace("\"\"", "\""))
-          .map(syntax::quoteString).reduce((a, b) -> a + ", " + b).orElse("''");
+      value =
+          SCHEMA
+              .matcher(unquoted(value))
+              .results()
+              .map(
+                  schema ->
+                      schema.group(1) == null
+                          ? Syntax.lowerAscii(schema.group())
+                          : schema.group(1).replace("\"\"", "\""))
+              .map(syntax::quoteString)
+              .reduce((a, b) -> a + ", " + b)
+              .orElse("''");
     }
     return "SET " + syntax.quoteName(name) + " = " + value;
   }

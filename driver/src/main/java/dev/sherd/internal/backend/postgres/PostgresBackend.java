@@ -1,11 +1,11 @@
 package dev.sherd.internal.backend.postgres;
-import dev.sherd.internal.backend.Backups;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.ApiHost;
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Backups;
 import dev.sherd.internal.backend.ConnectionDefaults;
 import dev.sherd.internal.backend.DdlRules;
 import dev.sherd.internal.backend.DynamicSql;
@@ -72,15 +72,17 @@ public final class PostgresBackend implements Backend {
       """;
 
   /** With a place for one more part. The column for an ICU locale has had several names. */
-static final String TEXT_RULES = """
+  static final String TEXT_RULES =
+      """
       SELECT concat_ws(', ', 'encoding ' || pg_encoding_to_char(encoding), 'collation ' || datcollate,
         to_jsonb(d) ->> 'daticulocale', to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticurules', %s)
       FROM pg_catalog.pg_database d WHERE datname = current_database()
       """;
 
-private record Started(PostgresStorage storage, PostgresValues values, boolean standby) {}
+  private record Started(PostgresStorage storage, PostgresValues values, boolean standby) {}
 
-  private record Settings(String collation, boolean utf8, boolean standardStrings, boolean standby) {}
+  private record Settings(
+      String collation, boolean utf8, boolean standardStrings, boolean standby) {}
 
   private final ClusterConfig config;
   private final SessionSupport sessions;
@@ -122,7 +124,9 @@ private record Started(PostgresStorage storage, PostgresValues values, boolean s
         requireNonNull(
             Jdbc.first(
                 connection,
-                row -> new Settings(row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4)),
+                row ->
+                    new Settings(
+                        row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4)),
                 SETTINGS));
     if (!settings.standardStrings()) {
       throw SqlState.REFUSED.error(
@@ -147,14 +151,18 @@ private record Started(PostgresStorage storage, PostgresValues values, boolean s
     }
     // A statement that is being cancelled cannot end before the cancel does.
     properties.putIfAbsent("cancelSignalTimeout", CANCEL_SECONDS);
-if (!config.candidateHosts(shard).isEmpty()) {
-// The driver would otherwise take the first that answers, even a standby.
-properties.putIfAbsent("targetServerType", "primary"); }
+    if (!config.candidateHosts(shard).isEmpty()) {
+      // The driver would otherwise take the first that answers, even a standby.
+      properties.putIfAbsent("targetServerType", "primary");
+    }
     Connection connection = null;
-try { connection = Jdbc.connect(config.shardUrl(shard, KEPT_OPTIONS), properties, ARTIFACT);
-return PoolerConnection.ifPooled(connection, config.backendOption("prepareThreshold") != null);
-} catch (SQLException e) { Jdbc.discard(connection);
-throw withoutUrl(e, shard);
+    try {
+      connection = Jdbc.connect(config.shardUrl(shard, KEPT_OPTIONS), properties, ARTIFACT);
+      return PoolerConnection.ifPooled(
+          connection, config.backendOption("prepareThreshold") != null);
+    } catch (SQLException e) {
+      Jdbc.discard(connection);
+      throw withoutUrl(e, shard);
     }
   }
 
@@ -248,11 +256,15 @@ throw withoutUrl(e, shard);
 
   @Override
   public String defaultsQuery() {
-    return TEXT_RULES.formatted("'time zone ' || current_setting('TimeZone')"); }
+    return TEXT_RULES.formatted("'time zone ' || current_setting('TimeZone')");
+  }
 
-@Override public Backups backups() { return new PostgresBackups(config); }
+  @Override
+  public Backups backups() {
+    return new PostgresBackups(config);
+  }
 
-@Override
+  @Override
   public boolean isRemote() {
     return true;
   }
@@ -348,5 +360,8 @@ throw withoutUrl(e, shard);
     }
   }
 
-@Override public boolean makesScratchTables() { return !requireNonNull(started, "not started").standby(); }
+  @Override
+  public boolean makesScratchTables() {
+    return !requireNonNull(started, "not started").standby();
+  }
 }

@@ -1,6 +1,6 @@
 package dev.sherd.internal.backend.postgres;
-import dev.sherd.internal.backend.BehindPooler;
 
+import dev.sherd.internal.backend.BehindPooler;
 import dev.sherd.internal.backend.BranchId;
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Jdbc;
@@ -34,8 +34,16 @@ final class PostgresBranches implements Branches {
   public List<String> preparing(Connection connection, BranchId id) {
     long key = HexFormat.fromHexDigitsToLong(id.transaction(), 0, 16);
     // Only the role that prepares may finish, and behind a pooler no role outlasts its transaction.
-String asLoginUser = connection instanceof BehindPooler ? "SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL SESSION AUTHORIZATION DEFAULT; SET LOCAL ROLE NONE; " : "";
-return List.of(asLoginUser + "SELECT pg_catalog.pg_advisory_xact_lock('" + key + "'); PREPARE TRANSACTION " + name(id));
+    String asLoginUser =
+        connection instanceof BehindPooler
+            ? "SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL SESSION AUTHORIZATION DEFAULT; SET LOCAL ROLE NONE; "
+            : "";
+    return List.of(
+        asLoginUser
+            + "SELECT pg_catalog.pg_advisory_xact_lock('"
+            + key
+            + "'); PREPARE TRANSACTION "
+            + name(id));
   }
 
   @Override

@@ -1,9 +1,9 @@
 package dev.sherd.internal.backend.postgres;
-import dev.sherd.internal.backend.Replication;
 
 import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.LockWaits;
+import dev.sherd.internal.backend.Replication;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.ServerGate;
 import dev.sherd.internal.backend.Storage;
@@ -77,5 +77,8 @@ final class PostgresCommits implements ServerCommits {
     return "LOCK TABLE " + quotedName + " IN SHARE ROW EXCLUSIVE MODE";
   }
 
-@Override public Replication replication() { return new PostgresReplication(); }
+  @Override
+  public Replication replication() {
+    return new PostgresReplication();
+  }
 }

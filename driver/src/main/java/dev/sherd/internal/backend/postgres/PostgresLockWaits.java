@@ -1,6 +1,6 @@
 package dev.sherd.internal.backend.postgres;
-import dev.sherd.internal.backend.BehindPooler;
 
+import dev.sherd.internal.backend.BehindPooler;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.LockWaits;
 import java.sql.Connection;
@@ -21,7 +21,8 @@ final class PostgresLockWaits implements LockWaits {
             + " AND has_function_privilege('pg_catalog.pg_blocking_pids(int)', 'EXECUTE')"
             + " AND has_function_privilege('pg_catalog.pg_cancel_backend(int)', 'EXECUTE')";
     // Behind a pooler, a connection has another process for each transaction.
-return !(connection instanceof BehindPooler) && Jdbc.list(connection, row -> row.getBoolean(1), sql).get(0);
+    return !(connection instanceof BehindPooler)
+        && Jdbc.list(connection, row -> row.getBoolean(1), sql).get(0);
   }
 
   @Override

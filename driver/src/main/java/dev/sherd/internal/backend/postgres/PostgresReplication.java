@@ -1,9 +1,10 @@
 package dev.sherd.internal.backend.postgres;
-import java.sql.Connection;
+
 import dev.sherd.internal.backend.Jdbc;
-import java.util.concurrent.locks.LockSupport;
-import java.sql.SQLException;
 import dev.sherd.internal.backend.Replication;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.locks.LockSupport;
 
 /** Streaming replication, whose positions are those of the write-ahead log. */
 final class PostgresReplication implements Replication {
@@ -12,15 +13,21 @@ final class PostgresReplication implements Replication {
   /** A standby is sent only what has been flushed. */
   @Override
   public String positionQuery(boolean unflushed) {
-    return "SELECT CASE WHEN " + unflushed + " OR pg_catalog.current_setting('synchronous_commit') = 'off'"
+    return "SELECT CASE WHEN "
+        + unflushed
+        + " OR pg_catalog.current_setting('synchronous_commit') = 'off'"
         + " THEN pg_catalog.pg_current_wal_insert_lsn() ELSE pg_catalog.pg_current_wal_flush_lsn() END";
   }
 
   @Override
-  public boolean hasReached(Connection replica, String position, boolean waits) throws SQLException {
-    String sql = "SELECT pg_catalog.pg_is_in_recovery() AND pg_catalog.pg_last_wal_replay_lsn() >= CAST(? AS pg_lsn)";
+  public boolean hasReached(Connection replica, String position, boolean waits)
+      throws SQLException {
+    String sql =
+        "SELECT pg_catalog.pg_is_in_recovery() AND pg_catalog.pg_last_wal_replay_lsn() >= CAST(? AS pg_lsn)";
     long deadline = System.nanoTime() + (waits ? PATIENCE.toNanos() : 0);
-    for (long pause = POLL_NANOS; !Jdbc.list(replica, row -> row.getBoolean(1), sql, position).get(0); pause *= 2) {
+    for (long pause = POLL_NANOS;
+        !Jdbc.list(replica, row -> row.getBoolean(1), sql, position).get(0);
+        pause *= 2) {
       long left = deadline - System.nanoTime();
       if (left <= 0) {
         return false;

@@ -1,6 +1,6 @@
 package dev.sherd.internal.backend.postgres;
-import dev.sherd.internal.backend.BehindPooler;
 
+import dev.sherd.internal.backend.BehindPooler;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.SessionSupport;
@@ -60,8 +60,9 @@ record PostgresSessions(ClusterConfig config) implements SessionSupport {
   private static final Pattern OF_TRANSACTION =
       Pattern.compile("TXID_CURRENT\\w*|PG_CURRENT_(XACT_ID\\w*|SNAPSHOT)");
 
-  private static final Pattern ACTS = Pattern.compile("PG_(TRY_)?ADVISORY_XACT_LOCK(_SHARED)?|PG_NOTIFY");
-private static final Set<String> SEQUENCE_FUNCTIONS =
+  private static final Pattern ACTS =
+      Pattern.compile("PG_(TRY_)?ADVISORY_XACT_LOCK(_SHARED)?|PG_NOTIFY");
+  private static final Set<String> SEQUENCE_FUNCTIONS =
       Set.of("NEXTVAL", "SETVAL", "CURRVAL", "LASTVAL");
 
   /** A timeout of 0 would mean no limit. */
@@ -101,7 +102,9 @@ private static final Set<String> SEQUENCE_FUNCTIONS =
       }
       if (call && SEQUENCE_FUNCTIONS.contains(word)) {
         effect = effect.and(SessionEffect.LEAVES_VALUES);
-      } else if (call && ACTS.matcher(word).matches()) { effect = effect.and(SessionEffect.ACTS_IN_TRANSACTION); } else if (call
+      } else if (call && ACTS.matcher(word).matches()) {
+        effect = effect.and(SessionEffect.ACTS_IN_TRANSACTION);
+      } else if (call
           && (OF_TRANSACTION.matcher(word).matches()
               // A literal may have become a marker, so any name but a plain other one counts.
               || (word.equals("CURRENT_SETTING")

@@ -35,7 +35,7 @@ final class PostgresStorage implements Storage {
   private static final long SCHEMA_LOCK = 0x7368_6572_6400_0001L;
 
   private static final long CREATION_LOCK = SCHEMA_LOCK + 1;
- static final long BACKUP_LOCK = SCHEMA_LOCK + 2;
+  static final long BACKUP_LOCK = SCHEMA_LOCK + 2;
 
   /** No operator class, no comparison for an element, and a value too long for an index. */
   private static final Set<String> CANNOT_INDEX = Set.of("42704", "42883", "54000");

@@ -1,5 +1,4 @@
 package dev.sherd.internal.backend.postgres;
-import java.io.Reader;
 
 import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
 import static java.util.Objects.requireNonNull;
@@ -10,6 +9,7 @@ import dev.sherd.internal.dialect.Texts;
 import dev.sherd.internal.dialect.postgres.PostgresDialect;
 import dev.sherd.internal.partition.CodePoints;
 import dev.sherd.internal.sql.Argument;
+import java.io.Reader;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -244,7 +244,8 @@ final class PostgresValues implements Values {
   @Override
   public long stream(Connection connection, String table, Argument.Streamed rows)
       throws SQLException {
-    return PoolerConnection.withSettings(connection, () -> PostgresCopyIn.send(connection, table, rows));
+    return PoolerConnection.withSettings(
+        connection, () -> PostgresCopyIn.send(connection, table, rows));
   }
 
   private static void send(

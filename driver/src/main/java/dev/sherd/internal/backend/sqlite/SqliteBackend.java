@@ -1,10 +1,10 @@
 package dev.sherd.internal.backend.sqlite;
-import dev.sherd.internal.backend.Backups;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Backend;
+import dev.sherd.internal.backend.Backups;
 import dev.sherd.internal.backend.DdlRules;
 import dev.sherd.internal.backend.GeneratedKeys;
 import dev.sherd.internal.backend.Jdbc;
@@ -422,5 +422,9 @@ public final class SqliteBackend implements Backend, Backend.SideDatabases {
     return false;
   }
 
-@Override public Backups backups() { return new SqliteBackups(shard -> shard == Backups.COUNTERS ? beside("-sherd") : fileOf(config.shardUrl(shard))); }
+  @Override
+  public Backups backups() {
+    return new SqliteBackups(
+        shard -> shard == Backups.COUNTERS ? beside("-sherd") : fileOf(config.shardUrl(shard)));
+  }
 }

@@ -1,19 +1,21 @@
 package dev.sherd.internal.backend.sqlite;
-import java.nio.file.StandardCopyOption;
-import java.sql.Connection;
-import dev.sherd.internal.backend.Jdbc;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.Files;
-import java.util.List;
-import java.io.IOException;
-import dev.sherd.internal.backend.Programs;
-import java.nio.channels.FileChannel;
-import dev.sherd.internal.backend.Backups;
-import java.sql.SQLException;
-import dev.sherd.internal.sql.SqlState;
-import java.sql.Statement;
-import java.nio.file.Path;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.sherd.internal.backend.Backups;
+import dev.sherd.internal.backend.Jdbc;
+import dev.sherd.internal.backend.Programs;
+import dev.sherd.internal.sql.SqlState;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
 
 /** Copies by SQLite's online backup, from the snapshot of a transaction that stays open. */
 record SqliteBackups(Locator files) implements Backups {
@@ -29,11 +31,13 @@ record SqliteBackups(Locator files) implements Backups {
   }
 
   @Override
-  public Dump start(Connection connection, int shard, Path file, Programs programs) throws SQLException {
+  public Dump start(Connection connection, int shard, Path file, Programs programs)
+      throws SQLException {
     // The driver's command has no way to escape a quote.
     String quote = file.toString().contains("'") ? "\"" : "'";
     if (file.toString().contains(quote)) {
-      throw SqlState.BAD_VALUE.error("The folder's name has both kinds of quotation mark. Choose another.");
+      throw SqlState.BAD_VALUE.error(
+          "The folder's name has both kinds of quotation mark. Choose another.");
     }
     Jdbc.list(connection, row -> true, "SELECT count(*) FROM sqlite_master");
     return new Dump() {
@@ -50,7 +54,8 @@ record SqliteBackups(Locator files) implements Backups {
   }
 
   @Override
-  public void load(Jdbc.Runner borrowing, int shard, Path file, Programs programs) throws SQLException {
+  public void load(Jdbc.Runner borrowing, int shard, Path file, Programs programs)
+      throws SQLException {
     Path target = files.of(shard);
     try {
       Files.createDirectories(requireNonNull(target.getParent()));
@@ -58,7 +63,8 @@ record SqliteBackups(Locator files) implements Backups {
       for (String suffix : List.of("-wal", "-shm", "-journal")) {
         Files.deleteIfExists(Path.of(target + suffix));
       }
-      Path partial = Files.copy(file, Path.of(target + "-restoring"), StandardCopyOption.REPLACE_EXISTING);
+      Path partial =
+          Files.copy(file, Path.of(target + "-restoring"), StandardCopyOption.REPLACE_EXISTING);
       try (FileChannel channel = FileChannel.open(partial, StandardOpenOption.WRITE)) {
         channel.force(true);
       }

@@ -1,7 +1,6 @@
 package dev.sherd.internal.commit.redo;
-import java.util.concurrent.atomic.AtomicReference;
-import dev.sherd.internal.backend.Jdbc;
 
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.backend.WriterLock;
 import dev.sherd.internal.commit.Gates;
@@ -12,6 +11,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -165,14 +165,34 @@ final class FileGates implements Gates {
     };
   }
 
-/** Every transaction that writes several files holds the writer lock. */
-@Override public Closure pauseCommits(BitSet shards, Duration longest) throws SQLException {
-  AtomicReference<@Nullable Undo> held = new AtomicReference<>(lock.acquire());
-  Closure closure = new Closure() {
-    @Override public BitSet shards() { return shards; }
-    @Override public boolean open(int shard) { close(); return true; }
-    @Override public void close() { Jdbc.discard(held.getAndSet(null)); }
-  };
-  try { protocol.catchUpAll(); return closure; } catch (SQLException | RuntimeException e) { closure.close(); throw e; }
-}
+  /** Every transaction that writes several files holds the writer lock. */
+  @Override
+  public Closure pauseCommits(BitSet shards, Duration longest) throws SQLException {
+    AtomicReference<@Nullable Undo> held = new AtomicReference<>(lock.acquire());
+    Closure closure =
+        new Closure() {
+          @Override
+          public BitSet shards() {
+            return shards;
+          }
+
+          @Override
+          public boolean open(int shard) {
+            close();
+            return true;
+          }
+
+          @Override
+          public void close() {
+            Jdbc.discard(held.getAndSet(null));
+          }
+        };
+    try {
+      protocol.catchUpAll();
+      return closure;
+    } catch (SQLException | RuntimeException e) {
+      closure.close();
+      throw e;
+    }
+  }
 }

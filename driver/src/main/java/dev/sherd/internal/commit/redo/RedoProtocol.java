@@ -230,7 +230,7 @@ public final class RedoProtocol implements CommitProtocol {
     }
     Records.markApplied(connection, commit.holder(), commit.id());
     pool.statistics().recovered(true);
-LOG.info("Replaying on shard {} a commit that was cut off.", connection.shard());
+    LOG.info("Replaying on shard {} a commit that was cut off.", connection.shard());
     return true;
   }
 

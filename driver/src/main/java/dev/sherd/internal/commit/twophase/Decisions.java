@@ -25,7 +25,7 @@ final class Decisions {
   private final String table;
   private final String insert;
   private final String deciding;
-private final String blocking;
+  private final String blocking;
 
   /** A transaction that has committed, and the shards that have a branch of it. */
   record Decision(String transaction, List<Integer> shards) {}
@@ -34,13 +34,19 @@ private final String blocking;
 
     this.table = backend.storage().internalTable("sherd_commit");
     this.insert = "INSERT INTO " + table + " VALUES (?, ?, 0)";
-    this.deciding = commits.durably(insert); this.blocking = commits.blockWriters(table);
+    this.deciding = commits.durably(insert);
+    this.blocking = commits.blockWriters(table);
   }
 
-  /** Waits for the open transactions that have proposed, and keeps others from it until its own ends. */
-void block(ShardConnection connection) throws SQLException { connection.execute(blocking); }
+  /**
+   * Waits for the open transactions that have proposed, and keeps others from it until its own
+   * ends.
+   */
+  void block(ShardConnection connection) throws SQLException {
+    connection.execute(blocking);
+  }
 
-void propose(ShardConnection holder, BranchId id, List<ShardConnection> branches)
+  void propose(ShardConnection holder, BranchId id, List<ShardConnection> branches)
       throws SQLException {
     StringJoiner shards = new StringJoiner(" ");
     branches.forEach(connection -> shards.add(Integer.toString(connection.shard())));

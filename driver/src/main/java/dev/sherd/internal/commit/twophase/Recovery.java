@@ -177,7 +177,7 @@ final class Recovery {
     if (pool.use(
         shard, connection -> connection.call(physical -> server.finish(physical, id, commit)))) {
       pool.statistics().recovered(commit);
-LOG.info(
+      LOG.info(
           "{} the transaction {} on shard {}, where it was left prepared.",
           commit ? "Committed" : "Rolled back",
           id.transaction(),

@@ -1,9 +1,8 @@
 package dev.sherd.internal.commit.twophase;
-import java.util.concurrent.locks.LockSupport;
-import dev.sherd.internal.backend.Branches;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.Branches;
 import dev.sherd.internal.backend.ServerGate;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.commit.Gates;
@@ -32,13 +31,14 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The gates of servers, each of which is a lock that {@link ServerGate} describes. */
 final class ServerGates implements Gates {
   private static final long REFRESH_NANOS = 1_000_000_000;
-private static final long POLL_NANOS = 2_000_000;
+  private static final long POLL_NANOS = 2_000_000;
   private static final Duration LONGEST_CLOSING = Duration.ofMillis(1500);
 
   private final TwoPhaseProtocol protocol;
@@ -303,26 +303,37 @@ private static final long POLL_NANOS = 2_000_000;
     }
   }
 
-  @Override public Closure pauseCommits(BitSet shards, Duration longest) throws SQLException {
-  Closed closed = new Closed(shards, new BitSet(), false);
-  try {
-    closed.openAfter(longest);
-    for (int shard : shards.stream().toArray()) { closed.add(shard, TimeLimits.current()); }
-    // Every commit of several shards writes its decision before it prepares a branch.
-    for (int shard : shards.stream().toArray()) {
-      closed.onHolder(shard, holder -> { protocol.decisions().block(holder); return true; });
-    }
-    for (int shard : protocol.obstacle() == null ? shards.stream().toArray() : new int[0]) {
-      Branches server = protocol.branches(shard);
-      while (!closed.onHolder(shard, holder -> holder.call(server::prepared)).isEmpty()) {
-        LockSupport.parkNanos(POLL_NANOS);
+  @Override
+  public Closure pauseCommits(BitSet shards, Duration longest) throws SQLException {
+    Closed closed = new Closed(shards, new BitSet(), false);
+    try {
+      closed.openAfter(longest);
+      for (int shard : shards.stream().toArray()) {
+        closed.add(shard, TimeLimits.current());
       }
+      // Every commit of several shards writes its decision before it prepares a branch.
+      for (int shard : shards.stream().toArray()) {
+        closed.onHolder(
+            shard,
+            holder -> {
+              protocol.decisions().block(holder);
+              return true;
+            });
+      }
+      for (int shard : protocol.obstacle() == null ? shards.stream().toArray() : new int[0]) {
+        Branches server = protocol.branches(shard);
+        while (!closed.onHolder(shard, holder -> holder.call(server::prepared)).isEmpty()) {
+          LockSupport.parkNanos(POLL_NANOS);
+        }
+      }
+      return closed;
+    } catch (SQLException | RuntimeException | Error e) {
+      closed.close();
+      throw e;
     }
-    return closed;
-  } catch (SQLException | RuntimeException | Error e) { closed.close(); throw e; }
-}
+  }
 
-private static boolean sleep(long nanos) throws InterruptedException {
+  private static boolean sleep(long nanos) throws InterruptedException {
     TimeUnit.NANOSECONDS.sleep(nanos);
     return false;
   }
@@ -336,18 +347,22 @@ private static boolean sleep(long nanos) throws InterruptedException {
     private @Nullable Future<?> timer;
     private long moves;
 
-    /** Whether a gate that has opened too soon still counts as closed while its mark is unchanged. */
-private final boolean trustsMarks;
+    /**
+     * Whether a gate that has opened too soon still counts as closed while its mark is unchanged.
+     */
+    private final boolean trustsMarks;
 
-private volatile boolean expired;
+    private volatile boolean expired;
 
-Closed(BitSet shards, BitSet exclusive, boolean trustsMarks) { this.trustsMarks = trustsMarks;
+    Closed(BitSet shards, BitSet exclusive, boolean trustsMarks) {
+      this.trustsMarks = trustsMarks;
       this.shards = shards;
       this.exclusive = exclusive;
     }
 
     void add(int shard, TimeLimits limits) throws SQLException {
-      ShardConnection connection = pool.borrow(shard, ConnectionPool.PRIMARY, closing, null, limits);
+      ShardConnection connection =
+          pool.borrow(shard, ConnectionPool.PRIMARY, closing, null, limits);
       try {
         connection.markYielding();
         connection.begin();
@@ -369,13 +384,19 @@ Closed(BitSet shards, BitSet exclusive, boolean trustsMarks) { this.trustsMarks 
     }
 
     /** The timer cannot take the connection away meanwhile. */
-<T> T onHolder(int shard, ConnectionPool.Work<T> work) throws SQLException {
-  ShardConnection holder = expired ? null : holders.remove(shard);
-  if (holder == null) { throw SqlState.ROLLED_BACK.error("The commits that were under way did not end in time."); }
-  try { return work.on(holder); } finally { holders.put(shard, holder); }
-}
+    <T> T onHolder(int shard, ConnectionPool.Work<T> work) throws SQLException {
+      ShardConnection holder = expired ? null : holders.remove(shard);
+      if (holder == null) {
+        throw SqlState.ROLLED_BACK.error("The commits that were under way did not end in time.");
+      }
+      try {
+        return work.on(holder);
+      } finally {
+        holders.put(shard, holder);
+      }
+    }
 
-void openAfter(Duration time) {
+    void openAfter(Duration time) {
       stopTimer();
       timer = protocol.workers.startAfter(time, this::openAll);
     }
@@ -399,7 +420,9 @@ void openAfter(Duration time) {
     @Override
     public boolean open(int shard) throws SQLException {
       return release(shard)
-          || (trustsMarks && !exclusive.get(shard) && isUnchanged(shard, requireNonNull(marks.get(shard)), null));
+          || (trustsMarks
+              && !exclusive.get(shard)
+              && isUnchanged(shard, requireNonNull(marks.get(shard)), null));
     }
 
     /** Returns whether it was still held. A server ends the connection of a JVM that has paused. */
@@ -412,7 +435,8 @@ void openAfter(Duration time) {
       }
     }
 
-    private void openAll() { expired = true;
+    private void openAll() {
+      expired = true;
       holders.keySet().stream().sorted().forEach(this::release);
     }
 

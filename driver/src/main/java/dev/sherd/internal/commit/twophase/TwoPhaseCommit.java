@@ -46,7 +46,10 @@ final class TwoPhaseCommit implements Commit {
   }
 
   @Override
-  public void joined(ShardConnection connection) throws SQLException { if (connection.isReplica()) { return; }
+  public void joined(ShardConnection connection) throws SQLException {
+    if (connection.isReplica()) {
+      return;
+    }
 
     if (first == null) {
       first = connection;
@@ -114,7 +117,10 @@ final class TwoPhaseCommit implements Commit {
       protocol.workers.runAll(
           others.size(),
           i -> {
-            for (String sql : protocol.branches(others.get(i).shard()).preparing(others.get(i).connection(), branch)) {
+            for (String sql :
+                protocol
+                    .branches(others.get(i).shard())
+                    .preparing(others.get(i).connection(), branch)) {
               others.get(i).execute(sql);
             }
           });

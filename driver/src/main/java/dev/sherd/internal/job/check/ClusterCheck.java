@@ -1,26 +1,27 @@
 package dev.sherd.internal.job.check;
-import dev.sherd.internal.pool.ShardConnection;
+
+import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.catalog.Catalog;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.catalog.Sequence;
+import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.exec.SqlEngine;
+import dev.sherd.internal.exec.StatementControl;
+import dev.sherd.internal.job.JobSteps;
 import dev.sherd.internal.job.index.NewConstraints;
-import java.util.function.Consumer;
 import dev.sherd.internal.metadata.Metadata;
+import dev.sherd.internal.metadata.StoredKeys;
+import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.session.ClusterServices;
+import dev.sherd.internal.sql.SqlState;
+import dev.sherd.keygen.Ordered;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import dev.sherd.internal.catalog.ForeignKey;
-import dev.sherd.keygen.Ordered;
-import dev.sherd.internal.exec.StatementControl;
-import dev.sherd.internal.session.ClusterServices;
-import dev.sherd.internal.catalog.Catalog;
-import dev.sherd.internal.error.FailureKind;
-import java.sql.SQLException;
-import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.catalog.Column;
-import dev.sherd.internal.catalog.Sequence;
-import dev.sherd.internal.metadata.StoredKeys;
-import dev.sherd.internal.catalog.Table;
-import java.util.ArrayList;
-import dev.sherd.internal.job.JobSteps;
-import dev.sherd.internal.exec.SqlEngine;
-import dev.sherd.internal.backend.ServerCommits;
+import java.util.function.Consumer;
 
 /** Looks for everything that can be wrong between a cluster's shards. It changes nothing. */
 public final class ClusterCheck {
@@ -46,7 +47,8 @@ public final class ClusterCheck {
   public int run() throws SQLException {
     Catalog catalog = engine.session().freshCatalog();
     if (catalog.move() != null) {
-      throw SqlState.NOT_READY.error("Rows are being moved. Try again when information_schema.sherd_jobs shows no running job.");
+      throw SqlState.NOT_READY.error(
+          "Rows are being moved. Try again when information_schema.sherd_jobs shows no running job.");
     }
     SchemaComparison schemas = new SchemaComparison(cluster, catalog);
     schemas.catalogFaults().forEach(this::fault);
@@ -54,7 +56,10 @@ public final class ClusterCheck {
     if (server != null) {
       engine.session().settings().setIsolation(server.isolationToBlockWriters());
     }
-    List<Table> tables = catalog.tables().stream().sorted(Comparator.comparing(table -> table.name().toString())).toList();
+    List<Table> tables =
+        catalog.tables().stream()
+            .sorted(Comparator.comparing(table -> table.name().toString()))
+            .toList();
     for (Table table : tables) {
       int before = faults;
       schemas.faultsOf(table).forEach(fault -> fault(table.name() + ": " + fault));
@@ -88,10 +93,16 @@ public final class ClusterCheck {
           NewConstraints.validate(engine, control, table.name(), key);
         }
       } catch (SQLException e) {
-        if (cluster.backend().classify(e) != FailureKind.FOREIGN_KEY && cluster.backend().classify(e) != FailureKind.CONSTRAINT) {
+        if (cluster.backend().classify(e) != FailureKind.FOREIGN_KEY
+            && cluster.backend().classify(e) != FailureKind.CONSTRAINT) {
           throw e;
         }
-        fault(table.name() + ": a row's " + String.join(", ", key.columns()) + " refers to no row of " + key.parent());
+        fault(
+            table.name()
+                + ": a row's "
+                + String.join(", ", key.columns())
+                + " refers to no row of "
+                + key.parent());
       }
     }
     for (Column column : table.columns()) {
@@ -101,16 +112,26 @@ public final class ClusterCheck {
     }
   }
 
-  /** It is only a warning, since one database also lets an application choose keys ahead of a counter. */
+  /**
+   * It is only a warning, since one database also lets an application choose keys ahead of a
+   * counter.
+   */
   private void checkCounter(Table table, Column column, Sequence sequence) throws SQLException {
     Metadata metadata = cluster.metadata();
     List<ShardConnection> shards = new ArrayList<>();
     for (int shard : metadata.catalog().shards()) {
       shards.add(engine.session().peek(shard));
     }
-    long needed = new StoredKeys(metadata.tables(), cluster.dialect().syntax()).counterAfter(table, column, shards);
+    long needed =
+        new StoredKeys(metadata.tables(), cluster.dialect().syntax())
+            .counterAfter(table, column, shards);
     if (needed > metadata.counters().nextUnleased(sequence)) {
-      report.accept("WARNING  " + table.name() + ": the counter of " + column.name() + " is behind the stored keys, so a new key may collide");
+      report.accept(
+          "WARNING  "
+              + table.name()
+              + ": the counter of "
+              + column.name()
+              + " is behind the stored keys, so a new key may collide");
     }
   }
 }

@@ -112,7 +112,8 @@ public record NewConstraints(List<String> builds, Map<ForeignKey, ObjectName> ke
   }
 
   /** Fails with the backend's error for a broken key, if a row has no parent. */
-public static void validate( SqlEngine engine, StatementControl control, ObjectName child, ForeignKey key)
+  public static void validate(
+      SqlEngine engine, StatementControl control, ObjectName child, ForeignKey key)
       throws SQLException {
     for (Placement place : JobSteps.run(engine, control, step -> scan(step, child).places())) {
       for (TableScan.Progress progress = TableScan.Progress.START; progress != null; ) {

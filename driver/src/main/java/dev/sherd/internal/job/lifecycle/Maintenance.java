@@ -263,7 +263,7 @@ public final class Maintenance {
 
   private void drop(Connection connection, Table table, PartitionId id) throws SQLException {
     cluster.backend().backups().requireNone(connection);
-String name = table.physical(id).quoted(cluster.dialect().syntax());
+    String name = table.physical(id).quoted(cluster.dialect().syntax());
     Jdbc.execute(connection, cluster.backend().storage().dropExpired(name));
     for (String sql : tables.forget(table, List.of(id))) {
       Jdbc.execute(connection, sql);

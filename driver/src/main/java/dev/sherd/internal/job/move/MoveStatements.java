@@ -154,10 +154,14 @@ public record MoveStatements(StatementContext execution) {
   }
 
   public static void requireAdmin(StatementContext execution) throws SQLException {
-if (!execution.cluster().options().admin()) { throw SqlState.REFUSED.error("ALTER CLUSTER needs a connection with sherd.admin=true."); } }
+    if (!execution.cluster().options().admin()) {
+      throw SqlState.REFUSED.error("ALTER CLUSTER needs a connection with sherd.admin=true.");
+    }
+  }
 
-private void alterCluster(TokenReader in) throws SQLException { requireAdmin(execution);
-String url = in.accept("ADD", "SHARD") ? in.string() : null;
+  private void alterCluster(TokenReader in) throws SQLException {
+    requireAdmin(execution);
+    String url = in.accept("ADD", "SHARD") ? in.string() : null;
     long drained = url == null && in.accept("DRAIN", "SHARD") ? in.integer() : -1;
     if (url == null && !in.tokens().get(2).is("DRAIN") && !in.accept("REBALANCE")) {
       throw in.unexpected("ADD SHARD, REBALANCE, DRAIN SHARD or CREATE RESTORE POINT");

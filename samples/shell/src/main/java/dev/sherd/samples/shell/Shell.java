@@ -11,6 +11,8 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sqlline.SqlLine;
 
@@ -29,15 +31,18 @@ public final class Shell {
   /** Reads commands from the input, or from the terminal if that is null. */
   static SqlLine.Status open(String url, SqlLine shell, @Nullable InputStream input)
       throws IOException {
-    return shell.begin(
-        new String[] {
-          "-u",
-          url,
-          "--connectInteractionMode=notAskCredentials",
-          "--isolation=TRANSACTION_READ_COMMITTED"
-        },
-        input,
-        false);
+    List<String> arguments =
+        new ArrayList<>(
+            List.of(
+                "-u",
+                url,
+                "--connectInteractionMode=notAskCredentials",
+                "--isolation=TRANSACTION_READ_COMMITTED"));
+    if (input != null || System.console() == null) {
+      // SQLLine cuts each line to the terminal's width, which is 0 for a pipe.
+      arguments.add("--maxWidth=10000");
+    }
+    return shell.begin(arguments.toArray(String[]::new), input, false);
   }
 
   static String demo(Path folder) throws IOException, SQLException {

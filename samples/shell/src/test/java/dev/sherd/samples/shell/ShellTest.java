@@ -49,4 +49,14 @@ class ShellTest {
                 "CREATE TABLE t (id int) DISTRIBUTED BY HASH(id);\n!tables t\n!describe t"))
         .contains("'public','t','TABLE'", "'t','id'");
   }
+
+  @Test
+  void pipedInputGetsTablesWithTheirColumns(@TempDir Path folder) throws Exception {
+    assertThat(
+            type(
+                Shell.demo(folder),
+                "!outputformat table\nSELECT city, count(*) AS n FROM logins GROUP BY city;"))
+        .containsPattern("\\| +city +\\| +n +\\|")
+        .containsPattern("\\| Lima +\\| 100 +\\|");
+  }
 }

@@ -3,10 +3,12 @@ package dev.sherd.samples.boot;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.micrometer.metrics.actuate.endpoint.MetricsEndpoint;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.data.domain.Limit;
 import org.springframework.data.domain.Page;
@@ -14,7 +16,7 @@ import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Sort;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** No class here names Sherd. Only application.properties and the migrations do. */
+/** Only application.properties, the migrations and {@link Monitoring} name Sherd. */
 @SpringBootApplication(proxyBeanMethods = false)
 public class NotesApplication {
   private final Notes notes;
@@ -29,7 +31,20 @@ public class NotesApplication {
   public static void main(String[] args) {
     try (ConfigurableApplicationContext context = start(args)) {
       context.getBean(NotesApplication.class).writeAndRead().forEach(System.out::println);
+      System.out.println(twoPhaseCommits(context));
     }
+  }
+
+  /** What Actuator's metrics endpoint tells. */
+  static String twoPhaseCommits(ConfigurableApplicationContext context) {
+    return requireNonNull(
+            context
+                .getBean(MetricsEndpoint.class)
+                .metric("sherd.commits", List.of("kind:two_phase")))
+        .getMeasurements()
+        .stream()
+        .map(sample -> sample.getStatistic() + " " + sample.getValue())
+        .collect(Collectors.joining(", ", "Two-phase commits: ", ""));
   }
 
   static ConfigurableApplicationContext start(String... urls) {

@@ -8,6 +8,7 @@ import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Threads;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.List;
 import javax.sql.DataSource;
 import org.flywaydb.core.Flyway;
@@ -53,6 +54,10 @@ class NotesApplicationTest {
               "41 notes",
               "The busiest authors: [author1, author2]",
               "Of 6 by author1: [first note, note 108]");
+      assertThat(NotesApplication.twoPhaseCommits(context)).containsPattern("COUNT [1-9]");
+      assertThat(context.getBean(PrometheusMeterRegistry.class).scrape())
+          .containsPattern("sherd_statements_seconds_count\\{.*step=\"combine\"")
+          .containsPattern("sherd_shard_up\\{.*shard=\"3\"} 1");
     }
     assertThat(Flyway.configure().dataSource(url, null, null).load().migrate().initialSchemaVersion)
         .isEqualTo("3");
