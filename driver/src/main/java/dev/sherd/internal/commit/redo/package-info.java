@@ -1,6 +1,6 @@
 /**
  * Atomic commit on SQLite files, which cannot prepare: one file commits the other files' changed
- * rows along with its own. docs/transactions.md argues its safety.
+ * rows along with its own. docs/safety.md argues its safety.
  */
 @NullMarked
 package dev.sherd.internal.commit.redo;

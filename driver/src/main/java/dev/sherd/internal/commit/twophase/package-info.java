@@ -1,6 +1,6 @@
 /**
  * Atomic commit on servers: their own prepared transactions, and a decision row on one of the
- * shards. docs/transactions.md argues its safety.
+ * shards. docs/safety.md argues its safety.
  */
 @NullMarked
 package dev.sherd.internal.commit.twophase;
