@@ -57,6 +57,8 @@ class RestorePointTest {
     }
     evenCopy.recoverTo("before release", even);
     oddCopy.recoverTo("before release", odd);
+client.close(); assertThatThrownBy( () -> DriverManager.getConnection(url.replace(odd.address(), oddCopy.address())).close()) .hasMessageContainingAll("Shard 1", "gone back in time");
+
 
     String recovered =
         url.replace(even.address(), evenCopy.address()).replace(odd.address(), oddCopy.address());
@@ -67,11 +69,7 @@ class RestorePointTest {
     Bank.audit(copy, earlier);
     assertThat(copy.count("transfers")).isLessThan(later.size());
 
-    client.close();
-    assertThatThrownBy(
-            () ->
-                DriverManager.getConnection(url.replace(odd.address(), oddCopy.address())).close())
-        .hasMessageContainingAll("Shard 1", "gone back in time");
+    
   }
 
   @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})

@@ -41,7 +41,7 @@ public abstract class Server implements Host, AutoCloseable {
 
   static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
 
-  static final String PASSWORD = "pw" + UUID.randomUUID().toString().replace("-", "");
+  static final String PASSWORD = "pw" + UUID.randomUUID().toString().replace("-", "").substring(2);
   Path directory;
   int port;
 

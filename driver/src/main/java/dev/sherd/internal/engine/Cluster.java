@@ -225,10 +225,8 @@ final class Cluster {
               .repeat(
                   WriteTimes.INTERVAL,
                   WriteTimes.INTERVAL,
-                  () -> {
-                    metadata.writeTimes().record(metadata.catalog().shards());
-                    metadata.writeTimes().listen(metadata.catalog().shards());
-                  });
+                  () -> metadata.writeTimes().record(metadata.catalog().shards()));
+unused = services.workers().repeat(interval, interval, () -> metadata.writeTimes().listen(metadata.catalog().shards()));
     }
     maintenance.reconsider();
     services.statistics().publish(services.workers());

@@ -47,7 +47,7 @@ class ColocatedIdTest {
               StatementLog.during(
                   () -> session.inTransaction(transaction -> persistProject(session)));
           assertThat(lines).hasSize(2);
-          assertThat(lines.stream().map(line -> line.split(" ", -1)[1]).distinct())
+          assertThat(lines.stream().map(line -> line.split("[ :]", -1)[1]).distinct())
               .singleElement()
               .asString()
               .matches("shards=.\\d.");
