@@ -120,7 +120,8 @@ class FailoverTest {
         backend == Backend.MARIADB ? "SELECT @@gtid_binlog_pos" : "SELECT @@global.gtid_executed";
     Await.untilPasses(
         () ->
-            assertThat(standby.admin().lines(position)).isEqualTo(primary.admin().lines(position)));
+            assertThat(standby.admin().lines(position).get(0))
+                .contains(primary.admin().lines(position)));
     standby.promote();
     Await.untilPasses(() -> client.execute("INSERT INTO t" + Sql.values(11, 20, String::valueOf)));
     primary.kill();

@@ -59,7 +59,15 @@ class OpeningTest {
   void malformedBraceGroupsAreRefused(Cluster cluster) {
     Faults.checkEach(
         List.of(
-            "{0..3", "0..3}", "{3..0}", "{}", "{0..}", "{a..3}", "{0,0}", "{0,1}{2,3,4}", "{{0,1}}"),
+            "{0..3",
+            "0..3}",
+            "{3..0}",
+            "{}",
+            "{0..}",
+            "{a..3}",
+            "{0,0}",
+            "{0,1}{2,3,4}",
+            "{{0,1}}"),
         group ->
             assertRefused(
                 () -> cluster.open(cluster.databases().sherdUrl(group), cluster.properties())));

@@ -57,8 +57,11 @@ class RestorePointTest {
     }
     evenCopy.recoverTo("before release", even);
     oddCopy.recoverTo("before release", odd);
-client.close(); assertThatThrownBy( () -> DriverManager.getConnection(url.replace(odd.address(), oddCopy.address())).close()) .hasMessageContainingAll("Shard 1", "gone back in time");
-
+    client.close();
+    assertThatThrownBy(
+            () ->
+                DriverManager.getConnection(url.replace(odd.address(), oddCopy.address())).close())
+        .hasMessageContainingAll("Shard 1", "gone back in time");
 
     String recovered =
         url.replace(even.address(), evenCopy.address()).replace(odd.address(), oddCopy.address());
@@ -68,8 +71,6 @@ client.close(); assertThatThrownBy( () -> DriverManager.getConnection(url.replac
     Client copy = resources.connect(backend, recovered);
     Bank.audit(copy, earlier);
     assertThat(copy.count("transfers")).isLessThan(later.size());
-
-    
   }
 
   @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})

@@ -59,8 +59,8 @@ abstract class MySqlFamilyServer extends Server {
   /** Sherd documents the rights on the whole server that the user gets here. */
   @Override
   final void addUser(Path program) throws IOException {
-// MySQL keeps its UUID there, which a replica must not share.
-Files.deleteIfExists(data().resolve("auto.cnf"));
+    // MySQL keeps its UUID there, which a replica must not share.
+    Files.deleteIfExists(data().resolve("auto.cnf"));
     Files.writeString(
         directory.resolve("init.sql"),
 """

@@ -226,7 +226,13 @@ final class Cluster {
                   WriteTimes.INTERVAL,
                   WriteTimes.INTERVAL,
                   () -> metadata.writeTimes().record(metadata.catalog().shards()));
-unused = services.workers().repeat(interval, interval, () -> metadata.writeTimes().listen(metadata.catalog().shards()));
+      unused =
+          services
+              .workers()
+              .repeat(
+                  interval,
+                  interval,
+                  () -> metadata.writeTimes().listen(metadata.catalog().shards()));
     }
     maintenance.reconsider();
     services.statistics().publish(services.workers());
