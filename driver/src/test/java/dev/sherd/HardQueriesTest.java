@@ -146,6 +146,22 @@ class HardQueriesTest {
   }
 
   @OnEachBackend
+  void anExistsGathersEachValueOnce(Shop shop) throws SQLException {
+    String unsold =
+        "SELECT id FROM product p WHERE NOT EXISTS (SELECT * FROM orders WHERE product_id = p.id AND qty > 3)";
+    shop.queries(
+        unsold
+            + "\n"
+            + """
+    SELECT id FROM customer c WHERE EXISTS (SELECT 1 FROM orders WHERE qty > c.id)
+    SELECT id FROM product p WHERE EXISTS (SELECT product_id FROM orders WHERE product_id = p.id GROUP BY product_id HAVING count(*) > 3)
+    [postgresql sqlite] SELECT id FROM product p WHERE EXISTS (SELECT 1 FROM orders WHERE product_id = p.id LIMIT 1 OFFSET 3)
+    """);
+    assertThat(String.join(" ", shop.sherd().lines("EXPLAIN DISTRIBUTED " + unsold)))
+        .contains("DISTINCT");
+  }
+
+  @OnEachBackend
   void childrenAreCountedBeforeTheyAreGathered(Shop shop) throws SQLException {
     String counts =
         "SELECT p.id, count(o.qty) AS n FROM product p LEFT JOIN orders o ON o.product_id = p.id AND o.note LIKE '%a%' GROUP BY p.id";

@@ -26,6 +26,7 @@ class ReplicaTest {
   @RegisterExtension final Resources resources = new Resources();
 
   private Backend backend;
+  private Server primary;
   private Server standby;
   private String url;
   private String onStandby;
@@ -33,7 +34,7 @@ class ReplicaTest {
 
   private void open(Backend chosen, String options) throws Exception {
     backend = chosen;
-    Server primary = resources.server(backend).withLog();
+    primary = resources.server(backend).withLog();
     String shards = primary.create(3).sherdUrl("{0..2}");
     standby = resources.add(primary.standby());
     onStandby = shards.replace(primary.address(), standby.address());
@@ -104,6 +105,15 @@ class ReplicaTest {
         .containsExactly(95L, 105L);
     assertThat(reader.numbers("SELECT amount FROM transfers WHERE receipt = 77"))
         .containsExactly(5L);
+
+    Client unset = resources.connect(backend, url);
+    unset.connection().setReadOnly(true);
+    unset.connection().setAutoCommit(false);
+    balance(unset, two[0]);
+    assertThat(unset.number("SELECT sum(balance) FROM accounts"))
+        .as("at the server's own level")
+        .isEqualTo(Bank.TOTAL);
+    unset.connection().commit();
 
     reader.connection().setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
     reader.connection().setAutoCommit(false);
@@ -232,5 +242,21 @@ class ReplicaTest {
         .containsOnly(2L);
     assertThat(direct.number("SELECT count(*) FROM wide a JOIN wide b ON a.kind = b.id"))
         .isEqualTo(898);
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aReplicaThatIsAheadOfAPromotedStandbyIsNotRead(Backend chosen) throws Exception {
+    open(chosen, "");
+    Server promoted = resources.add(primary.standby());
+    promoted.promote();
+    writer.execute("UPDATE accounts SET balance = 7");
+    primary.admin().execute("CREATE TABLE filler AS SELECT generate_series(1, 100000)");
+    Client old = reader();
+    Await.untilPasses(() -> assertThat(balance(old, 1)).isEqualTo(7));
+
+    Client reader = resources.connect(backend, url.replace(primary.address(), promoted.address()));
+    reader.connection().setReadOnly(true);
+    assertThat(reader.numbers("SELECT balance FROM accounts")).containsOnly(100L);
+    assertThat(balance(reader, 1)).isEqualTo(100);
   }
 }

@@ -29,6 +29,7 @@ public final class LargeStatements {
   private final int runs;
   private final StringBuilder report = new StringBuilder();
   private int columns;
+  private int names;
 
   /** One repetition, on either side. */
   @FunctionalInterface
@@ -90,6 +91,16 @@ public final class LargeStatements {
       addColumn(rows * 36 / 100_000);
       addColumn(rows * 365 / 100_000);
     }
+    int tables = Math.max(1, rows / 1000);
+    compare(
+        "CREATE of " + tables + " tables",
+        side -> {
+          for (int i = 0; i < tables; i++) {
+            execute(
+                side,
+                "CREATE TABLE made" + ++names + " (id int PRIMARY KEY, name varchar(40), n int)");
+          }
+        });
     return report.toString();
   }
 

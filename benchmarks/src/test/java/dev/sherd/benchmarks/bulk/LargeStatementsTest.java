@@ -16,7 +16,7 @@ class LargeStatementsTest {
     try (Databases one = cluster.backend().createDatabases(1);
         Connection plain = DriverManager.getConnection(one.url(0))) {
       assertThat(new LargeStatements(cluster.sherd().connection(), plain, 1).run(rows).lines())
-          .hasSize(cluster.backend().isPostgres() ? 3 : 4)
+          .hasSize(cluster.backend().isPostgres() ? 4 : 5)
           .allMatch(line -> line.matches("( +[0-9.]+ ms){2} +[0-9.]+  [A-Z].*"));
     }
   }

@@ -170,7 +170,7 @@ public final class ClusterConfig {
         : backendOption("password");
   }
 
-  /** The same, but opening it fails where it would otherwise found a new cluster. */
+  /** The same, but opening it fails where it would otherwise found a cluster or upgrade one. */
   public ClusterConfig existing() {
     ClusterConfig copy = new ClusterConfig(url, shardLocations, backendProperties, options);
     copy.mayFound = false;

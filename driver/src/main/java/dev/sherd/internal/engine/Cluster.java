@@ -140,7 +140,7 @@ final class Cluster {
               locks,
               new DdlLog(pool, cache, new StepRunner(backend, syntax, tables, commits)),
               new PartitionCreator(tables, cache, locks),
-              new Counters(pool, backend, workers, identity.cluster()),
+              new Counters(pool, backend, workers, bootstrap.writeTimes(), identity.cluster()),
               new Jobs(pool, backend.storage()),
               new JoiningShard(config, backend, pool, tables, cache, identity, obstacle == null),
               bootstrap.writeTimes());

@@ -209,6 +209,12 @@ public final class ClusterBootstrap implements AutoCloseable {
       createCluster(identity);
       identity = requireNonNull(check());
     }
+    if (!config.mayFound() && identity.format() < ShardIdentity.FORMAT) {
+      throw SqlState.CANNOT_CONNECT.error(
+          "The cluster is in format "
+              + identity.format()
+              + ", and the tool would upgrade it for good. Open it with the application first.");
+    }
     ZoneId zone = config.options().zone();
     if (zone != null && !zone.normalized().equals(identity.zone().normalized())) {
       throw SqlState.CANNOT_CONNECT.error(
@@ -377,7 +383,7 @@ public final class ClusterBootstrap implements AutoCloseable {
     }
     pool.useCounters(
         connection -> {
-          new Counters(pool, backend, workers, winner.cluster())
+          new Counters(pool, backend, workers, writeTimes, winner.cluster())
               .create(connection, backend.storage());
           return true;
         });

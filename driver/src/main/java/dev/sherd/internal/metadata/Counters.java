@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class Counters implements AutoCloseable {
   private final ConnectionPool pool;
   private final Workers workers;
+  private final WriteTimes writeTimes;
   private final String clusterId;
   private final String table;
   private final boolean inOwnFile;
@@ -52,7 +53,13 @@ public final class Counters implements AutoCloseable {
     T of(Generator generator) throws SQLException;
   }
 
-  public Counters(ConnectionPool pool, Backend backend, Workers workers, String clusterId) {
+  public Counters(
+      ConnectionPool pool,
+      Backend backend,
+      Workers workers,
+      WriteTimes writeTimes,
+      String clusterId) {
+    this.writeTimes = writeTimes;
     this.workers = workers;
     this.pool = pool;
     this.clusterId = clusterId;
@@ -150,13 +157,13 @@ public final class Counters implements AutoCloseable {
   }
 
   private void giveBack(Sequence sequence) throws SQLException {
-    use(
-        sequence,
-        generator -> {
-          generator.store.giveBackSpare();
-          generator.keys.close();
-          return true;
-        });
+    use(sequence, Counters::giveBack);
+  }
+
+  private static boolean giveBack(Generator generator) throws SQLException {
+    generator.store.giveBackSpare();
+    generator.keys.close();
+    return true;
   }
 
   private long nextFree(Sequence sequence) throws SQLException {
@@ -171,9 +178,12 @@ public final class Counters implements AutoCloseable {
             + " have run out. Use a wider type, a higher limit or a smaller skip range.");
   }
 
-  /** Another thread may hold the generator while it waits for a server that hangs. */
   private <T> T use(Sequence sequence, Use<T> use) throws SQLException {
-    Generator generator = generator(sequence);
+    return use(generator(sequence), use);
+  }
+
+  /** Another thread may hold the generator while it waits for a server that hangs. */
+  private static <T> T use(Generator generator, Use<T> use) throws SQLException {
     if (!generator.lock.tryLock()) {
       LeaseAhead.await(nanos -> generator.lock.tryLock(nanos, TimeUnit.NANOSECONDS));
     }
@@ -209,8 +219,7 @@ public final class Counters implements AutoCloseable {
             ? generators.putIfAbsent(sequence.counter(), created) == null
             : generators.replace(sequence.counter(), known, created);
     if (first && known != null) {
-      Jdbc.discard(known.store::giveBackSpare);
-      Jdbc.discard(known.keys);
+      Jdbc.discard(() -> use(known, Counters::giveBack));
     }
     return first ? created : generator(sequence);
   }
@@ -250,6 +259,9 @@ public final class Counters implements AutoCloseable {
               add(connection, counter);
             }
             exists = true;
+            if (!inOwnFile) {
+              writeTimes.note(0);
+            }
             return connection.transact(
                 physical -> {
                   connection.update(sql, atLeast, atLeast, count, counter);

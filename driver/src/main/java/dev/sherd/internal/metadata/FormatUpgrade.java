@@ -81,7 +81,7 @@ public final class FormatUpgrade {
     boolean old =
         requireNonNull(metadata.tables().readIdentity(connection)).format() < ShardIdentity.FORMAT;
     try {
-      if (old) {
+      if (old || metadata.writeTimes().wasMissingOn(connection.shard())) {
         connection.run(
             physical -> metadata.tables().createNewerTables(physical, connection.shard()));
       }

@@ -55,6 +55,7 @@ public final class WriteTimes {
   private final Map<Integer, Long> known = new ConcurrentHashMap<>();
 
   private final Set<Integer> written = ConcurrentHashMap.newKeySet();
+  private final Set<Integer> lacking = ConcurrentHashMap.newKeySet();
 
   WriteTimes(ConnectionPool pool, Backend backend, ClusterConfig config) {
     this.pool = pool;
@@ -66,6 +67,11 @@ public final class WriteTimes {
   static void createTable(Connection connection, Storage storage) throws SQLException {
     storage.createInternalTable(
         connection, TABLE, "shard bigint NOT NULL PRIMARY KEY, written_at bigint NOT NULL");
+  }
+
+  /** Whether the shard has been found without the table. */
+  boolean wasMissingOn(int shard) {
+    return lacking.contains(shard);
   }
 
   public void note(int shard) {
@@ -141,7 +147,11 @@ public final class WriteTimes {
             if (kind.isOutage()) {
               throw e;
             }
-            return kind == FailureKind.MISSING_OBJECT ? times : null;
+            if (kind != FailureKind.MISSING_OBJECT) {
+              return null;
+            }
+            lacking.add(connection.shard());
+            return times;
           }
         });
   }

@@ -1,8 +1,11 @@
 package dev.sherd.internal.replica;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.backend.Replication;
 import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.metadata.MetadataTables;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
@@ -111,6 +114,7 @@ public final class Replica {
         failures.attempt(
             () -> {
               long time = System.nanoTime();
+              requireSameHistory();
               String position =
                   Replicas.position(pool, replication, shard, false, connection -> {});
               if (position.isEmpty()) {
@@ -126,6 +130,23 @@ public final class Replica {
     if (!answers) {
       // It may come back as another copy.
       catalogVersion.set(0);
+    }
+  }
+
+  private void requireSameHistory() throws SQLException {
+    String applied =
+        pool.useReplica(
+            shard,
+            number,
+            connection ->
+                requireNonNull(
+                    connection.first(
+                        ShardSql.of(shard, replication.appliedQuery()), row -> row.getString(1))));
+    if (replication.hasDiverged(
+        applied, Replicas.position(pool, replication, shard, true, connection -> {}))) {
+      asOf = null;
+      pending.clear();
+      throw SqlState.NOT_READY.error("It has changes that its primary lacks. Build it anew.");
     }
   }
 

@@ -19,6 +19,7 @@ import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -52,8 +53,8 @@ public final class ReplicaReads {
   /** The shards on whose primaries it has done something that it must go on seeing. */
   private final BitSet ahead = new BitSet();
 
-  /** By shard, a position after that, which its replica has yet to reach. */
-  private final Map<Integer, String> floors = new HashMap<>();
+  /** By shard, a position after that. No replica is read before it has reached it. */
+  private final Map<Integer, Floor> floors = new HashMap<>();
 
   /** The shards that the transaction reads on their primaries from now on. */
   private final BitSet onPrimary = new BitSet();
@@ -63,6 +64,8 @@ public final class ReplicaReads {
 
   /** Those for which the running statement has been given a replica. */
   private final BitSet inUse = new BitSet();
+
+  private record Floor(String position, Set<Replica> reachedBy) {}
 
   /** Borrows a connection to a replica, or to {@link ConnectionPool#PRIMARY}. */
   @FunctionalInterface
@@ -188,14 +191,16 @@ public final class ReplicaReads {
       return false;
     }
     if (ahead.get(shard)) {
-      floors.put(shard, position(shard, true, false));
+      floors.put(shard, new Floor(position(shard, true, false), new HashSet<>()));
       ahead.clear(shard);
     }
-    String floor = floors.get(shard);
-    if (floor != null && !reaches(replica, floor)) {
-      return false;
+    Floor floor = floors.get(shard);
+    if (floor != null && !floor.reachedBy.contains(replica)) {
+      if (!reaches(replica, floor.position)) {
+        return false;
+      }
+      floor.reachedBy.add(replica);
     }
-    floors.remove(shard);
     if (source == ServerChoice.REPLICA_FOR_SNAPSHOT) {
       return !replica.isSlow();
     }
@@ -206,6 +211,7 @@ public final class ReplicaReads {
     boolean mayLag =
         source == ServerChoice.RECENT_REPLICA
             && !due
+            && !keepsSnapshots()
             && replica.equals(chosen.getOrDefault(shard, replica))
             && replica.catalogVersion() >= Math.max(cache.latest().version(), committed);
     if (!mayLag && (replica.isSlow() || !reaches(replica, position(shard, false, due)))) {
@@ -216,6 +222,13 @@ public final class ReplicaReads {
       session.waits().passed(shard);
     }
     return true;
+  }
+
+  /** Whether a later statement could read other shards beside the snapshot that is taken now. */
+  private boolean keepsSnapshots() throws SQLException {
+    return transactions.inTransaction()
+        && session.snapshots().isEnabled()
+        && session.settings().isolation().keepsSnapshot();
   }
 
   private String position(int shard, boolean unflushed, boolean pastGate) throws SQLException {

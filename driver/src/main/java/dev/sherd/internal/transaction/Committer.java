@@ -120,7 +120,7 @@ final class Committer {
       return Undo.NOTHING;
     }
     Gates gates = services.commits().gates();
-    if (!services.usesGates() && !(gates.isReady() && reliesOnLocks())) {
+    if (!services.usesGates() && !(gates.isReady() && reliesOnOtherShards())) {
       return Undo.NOTHING;
     }
     if (use.used.cardinality() > 1 || use.needsGates) {
@@ -139,9 +139,12 @@ final class Committer {
     return Undo.NOTHING;
   }
 
-  /** A backup must not have such a commit without the rows that it locked, such as a parent. */
-  private boolean reliesOnLocks() {
-    return use.locked.stream().anyMatch(shard -> !writers.has(shard));
+  /**
+   * A backup must not have such a commit without what it has found, such as a parent or no child.
+   */
+  private boolean reliesOnOtherShards() {
+    return (use.hasDependents ? use.used : use.locked)
+        .stream().anyMatch(shard -> !writers.has(shard));
   }
 
   private void commitAlone(ShardConnection connection) throws SQLException {

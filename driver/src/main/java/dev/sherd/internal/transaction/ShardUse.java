@@ -31,6 +31,9 @@ final class ShardUse {
   /** The physical tables that it has locked on some shard by reading them. */
   final Set<String> readTables = new HashSet<>();
 
+  /** Whether a foreign key, an index or a trigger may have made it look at other shards. */
+  boolean hasDependents;
+
   boolean movesRows;
 
   boolean calledUserCode;

@@ -128,6 +128,7 @@ final class Transaction {
       throws SQLException {
     int shard = connection.shard();
     use.calledUserCode |= footprint.callsUserCode();
+    use.hasDependents |= footprint.hasDependents();
     use.lanes |= footprint.callsUserCode() ? Lanes.ALL : 0;
     if (access != Access.READ && use.idle.get(shard) && !services.backend().locksRows()) {
       // A file cannot be written from an old snapshot, and nothing has been read from this one.

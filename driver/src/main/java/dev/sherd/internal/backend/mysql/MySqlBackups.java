@@ -138,18 +138,29 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
             "--user=" + text(connection, "SELECT USER()").replaceFirst("@[^@]*$", ""),
             "--default-character-set=utf8mb4",
             "--max-allowed-packet=1G");
-    command.command().addAll(encryption());
+    command.command().addAll(encryption(connection));
     command.command().addAll(options);
     command.command().addAll(List.of("--", text(connection, "SELECT DATABASE()")));
     command.environment().put("MYSQL_PWD", Objects.requireNonNullElse(config.password(), ""));
     return command;
   }
 
-  /** The program is as strict as the URL's sslMode. */
-  private List<String> encryption() {
+  /** The program is as strict as the driver. */
+  private List<String> encryption(Connection connection) throws SQLException {
     String mode = String.valueOf(config.backendOption("sslMode")).toLowerCase(Locale.ROOT);
-    boolean verifies = mode.startsWith("verify");
-    boolean required = verifies || mode.matches("trust|required");
+    boolean required =
+        !Jdbc.list(connection, row -> row.getString(2), "SHOW SESSION STATUS LIKE 'Ssl_cipher'")
+            .get(0)
+            .isEmpty();
+    // With the older options, only MariaDB's driver verifies by default.
+    boolean verifies =
+        required
+            && (mode.startsWith("verify")
+                || Boolean.parseBoolean(config.backendOption("verifyServerCertificate"))
+                || (config.scheme().equals("mariadb")
+                    && config.backendOption("sslMode") == null
+                    && config.backendOption("trustServerCertificate") == null));
+
     List<String> options = new ArrayList<>();
     if (mariaDb) {
       options.add(required ? "--ssl" : "--skip-ssl");
@@ -170,7 +181,12 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
 
   @Override
   public String serverOf(Connection connection) throws SQLException {
-    return text(connection, "SELECT CONCAT_WS(' ', @@hostname, @@port, @@server_id)");
+    // The high bits of such a number are the time at which the server started.
+    return text(
+        connection,
+        mariaDb
+            ? "SELECT CONCAT_WS(' ', @@hostname, @@port, @@server_id, UUID_SHORT() >> 24)"
+            : "SELECT @@server_uuid");
   }
 
   /** A binary log has no marks, but it can be replayed up to a position. */

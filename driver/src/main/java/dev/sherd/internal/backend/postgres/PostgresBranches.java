@@ -57,7 +57,8 @@ final class PostgresBranches implements Branches {
     try {
       return finish(connection, sql);
     } catch (SQLException e) {
-      if (!"42501".equals(e.getSQLState())) {
+      // Behind a pooler, the role below would stay in a session that others get.
+      if (!"42501".equals(e.getSQLState()) || connection instanceof BehindPooler) {
         throw e;
       }
     }

@@ -4,6 +4,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Replication;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** Streaming replication, whose positions are those of the write-ahead log. */
@@ -35,5 +36,17 @@ final class PostgresReplication implements Replication {
       LockSupport.parkNanos(Math.min(pause, left));
     }
     return true;
+  }
+
+  @Override
+  public String appliedQuery() {
+    return "SELECT coalesce(pg_catalog.pg_last_wal_replay_lsn(), '0/0')";
+  }
+
+  @Override
+  public Map<String, Long> progress(String position) {
+    String[] halves = position.split("/", 2);
+    return Map.of(
+        "", Long.parseLong(halves[0], 16) << Integer.SIZE | Long.parseLong(halves[1], 16));
   }
 }

@@ -16,7 +16,6 @@ import dev.sherd.internal.metadata.StoredKeys;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.keygen.Ordered;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -106,7 +105,7 @@ public final class ClusterCheck {
       }
     }
     for (Column column : table.columns()) {
-      if (column.identity() != null && column.identity().sequence().order() instanceof Ordered) {
+      if (column.identity() != null) {
         checkCounter(table, column, column.identity().sequence());
       }
     }

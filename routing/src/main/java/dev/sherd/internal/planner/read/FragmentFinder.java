@@ -13,6 +13,7 @@ import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -256,11 +257,42 @@ final class FragmentFinder {
             span,
             replacement,
             needed.isEmpty() ? List.of(Column.of("sherd_row", "", "")) : columns,
-            "SELECT " + items + " FROM " + from,
+            "SELECT "
+                + (ignoresRepeats(source, needed) ? "DISTINCT " : "")
+                + items
+                + " FROM "
+                + from,
             conditions,
             exposes,
             view == null ? source : null,
             rank));
+  }
+
+  /**
+   * Whether an EXISTS reads one column that has repeated values. It must be an integer, whose equal
+   * values are the same.
+   */
+  private boolean ignoresRepeats(Source source, List<ColumnRef> needed) throws SQLException {
+    Block block = source.block();
+    Table table = source.table();
+    if (table == null
+        || !source.keyed()
+        || needed.size() != 1
+        || block.select() == null
+        || block.sources().size() != 1) {
+      return false;
+    }
+    Column column = binding.origin(needed.get(0));
+    return bound.tokens().get(span(block).from() - 2).is("EXISTS")
+        && bound.tokens().get(span(block).to()).is(")")
+        && !block.aggregated()
+        && !block.opaque()
+        && !block.hasWindows()
+        && !block.limits()
+        && binding.isRepeatable(span(block))
+        && column != null
+        && binding.dialect().valueType(column).category() == ValueType.Category.INTEGER
+        && !table.primaryKey().equals(List.of(column.name()));
   }
 
   /** A subquery in FROM that takes filters as a table does. */
