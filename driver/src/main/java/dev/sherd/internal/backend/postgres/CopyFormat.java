@@ -155,6 +155,7 @@ final class CopyFormat {
         plain = i + 1;
       }
     }
-    out.append(value, plain, value.length());
+    // Appending a range would go character by character.
+    out.append(value.substring(plain));
   }
 }
