@@ -11,8 +11,6 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sqlline.SqlLine;
 
@@ -31,18 +29,17 @@ public final class Shell {
   /** Reads commands from the input, or from the terminal if that is null. */
   static SqlLine.Status open(String url, SqlLine shell, @Nullable InputStream input)
       throws IOException {
-    List<String> arguments =
-        new ArrayList<>(
-            List.of(
-                "-u",
-                url,
-                "--connectInteractionMode=notAskCredentials",
-                "--isolation=TRANSACTION_READ_COMMITTED"));
-    if (input != null || System.console() == null) {
-      // SQLLine cuts each line to the terminal's width, which is 0 for a pipe.
-      arguments.add("--maxWidth=10000");
-    }
-    return shell.begin(arguments.toArray(String[]::new), input, false);
+    return shell.begin(
+        new String[] {
+          "-u",
+          url,
+          "--connectInteractionMode=notAskCredentials",
+          "--isolation=TRANSACTION_READ_COMMITTED",
+          // SQLLine would cut each line to the terminal's width, which is 0 for a pipe.
+          "--maxWidth=10000"
+        },
+        input,
+        false);
   }
 
   static String demo(Path folder) throws IOException, SQLException {
