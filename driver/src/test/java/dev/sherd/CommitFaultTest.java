@@ -185,9 +185,12 @@ class CommitFaultTest {
       client.connection().setAutoCommit(false);
       client.execute("UPDATE t SET n = 1");
       AtomicInteger commits = new AtomicInteger();
+      Thread committer = Thread.currentThread();
       driver.set(
           (call, proceed) -> {
-            if (call.sql().equals("COMMIT") && commits.incrementAndGet() == SHARDS) {
+            if (committer.equals(Thread.currentThread())
+                && call.sql().equals("COMMIT")
+                && commits.incrementAndGet() == SHARDS) {
               throw new SQLException("injected", "58030");
             }
             return proceed.call();
