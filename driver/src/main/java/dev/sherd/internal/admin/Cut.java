@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Finds a moment at which no transaction is half committed and no schema change is under way. It
@@ -67,14 +66,7 @@ public final class Cut implements AutoCloseable {
         }
       }
       // Writers get their turn before they are paused again.
-      var unused =
-          TimeLimits.current()
-              .await(
-                  RetryPolicy.AWAIT_SHARD.pauseAfter(Math.min(attempt, MOST_STEPS)),
-                  nanos -> {
-                    TimeUnit.NANOSECONDS.sleep(nanos);
-                    return false;
-                  });
+      TimeLimits.current().sleep(RetryPolicy.AWAIT_SHARD.pauseAfter(Math.min(attempt, MOST_STEPS)));
     }
   }
 

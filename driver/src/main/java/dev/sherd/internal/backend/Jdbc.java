@@ -104,6 +104,12 @@ public final class Jdbc {
     return all.isEmpty() ? null : all.get(0);
   }
 
+  /** The first column of a query that always has a row. */
+  public static String text(Connection connection, String query, @Nullable Object... values)
+      throws SQLException {
+    return list(connection, row -> row.getString(1), query, values).get(0);
+  }
+
   /** Closes something whose failure to close changes nothing for the caller. */
   public static void discard(@Nullable AutoCloseable resource) {
     try {

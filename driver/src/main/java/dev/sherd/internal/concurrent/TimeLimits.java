@@ -187,6 +187,17 @@ public final class TimeLimits {
     }
   }
 
+  /** Lets the time pass, unless the call is stopped. */
+  public void sleep(Duration time) throws SQLException {
+    var unused =
+        await(
+            time,
+            nanos -> {
+              TimeUnit.NANOSECONDS.sleep(nanos);
+              return false;
+            });
+  }
+
   /** How long the call may wait for a server, or for a thread that is waiting for one. */
   public Duration networkPatience() {
     return Duration.ofMillis(networkTimeout > 0 ? networkTimeout : Long.MAX_VALUE);

@@ -11,6 +11,7 @@ import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.pool.ShardTask;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -221,12 +222,7 @@ public final class WriteTimes {
                 upsert + server.onDuplicate("shard") + " written_at = greatest" + later));
   }
 
-  @FunctionalInterface
-  private interface Task {
-    void on(ShardConnection connection) throws SQLException;
-  }
-
-  private boolean attempt(int shard, Task task) {
+  private boolean attempt(int shard, ShardTask task) {
     try {
       return pool.use(
           shard,

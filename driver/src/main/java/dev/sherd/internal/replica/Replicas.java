@@ -8,8 +8,8 @@ import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.metadata.Metadata;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ConnectionPool;
-import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.pool.ShardErrors;
+import dev.sherd.internal.pool.ShardTask;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,12 +31,6 @@ public final class Replicas {
   private final Duration longestLag;
   private final List<Replica> all = new ArrayList<>();
   private final Map<Integer, List<Replica>> byShard = new HashMap<>();
-
-  /** Something to do on the primary's connection first. */
-  @FunctionalInterface
-  public interface Prelude {
-    void on(ShardConnection primary) throws SQLException;
-  }
 
   public Replicas(ConnectionPool pool, Backend backend, Metadata metadata, Duration longestLag) {
     this.pool = pool;
@@ -95,13 +89,13 @@ public final class Replicas {
     return usable.isEmpty() ? null : usable.get(ThreadLocalRandom.current().nextInt(usable.size()));
   }
 
-  /** See {@link Replication#positionQuery}. */
-  public String position(int shard, boolean unflushed, Prelude prelude) throws SQLException {
+  /** See {@link Replication#positionQuery}. The prelude runs on the primary's connection first. */
+  public String position(int shard, boolean unflushed, ShardTask prelude) throws SQLException {
     return position(pool, replication(), shard, unflushed, prelude);
   }
 
   static String position(
-      ConnectionPool pool, Replication replication, int shard, boolean unflushed, Prelude prelude)
+      ConnectionPool pool, Replication replication, int shard, boolean unflushed, ShardTask prelude)
       throws SQLException {
     return pool.use(
         shard,

@@ -135,12 +135,12 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
             "--protocol=tcp",
             "--host=" + address.group(host).replaceAll("[\\[\\]]", ""),
             "--port=" + Objects.requireNonNullElse(address.group(host + 1), "3306"),
-            "--user=" + text(connection, "SELECT USER()").replaceFirst("@[^@]*$", ""),
+            "--user=" + Jdbc.text(connection, "SELECT USER()").replaceFirst("@[^@]*$", ""),
             "--default-character-set=utf8mb4",
             "--max-allowed-packet=1G");
     command.command().addAll(encryption(connection));
     command.command().addAll(options);
-    command.command().addAll(List.of("--", text(connection, "SELECT DATABASE()")));
+    command.command().addAll(List.of("--", Jdbc.text(connection, "SELECT DATABASE()")));
     command.environment().put("MYSQL_PWD", Objects.requireNonNullElse(config.password(), ""));
     return command;
   }
@@ -182,7 +182,7 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
   @Override
   public String serverOf(Connection connection) throws SQLException {
     // The high bits of such a number are the time at which the server started.
-    return text(
+    return Jdbc.text(
         connection,
         mariaDb
             ? "SELECT CONCAT_WS(' ', @@hostname, @@port, @@server_id, UUID_SHORT() >> 24)"
@@ -206,9 +206,5 @@ record MySqlBackups(ClusterConfig config, boolean mariaDb) implements Backups {
           "The server has no binary log to recover from. Turn log_bin on.");
     }
     return position;
-  }
-
-  private static String text(Connection connection, String query) throws SQLException {
-    return Jdbc.list(connection, row -> row.getString(1), query).get(0);
   }
 }

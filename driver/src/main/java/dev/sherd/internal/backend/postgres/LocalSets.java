@@ -72,7 +72,6 @@ final class LocalSets {
     if (!call.matches()) {
       return set;
     }
-    Syntax syntax = SYNTAX;
     String name = Syntax.lowerAscii(unquoted(call.group(1)));
     String value = call.group(2).equals("NULL") ? "DEFAULT" : call.group(2);
     if (name.equals("search_path") && value.startsWith("'")) {
@@ -86,11 +85,11 @@ final class LocalSets {
                       schema.group(1) == null
                           ? Syntax.lowerAscii(schema.group())
                           : schema.group(1).replace("\"\"", "\""))
-              .map(syntax::quoteString)
+              .map(SYNTAX::quoteString)
               .reduce((a, b) -> a + ", " + b)
               .orElse("''");
     }
-    return "SET " + syntax.quoteName(name) + " = " + value;
+    return "SET " + SYNTAX.quoteName(name) + " = " + value;
   }
 
   private static String unquoted(String text) {

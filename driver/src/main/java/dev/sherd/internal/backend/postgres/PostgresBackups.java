@@ -39,7 +39,7 @@ record PostgresBackups(ClusterConfig config) implements Backups {
   /** The catalog records each column's collation, which a dump leaves to the database. */
   @Override
   public String textRules(Connection connection) throws SQLException {
-    return text(connection, PostgresBackend.TEXT_RULES.formatted("NULL"));
+    return Jdbc.text(connection, PostgresBackend.TEXT_RULES.formatted("NULL"));
   }
 
   @Override
@@ -63,7 +63,7 @@ record PostgresBackups(ClusterConfig config) implements Backups {
   @Override
   public Dump start(Connection connection, int shard, Path file, Programs programs)
       throws SQLException {
-    String snapshot = text(connection, "SELECT pg_catalog.pg_export_snapshot()");
+    String snapshot = Jdbc.text(connection, "SELECT pg_catalog.pg_export_snapshot()");
     ProcessBuilder dump =
         command(
             connection,
@@ -132,7 +132,7 @@ record PostgresBackups(ClusterConfig config) implements Backups {
 
   @Override
   public String serverOf(Connection connection) throws SQLException {
-    return text(
+    return Jdbc.text(
         connection,
         "SELECT concat_ws(' ', extract(epoch FROM pg_catalog.pg_postmaster_start_time()), pg_catalog.inet_server_port())");
   }
@@ -140,14 +140,9 @@ record PostgresBackups(ClusterConfig config) implements Backups {
   /** With an id of its own, the transaction's commit flushes the mark to disk. */
   @Override
   public String markLog(Connection connection, String name) throws SQLException {
-    return text(
+    return Jdbc.text(
         connection,
         "SELECT pg_catalog.pg_create_restore_point(?), pg_catalog.txid_current()",
         name);
-  }
-
-  private static String text(Connection connection, String query, Object... values)
-      throws SQLException {
-    return Jdbc.list(connection, row -> row.getString(1), query, values).get(0);
   }
 }

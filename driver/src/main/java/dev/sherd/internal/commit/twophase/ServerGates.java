@@ -29,7 +29,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntToLongFunction;
@@ -170,8 +169,7 @@ final class ServerGates implements Gates {
     }
     for (int shard : asked) {
       long passed = System.nanoTime() - requireNonNull(cache.gatesAllSince(shard));
-      var unused =
-          TimeLimits.current().await(CatalogCache.LEASE.minusNanos(passed), ServerGates::sleep);
+      TimeLimits.current().sleep(CatalogCache.LEASE.minusNanos(passed));
     }
   }
 
@@ -281,7 +279,7 @@ final class ServerGates implements Gates {
         if (kind.isContention() && System.nanoTime() - deadline < 0) {
           Duration waited = Duration.ofNanos(System.nanoTime() - start);
           protocol.recovery().hurry(shard);
-          var unused = TimeLimits.current().await(waited, ServerGates::sleep);
+          TimeLimits.current().sleep(waited);
         } else if (kind.isContention()) {
           throw SqlState.ROLLED_BACK.error(
               "Shard "
@@ -331,11 +329,6 @@ final class ServerGates implements Gates {
       closed.close();
       throw e;
     }
-  }
-
-  private static boolean sleep(long nanos) throws InterruptedException {
-    TimeUnit.NANOSECONDS.sleep(nanos);
-    return false;
   }
 
   /** Each gate is held by a connection of its own, which a timer may take away at any time. */

@@ -12,6 +12,7 @@ import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.pool.ShardTask;
 import dev.sherd.keygen.UuidKeys;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -288,13 +289,7 @@ public final class DeadlockDetector {
     }
   }
 
-  /** Something to do on one shard. */
-  @FunctionalInterface
-  private interface Task {
-    void on(ShardConnection connection) throws SQLException;
-  }
-
-  private void on(int shard, Task task) {
+  private void on(int shard, ShardTask task) {
     if (pool.isUp(shard)) {
       failures.attempt(
           () ->
