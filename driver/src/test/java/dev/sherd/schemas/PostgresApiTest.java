@@ -12,8 +12,11 @@ import dev.sherd.testing.Twin;
 import java.io.ByteArrayInputStream;
 import java.io.StringWriter;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.postgresql.PGConnection;
@@ -123,6 +126,79 @@ class PostgresApiTest {
         .isEqualTo(21_000L * 21_001 / 2);
     sherd.execute("DELETE FROM t WHERE id > 20");
     assertThat(cluster.storedRows("t")).allMatch(count -> count > 0);
+  }
+
+  private static CopyIn beginCopy(Connection connection, String rows) throws Exception {
+    CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY t FROM STDIN");
+    copy.writeToCopy(rows.getBytes(UTF_8), 0, rows.length());
+    return copy;
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void anErrorInAnEarlyPartFailsTheCopy(Twin twin) throws Exception {
+    twin.execute("CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n >= 0))");
+    // The last part has one row, and so reaches only one of the shards.
+    for (int shard = 0; shard < twin.cluster().shards(); shard++) {
+      String rows = twin.cluster().keyOn(shard) + "\t-1\n" + numbers(1001, 5000);
+      twin.fails(c -> copyIn(c, "COPY t FROM STDIN", rows));
+      twin.begin();
+      twin.execute("INSERT INTO t VALUES (?, 0)", -1 - shard);
+      twin.execute("SAVEPOINT s");
+      twin.fails(c -> copyIn(c, "COPY t FROM STDIN", rows));
+      twin.execute("ROLLBACK TO SAVEPOINT s");
+      twin.commit();
+      twin.assertSameTables();
+    }
+    twin.same(c -> copyIn(c, "COPY t FROM STDIN", numbers(1, 4000)));
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aTransactionThatEndsDuringACopyKeepsNoneOfIt(Cluster cluster) throws Exception {
+    Client sherd = cluster.sherd();
+    Connection connection = sherd.connection();
+    sherd.execute("CREATE TABLE t (id int PRIMARY KEY, n int)");
+    connection.setAutoCommit(false);
+    CopyIn committed = beginCopy(connection, numbers(1, 5000));
+    assertThat(connection.isValid(5)).isTrue();
+    assertThatThrownBy(connection::commit).hasMessageContaining("not finished");
+    assertThatThrownBy(committed::endCopy).hasMessageContaining("another statement");
+    CopyIn rolledBack = beginCopy(connection, numbers(1, 5000));
+    connection.rollback();
+    assertThatThrownBy(rolledBack::endCopy).hasMessageContaining("another statement");
+    beginCopy(connection, numbers(1, 5000)).cancelCopy();
+    connection.rollback();
+    assertThat(sherd.count("t")).isZero();
+    var unused = beginCopy(connection, numbers(1, 5000));
+    connection.close();
+    assertThat(cluster.connect().count("t")).isZero();
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void ofTwoCopiesOfTheSameKeysOneIsKept(Cluster cluster) throws Exception {
+    cluster.sherd().execute("CREATE TABLE t (id int PRIMARY KEY, n int)");
+    List<CompletableFuture<Long>> ends = new ArrayList<>();
+    List<CopyIn> copies =
+        List.of(
+            beginCopy(cluster.connect().connection(), numbers(1, 2001)),
+            beginCopy(cluster.connect().connection(), numbers(5001, 7001)));
+    for (int i = 0; i < 2; i++) {
+      CopyIn copy = copies.get(i);
+      byte[] others = (i == 0 ? numbers(5001, 7000) : numbers(1, 2000)).getBytes(UTF_8);
+      ends.add(
+          CompletableFuture.supplyAsync(
+              () -> {
+                try {
+                  copy.writeToCopy(others, 0, others.length);
+                  return copy.endCopy();
+                } catch (SQLException e) {
+                  assertThat(e.getSQLState()).isIn("40001", "40P01", "23505");
+                  return 0L;
+                }
+              },
+              task -> new Thread(task).start()));
+    }
+    assertThat(ends.get(0).get() + ends.get(1).get()).isEqualTo(4001);
+    assertThat(cluster.sherd().count("t")).isEqualTo(4001);
   }
 
   @OnEachBackend(only = POSTGRESQL)

@@ -68,9 +68,10 @@ public interface Values {
     }
   }
 
-  /** Loads rows into a table, which is named with their columns. Returns how many. */
-  default long stream(Connection connection, String table, Argument.Streamed rows)
-      throws SQLException {
+  /**
+   * Begins to load a table, which is named with its columns. The connection is in a transaction.
+   */
+  default RowStream stream(Connection connection, String table) throws SQLException {
     throw new UnsupportedOperationException("Only a backend with a driverApi loads rows");
   }
 

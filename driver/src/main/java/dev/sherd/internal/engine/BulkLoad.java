@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Table;
+import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.plan.KeyRequest;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.session.Session;
@@ -14,6 +16,7 @@ import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.transaction.TransactionOptions;
+import dev.sherd.internal.write.Streaming;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,13 +26,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Loads rows a part at a time, as an INSERT would place them, in one transaction. */
 public final class BulkLoad {
+  /** A part costs a statement for each partition, index or parent that it meets. */
   private static final int MOST_ROWS = 20_000;
+
+  /** With none of those, each shard has one stream for all parts. Small ones stay in the cache. */
+  private static final int MOST_PLAIN_ROWS = 2_000;
+
   private static final int MOST_CHARACTERS = 4_000_000;
 
   private final Engine engine;
   private final Session session;
   private final Prepared insert;
   private final int width;
+  private final int partRows;
 
   /** Whether a row may need a later one as its parent, so that all must go together. */
   private final boolean whole;
@@ -48,6 +57,12 @@ public final class BulkLoad {
     Table table = table(engine, name);
     Syntax syntax = session.cluster().dialect().syntax();
     this.whole = table.foreignKeys().stream().anyMatch(key -> key.parent().equals(table.name()));
+    this.partRows =
+        table.partitioning() == null
+                && table.triggers().isEmpty()
+                && WriteDependencies.trackedColumns(table).isEmpty()
+            ? MOST_PLAIN_ROWS
+            : MOST_ROWS;
     this.insert =
         engine.prepare(
             "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE VALUES (%s)"
@@ -68,14 +83,17 @@ public final class BulkLoad {
         });
   }
 
-  /** Returns whether enough rows are waiting for {@link #sendPart}. */
-  public boolean add(@Nullable String[] row) {
+  /** Whether {@link #sendPart} is due before the next row. So the last part is never empty. */
+  public boolean isFull() {
+    return !whole && (characters > MOST_CHARACTERS || values.size() >= partRows * width);
+  }
+
+  public void add(@Nullable String[] row) {
     Values backend = session.cluster().backend().values();
     for (String value : row) {
       values.add(backend.untyped(value));
       characters += value == null ? 0 : value.length();
     }
-    return !whole && (characters > MOST_CHARACTERS || values.size() >= MOST_ROWS * width);
   }
 
   public void sendPart() throws SQLException {
@@ -83,7 +101,7 @@ public final class BulkLoad {
       session.transactions().begin(TransactionOptions.NONE);
       ownsTransaction = true;
     }
-    send();
+    send(Streaming.PART);
     // Another statement would otherwise join a transaction that may never commit.
     sending = true;
     session.beforeNextUse(this::interrupt);
@@ -96,14 +114,14 @@ public final class BulkLoad {
     }
   }
 
-  private void send() throws SQLException {
+  private void send(Streaming streaming) throws SQLException {
     if (ended) {
       throw SqlState.NOT_READY.error("The load was ended by an error or by another statement.");
     }
     RepeatedRows part = new RepeatedRows(requireNonNull(insert.command.shape()), width, values);
     sending = true;
     try {
-      rows += values.isEmpty() ? 0 : engine.load(insert, part);
+      rows += values.isEmpty() ? 0 : engine.load(insert, part, streaming);
     } catch (SQLException | RuntimeException e) {
       cancel();
       throw e;
@@ -115,7 +133,7 @@ public final class BulkLoad {
   }
 
   public long finish() throws SQLException {
-    send();
+    send(Streaming.LAST_PART);
     ended = true;
     if (ownsTransaction) {
       session.transactions().commitIfOpen();
@@ -124,6 +142,9 @@ public final class BulkLoad {
   }
 
   public void cancel() {
+    if (!ended) {
+      session.transactions().participants().forEach(ShardConnection::cancelStream);
+    }
     if (!ended && ownsTransaction) {
       session.transactions().rollbackIfOpen();
     } else if (!ended) {

@@ -43,6 +43,7 @@ import dev.sherd.internal.transaction.Isolation;
 import dev.sherd.internal.write.CompoundExecutor;
 import dev.sherd.internal.write.PassThroughExecutor;
 import dev.sherd.internal.write.RowListener;
+import dev.sherd.internal.write.Streaming;
 import dev.sherd.internal.write.WriteGateway;
 import java.sql.SQLException;
 import java.util.List;
@@ -152,7 +153,8 @@ final class Dispatcher {
   }
 
   /** Null, with nothing done, if the rows cannot all share one row's plan. */
-  @Nullable Outcome insert(RepeatedRows rows, boolean texts, KeyRequest keys, ResultKind expected)
+  @Nullable Outcome insert(
+      RepeatedRows rows, Streaming streaming, KeyRequest keys, ResultKind expected)
       throws SQLException {
     CachedPlan planned =
         Plans.of(new Prepared(new Command.Run(rows.shape()), keys), rows.shape(), execution);
@@ -166,7 +168,7 @@ final class Dispatcher {
         execution.start(
             planned,
             rows.values().subList(0, rows.shape().argumentCount()).toArray(Argument[]::new));
-    return writes(execution, planned).with(rows, texts).run(plan, context, keys, expected);
+    return writes(execution, planned).with(rows, streaming).run(plan, context, keys, expected);
   }
 
   /** The drivers give a key that a write has set with LAST_INSERT_ID as its generated key. */

@@ -46,6 +46,7 @@ import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Access;
+import dev.sherd.internal.write.Streaming;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -246,7 +247,8 @@ public final class Engine implements SqlEngine {
                     retries.<@Nullable Outcome>run(
                         control,
                         execution ->
-                            new Dispatcher(execution).insert(rows, false, keys, expected)));
+                            new Dispatcher(execution)
+                                .insert(rows, Streaming.NONE, keys, expected)));
     if (inserted != null) {
       return inserted;
     }
@@ -349,7 +351,7 @@ public final class Engine implements SqlEngine {
   }
 
   /** Inserts rows of texts by the backend's fastest means. Returns how many. */
-  long load(Prepared insert, RepeatedRows rows) throws SQLException {
+  long load(Prepared insert, RepeatedRows rows, Streaming part) throws SQLException {
     StatementControl control = new StatementControl();
     begin(control);
     session.log().begin();
@@ -358,7 +360,7 @@ public final class Engine implements SqlEngine {
           retries.<@Nullable Outcome>run(
               control,
               execution ->
-                  new Dispatcher(execution).insert(rows, true, KeyRequest.NONE, ResultKind.COUNT));
+                  new Dispatcher(execution).insert(rows, part, KeyRequest.NONE, ResultKind.COUNT));
       if (loaded != null) {
         return loaded.count();
       }

@@ -287,7 +287,7 @@ public final class ShardExecutor {
     if (given.arguments().size() == 1
         && given.arguments().get(0) instanceof Argument.Streamed rows) {
       control.check();
-      return connection.call(physical -> backend.values().stream(physical, given.sql(), rows));
+      return connection.stream(given, rows);
     }
     ShardSql sql = connection.pipelined(given);
     PreparedStatement statement = null;

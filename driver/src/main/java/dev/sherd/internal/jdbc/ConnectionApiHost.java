@@ -55,9 +55,10 @@ record ConnectionApiHost(LogicalConnection connection) implements ApiHost {
     return new Load() {
       @Override
       public void add(@Nullable String[] row) throws SQLException {
-        if (load.add(row)) {
+        if (load.isFull()) {
           connection.tell(session -> load.sendPart());
         }
+        load.add(row);
       }
 
       @Override

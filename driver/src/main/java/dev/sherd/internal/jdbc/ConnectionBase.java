@@ -185,17 +185,17 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
 
   @Override
   public void setAutoCommit(boolean on) throws SQLException {
-    tell(session -> session.transactions().setAutoCommit(on));
+    tell(session -> session.transactionsAfterLazyWork().setAutoCommit(on));
   }
 
   @Override
   public void commit() throws SQLException {
-    tell(session -> session.transactions().commit());
+    tell(session -> session.transactionsAfterLazyWork().commit());
   }
 
   @Override
   public void rollback() throws SQLException {
-    tell(session -> session.transactions().rollback());
+    tell(session -> session.transactionsAfterLazyWork().rollback());
   }
 
   @Override

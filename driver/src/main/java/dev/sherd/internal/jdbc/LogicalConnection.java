@@ -140,19 +140,19 @@ public class LogicalConnection extends ConnectionBase {
     return ask(
         session -> {
           LogicalSavepoint savepoint = new LogicalSavepoint(this, ++savepointsMade, name);
-          session.transactions().savepoint(savepoint.sessionName());
+          session.transactionsAfterLazyWork().savepoint(savepoint.sessionName());
           return savepoint;
         });
   }
 
   @Override
   public void rollback(Savepoint savepoint) throws SQLException {
-    tell(session -> session.transactions().rollbackTo(sessionName(savepoint)));
+    tell(session -> session.transactionsAfterLazyWork().rollbackTo(sessionName(savepoint)));
   }
 
   @Override
   public void releaseSavepoint(Savepoint savepoint) throws SQLException {
-    tell(session -> session.transactions().release(sessionName(savepoint)));
+    tell(session -> session.transactionsAfterLazyWork().release(sessionName(savepoint)));
   }
 
   private String sessionName(Savepoint savepoint) throws SQLException {

@@ -23,7 +23,9 @@ final class Pipeline {
 
   /** The statements are separated by semicolons, and have no other. */
   void sendFirst(String statements) {
-    before += statements + "; ";
+    if (!before.endsWith(statements + "; ")) {
+      before += statements + "; ";
+    }
   }
 
   void askAfter(String query) {
@@ -44,6 +46,10 @@ final class Pipeline {
     String first = before;
     clear();
     return first;
+  }
+
+  void putBack(String first) {
+    before = first;
   }
 
   void clear() {

@@ -17,6 +17,7 @@ import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -43,6 +44,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   private final AppliedSettings settings;
   private final StatementCache statements;
   private final Pipeline pipeline = new Pipeline();
+  private final OpenStream stream = new OpenStream();
   private final long serverId;
   private final int driverTimeout;
   private int socketTimeout;
@@ -175,6 +177,13 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     run(physical -> Jdbc.execute(physical, first + sql));
   }
 
+  /** Runs a statement that may have to mend an aborted transaction before anything else can run. */
+  public void executeAhead(String sql) throws SQLException {
+    String first = pipeline.takeFirst();
+    execute(sql);
+    pipeline.putBack(first);
+  }
+
   /** Runs these before the next statement, and in its round trip where that can be done. */
   public void sendFirst(String statements) {
     pipeline.sendFirst(statements);
@@ -190,8 +199,37 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     return pipeline.answer();
   }
 
+  /** Loads rows, and returns how many. The load ends before the connection does anything else. */
+  public long stream(ShardSql sql, Argument.Streamed rows) throws SQLException {
+    if (!stream.takes(sql)) {
+      stream.open(sql, call(physical -> pool.backend.values().stream(physical, sql.sql())));
+    }
+    try {
+      return stream.write(rows);
+    } catch (SQLException e) {
+      throw explain(e, sql.tables());
+    }
+  }
+
+  /** Waits until the rows of {@link #stream} are stored, and throws any error that they caused. */
+  public void endStream() throws SQLException {
+    try {
+      if (stream.isOpen()) {
+        stream.end();
+      }
+    } catch (SQLException e) {
+      throw explain(e, stream.names());
+    }
+  }
+
+  /** The transaction, or its part since a savepoint, must then be rolled back. */
+  public void cancelStream() {
+    stream.cancel();
+  }
+
   /** Sends now what {@link #sendFirst} has left for the next statement. */
   public void flush() throws SQLException {
+    endStream();
     if (pipeline.isWaiting()) {
       update(pipeline.takeFirst());
     }
@@ -382,7 +420,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   /** Never fails: a connection that cannot roll back is discarded, which rolls back too. */
   public void rollback() {
-    pipeline.clear();
+    forgetPipeline();
     try {
       if (!broken && !autoCommit) {
         run(Connection::rollback);
@@ -402,9 +440,10 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     }
   }
 
-  /** Drops what {@link #sendFirst} has left, since the statement that needed it is not sent. */
+  /** Before a rollback: drops what {@link #sendFirst} and {@link #stream} have left. */
   public void forgetPipeline() {
     pipeline.clear();
+    stream.cancel();
   }
 
   /** Lets each statement commit by itself. It commits a transaction that is open. */
@@ -534,6 +573,10 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** Whether its server answers in time. If not, it is discarded. */
   public boolean ping(Duration patience) {
     int millis = (int) Math.min(Integer.MAX_VALUE, Math.max(1, patience.toMillis()));
+    if (stream.isOpen()) {
+      // The driver would wait for the load to end.
+      return !broken;
+    }
     int before = socketTimeout;
     try {
       setSocketTimeout(before == 0 ? millis : Math.min(before, millis));

@@ -194,6 +194,12 @@ public final class Session implements AutoCloseable {
     beforeNextUse = work;
   }
 
+  /** For a call that ends the transaction or a part of it, which must not cut a load in two. */
+  public TransactionManager transactionsAfterLazyWork() {
+    finishLazyWork();
+    return transactions;
+  }
+
   public void finishLazyWork() {
     Runnable work = beforeNextUse;
     beforeNextUse = null;

@@ -110,7 +110,7 @@ final class Participants {
   private void sendToHolders(int position, String command, int left) throws SQLException {
     for (Map.Entry<ShardConnection, Integer> member : members.entrySet()) {
       if (member.getValue() > position) {
-        member.getKey().execute(command + position);
+        member.getKey().executeAhead(command + position);
         member.setValue(left);
       }
     }

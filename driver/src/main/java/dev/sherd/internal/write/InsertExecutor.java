@@ -18,6 +18,7 @@ import dev.sherd.internal.plan.InsertSelectPlan;
 import dev.sherd.internal.plan.Placement;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.RepeatedRows;
@@ -85,7 +86,7 @@ public final class InsertExecutor {
     execution.took(PlanStep.INSERT);
     execution.readForWrite();
     // A row's parent in the same table may be in a later part.
-    int part = refersToItself(table) || gateway.streamsRows ? given.rows() : 5 * ROWS_AT_ONCE;
+    int part = refersToItself(table) || streamsRows() ? given.rows() : 5 * ROWS_AT_ONCE;
     execution
         .atomicity()
         .atomically(
@@ -97,6 +98,11 @@ public final class InsertExecutor {
                 }
                 insert(rows);
                 gateway.flush();
+              }
+              if (gateway.streaming == Streaming.LAST_PART) {
+                for (ShardConnection connection : execution.transactions().participants()) {
+                  connection.endStream();
+                }
               }
               return true;
             });
@@ -142,6 +148,10 @@ public final class InsertExecutor {
       }
     }
     return rows;
+  }
+
+  private boolean streamsRows() {
+    return gateway.streaming != Streaming.NONE;
   }
 
   static boolean refersToItself(Table table) {
@@ -195,7 +205,7 @@ public final class InsertExecutor {
       // RETURNING must give the rows in the order of the input, so only neighbours go together.
       while (to < rows.size()
           && !singleRows
-          && (gateway.streamsRows || !keys.needSingleRows())
+          && (streamsRows() || !keys.needSingleRows())
           && (!result.returnsRows() || rows.get(to).place().equals(rows.get(from).place()))) {
         to++;
       }
@@ -211,7 +221,7 @@ public final class InsertExecutor {
    * @param form the plan, with or without its conflict clause
    */
   long send(InsertPlan form, List<InsertPlan.Row> rows) throws SQLException {
-    List<ShardSql> streams = gateway.streamsRows ? streams(rows) : null;
+    List<ShardSql> streams = streamsRows() ? streams(rows) : null;
     if (streams != null) {
       return gateway.sendRows(table, streams, result);
     }
@@ -257,6 +267,8 @@ public final class InsertExecutor {
     if (!rows.get(0).values().stream().allMatch(Argument.Bound.class::isInstance)) {
       return null;
     }
+    // A trigger can skip a row, and only the end of a stream tells how many were stored.
+    boolean continues = gateway.streaming == Streaming.PART && table.triggers().isEmpty();
     String columns =
         execution.syntax().quoteNames(plan.columns().stream().map(Column::name).toList());
     List<ShardSql> statements = new ArrayList<>();
@@ -270,7 +282,7 @@ public final class InsertExecutor {
                       name.quoted(execution.syntax()) + " (" + columns + ")",
                       List.of(
                           new Argument.Streamed(
-                              group.stream().map(InsertPlan.Row::values).toList())),
+                              group.stream().map(InsertPlan.Row::values).toList(), continues)),
                       List.of(name.name()),
                       false));
             });

@@ -59,7 +59,7 @@ public final class WriteGateway {
   private final Map<Long, List<RowImage>> cascades = new LinkedHashMap<>();
 
   private boolean changingRows;
-  boolean streamsRows;
+  Streaming streaming = Streaming.NONE;
   private @Nullable RepeatedRows repeated;
 
   /** Writes rows, and adds what became of each to the list, if {@link #reportsRows}. */
@@ -83,14 +83,10 @@ public final class WriteGateway {
 
   // ---- Statements
 
-  /**
-   * The INSERT that is run next has these rows in place of its own.
-   *
-   * @param texts whether their values are texts of no type, which a shard can take as a stream
-   */
-  public WriteGateway with(RepeatedRows rows, boolean texts) {
+  /** The INSERT that is run next has these rows in place of its own. */
+  public WriteGateway with(RepeatedRows rows, Streaming given) {
     repeated = rows;
-    streamsRows = texts;
+    streaming = given;
     return this;
   }
 

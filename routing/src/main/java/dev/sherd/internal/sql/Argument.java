@@ -67,8 +67,10 @@ public sealed interface Argument {
   /**
    * Rows of bound values, for the backend's own way of loading. Their statement's text is just the
    * table with its list of columns.
+   *
+   * @param continues whether more may follow, so that no one need wait for these to be stored
    */
-  record Streamed(List<List<@Nullable Argument>> rows) implements Argument {}
+  record Streamed(List<List<@Nullable Argument>> rows, boolean continues) implements Argument {}
 
   /** Several values in the place of one, as the list of an IN. Never empty. */
   record Many(List<Argument> values) implements Argument {}

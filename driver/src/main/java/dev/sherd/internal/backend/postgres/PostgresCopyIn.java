@@ -1,26 +1,16 @@
 package dev.sherd.internal.backend.postgres;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.sherd.internal.backend.ApiHost;
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.error.SqlTask;
-import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.util.ByteStreamWriter;
 
 /** A COPY FROM STDIN. Its rows are read, placed, and copied on to their physical tables. */
 final class PostgresCopyIn extends PostgresCopy implements CopyIn {
-  private static final int CHARACTERS_AT_ONCE = 1 << 16;
 
   private final int width;
   private final ApiHost.Load load;
@@ -30,41 +20,6 @@ final class PostgresCopyIn extends PostgresCopy implements CopyIn {
     this.width = copy.columns().size();
     this.load = host.load(copy.table(), copy.columns());
     this.reader = new CopyReader(copy, load);
-  }
-
-  /** Copies rows to one physical table. */
-  static long send(Connection physical, String table, Argument.Streamed streamed)
-      throws SQLException {
-    CopyIn copy =
-        physical.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY " + table + " FROM STDIN");
-    try {
-      StringBuilder text = new StringBuilder();
-      for (List<@Nullable Argument> row : streamed.rows()) {
-        for (Argument cell : row) {
-          Object value = ((Argument.Bound) requireNonNull(cell)).value();
-          if (value == null) {
-            text.append("\\N");
-          } else {
-            CopyFormat.writeText(value.toString(), '\t', text);
-          }
-          text.append('\t');
-        }
-        text.setCharAt(text.length() - 1, '\n');
-        if (text.length() > CHARACTERS_AT_ONCE) {
-          flush(text, copy);
-        }
-      }
-      flush(text, copy);
-      return copy.endCopy();
-    } finally {
-      Jdbc.discard(copy.isActive() ? copy::cancelCopy : null);
-    }
-  }
-
-  private static void flush(StringBuilder text, CopyIn copy) throws SQLException {
-    byte[] bytes = text.toString().getBytes(UTF_8);
-    copy.writeToCopy(bytes, 0, bytes.length);
-    text.setLength(0);
   }
 
   private void step(SqlTask work) throws SQLException {

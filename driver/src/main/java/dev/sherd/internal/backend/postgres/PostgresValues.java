@@ -3,6 +3,7 @@ package dev.sherd.internal.backend.postgres;
 import static dev.sherd.internal.dialect.postgres.PostgresDialect.SYNTAX;
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.RowStream;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.Texts;
@@ -242,10 +243,8 @@ final class PostgresValues implements Values {
   }
 
   @Override
-  public long stream(Connection connection, String table, Argument.Streamed rows)
-      throws SQLException {
-    return PoolerConnection.withSettings(
-        connection, () -> PostgresCopyIn.send(connection, table, rows));
+  public RowStream stream(Connection connection, String table) throws SQLException {
+    return PoolerConnection.withSettings(connection, () -> new CopyWriter(connection, table));
   }
 
   private static void send(
