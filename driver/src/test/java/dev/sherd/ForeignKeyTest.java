@@ -469,4 +469,79 @@ INSERT INTO sales VALUES (70, 1, 'i1'), (71, 1, NULL), (72, 1, 'i4'), (73, 1, 'i
 DELETE FROM stock WHERE item < 'i2'
 """);
   }
+
+  @OnEachBackend
+  void aParentIsCheckedAgainOnceItMayHaveGone(Twin twin) throws SQLException {
+    create(
+        twin,
+        "ON DELETE CASCADE ON UPDATE CASCADE",
+        "DISTRIBUTED BY HASH(day)",
+        "DISTRIBUTED BY HASH(id)");
+    for (String removal :
+        List.of(
+            "DELETE FROM parent WHERE id = 50",
+            "DELETE FROM parent",
+            "UPDATE parent SET id = 51 WHERE id = 50",
+            "ROLLBACK TO SAVEPOINT s")) {
+      twin.begin();
+      twin.execute("SAVEPOINT s");
+      twin.execute("INSERT INTO parent (id) VALUES (50)");
+      twin.execute("INSERT INTO child (id, pid) VALUES (50, 50)");
+      twin.execute(removal);
+      twin.fails("INSERT INTO child (id, pid) VALUES (51, 50)");
+      twin.rollback();
+    }
+    twin.begin();
+    twin.execute("INSERT INTO child (id, pid) VALUES (50, 12)");
+    twin.commit();
+    twin.execute("DELETE FROM parent WHERE id = 12");
+    twin.begin();
+    twin.fails("INSERT INTO child (id, pid) VALUES (50, 12)");
+    twin.rollback();
+  }
+
+  @OnEachBackend(except = Backend.POSTGRESQL)
+  void aParentWhoseInsertFailedIsNotTakenToExist(Twin twin) throws SQLException {
+    create(twin, "", "DISTRIBUTED BY HASH(day)", "DISTRIBUTED BY HASH(id)");
+    twin.begin();
+    twin.fails("INSERT INTO parent (id) VALUES (50), (51), (52), (1)");
+    twin.fails("INSERT INTO child (id, pid) VALUES (50, 50)");
+    twin.rollback();
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void aParentThatTheTransactionInsertedIsKeptFromOthers(Cluster cluster) throws Exception {
+    Client client = cluster.sherd();
+    client.script(
+        """
+        CREATE TABLE parent (id int PRIMARY KEY, name int UNIQUE) DISTRIBUTED BY HASH(id)
+        CREATE TABLE child (id int PRIMARY KEY, pid int, FOREIGN KEY (pid) REFERENCES parent (id) ON DELETE CASCADE) DISTRIBUTED BY HASH(id)
+        BEGIN
+        INSERT INTO parent VALUES (1, 1)
+        """);
+    client.execute("INSERT INTO child" + Sql.values(1, 9, i -> i + ", 1"));
+    Client other = cluster.connectAsAnotherJvm();
+    Threads.run(
+        2, i -> () -> i == 0 ? client.execute("COMMIT") : other.execute("DELETE FROM parent"));
+    assertThat(client.count("child")).isEqualTo(9 * client.count("parent"));
+  }
+
+  @OnEachBackend
+  void theChildInAnyOfSeveralTablesHoldsItsParent(Twin twin) throws SQLException {
+    twin.script("[sqlite] PRAGMA foreign_keys = ON");
+    twin.create("CREATE TABLE parent (id int PRIMARY KEY)", "DISTRIBUTED BY HASH(id)");
+    twin.execute("INSERT INTO parent" + Sql.values(1, 6, Integer::toString));
+    for (int i = 1; i <= 4; i++) {
+      twin.create(
+          "CREATE TABLE c%d (id int PRIMARY KEY, pid int, CONSTRAINT fk%<d FOREIGN KEY (pid) REFERENCES parent (id))"
+              .formatted(i),
+          "DISTRIBUTED BY HASH(id)");
+      twin.execute("INSERT INTO c" + i + " VALUES (?, ?)", 10 * i, i);
+    }
+    for (int i = 1; i <= 4; i++) {
+      assertThat(twin.fails("DELETE FROM parent WHERE id IN (5, ?)", i).getMessage())
+          .contains(twin.backend() == Backend.SQLITE ? "FOREIGN KEY" : "fk" + i);
+    }
+    twin.execute("DELETE FROM parent WHERE id > 4");
+  }
 }

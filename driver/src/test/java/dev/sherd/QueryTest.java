@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Shop;
+import dev.sherd.testing.Sql;
 import dev.sherd.testing.Twin;
 import java.math.BigDecimal;
 import java.sql.SQLException;
@@ -207,5 +208,33 @@ class QueryTest {
       twin.fails(c -> new Client(SQLITE, c).rows(sums));
       twin.rollback();
     }
+  }
+
+  @OnEachBackend
+  void aUnionOfArmsThatEachShardCanAnswerIsOneScatter(Twin twin) throws SQLException {
+    twin.create("CREATE TABLE ua (id int PRIMARY KEY, v int)", "DISTRIBUTED BY HASH(id)");
+    twin.create("CREATE TABLE ub (id int PRIMARY KEY, v int)", "DISTRIBUTED BY HASH(v)");
+    twin.create("CREATE TABLE uc (id int PRIMARY KEY, v int)", "DISTRIBUTED BY BROADCAST");
+    for (String table : List.of("ua", "ub", "uc")) {
+      twin.execute("INSERT INTO " + table + Sql.values(1, 12, i -> i + ", " + i % 5));
+    }
+    String both = "SELECT id FROM ua WHERE id < 9 UNION ALL SELECT v FROM ub WHERE v = 2";
+    assertThat(twin.sherd().lines("EXPLAIN DISTRIBUTED " + both).get(0)).startsWith("Scatter");
+    twin.query(both);
+    twin.queries(
+        """
+        SELECT id FROM ua WHERE id = 1 UNION ALL SELECT id FROM ua WHERE id = 2 UNION ALL SELECT id FROM ua WHERE id = 1
+        SELECT 1 FROM ua UNION ALL SELECT 1 FROM ub LIMIT 7
+        SELECT id FROM ua UNION ALL SELECT id FROM uc
+        SELECT id FROM ua UNION ALL SELECT 5
+        SELECT id FROM ua UNION ALL SELECT count(*) FROM ub
+        SELECT v FROM ua GROUP BY v UNION ALL SELECT v FROM ub GROUP BY v
+        SELECT DISTINCT v FROM ua UNION ALL SELECT v FROM ub
+        SELECT v FROM ua UNION SELECT v FROM ub UNION ALL SELECT v FROM ua
+        SELECT ua.id FROM ua JOIN ub ON ua.id = ub.v UNION ALL SELECT ua.id FROM ua JOIN ub ON ua.id = ub.id
+        SELECT uc.id FROM uc LEFT JOIN ua ON ua.v = uc.id UNION ALL SELECT id FROM ub
+        SELECT id FROM ua WHERE v IN (SELECT id FROM ub) UNION ALL SELECT id FROM ub
+        SELECT row_number() OVER (ORDER BY id) FROM ua UNION ALL SELECT id FROM ub
+        """);
   }
 }

@@ -85,7 +85,7 @@ class RangeTest {
       AtomicInteger sent = new AtomicInteger();
       driver.set(
           (call, proceed) -> {
-            sent.addAndGet(call.sql().contains("t__g1") ? 1 : 0);
+            sent.addAndGet(call.sql().matches("(?s).*[\"`]t__g1.*") ? 1 : 0);
             return proceed.call();
           });
       for (Map.Entry<String, Integer> page :

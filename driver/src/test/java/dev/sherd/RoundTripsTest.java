@@ -12,6 +12,7 @@ import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Twin;
 import dev.sherd.testing.Work;
 import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -119,5 +120,53 @@ INSERT INTO balances SELECT id, 0 FROM people
       }
       twin.cluster().disconnect();
     }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aParentIsLookedUpOnceInATransaction(Twin twin) throws Exception {
+    try (Interceptor driver = new Interceptor(twin.plainUrl())) {
+      twin.script(TABLES);
+      twin.execute("CREATE UNIQUE INDEX one_name ON people (name)");
+      twin.create(
+          "CREATE TABLE pets (id int PRIMARY KEY, owner int REFERENCES people)",
+          "DISTRIBUTED BY HASH(id)");
+      twin.begin();
+      twin.execute("INSERT INTO people VALUES (50)");
+      Work<?> inserts =
+          connection -> {
+            for (int id = 0; id < 10; id++) {
+              twin.execute("INSERT INTO pets VALUES (?, ?)", id, id % 2 == 0 ? 50 : 1);
+            }
+            return true;
+          };
+      assertThat(sent(driver, twin.sherd(), inserts))
+          .filteredOn(sql -> sql.contains("people__g"))
+          .hasSize(1);
+      twin.commit();
+      twin.cluster().disconnect();
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aReleaseThatHasNotBeenSentLeavesTheRightSavepoints(Twin twin) throws SQLException {
+    twin.script(TABLES);
+    twin.begin();
+    twin.script(
+        """
+        SAVEPOINT a
+        UPDATE balances SET amount = 1
+        SAVEPOINT b
+        UPDATE balances SET amount = 2
+        RELEASE SAVEPOINT b
+        SAVEPOINT c
+        UPDATE balances SET amount = 3 WHERE id = 1
+        ROLLBACK TO SAVEPOINT c
+        """);
+    twin.execute("RELEASE SAVEPOINT c");
+    twin.execute("ROLLBACK TO SAVEPOINT a");
+    twin.assertSameTables();
+    twin.execute("UPDATE balances SET amount = 4");
+    twin.execute("RELEASE SAVEPOINT a");
+    twin.commit();
   }
 }

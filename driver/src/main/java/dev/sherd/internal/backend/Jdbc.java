@@ -135,4 +135,13 @@ public final class Jdbc {
       throw e;
     }
   }
+
+  /** The columns of the current row. */
+  public static long[] numbers(ResultSet row) throws SQLException {
+    long[] numbers = new long[row.getMetaData().getColumnCount()];
+    for (int i = 0; i < numbers.length; i++) {
+      numbers[i] = row.getLong(i + 1);
+    }
+    return numbers;
+  }
 }

@@ -24,15 +24,17 @@ public interface ServerGate {
   /** Fails if the gate is missing, or if this user or server cannot use it. */
   void requireUsable(Connection connection) throws SQLException;
 
-  /** Whether the backend's driver can send several statements in one round trip. */
-  boolean pipelines();
-
   /**
    * What a committer runs in its transaction.
    *
    * @param ticket differs between commits that may overlap
    */
   ShardSql entering(int shard, int ticket, boolean movesRows, int lanes);
+
+  /** Whether {@link Branches#awaitingPrepared} gives a statement. */
+  default boolean passesInline() {
+    return false;
+  }
 
   /** Whether each of the {@link Lanes} has a mark of its own. If not, all share one. */
   default boolean hasLanes() {
@@ -59,13 +61,14 @@ public interface ServerGate {
     return "";
   }
 
-  /** A query for the mark of these lanes, which counts the committers that are still inside too. */
+  /**
+   * A query for the marks that a reader of these lanes must mind: the common one, then that of each
+   * lane. They count the committers that are still inside too.
+   */
   String markQuery(int lanes);
 
-  /**
-   * As {@link #markQuery}, and then a second mark that only the committers who move rows change.
-   */
-  String marksQuery(int lanes);
+  /** As {@link #markQuery} for all lanes, and then a mark that only those who move rows change. */
+  String marksQuery();
 
   /** Ends the connections that have been idle inside the gate, where the server does not. */
   default void evictIdle(Connection connection) throws SQLException {}

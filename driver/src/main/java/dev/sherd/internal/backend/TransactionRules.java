@@ -3,6 +3,7 @@ package dev.sherd.internal.backend;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** How one database's transactions behave, which Sherd reproduces over all the shards. */
 public interface TransactionRules {
@@ -78,12 +79,17 @@ public interface TransactionRules {
     return false;
   }
 
-  /**
-   * Whether one of these tables was emptied or rewritten after the connection took its snapshot,
-   * which then silently shows none of its rows.
-   */
-  default boolean hidesRows(Connection connection, Set<String> tables) throws SQLException {
+  /** Whether the backend's driver can send several statements in one round trip. */
+  default boolean pipelines() {
     return false;
+  }
+
+  /**
+   * A query that counts those of the tables that were emptied or rewritten after the connection
+   * took its snapshot, which then silently shows none of their rows. Null if that cannot happen.
+   */
+  default @Nullable String countingHidden(Set<String> tables) {
+    return null;
   }
 
   /** Raises now what a deferred constraint would raise at the commit. */

@@ -50,8 +50,26 @@ public interface Gates {
    */
   void pass(ShardConnection connection) throws SQLException;
 
+  /** Whether {@link #pass} travels with the next statement. */
+  default boolean passesInline() {
+    return false;
+  }
+
   /** By shard, a mark at which its gate was empty and is likely to be still; or {@link #BUSY}. */
   IntToLongFunction quietMarks();
+
+  /**
+   * As {@link #quietMarks}, after a new look at those of the shards that are {@link #BUSY}, if that
+   * promises to be cheaper than closing their gates.
+   *
+   * @param optional those of the shards that are given little time to answer
+   */
+  default IntToLongFunction freshMarks(BitSet shards, BitSet optional) throws SQLException {
+    return quietMarks();
+  }
+
+  /** Even {@link #freshMarks} have not lasted for a statement. */
+  default void noteCrowded() {}
 
   /**
    * Has the mark read in the round trip of the connection's next statement, if that can be done.

@@ -16,8 +16,6 @@ import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.exec.StatementControl;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.query.ReadGateway;
-import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
@@ -136,6 +134,7 @@ public final class Cascades {
         || !execution.enforcesForeignKeys()) {
       return;
     }
+    new HeldParents(execution).inserted(table, changes);
     for (ForeignKey key : table.foreignKeys()) {
       List<RowImage> referring = new ArrayList<>();
       for (RowChange change : key.bySherd() ? changes : List.<RowChange>of()) {
@@ -153,7 +152,7 @@ public final class Cascades {
       if (!values.isEmpty()) {
         Check parents =
             (checker, immediate) -> checker.requireParents(values, immediate && !changedChildren);
-        check(table, key, true, parents);
+        check(table, key, parents);
       }
     }
     for (Referrer referrer : referrers) {
@@ -174,7 +173,7 @@ public final class Cascades {
     for (ForeignKey key : partition.foreignKeys()) {
       List<List<Argument>> values = key.bySherd() ? distinct(written, key.columns()) : List.of();
       if (!values.isEmpty()) {
-        check(partition, key, true, (checker, immediate) -> checker.requireParents(values, false));
+        check(partition, key, (checker, immediate) -> checker.requireParents(values, false));
       }
     }
   }
@@ -222,8 +221,16 @@ public final class Cascades {
     if (action.writes()) {
       actions.add(() -> apply(referrer, action, values));
     } else {
-      Check orphans = (checker, immediate) -> checker.requireNoOrphans(values);
-      check(referrer.child(), referrer.key(), action == ForeignKey.Action.NO_ACTION, orphans);
+      if (action == ForeignKey.Action.NO_ACTION && isDeferred(referrer.key())) {
+        check(
+            referrer.child(),
+            referrer.key(),
+            (checker, immediate) -> checker.requireNoOrphans(values));
+      } else {
+        checks.add(
+            new OrphanCheck(
+                new ForeignKeyChecks(execution, referrer.child(), referrer.key()), values));
+      }
     }
   }
 
@@ -318,8 +325,12 @@ public final class Cascades {
     return List.copyOf(values.values());
   }
 
-  private void check(Table child, ForeignKey key, boolean deferrable, Check check) {
-    if (!deferrable || !execution.transactions().defers(key.rules().timing())) {
+  private boolean isDeferred(ForeignKey key) {
+    return execution.transactions().defers(key.rules().timing());
+  }
+
+  private void check(Table child, ForeignKey key, Check check) {
+    if (!isDeferred(key)) {
       checks.add(() -> check.run(new ForeignKeyChecks(execution, child, key), true));
       return;
     }
@@ -359,6 +370,7 @@ public final class Cascades {
       requireCommittedChildren();
     }
 
+    OrphanCheck.dropThoseThatPassTogether(checks, execution);
     for (SqlTask check : checks) {
       check.run();
     }
@@ -368,7 +380,7 @@ public final class Cascades {
   /** A child's writer releases the parent's lock before the child shows on its own shard. */
   private void requireCommittedChildren() throws SQLException {
     if (searchesChildren) {
-      new ReadGateway(execution).require(Visibility.PREPARED_COMMITS);
+      execution.session().awaitPreparedCommits();
     }
     searchesChildren = false;
   }

@@ -145,7 +145,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
    */
   public void requireParents(List<List<Argument>> values, boolean childrenExist)
       throws SQLException {
-    for (Match some : parents(values)) {
+    for (Match some : parents(new HeldParents(execution).unknown(key, values))) {
       if (lockParents(some) < some.values.size()) {
         for (List<Argument> value : some.values) {
           if ((some.values.size() == 1 || !hasParent(value))
@@ -161,7 +161,7 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
   /** Returns whether every value has a parent. */
   boolean lockParents(List<List<Argument>> values) throws SQLException {
     boolean all = true;
-    for (Match some : parents(values)) {
+    for (Match some : parents(new HeldParents(execution).unknown(key, values))) {
       all &= lockParents(some) >= some.values.size();
     }
     return all;
@@ -197,8 +197,13 @@ public record ForeignKeyChecks(StatementContext execution, Table child, ForeignK
         probesEach(match)
             ? probing(match, from, lock)
             : new Match(from + match.sql + lock, match.arguments);
-    return new OtherRole(execution)
-        .asOwnerOf(key.parent(), () -> inner.query(query.sql, query.arguments).size());
+    int found =
+        new OtherRole(execution)
+            .asOwnerOf(key.parent(), () -> inner.query(query.sql, query.arguments).size());
+    if (found >= match.values.size()) {
+      new HeldParents(execution).add(key, match.values);
+    }
+    return found;
   }
 
   /** Whether a list could be slow, and the parents lie in one physical table. */

@@ -5,9 +5,7 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies.Referrer;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
-import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.util.List;
@@ -49,7 +47,7 @@ record MovingParents(StatementContext execution, Table table) {
       for (RowImage row : rows) {
         new TableScan(execution, table).lock(row, columns);
       }
-      new ReadGateway(execution).require(Visibility.PREPARED_COMMITS);
+      execution.session().awaitPreparedCommits();
     }
     ForeignKeyChecks checks = new ForeignKeyChecks(execution, referrer.child(), referrer.key());
     for (ForeignKeyChecks.Match some : checks.childrenOf(Cascades.distinct(rows, columns))) {

@@ -10,9 +10,7 @@ import dev.sherd.internal.exec.InnerStatements;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowImage;
-import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.query.TableScan;
-import dev.sherd.internal.query.Visibility;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.transaction.Access;
 import java.sql.SQLException;
@@ -76,7 +74,7 @@ final class NativeCascades {
           new TableScan(execution, row.table()).lock(row, key);
         }
       }
-      new ReadGateway(execution).require(Visibility.PREPARED_COMMITS);
+      execution.session().awaitPreparedCommits();
     }
   }
 

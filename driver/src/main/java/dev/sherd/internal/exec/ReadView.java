@@ -2,6 +2,7 @@ package dev.sherd.internal.exec;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.plan.Plan;
@@ -211,7 +212,8 @@ public final class ReadView implements AutoCloseable {
     BitSet own = new BitSet();
     wanted.stream().filter(this::needsOwnConnection).forEach(own::set);
 
-    boolean hopeful = retries.count == 0 && watch.isQuiet(wanted) && !execution.hasSessionEffect();
+    boolean hopeful =
+        retries.count == 0 && !execution.hasSessionEffect() && watch.becomesQuiet(wanted, shards);
     if (hopeful
         && !rereads
         && !readsLate
@@ -282,7 +284,7 @@ public final class ReadView implements AutoCloseable {
     for (int shard : shards) {
       if (!taken.contains(shard)) {
         release(shard);
-      } else if (!watch.sawNoCommit(shard, null)) {
+      } else if (!watch.sawNoCommit(shard, snapshots.get(shard))) {
         read.or(needed);
         throw torn();
       }
@@ -338,18 +340,30 @@ public final class ReadView implements AutoCloseable {
     return finished ? null : snapshots.get(shard);
   }
 
-  /** A plain read is about to be sent over a connection that has no snapshot of this view's. */
+  /** A plain read is about to be sent. What {@link #verify} will ask travels with it. */
   void sending(ShardConnection connection) {
     int shard = connection.shard();
-    if (watchesMarks
-        && !finished
-        && read.get(shard)
+    if (finished || !read.get(shard)) {
+      return;
+    }
+    if (connection.equals(snapshots.get(shard))) {
+      String counting = countingHidden(shard);
+      if (counting != null) {
+        connection.askAfter(counting);
+        asked.put(shard, connection);
+      }
+    } else if (watchesMarks
         && !watch.hasClosed(shard)
         && !connection.isReplica()
         && !snapshots.containsKey(shard)) {
       watch.askForMark(connection);
       asked.put(shard, connection);
     }
+  }
+
+  private @Nullable String countingHidden(int shard) {
+    Set<String> names = requireNonNull(tables.get(shard));
+    return names.isEmpty() ? null : execution.backend().transactions().countingHidden(names);
   }
 
   /** If the statement's only reads are a look-up and that of its row, they are known to agree. */
@@ -396,9 +410,8 @@ public final class ReadView implements AutoCloseable {
   private boolean agrees(int shard) throws SQLException {
     ShardConnection snapshot = snapshots.get(shard);
     if (snapshot != null) {
-      Set<String> names = requireNonNull(tables.get(shard));
-      return !snapshot.call(
-          physical -> execution.backend().transactions().hidesRows(physical, names));
+      long[] answer = asked.containsKey(shard) ? snapshot.answer() : null;
+      return answer != null ? answer[0] == 0 : !hidesRows(snapshot, countingHidden(shard));
     }
     // No mark tells of a transaction that has stayed on this shard.
     if (reread.get(shard) && !exclusive.get(shard) && scope == SnapshotPolicy.Scope.STATEMENT) {
@@ -406,6 +419,15 @@ public final class ReadView implements AutoCloseable {
       return false;
     }
     return watch.sawNoCommit(shard, asked.get(shard));
+  }
+
+  /** Runs a query of {@link TransactionRules#countingHidden}, if there is one. */
+  public static boolean hidesRows(ShardConnection snapshot, @Nullable String counting)
+      throws SQLException {
+    return counting != null
+        && requireNonNull(
+                snapshot.first(ShardSql.of(snapshot.shard(), counting), row -> row.getLong(1)))
+            > 0;
   }
 
   /** Whether a shard's error came from a connection that is not the transaction's. */

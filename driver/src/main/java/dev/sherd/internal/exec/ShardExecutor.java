@@ -355,6 +355,7 @@ public final class ShardExecutor {
     }
     List<ShardConnection> connections = connections(statements, access, locksInOrder());
     session.transactions().countWrite(statements.size());
+    connections.forEach(context::sendingWrite);
     long[] counts = new long[statements.size()];
     if (counts.length == 1) {
       counts[0] = update(connections.get(0), statements.get(0));

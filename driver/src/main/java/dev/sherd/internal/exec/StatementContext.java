@@ -50,6 +50,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -79,6 +80,7 @@ public final class StatementContext implements PlanServices {
   private Access readAccess = Access.READ;
   private @Nullable ReadView view;
   private @Nullable ConnectionWatch watch;
+  private @Nullable Consumer<ShardConnection> beforeWrites;
   private boolean guidesLocks;
   private boolean warnedOfScatter;
   private boolean readsLatest;
@@ -242,6 +244,17 @@ public final class StatementContext implements PlanServices {
   void sending(ShardConnection connection) {
     if (view != null && footprint.kind() == Footprint.Kind.QUERY) {
       view.sending(connection);
+    }
+  }
+
+  /** Has the connections of each write from now on shown to this, just before it is sent. */
+  public void beforeWrites(@Nullable Consumer<ShardConnection> listener) {
+    beforeWrites = listener;
+  }
+
+  void sendingWrite(ShardConnection connection) {
+    if (beforeWrites != null) {
+      beforeWrites.accept(connection);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.sherd.internal.pool;
 
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.plan.text.ShardSql;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -12,9 +13,12 @@ import org.jspecify.annotations.Nullable;
  * backend whose driver can send several at once is given any.
  */
 final class Pipeline {
+  /** A RELEASE SAVEPOINT, which can wait for ever: without it, savepoints only nest deeper. */
+  private String release = "";
+
   private String before = "";
   private String after = "";
-  private @Nullable Long answer;
+  private long @Nullable [] answer;
 
   /** How many results precede that of the statement in flight; negative if it travels alone. */
   private int skipped = -1;
@@ -28,22 +32,31 @@ final class Pipeline {
     }
   }
 
+  void releaseLater(String statement) {
+    release = statement + "; ";
+  }
+
+  /** A statement is about to end an earlier savepoint, and so that one too. */
+  void dropRelease() {
+    release = "";
+  }
+
   void askAfter(String query) {
     after = "\n; " + query;
   }
 
   /** Null unless the latest statement had a query after it. */
-  @Nullable Long answer() {
+  long @Nullable [] answer() {
     return answer;
   }
 
   boolean isWaiting() {
-    return !before.isEmpty();
+    return !before.isEmpty() || !release.isEmpty();
   }
 
   /** Takes what is to be sent first, with a semicolon at its end; empty if there is nothing. */
   String takeFirst() {
-    String first = before;
+    String first = release + before;
     clear();
     return first;
   }
@@ -53,6 +66,7 @@ final class Pipeline {
   }
 
   void clear() {
+    release = "";
     before = "";
     after = "";
     answer = null;
@@ -61,17 +75,18 @@ final class Pipeline {
   /** The statement with what waits for it. Run it by {@link #query} or {@link #update}. */
   ShardSql around(ShardSql sql) {
     answer = null;
-    if (before.isEmpty() && after.isEmpty()) {
+    if (!isWaiting() && after.isEmpty()) {
       skipped = -1;
       return sql;
     }
+    asks = !after.isEmpty();
+    String last = after;
+    String first = takeFirst();
     skipped = 0;
-    for (int i = before.indexOf(';'); i >= 0; i = before.indexOf(';', i + 1)) {
+    for (int i = first.indexOf(';'); i >= 0; i = first.indexOf(';', i + 1)) {
       skipped++;
     }
-    asks = !after.isEmpty();
-    String text = before + sql.sql() + after;
-    clear();
+    String text = first + sql.sql() + last;
     return new ShardSql(sql.shard(), text, sql.arguments(), sql.tables(), sql.reusable());
   }
 
@@ -105,7 +120,7 @@ final class Pipeline {
   private void readAnswer(PreparedStatement statement) throws SQLException {
     if (asks && statement.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
       try (ResultSet row = statement.getResultSet()) {
-        answer = row.next() ? row.getLong(1) : null;
+        answer = row.next() ? Jdbc.numbers(row) : null;
       }
     }
   }

@@ -177,11 +177,25 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     run(physical -> Jdbc.execute(physical, first + sql));
   }
 
-  /** Runs a statement that may have to mend an aborted transaction before anything else can run. */
-  public void executeAhead(String sql) throws SQLException {
+  /** It goes ahead of all that waits to be sent, since the transaction may be aborted. */
+  public void rollBackTo(String savepoint) throws SQLException {
+    pipeline.dropRelease();
     String first = pipeline.takeFirst();
-    execute(sql);
+    execute("ROLLBACK TO SAVEPOINT " + savepoint);
     pipeline.putBack(first);
+  }
+
+  public void release(String savepoint) throws SQLException {
+    if (pipelines()) {
+      pipeline.releaseLater("RELEASE SAVEPOINT " + savepoint);
+    } else {
+      execute("RELEASE SAVEPOINT " + savepoint);
+    }
+  }
+
+  /** Whether its driver can send several statements in one round trip. */
+  public boolean pipelines() {
+    return pool.backend.transactions().pipelines();
   }
 
   /** Runs these before the next statement, and in its round trip where that can be done. */
@@ -189,13 +203,15 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     pipeline.sendFirst(statements);
   }
 
-  /** Runs a query for one number in the round trip of the next statement, if that can be done. */
+  /**
+   * Runs a query for one row of numbers, or a ROLLBACK, in the round trip of the next statement.
+   */
   public void askAfter(String query) {
     pipeline.askAfter(query);
   }
 
-  /** That number; null if it was not asked for after the latest statement. */
-  public @Nullable Long answer() {
+  /** Those numbers; null if they were not asked for after the latest statement. */
+  public long @Nullable [] answer() {
     return pipeline.answer();
   }
 

@@ -6,6 +6,7 @@ import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.CommitWatch;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.transaction.StatementAtomicity;
@@ -13,7 +14,9 @@ import dev.sherd.internal.transaction.TransactionManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -220,11 +223,19 @@ public final class LockGuard {
     ReadView.Retries retries = execution.freshness().retries();
     // Entries of a batch that share a look-up would find its rows twice.
     boolean byLookUp = indexes.isComplete() && indexes.lookUps() >= write.entries();
-    boolean hopeful = retries.count() == 0 && (byLookUp || watch.isQuiet(visited()));
+    boolean hopeful =
+        retries.count() == 0
+            && (byLookUp
+                || (indexes.isUsed()
+                    ? watch.isQuiet(visited())
+                    : watch.becomesQuiet(visited(), visited())));
     SqlWork<Long> checked =
         () -> {
+          if (!byLookUp) {
+            return sendAskingForMarks(write, routed, watch);
+          }
           long count = write.send(routed);
-          return byLookUp && count >= indexes.entries() ? count : requireNoCommit(watch, count);
+          return count >= indexes.entries() ? count : requireNoCommit(watch, count);
         };
     // With one entry, a write that must start again has found no row, and so has nothing to undo.
     if (hopeful && byLookUp && routed.size() == 1 && indexes.entries() <= 1) {
@@ -234,6 +245,27 @@ public final class LockGuard {
     return locked.cardinality() == 1 && !indexes.isUsed()
         ? atomicity.atomicallyOnOneShard(work)
         : atomicity.atomically(work);
+  }
+
+  private long sendAskingForMarks(Write write, List<ShardSql> routed, CommitWatch watch)
+      throws SQLException {
+    Map<Integer, ShardConnection> asked = new HashMap<>();
+    execution.beforeWrites(
+        connection -> {
+          watch.askForMark(connection);
+          asked.put(connection.shard(), connection);
+        });
+    try {
+      long count = write.send(routed);
+      for (int shard : visited().stream().toArray()) {
+        if (!watch.sawNoCommit(shard, asked.get(shard))) {
+          throw execution.freshness().retries().torn(Duration.ZERO);
+        }
+      }
+      return count;
+    } finally {
+      execution.beforeWrites(null);
+    }
   }
 
   private long undoably(boolean ownTransaction, SqlWork<Long> work) throws SQLException {

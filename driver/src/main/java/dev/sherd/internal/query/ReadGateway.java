@@ -249,9 +249,8 @@ public record ReadGateway(StatementContext execution) {
       return physical(sql, Fetch.ALL);
     }
     ShardRows rows = execution.shards().query(snapshot.join(TimeLimits.current()), sql, Fetch.ALL);
-    if (snapshot.call(
-        physical ->
-            execution.backend().transactions().hidesRows(physical, Set.copyOf(sql.tables())))) {
+    if (ReadView.hidesRows(
+        snapshot, execution.backend().transactions().countingHidden(Set.copyOf(sql.tables())))) {
       rows.close();
       throw SqlState.ROLLED_BACK.error(
           "A table was emptied or rewritten while its rows were being read.");

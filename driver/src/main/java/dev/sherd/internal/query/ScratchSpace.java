@@ -156,6 +156,15 @@ public final class ScratchSpace implements AutoCloseable {
         queries.isEmpty()
             ? new ShardSql(sql.shard(), sql.sql(), sql.arguments(), List.of(), false)
             : withQueries(sql);
+    // Only a result that streams, or a cursor that a function returns, needs the transaction to
+    // last.
+    if (borrowed
+        && tables.isEmpty()
+        && connection.pipelines()
+        && fetch.fetchSize() == 0
+        && !execution.footprint().callsUserCode()) {
+      connection.askAfter("ROLLBACK");
+    }
     ShardRows rows = execution.shards().query(connection, whole, fetch);
     rows.onClose(this::close);
     return described == null ? rows : new Relabelled(rows, described, queries.isEmpty());

@@ -70,6 +70,8 @@ final class CommitWaits {
         passed(shard);
       }
     } else if (!connection.isReplica()
+        // A unique index waits for a prepared row by itself.
+        && !footprint.blind()
         && (due.get(shard) || lasting.get(shard) || (query && dueForQuery.get(shard)))
         && session.snapshots().seesNewCommits(shard, query)) {
       gates.pass(connection);
@@ -115,6 +117,23 @@ final class CommitWaits {
     if (releasesEarly && inTransaction && footprint.locksRows()) {
       dueForQuery.set(shard);
     }
+  }
+
+  /**
+   * Has the transaction pass each gate with its next statement there, where that costs no round
+   * trip. Returns false, with nothing done, elsewhere.
+   */
+  boolean passWithNextStatements() throws SQLException {
+    boolean free =
+        enabled
+            && gates.passesInline()
+            && watched.isEmpty()
+            && session.transactions().inTransaction()
+            && !session.settings().isolation().keepsSnapshot();
+    if (free) {
+      due.set(0, session.cluster().metadata().catalog().ring().nextShard());
+    }
+    return free;
   }
 
   /** The statement may take a lock that belongs to the session. */

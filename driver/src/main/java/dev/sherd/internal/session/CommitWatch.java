@@ -35,7 +35,8 @@ public final class CommitWatch implements AutoCloseable {
   private final ClusterServices cluster;
   private boolean vouches;
   private final Gates gates;
-  private final IntToLongFunction marks;
+  private IntToLongFunction marks;
+  private boolean lookedAgain;
   private Gates.@Nullable Closure closure;
   private long closedAt;
 
@@ -59,6 +60,23 @@ public final class CommitWatch implements AutoCloseable {
       }
     }
     return true;
+  }
+
+  /**
+   * As {@link #isQuiet}, with a new look at the gates if need be. Nothing may have been read yet.
+   *
+   * @param needed those of the shards that the statement cannot do without
+   */
+  public boolean becomesQuiet(BitSet shards, BitSet needed) throws SQLException {
+    if (!isQuiet(shards)) {
+      BitSet optional = (BitSet) shards.clone();
+      optional.andNot(needed);
+      long start = System.nanoTime();
+      marks = gates.freshMarks(shards, optional);
+      waitedSince(start);
+      lookedAgain = true;
+    }
+    return isQuiet(shards);
   }
 
   /** The shards that are not known to be out of reach. */
@@ -85,12 +103,14 @@ public final class CommitWatch implements AutoCloseable {
     }
     closedAt = System.nanoTime();
     closure = gates.close(shards, optional, exclusive, longest);
-    cluster
-        .statistics()
-        .observers()
-        .forEach(observer -> observer.waitedAtGate(System.nanoTime() - closedAt));
+    waitedSince(closedAt);
     vouchFor(closure.shards());
     return closure.shards();
+  }
+
+  private void waitedSince(long start) {
+    long nanos = System.nanoTime() - start;
+    cluster.statistics().observers().forEach(observer -> observer.waitedAtGate(nanos));
   }
 
   /** The caller will ask {@link #sawNoCommit} of these shards, so it need not pass their gates. */
@@ -124,9 +144,14 @@ public final class CommitWatch implements AutoCloseable {
    * @param asked as for {@link Gates#isUnchanged}
    */
   public boolean sawNoCommit(int shard, @Nullable ShardConnection asked) throws SQLException {
-    return hasClosed(shard)
-        ? requireNonNull(closure).open(shard)
-        : gates.isUnchanged(shard, marks.applyAsLong(shard), asked);
+    if (hasClosed(shard)) {
+      return requireNonNull(closure).open(shard);
+    }
+    boolean unchanged = gates.isUnchanged(shard, marks.applyAsLong(shard), asked);
+    if (!unchanged && lookedAgain) {
+      gates.noteCrowded();
+    }
+    return unchanged;
   }
 
   /** As {@link #sawNoCommit(int, ShardConnection)}, for each of these. */
@@ -141,7 +166,8 @@ public final class CommitWatch implements AutoCloseable {
 
   /**
    * Has each connection's transaction take its snapshot, and returns what those hold by shard. A
-   * shard that is not needed is left out if its connection fails.
+   * shard that is not needed is left out if its connection fails. Open gates are asked for their
+   * marks.
    */
   public Map<Integer, Versions> takeSnapshots(List<ShardConnection> connections, BitSet needed)
       throws SQLException {
@@ -149,6 +175,9 @@ public final class CommitWatch implements AutoCloseable {
     Workers.Task snapshot =
         i -> {
           ShardConnection connection = connections.get(i);
+          if (!hasClosed(connection.shard()) && !connection.isReplica()) {
+            askForMark(connection);
+          }
           try {
             found.put(connection.shard(), cluster.metadata().tables().versions(connection));
           } catch (SQLException e) {

@@ -332,6 +332,15 @@ public final class Session implements AutoCloseable {
     return waits;
   }
 
+  /**
+   * Makes the transaction's own statements from now on see every commit that is already prepared.
+   */
+  public void awaitPreparedCommits() throws SQLException {
+    if (!waits.passWithNextStatements()) {
+      cluster.commits().awaitPrepared(cluster.metadata().catalog().shards());
+    }
+  }
+
   /** The statement reads a shard over a connection that is not the session's own. */
   public void readAside(int shard, Footprint footprint) {
     transactions.readAside(shard);
@@ -400,8 +409,11 @@ public final class Session implements AutoCloseable {
   public ShardConnection snapshotConnection(int shard) throws SQLException {
     ShardConnection connection = extra(shard, ServerChoice.REPLICA_FOR_SNAPSHOT);
     try {
-      if (cluster.backend().locksRows()) {
-        connection.execute(TransactionOptions.of(Isolation.REPEATABLE_READ).sql());
+      String level = TransactionOptions.of(Isolation.REPEATABLE_READ).sql();
+      if (connection.pipelines()) {
+        connection.sendFirst(level);
+      } else if (cluster.backend().locksRows()) {
+        connection.execute(level);
       }
       return withLocalVariables(connection);
     } catch (SQLException e) {

@@ -95,7 +95,7 @@ final class Participants {
   }
 
   Savepoint rollbackTo(int position) throws SQLException {
-    sendToHolders(position, "ROLLBACK TO SAVEPOINT sherd_", position + 1);
+    sendToHolders(position, ShardConnection::rollBackTo, position + 1);
     Savepoint savepoint = savepoints.get(position);
     savepoints.subList(position + 1, savepoints.size()).clear();
     settings.subList(savepoint.settings, settings.size()).clear();
@@ -103,14 +103,19 @@ final class Participants {
   }
 
   void release(int position) throws SQLException {
-    sendToHolders(position, "RELEASE SAVEPOINT sherd_", position);
+    sendToHolders(position, ShardConnection::release, position);
     savepoints.subList(position, savepoints.size()).clear();
   }
 
-  private void sendToHolders(int position, String command, int left) throws SQLException {
+  @FunctionalInterface
+  private interface Command {
+    void send(ShardConnection connection, String savepoint) throws SQLException;
+  }
+
+  private void sendToHolders(int position, Command command, int left) throws SQLException {
     for (Map.Entry<ShardConnection, Integer> member : members.entrySet()) {
       if (member.getValue() > position) {
-        member.getKey().executeAhead(command + position);
+        command.send(member.getKey(), "sherd_" + position);
         member.setValue(left);
       }
     }

@@ -34,6 +34,9 @@ final class ShardUse {
   /** Whether a foreign key, an index or a trigger may have made it look at other shards. */
   boolean hasDependents;
 
+  /** Parent rows that it has locked or inserted, and cannot have removed since. */
+  final Set<Object> heldParents = new HashSet<>();
+
   boolean movesRows;
 
   boolean calledUserCode;

@@ -174,6 +174,11 @@ final class Transaction {
       more.requireCommittable(mode, atomic, services.commits().obstacle());
       commit.willWrite(connection);
       written = more;
+      if (access == Access.SCHEMA
+          || footprint.lanes() == Lanes.ALL
+          || (footprint.locksRows() && footprint.hasDependents())) {
+        use.heldParents.clear();
+      }
       use.writes++;
       use.lanes |= footprint.lanes();
     }
@@ -287,6 +292,7 @@ final class Transaction {
   /** Returns the catalog changes that the savepoint had. */
   CatalogOverlay rollbackTo(int position) throws SQLException {
     use.readTables.clear();
+    use.heldParents.clear();
     locks.rolledBackToSavepoint();
     commit.rolledBackToSavepoint();
     Participants.Savepoint savepoint = participants.rollbackTo(position);

@@ -20,6 +20,7 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -340,6 +341,11 @@ public final class TransactionManager {
    */
   public boolean hasRead(List<String> tables) {
     return !open().use().readTables.addAll(tables);
+  }
+
+  /** The set is emptied by a rollback, and by any write that could remove a parent. */
+  public Set<Object> heldParents() {
+    return open().use().heldParents;
   }
 
   /** As {@link #readAside}, but an error there is the transaction's. */

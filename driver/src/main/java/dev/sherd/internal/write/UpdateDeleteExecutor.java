@@ -27,7 +27,7 @@ record UpdateDeleteExecutor(
     implements LockGuard.Write {
   void run() throws SQLException {
     IndexReader indexes = IndexReader.of(gateway.execution);
-    if (!foundOnLikelyShard()
+    if (!finds(plan.onLikelyShard(context))
         && change(indexes) == 0
         && indexes.shouldRetry()
         && change(indexes) == 0) {
@@ -35,10 +35,12 @@ record UpdateDeleteExecutor(
     }
   }
 
-  /** A miss makes the shard a writer, so the transaction must be able to take another. */
-  private boolean foundOnLikelyShard() throws SQLException {
+  /**
+   * Tries a statement that does the whole write if it finds a row. A miss makes the shard a writer,
+   * so the transaction must be able to take another.
+   */
+  private boolean finds(@Nullable ShardSql sql) throws SQLException {
     StatementContext execution = gateway.execution;
-    ShardSql sql = plan.onLikelyShard(context);
     if (sql == null
         || execution.footprint().callsUserCode()
         || execution.transactions().defaults().commitMode() != Options.CommitMode.ATOMIC
@@ -60,6 +62,9 @@ record UpdateDeleteExecutor(
     CommitWatch watch = guard.watch();
     List<ShardSql> statements = route();
     if (statements == null) {
+      if (finds(plan.keepingWatchedColumns(context))) {
+        return 1;
+      }
       RowByRowExecutor rows =
           new RowByRowExecutor(gateway, plan.table(), plan.otherwise().get(context), result);
       execution.readForWrite();

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param lockedTables those for which it must wait, if LOCK TABLES still holds them
  * @param lanes the {@link Lanes} of the tables that it names or may cascade to
  * @param detachable whether its plain reads give the same outside their READ COMMITTED transaction
+ * @param blind whether it inserts rows for which the backend reads nothing but unique indexes
  */
 public record Footprint(
     Kind kind,
@@ -35,7 +36,8 @@ public record Footprint(
     @Nullable Views views,
     List<Table> lockedTables,
     int lanes,
-    boolean detachable) {
+    boolean detachable,
+    boolean blind) {
 
   /**
    * The views that a statement names, and what Sherd has put in their place.
@@ -91,6 +93,7 @@ public record Footprint(
         null,
         List.of(),
         Lanes.ALL,
+        false,
         false);
   }
 
@@ -102,7 +105,18 @@ public record Footprint(
   /** The footprint of a plain read that is run for this statement. */
   public Footprint reading() {
     return new Footprint(
-        Kind.QUERY, false, false, List.of(), false, movedAt, null, null, List.of(), lanes, true);
+        Kind.QUERY,
+        false,
+        false,
+        List.of(),
+        false,
+        movedAt,
+        null,
+        null,
+        List.of(),
+        lanes,
+        true,
+        false);
   }
 
   /** The footprint of a read for this statement that locks its rows in share mode. */
@@ -126,6 +140,7 @@ public record Footprint(
         named,
         lockedTables,
         lanes,
-        detachable);
+        detachable,
+        blind && step == kind);
   }
 }

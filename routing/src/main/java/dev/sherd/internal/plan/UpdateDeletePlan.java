@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param independent whether it reads no table but the one that it writes
  * @param touchesForeignKeys whether Sherd must see its rows unless foreign keys are turned off
  * @param locking locks and counts the rows that {@code query} would write, and is routed alike
+ * @param keeping is tried before the rows are changed one by one
  */
 public record UpdateDeletePlan(
     Table table,
@@ -32,6 +34,7 @@ public record UpdateDeletePlan(
     boolean touchesForeignKeys,
     ReturningKind returns,
     Deferred<ShardQuery> locking,
+    Deferred<Optional<KeepingUpdate>> keeping,
     Deferred<RowByRowPlan> otherwise)
     implements Plan.Step {
 
@@ -74,6 +77,13 @@ public record UpdateDeletePlan(
             && returns == ReturningKind.NOTHING
         ? query.onLikelyShard(context)
         : null;
+  }
+
+  /** See {@link KeepingUpdate#statement}. */
+  public @Nullable ShardSql keepingWatchedColumns(PlanContext context) throws SQLException {
+    KeepingUpdate update =
+        returns == ReturningKind.NOTHING ? keeping.get(context).orElse(null) : null;
+    return update == null ? null : update.statement(context);
   }
 
   /** Statements that lock and count the rows of {@link #statements}, in the same order. */

@@ -56,11 +56,6 @@ final class MySqlGate implements ServerGate {
   }
 
   @Override
-  public boolean pipelines() {
-    return false;
-  }
-
-  @Override
   public ShardSql entering(int shard, int ticket, boolean movesRows, int lanes) {
     int moves = movesRows ? 1 : 0;
     String prefix = checksSnapshots ? "SET STATEMENT innodb_snapshot_isolation = OFF FOR " : "";
@@ -89,7 +84,7 @@ final class MySqlGate implements ServerGate {
   }
 
   @Override
-  public String marksQuery(int lanes) {
+  public String marksQuery() {
     return "SELECT COALESCE(SUM(commits), 0), COALESCE(SUM(moves), 0) FROM sherd_gate LOCK IN SHARE MODE";
   }
 

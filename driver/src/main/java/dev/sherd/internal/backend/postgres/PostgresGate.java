@@ -87,7 +87,7 @@ final class PostgresGate implements ServerGate {
   }
 
   @Override
-  public boolean pipelines() {
+  public boolean passesInline() {
     return true;
   }
 
@@ -140,16 +140,16 @@ final class PostgresGate implements ServerGate {
   public String markQuery(int lanes) {
     return Stream.concat(Stream.of(mark), marksOf(lanes))
         .map(PostgresGate::value)
-        .collect(Collectors.joining(", ", "SELECT pg_catalog.hash_array_extended(ARRAY[", "], 0)"));
+        .collect(Collectors.joining(", ", "SELECT ", ""));
   }
 
-  /** The function behind the view pg_sequences, which costs half as much as a subquery. */
+  /** The function behind the view pg_sequences, at half the cost of a subquery. NULL reads as 0. */
   private static String value(String sequence) {
-    return "coalesce(pg_catalog.pg_sequence_last_value('" + sequence.replace("'", "''") + "'), 0)";
+    return "pg_catalog.pg_sequence_last_value('" + sequence.replace("'", "''") + "')";
   }
 
   @Override
-  public String marksQuery(int lanes) {
-    return markQuery(lanes) + ", " + value(moves);
+  public String marksQuery() {
+    return markQuery(Lanes.ALL) + ", " + value(moves);
   }
 }

@@ -5,6 +5,7 @@ import dev.sherd.internal.backend.TransactionRules;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** PostgreSQL's transactions. */
 final class PostgresTransactions implements TransactionRules {
@@ -45,13 +46,19 @@ final class PostgresTransactions implements TransactionRules {
 
   /** The function reads the catalog as it is now, and the query as the snapshot has it. */
   @Override
-  public boolean hidesRows(Connection connection, Set<String> tables) throws SQLException {
-    return !Jdbc.list(
-            connection,
-            row -> true,
-            "SELECT FROM pg_catalog.pg_class WHERE relname = ANY (?::name[])"
-                + " AND relfilenode NOT IN (0, pg_catalog.pg_relation_filenode(oid))",
-            connection.createArrayOf("text", tables.toArray()))
-        .isEmpty();
+  public String countingHidden(Set<String> tables) {
+    return tables.stream()
+        .sorted()
+        .map(name -> "E'" + name.replace("\\", "\\\\").replace("'", "''") + "'")
+        .collect(
+            Collectors.joining(
+                ", ",
+                "SELECT count(*) FROM pg_catalog.pg_class WHERE relname IN (",
+                ") AND relfilenode NOT IN (0, pg_catalog.pg_relation_filenode(oid))"));
+  }
+
+  @Override
+  public boolean pipelines() {
+    return true;
   }
 }

@@ -3,6 +3,7 @@ package dev.sherd.internal.commit.twophase;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.Branches;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.ServerGate;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.commit.Gates;
@@ -20,7 +21,6 @@ import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The gates of servers, each of which is a lock that {@link ServerGate} describes. */
 final class ServerGates implements Gates {
-  private static final long REFRESH_NANOS = 1_000_000_000;
+  private static final long CROWDED_NANOS = 100_000_000;
   private static final long POLL_NANOS = 2_000_000;
   private static final Duration LONGEST_CLOSING = Duration.ofMillis(1500);
 
@@ -51,34 +51,36 @@ final class ServerGates implements Gates {
   /** The shards that were found to have no gate. */
   private final Set<Integer> lacking;
 
-  /** These gates as the readers of each set of lanes see them, each with its own marks. */
+  /** These gates as the readers of each set of lanes see them, with only their marks. */
   private final Map<Integer, ServerGates> byLanes;
 
-  /** Replaced and never changed, so that a statement can keep the one that it began with. */
-  private volatile Marks quiet = new Marks(new long[0]);
+  private final QuietMarks quiet;
 
-  private final Map<Integer, Seen> seen = new ConcurrentHashMap<>();
+  /** The set of marks that these gates' readers mind. */
+  private final int minded;
 
-  private record Seen(long mark, long at) {}
-
-  @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  private record Marks(long[] byShard) implements IntToLongFunction {
-    @Override
-    public long applyAsLong(int shard) {
-      return shard < byShard.length ? byShard[shard] : BUSY;
-    }
-  }
+  /** Until then, commits come so often that a new look at the marks would be wasted. */
+  private volatile long crowdedUntil = System.nanoTime();
 
   ServerGates(TwoPhaseProtocol protocol, ServerGate gate) {
-    this(protocol, gate, Lanes.ALL, ConcurrentHashMap.newKeySet(), new ConcurrentHashMap<>());
+    this(
+        protocol,
+        gate,
+        Lanes.ALL,
+        new QuietMarks(gate.hasLanes()),
+        ConcurrentHashMap.newKeySet(),
+        new ConcurrentHashMap<>());
   }
 
   private ServerGates(
       TwoPhaseProtocol protocol,
       ServerGate gate,
       int lanes,
+      QuietMarks quiet,
       Set<Integer> lacking,
       Map<Integer, ServerGates> byLanes) {
+    this.quiet = quiet;
+    this.minded = quiet.readFor(lanes);
     this.lacking = lacking;
     this.byLanes = byLanes;
     this.protocol = protocol;
@@ -86,7 +88,7 @@ final class ServerGates implements Gates {
     this.gate = gate;
     this.closing = pool.internal().with(gate.forClosing());
     this.markQuery = ShardSql.of(0, gate.markQuery(lanes));
-    this.marksQuery = ShardSql.of(0, gate.marksQuery(lanes));
+    this.marksQuery = ShardSql.of(0, gate.marksQuery());
   }
 
   @Override
@@ -94,7 +96,7 @@ final class ServerGates implements Gates {
     return lanes == Lanes.ALL || !gate.hasLanes()
         ? this
         : byLanes.computeIfAbsent(
-            lanes, first -> new ServerGates(protocol, gate, lanes, lacking, byLanes));
+            lanes, first -> new ServerGates(protocol, gate, lanes, quiet, lacking, byLanes));
   }
 
   /** Learns whether this user can use a shard's gate, and fails if not. */
@@ -120,16 +122,10 @@ final class ServerGates implements Gates {
       throws SQLException {
     int ticket = tickets.incrementAndGet();
     for (ShardConnection writer : writers) {
-      setQuiet(writer.shard(), BUSY);
-      byLanes.forEach(
-          (read, gates) -> {
-            if ((read & lanes) != 0) {
-              gates.setQuiet(writer.shard(), BUSY);
-            }
-          });
+      quiet.entering(writer.shard(), lanes);
       writer.keepAlive();
       ShardSql entering = gate.entering(writer.shard(), ticket, movesRows, lanes);
-      if (pipelined && gate.pipelines()) {
+      if (pipelined && writer.pipelines()) {
         writer.sendFirst(entering.sql());
       } else {
         writer.update(entering);
@@ -174,68 +170,102 @@ final class ServerGates implements Gates {
   }
 
   @Override
+  public boolean passesInline() {
+    return protocol.options.commit() != Options.CommitMode.SEQUENTIAL && gate.passesInline();
+  }
+
+  @Override
   public void pass(ShardConnection connection) throws SQLException {
     int shard = connection.shard();
-    String inline =
-        protocol.options.commit() == Options.CommitMode.SEQUENTIAL
-            ? null
-            : protocol.branches(shard).awaitingPrepared();
+    String inline = passesInline() ? protocol.branches(shard).awaitingPrepared() : null;
     if (inline != null) {
       connection.sendFirst(inline);
     } else if (!isReady()) {
       protocol.awaitPrepared(shard);
-    } else if (gate.pipelines() || markOnceEmpty(shard) == BUSY) {
+    } else if (connection.pipelines() || marksOnceEmpty(shard) == null) {
       BitSet one = new BitSet();
       one.set(shard);
       close(one, new BitSet(), new BitSet(), LONGEST_CLOSING).close();
     }
   }
 
-  /** Where the mark's query takes the gate's lock: {@link #BUSY} if that wait runs out. */
-  private long markOnceEmpty(int shard) throws SQLException {
+  /** Where the marks' query takes the gate's lock: null if that wait runs out. */
+  private long @Nullable [] marksOnceEmpty(int shard) throws SQLException {
     try {
       return RetryPolicy.RECONNECT.run(
           () -> {
             try (ShardConnection connection = pool.borrow(shard, closing)) {
               connection.markYielding();
-              return requireNonNull(connection.first(markQuery, row -> row.getLong(1)));
+              return requireNonNull(connection.first(markQuery, Jdbc::numbers));
             }
           });
     } catch (SQLException e) {
       if (!Failure.kindOf(e).isContention()) {
         throw e;
       }
-      return BUSY;
+      return null;
     }
   }
 
   @Override
   public IntToLongFunction quietMarks() {
-    return quiet;
+    return quiet.known(minded);
   }
 
-  private void setQuiet(int shard, long mark) {
-    if (quiet.applyAsLong(shard) != mark) {
-      synchronized (this) {
-        long[] marks = new long[Math.max(quiet.byShard.length, shard + 1)];
-        Arrays.setAll(marks, quiet);
-        marks[shard] = mark;
-        quiet = new Marks(marks);
-      }
+  /** Each gate is closed and opened again in one round trip. */
+  @Override
+  public IntToLongFunction freshMarks(BitSet shards, BitSet optional) throws SQLException {
+    IntToLongFunction known = quietMarks();
+    if (System.nanoTime() - crowdedUntil < 0) {
+      return known;
     }
+    Map<Integer, Long> found = new HashMap<>();
+    try {
+      for (int shard : shards.stream().filter(each -> known.applyAsLong(each) == BUSY).toArray()) {
+        try (ShardConnection connection = borrowCloser(shard, optional)) {
+          if (connection.pipelines()) {
+            connection.begin();
+            connection.askAfter("ROLLBACK");
+          }
+          found.put(shard, QuietMarks.combined(closeOn(connection, false), minded));
+        }
+      }
+    } catch (SQLException e) {
+      // Closing the gates knows what to do about it.
+      noteCrowded();
+    }
+    return shard -> found.getOrDefault(shard, known.applyAsLong(shard));
   }
 
-  /** A gate counts as busy while each look finds a new mark, since a try without it would fail. */
-  private void foundEmpty(int shard, long mark) {
-    long now = System.nanoTime();
-    Seen last = seen.put(shard, new Seen(mark, now));
-    setQuiet(
-        shard, last == null || last.mark == mark || now - last.at > REFRESH_NANOS ? mark : BUSY);
+  @Override
+  public void noteCrowded() {
+    crowdedUntil = System.nanoTime() + CROWDED_NANOS;
+  }
+
+  private ShardConnection borrowCloser(int shard, BitSet optional) throws SQLException {
+    return pool.borrow(
+        shard,
+        ConnectionPool.PRIMARY,
+        closing,
+        null,
+        optional.get(shard) ? TimeLimits.background() : TimeLimits.current());
+  }
+
+  /** Closes a gate until the connection's transaction ends, and returns all its marks. */
+  private long[] closeOn(ShardConnection connection, boolean exclusive) throws SQLException {
+    connection.markYielding();
+    String lock = gate.closing(exclusive);
+    if (!lock.isEmpty()) {
+      connection.sendFirst(lock);
+    }
+    long[] found = requireNonNull(connection.first(marksQuery, Jdbc::numbers));
+    quiet.foundEmpty(connection.shard(), found);
+    return found;
   }
 
   @Override
   public void askForMark(ShardConnection connection) {
-    if (gate.pipelines()) {
+    if (connection.pipelines()) {
       connection.askAfter(markQuery.sql());
     }
   }
@@ -243,10 +273,15 @@ final class ServerGates implements Gates {
   @Override
   public boolean isUnchanged(int shard, long mark, @Nullable ShardConnection asked)
       throws SQLException {
-    Long answer = asked == null ? null : asked.answer();
-    boolean same = mark != BUSY && mark == (answer != null ? answer : markOnceEmpty(shard));
-    if (!same && quiet.applyAsLong(shard) == mark) {
-      setQuiet(shard, BUSY);
+    if (mark == BUSY) {
+      return false;
+    }
+    long[] answer = asked == null ? null : asked.answer();
+    long[] now = answer != null ? answer : marksOnceEmpty(shard);
+    boolean same = now != null && QuietMarks.combined(now, -1) == mark;
+    if (!same && quietMarks().applyAsLong(shard) == mark) {
+      // The common mark is kept unless it is the only one, since all other readers need it.
+      quiet.forget(shard, minded == 1 ? 1 : minded & ~1);
     }
     return same;
   }
@@ -269,7 +304,7 @@ final class ServerGates implements Gates {
       try {
         closed.openAfter(LONGEST_CLOSING);
         while ((shard = wanted.nextSetBit(shard + 1)) >= 0) {
-          closed.add(shard, optional.get(shard) ? TimeLimits.background() : TimeLimits.current());
+          closed.add(shard, optional);
         }
         closed.openAfter(longest);
         return closed;
@@ -307,7 +342,7 @@ final class ServerGates implements Gates {
     try {
       closed.openAfter(longest);
       for (int shard : shards.stream().toArray()) {
-        closed.add(shard, TimeLimits.current());
+        closed.add(shard, new BitSet());
       }
       // Every commit of several shards writes its decision before it prepares a branch.
       for (int shard : shards.stream().toArray()) {
@@ -353,22 +388,13 @@ final class ServerGates implements Gates {
       this.exclusive = exclusive;
     }
 
-    void add(int shard, TimeLimits limits) throws SQLException {
-      ShardConnection connection =
-          pool.borrow(shard, ConnectionPool.PRIMARY, closing, null, limits);
+    void add(int shard, BitSet optional) throws SQLException {
+      ShardConnection connection = borrowCloser(shard, optional);
       try {
-        connection.markYielding();
         connection.begin();
-        String lock = gate.closing(exclusive.get(shard));
-        if (!lock.isEmpty()) {
-          connection.sendFirst(lock);
-        }
-        long[] found =
-            requireNonNull(
-                connection.first(marksQuery, row -> new long[] {row.getLong(1), row.getLong(2)}));
-        marks.put(shard, found[0]);
-        moves += found[1];
-        foundEmpty(shard, found[0]);
+        long[] found = closeOn(connection, exclusive.get(shard));
+        marks.put(shard, QuietMarks.combined(found, minded));
+        moves += found[found.length - 1];
         holders.put(shard, connection);
       } catch (SQLException | RuntimeException | Error e) {
         connection.close();

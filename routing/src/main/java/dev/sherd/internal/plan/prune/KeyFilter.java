@@ -44,6 +44,12 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
     return keys(filter, context).stream().allMatch(key -> key.get(column).equals(stored));
   }
 
+  /** Whether all matching rows have one and the same key. */
+  public boolean allowsOneKey(PruningContext context) throws SQLException {
+    Set<List<Object>> keys = keys(filter, context);
+    return keys.size() == 1 && !keys.iterator().next().contains(ANY);
+  }
+
   /** Each key has ANY where its column is free. */
   private Set<List<Object>> keys(Filter part, PruningContext context) throws SQLException {
     if (part instanceof Filter.Test test) {

@@ -2,11 +2,15 @@ package dev.sherd.internal.planner.read;
 
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
+import dev.sherd.internal.analysis.Colocation;
 import dev.sherd.internal.analysis.Output;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
+import dev.sherd.internal.planner.rewrite.PhysicalText;
+import dev.sherd.internal.syntax.Dml;
+import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -16,12 +20,60 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Plans a long UNION ALL without a scratch table for each arm. */
+/** Plans a UNION ALL without a scratch table for each arm. */
 final class ConcatPlanner {
   /** With fewer, a Gather costs little, and gives the backend's exact metadata. */
   private static final int FEWEST_ARMS = 8;
 
+  /** Each shard works through every arm, so with more it is cheaper to route them apart. */
+  private static final int MOST_ARMS_TOGETHER = 200;
+
   private ConcatPlanner() {}
+
+  /**
+   * Null unless each shard can run the whole union for its own rows, and at most a LIMIT follows
+   * it.
+   */
+  static @Nullable ReadPlan scatter(BoundStatement bound) throws SQLException {
+    Binding binding = bound.binding();
+    Query query = (Query) binding.statement();
+    Dml.Paging paging = query.paging();
+    Expr limit = paging.limit();
+    if (!(query.body() instanceof Query.SetOperation union)
+        || !union.unionAll()
+        || union.arms().size() > MOST_ARMS_TOGETHER
+        || !query.with().span().isEmpty()
+        || ReadPlanner.locks(binding)
+        || !paging.order().isEmpty()
+        || paging.offset() != null
+        || (paging.limits() && (limit == null || !limit.isValue()))
+        || binding.sources().stream().anyMatch(binding::readsSeparately)) {
+      return null;
+    }
+    String reason = "";
+    for (Query.Body arm : union.arms()) {
+      if (!(arm instanceof Query.Select select) || select.distinct()) {
+        return null;
+      }
+      Binding own = bound.withText(bound.tokens().text(arm.span()), bound.arguments()).binding();
+      Block block = own.block((Query) own.statement());
+      Colocation colocation = Colocation.of(own, block);
+      if (block == null
+          || block.aggregated()
+          || block.hasWindows()
+          || colocation.obstacle() != null) {
+        return null;
+      }
+      reason = reason.isEmpty() ? ScatterPlanner.reason(colocation) : reason;
+    }
+    PhysicalText text = PhysicalText.routed(binding);
+    return new ReadPlan.Scatter(
+        ReadPlanner.shardQuery(text, text.edits().render(), bound, Colocation.of(binding, null)),
+        limit == null
+            ? null
+            : new ReadPlan.Paging(bound.value(limit), null, bound.arguments(), true),
+        reason);
+  }
 
   /** Null unless every arm gives stored columns of the same types, and nothing follows the last. */
   static @Nullable ReadPlan plan(BoundStatement bound) throws SQLException {

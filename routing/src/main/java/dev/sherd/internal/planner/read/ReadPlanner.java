@@ -138,6 +138,7 @@ public final class ReadPlanner {
       obstacle = "its result cannot be put together from each shard's part";
     }
     ReadPlan simpler = ConcatPlanner.plan(bound);
+    simpler = simpler != null ? simpler : ConcatPlanner.scatter(bound);
     simpler = simpler != null ? simpler : ScalarSubqueries.plan(bound);
     return simpler != null ? simpler : gather(bound, requireNonNull(obstacle));
   }

@@ -97,7 +97,20 @@ public final class Footprints {
             .distinct()
             .toList(),
         lanes,
-        lanes != Lanes.ALL && isDetachable(binding));
+        lanes != Lanes.ALL && isDetachable(binding),
+        lanes != Lanes.ALL && isBlind(whole));
+  }
+
+  private static boolean isBlind(Binding binding) {
+    Source target = binding.target();
+    Table table = target == null ? null : target.table();
+    return binding.statement() instanceof Insert insert
+        && insert.conflict() == Insert.Conflict.FAIL
+        && table != null
+        && table.keyed()
+        && binding.queries().isEmpty()
+        && table.triggers().isEmpty()
+        && table.foreignKeys().stream().noneMatch(ForeignKey::byBackend);
   }
 
   private static int lanes(Binding binding, boolean plainInsert) {

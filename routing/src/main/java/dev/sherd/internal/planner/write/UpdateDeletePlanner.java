@@ -110,6 +110,7 @@ public final class UpdateDeletePlanner {
         Writes.hasDependents(binding),
         returns,
         bound.deferred(statement -> new UpdateDeletePlanner(statement, KeyRequest.NONE).locking()),
+        bound.deferred(statement -> new KeepingUpdatePlanner(statement).plan()),
         bound.deferred(statement -> new RowByRowPlanner(statement).plan()));
   }
 
