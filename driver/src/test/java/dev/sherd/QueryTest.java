@@ -237,4 +237,26 @@ class QueryTest {
         SELECT row_number() OVER (ORDER BY id) FROM ua UNION ALL SELECT id FROM ub
         """);
   }
+
+  @OnEachBackend
+  void theArmsOfAUnionComeInOrder(Twin twin) throws SQLException {
+    for (String table : List.of("ua", "ub")) {
+      twin.create(
+          "CREATE TABLE " + table + " (id int PRIMARY KEY, v varchar(5))",
+          "DISTRIBUTED BY HASH(id)");
+      twin.execute("INSERT INTO " + table + Sql.values(1, 6, i -> i + ", '" + table + "'"));
+    }
+    for (int id = 1; id <= 7; id++) {
+      twin.ordered(
+          "SELECT * FROM ua WHERE id = ? UNION ALL SELECT * FROM ub WHERE id = ? LIMIT 1",
+          id,
+          8 - id);
+    }
+    twin.orderedQueries(
+        """
+        SELECT v FROM ub UNION ALL SELECT v FROM ua UNION ALL SELECT 'last' FROM ub
+        SELECT v FROM ua UNION ALL SELECT v FROM ub LIMIT 8
+        SELECT max(v) FROM (SELECT v FROM ua UNION ALL SELECT v FROM ub LIMIT 6) AS earliest
+        """);
+  }
 }

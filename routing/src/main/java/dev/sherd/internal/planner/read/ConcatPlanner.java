@@ -1,5 +1,7 @@
 package dev.sherd.internal.planner.read;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.Colocation;
@@ -9,6 +11,9 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
+import dev.sherd.internal.planner.rewrite.StarExpander;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Query;
@@ -32,7 +37,9 @@ final class ConcatPlanner {
 
   /**
    * Null unless each shard can run the whole union for its own rows, and at most a LIMIT follows
-   * it.
+   * it. Backends give the arms in order and programs rely on that, as in a first choice with a
+   * fallback and LIMIT 1. So the shards' rows are merged by a hidden column with their arm's
+   * number.
    */
   static @Nullable ReadPlan scatter(BoundStatement bound) throws SQLException {
     Binding binding = bound.binding();
@@ -51,10 +58,12 @@ final class ConcatPlanner {
       return null;
     }
     String reason = "";
+    List<Query.Select> selects = new ArrayList<>();
     for (Query.Body arm : union.arms()) {
-      if (!(arm instanceof Query.Select select) || select.distinct()) {
+      if (!(arm instanceof Query.Select select) || select.distinct() || select.items().isEmpty()) {
         return null;
       }
+      selects.add(select);
       Binding own = bound.withText(bound.tokens().text(arm.span()), bound.arguments()).binding();
       Block block = own.block((Query) own.statement());
       Colocation colocation = Colocation.of(own, block);
@@ -66,13 +75,40 @@ final class ConcatPlanner {
       }
       reason = reason.isEmpty() ? ScatterPlanner.reason(colocation) : reason;
     }
+    Block first = requireNonNull(binding.block(selects.get(0)));
+    if (StarExpander.any(first)) {
+      // The position of the hidden column must be known.
+      Edits edits = new Edits(bound.tokens());
+      return StarExpander.expand(first, binding, edits)
+          ? scatter(bound.withText(edits.render(), bound.arguments()))
+          : null;
+    }
     PhysicalText text = PhysicalText.routed(binding);
     return new ReadPlan.Scatter(
-        ReadPlanner.shardQuery(text, text.edits().render(), bound, Colocation.of(binding, null)),
+        ReadPlanner.shardQuery(
+            text,
+            withArmNumbers(selects, text.edits(), bound.tokens().size()),
+            bound,
+            Colocation.of(binding, null)),
+        List.of(new ReadPlan.SortKey(selects.get(0).items().size() + 1, false, false, null)),
+        1,
         limit == null
             ? null
             : new ReadPlan.Paging(bound.value(limit), null, bound.arguments(), true),
-        reason);
+        bound.deferred(statement -> ReadPlanner.gather(statement, "its arms must stay in order")),
+        reason,
+        false);
+  }
+
+  private static String withArmNumbers(List<Query.Select> arms, Edits edits, int end) {
+    StringBuilder sql = new StringBuilder();
+    int from = 0;
+    for (int i = 0; i < arms.size(); i++) {
+      int to = arms.get(i).source().from();
+      sql.append(edits.render(new Span(from, to))).append(", ").append(i).append(" AS sherd_arm ");
+      from = to;
+    }
+    return sql.append(edits.render(new Span(from, end))).toString();
   }
 
   /** Null unless every arm gives stored columns of the same types, and nothing follows the last. */
