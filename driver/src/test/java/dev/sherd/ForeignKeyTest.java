@@ -544,4 +544,33 @@ DELETE FROM stock WHERE item < 'i2'
     }
     twin.execute("DELETE FROM parent WHERE id > 4");
   }
+
+  @OnEachBackend(except = {Backend.SQLITE, Backend.POSTGRESQL})
+  void aHeldParentDoesNotStandForOneThatOnlyHashesAlike(Twin twin) throws SQLException {
+    String text =
+        "varchar(5) COLLATE utf8mb4_"
+            + (twin.backend() == Backend.MARIADB ? "uca1400" : "0900")
+            + "_as_cs";
+    for (List<String> each :
+        List.of(
+            List.of(text, text, "'a'", "'A'"),
+            List.of(text, text, "'a'", "'\u00e1'"),
+            List.of("binary(3)", "varbinary(5)", "x'610000'", "x'61'"),
+            List.of("binary(3)", "varbinary(5)", "x'61'", "x'61'"),
+            List.of("varbinary(2)", "varbinary(5)", "x'6162'", "x'616263'"))) {
+      twin.create(
+          "CREATE TABLE parent (k " + each.get(0) + " PRIMARY KEY, n int UNIQUE)",
+          "DISTRIBUTED BY HASH(k)");
+      twin.create(
+          "CREATE TABLE child (id int PRIMARY KEY, k %s, FOREIGN KEY (k) REFERENCES parent (k))"
+              .formatted(each.get(1)),
+          "DISTRIBUTED BY HASH(id)");
+      twin.begin();
+      twin.execute("INSERT INTO parent VALUES (" + each.get(2) + ", 1)");
+      twin.fails("INSERT INTO child VALUES (1, " + each.get(3) + ")");
+      twin.execute("INSERT INTO child SELECT 2, k FROM parent");
+      twin.commit();
+      twin.script("DROP TABLE child\nDROP TABLE parent");
+    }
+  }
 }

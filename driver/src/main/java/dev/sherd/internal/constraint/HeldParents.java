@@ -82,7 +82,9 @@ record HeldParents(StatementContext execution) {
     }
     List<Object> identity = new ArrayList<>(List.of(parent.id(), key.parentColumns()));
     for (int i = 0; i < value.size(); i++) {
-      ValueType type = execution.dialect().valueType(parent.column(key.parentColumns().get(i)));
+      // Unequal texts can share the key that is hashed, but not the one that names a partition.
+      ValueType type =
+          execution.dialect().valueType(parent.column(key.parentColumns().get(i))).forPartitions();
       Object part =
           type.category() == ValueType.Category.UNHASHABLE
               ? null

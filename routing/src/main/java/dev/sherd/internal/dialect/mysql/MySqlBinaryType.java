@@ -40,10 +40,11 @@ final class MySqlBinaryType extends MySqlValueType {
         padded || bytes.length > capacity ? Arrays.copyOf(bytes, capacity) : bytes);
   }
 
+  /** A comparison neither pads nor cuts. */
   @Override
   Object compare(Object value, Argument argument, Evaluator backend) throws SQLException {
     return value instanceof byte[] || value instanceof String
-        ? store(value, argument, backend)
+        ? ByteBuffer.wrap(bytes(value, argument, backend))
         : UNKNOWN;
   }
 
