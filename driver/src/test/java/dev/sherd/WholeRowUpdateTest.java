@@ -87,4 +87,33 @@ class WholeRowUpdateTest {
     twin.query("SELECT * FROM people WHERE email = 'p1'");
     twin.execute("UPDATE people SET email = 'new' WHERE id = 2");
   }
+
+  @OnEachBackend(except = Backend.POSTGRESQL)
+  void itChangesBothRowsWhoseKeysOnlyHashAlike(Twin twin) throws SQLException {
+    String type =
+        twin.backend() == Backend.SQLITE
+            ? "uuid"
+            : "varchar(36) COLLATE utf8mb4_"
+                + (twin.backend() == Backend.MARIADB ? "uca1400" : "0900")
+                + "_as_cs";
+    String lower = "abcdef00-0000-4000-8000-000000000000";
+    String upper = "ABCDEF00-0000-4000-8000-000000000000";
+    twin.script("[sqlite] PRAGMA foreign_keys = ON");
+    twin.create("CREATE TABLE teams (id int PRIMARY KEY)", "DISTRIBUTED BY HASH(id)");
+    twin.create(
+        "CREATE TABLE people (id %s PRIMARY KEY, team int, n int, FOREIGN KEY (team) REFERENCES teams (id))"
+            .formatted(type),
+        "DISTRIBUTED BY HASH(id)");
+    twin.execute("INSERT INTO teams VALUES (1), (2)");
+    twin.execute("INSERT INTO people VALUES (?, 1, 0), (?, 2, 0)", lower, upper);
+    twin.execute("UPDATE people SET team = 1, n = 1 WHERE id IN (?, ?)", lower, upper);
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void theDefaultOfAKeyIsRefusedByName(Twin twin) throws SQLException {
+    create(twin, "DISTRIBUTED BY HASH(id)");
+    twin.cluster()
+        .refuses(
+            "UPDATE people SET email = DEFAULT, note = 'reset' WHERE id = 1", "email", "DEFAULT");
+  }
 }

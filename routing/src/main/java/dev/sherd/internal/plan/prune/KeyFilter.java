@@ -44,10 +44,27 @@ public record KeyFilter(List<ValueType> types, Filter filter) implements ShardFi
     return keys(filter, context).stream().allMatch(key -> key.get(column).equals(stored));
   }
 
-  /** Whether all matching rows have one and the same key. */
+  /**
+   * Whether all matching rows have one and the same key. It counts values and not canonical keys,
+   * since unequal values can share one of those.
+   */
   public boolean allowsOneKey(PruningContext context) throws SQLException {
-    Set<List<Object>> keys = keys(filter, context);
-    return keys.size() == 1 && !keys.iterator().next().contains(ANY);
+    BitSet pinned = new BitSet();
+    addPinned(filter, pinned, context);
+    return pinned.cardinality() == types.size();
+  }
+
+  private void addPinned(Filter part, BitSet columns, PruningContext context) throws SQLException {
+    if (part instanceof Filter.And and) {
+      for (Filter demand : and.parts()) {
+        addPinned(demand, columns, context);
+      }
+    } else if (part instanceof Filter.Test test) {
+      List<Argument> arguments = test.arguments(context);
+      if (arguments != null && arguments.size() == 1 && !keys(test, context).contains(anyKey())) {
+        columns.set(test.column());
+      }
+    }
   }
 
   /** Each key has ANY where its column is free. */
