@@ -573,4 +573,20 @@ DELETE FROM stock WHERE item < 'i2'
       twin.script("DROP TABLE child\nDROP TABLE parent");
     }
   }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aTimeIsComparedInTheChildsOwnType(Twin twin) throws SQLException {
+    String layout = "DISTRIBUTED BY HASH(id)";
+    twin.create("CREATE TABLE days (id int, day date UNIQUE, at timestamptz UNIQUE)", layout);
+    twin.create(
+        "CREATE TABLE events (id int, day timestamp REFERENCES days (day), at timestamp REFERENCES days (at))",
+        layout);
+    twin.execute("SET TIME ZONE 'UTC'");
+    twin.execute("INSERT INTO days VALUES (1, '2020-01-01', '2020-01-01 07:00+00')");
+    twin.fails("INSERT INTO events VALUES (1, '2020-01-01 10:00', NULL)");
+    twin.fails("INSERT INTO events VALUES (1, NULL, '2020-01-01 10:00+03')");
+    twin.execute("INSERT INTO events VALUES (1, '2020-01-01 00:00', '2020-01-01 07:00+03')");
+    twin.fails("UPDATE events SET day = '2020-01-01 10:00'");
+    twin.fails("DELETE FROM days");
+  }
 }

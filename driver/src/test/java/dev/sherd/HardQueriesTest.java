@@ -219,4 +219,57 @@ class HardQueriesTest {
     cluster.refusesWith("0A000", "SELECT hex(a.v) FROM t a JOIN t b ON a.v = b.v", "UTF-8");
     assertThat(cluster.sherd().execute("UPDATE t SET id = id + 100 WHERE id = 2")).isEqualTo(1);
   }
+
+  @OnEachBackend
+  void aBroadcastTableIsSearchedOnceForAllPartitions(Twin twin) throws SQLException {
+    twin.create("CREATE TABLE goods (id int PRIMARY KEY, size int)", "DISTRIBUTED BY BROADCAST");
+    twin.create(
+        "CREATE TABLE sold (id int, good int, n int, day int NOT NULL)",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)");
+    twin.execute("INSERT INTO goods" + Sql.values(-5, 600, i -> i + ", " + i));
+    twin.execute(
+        "INSERT INTO sold"
+            + Sql.values(-9, 99, i -> i + ", " + 7 * i + ", " + i % 5 + ", " + (i + 9) % 3));
+    String either =
+        "SELECT count(*), sum(n) FROM sold, goods g WHERE (g.id = good AND size < ? AND n = 1) OR (g.id = good AND size = 70)";
+    assertThat(twin.sherd().lines("EXPLAIN DISTRIBUTED " + either, 5))
+        .anyMatch(line -> line.contains("Narrowed"));
+    for (int size : new int[] {-99, 5, 90, 494, 495, 999}) {
+      twin.query(either, size);
+      twin.query(
+          "SELECT day, count(*) FROM sold JOIN goods ON goods.id = good WHERE size < ? GROUP BY day",
+          size);
+      twin.query(
+          "SELECT count(*) FROM sold LEFT JOIN goods ON goods.id = good AND size < ? WHERE n > 0",
+          size);
+      twin.query(
+          "SELECT count(*) FROM sold, goods WHERE (goods.id = good AND size < ?) OR n = 4", size);
+    }
+    twin.begin();
+    twin.execute("UPDATE goods SET size = 70 WHERE id = 14");
+    twin.query(either, 5);
+    twin.commit();
+  }
+
+  @OnEachBackend
+  void anExistsNeedsEachValueOnce(Twin twin) throws SQLException {
+    twin.create(
+        "CREATE TABLE buyers (id bigint PRIMARY KEY, rank_no int)", "DISTRIBUTED BY BROADCAST");
+    twin.create(
+        "CREATE TABLE bought (id int PRIMARY KEY, buyer bigint)", "DISTRIBUTED BY HASH(id)");
+    twin.execute("INSERT INTO buyers" + Sql.values(-30, 300, i -> i + ", " + i % 7));
+    twin.execute(
+        "INSERT INTO bought"
+            + Sql.values(1, 900, i -> i + ", " + (i % 50 == 0 ? null : i % 130 * 2 - 20)));
+    for (String test : List.of("EXISTS", "NOT EXISTS")) {
+      for (String filter : List.of("rank_no < 5", "id < -15", "id > 999", "1 = 1")) {
+        twin.query(
+            "SELECT id FROM buyers b WHERE "
+                + filter
+                + " AND "
+                + test
+                + " (SELECT * FROM bought WHERE buyer = b.id)");
+      }
+    }
+  }
 }

@@ -9,6 +9,7 @@ import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Interceptor;
 import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Sql;
 import dev.sherd.testing.Twin;
 import dev.sherd.testing.Work;
 import java.sql.ResultSetMetaData;
@@ -168,5 +169,21 @@ INSERT INTO balances SELECT id, 0 FROM people
     twin.execute("UPDATE balances SET amount = 4");
     twin.execute("RELEASE SAVEPOINT a");
     twin.commit();
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aShardGetsANewTablesStatementsTogether(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      Client client = cluster.sherd();
+      Work<?> create =
+          connection -> client.execute("CREATE TABLE t (id int PRIMARY KEY, n int) -- new");
+      // The trial on shard 0, and one for each shard.
+      assertThat(sent(driver, client, create))
+          .filteredOn(sql -> sql.startsWith("CREATE TABLE"))
+          .hasSize(5);
+      client.execute("INSERT INTO t" + Sql.values(1, 20, i -> i + ", 1"));
+      assertThat(client.count("t")).isEqualTo(20);
+      cluster.disconnect();
+    }
   }
 }

@@ -1,4 +1,4 @@
-package dev.sherd.WholeRowUpdateTest;
+package dev.sherd;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

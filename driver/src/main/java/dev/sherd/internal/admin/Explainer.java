@@ -148,6 +148,10 @@ public final class Explainer {
         }
       }
       read(computing.inner(), context.computing(computing.first(), computing.values()), indent);
+    } else if (plan instanceof ReadPlan.Preselected preselected) {
+      read(preselected.whole(), context, indent);
+      lines.add(indent + "  Narrowed, if those are few, to the keys of");
+      read(preselected.keys(), context, indent + "    ");
     } else if (plan instanceof ReadPlan.LockOneByOne locking) {
       lines.add(indent + "Lock rows one by one, until the LIMIT is reached, out of");
       long end = new QueryExecutor(execution).page(locking.paging(), context, 0).end();

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.ObjectName;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.catalog.WriteDependencies.Referrer;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.exec.InnerStatements;
 import dev.sherd.internal.exec.SqlEngine;
@@ -118,7 +120,7 @@ public final class Cascades {
     for (ForeignKey key : table.foreignKeys()) {
       // The statement may insert a parent itself, and locking its gap first would invite deadlocks.
       if (key.bySherd() && !key.parent().equals(table.name()) && execution.enforcesForeignKeys()) {
-        List<List<Argument>> values = distinct(rows, key.columns());
+        List<List<Argument>> values = referredTo(rows, key);
         if (new ForeignKeyChecks(execution, table, key).lockParents(values)) {
           lockedParents.computeIfAbsent(key, first -> new HashSet<>()).addAll(values);
         }
@@ -146,9 +148,7 @@ public final class Cascades {
       }
       Set<List<Argument>> locked = Objects.requireNonNullElse(lockedParents.remove(key), Set.of());
       List<List<Argument>> values =
-          distinct(referring, key.columns()).stream()
-              .filter(value -> !locked.contains(value))
-              .toList();
+          referredTo(referring, key).stream().filter(value -> !locked.contains(value)).toList();
       if (!values.isEmpty()) {
         Check parents =
             (checker, immediate) -> checker.requireParents(values, immediate && !changedChildren);
@@ -171,7 +171,7 @@ public final class Cascades {
     List<RowImage> written =
         changes.stream().map(RowChange::after).filter(Objects::nonNull).toList();
     for (ForeignKey key : partition.foreignKeys()) {
-      List<List<Argument>> values = key.bySherd() ? distinct(written, key.columns()) : List.of();
+      List<List<Argument>> values = key.bySherd() ? referredTo(written, key) : List.of();
       if (!values.isEmpty()) {
         check(partition, key, (checker, immediate) -> checker.requireParents(values, false));
       }
@@ -225,7 +225,11 @@ public final class Cascades {
         check(
             referrer.child(),
             referrer.key(),
-            (checker, immediate) -> checker.requireNoOrphans(values));
+            (checker, immediate) -> {
+              // The statement that was to pass a gate first may have been rolled back.
+              checker.execution().session().awaitPreparedCommits();
+              checker.requireNoOrphans(values);
+            });
       } else {
         checks.add(
             new OrphanCheck(
@@ -323,6 +327,39 @@ public final class Cascades {
       }
     }
     return List.copyOf(values.values());
+  }
+
+  /**
+   * As {@link #distinct}, for children. A time that was given as text would take the parent's type.
+   */
+  private List<List<Argument>> referredTo(List<RowImage> children, ForeignKey key)
+      throws SQLException {
+    List<List<Argument>> values = distinct(children, key.columns());
+    Table parent = execution.catalog().table(key.parent());
+    for (int i = 0; i < key.columns().size() && !values.isEmpty(); i++) {
+      Column column = children.get(0).table().column(key.columns().get(i));
+      ValueType type = execution.dialect().valueType(column);
+      boolean time =
+          type.category() == ValueType.Category.DATE
+              || type.category() == ValueType.Category.TIMESTAMP;
+      if (time
+          && (parent == null
+              || key.parentColumns().isEmpty()
+              || !parent.column(key.parentColumns().get(i)).type().equals(column.type()))) {
+        List<List<Argument>> typed = new ArrayList<>();
+        for (List<Argument> value : values) {
+          List<Argument> copy = new ArrayList<>(value);
+          copy.set(
+              i,
+              value.get(i) instanceof Argument.Fetched
+                  ? value.get(i)
+                  : type.asStored(value.get(i), execution));
+          typed.add(copy);
+        }
+        values = typed;
+      }
+    }
+    return values;
   }
 
   private boolean isDeferred(ForeignKey key) {

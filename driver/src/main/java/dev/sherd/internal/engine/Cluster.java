@@ -138,7 +138,7 @@ final class Cluster {
               tables,
               cache,
               locks,
-              new DdlLog(pool, cache, new StepRunner(backend, syntax, tables, commits)),
+              new DdlLog(pool, cache, new StepRunner(backend, syntax, tables, commits, workers)),
               new PartitionCreator(tables, cache, locks),
               new Counters(pool, backend, workers, bootstrap.writeTimes(), identity.cluster()),
               new Jobs(pool, backend.storage()),

@@ -25,6 +25,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -37,6 +38,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads and writes Sherd's own tables on a shard. Their layout is a storage format. */
 public final class MetadataTables {
+  private static final int WRITES_AT_ONCE = 20;
+
   private final Storage storage;
   private final Syntax syntax;
   private final String shardTable;
@@ -219,19 +222,31 @@ public final class MetadataTables {
 
   void writeCatalog(ShardConnection connection, Collection<Entry> entries, long version)
       throws SQLException {
+    List<Write> writes = new ArrayList<>();
     for (Entry entry : entries) {
       ObjectName key = entry.name().key(syntax);
-      update(
-          connection,
-          "DELETE FROM " + catalogTable + " WHERE schema_name = ? AND entry_name = ?",
-          key.schema(),
-          key.name());
-      String insert = "INSERT INTO " + catalogTable + " VALUES (?, ?, ?)";
-      update(connection, insert, key.schema(), key.name(), EntryCodec.encode(entry));
+      writes.add(
+          new Write(
+              "DELETE FROM " + catalogTable + " WHERE schema_name = ? AND entry_name = ?",
+              List.of(key.schema(), key.name())));
+      writes.add(
+          new Write(
+              "INSERT INTO " + catalogTable + " VALUES (?, ?, ?)",
+              List.of(key.schema(), key.name(), EntryCodec.encode(entry))));
     }
     String raise = " SET catalog_version = ?, partition_version = partition_version + 1";
-    update(connection, "UPDATE " + shardTable + raise, version);
+    writes.add(new Write("UPDATE " + shardTable + raise, List.of(version)));
+    int atOnce = connection.pipelines() ? WRITES_AT_ONCE : 1;
+    for (int from = 0; from < writes.size(); from += atOnce) {
+      List<Write> some = writes.subList(from, Math.min(from + atOnce, writes.size()));
+      update(
+          connection,
+          some.stream().map(Write::sql).collect(Collectors.joining("; ")),
+          some.stream().flatMap(write -> write.values.stream()).toArray());
+    }
   }
+
+  private record Write(String sql, List<Object> values) {}
 
   /** These run seldom, so they are kept out of the connection's statement cache. */
   private static void update(ShardConnection connection, String sql, Object... values)

@@ -20,9 +20,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one gather: fills the scratch tables, and finishes the query over them. */
@@ -32,6 +34,9 @@ final class GatherExecutor {
 
   /** So many rows are worth no index, and where the backend can do without one, no table. */
   private static final int FEW_ROWS = 200;
+
+  /** Partial results are read once, so more of them can do without a table. */
+  private static final int FEW_PARTIAL_ROWS = 10_000;
 
   private static final int FEW_CHARACTERS = 1_000_000;
 
@@ -107,7 +112,7 @@ final class GatherExecutor {
     Fetch fetch =
         new Fetch(
             plan.partial() ? 0 : Fetch.STREAM.fetchSize(),
-            input.firstRowOnly() ? 1 : most - gathered + 1,
+            input.firstRowOnly() ? 1 : input.dropsRepeats() ? 0 : most - gathered + 1,
             plan.partial() && input.plan() instanceof ReadPlan.Scatter);
     List<Integer> keyColumns =
         keys.keySet().stream()
@@ -126,20 +131,28 @@ final class GatherExecutor {
       }
       List<Argument.Fetched[]> held = new ArrayList<>();
       long characters = 0;
+      Set<@Nullable Object> seen = new HashSet<>();
       while (rows != null && !(input.firstRowOnly() && gathered > before) && rows.next()) {
+        Argument.Fetched[] row = rows.fetchRow();
+        if (input.dropsRepeats()
+            && (seen.size() < MOST_KEYS
+                ? !seen.add(row[0].value())
+                : seen.contains(row[0].value()))) {
+          continue;
+        }
         if (++gathered > most) {
           throw execution.pastGatherLimit(
               input.label() + ", gathered because " + plan.reason(),
               "Filter its rows, join on distribution keys, make a small table BROADCAST");
         }
-        Argument.Fetched[] row = rows.fetchRow();
         keyColumns.forEach(column -> remember(List.of(position, column), row[column - 1]));
         if (slots.size() > position) {
           scratch().add(row);
         } else {
           held.add(row);
           characters += characters(row);
-          if ((held.size() > FEW_ROWS || characters > FEW_CHARACTERS)
+          if ((held.size() > (plan.partial() ? FEW_PARTIAL_ROWS : FEW_ROWS)
+                  || characters > FEW_CHARACTERS)
               && execution.backend().makesScratchTables()) {
             store(input, empty, held);
           }

@@ -106,6 +106,16 @@ public final class QueryExecutor {
       execution.took(gather.partial() ? PlanStep.COMBINE : PlanStep.GATHER);
       return new GatherExecutor(execution, gather, context).open(fetch, outermost);
     }
+    if (plan instanceof ReadPlan.Preselected preselected) {
+      List<Argument> keys = keys(preselected, context);
+      return keys.isEmpty()
+          ? open(preselected.whole(), context, fetch, outermost)
+          : open(
+              preselected.narrowed().get(context),
+              context.with(preselected.argument(), new Argument.Many(keys)),
+              fetch,
+              outermost);
+    }
     if (plan instanceof ReadPlan.LockingSources locking) {
       execution.lockSourcesWith(locking.clause());
       try {
@@ -126,6 +136,27 @@ public final class QueryExecutor {
       return new PerRowRows(inner, perRow, context, execution.backend().values());
     }
     return execution.engine().systemView(execution, ((ReadPlan.ViewRows) plan).view());
+  }
+
+  /** None if the query is to run whole. */
+  private List<Argument> keys(ReadPlan.Preselected plan, PlanContext context) throws SQLException {
+    ReadView view = execution.view();
+    // A second read of a shard that the transaction has written would keep its gate closed.
+    if (view == null || execution.transactions().hasWorked()) {
+      return List.of();
+    }
+    view.expectRereads();
+    List<Argument> keys = new ArrayList<>();
+    try (Rows rows = open(plan.keys(), context, Fetch.ALL, false)) {
+      while (rows.next()) {
+        Argument.Fetched key = rows.fetchRow()[0];
+        if (key.value() == null || keys.size() == ReadPlan.Preselected.MOST_KEYS) {
+          return List.of();
+        }
+        keys.add(key);
+      }
+    }
+    return keys;
   }
 
   /** A row that is found by a unique key needs no index to vouch for it. Null if none is. */

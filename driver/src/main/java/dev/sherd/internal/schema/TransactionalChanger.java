@@ -69,7 +69,7 @@ class TransactionalChanger extends SchemaChanger {
       steps.runInOrder(effects.steps(), connections, false);
       steps.writeCatalog(logged, connections);
     } else {
-      steps.apply(logged, connections, false);
+      steps.applyTo(catalog, logged, connections);
       log.write(first, logged);
     }
     view.keep(catalog.with(effects.entries()), !ofMove && mustOutlastLease(logged, catalog));

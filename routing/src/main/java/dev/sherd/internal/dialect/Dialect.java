@@ -187,6 +187,11 @@ public interface Dialect {
     return "?";
   }
 
+  /** Whether a fetched value prints as an integer literal that compares as it does. */
+  default boolean isInteger(Argument.Fetched value) {
+    return value.value() instanceof Long || value.value() instanceof Integer;
+  }
+
   /**
    * A condition that is true where a column holds the given value, NULL included.
    *

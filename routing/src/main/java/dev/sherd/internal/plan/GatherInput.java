@@ -13,6 +13,7 @@ import java.util.List;
  * @param indexes columns that the finishing query looks rows up by
  * @param reductions ways to fetch fewer rows, once an earlier input is known to be small
  * @param firstRowOnly whether one row is as good as all
+ * @param dropsRepeats whether it has one column, of which each value is needed only once
  */
 public record GatherInput(
     String label,
@@ -21,7 +22,8 @@ public record GatherInput(
     Template empty,
     List<String> indexes,
     List<Reduction> reductions,
-    boolean firstRowOnly) {
+    boolean firstRowOnly,
+    boolean dropsRepeats) {
 
   /**
    * Fetches only the rows that match a column of an earlier input.

@@ -94,6 +94,19 @@ public sealed interface ReadPlan extends Plan.Step {
       List<GatherInput> inputs, Template finish, Template original, boolean partial, String reason)
       implements ReadPlan {}
 
+  /**
+   * A query that each partition of each shard would begin by searching a broadcast table. That
+   * search runs once instead, and the query names the rows that it found.
+   *
+   * @param keys gives their primary keys
+   * @param narrowed expects those as this argument
+   * @param whole serves if they are many
+   */
+  record Preselected(ReadPlan keys, int argument, Deferred<ReadPlan> narrowed, ReadPlan whole)
+      implements ReadPlan {
+    public static final int MOST_KEYS = 500;
+  }
+
   /** A Gather that locks the rows as it reads them from their shards. */
   record LockingSources(ReadPlan inner, String clause) implements ReadPlan {}
 

@@ -126,6 +126,17 @@ final class PostgresStorage implements Storage {
       FROM to_regclass(?) t
       """;
 
+  private static final String STORED_CODE =
+      """
+      SELECT 'The routine ' || proname, prosrc FROM pg_catalog.pg_proc p WHERE oid >= 16384 AND prolang > 13
+        AND NOT EXISTS (SELECT 1 FROM pg_catalog.pg_depend d WHERE d.objid = p.oid AND d.deptype = 'e')
+      UNION ALL SELECT 'The view ' || (SELECT relname FROM pg_catalog.pg_class WHERE oid = ev_class), pg_catalog.pg_get_viewdef(ev_class)
+        FROM pg_catalog.pg_rewrite WHERE ev_class >= 16384 AND rulename = '_RETURN'
+      UNION ALL SELECT 'The triggers of ' || relname, string_agg(proname, ' ') FROM pg_catalog.pg_trigger
+        JOIN pg_catalog.pg_class c ON c.oid = tgrelid JOIN pg_catalog.pg_proc p ON p.oid = tgfoid
+        WHERE NOT tgisinternal AND tgname <> 'sherd_guard' GROUP BY 1
+      """;
+
   private static final String DOMAIN_COLUMNS =
       """
       SELECT format('ALTER %I TYPE %s', a.attname, format_type(t.typbasetype, t.typtypmod))
@@ -251,22 +262,8 @@ SELECT relname FROM pg_class WHERE oid IN (TABLE up UNION TABLE down EXCEPT TABL
     Map<String, String> code = new HashMap<>();
     Jdbc.forEach(
         connection,
-        "SELECT proname, prosrc FROM pg_catalog.pg_proc p WHERE oid >= 16384 AND prolang > 13 AND"
-            + " NOT EXISTS (SELECT 1 FROM pg_catalog.pg_depend d WHERE d.objid = p.oid AND"
-            + " d.deptype = 'e')",
-        row ->
-            code.merge(
-                "The routine " + row.getString(1), row.getString(2), (a, b) -> a + "\n" + b));
-    Jdbc.forEach(
-        connection,
-        "SELECT relname, pg_catalog.pg_get_viewdef(oid) FROM pg_catalog.pg_class WHERE oid >= 16384 AND relkind IN ('v', 'm')",
-        row ->
-            code.merge("The view " + row.getString(1), row.getString(2), (a, b) -> a + "\n" + b));
-    Jdbc.forEach(
-        connection,
-        "SELECT relname, string_agg(proname, ' ') FROM pg_catalog.pg_trigger JOIN pg_catalog.pg_class c ON c.oid = tgrelid"
-            + " JOIN pg_catalog.pg_proc p ON p.oid = tgfoid WHERE NOT tgisinternal AND tgname <> 'sherd_guard' GROUP BY 1",
-        row -> code.put("The triggers of " + row.getString(1), row.getString(2)));
+        STORED_CODE,
+        row -> code.merge(row.getString(1), row.getString(2), (a, b) -> a + "\n" + b));
     return code;
   }
 

@@ -256,6 +256,12 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
     return value.type() == null ? "?" : "CAST(? AS " + value.type() + ")";
   }
 
+  @Override
+  public boolean isInteger(Argument.Fetched value) {
+    String type = value.type();
+    return value.value() != null && ("int8".equals(type) || "int4".equals(type));
+  }
+
   /** A cast would cut a text that is too long, where an assignment fails. */
   @Override
   public String assigned(String operand, Column column) {

@@ -7,6 +7,9 @@ import java.util.List;
 
 /** Builds the text and the arguments of one statement for a shard. */
 public final class SqlWriter {
+  /** A longer list is not sent twice, and a server reads digits far sooner than parameters. */
+  private static final int LONG_LIST = 20;
+
   private final Dialect dialect;
   private final StringBuilder text = new StringBuilder(128);
   private final List<Argument> arguments = new ArrayList<>();
@@ -28,7 +31,14 @@ public final class SqlWriter {
       reusable = false;
       for (int i = 0; i < many.values().size(); i++) {
         text.append(i == 0 ? "" : ", ");
-        argument(many.values().get(i));
+        Argument value = many.values().get(i);
+        if (many.values().size() > LONG_LIST
+            && value instanceof Argument.Fetched fetched
+            && dialect.isInteger(fetched)) {
+          text.append(fetched.value());
+        } else {
+          argument(value);
+        }
       }
     } else {
       text.append(

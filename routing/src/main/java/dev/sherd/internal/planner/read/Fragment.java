@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param filters what the WHERE holds
  * @param exposes the statement's columns that it holds, each with its position counted from 0
  * @param source set if more filters may be added on its columns
+ * @param mayRepeat whether it is a SELECT DISTINCT only in order to fetch less
  * @param rank lower for a fragment that is likely to be smaller
  */
 record Fragment(
@@ -30,6 +31,7 @@ record Fragment(
     List<String> filters,
     Map<ColumnRef, Integer> exposes,
     @Nullable Source source,
+    boolean mayRepeat,
     int rank) {
 
   String sql(List<String> moreFilters) {

@@ -188,6 +188,7 @@ final class FragmentFinder {
             List.of(),
             exposes,
             null,
+            false,
             rank));
     return true;
   }
@@ -249,6 +250,7 @@ final class FragmentFinder {
                     fact instanceof Condition.Compare compare
                         && compare.operator() == Operator.EQUAL
                         && !conditions.isEmpty());
+    boolean mayRepeat = ignoresRepeats(source, needed);
     Table table = source.table();
     int rank = equality ? 1 : !conditions.isEmpty() ? 2 : table != null && !table.keyed() ? 3 : 4;
     fragments.add(
@@ -257,14 +259,11 @@ final class FragmentFinder {
             span,
             replacement,
             needed.isEmpty() ? List.of(Column.of("sherd_row", "", "")) : columns,
-            "SELECT "
-                + (ignoresRepeats(source, needed) ? "DISTINCT " : "")
-                + items
-                + " FROM "
-                + from,
+            "SELECT " + (mayRepeat ? "DISTINCT " : "") + items + " FROM " + from,
             conditions,
             exposes,
             view == null ? source : null,
+            mayRepeat,
             rank));
   }
 

@@ -15,6 +15,7 @@ import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.LosslessColumns;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
+import dev.sherd.internal.planner.rewrite.QueryPlanner;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -109,6 +110,7 @@ final class GatherPlanner {
             fragment.columns(), PhysicalText.emptied(fetch).render(), binding.syntax());
     List<GatherInput.Reduction> reductions = new ArrayList<>();
     int argument = bound.arguments();
+    QueryPlanner planner = fragment.mayRepeat() ? ReadPlanner::planWithRepeats : ReadPlanner::plan;
     for (Match match : matches(fragment, earlier)) {
       String reduced =
           fragment.sql(
@@ -124,7 +126,7 @@ final class GatherPlanner {
               argument,
               new Deferred<>(
                   namespace ->
-                      ReadPlanner.plan(
+                      planner.plan(
                           LosslessColumns.query(reduced, namespace), argument + 1, namespace))));
     }
     boolean exists =
@@ -133,11 +135,16 @@ final class GatherPlanner {
     return new GatherInput(
         fragment.label(),
         fragment.columns(),
-        view != null ? new ReadPlan.ViewRows(view) : bound.planLossless(sql),
+        view != null
+            ? new ReadPlan.ViewRows(view)
+            : fragment.mayRepeat()
+                ? planner.plan(sql, argument, bound.namespace())
+                : bound.planLossless(sql),
         empty,
         joinColumns(fragment),
         reductions,
-        exists);
+        exists,
+        fragment.mayRepeat());
   }
 
   /** A column of a fragment whose rows matter only if it equals a column of another fragment. */

@@ -58,6 +58,7 @@ final class ScratchColumns {
         empty(columns, overEmptyTables, dialect.syntax()),
         List.of(),
         List.of(),
+        false,
         false);
   }
 }
