@@ -17,6 +17,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
 
@@ -183,6 +186,34 @@ INSERT INTO balances SELECT id, 0 FROM people
           .hasSize(5);
       client.execute("INSERT INTO t" + Sql.values(1, 20, i -> i + ", 1"));
       assertThat(client.count("t")).isEqualTo(20);
+      cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void slowShardsThatWereOnlyReadCommitSideBySide(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      Client client = cluster.sherd();
+      client.script(TABLES);
+      // The first commit shows that they are slow.
+      Await.untilPasses(
+          () -> {
+            client.script("BEGIN ISOLATION LEVEL REPEATABLE READ\nSELECT * FROM people");
+            CountDownLatch all = new CountDownLatch(4);
+            AtomicInteger met = new AtomicInteger();
+            driver.set(
+                (call, proceed) -> {
+                  if (call.sql().equals("COMMIT")
+                      && !Thread.currentThread().getName().equals("sherd-background")) {
+                    all.countDown();
+                    met.addAndGet(all.await(300, TimeUnit.MILLISECONDS) ? 1 : 0);
+                  }
+                  return proceed.call();
+                });
+            client.execute("COMMIT");
+            driver.clear();
+            assertThat(met.get()).isGreaterThanOrEqualTo(4);
+          });
       cluster.disconnect();
     }
   }

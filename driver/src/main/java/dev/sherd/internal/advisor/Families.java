@@ -26,6 +26,8 @@ import java.util.regex.Pattern;
 final class Families {
   private static final Pattern REFERENCE = Pattern.compile("(?i)(.+?)(?:_id|(?-i:Id|ID))");
 
+  private static final Pattern COMPOUND_NAME = Pattern.compile("\\w{3,}_\\w+");
+
   private final Map<ObjectName, Profile> tables = new LinkedHashMap<>();
   private final Map<Place, Set<Place>> families = new LinkedHashMap<>();
   private final Dialect dialect;
@@ -43,6 +45,7 @@ final class Families {
     profiles.forEach(this::linkByKeys);
     Map<String, Place> byName = new HashMap<>();
     profiles.forEach(each -> linkByNames(each, byName));
+    profiles.forEach(each -> uniteLeadingColumn(each, byName));
     for (Link link : links) {
       for (int i = 0; i < link.columns.size(); i++) {
         unite(
@@ -116,6 +119,17 @@ final class Families {
       } else if (!parent.name().equals(child.name())) {
         links.add(
             new Link(child.name(), List.of(column.name()), parent.name(), parent.primaryKey()));
+      }
+    }
+  }
+
+  /** A name of several words that leads compound keys, as tenant_code may, is their owner's. */
+  private void uniteLeadingColumn(Profile profile, Map<String, Place> byName) {
+    List<String> key = profile.table().primaryKey();
+    if (key.size() > 1 && COMPOUND_NAME.matcher(key.get(0)).matches()) {
+      Place place = new Place(profile.name(), key.get(0));
+      if (type(place).category() == ValueType.Category.TEXT) {
+        unite(byName.computeIfAbsent(key.get(0).toLowerCase(Locale.ROOT), first -> place), place);
       }
     }
   }

@@ -21,6 +21,7 @@ import dev.sherd.internal.metadata.CatalogCache;
 import dev.sherd.internal.metadata.ClusterBootstrap;
 import dev.sherd.internal.metadata.Counters;
 import dev.sherd.internal.metadata.DdlLog;
+import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.metadata.FormatUpgrade;
 import dev.sherd.internal.metadata.Jobs;
 import dev.sherd.internal.metadata.JoiningShard;
@@ -170,7 +171,9 @@ final class Cluster {
               server == null
                   ? null
                   : new DeadlockDetector(pool, workers, cache, backend, options.deadlockTimeout()),
-              new RowLocks()));
+              new RowLocks(),
+              workers,
+              new FanOutLatency()));
     } catch (SQLException | RuntimeException e) {
       pool.close();
       workers.close();

@@ -174,7 +174,9 @@ public final class SnapshotPolicy {
   }
 
   private boolean importsSnapshot() {
-    return transactions.localSettings().stream().anyMatch(LocalSetting.Snapshot.class::isInstance);
+    List<LocalSetting> settings = transactions.localSettings();
+    return !settings.isEmpty()
+        && settings.stream().anyMatch(LocalSetting.Snapshot.class::isInstance);
   }
 
   /** Gives all shards that have no snapshot one together, unless that has been done. */

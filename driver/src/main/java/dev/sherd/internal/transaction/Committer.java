@@ -3,6 +3,7 @@ package dev.sherd.internal.transaction;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.commit.Gates;
+import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.diagnostics.Observer;
 import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.pool.ShardConnection;
@@ -13,6 +14,7 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** Commits a transaction's shards: the writers first, and as one where they can be. */
@@ -83,9 +85,36 @@ final class Committer {
         first.forEach(this::done);
         first.clear();
       }
-      for (ShardConnection connection : order) {
-        commitAlone(connection);
+      while (!order.isEmpty() && (order.size() == 1 || writers.has(order.get(0).shard()))) {
+        ShardConnection connection = order.remove(0);
+        settle(connection, tryCommit(connection));
       }
+      if (!order.isEmpty()) {
+        commitReaders(order);
+      }
+    }
+  }
+
+  /** They go side by side unless the shards answer sooner than other threads could be woken. */
+  private void commitReaders(List<ShardConnection> readers) throws SQLException {
+    @Nullable SQLException[] failures = new SQLException[readers.size()];
+    LongAdder nanos = new LongAdder();
+    Workers.Task timed =
+        i -> {
+          long start = System.nanoTime();
+          failures[i] = tryCommit(readers.get(i));
+          nanos.add(System.nanoTime() - start);
+        };
+    if (services.backend().isRemote() && !services.readerCommits().isQuick()) {
+      services.workers().runAll(failures.length, timed);
+    } else {
+      for (int i = 0; i < failures.length; i++) {
+        timed.run(i);
+      }
+    }
+    services.readerCommits().note(nanos.sum(), failures.length);
+    for (int i = 0; i < failures.length; i++) {
+      settle(readers.get(i), failures[i]);
     }
   }
 
@@ -147,15 +176,23 @@ final class Committer {
         .stream().anyMatch(shard -> !writers.has(shard));
   }
 
-  private void commitAlone(ShardConnection connection) throws SQLException {
+  private @Nullable SQLException tryCommit(ShardConnection connection) {
     try {
       commit.alone(connection);
-      done(connection);
+      return null;
     } catch (SQLException e) {
+      return e;
+    }
+  }
+
+  private void settle(ShardConnection connection, @Nullable SQLException error)
+      throws SQLException {
+    if (error == null) {
+      done(connection);
+    } else if (writers.has(connection.shard())
+        || (committed.isEmpty() && !connection.isReplica())) {
       // A reader has nothing to lose, but with no writer it speaks for the transaction.
-      if (writers.has(connection.shard()) || (committed.isEmpty() && !connection.isReplica())) {
-        throw failure(e, connection);
-      }
+      throw failure(error, connection);
     }
   }
 

@@ -327,7 +327,11 @@ final class Transaction {
       }
       throw e;
     } finally {
-      all.stream().filter(connection -> !connections().contains(connection)).forEach(this::leave);
+      for (ShardConnection connection : all) {
+        if (!connections().contains(connection)) {
+          leave(connection);
+        }
+      }
     }
   }
 

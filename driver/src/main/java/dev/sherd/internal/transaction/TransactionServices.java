@@ -4,8 +4,10 @@ import dev.sherd.internal.backend.Backend;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.backend.WriterLock;
 import dev.sherd.internal.commit.CommitProtocol;
+import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.config.Options;
 import dev.sherd.internal.diagnostics.Statistics;
+import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.metadata.Metadata;
 import dev.sherd.internal.transaction.deadlock.DeadlockDetector;
 import dev.sherd.internal.transaction.deadlock.RowLocks;
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * What all transactions of a cluster work with.
  *
  * @param detector null for files, whose writers cannot deadlock
+ * @param readerCommits how long it takes to commit the shards that were only read
  */
 public record TransactionServices(
     Options options,
@@ -23,7 +26,9 @@ public record TransactionServices(
     CommitProtocol commits,
     Statistics statistics,
     @Nullable DeadlockDetector detector,
-    RowLocks rowLocks) {
+    RowLocks rowLocks,
+    Workers workers,
+    FanOutLatency readerCommits) {
   TransactionRules rules() {
     return backend.transactions();
   }

@@ -5,6 +5,7 @@ import dev.sherd.internal.sql.Syntax;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -111,10 +112,12 @@ public record Table(
 
   /** By the exact stored name. */
   public Column column(String columnName) {
-    return columns.stream()
-        .filter(column -> column.name().equals(columnName))
-        .findFirst()
-        .orElseThrow();
+    for (Column column : columns) {
+      if (column.name().equals(columnName)) {
+        return column;
+      }
+    }
+    throw new NoSuchElementException(columnName);
   }
 
   /** By a name as a statement spells it. */

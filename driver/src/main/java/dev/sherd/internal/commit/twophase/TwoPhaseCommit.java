@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,7 +27,7 @@ final class TwoPhaseCommit implements Commit {
   private final boolean startsEarly;
 
   /** Branches that are open on their connections. */
-  private final Set<ShardConnection> started = new HashSet<>();
+  private final Set<ShardConnection> started = ConcurrentHashMap.newKeySet();
 
   /** Branches that may be prepared, and are to be rolled back if the commit fails. */
   private final Set<ShardConnection> preparing = new HashSet<>();

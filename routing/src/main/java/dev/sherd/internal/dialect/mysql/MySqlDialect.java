@@ -10,6 +10,7 @@ import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.dialect.SystemCatalog;
 import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.dialect.ValueTypeCache;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Argument.Bound;
 import dev.sherd.internal.sql.Argument.Fetched;
@@ -50,6 +51,8 @@ LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES W
 
   /** Shared by all columns, since each keeps the weights that it has asked for. */
   private final Map<String, MySqlCollation> collations = new ConcurrentHashMap<>();
+
+  private final ValueTypeCache valueTypes = new ValueTypeCache(this::readType);
 
   public MySqlDialect(MySqlSettings settings) {
     this.settings = settings;
@@ -132,6 +135,10 @@ LOAD LOCK PURGE REPLACE SELECT SET SIGNAL TABLE UNINSTALL UNLOCK UPDATE VALUES W
 
   @Override
   public ValueType valueType(Column column) {
+    return valueTypes.of(column);
+  }
+
+  private ValueType readType(Column column) {
     MySqlTypeName type = MySqlTypeName.of(column.type());
     return switch (type.name()) {
       case "decimal", "year" -> new MySqlNumberType(column, type, arguments);

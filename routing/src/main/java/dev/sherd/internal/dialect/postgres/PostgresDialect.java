@@ -12,6 +12,7 @@ import dev.sherd.internal.dialect.SystemCatalog;
 import dev.sherd.internal.dialect.Texts;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.dialect.ValueType.Category;
+import dev.sherd.internal.dialect.ValueTypeCache;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
@@ -113,6 +114,7 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
   private final String database;
   private final String defaultCollation;
   private final boolean utf8;
+  private final ValueTypeCache valueTypes = new ValueTypeCache(this::readType);
 
   /**
    * Describes one cluster's servers.
@@ -155,6 +157,10 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
 
   @Override
   public ValueType valueType(Column column) {
+    return valueTypes.of(column);
+  }
+
+  private ValueType readType(Column column) {
     String type = column.type();
     if (type.endsWith(ENUM)) {
       return PostgresTextType.ofEnum(type.substring(0, type.length() - ENUM.length()));

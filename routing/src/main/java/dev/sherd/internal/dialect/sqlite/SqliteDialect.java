@@ -9,6 +9,7 @@ import dev.sherd.internal.dialect.Evaluator;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.dialect.SystemCatalog;
 import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.dialect.ValueTypeCache;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Syntax.Feature;
@@ -97,6 +98,8 @@ public final class SqliteDialect implements Dialect {
     FORMATTED
   }
 
+  private final ValueTypeCache valueTypes = new ValueTypeCache(this::readType);
+
   public SqliteDialect(DateStorage dates) {
     this.dates = dates;
   }
@@ -123,6 +126,10 @@ public final class SqliteDialect implements Dialect {
 
   @Override
   public ValueType valueType(Column column) {
+    return valueTypes.of(column);
+  }
+
+  private ValueType readType(Column column) {
     return new SqliteValueType(column.type(), column.collation(), SYNTAX, dates);
   }
 

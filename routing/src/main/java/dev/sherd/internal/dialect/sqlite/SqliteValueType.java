@@ -26,6 +26,8 @@ final class SqliteValueType implements ValueType {
   private static final Pattern NUMERIC_TEXT =
       Pattern.compile("\\s*+[+-]?(\\d++\\.?\\d*+|\\.\\d++)([eE][+-]?\\d++)?\\s*+");
 
+  private static final Set<String> BUILT_IN_COLLATIONS = Set.of("binary", "nocase", "rtrim");
+
   private enum Affinity {
     INTEGER,
     TEXT,
@@ -65,7 +67,7 @@ final class SqliteValueType implements ValueType {
 
   @Override
   public Category category() {
-    if (!Set.of("binary", "nocase", "rtrim").contains(collation)) {
+    if (!BUILT_IN_COLLATIONS.contains(collation)) {
       return Category.UNHASHABLE;
     }
     if (type.equals("uuid")) {
