@@ -121,7 +121,10 @@ public final class ShardRows implements Rows {
   public ResultSetMetaData metaData() throws SQLException {
     ResultSetMetaData physical = rows.getMetaData();
     return new ColumnsMetaData(
-        width(), column -> executor.logical(ColumnInfo.read(physical, column)), physical);
+        width(),
+        column -> executor.logical(ColumnInfo.read(physical, column)),
+        physical,
+        () -> physical);
   }
 
   @Override

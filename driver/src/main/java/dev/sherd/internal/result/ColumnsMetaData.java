@@ -1,5 +1,6 @@
 package dev.sherd.internal.result;
 
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -17,6 +18,7 @@ public final class ColumnsMetaData extends SelfWrapper implements ResultSetMetaD
   private final int width;
   private final ColumnSource source;
   private final @Nullable ResultSetMetaData labels;
+  private final @Nullable SqlWork<ResultSetMetaData> types;
 
   public ColumnsMetaData(int width, ColumnSource source) {
     this(width, source, null);
@@ -26,6 +28,16 @@ public final class ColumnsMetaData extends SelfWrapper implements ResultSetMetaD
    * Takes labels and names from {@code labels}: ORMs ask only for these, and the rest is costly.
    */
   public ColumnsMetaData(int width, ColumnSource source, @Nullable ResultSetMetaData labels) {
+    this(width, source, labels, null);
+  }
+
+  /** Also takes the types from elsewhere: MyBatis asks for each column's with every result. */
+  public ColumnsMetaData(
+      int width,
+      ColumnSource source,
+      @Nullable ResultSetMetaData labels,
+      @Nullable SqlWork<ResultSetMetaData> types) {
+    this.types = types;
     this.width = width;
     this.source = source;
     this.labels = labels;
@@ -81,17 +93,23 @@ public final class ColumnsMetaData extends SelfWrapper implements ResultSetMetaD
 
   @Override
   public int getColumnType(int column) throws SQLException {
-    return info(column).type();
+    return types == null
+        ? info(column).type()
+        : types.run().getColumnType(checkIndex(column, width));
   }
 
   @Override
   public String getColumnTypeName(int column) throws SQLException {
-    return info(column).typeName();
+    return types == null
+        ? info(column).typeName()
+        : types.run().getColumnTypeName(checkIndex(column, width));
   }
 
   @Override
   public String getColumnClassName(int column) throws SQLException {
-    return info(column).className();
+    return types == null
+        ? info(column).className()
+        : types.run().getColumnClassName(checkIndex(column, width));
   }
 
   @Override

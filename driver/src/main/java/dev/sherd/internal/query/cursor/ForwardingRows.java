@@ -47,7 +47,10 @@ public abstract class ForwardingRows implements Rows {
   @Override
   public ResultSetMetaData metaData() throws SQLException {
     return new ColumnsMetaData(
-        width(), column -> ColumnInfo.read(current.metaData(), column), current.metaData());
+        width(),
+        column -> ColumnInfo.read(current.metaData(), column),
+        current.metaData(),
+        () -> current.metaData());
   }
 
   @Override

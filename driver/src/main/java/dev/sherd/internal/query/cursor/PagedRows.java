@@ -60,7 +60,8 @@ public final class PagedRows extends ForwardingRows {
   public ResultSetMetaData metaData() throws SQLException {
     return finalColumns != null
         ? finalColumns
-        : new ColumnsMetaData(width(), column -> ColumnInfo.read(columns(), column));
+        : new ColumnsMetaData(
+            width(), column -> ColumnInfo.read(columns(), column), null, this::columns);
   }
 
   private ResultSetMetaData columns() throws SQLException {
