@@ -32,10 +32,14 @@ final class BenchBase {
     this.work = work;
   }
 
-  /** Creates and fills the tables. Returns the seconds that it took. */
+  void create(Workload workload, String url) throws IOException, ReflectiveOperationException {
+    call(workload, url, 1, "--create=true");
+  }
+
+  /** Fills the tables. Returns the seconds that it took. */
   double load(Workload workload, String url) throws IOException, ReflectiveOperationException {
     long start = System.nanoTime();
-    call(workload, url, 1, "--create=true", "--load=true");
+    call(workload, url, 1, "--load=true");
     return (System.nanoTime() - start) / 1e9;
   }
 

@@ -114,7 +114,7 @@ final class ByHand {
     private final List<Setter> setters = new ArrayList<>();
     private final BitSet batched = new BitSet();
     private final int keyParameter;
-    private final boolean readsCopy;
+    private final boolean namesCopy;
     private int shard = -1;
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -138,7 +138,7 @@ final class ByHand {
               : inserted.find()
                   ? count(inserted.group(1), ',') + 1
                   : sql.startsWith("INSERT") ? 1 : 0;
-      readsCopy = text.contains("item__g");
+      namesCopy = text.contains("item__g");
     }
 
     private static int count(String text, char character) {
@@ -170,7 +170,8 @@ final class ByHand {
         return new int[0];
       }
       List<Object> results = new ArrayList<>();
-      int only = readsCopy ? Math.max(0, used.nextSetBit(0)) : shard;
+      int only =
+          !namesCopy ? shard : name.equals("addBatch") ? -1 : Math.max(0, used.nextSetBit(0));
       for (int each = Math.max(0, only); each < (only < 0 ? shards.size() : only + 1); each++) {
         for (Setter setter : setters) {
           call(statements.get(each), setter.method, setter.arguments);
@@ -180,7 +181,9 @@ final class ByHand {
         results.add(call(statements.get(each), method, arguments));
       }
       setters.clear();
-      return results.size() == 1 ? results.get(0) : concatenated(results.iterator());
+      return results.size() == 1 || name.equals("addBatch")
+          ? results.get(0)
+          : concatenated(results.iterator());
     }
 
     /** For the one plain query that a workload sends, which asks for the largest key. */

@@ -3,24 +3,30 @@ package dev.sherd.benchmarks.application;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.sherd.benchmarks.Turns;
 import dev.sherd.internal.advisor.Advisor;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Properties;
-import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Times each {@link Framework} on one database, on four shards with no rules, and on four shards
- * with the rules that the advisor gives for that database.
+ * with the rules that the advisor gives for that database. No one could route a library's
+ * statements by hand, so the floor is Sherd with no rules and no guarantees across shards.
  *
  * <p>Properties: {@code server.url}, {@code runs}, and {@code only}, which picks by name.
  */
 public final class Frameworks {
   private static final int REPETITIONS = 100;
+  private static final Duration WARM_UP = Duration.ofSeconds(60);
+  private static final String NO_GUARANTEES =
+      "&sherd.visibility=shard&sherd.commit=sequential&sherd.constraints=local";
 
   private Frameworks() {}
 
   public static void main(String[] args) throws Exception {
-    System.out.println("| Framework | One database | No rules | Advised |");
+    System.out.println(
+        "| Framework | One database | No rules | No guarantees | Advised | Round trips, one database | No rules | Advised |");
     try (Server server = new Server()) {
       for (Framework framework : Framework.values()) {
         if (Server.picks(framework.name())) {
@@ -37,24 +43,50 @@ public final class Frameworks {
     Turns.Work plain = framework.start(pool(url));
     var unused = Turns.medians(List.of(plain), REPETITIONS, 1);
     String rules = Advisor.advise(url, new Properties());
-    double[] micros =
-        Turns.medians(
-            List.of(
-                plain,
-                framework.start(pool(server.cluster(server.create(4), ""))),
-                framework.start(pool(server.cluster(server.create(4), rules)))),
-            REPETITIONS,
-            Integer.getInteger("runs", 3));
+    List<Turns.Work> contenders =
+        List.of(
+            plain,
+            framework.start(pool(server.cluster(server.create(4), ""))),
+            framework.start(pool(server.cluster(server.create(4), "") + NO_GUARANTEES)),
+            framework.start(pool(server.cluster(server.create(4), rules))));
+    // Until the compiler is done, it takes one of the cores.
+    for (long end = System.nanoTime() + WARM_UP.toNanos(); System.nanoTime() < end; ) {
+      unused = Turns.medians(contenders, REPETITIONS / 10, 1);
+    }
+    double[] micros = Turns.medians(contenders, REPETITIONS, Integer.getInteger("runs", 3));
     System.out.printf(
         Locale.ROOT,
-        "| %s | %.1f ms | %.2f | %.2f |%n",
+        "| %s | %.1f ms | %.2f | %.2f | %.2f | %.0f | %.0f | %.0f |%n",
         framework,
         micros[0] / 1000,
         micros[1] / micros[0],
-        micros[2] / micros[0]);
+        micros[2] / micros[0],
+        micros[3] / micros[0],
+        roundTrips(framework, server, null),
+        roundTrips(framework, server, ""),
+        roundTrips(framework, server, rules));
   }
 
-  private static DataSource pool(String url) {
+  /** For one piece of work: on four shards with these rules, or with null on one database. */
+  private static double roundTrips(Framework framework, Server server, @Nullable String rules)
+      throws Exception {
+    List<String> urls = server.create(rules == null ? 1 : 4);
+    try (Relay relay = new Relay(urls.get(0), Duration.ZERO)) {
+      List<String> relayed = urls.stream().map(url -> Server.through(relay, url)).toList();
+      try (HikariDataSource pool =
+          pool(rules == null ? relayed.get(0) : server.cluster(relayed, rules))) {
+        List<Turns.Work> work = List.of(framework.start(pool));
+        var unused = Turns.medians(work, REPETITIONS / 10, 1);
+        long before = relay.roundTrips();
+        for (int i = 0; i < REPETITIONS; i++) {
+          work.get(0).run();
+        }
+        return (relay.roundTrips() - before) / (double) REPETITIONS;
+      }
+    }
+  }
+
+  private static HikariDataSource pool(String url) {
     HikariDataSource pool = new HikariDataSource();
     pool.setJdbcUrl(url);
     pool.setMaximumPoolSize(4);

@@ -79,7 +79,9 @@ public final class Scaling {
 
   private void run() throws Exception {
     List<String> shards = server.create(count);
-    benchBase.load(workload, server.cluster(shards, rules()));
+    String loading = server.cluster(shards, rules());
+    benchBase.create(workload, loading);
+    benchBase.load(workload, loading);
     List<String> copies = new ArrayList<>();
     for (String shard : shards) {
       Server.execute(shard, "VACUUM ANALYZE");

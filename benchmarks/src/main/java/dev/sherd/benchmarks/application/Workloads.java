@@ -53,7 +53,7 @@ public final class Workloads {
 
   public static void main(String[] args) throws Exception {
     System.out.println(
-        "| Scenario | One database, a second | Sherd | Range | By hand | Round trips, one database | Sherd | Loading | Failed |");
+        "| Scenario | One database, a second | Sherd | Range | By hand | Round trips, one database | Sherd | Loading | By hand | Failed |");
     for (Scenario scenario : SCENARIOS) {
       if (Server.picks(scenario.name)) {
         try (Server server = new Server()) {
@@ -66,10 +66,12 @@ public final class Workloads {
   private void run() throws Exception {
     String plain = server.create(1).get(0);
     List<String> shards = server.create(scenario.shards);
+    benchBase.create(scenario.workload, plain);
     double plainLoad = benchBase.load(scenario.workload, plain);
     String rules = scenario.advised ? Advisor.advise(plain, new Properties()) : "";
     String sherd = server.cluster(shards, rules);
     try (Connection unused = DriverManager.getConnection(sherd)) {
+      benchBase.create(scenario.workload, sherd);
       double load = benchBase.load(scenario.workload, sherd) / plainLoad;
       for (String url : Stream.concat(Stream.of(plain), shards.stream()).toList()) {
         Server.execute(url, "VACUUM ANALYZE");
@@ -78,6 +80,7 @@ public final class Workloads {
       boolean routable =
           scenario.shards > 1 && (scenario.advised || !scenario.workload.name().equals("tpcc"));
       String byHand = routable ? ByHand.url(shards) : null;
+      double loadByHand = routable ? loadByHand(rules) / plainLoad : Double.NaN;
       rate(plain, TURN_SECONDS);
       rate(Objects.requireNonNullElse(byHand, plain), TURN_SECONDS);
       rate(sherd, WARM_UP_SECONDS);
@@ -98,7 +101,7 @@ public final class Workloads {
                 shards.stream().map(shard -> Server.through(relay, shard)).toList(), rules);
         System.out.printf(
             Locale.ROOT,
-            "| %s | %,.0f | %.2f | %.2f to %.2f | %.2f | %.1f | %.1f | %.1f | %d |%n",
+            "| %s | %,.0f | %.2f | %.2f to %.2f | %.2f | %.1f | %.1f | %.1f | %.1f | %d |%n",
             scenario.name,
             one[runs / 2],
             ours[runs / 2],
@@ -108,9 +111,17 @@ public final class Workloads {
             roundTrips(relay, Server.through(relay, plain)),
             roundTrips(relay, relayed),
             load,
+            loadByHand,
             failures);
       }
     }
+  }
+
+  /** Sherd makes the tables, in databases of their own. */
+  private double loadByHand(String rules) throws Exception {
+    List<String> shards = server.create(scenario.shards);
+    benchBase.create(scenario.workload, server.cluster(shards, rules));
+    return benchBase.load(scenario.workload, ByHand.url(shards));
   }
 
   private double rate(String url, int seconds) throws Exception {

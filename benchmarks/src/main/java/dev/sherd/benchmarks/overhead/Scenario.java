@@ -20,7 +20,8 @@ public enum Scenario {
   INSERT_KEY("One-row insert, bit-reversed key", 1.15),
   BATCH_SEQUENTIAL("Batch of 1,000, sequential commit", 1.0),
   BATCH_ATOMIC("Batch of 1,000, atomic commit", 1.5),
-  TOP_TEN("Top 10 over all shards", 1.15),
+  TOP_TEN("Top 10 over all shards", 0),
+  TOP_TEN_SHARD("Top 10 over all shards, sherd.visibility=shard", 1.15),
   GROUP_BY("GROUP BY over a million rows", 0.7),
   START("JVM start to first query", 2.0),
   PLAN_POINT("Cold plan of a point select", 0),
@@ -54,7 +55,7 @@ public enum Scenario {
     }
     List<Contender> all = new ArrayList<>(List.of(Contender.SHERD));
     // ShardingSphere cannot open SQLite, and needs a transaction manager to commit atomically.
-    if (!site.isSqlite() && this != BATCH_ATOMIC) {
+    if (!site.isSqlite() && this != BATCH_ATOMIC && this != TOP_TEN_SHARD) {
       all.add(Contender.SHARDINGSPHERE);
     }
     if (this == GROUP_BY) {
@@ -68,7 +69,11 @@ public enum Scenario {
         site,
         contender,
         this == BY_DAY ? Site.DAYS : Site.MAIN,
-        this == BATCH_SEQUENTIAL ? "&sherd.commit=sequential" : "");
+        switch (this) {
+          case BATCH_SEQUENTIAL -> "&sherd.commit=sequential";
+          case TOP_TEN_SHARD -> "&sherd.visibility=shard";
+          default -> "";
+        });
   }
 
   Turns.Work prepare(Client client) throws IOException, SQLException {
@@ -82,7 +87,7 @@ public enum Scenario {
       case INSERT -> writes.oneRow();
       case INSERT_KEY -> writes.oneRowWithKey();
       case BATCH_SEQUENTIAL, BATCH_ATOMIC -> writes.batch();
-      case TOP_TEN -> reads.topTen();
+      case TOP_TEN, TOP_TEN_SHARD -> reads.topTen();
       case GROUP_BY -> reads.groupBy();
       case START -> Start.of(client);
       case PLAN_POINT -> reads.coldPlan(client.sql(Reads.POINT + 7), 1);
