@@ -41,6 +41,7 @@ final class ByHand {
 
   private final List<Connection> shards = new ArrayList<>();
   private final Map<String, String> physical = new HashMap<>();
+  private final Map<String, Route> routes = new HashMap<>();
   private final BitSet used = new BitSet();
   private final Ring ring;
 
@@ -108,41 +109,57 @@ final class ByHand {
     }
   }
 
-  /** One statement, which is prepared on every shard. */
+  /**
+   * What an application would know of a statement in advance.
+   *
+   * @param keyParameter 0 if it has no key
+   */
+  private record Route(String text, int keyParameter, boolean namesCopy) {}
+
+  private Route route(String sql) {
+    String text =
+        TABLE
+            .matcher(sql)
+            .replaceAll(
+                found ->
+                    "$1" + physical.getOrDefault(found.group(2).toLowerCase(Locale.ROOT), "$2"));
+    Matcher compared = COMPARED.matcher(sql);
+    Matcher inserted = INSERTED.matcher(sql);
+    int keyParameter =
+        compared.find()
+            ? count(sql.substring(0, compared.end()), '?')
+            : inserted.find()
+                ? count(inserted.group(1), ',') + 1
+                : sql.startsWith("INSERT") ? 1 : 0;
+    return new Route(text, keyParameter, text.contains("item__g"));
+  }
+
+  private static int count(String text, char character) {
+    return (int) text.chars().filter(each -> each == character).count();
+  }
+
+  /** One statement, which is prepared on a shard when it first goes there. */
   private final class Routed implements InvocationHandler {
-    private final List<PreparedStatement> statements = new ArrayList<>();
+    private final Map<Integer, PreparedStatement> statements = new HashMap<>();
     private final List<Setter> setters = new ArrayList<>();
     private final BitSet batched = new BitSet();
-    private final int keyParameter;
-    private final boolean namesCopy;
+    private final Route route;
     private int shard = -1;
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Setter(Method method, Object[] arguments) {}
 
-    Routed(String sql) throws SQLException {
-      String text =
-          TABLE
-              .matcher(sql)
-              .replaceAll(
-                  found ->
-                      "$1" + physical.getOrDefault(found.group(2).toLowerCase(Locale.ROOT), "$2"));
-      for (Connection each : shards) {
-        statements.add(each.prepareStatement(text));
-      }
-      Matcher compared = COMPARED.matcher(sql);
-      Matcher inserted = INSERTED.matcher(sql);
-      keyParameter =
-          compared.find()
-              ? count(sql.substring(0, compared.end()), '?')
-              : inserted.find()
-                  ? count(inserted.group(1), ',') + 1
-                  : sql.startsWith("INSERT") ? 1 : 0;
-      namesCopy = text.contains("item__g");
+    Routed(String sql) {
+      route = routes.computeIfAbsent(sql, ByHand.this::route);
     }
 
-    private static int count(String text, char character) {
-      return (int) text.chars().filter(each -> each == character).count();
+    private PreparedStatement on(int each) throws SQLException {
+      PreparedStatement statement = statements.get(each);
+      if (statement == null) {
+        statement = shards.get(each).prepareStatement(route.text);
+        statements.put(each, statement);
+      }
+      return statement;
     }
 
     @Override
@@ -151,34 +168,34 @@ final class ByHand {
       String name = method.getName();
       if (name.startsWith("set")) {
         setters.add(new Setter(method, arguments));
-        if (arguments[0].equals(keyParameter)) {
+        if (arguments[0].equals(route.keyParameter)) {
           shard = ring.shardOf(KeyTokens.of(((Number) arguments[1]).longValue()));
         }
         return null;
       }
       if (!name.startsWith("execute") && !name.equals("addBatch")) {
-        for (PreparedStatement each : statements) {
+        for (PreparedStatement each : statements.values()) {
           call(each, method, arguments);
         }
         return null;
       }
       if (name.equals("executeBatch")) {
         for (int each = batched.nextSetBit(0); each >= 0; each = batched.nextSetBit(each + 1)) {
-          statements.get(each).executeBatch();
+          on(each).executeBatch();
         }
         batched.clear();
         return new int[0];
       }
       List<Object> results = new ArrayList<>();
       int only =
-          !namesCopy ? shard : name.equals("addBatch") ? -1 : Math.max(0, used.nextSetBit(0));
+          !route.namesCopy ? shard : name.equals("addBatch") ? -1 : Math.max(0, used.nextSetBit(0));
       for (int each = Math.max(0, only); each < (only < 0 ? shards.size() : only + 1); each++) {
         for (Setter setter : setters) {
-          call(statements.get(each), setter.method, setter.arguments);
+          call(on(each), setter.method, setter.arguments);
         }
         used.set(each);
         batched.set(each);
-        results.add(call(statements.get(each), method, arguments));
+        results.add(call(on(each), method, arguments));
       }
       setters.clear();
       return results.size() == 1 || name.equals("addBatch")
@@ -188,9 +205,10 @@ final class ByHand {
 
     /** For the one plain query that a workload sends, which asks for the largest key. */
     ResultSet largest() throws SQLException {
-      PreparedStatement best = statements.get(0);
+      PreparedStatement best = on(0);
       long largest = Long.MIN_VALUE;
-      for (PreparedStatement each : statements) {
+      for (int i = 0; i < shards.size(); i++) {
+        PreparedStatement each = on(i);
         try (ResultSet row = each.executeQuery()) {
           if (row.next() && row.getObject(1) instanceof Number key && key.longValue() > largest) {
             largest = key.longValue();

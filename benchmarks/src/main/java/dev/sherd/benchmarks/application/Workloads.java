@@ -82,7 +82,7 @@ public final class Workloads {
       String byHand = routable ? ByHand.url(shards) : null;
       double loadByHand = routable ? loadByHand(rules) / plainLoad : Double.NaN;
       rate(plain, TURN_SECONDS);
-      rate(Objects.requireNonNullElse(byHand, plain), TURN_SECONDS);
+      rate(Objects.requireNonNullElse(byHand, plain), WARM_UP_SECONDS / 3);
       rate(sherd, WARM_UP_SECONDS);
       int runs = Integer.getInteger("runs", 3);
       double[] one = new double[runs];

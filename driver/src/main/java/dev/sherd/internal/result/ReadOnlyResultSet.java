@@ -20,14 +20,16 @@ import java.sql.SQLWarning;
 import java.sql.SQLXML;
 import java.sql.Time;
 import java.sql.Timestamp;
+import java.util.Arrays;
 import java.util.Calendar;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The bulk of a forward-only, read-only ResultSet. A subclass moves forward and reads by index. */
 public abstract class ReadOnlyResultSet extends SelfWrapper implements ResultSet {
   private @Nullable Map<String, Integer> columnsByLabel;
+  private String @Nullable [] labels;
   private int fetchSize;
 
   protected ReadOnlyResultSet(int fetchSize) {
@@ -52,23 +54,32 @@ public abstract class ReadOnlyResultSet extends SelfWrapper implements ResultSet
   public final int findColumn(String label) throws SQLException {
     checkOpen();
     if (columnsByLabel == null) {
-      columnsByLabel = indexLabels(getMetaData());
+      columnsByLabel = new HashMap<>();
     }
-    Integer column = label == null ? null : columnsByLabel.get(label);
+    Integer column = columnsByLabel.get(label);
     if (column == null) {
-      throw SqlState.UNKNOWN_COLUMN.error(
-          "The result has no column '" + label + "'. It has " + columnsByLabel.keySet() + ".");
+      column = search(label);
+      columnsByLabel.put(label, column);
     }
     return column;
   }
 
-  private static Map<String, Integer> indexLabels(ResultSetMetaData metaData) throws SQLException {
-    // A comparator ignores case without making a lower-case copy at each look-up.
-    Map<String, Integer> columns = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    for (int column = 1; column <= metaData.getColumnCount(); column++) {
-      columns.putIfAbsent(metaData.getColumnLabel(column), column);
+  private int search(String label) throws SQLException {
+    if (labels == null) {
+      ResultSetMetaData metaData = getMetaData();
+      String[] all = new String[metaData.getColumnCount()];
+      for (int i = 0; i < all.length; i++) {
+        all[i] = metaData.getColumnLabel(i + 1);
+      }
+      labels = all;
     }
-    return columns;
+    for (int i = 0; i < labels.length; i++) {
+      if (labels[i].equalsIgnoreCase(label)) {
+        return i + 1;
+      }
+    }
+    throw SqlState.UNKNOWN_COLUMN.error(
+        "The result has no column '" + label + "'. It has " + Arrays.toString(labels) + ".");
   }
 
   @Override
