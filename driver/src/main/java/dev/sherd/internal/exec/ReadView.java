@@ -38,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * </ol>
  */
 public final class ReadView implements AutoCloseable {
+  private static final int FEW_STEPS = 4;
   private static final AtomicLong CURSORS = new AtomicLong();
 
   private final StatementContext execution;
@@ -347,7 +348,8 @@ public final class ReadView implements AutoCloseable {
       return;
     }
     if (connection.equals(snapshots.get(shard))) {
-      String counting = countingHidden(shard);
+      // After many steps, one question at the end costs less than one with each.
+      String counting = steps <= FEW_STEPS ? countingHidden(shard) : null;
       if (counting != null) {
         connection.askAfter(counting);
         asked.put(shard, connection);
