@@ -50,9 +50,13 @@ class KilledDdlTest {
         twin.cluster().disconnect();
         int moment = i + round;
         Tripwire.Step step = moment % 2 == 0 ? Tripwire.Step.DDL_COMMIT : Tripwire.Step.DDL;
-        // Three commits and at least six statements make each of these changes.
+        // Each change takes three commits. A new table may take only its trial and a call for each
+        // shard.
+        int calls = CHANGES.get(i).startsWith("CREATE TABLE") ? 1 + SHARDS : 5;
         int number =
-            step == Tripwire.Step.DDL_COMMIT ? 1 + (1 + moment / 2) % SHARDS : 1 + moment * 3 % 5;
+            step == Tripwire.Step.DDL_COMMIT
+                ? 1 + (1 + moment / 2) % SHARDS
+                : 1 + moment * 3 % calls;
         kill(twin, CHANGES.get(i), step, number);
         assertSettled(twin, CHANGES.get(i));
       }
