@@ -220,21 +220,18 @@ public final class Cascades {
     requireVisibleChildren(referrer);
     if (action.writes()) {
       actions.add(() -> apply(referrer, action, values));
+    } else if (action == ForeignKey.Action.NO_ACTION && isDeferred(referrer.key())) {
+      Check orphans =
+          (checker, immediate) -> {
+            // The statement that was to pass a gate first may have been rolled back.
+            checker.execution().session().awaitPreparedCommits();
+            checker.requireNoOrphans(values);
+          };
+      check(referrer.child(), referrer.key(), orphans);
     } else {
-      if (action == ForeignKey.Action.NO_ACTION && isDeferred(referrer.key())) {
-        check(
-            referrer.child(),
-            referrer.key(),
-            (checker, immediate) -> {
-              // The statement that was to pass a gate first may have been rolled back.
-              checker.execution().session().awaitPreparedCommits();
-              checker.requireNoOrphans(values);
-            });
-      } else {
-        checks.add(
-            new OrphanCheck(
-                new ForeignKeyChecks(execution, referrer.child(), referrer.key()), values));
-      }
+      checks.add(
+          new OrphanCheck(
+              new ForeignKeyChecks(execution, referrer.child(), referrer.key()), values));
     }
   }
 

@@ -134,10 +134,7 @@ final class GatherExecutor {
       Set<@Nullable Object> seen = new HashSet<>();
       while (rows != null && !(input.firstRowOnly() && gathered > before) && rows.next()) {
         Argument.Fetched[] row = rows.fetchRow();
-        if (input.dropsRepeats()
-            && (seen.size() < MOST_KEYS
-                ? !seen.add(row[0].value())
-                : seen.contains(row[0].value()))) {
+        if (input.dropsRepeats() && isRepeat(row[0].value(), seen)) {
           continue;
         }
         if (++gathered > most) {
@@ -171,6 +168,11 @@ final class GatherExecutor {
         && execution.backend().makesScratchTables()) {
       scratch().index(slots.get(position), input.indexes());
     }
+  }
+
+  /** Only the first values are remembered, since a repeat that passes does no harm. */
+  private static boolean isRepeat(@Nullable Object value, Set<@Nullable Object> seen) {
+    return seen.size() < MOST_KEYS ? !seen.add(value) : seen.contains(value);
   }
 
   private void store(GatherInput input, ShardSql empty, List<Argument.Fetched[]> rows)

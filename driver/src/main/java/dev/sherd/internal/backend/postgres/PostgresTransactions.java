@@ -47,6 +47,7 @@ final class PostgresTransactions implements TransactionRules {
   /** The function reads the catalog as it is now, and the query as the snapshot has it. */
   @Override
   public String countingHidden(Set<String> tables) {
+    // An escape string reads the same whatever standard_conforming_strings is.
     return tables.stream()
         .sorted()
         .map(name -> "E'" + name.replace("\\", "\\\\").replace("'", "''") + "'")
