@@ -272,4 +272,19 @@ class HardQueriesTest {
       }
     }
   }
+
+  @OnEachBackend
+  void theKeysFoundInOneBroadcastTableNarrowAnother(Twin twin) throws Exception {
+    twin.create("CREATE TABLE goods (id int PRIMARY KEY, size int)", "DISTRIBUTED BY BROADCAST");
+    twin.create("CREATE TABLE prices (id int PRIMARY KEY)", "DISTRIBUTED BY BROADCAST");
+    twin.create(
+        "CREATE TABLE sold (id int, good int, day int NOT NULL)",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)");
+    twin.execute("INSERT INTO goods VALUES (1, 1), (2, 2)");
+    twin.execute("INSERT INTO prices VALUES (1), (2)");
+    twin.execute("INSERT INTO sold" + Sql.values(1, 9, i -> i + ", " + i % 3 + ", 1"));
+    String join = "SELECT count(*) FROM sold s JOIN goods g ON g.id = s.good JOIN prices p ON ";
+    twin.query(join + "p.id = s.good WHERE size < 5");
+    twin.query(join + "p.id = s.id WHERE size < 5");
+  }
 }

@@ -92,7 +92,7 @@ final class NativeCascades {
 
   /** Equal rows always come in one call, so only those of an earlier call are repeats. */
   private void add(Table table, List<RowImage> rows) throws SQLException {
-    List<String> key = table.primaryKey();
+    List<String> key = table.identifyingKey();
     // SQLite lets a primary key hold NULLs.
     List<String> columns =
         key.isEmpty() || key.stream().anyMatch(name -> table.column(name).nullable())

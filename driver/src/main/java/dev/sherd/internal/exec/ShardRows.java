@@ -26,6 +26,7 @@ public final class ShardRows implements Rows {
   private int hidden;
   private @Nullable Runnable onClose;
   private @Nullable List<Values.Reader<Argument.Fetched>> readers;
+  private @Nullable ResultSetMetaData described;
   private boolean peeked;
   private boolean found;
   private boolean closed;
@@ -114,12 +115,20 @@ public final class ShardRows implements Rows {
 
   @Override
   public int width() throws SQLException {
-    return rows.getMetaData().getColumnCount() - hidden;
+    return described().getColumnCount() - hidden;
+  }
+
+  /** It is kept, since a driver may answer from it after its result has been closed. */
+  private ResultSetMetaData described() throws SQLException {
+    if (described == null) {
+      described = rows.getMetaData();
+    }
+    return described;
   }
 
   @Override
   public ResultSetMetaData metaData() throws SQLException {
-    ResultSetMetaData physical = rows.getMetaData();
+    ResultSetMetaData physical = described();
     return new ColumnsMetaData(
         width(),
         column -> executor.logical(ColumnInfo.read(physical, column)),

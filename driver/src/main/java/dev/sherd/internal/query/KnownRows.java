@@ -30,7 +30,7 @@ public final class KnownRows {
         || !server.waits().detectsAtOnce()
         || sql.tables().size() != 1
         || query.hasSlots()
-        || !point.table().primaryKey().equals(point.table().distribution().columns())
+        || !point.table().identifyingKey().equals(point.table().distribution().columns())
         || (query.locks()
             && !text.regionMatches(
                 true, text.length() - FOR_UPDATE.length(), FOR_UPDATE, 0, FOR_UPDATE.length()))) {

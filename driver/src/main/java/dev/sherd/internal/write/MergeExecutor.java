@@ -42,7 +42,11 @@ final class MergeExecutor {
     long count = 0;
     for (Action action : actions) {
       statements.setFurther(action.source, action.key);
-      count += action.sql.isEmpty() ? 0 : statements.update(action.sql);
+      long rows = action.sql.isEmpty() ? 0 : statements.update(action.sql);
+      if (rows > 1 && action.key.length > 0) {
+        throw RowByRowExecutor.sharedKey();
+      }
+      count += rows;
     }
     return count;
   }

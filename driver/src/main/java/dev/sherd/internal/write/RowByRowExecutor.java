@@ -175,7 +175,7 @@ final class RowByRowExecutor {
     if (now != null && now.exactFingerprint(columns) == read.exactFingerprint(columns)) {
       return true;
     }
-    if (table.primaryKey().isEmpty()
+    if (table.identifyingKey().isEmpty()
         || execution.has(Dialect.Trait.AFTER_TRIGGERS_WAIT)
         || (now != null && plan.insert() != null)) {
       throw SqlState.REFUSED.error(
@@ -302,9 +302,19 @@ final class RowByRowExecutor {
   private void send(List<ShardSql> statements, WriteResultBuilder into, boolean mustFindRows)
       throws SQLException {
     int rows = statements.size() / (table.broadcast() ? execution.ring().shards().length : 1);
-    if (!statements.isEmpty() && gateway.sendRows(table, statements, into) < rows && mustFindRows) {
+    long written = statements.isEmpty() ? 0 : gateway.sendRows(table, statements, into);
+    if (written < rows && mustFindRows) {
       throw changedMeanwhile();
     }
+    // A catalog of format 1 does not tell that a key is deferrable.
+    if (written > rows) {
+      throw sharedKey();
+    }
+  }
+
+  static SQLException sharedKey() {
+    return SqlState.REFUSED.error(
+        "This statement must find rows by their primary key, which two of them share for now. Make it unique first.");
   }
 
   private SQLException changedMeanwhile() {

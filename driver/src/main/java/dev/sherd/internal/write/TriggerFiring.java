@@ -337,7 +337,7 @@ public final class TriggerFiring {
 
   /** The row that has this one's key now; null if there is none, or no key. */
   @Nullable RowImage current(RowImage row) throws SQLException {
-    List<String> key = table.primaryKey();
+    List<String> key = table.identifyingKey();
     if (key.isEmpty() || !row.values().keySet().containsAll(key)) {
       return null;
     }

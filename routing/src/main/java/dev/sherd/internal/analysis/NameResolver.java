@@ -78,7 +78,7 @@ final class NameResolver {
       if (source != null
           && source.table != null
           && source.table.hasStandIn()
-          && !source.table.primaryKey().isEmpty()) {
+          && !source.table.identifyingKey().isEmpty()) {
         sides.add(source);
       }
     }

@@ -7,7 +7,8 @@ import java.util.List;
  *
  * @param name empty if the backend keeps none that a statement could use
  * @param columns the plain columns among its parts
- * @param exact false for a unique one under which equal values of those columns need not conflict
+ * @param exact false for a unique one under which equal values of those columns need not conflict,
+ *     or not at once
  */
 public record Index(String name, Kind kind, List<String> columns, boolean exact) {
   /** What an index enforces. */

@@ -159,9 +159,9 @@ public record Table(
         + String.join(" and ", distribution.columns());
   }
 
-  /** What tells a row from all others and leads to its place. Empty without a primary key. */
+  /** What tells a row from all others and leads to its place. Empty without an identifying key. */
   public List<String> rowKey() {
-    Set<String> key = new LinkedHashSet<>(primaryKey());
+    Set<String> key = new LinkedHashSet<>(identifyingKey());
     if (!key.isEmpty()) {
       placementColumns().stream().filter(name -> !column(name).nullable()).forEach(key::add);
     }
@@ -184,6 +184,16 @@ public record Table(
         .map(Index::columns)
         .findFirst()
         .orElse(List.of());
+  }
+
+  /**
+   * The primary key, if no two rows ever have equal values in its columns. That is not so for a
+   * deferrable key, or one with a prefix among its parts.
+   */
+  public List<String> identifyingKey() {
+    return indexes.stream().anyMatch(index -> index.kind() == Index.Kind.PRIMARY && index.exact())
+        ? primaryKey()
+        : List.of();
   }
 
   /**

@@ -151,7 +151,7 @@ public final class IndexEntries {
 
   /** Whether no two rows have equal entries. */
   public boolean tellsRowsApart() {
-    return !identifying.isEmpty() && identifying.equals(table.primaryKey());
+    return !identifying.isEmpty() && identifying.equals(table.identifyingKey());
   }
 
   /** Null if the row has none. */

@@ -63,7 +63,7 @@ final class PostgresCatalog {
              pg_get_indexdef(i.indexrelid),
              (SELECT pg_get_constraintdef(k.oid) FROM pg_constraint k
               WHERE k.conrelid = i.indrelid AND k.conindid = i.indexrelid AND k.contype IN ('p', 'u', 'x')),
-             i.indexprs IS NULL AND i.indpred IS NULL
+             i.indexprs IS NULL AND i.indpred IS NULL AND i.indimmediate
       FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
       WHERE i.indrelid = CAST(? AS oid) ORDER BY i.indisprimary DESC, c.oid
       """;

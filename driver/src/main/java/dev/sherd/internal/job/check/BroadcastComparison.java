@@ -76,7 +76,9 @@ record BroadcastComparison(TableScan scan, boolean repairs, ObjLongConsumer<Stri
               row -> {
                 long whole = row.exactFingerprint(columns) + GlobalIndex.partitionNumber(partition);
                 long key =
-                    table.primaryKey().isEmpty() ? whole : row.fingerprint(table.primaryKey());
+                    table.identifyingKey().isEmpty()
+                        ? whole
+                        : row.fingerprint(table.identifyingKey());
                 visitor.visit(new Differences.Item<>(key, whole, new Stored(row, partition)));
               });
         }
@@ -109,7 +111,7 @@ record BroadcastComparison(TableScan scan, boolean repairs, ObjLongConsumer<Stri
   }
 
   private Object identity(Stored stored) throws SQLException {
-    List<String> key = scan.table().primaryKey();
+    List<String> key = scan.table().identifyingKey();
     return key.isEmpty() || stored.row.hasNull(key)
         ? new Object()
         : List.of(stored.row.keys(key), Optional.ofNullable(stored.partition));
@@ -125,7 +127,7 @@ record BroadcastComparison(TableScan scan, boolean repairs, ObjLongConsumer<Stri
       String into = scan.name(place) + " (" + syntax.quoteNames(columns) + ")";
       return scan.statement(place, "INSERT INTO " + into + " VALUES (" + markers + ")", values);
     }
-    List<String> key = scan.table().primaryKey();
+    List<String> key = scan.table().identifyingKey();
     values.addAll(row.values(key));
     String sets =
         IntStream.range(0, columns.size())
@@ -145,7 +147,7 @@ record BroadcastComparison(TableScan scan, boolean repairs, ObjLongConsumer<Stri
             .collect(joining(" AND "));
     return scan.statement(
         place,
-        table.primaryKey().isEmpty()
+        table.identifyingKey().isEmpty()
             ? dialect.deleteOne(scan.name(place), same)
             : "DELETE FROM " + scan.name(place) + " WHERE " + same,
         row.values(columns));

@@ -137,7 +137,7 @@ public record NewConstraints(List<String> builds, Map<ForeignKey, ObjectName> ke
       TableScan scan, ForeignKey key, Placement place, TableScan.Progress from)
       throws SQLException {
     Table child = scan.table();
-    List<String> order = child.primaryKey().isEmpty() ? key.columns() : child.primaryKey();
+    List<String> order = child.identifyingKey().isEmpty() ? key.columns() : child.identifyingKey();
     TableScan.Chunk chunk = scan.chunk(place, order, key.columns(), key.columns(), from, "");
     new ForeignKeyChecks(scan.execution(), child, key)
         .requireParents(Cascades.distinct(chunk.rows(), key.columns()), false);

@@ -117,7 +117,7 @@ final class TableMove implements Mover.Phases {
   /** The table in use and its copy, if they have no primary key to find rows by. */
   private List<Table> keyless(Move move) {
     Table used = session.cache.latest().table(target(move).name());
-    return used == null || !used.primaryKey().isEmpty()
+    return used == null || !used.identifyingKey().isEmpty()
         ? List.of()
         : Stream.of(used, target(move)).toList();
   }

@@ -373,11 +373,11 @@ public final class LayoutChange {
   private List<String> trackingKey(
       Table source, Table target, TableDefinition definition, DdlContext context)
       throws SQLException {
-    Set<String> key = new LinkedHashSet<>(source.primaryKey());
+    Set<String> key = new LinkedHashSet<>(source.identifyingKey());
     key.addAll(target.placementColumns());
     key.addAll(source.placementColumns());
     for (ColumnDefinition declared :
-        source.primaryKey().isEmpty() ? definition.columns() : List.<ColumnDefinition>of()) {
+        source.identifyingKey().isEmpty() ? definition.columns() : List.<ColumnDefinition>of()) {
       Column column = requireNonNull(source.find(declared.name, context.syntax()));
       ValueType.Category category = context.dialect().valueType(column).category();
       if (!column.computed()

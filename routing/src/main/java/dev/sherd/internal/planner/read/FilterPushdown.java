@@ -122,10 +122,11 @@ record FilterPushdown(Binding binding, Source source) {
         compare.values().stream()
             .map(value -> binding.tokens().text(value.span()))
             .collect(Collectors.joining(", ", "(", ")"));
+    // One parameter of Sherd's own can stand for a list of values.
     String operator =
         compare.array()
             ? "= ANY"
-            : compare.values().size() > 1 ? "IN" : compare.operator().symbol();
+            : compare.operator() == Operator.EQUAL ? "IN" : compare.operator().symbol();
     return (compare.ofDate() ? "date(" + column + ")" : column) + " " + operator + " " + values;
   }
 }

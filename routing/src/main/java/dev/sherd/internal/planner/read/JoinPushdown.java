@@ -156,8 +156,8 @@ final class JoinPushdown {
     Table table = source.table();
     return table != null
         && table.broadcast()
-        && !table.primaryKey().isEmpty()
-        && table.primaryKey().stream()
+        && !table.identifyingKey().isEmpty()
+        && table.identifyingKey().stream()
             .allMatch(
                 column ->
                     conjuncts.stream()

@@ -41,7 +41,7 @@ final class LockingPlanner {
     this.select = select;
     this.anchor = anchor;
     this.table = requireNonNull(anchor.table());
-    List<String> primary = table.primaryKey();
+    List<String> primary = table.identifyingKey();
     this.key =
         table.columns().stream()
             .filter(
@@ -72,7 +72,7 @@ final class LockingPlanner {
         anchor != null
             && anchor.block().equals(block)
             && (block.sources().size() == 1
-                || (!requireNonNull(anchor.table()).primaryKey().isEmpty()
+                || (!requireNonNull(anchor.table()).identifyingKey().isEmpty()
                     && block.sources().stream().allMatch(each -> each.table() != null)));
     return identifiable
         ? new LockingPlanner(bound, requireNonNull(block.select()), requireNonNull(anchor))
@@ -130,7 +130,7 @@ final class LockingPlanner {
       Column column = key.get(i);
       String value = Tokens.marker(bound.arguments() + i);
       condition.add(
-          table.primaryKey().isEmpty() && !places(column)
+          table.identifyingKey().isEmpty() && !places(column)
               ? binding.dialect().sameValue(column, value, true)
               : anchor.ref(column.name()).quoted(binding.syntax()) + " = " + value);
     }
@@ -156,9 +156,9 @@ final class LockingPlanner {
     for (Source source : anchor.block().sources()) {
       Table joined = requireNonNull(source.table());
       for (Column column : source.equals(anchor) ? List.<Column>of() : joined.columns()) {
-        if (joined.primaryKey().isEmpty()
+        if (joined.identifyingKey().isEmpty()
             ? binding.dialect().valueType(column).category() != ValueType.Category.UNHASHABLE
-            : joined.primaryKey().contains(column.name())) {
+            : joined.identifyingKey().contains(column.name())) {
           terms.add(source.ref(column.name()).quoted(binding.syntax()));
         }
       }

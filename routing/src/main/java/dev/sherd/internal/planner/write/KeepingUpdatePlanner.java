@@ -94,7 +94,7 @@ final class KeepingUpdatePlanner {
                 target,
                 ShardQuery.Mode.WRITE),
             new AccessPlanner(bound)
-                .equalities(requireNonNull(binding.target()), table.primaryKey()),
+                .equalities(requireNonNull(binding.target()), table.identifyingKey()),
             kept,
             bound.arguments()));
   }
@@ -117,8 +117,8 @@ final class KeepingUpdatePlanner {
   }
 
   private boolean hasUniquePrimaryKey() {
-    return !table.primaryKey().isEmpty()
-        && (table.primaryKey().containsAll(table.placementColumns())
+    return !table.identifyingKey().isEmpty()
+        && (table.identifyingKey().containsAll(table.placementColumns())
             || table.globalIndexes().stream()
                 .anyMatch(
                     index -> index.local().kind() == Index.Kind.PRIMARY && index.job() == null));

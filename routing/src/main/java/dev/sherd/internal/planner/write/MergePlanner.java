@@ -85,7 +85,10 @@ public final class MergePlanner {
     } while (!in.atEnd());
 
     Syntax syntax = namespace.syntax();
-    List<String> key = table.rowKey().stream().map(syntax::quoteName).toList();
+    // A deferrable key serves too, for as long as each statement finds just one row by it.
+    List<String> key =
+        (table.rowKey().isEmpty() ? table.primaryKey() : table.rowKey())
+            .stream().map(syntax::quoteName).toList();
     String byKey =
         IntStream.range(0, key.size())
             .mapToObj(i -> key.get(i) + " = " + Tokens.marker(arguments + used.size() + i))

@@ -134,7 +134,7 @@ public final class RowByRowPlanner {
             && !table.broadcast()
             && !(byCommand && change.isDelete());
     boolean guarded = bound.has(Trait.ROW_LOCKS) && !locked;
-    List<Column> key = table.primaryKey().stream().map(table::column).toList();
+    List<Column> key = table.identifyingKey().stream().map(table::column).toList();
     String everyColumn =
         condition(table.columns().stream().filter(column -> !column.computed()).toList(), true);
     String row =
@@ -439,7 +439,7 @@ public final class RowByRowPlanner {
 
   /** The values of the columns that an UPDATE sets by itself, for a row that is inserted anew. */
   private Map<String, String> clocks() throws SQLException {
-    boolean keyless = table.primaryKey().isEmpty();
+    boolean keyless = table.identifyingKey().isEmpty();
     boolean reinserts =
         keyless
             || assigned.keySet().stream()
@@ -486,7 +486,7 @@ public final class RowByRowPlanner {
     }
     for (Table child : bound.namespace().catalog().tables()) {
       // For an UPDATE, children are looked for as it runs. A row's reference to itself would count.
-      if ((keepsValues || child.name().equals(table.name()) || table.primaryKey().isEmpty())
+      if ((keepsValues || child.name().equals(table.name()) || table.identifyingKey().isEmpty())
           && child.foreignKeys().stream()
               .anyMatch(key -> key.byBackend() && key.parent().equals(table.name()))) {
         return "rows of "

@@ -61,7 +61,7 @@ public final class SeveralTablesPlanner {
     Syntax syntax = binding.syntax();
     Table table = target.table();
     if (table == null || table.rowKey().isEmpty()) {
-      throw refusal(target + " has no primary key");
+      throw refusal(target + " has no primary key on whole columns");
     }
     List<Integer> key = new ArrayList<>();
     StringJoiner row = new StringJoiner(" AND ", " WHERE ", "");

@@ -76,7 +76,7 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
           // key.
           Dialect.KeyCapture capture = bound.binding().dialect().keyCapture();
           if (returns != ReturningKind.NOTHING
-              || (capture != null && table.primaryKey().isEmpty())) {
+              || (capture != null && table.identifyingKey().isEmpty())) {
             throw SqlState.REFUSED.error(
                 "This upsert cannot change "
                     + column.name()
@@ -155,7 +155,7 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
     if (Writes.rowTriggers(binding, Trigger.Event.UPDATE).isEmpty()) {
       return null;
     }
-    if (table.primaryKey().isEmpty() && keys.size() != 1) {
+    if (table.identifyingKey().isEmpty() && keys.size() != 1) {
       throw SqlState.REFUSED.error(
           "This upsert fires triggers of "
               + table.name()
@@ -183,7 +183,7 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
     }
     List<Span> sets = insert.assignments().stream().map(Dml.Assignment::span).distinct().toList();
     Stream<String> sameRow =
-        (table.primaryKey().isEmpty() ? keys.get(0).columns() : table.primaryKey())
+        (table.identifyingKey().isEmpty() ? keys.get(0).columns() : table.identifyingKey())
             .stream()
                 .map(
                     name ->
@@ -330,7 +330,7 @@ record UpsertClause(BoundStatement bound, Insert insert, Table table) {
   }
 
   private String eachKeyColumn(BiFunction<String, Integer, String> text, String separator) {
-    List<String> key = table.primaryKey();
+    List<String> key = table.identifyingKey();
     return IntStream.range(0, key.size())
         .mapToObj(i -> text.apply(bound.binding().syntax().quoteName(key.get(i)), i))
         .collect(Collectors.joining(separator));
