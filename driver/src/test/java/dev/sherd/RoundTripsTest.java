@@ -5,6 +5,7 @@ import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sherd.testing.Await;
+import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Interceptor;
@@ -57,7 +58,7 @@ INSERT INTO balances SELECT id, 0 FROM people
   }
 
   @OnEachBackend(only = POSTGRESQL)
-  void aScatterCommitsOneShardAndIgnoresOtherTablesCommits(Cluster cluster) throws Exception {
+  void aScatterSendsNoCommitAndIgnoresOtherTablesCommits(Cluster cluster) throws Exception {
     try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
       Client client = cluster.sherd();
       client.script(TABLES);
@@ -76,7 +77,7 @@ INSERT INTO balances SELECT id, 0 FROM people
                       connection.setAutoCommit(true);
                       return true;
                     });
-            assertThat(sent).hasSize(5).endsWith("COMMIT");
+            assertThat(sent).hasSize(4);
           });
       cluster.disconnect();
     }
@@ -148,6 +149,63 @@ INSERT INTO balances SELECT id, 0 FROM people
           .hasSize(1);
       twin.commit();
       twin.cluster().disconnect();
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aParentThatTheTransactionHasLockedIsNotLookedUp(Twin twin) throws Exception {
+    try (Interceptor driver = new Interceptor(twin.plainUrl())) {
+      twin.script(TABLES);
+      twin.create(
+          "CREATE TABLE pets (id int PRIMARY KEY, owner int REFERENCES people)",
+          "DISTRIBUTED BY HASH(id)");
+      int written = twin.cluster().keyOn(1);
+      int read = twin.cluster().keyOn(2);
+      String insert = "INSERT INTO pets VALUES (?, ?)";
+      twin.begin();
+      twin.execute("UPDATE balances SET amount = 1 WHERE id = ?", written);
+      twin.query("SELECT name FROM people WHERE id = ? FOR UPDATE", written);
+      twin.query("SELECT name FROM people WHERE id = ? FOR UPDATE", read);
+      assertThat(sent(driver, twin.sherd(), unused -> twin.execute(insert, written, written)))
+          .noneMatch(sql -> sql.contains("people__g"));
+      // The look-up makes that shard take part in the commit.
+      assertThat(sent(driver, twin.sherd(), unused -> twin.execute(insert, 1000 + written, read)))
+          .anyMatch(sql -> sql.contains("people__g"));
+      twin.execute("UPDATE people SET wage = 1 WHERE id = ?", 20);
+      assertThat(sent(driver, twin.sherd(), unused -> twin.execute(insert, 20, 20)))
+          .noneMatch(sql -> sql.contains("people__g"));
+      twin.commit();
+      twin.cluster().disconnect();
+    }
+  }
+
+  @OnEachBackend(except = Backend.SQLITE)
+  void aLockThatFoundNoRowOrIsGoneVouchesForNoParent(Twin twin) throws Exception {
+    twin.create("CREATE TABLE people (id int PRIMARY KEY, n int)", "DISTRIBUTED BY HASH(id)");
+    twin.create(
+        "CREATE TABLE pets (id int PRIMARY KEY, owner int, FOREIGN KEY (owner) REFERENCES people (id))",
+        "DISTRIBUTED BY HASH(id)");
+    twin.execute("INSERT INTO people VALUES (1, 0)");
+    for (String before :
+        List.of(
+            "UPDATE people SET n = 1 WHERE id = 2",
+            "UPDATE people SET n = 1 WHERE id = 2 OR id = 1",
+            "SELECT n FROM people WHERE id = 2 FOR UPDATE",
+            twin.backend().isPostgres()
+                ? ""
+                : "SELECT count(*) FROM people WHERE id = 2 FOR UPDATE",
+            "INSERT INTO people VALUES (2, 0)\nUPDATE people SET id = 3 WHERE id = 2",
+            "INSERT INTO people VALUES (2, 0)\nUPDATE people SET n = 1 WHERE id = 2\nDELETE FROM people WHERE n = 1",
+            "SAVEPOINT s\nINSERT INTO people VALUES (2, 0)\nUPDATE people SET n = 1 WHERE id = 2\nROLLBACK TO SAVEPOINT s")) {
+      twin.begin();
+      twin.execute("UPDATE people SET n = 0");
+      for (String sql : before.lines().toList()) {
+        Object[] key = sql.contains("id = 2") ? new Object[] {2} : new Object[0];
+        String bound = sql.replace("id = 2", "id = ?");
+        var unused = sql.startsWith("SELECT") ? twin.query(bound, key) : twin.execute(bound, key);
+      }
+      twin.fails("INSERT INTO pets VALUES (1, ?)", 2);
+      twin.rollback();
     }
   }
 

@@ -85,6 +85,14 @@ public interface TransactionRules {
   }
 
   /**
+   * The statement by which the driver would begin a transaction on this connection. Null unless
+   * that can share a round trip with the end of the transaction before it.
+   */
+  default @Nullable String beginning(Connection connection) throws SQLException {
+    return null;
+  }
+
+  /**
    * A query that counts those of the tables that were emptied or rewritten after the connection
    * took its snapshot, which then silently shows none of their rows. Null if that cannot happen.
    */

@@ -4,22 +4,29 @@ import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.Lanes;
+import dev.sherd.internal.plan.LockedParent;
+import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.write.RowChange;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The parent rows that the transaction has inserted, or has locked for an earlier child. No one
- * else can take those away, so a further child needs no check.
+ * The parent rows that the transaction has inserted, updated or locked. No one else can take those
+ * away, so a further child needs no check.
  */
-record HeldParents(StatementContext execution) {
+public record HeldParents(StatementContext execution) {
   private static final int MOST = 1000;
+  private static final int WRITTEN = -1;
 
   /** Remembers rows that were inserted, under each key by which a child can refer to them. */
   void inserted(Table table, List<RowChange> changes) throws SQLException {
@@ -43,11 +50,51 @@ record HeldParents(StatementContext execution) {
     }
   }
 
+  /** Remembers the row that an UPDATE has found. */
+  public void updated(PlanContext context) throws SQLException {
+    found(context, WRITTEN);
+  }
+
+  /** Remembers the row of a locking query, if it has one. */
+  public void locked(PlanContext context, Rows result) throws SQLException {
+    if (!execution.planned().plan().lockedParents().isEmpty()
+        && hasRoom(1)
+        && result instanceof ShardRows rows
+        && rows.hasNext()) {
+      found(context, rows.shard());
+    }
+  }
+
+  private void found(PlanContext context, int shard) throws SQLException {
+    for (LockedParent parent : execution.planned().plan().lockedParents()) {
+      List<Argument> value = new ArrayList<>();
+      for (Value part : parent.values()) {
+        value.add(context.resolve(part));
+      }
+      if (value.stream().allMatch(HeldParents::isPlain)) {
+        add(parent.key(), List.of(value), shard);
+      }
+    }
+  }
+
+  /** For other values it can take a round trip to tell what they equal. */
+  private static boolean isPlain(Argument argument) {
+    return argument instanceof Argument.Bound bound
+        && bound.setter() != Argument.Setter.TYPED_OBJECT
+        && (bound.value() instanceof Long
+            || bound.value() instanceof Integer
+            || bound.value() instanceof UUID);
+  }
+
   void add(ForeignKey key, List<List<Argument>> values) throws SQLException {
+    add(key, values, WRITTEN);
+  }
+
+  private void add(ForeignKey key, List<List<Argument>> values, int shard) throws SQLException {
     for (List<Argument> value : hasRoom(values.size()) ? values : List.<List<Argument>>of()) {
       Object identity = identity(key, value);
       if (identity != null) {
-        execution.transactions().heldParents().add(identity);
+        execution.transactions().heldParents().merge(identity, shard, Math::min);
       }
     }
   }
@@ -60,7 +107,9 @@ record HeldParents(StatementContext execution) {
     }
     List<List<Argument>> unknown = new ArrayList<>();
     for (List<Argument> value : values) {
-      if (!execution.transactions().heldParents().contains(identity(key, value))) {
+      Integer shard = execution.transactions().heldParents().get(identity(key, value));
+      // Only on a shard that the transaction writes would the loss of a lock fail its commit.
+      if (shard == null || (shard != WRITTEN && !execution.transactions().hasWritten(shard))) {
         unknown.add(value);
       }
     }

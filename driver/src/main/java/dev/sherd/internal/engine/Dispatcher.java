@@ -4,9 +4,11 @@ import dev.sherd.internal.admin.AdminStatements;
 import dev.sherd.internal.admin.Conditions;
 import dev.sherd.internal.admin.Explainer;
 import dev.sherd.internal.admin.RestorePoint;
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.constraint.Cascades;
+import dev.sherd.internal.constraint.HeldParents;
 import dev.sherd.internal.constraint.IndexWriter;
 import dev.sherd.internal.constraint.MoveLog;
 import dev.sherd.internal.error.Failure;
@@ -15,6 +17,7 @@ import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.ConnectionWatch;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
+import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.job.check.CheckTableStatement;
@@ -193,14 +196,26 @@ final class Dispatcher {
     if (step instanceof ReadPlan read) {
       expected.require(true);
       ReadGateway reads = new ReadGateway(execution);
-      return Outcome.ofRows(
+      Rows rows =
           needsTransaction(read)
               ? execution.atomicity().atomically(() -> reads.result(read, context))
-              : reads.result(read, context));
+              : reads.result(read, context);
+      try {
+        new HeldParents(execution).locked(context, rows);
+      } catch (SQLException | RuntimeException e) {
+        Jdbc.discard(rows);
+        throw e;
+      }
+      return Outcome.ofRows(rows);
     }
-    return step instanceof Plan.PassThrough passed && !passed.writes()
-        ? new PassThroughExecutor(execution).read(passed, context, keys, expected)
-        : writes(execution, execution.planned()).run(step, context, keys, expected);
+    if (step instanceof Plan.PassThrough passed && !passed.writes()) {
+      return new PassThroughExecutor(execution).read(passed, context, keys, expected);
+    }
+    Outcome written = writes(execution, execution.planned()).run(step, context, keys, expected);
+    if (written.rows() == null && written.count() > 0) {
+      new HeldParents(execution).updated(context);
+    }
+    return written;
   }
 
   /**

@@ -266,7 +266,8 @@ public final class ReadView implements AutoCloseable {
 
   private void connect(BitSet shards, BitSet needed) throws SQLException {
     for (int shard : shards.stream().toArray()) {
-      SqlTask borrow = () -> snapshots.put(shard, session.snapshotConnection(shard));
+      SqlTask borrow =
+          () -> snapshots.put(shard, session.snapshotConnection(shard, execution.footprint()));
       if (needed.get(shard)) {
         borrow.run();
       } else {

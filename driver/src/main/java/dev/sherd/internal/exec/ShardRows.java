@@ -62,6 +62,10 @@ public final class ShardRows implements Rows {
     onClose = action;
   }
 
+  public int shard() {
+    return connection.shard();
+  }
+
   public ResultSet physical() {
     return rows;
   }

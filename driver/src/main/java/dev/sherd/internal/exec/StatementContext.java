@@ -203,6 +203,9 @@ public final class StatementContext implements PlanServices {
     if (effect != SessionEffect.NONE && (shard == 0 || effectOnEveryShard)) {
       session.allowFor(effect, connection);
     }
+    if (effect != SessionEffect.NONE || watch != null) {
+      transactions().actsOn(shard);
+    }
     if (watch != null) {
       watch.beforeUse(connection);
     }
@@ -226,9 +229,7 @@ public final class StatementContext implements PlanServices {
 
   /** See {@link Session#detached}. */
   @Nullable ShardConnection detached(int shard, List<String> tables) throws SQLException {
-    return footprint.detachable()
-            && footprint.kind() == Footprint.Kind.QUERY
-            && !footprint.locksRows()
+    return footprint.isPlainQuery()
             && effect == SessionEffect.NONE
             && watch == null
             && snapshotOf(shard) == null

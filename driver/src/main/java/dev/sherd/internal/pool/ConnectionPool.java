@@ -187,6 +187,11 @@ public final class ConnectionPool implements AutoCloseable {
     }
   }
 
+  /** See {@link ShardPool#stopLingering()}. */
+  public void stopLingering() {
+    pools.forEach(ShardPool::stopLingering);
+  }
+
   /** Lends a connection on which to make scratch tables. On servers it is to the given shard. */
   public ShardConnection borrowScratch(int shard, SessionState wanted) throws SQLException {
     SessionState state =

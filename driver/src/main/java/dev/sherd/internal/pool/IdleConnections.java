@@ -39,6 +39,10 @@ final class IdleConnections {
     return idle.isEmpty();
   }
 
+  boolean has(Predicate<ShardConnection> wanted) {
+    return idle.stream().anyMatch(wanted);
+  }
+
   boolean hasEnough() {
     return idle.stream().filter(each -> !each.reserved).count() >= ENOUGH;
   }

@@ -16,8 +16,15 @@ final class Pipeline {
   /** A RELEASE SAVEPOINT, which can wait for ever: without it, savepoints only nest deeper. */
   private String release = "";
 
+  /** Whether a transaction that is over is still open on the server. */
+  private boolean owesCommit;
+
   private String before = "";
   private String after = "";
+
+  /** The text that {@link #around} has made. What it carries waits until that is really sent. */
+  private String carrier = "";
+
   private long @Nullable [] answer;
 
   /** How many results precede that of the statement in flight; negative if it travels alone. */
@@ -30,6 +37,21 @@ final class Pipeline {
     if (!before.endsWith(statements + "; ")) {
       before += statements + "; ";
     }
+  }
+
+  void commitLater() {
+    clear();
+    owesCommit = true;
+  }
+
+  boolean owesCommit() {
+    return owesCommit;
+  }
+
+  /** The driver takes the old transaction for the new one, and so will not begin that itself. */
+  void beginAfterCommit(String beginning) {
+    before = "COMMIT; " + beginning + "; " + before;
+    owesCommit = false;
   }
 
   void releaseLater(String statement) {
@@ -51,21 +73,28 @@ final class Pipeline {
   }
 
   boolean isWaiting() {
-    return !before.isEmpty() || !release.isEmpty();
+    return !before.isEmpty() || !release.isEmpty() || owesCommit;
   }
 
   /** Takes what is to be sent first, with a semicolon at its end; empty if there is nothing. */
   String takeFirst() {
-    String first = release + before;
+    String first = first();
+    owesCommit = false;
     clear();
     return first;
+  }
+
+  private String first() {
+    return owesCommit ? "COMMIT; " + before : release + before;
   }
 
   void putBack(String first) {
     before = first;
   }
 
+  /** Drops all but a commit that is owed. */
   void clear() {
+    carrier = "";
     release = "";
     before = "";
     after = "";
@@ -80,14 +109,18 @@ final class Pipeline {
       return sql;
     }
     asks = !after.isEmpty();
-    String last = after;
-    String first = takeFirst();
+    String first = first();
     skipped = 0;
     for (int i = first.indexOf(';'); i >= 0; i = first.indexOf(';', i + 1)) {
       skipped++;
     }
-    String text = first + sql.sql() + last;
-    return new ShardSql(sql.shard(), text, sql.arguments(), sql.tables(), sql.reusable());
+    carrier = first + sql.sql() + after;
+    after = "";
+    return new ShardSql(sql.shard(), carrier, sql.arguments(), sql.tables(), sql.reusable());
+  }
+
+  boolean carries(ShardSql sql) {
+    return skipped >= 0 && carrier.equals(sql.sql());
   }
 
   ResultSet query(PreparedStatement statement) throws SQLException {
@@ -110,7 +143,9 @@ final class Pipeline {
     return count;
   }
 
-  private void execute(PreparedStatement statement) throws SQLException {
+  void execute(PreparedStatement statement) throws SQLException {
+    owesCommit = false;
+    clear();
     statement.execute();
     for (int i = 0; i < skipped; i++) {
       statement.getMoreResults();

@@ -52,6 +52,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   private int leases;
   private boolean autoCommit = true;
   private boolean inTransaction;
+  private boolean onlyQueries;
   private boolean dirty;
 
   /** Whether a result has outlived its transaction. Reading its metadata can begin another. */
@@ -271,8 +272,11 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   }
 
   public PreparedStatement prepare(ShardSql sql, boolean scrolls) throws SQLException {
-    flush();
-    pipeline.clear();
+    endStream();
+    if (!pipeline.carries(sql)) {
+      flush();
+      pipeline.clear();
+    }
     if (scrolls) {
       return connection.prepareStatement(
           sql.sql(), ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY);
@@ -323,7 +327,12 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** Runs a write that runs often. Any rows that it returns are ignored. */
   @Override
   public void update(ShardSql sql) throws SQLException {
-    use(sql, PreparedStatement::execute);
+    use(
+        sql,
+        statement -> {
+          pipeline.execute(statement);
+          return true;
+        });
   }
 
   public void update(String sql, Object... values) throws SQLException {
@@ -422,8 +431,50 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     if (outlived && !inTransaction) {
       rollback();
     }
+    if (pipeline.owesCommit()) {
+      pipeline.beginAfterCommit(requireNonNull(pool.backend.transactions().beginning(connection)));
+    }
     setAutoCommit(false);
     inTransaction = true;
+  }
+
+  /**
+   * Commits a transaction that has run only plain queries, without a round trip. The COMMIT travels
+   * with the next borrower's first statement, or the pool soon sends it. So the caller must give
+   * the connection back at once. Returns false, with nothing done, if that cannot be.
+   */
+  public boolean commitLater() {
+    return !isShared() && endLater();
+  }
+
+  /**
+   * Its transaction will run only plain queries, so the end of this lease can {@link #commitLater}.
+   */
+  public void onlyQueries() {
+    onlyQueries = true;
+  }
+
+  private boolean endLater() {
+    try {
+      if (broken
+          || dirty
+          || reserved
+          || singleUse
+          || isReplica()
+          || pool.backend.transactions().beginning(connection) == null) {
+        return false;
+      }
+    } catch (SQLException e) {
+      return false;
+    }
+    pipeline.commitLater();
+    transactionEnded();
+    return true;
+  }
+
+  /** Whether the server has yet to hear of its last transaction's end. */
+  public boolean lingers() {
+    return pipeline.owesCommit();
   }
 
   public void commit() throws SQLException {
@@ -458,7 +509,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   /** Before a rollback: drops what {@link #sendFirst} and {@link #stream} have left. */
   public void forgetPipeline() {
-    pipeline.clear();
+    var unused = pipeline.takeFirst();
     stream.cancel();
   }
 
@@ -634,9 +685,10 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   @Override
   public void close() {
     if (leases > 0 && --leases == 0 && !broken) {
-      if (inTransaction || outlived) {
+      if ((inTransaction || outlived) && !(onlyQueries && endLater())) {
         rollback();
       }
+      onlyQueries = false;
       deadlockAfter = null;
       pipeline.clear();
       if (yields) {
@@ -652,6 +704,17 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   }
 
   // ---- For the pool
+
+  /** Ends a transaction that {@link #lingers}, or else the connection. */
+  void stopLingering() {
+    try {
+      socketTimeout = (int) ShardHealth.PATIENCE.toMillis();
+      connection.setNetworkTimeout(Runnable::run, socketTimeout);
+      flush();
+    } catch (SQLException e) {
+      discard();
+    }
+  }
 
   /** MySQL's driver sends a rollback before it closes, and waits for the answer. */
   void discardWithin(int millis) {

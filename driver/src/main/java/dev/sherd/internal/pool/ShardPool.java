@@ -25,6 +25,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class ShardPool {
 
+  /**
+   * An idle connection {@link ShardConnection#lingers} for this long at least, and twice at most.
+   */
+  private static final Duration LINGER = Duration.ofMillis(10);
+
   final int shard;
 
   /** The number of its set of replicas, or {@link ConnectionPool#PRIMARY}. */
@@ -45,6 +50,7 @@ final class ShardPool {
   private final IdleConnections idle = new IdleConnections();
 
   private int opening;
+  private boolean sweepIsDue;
   private boolean closed;
 
   ShardPool(ConnectionPool cluster, int shard, int replica, ShardErrors errors, Endpoint endpoint) {
@@ -296,6 +302,9 @@ final class ShardPool {
         if (!connection.isBroken()) {
           idle.add(connection);
         }
+        if (connection.lingers()) {
+          sweepSoon();
+        }
         freed.signal();
         return;
       }
@@ -303,6 +312,41 @@ final class ShardPool {
       lock.unlock();
     }
     connection.discard();
+  }
+
+  /** Call it under the lock. */
+  private void sweepSoon() {
+    if (!sweepIsDue) {
+      sweepIsDue = true;
+      var unused = cluster.workers.startAfter(LINGER, this::sweep);
+    }
+  }
+
+  private void sweep() {
+    long before = System.nanoTime() - LINGER.toNanos();
+    stopLingering(
+        locked(
+            () -> {
+              sweepIsDue = false;
+              List<ShardConnection> due =
+                  idle.takeAll(each -> each.lingers() && each.lastUsed() - before < 0);
+              if (idle.has(ShardConnection::lingers)) {
+                sweepSoon();
+              }
+              return due;
+            }));
+  }
+
+  /** Frees the locks that finished transactions still hold on their tables. */
+  void stopLingering() {
+    stopLingering(locked(() -> idle.takeAll(ShardConnection::lingers)));
+  }
+
+  private void stopLingering(List<ShardConnection> taken) {
+    for (ShardConnection connection : taken) {
+      connection.stopLingering();
+      giveBack(connection);
+    }
   }
 
   void remove(ShardConnection connection) {

@@ -98,6 +98,7 @@ public record ReadGateway(StatementContext execution) {
 
   /** Goes through the shards in rising order, so that two such statements queue. */
   public void lockTables(CompoundPlan.LockTables plan) throws SQLException {
+    execution.session().endFinishedReads();
     for (int shard : execution.ring().shards()) {
       for (String sql : shard == 0 ? plan.onFirst() : plan.onOthers()) {
         execution.shards().updates(List.of(ShardSql.of(shard, sql)), Access.READ_FOR_WRITE);

@@ -150,7 +150,7 @@ public final class DdlExecutor {
   /** Changes the schema on every shard, and returns the catalog from before the change. */
   public Catalog apply(Tokens ddl) throws SQLException {
     List<Catalog> before = new ArrayList<>();
-    session.endReadsAside();
+    session.endFinishedReads();
     SqlWork<Catalog> change =
         () -> {
           SchemaChanger.of(session)

@@ -99,6 +99,11 @@ final class Leases {
     }
   }
 
+  /** The pool ends their transactions in time, however long the session's call goes on. */
+  void releaseLingering() {
+    releaseIf(ShardConnection::lingers);
+  }
+
   private boolean isOwn(ShardConnection connection) {
     return connection.shard() < own.length && connection.equals(own[connection.shard()]);
   }

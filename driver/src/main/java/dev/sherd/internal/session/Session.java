@@ -90,6 +90,7 @@ public final class Session implements AutoCloseable {
   private final class TransactionEnds implements TransactionManager.Listener {
     @Override
     public void committed(CatalogOverlay changes, List<Setting> lasting) {
+      leases.releaseLingering();
       lasting.forEach(settings::adopt);
       view.committed(changes);
     }
@@ -174,11 +175,10 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /**
-   * Ends the transactions of reads that went aside, whose locks the session's DDL would wait for.
-   */
-  public void endReadsAside() {
+  /** Ends the transactions of reads that are over, whose locks DDL or LOCK TABLE would wait for. */
+  public void endFinishedReads() {
     leases.releaseClosedExtras();
+    cluster.pool().stopLingering();
   }
 
   /** Gives back what is free, before a wait or work that would otherwise keep others from it. */
@@ -373,6 +373,7 @@ public final class Session implements AutoCloseable {
     }
     // Any query may be the one that makes the shard take its snapshot.
     snapshots.before(shard, Access.READ, Footprint.Kind.EXPRESSION);
+    transactions.actsOn(shard);
     return reserve(shard, ServerChoice.JOINED);
   }
 
@@ -406,9 +407,12 @@ public final class Session implements AutoCloseable {
    * Another connection to a shard, with the transaction's SETs, whose first query takes a snapshot
    * for those after it. The caller closes it.
    */
-  public ShardConnection snapshotConnection(int shard) throws SQLException {
+  public ShardConnection snapshotConnection(int shard, Footprint footprint) throws SQLException {
     ShardConnection connection = extra(shard, ServerChoice.REPLICA_FOR_SNAPSHOT);
     try {
+      if (footprint.detachable() && transactions.localSettings().isEmpty()) {
+        connection.onlyQueries();
+      }
       String level = TransactionOptions.of(Isolation.REPEATABLE_READ).sql();
       if (connection.pipelines()) {
         connection.sendFirst(level);

@@ -85,12 +85,18 @@ final class Committer {
         first.forEach(this::done);
         first.clear();
       }
-      while (!order.isEmpty() && (order.size() == 1 || writers.has(order.get(0).shard()))) {
-        ShardConnection connection = order.remove(0);
-        settle(connection, tryCommit(connection));
+      List<ShardConnection> readers = new ArrayList<>(0);
+      for (ShardConnection connection : order) {
+        if (writers.has(connection.shard())) {
+          settle(connection, tryCommit(connection));
+        } else if (!use.acted.get(connection.shard()) && connection.commitLater()) {
+          done(connection);
+        } else {
+          readers.add(connection);
+        }
       }
-      if (!order.isEmpty()) {
-        commitReaders(order);
+      if (!readers.isEmpty()) {
+        commitReaders(readers);
       }
     }
   }

@@ -2,7 +2,9 @@ package dev.sherd.internal.transaction;
 
 import dev.sherd.internal.plan.Lanes;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 
 /** What a transaction has done on which shard, apart from what a savepoint can take back. */
@@ -15,6 +17,9 @@ final class ShardUse {
 
   /** Those that may hold locks for it. */
   final BitSet locked = new BitSet();
+
+  /** Those where it has run more than plain queries, whose commit therefore cannot wait. */
+  final BitSet acted = new BitSet();
 
   /** Those that have joined only for a snapshot or a setting, and so have nothing to lose. */
   final BitSet idle = new BitSet();
@@ -34,8 +39,11 @@ final class ShardUse {
   /** Whether a foreign key, an index or a trigger may have made it look at other shards. */
   boolean hasDependents;
 
-  /** Parent rows that it has locked or inserted, and cannot have removed since. */
-  final Set<Object> heldParents = new HashSet<>();
+  /**
+   * Parent rows that it has locked or inserted, and cannot have removed since. One that only a
+   * query has locked comes with its shard, and any other with -1.
+   */
+  final Map<Object, Integer> heldParents = new HashMap<>();
 
   boolean movesRows;
 

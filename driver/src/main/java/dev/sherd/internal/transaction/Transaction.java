@@ -161,6 +161,9 @@ final class Transaction {
     if (takesLocks) {
       use.locked.set(shard);
     }
+    if (access != Access.READ || serializable || !footprint.isPlainQuery()) {
+      use.acted.set(shard);
+    }
     // Plain reads go side by side, in no order.
     locks.afterJoin(
         connection,
@@ -350,6 +353,9 @@ final class Transaction {
       if (written.rows().get(connection.shard()) && services.rules().commitsWaitForLocks()) {
         locks.beforeCommit(connection);
       }
+    }
+    if (!participants.settings().isEmpty() || use.calledUserCode) {
+      all.forEach(each -> use.acted.set(each.shard()));
     }
     // Files are serializable, so two readers must not see two commits in opposite orders.
     use.needsGates |= !services.backend().locksRows() && scope != Scope.ONE_SHARD_STATEMENT;

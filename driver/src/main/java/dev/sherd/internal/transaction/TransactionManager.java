@@ -19,8 +19,8 @@ import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -343,8 +343,8 @@ public final class TransactionManager {
     return !open().use().readTables.addAll(tables);
   }
 
-  /** The set is emptied by a rollback, and by any write that could remove a parent. */
-  public Set<Object> heldParents() {
+  /** It is emptied by a rollback, and by any write that could remove a parent. */
+  public Map<Object, Integer> heldParents() {
     return open().use().heldParents;
   }
 
@@ -352,6 +352,13 @@ public final class TransactionManager {
   public void readDetached(int shard) {
     readAside(shard);
     open().use().detached.set(shard);
+  }
+
+  /** The transaction runs more than a plain query on this shard, whatever its footprint says. */
+  public void actsOn(int shard) {
+    if (current != null) {
+      current.use().acted.set(shard);
+    }
   }
 
   /** The transaction changes an entry of a global index, so its commit must use the gates. */

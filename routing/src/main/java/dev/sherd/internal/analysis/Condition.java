@@ -28,7 +28,12 @@ public sealed interface Condition {
    */
   record Compare(
       ColumnRef column, boolean ofDate, Operator operator, List<Expr> values, boolean array)
-      implements Condition {}
+      implements Condition {
+    /** Whether it gives the column itself just one value. */
+    public boolean isOneEquality() {
+      return operator == Operator.EQUAL && values.size() == 1 && !array && !ofDate;
+    }
+  }
 
   /** Two columns of one family are equal. */
   record Same(ColumnRef left, ColumnRef right) implements Condition {}

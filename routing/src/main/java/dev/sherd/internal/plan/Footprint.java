@@ -97,6 +97,11 @@ public record Footprint(
         false);
   }
 
+  /** Whether it leaves nothing in its transaction but locks on the tables that it reads. */
+  public boolean isPlainQuery() {
+    return detachable && kind == Kind.QUERY && !locksRows;
+  }
+
   /** The same footprint, for a step of the statement that is of another kind. */
   public Footprint as(Kind step) {
     return with(step, locksRows, views);

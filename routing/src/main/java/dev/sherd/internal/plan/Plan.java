@@ -8,9 +8,21 @@ import java.util.List;
  *
  * @param computed values that Sherd supplies, as the arguments from {@code firstComputed} on
  * @param stars how far its result depends on the columns that the catalog lists
+ * @param lockedParents those that it names by their keys, and does not remove
  */
 public record Plan(
-    Step step, int firstComputed, List<Value> computed, Stars stars, Footprint footprint) {
+    Step step,
+    int firstComputed,
+    List<Value> computed,
+    Stars stars,
+    Footprint footprint,
+    List<LockedParent> lockedParents) {
+  /** For a statement that is not known to lock any parent. */
+  public Plan(
+      Step step, int firstComputed, List<Value> computed, Stars stars, Footprint footprint) {
+    this(step, firstComputed, computed, stars, footprint, List.of());
+  }
+
   /**
    * Whether the plan expands {@code *}. If so, a stale catalog would silently leave out a new
    * column.

@@ -172,7 +172,8 @@ public final class Planner {
         shape.argumentCount(),
         bound.computed(),
         StarExpander.any(binding) ? stars : Plan.Stars.NONE,
-        Footprints.of(bound.binding(), inlined).through(views));
+        Footprints.of(bound.binding(), inlined).through(views),
+        views == null ? LockedParents.of(bound) : List.of());
   }
 
   private static Plan compound(CompoundPlan step, Shape shape) {

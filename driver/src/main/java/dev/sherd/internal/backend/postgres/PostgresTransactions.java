@@ -1,11 +1,14 @@
 package dev.sherd.internal.backend.postgres;
 
+import dev.sherd.internal.backend.BehindPooler;
 import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.TransactionRules;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
 
 /** PostgreSQL's transactions. */
 final class PostgresTransactions implements TransactionRules {
@@ -61,5 +64,14 @@ final class PostgresTransactions implements TransactionRules {
   @Override
   public boolean pipelines() {
     return true;
+  }
+
+  /** A pooler would keep a server's session from its other clients meanwhile. */
+  @Override
+  public @Nullable String beginning(Connection connection) throws SQLException {
+    if (connection instanceof BehindPooler) {
+      return null;
+    }
+    return connection.unwrap(BaseConnection.class).hintReadOnly() ? "BEGIN READ ONLY" : "BEGIN";
   }
 }

@@ -23,7 +23,6 @@ import dev.sherd.internal.planner.rewrite.StatementRewriter;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.syntax.Operator;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -98,11 +97,7 @@ public final class ReadPlanner {
   private static boolean hasUniqueKey(Source source) {
     Set<ColumnRef> pinned = new HashSet<>();
     for (Condition fact : source.facts()) {
-      if (fact instanceof Condition.Compare compare
-          && compare.operator() == Operator.EQUAL
-          && compare.values().size() == 1
-          && !compare.array()
-          && !compare.ofDate()) {
+      if (fact instanceof Condition.Compare compare && compare.isOneEquality()) {
         pinned.add(compare.column());
       }
     }
