@@ -1,6 +1,7 @@
 package dev.sherd.benchmarks.application;
 
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
@@ -20,8 +21,13 @@ final class BenchBase {
    *
    * @param finished transactions that committed, or that the benchmark itself rolled back
    * @param failed tries that ended in an error
+   * @param seconds how long it really ran, which can be a second more than was asked for
    */
-  record Tally(long finished, long failed) {}
+  record Tally(long finished, long failed, double seconds) {
+    double rate() {
+      return finished / seconds;
+    }
+  }
 
   /** Its home, and the classes and libraries there, must be on the class path. */
   BenchBase(Path home, Path work) {
@@ -45,19 +51,39 @@ final class BenchBase {
 
   Tally run(Workload workload, String url, int seconds)
       throws IOException, ReflectiveOperationException {
-    Path counts = work.resolve("counts.json");
-    call(workload, url, seconds, "--execute=true", "-d", work.toString(), "-jh", counts.toString());
+    Path results = Files.createTempDirectory(work, "results");
+    Path counts = results.resolve("counts.json");
+    call(
+        workload,
+        url,
+        seconds,
+        "--execute=true",
+        "-d",
+        results.toString(),
+        "-jh",
+        counts.toString());
     String json = Files.readString(counts);
     return new Tally(
         count(json, "completed") + count(json, "aborted"),
-        count(json, "rejected") + count(json, "unexpected"));
+        count(json, "rejected") + count(json, "unexpected"),
+        elapsed(results));
+  }
+
+  private static double elapsed(Path results) throws IOException {
+    try (DirectoryStream<Path> summaries = Files.newDirectoryStream(results, "*.summary.json")) {
+      return number(Files.readString(summaries.iterator().next()), "Elapsed Time \\(nanoseconds\\)")
+          / 1e9;
+    }
   }
 
   private static long count(String json, String outcome) {
-    Matcher found =
-        Pattern.compile("(?s)\"" + outcome + "\".*?NUM_SAMPLES\": *(\\d+)").matcher(json);
+    return number(json, "\"" + outcome + "\".*?NUM_SAMPLES");
+  }
+
+  private static long number(String json, String key) {
+    Matcher found = Pattern.compile("(?s)" + key + "\": *(\\d+)").matcher(json);
     if (!found.find()) {
-      throw new IllegalStateException("BenchBase gave no count of " + outcome + " transactions.");
+      throw new IllegalStateException("BenchBase's results lack " + key + ".");
     }
     return Long.parseLong(found.group(1));
   }

@@ -175,8 +175,7 @@ public final class Scaling {
     try (Connection unused = DriverManager.getConnection(url)) {
       benchBase.run(workload, url, WARM_UP_SECONDS);
       BenchBase.Tally tally = benchBase.run(workload, url, SECONDS);
-      return String.format(
-          Locale.ROOT, "%.1f | %d", tally.finished() / (double) SECONDS, tally.failed());
+      return String.format(Locale.ROOT, "%.1f | %d", tally.rate(), tally.failed());
     } finally {
       for (Relay relay : relays) {
         relay.close();

@@ -1,6 +1,8 @@
 package dev.sherd.benchmarks.application;
 
 import dev.sherd.internal.advisor.Advisor;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -22,7 +24,7 @@ import java.util.stream.Stream;
 public final class Workloads {
   private static final int TERMINALS = 4;
   private static final int TURN_SECONDS = 4;
-  private static final int WARM_UP_SECONDS = 40;
+  private static final int WARM_UP_ROUNDS = 4;
 
   /** The advisor is asked about the one database, once that is loaded. */
   private record Scenario(String name, BenchBase.Workload workload, int shards, boolean advised) {}
@@ -65,14 +67,12 @@ public final class Workloads {
 
   private void run() throws Exception {
     String plain = server.create(1).get(0);
-    List<String> shards = server.create(scenario.shards);
-    benchBase.create(scenario.workload, plain);
-    double plainLoad = benchBase.load(scenario.workload, plain);
+    double plainLoad = load(plain, server.create(1).get(0));
     String rules = scenario.advised ? Advisor.advise(plain, new Properties()) : "";
+    List<String> shards = server.create(scenario.shards);
     String sherd = server.cluster(shards, rules);
     try (Connection unused = DriverManager.getConnection(sherd)) {
-      benchBase.create(scenario.workload, sherd);
-      double load = benchBase.load(scenario.workload, sherd) / plainLoad;
+      double load = load(sherd, server.cluster(server.create(scenario.shards), rules)) / plainLoad;
       for (String url : Stream.concat(Stream.of(plain), shards.stream()).toList()) {
         Server.execute(url, "VACUUM ANALYZE");
       }
@@ -81,9 +81,8 @@ public final class Workloads {
           scenario.shards > 1 && (scenario.advised || !scenario.workload.name().equals("tpcc"));
       String byHand = routable ? ByHand.url(shards) : null;
       double loadByHand = routable ? loadByHand(rules) / plainLoad : Double.NaN;
-      rate(plain, TURN_SECONDS);
-      rate(Objects.requireNonNullElse(byHand, plain), WARM_UP_SECONDS / 3);
-      rate(sherd, WARM_UP_SECONDS);
+      warmUp(Stream.of(sherd, plain, byHand).filter(Objects::nonNull).toList());
+
       int runs = Integer.getInteger("runs", 3);
       double[] one = new double[runs];
       double[] ours = new double[runs];
@@ -117,17 +116,56 @@ public final class Workloads {
     }
   }
 
-  /** Sherd makes the tables, in databases of their own. */
+  /** Times a load, after one of at most a warehouse elsewhere has given the compiler its work. */
+  private double load(String url, String spare) throws Exception {
+    benchBase.create(scenario.workload, spare);
+    benchBase.create(scenario.workload, url);
+    return loadAfterWarmUp(url, spare);
+  }
+
+  private double loadAfterWarmUp(String url, String spare) throws Exception {
+    BenchBase.Workload workload = scenario.workload;
+    double scale = workload.name().equals("tpcc") ? 1 : workload.scale();
+    benchBase.load(new BenchBase.Workload(workload.name(), scale, TERMINALS), spare);
+    awaitCompiler();
+    return benchBase.load(workload, url);
+  }
+
   private double loadByHand(String rules) throws Exception {
+    return loadAfterWarmUp(tablesForHand(rules), tablesForHand(rules));
+  }
+
+  /** Sherd makes the tables, in databases of their own. */
+  private String tablesForHand(String rules) throws Exception {
     List<String> shards = server.create(scenario.shards);
     benchBase.create(scenario.workload, server.cluster(shards, rules));
-    return benchBase.load(scenario.workload, ByHand.url(shards));
+    return ByHand.url(shards);
+  }
+
+  /** The contenders take turns from the start, since each changes how shared code is compiled. */
+  private void warmUp(List<String> urls) throws Exception {
+    for (int round = 0; round < WARM_UP_ROUNDS; round++) {
+      for (String url : urls) {
+        rate(url, TURN_SECONDS);
+        awaitCompiler();
+      }
+    }
+  }
+
+  /** On two busy cores the compiler falls behind, and would go on into the next turn. */
+  private static void awaitCompiler() throws InterruptedException {
+    CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    long before;
+    do {
+      before = compiler.getTotalCompilationTime();
+      Thread.sleep(300);
+    } while (compiler.getTotalCompilationTime() > before + 10);
   }
 
   private double rate(String url, int seconds) throws Exception {
     BenchBase.Tally tally = benchBase.run(scenario.workload, url, seconds);
     failures += url.startsWith("jdbc:sherd:") ? tally.failed() : 0;
-    return tally.finished() / (double) seconds;
+    return tally.rate();
   }
 
   private double roundTrips(Relay relay, String url) throws Exception {

@@ -1,10 +1,11 @@
 package dev.sherd.internal.constraint;
 
+import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.ValueType;
-import dev.sherd.internal.exec.Rows;
+import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.Lanes;
@@ -50,18 +51,21 @@ public record HeldParents(StatementContext execution) {
     }
   }
 
-  /** Remembers the row that an UPDATE has found. */
-  public void updated(PlanContext context) throws SQLException {
-    found(context, WRITTEN);
-  }
-
-  /** Remembers the row of a locking query, if it has one. */
-  public void locked(PlanContext context, Rows result) throws SQLException {
-    if (!execution.planned().plan().lockedParents().isEmpty()
-        && hasRoom(1)
-        && result instanceof ShardRows rows
-        && rows.hasNext()) {
-      found(context, rows.shard());
+  /** Remembers the row that an UPDATE or a locking query has found. Returns the outcome. */
+  public Outcome after(Outcome outcome, PlanContext context) throws SQLException {
+    try {
+      if (execution.planned().plan().lockedParents().isEmpty() || !hasRoom(1)) {
+        return outcome;
+      }
+      if (outcome.rows() == null && outcome.count() > 0) {
+        found(context, WRITTEN);
+      } else if (outcome.rows() instanceof ShardRows rows && rows.hasNext()) {
+        found(context, rows.shard());
+      }
+      return outcome;
+    } catch (SQLException | RuntimeException e) {
+      Jdbc.discard(outcome.rows());
+      throw e;
     }
   }
 

@@ -4,7 +4,6 @@ import dev.sherd.internal.admin.AdminStatements;
 import dev.sherd.internal.admin.Conditions;
 import dev.sherd.internal.admin.Explainer;
 import dev.sherd.internal.admin.RestorePoint;
-import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.SessionEffect;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.constraint.Cascades;
@@ -17,7 +16,6 @@ import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.ConnectionWatch;
 import dev.sherd.internal.exec.Outcome;
 import dev.sherd.internal.exec.ResultKind;
-import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.job.check.CheckTableStatement;
@@ -146,7 +144,7 @@ final class Dispatcher {
       PlanContext context = execution.start(planned, arguments);
       return planned.isWatched()
           ? watched(planned, () -> run(step, context, keys, expected))
-          : run(step, context, keys, expected);
+          : new HeldParents(execution).after(run(step, context, keys, expected), context);
     } catch (SQLException e) {
       // Some steps are planned only as they run, and can find the statement malformed too.
       throw Failure.kindOf(e) == FailureKind.UNKNOWN_TABLE && !Failure.of(e).fromShard()
@@ -196,26 +194,14 @@ final class Dispatcher {
     if (step instanceof ReadPlan read) {
       expected.require(true);
       ReadGateway reads = new ReadGateway(execution);
-      Rows rows =
+      return Outcome.ofRows(
           needsTransaction(read)
               ? execution.atomicity().atomically(() -> reads.result(read, context))
-              : reads.result(read, context);
-      try {
-        new HeldParents(execution).locked(context, rows);
-      } catch (SQLException | RuntimeException e) {
-        Jdbc.discard(rows);
-        throw e;
-      }
-      return Outcome.ofRows(rows);
+              : reads.result(read, context));
     }
-    if (step instanceof Plan.PassThrough passed && !passed.writes()) {
-      return new PassThroughExecutor(execution).read(passed, context, keys, expected);
-    }
-    Outcome written = writes(execution, execution.planned()).run(step, context, keys, expected);
-    if (written.rows() == null && written.count() > 0) {
-      new HeldParents(execution).updated(context);
-    }
-    return written;
+    return step instanceof Plan.PassThrough passed && !passed.writes()
+        ? new PassThroughExecutor(execution).read(passed, context, keys, expected)
+        : writes(execution, execution.planned()).run(step, context, keys, expected);
   }
 
   /**

@@ -67,6 +67,7 @@ public final class Engine implements SqlEngine {
   private final boolean ofApplication;
   private final SessionValues values;
   private final StatementRetries retries;
+  private final RecentStatements recent = new RecentStatements();
 
   private Engine(Cluster owner, Session session, boolean ofApplication) {
     this.owner = owner;
@@ -140,9 +141,20 @@ public final class Engine implements SqlEngine {
   }
 
   public Prepared prepare(String sql, KeyRequest keys) throws SQLException {
+    Prepared prepared = recent.find(sql, keys);
+    if (prepared == null) {
+      prepared = new Prepared(command(sql), keys);
+      if (prepared.command instanceof Command.Run) {
+        recent.keep(sql, prepared);
+      }
+    }
+    return prepared;
+  }
+
+  private Command command(String sql) throws SQLException {
     Command known = owner.commands().getIfPresent(sql);
     if (known != null) {
-      return new Prepared(known, keys);
+      return known;
     }
     List<Tokens> statements = Tokens.of(sql, cluster.dialect().syntax()).statements();
     if (statements.size() != 1) {
@@ -156,7 +168,7 @@ public final class Engine implements SqlEngine {
     if (!(command instanceof Command.Other)) {
       owner.commands().put(sql, command);
     }
-    return new Prepared(command, keys);
+    return command;
   }
 
   public Outcome execute(
@@ -171,11 +183,11 @@ public final class Engine implements SqlEngine {
     noteShape(statement.command);
     try {
       Prepared limited = SelectLimit.apply(statement, session);
-      PointRead again = PointRead.of(limited, parameters, expected, control);
+      PointStatement again = PointStatement.of(limited, expected);
       return ended(
           again == null || savesStatements()
               ? run(limited, parameters, expected, control)
-              : retries.run(control, again),
+              : again.run(retries, parameters, control),
           control);
     } catch (SQLException e) {
       throw failed(e, control);
@@ -409,6 +421,7 @@ public final class Engine implements SqlEngine {
 
   void begin(StatementControl control) {
     maintainIfDue();
+    recent.forgetUnless(session.view().schema());
     control.begin(session);
   }
 

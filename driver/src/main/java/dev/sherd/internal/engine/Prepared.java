@@ -15,7 +15,7 @@ public final class Prepared {
 
   @Nullable CachedPlan planned;
 
-  @Nullable PointRead pointRead;
+  @Nullable PointStatement point;
 
   Prepared(Command command, KeyRequest keys) {
     this.command = command;

@@ -54,7 +54,7 @@ final class StatementRetries {
       StatementContext context = null;
       try {
         context =
-            spare != null && number == 1 && spare.renew()
+            spare != null && number == 1 && spare.renew(control)
                 ? spare
                 : engine.newContext(control, attempts);
         return attempt.run(context);

@@ -100,8 +100,9 @@ public final class Freshness {
     this.attempts = attempts;
   }
 
-  /** Prepares a read that has finished for its next run, and returns the tries of that. */
+  /** Prepares a statement that has finished for its next run, and returns the tries of that. */
   public Attempts reset() {
+    settled = false;
     firstUsed = null;
     used = null;
     relied = null;

@@ -36,7 +36,6 @@ import org.jspecify.annotations.Nullable;
 public final class ShardExecutor {
   private final StatementContext context;
   private final Session session;
-  private final StatementControl control;
   private final Catalog catalog;
   private final Backend backend;
 
@@ -90,13 +89,12 @@ public final class ShardExecutor {
   ShardExecutor(StatementContext context) {
     this.context = context;
     this.session = context.session();
-    this.control = context.control();
     this.catalog = context.schema().catalog();
     this.backend = session.cluster().backend();
   }
 
   StatementControl control() {
-    return control;
+    return context.control();
   }
 
   public Values values() {
@@ -148,11 +146,11 @@ public final class ShardExecutor {
     ShardSql sql = forQuery(connection.pipelined(given));
     PreparedStatement statement = null;
     try {
-      statement = connection.prepare(sql, control.scrolls());
+      statement = connection.prepare(sql, control().scrolls());
       connection.bind(statement, sql);
       boolean tuned = fetch.applyTo(statement);
       ShardSql kept = asTheApplicationWould(statement, sql);
-      control.starting(statement);
+      control().starting(statement);
       long since = session.log().calling();
       ResultSet rows = connection.query(statement);
       called(connection, since);
@@ -173,7 +171,7 @@ public final class ShardExecutor {
 
   /** A statement that scrolls is not kept for others. */
   public ShardSql forQuery(ShardSql sql) {
-    return control.scrolls() ? sql.once() : sql;
+    return control().scrolls() ? sql.once() : sql;
   }
 
   /**
@@ -182,7 +180,7 @@ public final class ShardExecutor {
    */
   public ShardSql asTheApplicationWould(PreparedStatement statement, ShardSql sql)
       throws SQLException {
-    return control.isPlainText() && backend.values().keepTextual(statement) ? sql.once() : sql;
+    return control().isPlainText() && backend.values().keepTextual(statement) ? sql.once() : sql;
   }
 
   /** All copies of a broadcast table give the same, and Sherd's own statements concern no one. */
@@ -193,15 +191,16 @@ public final class ShardExecutor {
     }
     if (!context.isInner()
         && (connection.shard() == 0 || context.footprint().broadcastTables().isEmpty())) {
-      control.warn(warning);
+      control().warn(warning);
       if (backend.sessions().keepsWarnings()) {
-        control.addConditions(
-            Jdbc.list(
-                connection.connection(),
-                row ->
-                    new Diagnostic(
-                        row.getString(1), row.getLong(2), catalog.toLogical(row.getString(3))),
-                "SHOW WARNINGS"));
+        control()
+            .addConditions(
+                Jdbc.list(
+                    connection.connection(),
+                    row ->
+                        new Diagnostic(
+                            row.getString(1), row.getLong(2), catalog.toLogical(row.getString(3))),
+                    "SHOW WARNINGS"));
       }
     }
     statement.clearWarnings();
@@ -286,7 +285,7 @@ public final class ShardExecutor {
   long update(ShardConnection connection, ShardSql given) throws SQLException {
     if (given.arguments().size() == 1
         && given.arguments().get(0) instanceof Argument.Streamed rows) {
-      control.check();
+      control().check();
       return connection.stream(given, rows);
     }
     ShardSql sql = connection.pipelined(given);
@@ -294,12 +293,12 @@ public final class ShardExecutor {
     try {
       statement = connection.prepare(sql);
       connection.bind(statement, sql);
-      control.starting(statement);
+      control().starting(statement);
       long since = session.log().calling();
       long count = connection.count(statement);
       called(connection, since);
       takeWarnings(connection, statement);
-      control.finished(statement, connection);
+      control().finished(statement, connection);
       connection.giveBack(sql, statement);
       return count;
     } catch (SQLException e) {
@@ -420,12 +419,12 @@ public final class ShardExecutor {
       connection.bind(statement, entry);
       statement.addBatch();
     }
-    control.starting(statement);
+    control().starting(statement);
     long since = session.log().calling();
     long[] counts = statement.executeLargeBatch();
     called(connection, since);
     takeWarnings(connection, statement);
-    control.finished(statement, connection);
+    control().finished(statement, connection);
     return counts;
   }
 
@@ -434,7 +433,7 @@ public final class ShardExecutor {
       ShardConnection connection, ShardSql sql, @Nullable Statement statement, SQLException error) {
     SQLException explained = connection.explain(error, sql.tables());
     if (statement != null) {
-      control.finished(statement, connection);
+      control().finished(statement, connection);
       Jdbc.discard(statement);
     }
     return explained;

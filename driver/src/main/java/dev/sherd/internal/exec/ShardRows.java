@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The result of one statement on one physical connection. */
 public final class ShardRows implements Rows {
   private final ShardExecutor executor;
+  private final StatementControl control;
   private final ShardConnection connection;
   private final ShardSql sql;
   private final PreparedStatement statement;
@@ -44,6 +45,7 @@ public final class ShardRows implements Rows {
       ResultSet rows,
       boolean tuned) {
     this.executor = executor;
+    this.control = executor.control();
     this.connection = connection;
     this.sql = sql;
     this.statement = statement;
@@ -140,13 +142,23 @@ public final class ShardRows implements Rows {
         () -> physical);
   }
 
+  /** A driver may keep its labels from run to run. Some also take a table's name and a dot. */
+  @Override
+  public int findColumn(String label) {
+    try {
+      return hidden == 0 && label != null && label.indexOf('.') < 0 ? rows.findColumn(label) : 0;
+    } catch (SQLException none) {
+      return 0;
+    }
+  }
+
   @Override
   public void close() throws SQLException {
-    if (closed || executor.control().keepsOpen(this)) {
+    if (closed || control.keepsOpen(this)) {
       return;
     }
     closed = true;
-    executor.control().finished(statement, connection);
+    control.finished(statement, connection);
     try {
       if (!connection.isBroken()) {
         rows.close();

@@ -60,12 +60,13 @@ public final class StatementContext implements PlanServices {
   private final SqlEngine engine;
   private final Session session;
   private final ClusterServices cluster;
-  private final StatementControl control;
   private final ShardExecutor shards;
   private final Freshness freshness;
   private final SessionValues values;
   private final Schema schema;
   private final Namespace namespace;
+
+  private StatementControl control;
 
   /** Null unless Sherd runs this statement on behalf of another. */
   private @Nullable StatementContext outer;
@@ -363,11 +364,12 @@ public final class StatementContext implements PlanServices {
   }
 
   /**
-   * Whether it can run its plan again, as a new one would: the catalog and the search path are the
-   * same.
+   * Whether it can run its plan again for this statement, as a new one would: the catalog and the
+   * search path are the same.
    */
   @SuppressWarnings("ReferenceEquality") // A session keeps one namespace until it changes.
-  public boolean renew() throws SQLException {
+  public boolean renew(StatementControl next) throws SQLException {
+    control = next;
     evaluated = null;
     return schema == session.view().schema()
         && namespace == session.view().namespace(schema.catalog());

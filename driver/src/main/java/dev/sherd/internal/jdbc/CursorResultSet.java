@@ -153,6 +153,13 @@ sealed class CursorResultSet extends ReadOnlyResultSet permits ScrollableResultS
   }
 
   @Override
+  public int findColumn(String label) throws SQLException {
+    checkOpen();
+    int column = cursor.findColumn(label);
+    return column > 0 ? column : super.findColumn(label);
+  }
+
+  @Override
   public boolean wasNull() throws SQLException {
     checkOpen();
     return lastHolder != null && lastHolder.wasNull();

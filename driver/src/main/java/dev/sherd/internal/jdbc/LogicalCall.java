@@ -10,20 +10,24 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
-import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
 /** A CallableStatement. Shard 0's own does all but join the transaction. */
-record LogicalCall(LogicalConnection connection, RoutineCall call, CallableStatement physical)
+record LogicalCall(
+    LogicalConnection connection,
+    RoutineCall call,
+    CallableStatement physical,
+    OpenStatements.Place place)
     implements InvocationHandler {
   static CallableStatement of(
       LogicalConnection connection, RoutineCall call, int type, int concurrency)
       throws SQLException {
+    CallableStatement physical = call.prepare(type, concurrency);
     return (CallableStatement)
         Proxy.newProxyInstance(
             LogicalCall.class.getClassLoader(),
             new Class<?>[] {CallableStatement.class},
-            new LogicalCall(connection, call, call.prepare(type, concurrency)));
+            new LogicalCall(connection, call, physical, connection.openStatements.add(physical)));
   }
 
   @Override
@@ -38,7 +42,7 @@ record LogicalCall(LogicalConnection connection, RoutineCall call, CallableState
           () -> call.run(() -> requireNonNull(Reflection.invoke(method, physical, null))));
     }
     if (name.equals("close")) {
-      connection.forget((Statement) proxy);
+      place.leave();
     }
     return switch (name) {
       case "equals" -> proxy == requireNonNull(arguments)[0];

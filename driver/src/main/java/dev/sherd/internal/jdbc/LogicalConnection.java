@@ -17,8 +17,6 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongConsumer;
@@ -30,7 +28,7 @@ public class LogicalConnection extends ConnectionBase {
   private final ClusterConfig config;
   private final Engine engine;
   final ConnectionLock lock;
-  private final Set<Statement> openStatements = ConcurrentHashMap.newKeySet();
+  final OpenStatements openStatements = new OpenStatements();
   private final AtomicBoolean closed = new AtomicBoolean();
   private int savepointsMade;
 
@@ -83,38 +81,27 @@ public class LogicalConnection extends ConnectionBase {
     return config.displayUrl();
   }
 
-  final void forget(Statement statement) {
-    openStatements.remove(statement);
-  }
-
   @Override
   public Statement createStatement() throws SQLException {
     checkOpen();
-    return remember(new LogicalStatement(this));
+    return new LogicalStatement(this);
   }
 
   @Override
   final PreparedStatement prepare(String sql, KeyRequest keys) throws SQLException {
-    return remember(
-        new LogicalPreparedStatement(
-            this, new Scripts(engine()).prepareAll(LogicalStatement.checkSql(sql), keys)));
+    return new LogicalPreparedStatement(
+        this, new Scripts(engine()).prepareAll(LogicalStatement.checkSql(sql), keys));
   }
 
   @Override
   public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
     return lock.call(
         () ->
-            remember(
-                LogicalCall.of(
-                    this,
-                    new RoutineCall(engine(), LogicalStatement.checkSql(sql)),
-                    type,
-                    concurrency)));
-  }
-
-  private <S extends Statement> S remember(S statement) {
-    openStatements.add(statement);
-    return statement;
+            LogicalCall.of(
+                this,
+                new RoutineCall(engine(), LogicalStatement.checkSql(sql)),
+                type,
+                concurrency));
   }
 
   @Override
@@ -186,7 +173,7 @@ public class LogicalConnection extends ConnectionBase {
   public void close() throws SQLException {
     if (closed.compareAndSet(false, true)) {
       List<Closing.Step> steps = new ArrayList<>();
-      openStatements.forEach(statement -> steps.add(statement::close));
+      openStatements.takeAll().forEach(statement -> steps.add(statement::close));
       steps.add(engine::close);
       lock.run(() -> Closing.all(steps));
     }
@@ -199,7 +186,7 @@ public class LogicalConnection extends ConnectionBase {
     }
     if (closed.compareAndSet(false, true)) {
       // The statements may be in use on another thread. They count as closed from here on.
-      openStatements.clear();
+      var unused = openStatements.takeAll();
       executor.execute(this::releaseAborted);
     }
   }

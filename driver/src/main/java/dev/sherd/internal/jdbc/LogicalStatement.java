@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 class LogicalStatement extends StatementBase {
   final LogicalConnection connection;
   final Results results = new Results(this);
+  private final OpenStatements.Place place;
   private List<String> batch = new ArrayList<>();
   private boolean closeOnCompletion;
   private boolean closed;
@@ -25,6 +26,7 @@ class LogicalStatement extends StatementBase {
   LogicalStatement(LogicalConnection connection) {
     this.connection = connection;
     control.setFetchSize(connection.defaultFetchSize());
+    place = connection.openStatements.add(this);
   }
 
   static String checkSql(@Nullable String sql) throws SQLException {
@@ -165,7 +167,7 @@ class LogicalStatement extends StatementBase {
   public final void close() throws SQLException {
     if (!closed) {
       closed = true;
-      connection.forget(this);
+      place.leave();
       results.discardAll();
     }
   }

@@ -1,11 +1,13 @@
 package dev.sherd.internal.query;
 
 import dev.sherd.internal.backend.ServerCommits;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.plan.prune.PointRoute;
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.transaction.TransactionManager;
 import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -17,8 +19,23 @@ public final class KnownRows {
 
   private KnownRows() {}
 
+  /** Runs a statement that locks rows, unless it names one for which it is sure to deadlock. */
+  public static <T> T locking(
+      StatementContext execution,
+      ShardQuery query,
+      ShardSql sql,
+      PlanContext context,
+      SqlWork<T> statement,
+      TransactionManager.Found<T> found)
+      throws SQLException {
+    RowLocks.Row row = lockedBy(execution, query, sql, context);
+    return row == null
+        ? statement.run()
+        : execution.transactions().lockingRow(row, statement, found);
+  }
+
   /** Null unless the statement names one row of one table by its primary key. */
-  public static RowLocks.@Nullable Row lockedBy(
+  private static RowLocks.@Nullable Row lockedBy(
       StatementContext execution, ShardQuery query, ShardSql sql, PlanContext context)
       throws SQLException {
     PointRoute point = query.point();
@@ -30,7 +47,7 @@ public final class KnownRows {
         || !server.waits().detectsAtOnce()
         || sql.tables().size() != 1
         || query.hasSlots()
-        || !point.table().identifyingKey().equals(point.table().distribution().columns())
+        || !point.namesOneRow()
         || (query.locks()
             && !text.regionMatches(
                 true, text.length() - FOR_UPDATE.length(), FOR_UPDATE, 0, FOR_UPDATE.length()))) {

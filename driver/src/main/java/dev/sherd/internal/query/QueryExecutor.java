@@ -24,7 +24,6 @@ import dev.sherd.internal.query.cursor.ReadAheadRows;
 import dev.sherd.internal.session.Numbers;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -210,14 +209,16 @@ public final class QueryExecutor {
       }
       return open(route.otherwise().get(context), context, fetch, outermost);
     }
-    boolean locks = route.query().locks();
-    RowLocks.Row row = locks ? KnownRows.lockedBy(execution, route.query(), one, context) : null;
     ShardRows rows =
-        row == null
-            ? reads.route(one, locks, fetch)
-            : execution
-                .transactions()
-                .lockingRow(row, () -> reads.route(one, true, fetch), ShardRows::hasNext);
+        route.query().locks()
+            ? KnownRows.locking(
+                execution,
+                route.query(),
+                one,
+                context,
+                () -> reads.route(one, true, fetch),
+                ShardRows::hasNext)
+            : reads.route(one, false, fetch);
     ReadView view = execution.usedView();
     if (view != null && route.byUniqueKey() && isProven(route, rows)) {
       view.acceptLookUp();

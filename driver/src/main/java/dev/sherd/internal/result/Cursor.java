@@ -23,6 +23,11 @@ public interface Cursor extends AutoCloseable {
   /** Logical names only, and {@link #width} columns. */
   ResultSetMetaData metaData() throws SQLException;
 
+  /** The first column with this label, in any case, if that is quick to tell; otherwise 0. */
+  default int findColumn(String label) {
+    return 0;
+  }
+
   /** Safe to call twice. */
   @Override
   void close() throws SQLException;

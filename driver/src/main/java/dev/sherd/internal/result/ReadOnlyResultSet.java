@@ -51,7 +51,7 @@ public abstract class ReadOnlyResultSet extends SelfWrapper implements ResultSet
 
   /** Ignores case; of several columns with one label, the first wins. */
   @Override
-  public final int findColumn(String label) throws SQLException {
+  public int findColumn(String label) throws SQLException {
     checkOpen();
     if (columnsByLabel == null) {
       columnsByLabel = new HashMap<>();

@@ -7,6 +7,7 @@ import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.diagnostics.Observer;
 import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.sql.Limits;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -66,10 +67,7 @@ final class Committer {
   private void commitAll(boolean atomic) throws SQLException {
     BitSet inseparable = atomic ? writers.all() : writers.inseparable();
     List<ShardConnection> order = new ArrayList<>(open);
-    order.sort(
-        Comparator.comparing((ShardConnection connection) -> !inseparable.get(connection.shard()))
-            .thenComparing(connection -> !writers.has(connection.shard()))
-            .thenComparingInt(ShardConnection::shard));
+    order.sort(Comparator.comparingInt(connection -> rank(connection.shard(), inseparable)));
     List<ShardConnection> first = order.subList(0, inseparable.cardinality());
     boolean together = atomic && first.size() > 1;
     Undo gates;
@@ -99,6 +97,11 @@ final class Committer {
         commitReaders(readers);
       }
     }
+  }
+
+  /** Shards that must commit together come first, then the other writers, and then the readers. */
+  private int rank(int shard, BitSet inseparable) {
+    return Limits.SHARDS * (inseparable.get(shard) ? 0 : writers.has(shard) ? 1 : 2) + shard;
   }
 
   /** They go side by side unless the shards answer sooner than other threads could be woken. */

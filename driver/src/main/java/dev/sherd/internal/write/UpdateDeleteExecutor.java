@@ -11,12 +11,10 @@ import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.query.IndexReader;
-import dev.sherd.internal.query.KnownRows;
 import dev.sherd.internal.query.LockGuard;
 import dev.sherd.internal.session.CommitWatch;
 import dev.sherd.internal.transaction.Access;
 import dev.sherd.internal.transaction.StatementAtomicity;
-import dev.sherd.internal.transaction.deadlock.RowLocks;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -88,11 +86,8 @@ record UpdateDeleteExecutor(
           ? atomicity.atomicallyOnOneShard(() -> send(statements))
           : atomicity.atomically(() -> send(statements));
     }
-    RowLocks.Row row =
-        KnownRows.lockedBy(execution, requireNonNull(plan.query()), statements.get(0), context);
-    return row == null
-        ? atomicity.writeOnce(first, () -> send(statements))
-        : execution.transactions().lockingRow(row, () -> send(statements), count -> count > 0);
+    return gateway.sendOne(
+        requireNonNull(plan.query()), statements.get(0), context, () -> send(statements));
   }
 
   /** While an auto-commit statement waits for a file, the holder may move its row. */

@@ -2,6 +2,7 @@ package dev.sherd.internal.write;
 
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.Trigger;
+import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.BatchOutcome;
@@ -21,9 +22,11 @@ import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReturningKind;
 import dev.sherd.internal.plan.RowByRowPlan;
 import dev.sherd.internal.plan.RowImage;
+import dev.sherd.internal.plan.ShardQuery;
 import dev.sherd.internal.plan.UpdateDeletePlan;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
+import dev.sherd.internal.query.KnownRows;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.transaction.Access;
@@ -128,6 +131,22 @@ public final class WriteGateway {
     // It may have found nothing to write only because its reads disagreed.
     execution.verifyReads();
     return result;
+  }
+
+  /** Runs an UPDATE or a DELETE that is just this statement, and whose rows no one needs. */
+  public long point(ShardQuery query, ShardSql sql, PlanContext context) throws SQLException {
+    execution.transactions().requireWritable();
+    execution.session().beforeWriting();
+    execution.took(PlanStep.WRITE);
+    return sendOne(query, sql, context, () -> sendBatch(List.of(sql))[0]);
+  }
+
+  /** Runs work that sends this one statement, and returns its count. */
+  long sendOne(ShardQuery query, ShardSql sql, PlanContext context, SqlWork<Long> send)
+      throws SQLException {
+    return execution.transactions().inTransaction()
+        ? KnownRows.locking(execution, query, sql, context, send, count -> count > 0)
+        : execution.atomicity().writeOnce(sql.shard(), send);
   }
 
   /** Runs a batch's entries together. Empty, with nothing done, if they must run one by one. */

@@ -81,6 +81,14 @@ public final class ShardQuery {
     return mode == Mode.LOCK;
   }
 
+  /** Whether it is a plain query of tables that every shard has whole. */
+  public boolean readsAnyCopy() {
+    return mode == Mode.READ
+        && slots.isEmpty()
+        && !routing.isEmpty()
+        && routing.stream().allMatch(access -> access.table().broadcast());
+  }
+
   public boolean hasSlots() {
     return !slots.isEmpty();
   }
@@ -93,7 +101,7 @@ public final class ShardQuery {
   }
 
   /**
-   * A reusable statement for a query with no slot. Its arguments are a live view of those that the
+   * A reusable statement, if there is no slot. Its arguments are a live view of those that the
    * application has bound.
    */
   public ShardSql reading(PlanContext context, int shard) {

@@ -68,15 +68,27 @@ public record UpdateDeletePlan(
     return (limited && several) || (readsItself && severalOnAShard) ? null : statements;
   }
 
+  /** Null unless {@link ShardQuery#shardOnPoint} is all that it takes to route the whole write. */
+  public @Nullable ShardQuery onePoint() {
+    return query != null
+            && query.point() != null
+            && !query.hasSlots()
+            && table.keyed()
+            && isSelfContained()
+        ? query
+        : null;
+  }
+
+  private boolean isSelfContained() {
+    return independent
+        && !touchesForeignKeys
+        && keptKeys.isEmpty()
+        && returns == ReturningKind.NOTHING;
+  }
+
   /** See {@link ShardQuery#onLikelyShard}. If it finds a row, the write is done. */
   public @Nullable ShardSql onLikelyShard(PlanContext context) throws SQLException {
-    return query != null
-            && independent
-            && !touchesForeignKeys
-            && keptKeys.isEmpty()
-            && returns == ReturningKind.NOTHING
-        ? query.onLikelyShard(context)
-        : null;
+    return query != null && isSelfContained() ? query.onLikelyShard(context) : null;
   }
 
   /** See {@link KeepingUpdate#statement}. */

@@ -28,12 +28,14 @@ public final class PointRoute {
   private final int keyArgument;
   private final int partitionArgument;
   private final @Nullable Grain grain;
+  private final boolean namesOneRow;
 
   private PointRoute(Table table, ValueType keyType, int keyArgument, int partitionArgument) {
     this.table = table;
     this.keyType = keyType;
     this.keyArgument = keyArgument;
     this.partitionArgument = partitionArgument;
+    this.namesOneRow = table.identifyingKey().equals(table.distribution().columns());
     this.grain = table.partitioning() == null ? null : table.partitioning().grain();
   }
 
@@ -94,6 +96,11 @@ public final class PointRoute {
 
   public Table table() {
     return table;
+  }
+
+  /** Whether the hash key is the table's primary key too. */
+  public boolean namesOneRow() {
+    return namesOneRow;
   }
 
   public int keyArgument() {
