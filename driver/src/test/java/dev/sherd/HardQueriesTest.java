@@ -274,6 +274,27 @@ class HardQueriesTest {
   }
 
   @OnEachBackend
+  void aThousandKeysNarrowAJoinAndAnExists(Twin twin) throws SQLException {
+    twin.create("CREATE TABLE buyers (id bigint PRIMARY KEY, n int)", "DISTRIBUTED BY BROADCAST");
+    twin.create("CREATE TABLE bought (id int PRIMARY KEY, buyer int)", "DISTRIBUTED BY HASH(id)");
+    twin.execute("INSERT INTO buyers" + Sql.values(-99, 3000, i -> i + ", " + i % 7));
+    twin.execute(
+        "INSERT INTO bought"
+            + Sql.values(1, 3000, i -> i + ", " + (i % 50 == 0 ? null : i * 7 % 2000 - 99)));
+    for (int most : new int[] {0, 2, 4, 6}) {
+      twin.query(
+          "SELECT id FROM buyers b WHERE n <= ? AND NOT EXISTS (SELECT * FROM bought WHERE buyer = b.id)",
+          most);
+      twin.query(
+          "SELECT b.id, count(t.id) FROM buyers b LEFT JOIN bought t ON t.buyer = b.id WHERE b.n <= ? GROUP BY b.id",
+          most);
+      twin.query(
+          "SELECT a.id, b.id FROM bought a JOIN bought b ON b.id = a.buyer WHERE a.id % 7 <= ?",
+          most);
+    }
+  }
+
+  @OnEachBackend
   void theKeysFoundInOneBroadcastTableNarrowAnother(Twin twin) throws Exception {
     twin.create("CREATE TABLE goods (id int PRIMARY KEY, size int)", "DISTRIBUTED BY BROADCAST");
     twin.create("CREATE TABLE prices (id int PRIMARY KEY)", "DISTRIBUTED BY BROADCAST");

@@ -17,7 +17,6 @@ import dev.sherd.internal.sql.SqlState;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -34,6 +33,9 @@ final class GatherExecutor {
 
   /** So many rows are worth no index, and where the backend can do without one, no table. */
   private static final int FEW_ROWS = 200;
+
+  /** So many need no table either, if the finishing query can read them once and hash them. */
+  private static final int FEW_JOINED_ROWS = 2500;
 
   /** Partial results are read once, so more of them can do without a table. */
   private static final int FEW_PARTIAL_ROWS = 10_000;
@@ -148,17 +150,18 @@ final class GatherExecutor {
         } else {
           held.add(row);
           characters += characters(row);
-          if ((held.size() > (plan.partial() ? FEW_PARTIAL_ROWS : FEW_ROWS)
-                  || characters > FEW_CHARACTERS)
+          if ((held.size() > mostHeld(input) || characters > FEW_CHARACTERS)
               && execution.backend().makesScratchTables()) {
             store(input, empty, held);
           }
         }
       }
-      String inline = slots.size() > position ? null : scratch().inline(empty, held);
-      if (inline != null) {
-        slots.add(inline);
-      } else if (slots.size() == position) {
+      if (slots.size() == position) {
+        String inline = scratch().inline(empty, held, !plan.partial() && held.size() > FEW_ROWS);
+        if (inline != null) {
+          slots.add(inline);
+          return;
+        }
         store(input, empty, held);
       }
     }
@@ -168,6 +171,10 @@ final class GatherExecutor {
         && execution.backend().makesScratchTables()) {
       scratch().index(slots.get(position), input.indexes());
     }
+  }
+
+  private int mostHeld(GatherInput input) {
+    return plan.partial() ? FEW_PARTIAL_ROWS : input.hashed() ? FEW_JOINED_ROWS : FEW_ROWS;
   }
 
   /** Only the first values are remembered, since a repeat that passes does no harm. */
@@ -185,9 +192,11 @@ final class GatherExecutor {
   }
 
   private static long characters(Argument.Fetched[] row) {
-    return Arrays.stream(row)
-        .mapToLong(each -> each.value() instanceof String text ? text.length() : 0)
-        .sum();
+    long sum = 0;
+    for (Argument.Fetched each : row) {
+      sum += each.value() instanceof String text ? text.length() : 0;
+    }
+    return sum;
   }
 
   private void remember(List<Integer> column, Argument.Fetched fetched) {

@@ -24,6 +24,7 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,8 +45,8 @@ public final class ScratchSpace implements AutoCloseable {
   private final List<String> tables = new ArrayList<>();
   private final List<Argument.Fetched[]> pending = new ArrayList<>();
 
-  /** The inputs that need no table, in the order of their numbers. */
-  private final List<ShardSql> queries = new ArrayList<>();
+  /** The inputs that need no table, by their names. */
+  private final Map<String, ShardSql> queries = new LinkedHashMap<>();
 
   private boolean closed;
 
@@ -105,10 +106,17 @@ public final class ScratchSpace implements AutoCloseable {
   /**
    * Has the last query take these rows as arguments, which is far cheaper than a table. Returns
    * their name there; null if the backend needs a table.
+   *
+   * @param planAnew whether a plan that was made for fewer rows could be far too slow
    */
-  @Nullable String inline(ShardSql empty, List<Argument.Fetched[]> rows) {
+  @Nullable String inline(ShardSql empty, List<Argument.Fetched[]> rows, boolean planAnew) {
     ShardSql query = storage.asQuery(empty, rows);
-    return query != null && queries.add(query) ? INLINE + (queries.size() - 1) : null;
+    if (query == null) {
+      return null;
+    }
+    String name = INLINE + queries.size() + (planAnew ? "_" + NUMBERS.incrementAndGet() : "");
+    queries.put(name, planAnew ? query.once() : query);
+    return name;
   }
 
   private ShardSql withQueries(ShardSql sql) {
@@ -116,10 +124,11 @@ public final class ScratchSpace implements AutoCloseable {
         new StringJoiner(", ", "WITH ", " SELECT * FROM (" + sql.sql() + "\n) AS sherd_result");
     List<Argument> arguments = new ArrayList<>();
     boolean reusable = tables.isEmpty() && sql.reusable();
-    for (int i = 0; i < queries.size(); i++) {
-      text.add(INLINE + i + " AS MATERIALIZED (" + queries.get(i).sql() + ")");
-      arguments.addAll(queries.get(i).arguments());
-      reusable &= queries.get(i).reusable();
+    for (Map.Entry<String, ShardSql> input : queries.entrySet()) {
+      ShardSql query = input.getValue();
+      text.add(input.getKey() + " AS MATERIALIZED (" + query.sql() + ")");
+      arguments.addAll(query.arguments());
+      reusable &= query.reusable();
     }
     arguments.addAll(sql.arguments());
     return new ShardSql(sql.shard(), text.toString(), arguments, List.of(), reusable);

@@ -360,4 +360,9 @@ public interface Dialect {
   default String noteKeptKey(String column) {
     return "";
   }
+
+  /** What stands in the parentheses of an IN for so many integers, which are given with commas. */
+  default String integerList(String integers, int count) {
+    return integers;
+  }
 }

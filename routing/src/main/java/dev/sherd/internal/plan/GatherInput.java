@@ -14,6 +14,7 @@ import java.util.List;
  * @param reductions ways to fetch fewer rows, once an earlier input is known to be small
  * @param firstRowOnly whether one row is as good as all
  * @param dropsRepeats whether it has one column, of which each value is needed only once
+ * @param hashed whether the finishing query needs neither an index nor statistics of it
  */
 public record GatherInput(
     String label,
@@ -23,7 +24,8 @@ public record GatherInput(
     List<String> indexes,
     List<Reduction> reductions,
     boolean firstRowOnly,
-    boolean dropsRepeats) {
+    boolean dropsRepeats,
+    boolean hashed) {
 
   /**
    * Fetches only the rows that match a column of an earlier input.

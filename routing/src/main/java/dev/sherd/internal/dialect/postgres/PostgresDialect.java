@@ -36,6 +36,8 @@ import org.jspecify.annotations.Nullable;
  * type. What only the server's catalog knows of it follows in a comment.
  */
 public final class PostgresDialect implements Dialect {
+  private static final int LONGEST_LIST = 500;
+
   /** Follows the name of an enum type. */
   public static final String ENUM = " /* enum */";
 
@@ -377,5 +379,13 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
   @Override
   public String inByIndex(String column, String query) {
     return column + " = ANY (ARRAY(" + query + "))";
+  }
+
+  /** The planner weighs each value of a list, which for a long one costs more than the search. */
+  @Override
+  public String integerList(String integers, int count) {
+    return count > LONGEST_LIST
+        ? "SELECT pg_catalog.unnest(CAST('{" + integers + "}' AS bigint[]))"
+        : integers;
   }
 }

@@ -4,6 +4,7 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Argument;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the text and the arguments of one statement for a shard. */
 public final class SqlWriter {
@@ -29,22 +30,36 @@ public final class SqlWriter {
       text.append(literal.text());
     } else if (argument instanceof Argument.Many many) {
       reusable = false;
-      for (int i = 0; i < many.values().size(); i++) {
-        text.append(i == 0 ? "" : ", ");
-        Argument value = many.values().get(i);
-        if (many.values().size() > LONG_LIST
-            && value instanceof Argument.Fetched fetched
-            && dialect.isInteger(fetched)) {
-          text.append(fetched.value());
-        } else {
-          argument(value);
-        }
-      }
+      list(many.values());
     } else {
       text.append(
           argument instanceof Argument.Fetched fetched ? dialect.placeholder(fetched) : "?");
       arguments.add(argument);
     }
+  }
+
+  private void list(List<Argument> values) {
+    String integers = values.size() > LONG_LIST ? integers(values) : null;
+    if (integers != null) {
+      text.append(dialect.integerList(integers, values.size()));
+      return;
+    }
+    for (int i = 0; i < values.size(); i++) {
+      text.append(i == 0 ? "" : ", ");
+      argument(values.get(i));
+    }
+  }
+
+  /** Null if any value is something else. */
+  private @Nullable String integers(List<Argument> values) {
+    StringBuilder digits = new StringBuilder();
+    for (Argument value : values) {
+      if (!(value instanceof Argument.Fetched fetched && dialect.isInteger(fetched))) {
+        return null;
+      }
+      digits.append(digits.isEmpty() ? "" : ",").append(fetched.value());
+    }
+    return digits.toString();
   }
 
   /** Whether more text or arguments could pass a backend's limits. */

@@ -3,6 +3,7 @@ package dev.sherd.internal.planner.read;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Condition;
 import dev.sherd.internal.analysis.Reference;
@@ -21,6 +22,7 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.syntax.Expr;
+import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -54,7 +56,7 @@ final class GatherPlanner {
     List<GatherInput> inputs = new ArrayList<>();
     for (Fragment fragment : fragments) {
       finish.replace(fragment.replaced(), fragment.replacement().apply(Tokens.slot(inputs.size())));
-      inputs.add(input(fragment, fragments.subList(0, inputs.size())));
+      inputs.add(input(fragment, fragments.subList(0, inputs.size()), isOneHashJoin(fragments)));
     }
     return new ReadPlan.Gather(
         inputs,
@@ -101,7 +103,8 @@ final class GatherPlanner {
     return ordered;
   }
 
-  private GatherInput input(Fragment fragment, List<Fragment> earlier) throws SQLException {
+  private GatherInput input(Fragment fragment, List<Fragment> earlier, boolean hashed)
+      throws SQLException {
     String sql = fragment.sql(List.of());
     Binding fetch = Binding.of(sql, bound.namespace());
     SystemView view = SystemView.of(fetch.sources().get(0).table());
@@ -144,7 +147,23 @@ final class GatherPlanner {
         joinColumns(fragment),
         reductions,
         exists,
-        fragment.mayRepeat());
+        fragment.mayRepeat(),
+        hashed);
+  }
+
+  /** Whether the backend can finish by hashing, whatever it guesses of the inputs' values. */
+  private boolean isOneHashJoin(List<Fragment> all) {
+    return all.size() <= 2
+        && !bound.tokens().words(bound.tokens().all()).contains(" RECURSIVE")
+        && binding.blocks().stream()
+            .map(Block::select)
+            .filter(Objects::nonNull)
+            .map(Query.Select::span)
+            .filter(binding::isCorrelated)
+            .allMatch(
+                span ->
+                    all.stream()
+                        .anyMatch(each -> each.mayRepeat() && span.contains(each.replaced())));
   }
 
   /** A column of a fragment whose rows matter only if it equals a column of another fragment. */

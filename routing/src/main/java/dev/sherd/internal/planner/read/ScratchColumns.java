@@ -59,6 +59,7 @@ final class ScratchColumns {
         List.of(),
         List.of(),
         false,
+        false,
         false);
   }
 }
