@@ -122,7 +122,9 @@ final class LogicalPreparedStatement extends ParameterSetters {
     entries = new ArrayList<>();
     BatchOutcome outcome = engine.executeBatch(prepared, batch, control);
     results.showKeys(outcome.keys());
-    return outcome.counts().stream().mapToLong(Long::longValue).toArray();
+    long[] counts = new long[outcome.counts().size()];
+    Arrays.setAll(counts, outcome.counts()::get);
+    return counts;
   }
 
   @Override

@@ -105,7 +105,10 @@ abstract class StatementBase extends SelfWrapper implements Statement {
 
   @Override
   public int[] executeBatch() throws SQLException {
-    return Arrays.stream(executeLargeBatch()).mapToInt(StatementBase::narrow).toArray();
+    long[] large = executeLargeBatch();
+    int[] counts = new int[large.length];
+    Arrays.setAll(counts, i -> narrow(large[i]));
+    return counts;
   }
 
   @Override

@@ -237,7 +237,8 @@ public final class DdlLog {
     for (LoggedChange change : read(connections.get(0))) {
       List<ShardConnection> behind = new ArrayList<>();
       for (ShardConnection connection : connections) {
-        if (tables.versions(connection).catalog() < change.version()) {
+        if (change.version() > reached
+            && tables.versions(connection).catalog() < change.version()) {
           behind.add(connection);
         }
       }

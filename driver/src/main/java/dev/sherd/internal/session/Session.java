@@ -299,6 +299,10 @@ public final class Session implements AutoCloseable {
     }
     log.visits(shard);
     ShardConnection connection = caughtUp(shard, source);
+    if (connection.lingers()) {
+      // Its last transaction ends for free with the next, but not with a switch to auto-commit.
+      return null;
+    }
     connection.autoCommit();
     transactions.readDetached(shard);
     waits.before(connection, footprint);
