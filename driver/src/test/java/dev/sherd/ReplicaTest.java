@@ -3,6 +3,7 @@ package dev.sherd;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sherd.metrics.SherdMetrics;
 import dev.sherd.testing.Await;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Bank;
@@ -11,9 +12,12 @@ import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Resources;
 import dev.sherd.testing.Server;
 import dev.sherd.testing.Sql;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -66,6 +70,30 @@ class ReplicaTest {
               .containsOnly(1L);
         });
     return reader;
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void metersShowEachReplicasLagAndWhetherItIsUsed(Backend chosen) throws Exception {
+    open(chosen, "&sherd.maxReplicaLag=PT1S");
+    MeterRegistry registry = new SimpleMeterRegistry();
+    try (SherdMetrics binder = new SherdMetrics()) {
+      binder.bindTo(registry);
+      Client reader = reader();
+      assertThat(registry.get("sherd.replica.usable").gauges())
+          .hasSize(3)
+          .allMatch(gauge -> gauge.value() == 1);
+      standby.applyLog(false);
+      writer.execute("UPDATE accounts SET balance = balance");
+      Await.untilPasses(
+          () -> {
+            assertThat(source(reader, 1)).isZero();
+            assertThat(registry.get("sherd.replica.usable").gauges())
+                .allMatch(gauge -> gauge.value() == 0);
+            assertThat(registry.get("sherd.replica.lag").timeGauges())
+                .allMatch(gauge -> gauge.value(TimeUnit.SECONDS) > 1);
+          });
+      standby.applyLog(true);
+    }
   }
 
   private static long balance(Client client, int account) throws SQLException {

@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.sherd.metrics.SherdMetrics;
 import dev.sherd.metrics.SherdTracing;
+import dev.sherd.testing.Await;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
+import dev.sherd.testing.Interceptor;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Threads;
@@ -133,16 +135,101 @@ class TelemetryTest {
     }
   }
 
+  private static double total(MeterRegistry registry, String name, String... tags) {
+    return registry.get(name).tags(tags).meters().stream()
+        .mapToDouble(meter -> meter.measure().iterator().next().getValue())
+        .sum();
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aCommitWhoseReplyIsLostIsInDoubtAndThenRecovered(Cluster cluster) throws Exception {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    try (Interceptor driver = new Interceptor(cluster.withShards(2).databases().url(0));
+        SherdMetrics binder = new SherdMetrics()) {
+      Client client = cluster.with("sherd.recoveryInterval", "PT0.05S").sherd();
+      work(client);
+      binder.bindTo(registry);
+      client.script("BEGIN\nUPDATE t SET secret = ''");
+      Thread own = Thread.currentThread();
+      driver.set(
+          (call, proceed) -> {
+            Object result = proceed.call();
+            if (call.sql().equals("COMMIT") && Thread.currentThread().equals(own)) {
+              driver.clear();
+              call.connection().close();
+              Await.untilPasses(() -> assertThat(cluster.preparedBranches(1)).isEmpty());
+              throw new SQLException("The reply was lost.", "08006");
+            }
+            return result;
+          });
+      assertThatThrownBy(() -> client.execute("COMMIT"))
+          .hasFieldOrPropertyWithValue("SQLState", "08007");
+      assertThat(total(registry, "sherd.commits.in.doubt")).isOne();
+      Await.untilPasses(
+          () -> assertThat(total(registry, "sherd.recoveries", "outcome", "committed")).isOne());
+      cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void metersCountPlansAndCallersThatWait(Cluster cluster) throws Exception {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    try (SherdMetrics binder = new SherdMetrics()) {
+      Client client = cluster.withShards(1).with("sherd.maxConnectionsPerShard", 4).sherd();
+      work(client);
+      binder.bindTo(registry);
+      double hits = total(registry, "sherd.plan.lookups", "result", "hit");
+      double misses = total(registry, "sherd.plan.lookups", "result", "miss");
+      for (int id = 0; id < 5; id++) {
+        client.rows("SELECT id, secret FROM t WHERE id = ?", id);
+      }
+      assertThat(total(registry, "sherd.plan.lookups", "result", "hit")).isEqualTo(hits + 4);
+      assertThat(total(registry, "sherd.plan.lookups", "result", "miss")).isEqualTo(misses + 1);
+
+      assertThat(total(registry, "sherd.pool.pending")).isZero();
+      client.script("BEGIN\nUPDATE t SET secret = ''");
+      Threads.run(
+          7,
+          i ->
+              () -> {
+                if (i > 0) {
+                  return cluster.connect().execute("UPDATE t SET secret = ''");
+                }
+                Await.untilPasses(
+                    () -> assertThat(total(registry, "sherd.pool.pending")).isPositive());
+                return client.execute("COMMIT");
+              });
+    }
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void aDataSourceTracesItsOwnCluster(Cluster cluster, Cluster another) throws Exception {
+    InMemorySpanExporter exported = InMemorySpanExporter.create();
+    try (OpenTelemetrySdk sdk = sdk(exported);
+        SherdDataSource source = new SherdDataSource(cluster.url())) {
+      source.setOpenTelemetry(sdk);
+      another.sherd().rows("SELECT 1");
+      assertThat(exported.getFinishedSpanItems()).isEmpty();
+      try (Client client = new Client(cluster.backend(), source.getConnection())) {
+        work(client);
+      }
+      assertThat(exported.getFinishedSpanItems()).hasSizeGreaterThanOrEqualTo(10);
+    }
+  }
+
+  private static OpenTelemetrySdk sdk(InMemorySpanExporter exported) {
+    return OpenTelemetrySdk.builder()
+        .setTracerProvider(
+            SdkTracerProvider.builder()
+                .addSpanProcessor(SimpleSpanProcessor.create(exported))
+                .build())
+        .build();
+  }
+
   @OnEachBackend
   void aStatementsSpanHasAChildForEachShardAndNoValue(Cluster cluster) throws Exception {
     InMemorySpanExporter exported = InMemorySpanExporter.create();
-    try (OpenTelemetrySdk sdk =
-            OpenTelemetrySdk.builder()
-                .setTracerProvider(
-                    SdkTracerProvider.builder()
-                        .addSpanProcessor(SimpleSpanProcessor.create(exported))
-                        .build())
-                .build();
+    try (OpenTelemetrySdk sdk = sdk(exported);
         SherdTracing tracing = new SherdTracing(sdk)) {
       Span request = sdk.getTracer("test").spanBuilder("request").startSpan();
       try (Scope scope = request.makeCurrent()) {

@@ -79,7 +79,7 @@ public final class AdminStatements {
 
   public Outcome run() throws SQLException {
     TokenReader in = new TokenReader(tokens);
-    execution.freshness().reliesOn(session.homeShard());
+    execution.freshness().reliesOn(session.home().shard());
     execution.freshness().checkAbsences();
     if (in.accept("SHOW", "CREATE", "TABLE")) {
       return showCreate(in);
@@ -103,7 +103,7 @@ public final class AdminStatements {
   }
 
   private Outcome onHomeShard() throws SQLException {
-    return send(execution.connection(session.homeShard(), Access.READ), tokens.text(), expected);
+    return send(execution.connection(session.home().shard(), Access.READ), tokens.text(), expected);
   }
 
   private static boolean describesColumns(TokenReader in) {

@@ -11,6 +11,7 @@ import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.job.index.IndexBuilder;
 import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.SchemaLock;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.ClusterServices;
 import dev.sherd.internal.sql.SqlState;
@@ -108,7 +109,7 @@ public final class Cut implements AutoCloseable {
       // A file shows a change of its schema whole, and its schema lock would stop every writer.
       for (ShardConnection connection :
           cluster.backend().locksRows() ? connections : List.<ShardConnection>of()) {
-        locks.add(connection.holdSchema());
+        locks.add(SchemaLock.hold(connection));
       }
       try (Gates.Closure pause = cluster.commits().gates().pauseCommits(shards, longest)) {
         requireSettled(shards);

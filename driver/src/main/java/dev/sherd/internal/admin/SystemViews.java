@@ -53,7 +53,7 @@ public final class SystemViews {
 
   /** Makes sure that the catalog is the latest, since what it lacks is part of the answer. */
   private static StatementContext current(StatementContext execution) throws SQLException {
-    execution.freshness().reliesOn(execution.session().homeShard());
+    execution.freshness().reliesOn(execution.session().home().shard());
     execution.freshness().checkAbsences();
     return execution;
   }
@@ -67,7 +67,7 @@ public final class SystemViews {
 
   private static List<@Nullable Object[]> tables(StatementContext execution) throws SQLException {
     Storage storage = execution.cluster().backend().storage();
-    ShardConnection home = execution.session().peek(execution.session().homeShard());
+    ShardConnection home = execution.session().peek(execution.session().home().shard());
     Set<ObjectName> views = home.call(SystemViews::viewsOf);
     List<@Nullable Object[]> rows = new ArrayList<>();
     Map<String, Table> tables = new TreeMap<>();

@@ -409,7 +409,7 @@ public final class Engine implements SqlEngine {
                       ? Template.of(run.shape().text(), cluster.dialect().syntax())
                       : Planner.overEmptyTables(run.shape(), execution.namespace());
               return Descriptions.of(
-                  sql.fill(session.homeShard(), new PlanContext(execution, known), List.of()),
+                  sql.fill(session.home().shard(), new PlanContext(execution, known), List.of()),
                   execution);
             });
     return columns == null ? null : ColumnsMetaData.of(columns);

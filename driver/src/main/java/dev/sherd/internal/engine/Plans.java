@@ -77,7 +77,8 @@ final class Plans {
   static SQLException backendsError(SQLException ours, Shape shape, StatementContext execution)
       throws SQLException {
 
-    new ReadGateway(execution).require(Visibility.CURRENT_CATALOG, execution.session().homeShard());
+    new ReadGateway(execution)
+        .require(Visibility.CURRENT_CATALOG, execution.session().home().shard());
     List<Argument> nulls = Collections.nCopies(shape.argumentCount(), Argument.Bound.of(null));
     PlanContext context =
         new PlanContext(
@@ -86,7 +87,7 @@ final class Plans {
     try {
       ShardSql sql =
           Template.of(shape.text(), execution.cluster().dialect().syntax())
-              .fill(execution.session().homeShard(), context, List.of());
+              .fill(execution.session().home().shard(), context, List.of());
       if (Descriptions.of(sql, execution) == null) {
         execution
             .session()

@@ -149,7 +149,7 @@ final class StatementRetries {
             && !control.isStopped()
             && transactions.state() != TransactionState.ROLLED_BACK
             && RetryPolicy.RECONNECT.allowsAfter(attempt)
-            && (RetryPolicy.RECONNECT.cures(failure.kind()) || session.canAvoid(failure));
+            && (RetryPolicy.RECONNECT.cures(failure.kind()) || session.home().canAvoid(failure));
     if (repeatable) {
       restart();
       session.startStatement();
@@ -255,7 +255,7 @@ final class StatementRetries {
           && !(spoiled && session.view().usesOwnConnections())
           && context
               .freshness()
-              .wasStale(failure.fromShard() ? failure.shard() : session.homeShard());
+              .wasStale(failure.fromShard() ? failure.shard() : session.home().shard());
     } catch (SQLException unknown) {
       error.addSuppressed(unknown);
       return false;

@@ -222,12 +222,14 @@ public final class Freshness {
       log.recover();
     }
     // A change that is no longer pending has reached shard 0 at least.
-    return isStale(session.homeShard()) || isStale(shard) || pending != null;
+    return isStale(session.home().shard()) || isStale(shard) || pending != null;
   }
 
   /** Whether the shard has left the cluster. */
   public boolean hasLeft(int shard) throws SQLException {
-    return shard > 0 && isStale(session.homeShard()) && !view.schema().catalog().ring().has(shard);
+    return shard > 0
+        && isStale(session.home().shard())
+        && !view.schema().catalog().ring().has(shard);
   }
 
   /**
@@ -273,7 +275,7 @@ public final class Freshness {
     attempts.count = 1;
     while (attempts.freezes < MOST_FREEZES && System.nanoTime() - end < 0) {
       control.check();
-      if (isStale(session.homeShard())) {
+      if (isStale(session.home().shard())) {
         attempts.freezes++;
         return true;
       }

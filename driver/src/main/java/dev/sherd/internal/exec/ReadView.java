@@ -267,7 +267,7 @@ public final class ReadView implements AutoCloseable {
   private void connect(BitSet shards, BitSet needed) throws SQLException {
     for (int shard : shards.stream().toArray()) {
       SqlTask borrow =
-          () -> snapshots.put(shard, session.snapshotConnection(shard, execution.footprint()));
+          () -> snapshots.put(shard, session.extras().forSnapshot(shard, execution.footprint()));
       if (needed.get(shard)) {
         borrow.run();
       } else {

@@ -228,8 +228,9 @@ public final class ShardExecutor {
           connections.add(
               snapshot != null
                   ? snapshot
-                  : session.separateConnection(
-                      sql.shard(), context.footprint(), context.source(access)));
+                  : session
+                      .extras()
+                      .forRead(sql.shard(), context.footprint(), context.source(access)));
         }
       } else {
         // A result that streams locks its rows as they are fetched.

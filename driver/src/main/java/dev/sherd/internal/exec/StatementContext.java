@@ -489,7 +489,7 @@ public final class StatementContext implements PlanServices {
 
   @Override
   public int anyShard() {
-    return session.anyShard();
+    return session.home().joinedOrAny();
   }
 
   @Override

@@ -61,15 +61,17 @@ abstract class ConnectionBase extends SelfWrapper implements Connection {
   final <T extends @Nullable Object> T askShard(ShardCall<T> work) throws SQLException {
     return this.<T>ask(
         session ->
-            session.<T>onHomeShard(
-                shard -> {
-                  ShardConnection connection = session.peek(shard);
-                  try {
-                    return work.on(connection.connection());
-                  } catch (SQLException e) {
-                    throw connection.explainIfLost(e);
-                  }
-                }));
+            session
+                .home()
+                .<T>run(
+                    shard -> {
+                      ShardConnection connection = session.peek(shard);
+                      try {
+                        return work.on(connection.connection());
+                      } catch (SQLException e) {
+                        throw connection.explainIfLost(e);
+                      }
+                    }));
   }
 
   abstract PreparedStatement prepare(String sql, KeyRequest keys) throws SQLException;

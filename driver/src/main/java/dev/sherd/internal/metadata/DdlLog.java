@@ -11,6 +11,7 @@ import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.SchemaLock;
 import dev.sherd.internal.pool.ShardConnection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -62,7 +63,7 @@ public final class DdlLog {
   /** The part of recovery that depends on the backend. This one is for transactional servers. */
   private class Recovery {
     Undo lock(ShardConnection connection) throws SQLException {
-      return connection.holdSchema();
+      return SchemaLock.hold(connection);
     }
 
     Optional<LoggedChange> pending() throws SQLException {

@@ -352,7 +352,7 @@ public final class ConnectionPool implements AutoCloseable {
   public List<SlowCall> slowCalls(Duration atLeast) {
     Map<TimeLimits, List<ShardConnection>> byCall = new HashMap<>();
     for (ShardPool pool : pools) {
-      for (ShardConnection each : pool.find(any -> !any.yields() && !any.isReplica())) {
+      for (ShardConnection each : pool.find(any -> !any.deadlocks().yields() && !any.isReplica())) {
         TimeLimits call = each.currentCall();
         if (call != null && call.isRunning()) {
           byCall.computeIfAbsent(call, first -> new ArrayList<>()).add(each);

@@ -8,7 +8,6 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Parameters;
 import dev.sherd.internal.backend.ServerCommits;
 import dev.sherd.internal.backend.Setting;
-import dev.sherd.internal.backend.Storage;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.concurrent.TimeLimits;
@@ -18,7 +17,6 @@ import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.sql.Argument;
-import dev.sherd.internal.sql.SqlState;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -36,18 +34,15 @@ import org.jspecify.annotations.Nullable;
  * closes it too. It goes back to the pool with the last of those.
  */
 public final class ShardConnection implements CachedStatements, AutoCloseable {
-  public static final String DEADLOCK =
-      "A deadlock across shards was found, and this transaction was chosen to end it.";
-
   final ShardPool pool;
   private final Connection connection;
   private final AppliedSettings settings;
   private final StatementCache statements;
   private final Pipeline pipeline = new Pipeline();
   private final OpenStream stream = new OpenStream();
+  private final DeadlockPart deadlocks = new DeadlockPart();
+  private final SocketTimeout timeout;
   private final long serverId;
-  private final int driverTimeout;
-  private int socketTimeout;
   private int statementEpoch;
   private int leases;
   private boolean autoCommit = true;
@@ -58,12 +53,8 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** Whether a result has outlived its transaction. Reading its metadata can begin another. */
   private boolean outlived;
 
-  private @Nullable Duration deadlockAfter;
-  private long suspectedSince;
   private volatile boolean broken;
-  private volatile boolean victim;
   private volatile boolean keptAlive;
-  private volatile boolean yields;
 
   /** The limits of the borrower that has it now, if any. */
   private volatile @Nullable TimeLimits call;
@@ -93,8 +84,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     this.connection = connection;
     this.settings = new AppliedSettings(connection);
     this.statements = new StatementCache(connection);
-    this.driverTimeout = connection.getNetworkTimeout();
-    this.socketTimeout = driverTimeout;
+    this.timeout = new SocketTimeout(connection);
     ServerCommits server = pool.backend.serverCommits();
     this.serverId = server == null ? 0 : server.waits().connectionId(connection);
   }
@@ -365,24 +355,9 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
       pool.noteLoss();
       discard();
     }
-    if (victim && !kind.breaksConnection()) {
-      victim = false;
+    SQLException deadlock = deadlocks.explain(error, kind);
+    if (deadlock != null) {
       pool.errors.statistics().deadlock();
-      return pool.errors.explain(
-          SqlState.ROLLED_BACK.error(DEADLOCK, error), FailureKind.CONFLICT, shard(), tables);
-    }
-    Duration limit = deadlockAfter;
-    if (kind == FailureKind.LOCK_TIMEOUT
-        && limit != null
-        && System.nanoTime() - suspectedSince >= limit.toNanos()) {
-      pool.errors.statistics().deadlock();
-      SQLException deadlock =
-          SqlState.ROLLED_BACK.error(
-              "A transaction that holds locks on another shard waited "
-                  + limit.toMillis()
-                  + " ms for one here, which may be a deadlock. Lock rows in one order, or raise"
-                  + " sherd.deadlockTimeout.",
-              error);
       return pool.errors.explain(deadlock, FailureKind.CONFLICT, shard(), tables);
     }
     return pool.errors.explain(error, kind, shard(), tables);
@@ -393,25 +368,8 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     return pool.errors.classify(error).breaksConnection() ? explain(error, List.of()) : error;
   }
 
-  /**
-   * From now on, a lock wait that fails after this long counts as a deadlock across shards. One
-   * that fails sooner met the application's own timeout or NOWAIT.
-   *
-   * @param limit null if none does
-   */
-  public void suspectDeadlockAfter(@Nullable Duration limit) {
-    deadlockAfter = limit;
-    suspectedSince = System.nanoTime();
-  }
-
-  /** From another thread: its statement is about to be cancelled, to end a deadlock. */
-  public void markVictim() {
-    victim = true;
-  }
-
-  /** For this lease it gives its locks up by itself after a while, so it is in no deadlock. */
-  public void markYielding() {
-    yields = true;
+  public DeadlockPart deadlocks() {
+    return deadlocks;
   }
 
   /** Until its transaction ends, the watchdog keeps its server from taking it for idle. */
@@ -561,28 +519,6 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     return connection instanceof BehindPooler pooled ? pooled.local(set) : set;
   }
 
-  /**
-   * Takes the shard's schema lock, until the result is closed, however many transactions that
-   * takes.
-   */
-  public Undo holdSchema() throws SQLException {
-    Storage storage = pool.backend.storage();
-    if (!(connection instanceof BehindPooler)) {
-      return hold(storage::holdSchema);
-    }
-    // No lock of a session would stay with this connection, so another keeps a transaction open.
-    ShardConnection holder = pool.cluster.borrow(shard(), settings.state());
-    try {
-      holder.begin();
-      holder.keepAlive();
-      holder.run(storage::lockSchema);
-      return holder::close;
-    } catch (SQLException | RuntimeException e) {
-      holder.close();
-      throw e;
-    }
-  }
-
   /** Says that its settings now amount to fewer, as after a RESET ALL. */
   public void relabel(UnaryOperator<SessionState> shortened) {
     settings.relabel(shortened.apply(settings.state()));
@@ -621,15 +557,14 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   public ShardConnection join(TimeLimits limits) throws SQLException {
     lastUsed = System.nanoTime();
     call = limits;
-    setSocketTimeout(limits.socketTimeout(driverTimeout));
-    return this;
-  }
-
-  private void setSocketTimeout(int millis) throws SQLException {
-    if (millis != socketTimeout && !broken) {
-      run(physical -> physical.setNetworkTimeout(Runnable::run, millis));
-      socketTimeout = millis;
+    try {
+      if (!broken) {
+        timeout.follow(limits);
+      }
+    } catch (SQLException e) {
+      throw explain(e, List.of());
     }
+    return this;
   }
 
   /** Its borrower has ended a call, and keeps it for the next. */
@@ -639,16 +574,12 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   /** Whether its server answers in time. If not, it is discarded. */
   public boolean ping(Duration patience) {
-    int millis = (int) Math.min(Integer.MAX_VALUE, Math.max(1, patience.toMillis()));
     if (stream.isOpen()) {
       // The driver would wait for the load to end.
       return !broken;
     }
-    int before = socketTimeout;
     try {
-      setSocketTimeout(before == 0 ? millis : Math.min(before, millis));
-      if (connection.isValid((int) ((socketTimeout + 999L) / 1000))) {
-        setSocketTimeout(before);
+      if (timeout.ping(patience)) {
         lastUsed = System.nanoTime();
         return true;
       }
@@ -689,13 +620,8 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
         rollback();
       }
       onlyQueries = false;
-      deadlockAfter = null;
       pipeline.clear();
-      if (yields) {
-        yields = false;
-      }
-      // A cancel that has not arrived yet would hit the next borrower.
-      if (victim || (dirty && !reset())) {
+      if (deadlocks.endLease() || (dirty && !reset())) {
         discard();
       }
       call = null;
@@ -708,8 +634,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** Ends a transaction that {@link #lingers}, or else the connection. */
   void stopLingering() {
     try {
-      socketTimeout = (int) ShardHealth.PATIENCE.toMillis();
-      connection.setNetworkTimeout(Runnable::run, socketTimeout);
+      timeout.beImpatient();
       flush();
     } catch (SQLException e) {
       discard();
@@ -740,10 +665,6 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     return settings.state();
   }
 
-  boolean yields() {
-    return yields;
-  }
-
   boolean isKeptAlive() {
     return keptAlive;
   }
@@ -764,11 +685,11 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** Returns false if only a new connection can have this state. */
   boolean become(SessionState wanted) throws SQLException {
     if (!settings.state().isSameAs(wanted)) {
-      int timeout = socketTimeout;
+      int before = timeout.millis();
       if (!settings.state().canBecome(wanted) && !reset()) {
         return false;
       }
-      setSocketTimeout(timeout);
+      run(physical -> timeout.set(before));
       autoCommit();
       run(physical -> settings.become(wanted));
       if (!wanted.settings().stream().allMatch(Setting::isRestorable)) {
@@ -781,7 +702,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** Returns whether it is now as a new connection would be. */
   boolean reset() {
     try {
-      setSocketTimeout((int) ShardHealth.PATIENCE.toMillis());
+      timeout.beImpatient();
       autoCommit();
       statements.clear();
       settings.clear();

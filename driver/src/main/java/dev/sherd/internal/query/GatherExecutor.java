@@ -99,7 +99,7 @@ final class GatherExecutor {
   private List<ColumnInfo> describe() throws SQLException {
     List<ColumnInfo> columns = execution.planned().described().get(plan.original());
     if (columns == null) {
-      ShardSql sql = plan.original().fill(execution.session().homeShard(), context, List.of());
+      ShardSql sql = plan.original().fill(execution.session().home().shard(), context, List.of());
       columns = requireNonNull(Descriptions.of(sql, execution));
       execution.planned().described().put(plan.original(), columns);
     }

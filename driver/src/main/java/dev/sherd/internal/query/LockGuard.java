@@ -235,7 +235,7 @@ public final class LockGuard {
             return sendAskingForMarks(write, routed, watch);
           }
           long count = write.send(routed);
-          return count >= indexes.entries() ? count : requireNoCommit(watch, count);
+          return count >= indexes.entries() ? count : requireNoCommit(watch, count, Map.of());
         };
     // With one entry, a write that must start again has found no row, and so has nothing to undo.
     if (hopeful && byLookUp && routed.size() == 1 && indexes.entries() <= 1) {
@@ -256,13 +256,7 @@ public final class LockGuard {
           asked.put(connection.shard(), connection);
         });
     try {
-      long count = write.send(routed);
-      for (int shard : visited().stream().toArray()) {
-        if (!watch.sawNoCommit(shard, asked.get(shard))) {
-          throw execution.freshness().retries().torn(Duration.ZERO);
-        }
-      }
-      return count;
+      return requireNoCommit(watch, write.send(routed), asked);
     } finally {
       execution.beforeWrites(null);
     }
@@ -272,9 +266,13 @@ public final class LockGuard {
     return ownTransaction ? work.run() : execution.atomicity().underSavepoint(work);
   }
 
-  private long requireNoCommit(CommitWatch watch, long count) throws SQLException {
-    if (!watch.sawNoCommit(visited())) {
-      throw execution.freshness().retries().torn(Duration.ZERO);
+  /** Returns the count. Some shards may have been asked for their marks along with the write. */
+  private long requireNoCommit(CommitWatch watch, long count, Map<Integer, ShardConnection> asked)
+      throws SQLException {
+    for (int shard : visited().stream().toArray()) {
+      if (!watch.sawNoCommit(shard, asked.get(shard))) {
+        throw execution.freshness().retries().torn(Duration.ZERO);
+      }
     }
     return count;
   }
@@ -304,7 +302,7 @@ public final class LockGuard {
           });
     }
     try (CommitWatch gated = closeGates(took)) {
-      return undoably(own, () -> requireNoCommit(gated, write.send(reroute(write))));
+      return undoably(own, () -> requireNoCommit(gated, write.send(reroute(write)), Map.of()));
     }
   }
 

@@ -205,7 +205,7 @@ public final class QueryExecutor {
     if (one == null) {
       if (execution.planned().plan().stars() != Plan.Stars.NONE
           && expandsStars(route.otherwise().get(context))) {
-        execution.freshness().reliesOn(execution.session().homeShard());
+        execution.freshness().reliesOn(execution.session().home().shard());
       }
       return open(route.otherwise().get(context), context, fetch, outermost);
     }

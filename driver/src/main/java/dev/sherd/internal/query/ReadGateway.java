@@ -323,8 +323,8 @@ public record ReadGateway(StatementContext execution) {
     try (ShardConnection separate =
         execution
             .session()
-            .separateConnection(
-                sql.shard(), execution.footprint().reading(), ServerChoice.PRIMARY)) {
+            .extras()
+            .forRead(sql.shard(), execution.footprint().reading(), ServerChoice.PRIMARY)) {
       if (uncommitted) {
         separate.execute(TransactionOptions.of(Isolation.READ_UNCOMMITTED).sql());
       }

@@ -57,7 +57,8 @@ public final class ScratchSpace implements AutoCloseable {
     boolean onShard = execution.backend().sideDatabases() == null;
     // Another connection could not see the transaction's DDL, and would wait for its locks.
     this.borrowed = !(onShard && session.view().hasOwnSchema());
-    this.connection = borrowed ? session.scratchConnection() : execution.connection(0, Access.READ);
+    this.connection =
+        borrowed ? session.extras().forScratch() : execution.connection(0, Access.READ);
     try {
       for (Map.Entry<String, Table> temporary : execution.temporaryTables().entrySet()) {
         if (borrowed && onShard) {

@@ -18,6 +18,7 @@ import dev.sherd.internal.metadata.DdlLog;
 import dev.sherd.internal.metadata.LoggedChange;
 import dev.sherd.internal.metadata.Schema;
 import dev.sherd.internal.metadata.StepRunner;
+import dev.sherd.internal.pool.SchemaLock;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.sql.SqlState;
@@ -162,7 +163,7 @@ public abstract class SchemaChanger {
       for (int shard : cache.shards()) {
         ShardConnection connection = session.peek(shard);
         connections.add(connection);
-        locks.add(connection.holdSchema());
+        locks.add(SchemaLock.hold(connection));
         session.cluster().metadata().writeTimes().note(shard);
         for (Setting setting : backend.sessions().forBookkeeping()) {
           locks.add(connection.hold(setting::hold));

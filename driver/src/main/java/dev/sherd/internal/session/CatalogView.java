@@ -78,7 +78,7 @@ public final class CatalogView {
         || (namespace != null && namespace.catalog().version() != catalog.version())) {
       searchPath =
           cluster.dialect().has(Dialect.Trait.SCHEMAS)
-              ? session.peek(session.anyShard()).call(cluster.backend()::searchPath)
+              ? session.peek(session.home().joinedOrAny()).call(cluster.backend()::searchPath)
               : List.of("");
       namespace = null;
     }
@@ -120,7 +120,7 @@ public final class CatalogView {
           sql == null
               ? KeyStep.ONE
               : session
-                  .peek(session.anyShard())
+                  .peek(session.home().joinedOrAny())
                   .call(
                       connection ->
                           Jdbc.list(
@@ -143,7 +143,7 @@ public final class CatalogView {
       String sql = cluster.backend().foreignKeysQuery();
       foreignKeys =
           session
-              .peek(session.anyShard())
+              .peek(session.home().joinedOrAny())
               .call(connection -> Jdbc.list(connection, row -> row.getBoolean(1), sql).get(0));
     }
     return foreignKeys;

@@ -121,6 +121,10 @@ final class Leases {
     }
   }
 
+  boolean isPinned(int shard) {
+    return !pinned.isEmpty() && pinned.stream().anyMatch(connection -> connection.shard() == shard);
+  }
+
   List<ShardConnection> pinned() {
     return pinned;
   }

@@ -6,9 +6,6 @@ import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.diagnostics.StatementLog;
 import dev.sherd.internal.dialect.Dialect;
-import dev.sherd.internal.error.Failure;
-import dev.sherd.internal.error.FailureKind;
-import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.metadata.CatalogOverlay;
 import dev.sherd.internal.plan.Footprint;
@@ -17,11 +14,8 @@ import dev.sherd.internal.pool.SessionState;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.Access;
-import dev.sherd.internal.transaction.Isolation;
-import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.transaction.StatementAtomicity;
 import dev.sherd.internal.transaction.TransactionManager;
-import dev.sherd.internal.transaction.TransactionOptions;
 import dev.sherd.internal.transaction.TransactionServices;
 import dev.sherd.internal.transaction.TransactionState;
 import java.sql.SQLException;
@@ -46,6 +40,8 @@ public final class Session implements AutoCloseable {
   private final SnapshotPolicy snapshots;
   private final CommitWaits waits;
   private final ReplicaReads replicas;
+  private final ExtraConnections extras;
+  private final HomeShard home;
   private final StatementLog log;
   private final RunningCode code = new RunningCode();
   private final StoredRoutines routines = new StoredRoutines(this);
@@ -58,6 +54,8 @@ public final class Session implements AutoCloseable {
     this.transactions = new TransactionManager(services, new TransactionEnds());
     this.atomicity = new StatementAtomicity(transactions, services);
     this.leases = new Leases(cluster.pool(), transactions, places);
+    this.extras = new ExtraConnections(this, leases);
+    this.home = new HomeShard(this, leases, ofApplication);
     this.settings =
         new SessionSettings(
             this, leases, ofApplication ? SessionState.DEFAULT : cluster.pool().internal());
@@ -136,6 +134,14 @@ public final class Session implements AutoCloseable {
 
   public ReplicaReads replicas() {
     return replicas;
+  }
+
+  public ExtraConnections extras() {
+    return extras;
+  }
+
+  public HomeShard home() {
+    return home;
   }
 
   public RunningCode code() {
@@ -360,7 +366,7 @@ public final class Session implements AutoCloseable {
   /** Whether only the session's own connection has the rows or the state that a read may need. */
   public boolean needsOwnConnection(int shard) {
     // Under a cap there is no room for a third connection, beside that and a scratch one.
-    return isPinned(shard)
+    return leases.isPinned(shard)
         || transactions.hasWritten(shard)
         || view.hasOwnSchema()
         || (cluster.pool().isCapped() && transactions.participant(shard) != null);
@@ -392,57 +398,6 @@ public final class Session implements AutoCloseable {
     return connection;
   }
 
-  /** Another connection to a shard, for a read outside the transaction. The caller closes it. */
-  public ShardConnection separateConnection(int shard, Footprint footprint, ServerChoice source)
-      throws SQLException {
-    log.visits(shard);
-    ShardConnection connection = extra(shard, source);
-    try {
-      transactions.readAside(shard);
-      waits.beforeReadAside(connection, footprint);
-      return connection;
-    } catch (SQLException e) {
-      connection.close();
-      throw e;
-    }
-  }
-
-  /**
-   * Another connection to a shard, with the transaction's SETs, whose first query takes a snapshot
-   * for those after it. The caller closes it.
-   */
-  public ShardConnection snapshotConnection(int shard, Footprint footprint) throws SQLException {
-    ShardConnection connection = extra(shard, ServerChoice.REPLICA_FOR_SNAPSHOT);
-    try {
-      if (footprint.detachable() && transactions.localSettings().isEmpty()) {
-        connection.onlyQueries();
-      }
-      String level = TransactionOptions.of(Isolation.REPEATABLE_READ).sql();
-      if (connection.pipelines()) {
-        connection.sendFirst(level);
-      } else if (cluster.backend().locksRows()) {
-        connection.execute(level);
-      }
-      return withLocalVariables(connection);
-    } catch (SQLException e) {
-      connection.close();
-      throw e;
-    }
-  }
-
-  private ShardConnection extra(int shard, ServerChoice source) throws SQLException {
-    cluster.commits().catchUp(shard);
-    return replicas.borrow(
-        shard,
-        source,
-        replica ->
-            leases.extra(
-                () ->
-                    cluster
-                        .pool()
-                        .borrow(shard, replica, settings.state(), null, TimeLimits.current())));
-  }
-
   /** The transaction goes on without this connection to a replica. */
   void letGo(ShardConnection connection) {
     transactions.letGo(connection);
@@ -451,27 +406,6 @@ public final class Session implements AutoCloseable {
 
   boolean hasPins() {
     return !leases.pinned().isEmpty();
-  }
-
-  /** A connection for scratch tables, with the transaction's SETs. The caller closes it. */
-  public ShardConnection scratchConnection() throws SQLException {
-    ShardConnection connection =
-        leases.extra(() -> cluster.pool().borrowScratch(homeShard(), settings.forScratch()));
-    try {
-      return withLocalVariables(connection);
-    } catch (SQLException e) {
-      connection.close();
-      throw e;
-    }
-  }
-
-  private ShardConnection withLocalVariables(ShardConnection connection) throws SQLException {
-    for (LocalSetting setting : transactions.localSettings()) {
-      if (setting instanceof LocalSetting.Variable) {
-        connection.execute(connection.scoped(setting.sql()));
-      }
-    }
-    return connection;
   }
 
   /** Prepares for a statement that depends on the physical connection which runs it. */
@@ -508,67 +442,9 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** The shard that the transaction touched first, or else {@link #homeShard}. */
-  public int anyShard() {
-    ShardConnection first = transactions.firstParticipant();
-    return first != null ? first.shard() : homeShard();
-  }
-
-  /** The lowest shard that is not known to be out of reach. The call could do with another. */
-  public int homeShard() {
-    int[] shards = cluster.metadata().catalog().shards();
-    for (int shard : shards) {
-      if (isPinned(shard) || transactions.participant(shard) != null) {
-        return shard;
-      }
-      if (cluster.pool().isUp(shard)) {
-        if (ofApplication && shards.length > 1) {
-          limits.canDoWithout(shard);
-        }
-        return shard;
-      }
-    }
-    return shards[0];
-  }
-
-  private boolean isPinned(int shard) {
-    return !leases.pinned().isEmpty()
-        && leases.pinned().stream().anyMatch(connection -> connection.shard() == shard);
-  }
-
-  /** Whether a call failed only for want of a shard that it had chosen freely. */
-  public boolean canAvoid(Failure failure) {
-    return failure.kind() == FailureKind.UNREACHABLE && limits.isOptional(failure.shard());
-  }
-
-  /** Runs work that any shard can do and that is safe to repeat, such as reading metadata. */
-  public <T extends @Nullable Object> T onHomeShard(ShardWork<T> work) throws SQLException {
-    for (int attempt = 1; ; attempt++) {
-      int shard = homeShard();
-      try {
-        return work.on(shard);
-      } catch (SQLException e) {
-        Failure failure = Failure.of(e);
-        boolean lost =
-            RetryPolicy.RECONNECT.cures(failure.kind())
-                && RetryPolicy.RECONNECT.allowsAfter(attempt)
-                && transactions.participant(shard) == null;
-        if (!lost && !(canAvoid(failure) && homeShard() > shard)) {
-          throw e;
-        }
-      }
-    }
-  }
-
-  /** Work on one shard. */
-  @FunctionalInterface
-  public interface ShardWork<T extends @Nullable Object> {
-    T on(int shard) throws SQLException;
-  }
-
   /** Reads the catalog as it is now. */
   public Catalog freshCatalog() throws SQLException {
-    onHomeShard(view::refresh);
+    home.run(view::refresh);
     return view.schema().catalog();
   }
 

@@ -126,7 +126,7 @@ public record SessionCommands(Session session) {
     }
     Map<String, String> values = new HashMap<>();
     if (!set.sql().isEmpty()) {
-      ShardConnection connection = session.peek(set.pins() ? 0 : session.anyShard());
+      ShardConnection connection = session.peek(set.pins() ? 0 : session.home().joinedOrAny());
       session.allowFor(set.pins() ? SessionEffect.KEEPS_STATE : SessionEffect.NONE, connection);
       session.transactions().liftLockBounds();
       List<String> before = new ArrayList<>();

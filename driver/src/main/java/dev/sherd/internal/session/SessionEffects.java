@@ -52,7 +52,7 @@ public record SessionEffects(Session session) {
     if (plan.footprint().callsUserCode()
         && !called.isEmpty()
         && session
-            .peek(plan.step() instanceof Plan.PassThrough ? 0 : session.anyShard())
+            .peek(plan.step() instanceof Plan.PassThrough ? 0 : session.home().joinedOrAny())
             .call(connection -> backend.hasStatefulRoutine(connection, called))) {
       return SessionEffect.KEEPS_STATE;
     }

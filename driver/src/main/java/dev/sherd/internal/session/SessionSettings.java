@@ -75,7 +75,7 @@ public final class SessionSettings {
     }
     return joined != null
         ? transactions.isolation(joined)
-        : session.onHomeShard(shard -> transactions.isolation(session.peek(shard)));
+        : session.home().run(shard -> transactions.isolation(session.peek(shard)));
   }
 
   /** Whether the application has named the level in force, and not just taken the server's. */
@@ -144,7 +144,7 @@ public final class SessionSettings {
         setting,
         joined != null
             ? apply(setting, joined.shard())
-            : session.onHomeShard(shard -> apply(setting, shard)));
+            : session.home().run(shard -> apply(setting, shard)));
     forgetWhatWasLearned();
   }
 
@@ -216,7 +216,7 @@ public final class SessionSettings {
       transactions.requireUsable();
       if (!transactions.hasJoined()) {
         // Some shard must judge it now, or its error would come with a later statement.
-        var unused = session.reserve(session.anyShard(), sourceFor(setting));
+        var unused = session.reserve(session.home().joinedOrAny(), sourceFor(setting));
       }
       transactions.set(setting);
       session.view().forgetSettings();

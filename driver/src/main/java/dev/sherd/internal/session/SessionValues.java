@@ -134,7 +134,7 @@ public final class SessionValues {
             + ", "
             + local
             + ")";
-    ShardConnection any = session.connection(session.anyShard(), Access.READ);
+    ShardConnection any = session.connection(session.home().joinedOrAny(), Access.READ);
     String result =
         any.find(connection -> Jdbc.first(connection, row -> row.getString(1), any.scoped(sql)));
     if (local) {

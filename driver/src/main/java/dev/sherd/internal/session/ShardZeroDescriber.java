@@ -63,7 +63,7 @@ public final class ShardZeroDescriber implements Describer {
   @Override
   public FunctionKind functionKind(String name) throws SQLException {
     return session
-        .peek(session.anyShard())
+        .peek(session.home().joinedOrAny())
         .call(connection -> storage.functionKind(connection, name));
   }
 

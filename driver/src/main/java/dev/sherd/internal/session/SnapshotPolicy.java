@@ -168,7 +168,7 @@ public final class SnapshotPolicy {
   void takeNow() throws SQLException {
     if (keepsSnapshots()) {
       BitSet home = new BitSet();
-      home.set(session.homeShard());
+      home.set(session.home().shard());
       takeCommon(home);
     }
   }

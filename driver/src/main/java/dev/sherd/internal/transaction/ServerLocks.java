@@ -8,6 +8,7 @@ import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.metadata.Metadata;
 import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.pool.DeadlockPart;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.deadlock.RowLocks;
@@ -94,7 +95,7 @@ final class ServerLocks implements ConcurrencyControl {
     if (!owner.request(row)) {
       services.statistics().deadlock();
       throw new Failure(FailureKind.CONFLICT, row.shard())
-          .raise(ShardConnection.DEADLOCK, SqlState.ROLLED_BACK.code(), 0, null);
+          .raise(DeadlockPart.FOUND, SqlState.ROLLED_BACK.code(), 0, null);
     }
     boolean locked = false;
     try {
@@ -120,7 +121,7 @@ final class ServerLocks implements ConcurrencyControl {
         connection.run(physical -> server.limitWaits(physical, longest));
         bounded.put(connection, longest);
       }
-      connection.suspectDeadlockAfter(bounded.get(connection));
+      connection.deadlocks().suspectAfter(bounded.get(connection));
     }
   }
 
@@ -147,7 +148,7 @@ final class ServerLocks implements ConcurrencyControl {
   @Override
   public void liftBounds() {
     for (ShardConnection connection : bounded.keySet()) {
-      connection.suspectDeadlockAfter(null);
+      connection.deadlocks().suspectAfter(null);
       try {
         if (!connection.isBroken()) {
           connection.run(server::liftLimit);

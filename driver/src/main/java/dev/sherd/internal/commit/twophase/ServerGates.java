@@ -195,7 +195,7 @@ final class ServerGates implements Gates {
       return RetryPolicy.RECONNECT.run(
           () -> {
             try (ShardConnection connection = pool.borrow(shard, closing)) {
-              connection.markYielding();
+              connection.deadlocks().markYielding();
               return requireNonNull(connection.first(markQuery, Jdbc::numbers));
             }
           });
@@ -253,7 +253,7 @@ final class ServerGates implements Gates {
 
   /** Closes a gate until the connection's transaction ends, and returns all its marks. */
   private long[] closeOn(ShardConnection connection, boolean exclusive) throws SQLException {
-    connection.markYielding();
+    connection.deadlocks().markYielding();
     String lock = gate.closing(exclusive);
     if (!lock.isEmpty()) {
       connection.sendFirst(lock);

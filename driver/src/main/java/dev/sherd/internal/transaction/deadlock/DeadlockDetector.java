@@ -279,7 +279,7 @@ public final class DeadlockDetector {
         for (ShardConnection connection : call.connections()) {
           Waiter.Member member = Waiter.Member.of(connection);
           if (look.edges.stream().anyMatch(edge -> edge.waiter().equals(member))) {
-            connection.markVictim();
+            connection.deadlocks().markVictim();
             on(
                 member.shard(),
                 shard -> shard.run(physical -> server.cancel(physical, member.id())));
@@ -296,7 +296,7 @@ public final class DeadlockDetector {
               pool.use(
                   shard,
                   connection -> {
-                    connection.markYielding();
+                    connection.deadlocks().markYielding();
                     task.on(connection);
                     return true;
                   }));
