@@ -1,15 +1,18 @@
 package dev.sherd;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sherd.testing.Await;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
+import dev.sherd.testing.Interceptor;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A transaction that has only read leaves its COMMIT to the next use of its connection. */
 class LateCommitTest {
@@ -115,6 +118,75 @@ class LateCommitTest {
                         + " AND ((locktype = 'advisory' AND objid = 7) OR (mode = 'RowShareLock' AND relation = 't__g1'::regclass))"))
             .containsExactly(0L);
       }
+    }
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aWriteByCodeThatTheQueryDoesNotNameIsCommittedAtOnce(Cluster cluster) throws Exception {
+    Client client = reader(cluster);
+    int key = cluster.keyOn(0);
+    client.execute("CREATE TABLE log (n int) DISTRIBUTED BY SINGLE");
+    String writes =
+        " RETURNS int LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (1); RETURN 1; END'";
+    client.execute("CREATE FUNCTION note(int, int)" + writes);
+    client.connection().commit();
+    String[][] routes = {
+      {
+        "CREATE OPERATOR ### (LEFTARG = int, RIGHTARG = int, FUNCTION = note)",
+        "id ### 1",
+        "DROP OPERATOR ### (int, int)"
+      },
+      {"CREATE DOMAIN noted AS int CHECK (note(VALUE, 1) = 1)", "id::noted", "DROP DOMAIN noted"},
+      {"CREATE FUNCTION lower(int)" + writes, "lower(id)", "DROP FUNCTION lower(int)"}
+    };
+    Client direct = cluster.shard(0);
+    long rows = 0;
+    for (String[] route : routes) {
+      readAndCommit(client, key);
+      client.execute(route[0]);
+      client.connection().commit();
+      for (int i = 0; i < 5; i++) {
+        client.numbers("SELECT " + route[1] + " FROM t WHERE id = ?", key);
+        client.connection().commit();
+        assertThat(direct.count("log")).as(route[0]).isEqualTo(++rows);
+      }
+      client.execute(route[2]);
+      client.connection().commit();
+    }
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aRollbackOrACloseStillSendsTheCommitThatIsOwed(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      Client client = reader(cluster);
+      AtomicInteger commits = new AtomicInteger();
+      driver.set(
+          (call, proceed) -> {
+            commits.addAndGet(call.sql().startsWith("COMMIT;") ? 1 : 0);
+            return proceed.call();
+          });
+      for (int i = 0; i < 10; i++) {
+        readAndCommit(client, 1);
+        assertThatThrownBy(
+                () -> client.numbers("SELECT n FROM t WHERE id = ? AND n = ?", 1, new Object()))
+            .isInstanceOf(SQLException.class);
+        client.connection().rollback();
+      }
+      readAndCommit(client, 1);
+      cluster.disconnect();
+      assertThat(commits.get()).isEqualTo(11);
+    }
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void statementsTravelTogetherThoughTheDriverIsToldToDescribeThemFirst(Cluster cluster)
+      throws Exception {
+    Client client = reader(cluster.with("prepareThreshold", -1));
+    for (int i = 0; i < 3; i++) {
+      readAndCommit(client, 1);
+      assertThat(client.number("SELECT count(*) FROM t a JOIN t b ON b.id = a.id + 1"))
+          .isEqualTo(19);
+      client.connection().commit();
     }
   }
 }

@@ -92,6 +92,11 @@ public interface TransactionRules {
     return null;
   }
 
+  /** Whether a query can run a user's code, which may write, without naming that code. */
+  default boolean hasHiddenCode(Connection connection) throws SQLException {
+    return true;
+  }
+
   /**
    * A query that counts those of the tables that were emptied or rewritten after the connection
    * took its snapshot, which then silently shows none of their rows. Null if that cannot happen.

@@ -187,9 +187,9 @@ public final class ConnectionPool implements AutoCloseable {
     }
   }
 
-  /** See {@link ShardPool#stopLingering()}. */
+  /** See {@link LateCommits#sendAll}. */
   public void stopLingering() {
-    pools.forEach(ShardPool::stopLingering);
+    pools.forEach(pool -> pool.lateCommits.sendAll());
   }
 
   /** Lends a connection on which to make scratch tables. On servers it is to the given shard. */

@@ -50,8 +50,7 @@ final class Pipeline {
 
   /** The driver takes the old transaction for the new one, and so will not begin that itself. */
   void beginAfterCommit(String beginning) {
-    before = "COMMIT; " + beginning + "; " + before;
-    owesCommit = false;
+    before = beginning + "; " + before;
   }
 
   void releaseLater(String statement) {
@@ -85,7 +84,7 @@ final class Pipeline {
   }
 
   private String first() {
-    return owesCommit ? "COMMIT; " + before : release + before;
+    return (owesCommit ? "COMMIT; " : release) + before;
   }
 
   void putBack(String first) {

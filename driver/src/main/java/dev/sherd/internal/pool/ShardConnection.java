@@ -389,7 +389,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     if (outlived && !inTransaction) {
       rollback();
     }
-    if (pipeline.owesCommit()) {
+    if (lingers()) {
       pipeline.beginAfterCommit(requireNonNull(pool.backend.transactions().beginning(connection)));
     }
     setAutoCommit(false);
@@ -401,8 +401,22 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
    * with the next borrower's first statement, or the pool soon sends it. So the caller must give
    * the connection back at once. Returns false, with nothing done, if that cannot be.
    */
-  public boolean commitLater() {
-    return !isShared() && endLater();
+  public boolean commitLater() throws SQLException {
+    try {
+      if (broken
+          || dirty
+          || reserved
+          || singleUse
+          || isShared()
+          || !pool.lateCommits.allow(connection)) {
+        return false;
+      }
+    } catch (SQLException e) {
+      throw explain(e, List.of());
+    }
+    pipeline.commitLater();
+    transactionEnded();
+    return true;
   }
 
   /**
@@ -412,27 +426,9 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     onlyQueries = true;
   }
 
-  private boolean endLater() {
-    try {
-      if (broken
-          || dirty
-          || reserved
-          || singleUse
-          || isReplica()
-          || pool.backend.transactions().beginning(connection) == null) {
-        return false;
-      }
-    } catch (SQLException e) {
-      return false;
-    }
-    pipeline.commitLater();
-    transactionEnded();
-    return true;
-  }
-
   /** Whether the server has yet to hear of its last transaction's end. */
   public boolean lingers() {
-    return pipeline.owesCommit();
+    return pipeline.owesCommit() && !inTransaction;
   }
 
   public void commit() throws SQLException {
@@ -467,7 +463,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   /** Before a rollback: drops what {@link #sendFirst} and {@link #stream} have left. */
   public void forgetPipeline() {
-    var unused = pipeline.takeFirst();
+    pipeline.clear();
     stream.cancel();
   }
 
@@ -616,10 +612,13 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   @Override
   public void close() {
     if (leases > 0 && --leases == 0 && !broken) {
-      if ((inTransaction || outlived) && !(onlyQueries && endLater())) {
-        rollback();
+      if (onlyQueries && inTransaction) {
+        Jdbc.discard(this::commitLater);
       }
       onlyQueries = false;
+      if (inTransaction || outlived) {
+        rollback();
+      }
       pipeline.clear();
       if (deadlocks.endLease() || (dirty && !reset())) {
         discard();

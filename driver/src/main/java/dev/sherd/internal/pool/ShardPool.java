@@ -25,11 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class ShardPool {
 
-  /**
-   * An idle connection {@link ShardConnection#lingers} for this long at least, and twice at most.
-   */
-  private static final Duration LINGER = Duration.ofMillis(10);
-
   final int shard;
 
   /** The number of its set of replicas, or {@link ConnectionPool#PRIMARY}. */
@@ -40,6 +35,7 @@ final class ShardPool {
   final ShardErrors errors;
   final ShardHealth health = new ShardHealth();
 
+  final LateCommits lateCommits = new LateCommits(this);
   final ConnectionPool cluster;
   private final Endpoint endpoint;
   private final int cap;
@@ -50,7 +46,6 @@ final class ShardPool {
   private final IdleConnections idle = new IdleConnections();
 
   private int opening;
-  private boolean sweepIsDue;
   private boolean closed;
 
   ShardPool(ConnectionPool cluster, int shard, int replica, ShardErrors errors, Endpoint endpoint) {
@@ -303,7 +298,7 @@ final class ShardPool {
           idle.add(connection);
         }
         if (connection.lingers()) {
-          sweepSoon();
+          lateCommits.sweepSoon();
         }
         freed.signal();
         return;
@@ -314,39 +309,13 @@ final class ShardPool {
     connection.discard();
   }
 
-  /** Call it under the lock. */
-  private void sweepSoon() {
-    if (!sweepIsDue) {
-      sweepIsDue = true;
-      var unused = cluster.workers.startAfter(LINGER, this::sweep);
-    }
+  /** The caller gives them back. */
+  List<ShardConnection> takeIdle(Predicate<ShardConnection> wanted) {
+    return locked(() -> idle.takeAll(wanted));
   }
 
-  private void sweep() {
-    long before = System.nanoTime() - LINGER.toNanos();
-    stopLingering(
-        locked(
-            () -> {
-              sweepIsDue = false;
-              List<ShardConnection> due =
-                  idle.takeAll(each -> each.lingers() && each.lastUsed() - before < 0);
-              if (idle.has(ShardConnection::lingers)) {
-                sweepSoon();
-              }
-              return due;
-            }));
-  }
-
-  /** Frees the locks that finished transactions still hold on their tables. */
-  void stopLingering() {
-    stopLingering(locked(() -> idle.takeAll(ShardConnection::lingers)));
-  }
-
-  private void stopLingering(List<ShardConnection> taken) {
-    for (ShardConnection connection : taken) {
-      connection.stopLingering();
-      giveBack(connection);
-    }
+  boolean hasIdle(Predicate<ShardConnection> wanted) {
+    return locked(() -> idle.has(wanted));
   }
 
   void remove(ShardConnection connection) {
@@ -417,6 +386,9 @@ final class ShardPool {
 
   /** A connection that is on lease is closed when it comes back. */
   void close() {
+    if (health.status() == ShardHealth.Status.UP) {
+      lateCommits.sendAll();
+    }
     lock.lock();
     try {
       closed = true;

@@ -87,9 +87,7 @@ final class Committer {
       for (ShardConnection connection : order) {
         if (writers.has(connection.shard())) {
           settle(connection, tryCommit(connection));
-        } else if (!use.acted.get(connection.shard()) && connection.commitLater()) {
-          done(connection);
-        } else {
+        } else if (use.acted.get(connection.shard()) || !settleLater(connection)) {
           readers.add(connection);
         }
       }
@@ -102,6 +100,20 @@ final class Committer {
   /** Shards that must commit together come first, then the other writers, and then the readers. */
   private int rank(int shard, BitSet inseparable) {
     return Limits.SHARDS * (inseparable.get(shard) ? 0 : writers.has(shard) ? 1 : 2) + shard;
+  }
+
+  /** Returns false if this reader's commit cannot wait. */
+  private boolean settleLater(ShardConnection reader) throws SQLException {
+    SQLException failure = null;
+    try {
+      if (!reader.commitLater()) {
+        return false;
+      }
+    } catch (SQLException e) {
+      failure = e;
+    }
+    settle(reader, failure);
+    return true;
   }
 
   /** They go side by side unless the shards answer sooner than other threads could be woken. */

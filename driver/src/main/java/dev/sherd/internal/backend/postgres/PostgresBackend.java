@@ -37,6 +37,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -157,7 +158,7 @@ public final class PostgresBackend implements Backend {
     }
     Connection connection = null;
     try {
-      connection = Jdbc.connect(config.shardUrl(shard, KEPT_OPTIONS), properties, ARTIFACT);
+      connection = Jdbc.connect(url(shard), properties, ARTIFACT);
       return PoolerConnection.ifPooled(
           connection, config.backendOption("prepareThreshold") != null);
     } catch (SQLException e) {
@@ -166,9 +167,18 @@ public final class PostgresBackend implements Backend {
     }
   }
 
+  private String url(int shard) {
+    Map<String, String> options = new HashMap<>(KEPT_OPTIONS);
+    // Below 0 pgjdbc describes each text first, which breaks those of several statements.
+    if (String.valueOf(config.backendOption("prepareThreshold")).startsWith("-")) {
+      options.put("prepareThreshold", "1");
+    }
+    return config.shardUrl(shard, options);
+  }
+
   /** pgjdbc quotes a URL that it cannot parse, password and all, so the cause is dropped too. */
   private SQLException withoutUrl(SQLException error, int shard) {
-    String url = config.shardUrl(shard, KEPT_OPTIONS);
+    String url = url(shard);
     String message = String.valueOf(error.getMessage());
     return message.contains(url)
         ? SqlState.CANNOT_CONNECT.error(message.replace(url, config.shardName(shard)))

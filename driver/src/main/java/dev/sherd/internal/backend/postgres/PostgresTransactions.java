@@ -12,6 +12,23 @@ import org.postgresql.core.BaseConnection;
 
 /** PostgreSQL's transactions. */
 final class PostgresTransactions implements TransactionRules {
+  /**
+   * Finds a user's function that has a built-in's name, or that lies behind an operator, a cast, a
+   * type, an aggregate, a policy or a domain's check.
+   */
+  private static final String HIDDEN_CODE =
+      """
+      SELECT 1 FROM pg_catalog.pg_proc p WHERE p.oid >= 16384 AND p.prolang > 13
+        AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend
+                        WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e' OFFSET 0)
+        AND (EXISTS (SELECT FROM pg_catalog.pg_proc WHERE proname = p.proname AND oid < 16384 OFFSET 0)
+          OR EXISTS (SELECT FROM pg_catalog.pg_depend d WHERE refclassid = p.tableoid AND refobjid = p.oid
+            AND (CAST(CAST(classid AS regclass) AS text) ~ 'pg_(operator|cast|type|proc|amproc|policy)$'
+              OR EXISTS (SELECT FROM pg_catalog.pg_constraint
+                         WHERE tableoid = d.classid AND oid = d.objid AND contypid <> 0 OFFSET 0)) OFFSET 0))
+      LIMIT 1
+      """;
+
   @Override
   public NestedBegin nestedBegin() {
     return NestedBegin.DOES_NOTHING;
@@ -73,5 +90,10 @@ final class PostgresTransactions implements TransactionRules {
       return null;
     }
     return connection.unwrap(BaseConnection.class).hintReadOnly() ? "BEGIN READ ONLY" : "BEGIN";
+  }
+
+  @Override
+  public boolean hasHiddenCode(Connection connection) throws SQLException {
+    return Jdbc.first(connection, row -> true, HIDDEN_CODE) != null;
   }
 }
