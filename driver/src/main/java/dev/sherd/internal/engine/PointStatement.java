@@ -45,6 +45,7 @@ final class PointStatement implements SqlEngine.Attempt<Outcome> {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Route(
       StatementContext execution,
+      ReadGateway reads,
       PlanContext context,
       ShardQuery query,
       boolean writes,
@@ -127,7 +128,7 @@ final class PointStatement implements SqlEngine.Attempt<Outcome> {
               .point(current.query, sql, current.context);
       return new HeldParents(execution).after(Outcome.ofCount(count), current.context);
     }
-    ReadGateway reads = new ReadGateway(execution);
+    ReadGateway reads = current.reads;
     ShardExecutor.Fetch fetch = ShardExecutor.Fetch.of(execution.control());
     if (!current.query.locks()) {
       return Outcome.ofRows(reads.point(sql, fetch));
@@ -151,6 +152,7 @@ final class PointStatement implements SqlEngine.Attempt<Outcome> {
         ? null
         : new Route(
             execution,
+            new ReadGateway(execution),
             execution.start(planned, parameters),
             query,
             planned.plan().step() instanceof UpdateDeletePlan,

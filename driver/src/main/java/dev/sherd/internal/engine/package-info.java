@@ -29,10 +29,10 @@
  * that fell inside it was the cause, and nothing has taken effect. Otherwise the transaction
  * manager does what one database would.
  *
- * <p>There are a few short cuts. A prepared statement keeps its plan, and a point select keeps its
- * whole context from run to run. A query whose shards last took under 100 µs each asks them one by
- * one, which is quicker than waking threads. SQLite adds a group up only when its row is read, so
- * the workers read each shard's first groups ahead.
+ * <p>There are a few short cuts. A connection keeps the plans of the statements that it has lately
+ * prepared, and the whole context of one whose key names its shard. A query whose shards lately
+ * took under 100 µs each asks them one by one, which is quicker than waking threads. SQLite adds a
+ * group up only when its row is read, so the workers read each shard's first groups ahead.
  *
  * <p>On SQLite, a plain query's few integer literals are bound as parameters, so that its prepared
  * statement serves again. A batch of inserts goes up to 32 rows to a statement there; if that fails
