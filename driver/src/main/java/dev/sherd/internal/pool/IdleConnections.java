@@ -84,9 +84,7 @@ final class IdleConnections {
         bestScore = score;
       }
     }
-    // Two states that took turns on one connection would each pay for the switch.
-    boolean onlyAdds = bestScore > 0 && bestScore == idle.get(best).state().settings().size();
-    return onlyAdds || full || hasEnough() ? best : -1;
+    return bestScore > 0 || full || hasEnough() ? best : -1;
   }
 
   /** One for a ping; null if all are reserved. */
