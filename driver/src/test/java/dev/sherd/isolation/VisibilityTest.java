@@ -9,12 +9,15 @@ import dev.sherd.testing.Interceptor;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Threads;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -163,6 +166,33 @@ class VisibilityTest {
       transfer(writer, low, high, 7);
       Callable<Long> both = () -> balance(reader, low) + balance(reader, high);
       assertThat(HalfCommit.of(driver, writer).meet(List.of(both))).containsExactly(200L);
+      cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})
+  void aLookAtTheMarksLeavesNoGateClosed(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      create(cluster);
+      Set<Connection> closed = ConcurrentHashMap.newKeySet();
+      driver.set(
+          (call, proceed) -> {
+            if (call.sql().contains("SUM(moves)") && !call.connection().getAutoCommit()) {
+              closed.add(call.connection());
+            } else if (call.sql().equals("ROLLBACK")) {
+              closed.remove(call.connection());
+            }
+            return proceed.call();
+          });
+      Client client = cluster.sherd();
+      for (int round = 0; round < 3; round++) {
+        // This closes the gates, over the connections that then look at the marks.
+        begin(client, Level.REPEATABLE_READ).count("account");
+        client.execute("UPDATE account SET balance = balance");
+        client.connection().setAutoCommit(true);
+        assertThat(client.count("account")).isEqualTo(12);
+        assertThat(closed).isEmpty();
+      }
       cluster.disconnect();
     }
   }

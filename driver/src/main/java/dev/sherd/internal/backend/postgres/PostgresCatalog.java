@@ -26,10 +26,7 @@ final class PostgresCatalog {
                              ELSE (SELECT oid FROM pg_namespace WHERE nspname = CAST(? AS name)) END
       """;
 
-  /**
-   * Follows domains down to their base type, whose name must not depend on the search path. Joins
-   * in place of its subqueries would take far longer to plan, which happens after every DDL.
-   */
+  /** Follows domains down to their base type, whose name must not depend on the search path. */
   private static final String COLUMNS =
       """
       WITH RECURSIVE typed (attnum, type, modifier) AS (
@@ -39,20 +36,20 @@ final class PostgresCatalog {
         SELECT typed.attnum, t.typbasetype, t.typtypmod
         FROM typed JOIN pg_type t ON t.oid = typed.type WHERE t.typtype = 'd')
       SELECT a.attname,
-             CASE WHEN t.typnamespace <> CAST('pg_catalog' AS regnamespace) AND pg_type_is_visible(t.oid)
-                  THEN CAST(CAST(t.typnamespace AS regnamespace) AS text) || '.' ELSE '' END
-               || format_type(t.oid, typed.modifier),
-             t.typtype = 'e',
-             coalesce((SELECT NOT collisdeterministic FROM pg_collation WHERE oid = a.attcollation), false),
-             coalesce((SELECT collname FROM pg_collation WHERE oid = a.attcollation), ''),
+             CASE WHEN n.nspname <> 'pg_catalog' AND pg_type_is_visible(t.oid)
+                  THEN quote_ident(n.nspname) || '.' ELSE '' END || format_type(t.oid, typed.modifier),
+             t.typtype = 'e', NOT coalesce(co.collisdeterministic, true), coalesce(co.collname, ''),
              NOT a.attnotnull,
-             CASE WHEN a.attgenerated = '' THEN coalesce(
-               (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum),
-               (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = a.atttypid)) END,
+             CASE WHEN a.attgenerated = '' THEN
+               coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(declared.typdefaultbin, 0)) END,
              a.attgenerated <> ''
       FROM typed
       JOIN pg_type t ON t.oid = typed.type AND t.typtype <> 'd'
+      JOIN pg_namespace n ON n.oid = t.typnamespace
       JOIN pg_attribute a ON a.attrelid = CAST(? AS oid) AND a.attnum = typed.attnum
+      JOIN pg_type declared ON declared.oid = a.atttypid
+      LEFT JOIN pg_collation co ON co.oid = a.attcollation
+      LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
       ORDER BY a.attnum
       """;
 

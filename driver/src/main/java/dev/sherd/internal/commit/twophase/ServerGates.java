@@ -226,6 +226,9 @@ final class ServerGates implements Gates {
           if (connection.pipelines()) {
             connection.begin();
             connection.askAfter("ROLLBACK");
+          } else {
+            // An earlier borrower may have turned it off, and the gate would then stay closed.
+            connection.autoCommit();
           }
           found.put(shard, QuietMarks.combined(closeOn(connection, false), minded));
         }
