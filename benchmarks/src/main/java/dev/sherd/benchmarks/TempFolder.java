@@ -6,12 +6,16 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.stream.Stream;
 
-/** A folder for SQLite databases, removed on close. */
+/** A folder for SQLite databases and other files, removed on close. */
 public final class TempFolder implements AutoCloseable {
   private final Path path;
 
   public TempFolder() throws IOException {
     path = Files.createTempDirectory("sherd-benchmark");
+  }
+
+  public Path path() {
+    return path;
   }
 
   public String clusterUrl(int shards) {

@@ -1,5 +1,6 @@
 package dev.sherd.benchmarks.application;
 
+import dev.sherd.benchmarks.TempFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,24 +9,22 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** New databases on the PostgreSQL server that {@code server.url} names. Closing drops them. */
 final class Server implements AutoCloseable {
   private final String url = System.getProperty("server.url", "");
   private final List<String> names = new ArrayList<>();
-  private final Path folder;
+  private final TempFolder folder;
 
   Server() throws IOException {
     if (!url.matches("jdbc:postgresql://[^/]+/[^?]*\\?.+")) {
       throw new IllegalArgumentException(
           "Give -Dserver.url=jdbc:postgresql://HOST/DATABASE?user=NAME");
     }
-    folder = Files.createTempDirectory("sherd-benchmark");
+    folder = new TempFolder();
   }
 
   /** Whether {@code only}, a regular expression, picks the scenario. */
@@ -34,7 +33,7 @@ final class Server implements AutoCloseable {
   }
 
   Path folder() {
-    return folder;
+    return folder.path();
   }
 
   /** Returns their URLs. */
@@ -65,7 +64,7 @@ final class Server implements AutoCloseable {
         shards.stream()
             .map(shard -> shard.replaceAll(".*//|\\?.*", ""))
             .collect(Collectors.joining(",", "{", "}"));
-    Path file = Files.writeString(Files.createTempFile(folder, "rules", ".sql"), rules);
+    Path file = Files.writeString(Files.createTempFile(folder(), "rules", ".sql"), rules);
     return shards.get(0).replaceFirst("jdbc:(.*//)[^?]*", "jdbc:sherd:$1" + places)
         + "&sherd.rules="
         + file;
@@ -87,10 +86,6 @@ final class Server implements AutoCloseable {
     for (String name : names) {
       execute(url, "DROP DATABASE " + name + " WITH (FORCE)");
     }
-    try (Stream<Path> files = Files.walk(folder)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(file);
-      }
-    }
+    folder.close();
   }
 }

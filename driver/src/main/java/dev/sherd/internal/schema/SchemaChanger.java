@@ -189,11 +189,7 @@ public abstract class SchemaChanger {
   /** Tries the statement on shard 0's stand-in, and plans the rest from the result. */
   static SchemaChange.Effects tryOnStandIn(SchemaChange change, ShardConnection first)
       throws SQLException {
-    // A statement may end with a comment.
-    for (String sql :
-        first.pipelines() && !change.trial().isEmpty()
-            ? List.of(String.join("\n; ", change.trial()))
-            : change.trial()) {
+    for (String sql : change.trial()) {
       first.execute(sql);
     }
     return change.rest().effects();

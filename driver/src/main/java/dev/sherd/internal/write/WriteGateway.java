@@ -144,9 +144,8 @@ public final class WriteGateway {
   /** Runs work that sends this one statement, and returns its count. */
   long sendOne(ShardQuery query, ShardSql sql, PlanContext context, SqlWork<Long> send)
       throws SQLException {
-    return execution.transactions().inTransaction()
-        ? KnownRows.locking(execution, query, sql, context, send, count -> count > 0)
-        : execution.atomicity().writeOnce(sql.shard(), send);
+    SqlWork<Long> once = () -> execution.atomicity().writeOnce(sql.shard(), send);
+    return KnownRows.locking(execution, query, sql, context, once, count -> count > 0);
   }
 
   /** Runs a batch's entries together. Empty, with nothing done, if they must run one by one. */

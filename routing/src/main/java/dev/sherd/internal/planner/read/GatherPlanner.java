@@ -53,10 +53,11 @@ final class GatherPlanner {
     Edits finish = new Edits(bound.tokens());
     finder.moved().forEach(condition -> finish.replace(condition, "1 = 1"));
     PhysicalText.dropSchemaQualifiers(binding, finish, source -> true);
+    boolean hashed = isOneHashJoin(fragments);
     List<GatherInput> inputs = new ArrayList<>();
     for (Fragment fragment : fragments) {
       finish.replace(fragment.replaced(), fragment.replacement().apply(Tokens.slot(inputs.size())));
-      inputs.add(input(fragment, fragments.subList(0, inputs.size()), isOneHashJoin(fragments)));
+      inputs.add(input(fragment, fragments.subList(0, inputs.size()), hashed));
     }
     return new ReadPlan.Gather(
         inputs,
