@@ -83,6 +83,7 @@ public final class ReadView implements AutoCloseable {
     private boolean closedGates;
     private Duration took = Duration.ZERO;
     private int longHolds;
+    private @Nullable Duration quickestLocking;
 
     /** How many have been torn. */
     public int count() {
@@ -94,6 +95,17 @@ public final class ReadView implements AutoCloseable {
       count++;
       took = lasted;
       return CommitWatch.torn();
+    }
+
+    /**
+     * Notes how long a try took to lock its rows, and returns the shortest so far. The others may
+     * have waited for a committer that another statement's closed gate held up.
+     */
+    public Duration quickestLocking(Duration lasted) {
+      if (quickestLocking == null || lasted.compareTo(quickestLocking) < 0) {
+        quickestLocking = lasted;
+      }
+      return quickestLocking;
     }
 
     /** How long to keep gates closed for work that took this long without them. */

@@ -301,7 +301,7 @@ public final class LockGuard {
             return rows;
           });
     }
-    try (CommitWatch gated = closeGates(took)) {
+    try (CommitWatch gated = closeGates(retries.quickestLocking(took))) {
       return undoably(own, () -> requireNoCommit(gated, write.send(reroute(write)), Map.of()));
     }
   }
