@@ -6,11 +6,18 @@ public final class FanOutLatency {
 
   private static final long SHORT_NANOS = 5_000_000;
 
-  private volatile boolean quick;
+  private static final int PATIENCE = 32;
+
+  /**
+   * How much slowness, in times of a quick run, is still put down to a busy machine. More threads
+   * would only make that busier.
+   */
+  private volatile long patience;
+
   private volatile boolean slow;
 
   public boolean isQuick() {
-    return quick;
+    return patience > 0;
   }
 
   /** Whether little is lost if the query has to run twice. It is taken to be until it has run. */
@@ -20,9 +27,10 @@ public final class FanOutLatency {
 
   /** The time is summed over the shards. */
   public void note(long nanos, int shards) {
-    boolean now = nanos < QUICK_NANOS * shards;
-    if (quick != now) {
-      quick = now;
+    long slowness = nanos / (QUICK_NANOS * shards);
+    long left = slowness == 0 ? PATIENCE : Math.max(0, patience - slowness);
+    if (patience != left) {
+      patience = left;
     }
     if (slow != nanos > SHORT_NANOS * shards) {
       slow = !slow;

@@ -84,7 +84,9 @@ final class IdleConnections {
         bestScore = score;
       }
     }
-    return bestScore > 0 || full || hasEnough() ? best : -1;
+    // Two states that took turns on one connection would each pay for the switch.
+    boolean onlyAdds = bestScore > 0 && bestScore == idle.get(best).state().settings().size();
+    return onlyAdds || full || hasEnough() ? best : -1;
   }
 
   /** One for a ping; null if all are reserved. */
