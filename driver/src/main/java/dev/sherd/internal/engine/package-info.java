@@ -30,9 +30,9 @@
  * manager does what one database would.
  *
  * <p>There are a few short cuts. A connection keeps the plans of the statements that it has lately
- * prepared, and the whole context of one whose key names its shard. A query whose shards last took
- * under 100 µs each asks them one by one, which is quicker than waking threads. SQLite adds a group
- * up only when its row is read, so the workers read each shard's first groups ahead.
+ * prepared, and the whole context of one whose key names its shard. A query whose shards lately
+ * took under 100 µs each asks them one by one, which is quicker than waking threads. SQLite adds a
+ * group up only when its row is read, so the workers read each shard's first groups ahead.
  *
  * <p>On SQLite, a plain query's few integer literals are bound as parameters, so that its prepared
  * statement serves again. A batch of inserts goes up to 32 rows to a statement there; if that fails
