@@ -189,7 +189,11 @@ public abstract class SchemaChanger {
   /** Tries the statement on shard 0's stand-in, and plans the rest from the result. */
   static SchemaChange.Effects tryOnStandIn(SchemaChange change, ShardConnection first)
       throws SQLException {
-    for (String sql : change.trial()) {
+    // A statement may end with a comment.
+    for (String sql :
+        first.pipelines() && !change.trial().isEmpty()
+            ? List.of(String.join("\n; ", change.trial()))
+            : change.trial()) {
       first.execute(sql);
     }
     return change.rest().effects();
@@ -214,9 +218,9 @@ public abstract class SchemaChanger {
    * check of a new key, leave a routine to a shard, or take a new table's empty stand-in for the
    * plain table that it replaces.
    */
-  static boolean mustOutlastLease(LoggedChange change, Catalog before) {
+  static boolean mustOutlastLease(LoggedChange change, Catalog before, Catalog after) {
     return change.effects().entries().stream().anyMatch(Entry.Routines.class::isInstance)
-        || WriteFence.needsLeaseToEnd(before, before.with(change.effects().entries()))
+        || WriteFence.needsLeaseToEnd(before, after)
         || change.effects().entries().stream()
             .anyMatch(
                 entry ->

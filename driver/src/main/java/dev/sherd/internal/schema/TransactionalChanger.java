@@ -72,7 +72,8 @@ class TransactionalChanger extends SchemaChanger {
       steps.applyTo(catalog, logged, connections);
       log.write(first, logged);
     }
-    view.keep(catalog.with(effects.entries()), !ofMove && mustOutlastLease(logged, catalog));
+    Catalog after = catalog.with(effects.entries());
+    view.keep(after, !ofMove && mustOutlastLease(logged, catalog, after));
     return true;
   }
 

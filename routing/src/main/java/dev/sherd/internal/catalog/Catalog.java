@@ -176,8 +176,7 @@ public final class Catalog {
     return tables.stream()
         .flatMap(table -> table.columns().stream())
         .map(Column::type)
-        .distinct()
-        .filter(type -> type.matches("[^(]*\\..*"))
+        .filter(type -> type.contains(".") && type.matches("[^(]*\\..*"))
         .collect(Collectors.toSet());
   }
 }

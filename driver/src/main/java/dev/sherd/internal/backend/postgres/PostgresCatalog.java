@@ -18,6 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one table's definition from pg_catalog. */
 final class PostgresCatalog {
+  /**
+   * Whether the routine {@code p} is no extension's. As a join, it would read all of pg_depend,
+   * which grows with every table.
+   */
+  static final String OWN_ROUTINE =
+      "NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e' OFFSET 0)";
+
   private static final String FIND =
       """
       SELECT c.oid FROM pg_class c
@@ -26,31 +33,30 @@ final class PostgresCatalog {
                              ELSE (SELECT oid FROM pg_namespace WHERE nspname = CAST(? AS name)) END
       """;
 
-  /** Follows domains down to their base type, whose name must not depend on the search path. */
+  /**
+   * Follows domains down to their base type, whose name must not depend on the search path. It is
+   * planned anew after each DDL, and with joins for its subqueries that takes three times as long.
+   */
   private static final String COLUMNS =
       """
-      WITH RECURSIVE typed (attnum, type, modifier) AS (
-        SELECT attnum, atttypid, atttypmod FROM pg_attribute
-        WHERE attrelid = CAST(? AS oid) AND attnum > 0 AND NOT attisdropped
+      WITH RECURSIVE typed AS (
+        SELECT atttypid AS type, atttypmod AS modifier, attrelid, attnum, attname, atttypid, attcollation, attnotnull, attgenerated
+        FROM pg_attribute WHERE attrelid = CAST(? AS oid) AND attnum > 0 AND NOT attisdropped
         UNION ALL
-        SELECT typed.attnum, t.typbasetype, t.typtypmod
-        FROM typed JOIN pg_type t ON t.oid = typed.type WHERE t.typtype = 'd')
-      SELECT a.attname,
-             CASE WHEN n.nspname <> 'pg_catalog' AND pg_type_is_visible(t.oid)
-                  THEN quote_ident(n.nspname) || '.' ELSE '' END || format_type(t.oid, typed.modifier),
-             t.typtype = 'e', NOT coalesce(co.collisdeterministic, true), coalesce(co.collname, ''),
-             NOT a.attnotnull,
-             CASE WHEN a.attgenerated = '' THEN
-               coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(declared.typdefaultbin, 0)) END,
-             a.attgenerated <> ''
-      FROM typed
-      JOIN pg_type t ON t.oid = typed.type AND t.typtype <> 'd'
-      JOIN pg_namespace n ON n.oid = t.typnamespace
-      JOIN pg_attribute a ON a.attrelid = CAST(? AS oid) AND a.attnum = typed.attnum
-      JOIN pg_type declared ON declared.oid = a.atttypid
-      LEFT JOIN pg_collation co ON co.oid = a.attcollation
-      LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
-      ORDER BY a.attnum
+        SELECT typbasetype, typtypmod, attrelid, attnum, attname, atttypid, attcollation, attnotnull, attgenerated
+        FROM typed, LATERAL (SELECT typbasetype, typtypmod FROM pg_type WHERE oid = type AND typtype = 'd' OFFSET 0) t)
+      SELECT attname,
+        CASE WHEN schema <> 'pg_catalog' AND pg_type_is_visible(type) THEN schema || '.' ELSE '' END || format_type(type, modifier),
+        typtype = 'e', (SELECT NOT collisdeterministic FROM pg_collation WHERE oid = attcollation),
+        coalesce((SELECT collname FROM pg_collation WHERE oid = attcollation), ''),
+        NOT attnotnull,
+        CASE WHEN attgenerated = '' THEN
+          coalesce((SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum),
+            (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = atttypid)) END,
+        attgenerated <> ''
+      FROM typed, LATERAL (SELECT typtype, CAST(CAST(typnamespace AS regnamespace) AS text) AS schema
+        FROM pg_type WHERE oid = type AND typtype <> 'd' OFFSET 0) t
+      ORDER BY attnum
       """;
 
   private static final String INDEXES =
@@ -131,7 +137,7 @@ final class PostgresCatalog {
   }
 
   static List<Column> columns(Connection connection, long table) throws SQLException {
-    return Jdbc.list(connection, PostgresCatalog::column, COLUMNS, table, table);
+    return Jdbc.list(connection, PostgresCatalog::column, COLUMNS, table);
   }
 
   private static Column column(ResultSet row) throws SQLException {

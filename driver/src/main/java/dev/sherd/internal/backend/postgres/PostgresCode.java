@@ -53,9 +53,10 @@ record PostgresCode(Jdbc.Runner shard) implements StoredObjects {
         p.provolatile <> 'v'
       FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace
       WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND p.prolang > 13 AND p.proname <> 'sherd_guard' AND n.nspname !~ '^pg_'
-        AND NOT EXISTS (SELECT 1 FROM pg_catalog.pg_depend d WHERE d.objid = p.oid AND d.deptype = 'e')
+        AND %s
       ORDER BY p.oid
-      """;
+      """
+              .formatted(PostgresCatalog.OWN_ROUTINE);
 
   private static final String CALLERS =
       """

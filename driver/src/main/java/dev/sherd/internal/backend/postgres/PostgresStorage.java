@@ -129,13 +129,14 @@ final class PostgresStorage implements Storage {
   private static final String STORED_CODE =
       """
       SELECT 'The routine ' || proname, prosrc FROM pg_catalog.pg_proc p WHERE oid >= 16384 AND prolang > 13
-        AND NOT EXISTS (SELECT 1 FROM pg_catalog.pg_depend d WHERE d.objid = p.oid AND d.deptype = 'e')
+        AND %s
       UNION ALL SELECT 'The view ' || (SELECT relname FROM pg_catalog.pg_class WHERE oid = ev_class), pg_catalog.pg_get_viewdef(ev_class)
         FROM pg_catalog.pg_rewrite WHERE ev_class >= 16384 AND rulename = '_RETURN'
-      UNION ALL SELECT 'The triggers of ' || relname, string_agg(proname, ' ') FROM pg_catalog.pg_trigger
-        JOIN pg_catalog.pg_class c ON c.oid = tgrelid JOIN pg_catalog.pg_proc p ON p.oid = tgfoid
-        WHERE NOT tgisinternal AND tgname <> 'sherd_guard' GROUP BY 1
-      """;
+      UNION ALL SELECT 'The triggers of ' || (SELECT relname FROM pg_catalog.pg_class WHERE oid = tgrelid),
+        (SELECT proname FROM pg_catalog.pg_proc WHERE oid = tgfoid)
+      FROM pg_catalog.pg_trigger WHERE NOT tgisinternal AND tgname <> 'sherd_guard'
+      """
+          .formatted(PostgresCatalog.OWN_ROUTINE);
 
   private static final String DOMAIN_COLUMNS =
       """

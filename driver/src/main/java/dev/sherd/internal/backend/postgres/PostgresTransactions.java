@@ -19,15 +19,15 @@ final class PostgresTransactions implements TransactionRules {
   private static final String HIDDEN_CODE =
       """
       SELECT 1 FROM pg_catalog.pg_proc p WHERE p.oid >= 16384 AND p.prolang > 13
-        AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend
-                        WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e' OFFSET 0)
+        AND %s
         AND (EXISTS (SELECT FROM pg_catalog.pg_proc WHERE proname = p.proname AND oid < 16384 OFFSET 0)
           OR EXISTS (SELECT FROM pg_catalog.pg_depend d WHERE refclassid = p.tableoid AND refobjid = p.oid
             AND (CAST(CAST(classid AS regclass) AS text) ~ 'pg_(operator|cast|type|proc|amproc|policy)$'
               OR EXISTS (SELECT FROM pg_catalog.pg_constraint
                          WHERE tableoid = d.classid AND oid = d.objid AND contypid <> 0 OFFSET 0)) OFFSET 0))
       LIMIT 1
-      """;
+      """
+          .formatted(PostgresCatalog.OWN_ROUTINE);
 
   @Override
   public NestedBegin nestedBegin() {

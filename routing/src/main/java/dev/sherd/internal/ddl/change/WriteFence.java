@@ -30,7 +30,13 @@ public final class WriteFence {
     List<Entry> entries = new ArrayList<>(effects.entries());
     for (Table table : after.tables()) {
       Table old = before.table(table.name());
-      if (old != null && table.hasStandIn() && gainsDependencies(old, table, before, after)) {
+      // Most changes leave most tables alone, and those gain only from a child's foreign key.
+      boolean untouched =
+          table == old && after.writeDependencies().referrers(table.name()).isEmpty();
+      if (old != null
+          && !untouched
+          && table.hasStandIn()
+          && gainsDependencies(old, table, before, after)) {
         Table next = table.withName(table.name(), table.generation() + 1);
         steps.add(rename(table, next, context.syntax()));
         undo.add(rename(next, table, context.syntax()));

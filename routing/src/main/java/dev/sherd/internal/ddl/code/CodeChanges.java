@@ -22,10 +22,10 @@ public final class CodeChanges {
       Tokens ddl, SchemaChange.Effects effects, DdlContext context) throws SQLException {
     Catalog before = context.catalog();
     List<Entry> entries = new ArrayList<>(effects.entries());
-    replace(entries, Triggers.changed(ddl, before.with(entries), context));
-    replace(entries, Policies.changed(ddl, before.with(entries), context));
-    replace(entries, KeyedParts.changed(before.with(entries), context));
     Catalog after = before.with(entries);
+    after = replace(entries, Triggers.changed(ddl, after, context), before, after);
+    after = replace(entries, Policies.changed(ddl, after, context), before, after);
+    after = replace(entries, KeyedParts.changed(after, context), before, after);
     boolean listsRoutines = after.entries().stream().anyMatch(Entry.Routines.class::isInstance);
     if (listsRoutines
         || ddl.words(ddl.all()).matches(".* (FUNCTION|PROCEDURE) .*")
@@ -35,11 +35,14 @@ public final class CodeChanges {
     return effects.with(List.of(), List.of(), entries);
   }
 
-  private static void replace(List<Entry> entries, List<Table> changed) {
+  /** Returns the catalog with the entries, which is {@code after} still if none has changed. */
+  private static Catalog replace(
+      List<Entry> entries, List<Table> changed, Catalog before, Catalog after) {
     for (Table table : changed) {
       entries.removeIf(entry -> entry.name().equals(table.name()));
       entries.add(table);
     }
+    return changed.isEmpty() ? after : before.with(entries);
   }
 
   private static boolean isNewlyWatched(Entry entry, Catalog before) {

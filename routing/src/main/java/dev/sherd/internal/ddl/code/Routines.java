@@ -78,11 +78,13 @@ public final class Routines {
    * such a routine by itself.
    */
   public static List<Entry> changed(Catalog after, DdlContext context) throws SQLException {
-    return new Routines(after, context).changed();
+    List<Routine> all = context.code().routines();
+    return all.isEmpty() && after.entries().stream().noneMatch(Entry.Routines.class::isInstance)
+        ? List.of()
+        : new Routines(after, context).changed(all);
   }
 
-  private List<Entry> changed() throws SQLException {
-    List<Routine> all = context.code().routines();
+  private List<Entry> changed(List<Routine> all) throws SQLException {
     findReaching(all);
     Map<ObjectName, List<Routine>> listed = new LinkedHashMap<>();
     for (Routine routine : all) {
