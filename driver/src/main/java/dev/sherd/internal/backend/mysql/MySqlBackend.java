@@ -308,6 +308,8 @@ public final class MySqlBackend implements Backend {
     return switch (error.getErrorCode()) {
       // Unknown table, column, key column, index, view, routine or constraint.
       case 1051, 1054, 1072, 1091, 1146, 1176, 1305, 3821, 3940 -> FailureKind.MISSING_OBJECT;
+      // A union's arms differ in width, as partitions do while a column is added or dropped.
+      case 1222 -> FailureKind.MISSING_OBJECT;
       // Table, column, index, primary key, routine, foreign key or check exists.
       case 1050, 1060, 1061, 1068, 1304, 1826, 3822 -> FailureKind.DUPLICATE_OBJECT;
       // MariaDB has no code of its own for the name of a foreign key that is taken.
