@@ -43,6 +43,25 @@ class LateCommitTest {
     Await.untilPasses(() -> assertThat(cluster.shard(1).numbers(OPEN)).containsExactly(0L));
   }
 
+  /** For a second, Sherd trusts that no one has put code behind an operator directly on a shard. */
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aLateRollbackStillUndoesAWriteThatWasNotSeen(Cluster cluster) throws Exception {
+    Client client = reader(cluster);
+    int key = cluster.keyOn(1);
+    Client direct = cluster.shard(1);
+    direct.execute("CREATE TABLE log (n int)");
+    direct.execute(
+        "CREATE FUNCTION note(int, int) RETURNS int LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (1); RETURN 1; END'");
+    readAndCommit(client, key);
+    direct.execute("CREATE OPERATOR ### (LEFTARG = int, RIGHTARG = int, FUNCTION = note)");
+    assertThat(client.numbers("SELECT id ### 1 FROM t WHERE id = ?", key)).containsExactly(1L);
+    client.connection().rollback();
+    readAndCommit(client, key);
+
+    Await.untilPasses(() -> assertThat(direct.numbers(OPEN)).containsExactly(0L));
+    assertThat(direct.count("log")).isZero();
+  }
+
   @OnEachBackend(only = Backend.POSTGRESQL)
   void aLockOfThisJvmNeedNotWait(Cluster cluster) throws Exception {
     Client client = reader(cluster);

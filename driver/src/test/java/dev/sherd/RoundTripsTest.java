@@ -84,6 +84,47 @@ INSERT INTO balances SELECT id, 0 FROM people
   }
 
   @OnEachBackend(only = POSTGRESQL)
+  void aReaderSendsNoRollback(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      Client client = cluster.sherd();
+      client.script(TABLES);
+      client.connection().setAutoCommit(false);
+      Work<Boolean> rollback =
+          connection -> {
+            connection.rollback();
+            return true;
+          };
+      assertThat(client.numbers("SELECT id FROM people WHERE id = 7")).containsExactly(7L);
+      assertThat(sent(driver, client, rollback)).noneMatch(sql -> sql.contains("ROLLBACK"));
+
+      client.numbers("SELECT id FROM people WHERE id = 7 FOR UPDATE");
+      assertThat(sent(driver, client, rollback)).containsExactly("ROLLBACK");
+      cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aJoinByACompositeKeyAsksOneShardForItsRow(Twin twin) throws Exception {
+    try (Interceptor driver = new Interceptor(twin.plainUrl())) {
+      twin.script(TABLES);
+      twin.create(
+          "CREATE TABLE desks (name varchar(9), wage numeric(6, 2), room int, PRIMARY KEY (name, wage))",
+          "DISTRIBUTED BY HASH(name, wage)");
+      twin.execute(
+          "INSERT INTO desks SELECT a.name, b.wage, a.id * 100 + b.id FROM people a, people b");
+      String join =
+          "SELECT room FROM people p JOIN desks d ON d.name = p.name AND d.wage = p.wage WHERE p.id ";
+      for (String few : List.of("= 7", "< 9", "= 0", "> 0")) {
+        twin.query(join + few);
+      }
+      assertThat(sent(driver, twin.sherd(), connection -> twin.query(join + "= 7")))
+          .filteredOn(sql -> sql.contains("desks__g") && !sql.contains("people__g"))
+          .hasSize(1);
+      twin.cluster().disconnect();
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
   void aReadOutsideTheTransactionStillBelongsToIt(Twin twin) throws Exception {
     twin.script(TABLES);
     int first = twin.cluster().keyOn(0);

@@ -9,8 +9,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees to the transactions of one pool that are over, but whose COMMIT waits for the next statement
- * of their connection. That spares a reader one round trip. Thread-safe.
+ * Sees to the transactions of one pool that are over, but whose COMMIT or ROLLBACK waits for the
+ * next statement of their connection. That spares a reader one round trip. Thread-safe.
  */
 final class LateCommits {
   /** An idle connection lingers for this long at least, and twice that at most. */

@@ -16,8 +16,8 @@ final class Pipeline {
   /** A RELEASE SAVEPOINT, which can wait for ever: without it, savepoints only nest deeper. */
   private String release = "";
 
-  /** Whether a transaction that is over is still open on the server. */
-  private boolean owesCommit;
+  /** The COMMIT or ROLLBACK of a transaction that is over, but still open on the server. */
+  private String ending = "";
 
   private String before = "";
   private String after = "";
@@ -39,17 +39,17 @@ final class Pipeline {
     }
   }
 
-  void commitLater() {
+  void endLater(String statement) {
     clear();
-    owesCommit = true;
+    ending = statement + "; ";
   }
 
-  boolean owesCommit() {
-    return owesCommit;
+  boolean owesEnding() {
+    return !ending.isEmpty();
   }
 
   /** The driver takes the old transaction for the new one, and so will not begin that itself. */
-  void beginAfterCommit(String beginning) {
+  void beginAfterEnding(String beginning) {
     before = beginning + "; " + before;
   }
 
@@ -72,26 +72,26 @@ final class Pipeline {
   }
 
   boolean isWaiting() {
-    return !before.isEmpty() || !release.isEmpty() || owesCommit;
+    return !before.isEmpty() || !release.isEmpty() || owesEnding();
   }
 
   /** Takes what is to be sent first, with a semicolon at its end; empty if there is nothing. */
   String takeFirst() {
     String first = first();
-    owesCommit = false;
+    ending = "";
     clear();
     return first;
   }
 
   private String first() {
-    return (owesCommit ? "COMMIT; " : release) + before;
+    return (owesEnding() ? ending : release) + before;
   }
 
   void putBack(String first) {
     before = first;
   }
 
-  /** Drops all but a commit that is owed. */
+  /** Drops all but an ending that is owed. */
   void clear() {
     carrier = "";
     release = "";
@@ -143,7 +143,7 @@ final class Pipeline {
   }
 
   void execute(PreparedStatement statement) throws SQLException {
-    owesCommit = false;
+    ending = "";
     clear();
     statement.execute();
     for (int i = 0; i < skipped; i++) {

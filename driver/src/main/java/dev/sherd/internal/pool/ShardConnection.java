@@ -390,18 +390,18 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
       rollback();
     }
     if (lingers()) {
-      pipeline.beginAfterCommit(requireNonNull(pool.backend.transactions().beginning(connection)));
+      pipeline.beginAfterEnding(requireNonNull(pool.backend.transactions().beginning(connection)));
     }
     setAutoCommit(false);
     inTransaction = true;
   }
 
   /**
-   * Commits a transaction that has run only plain queries, without a round trip. The COMMIT travels
+   * Ends a transaction that has run only plain queries, without a round trip. Its ending travels
    * with the next borrower's first statement, or the pool soon sends it. So the caller must give
    * the connection back at once. Returns false, with nothing done, if that cannot be.
    */
-  public boolean commitLater() throws SQLException {
+  public boolean endLater(boolean commit) throws SQLException {
     try {
       if (broken
           || dirty
@@ -414,13 +414,13 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     } catch (SQLException e) {
       throw explain(e, List.of());
     }
-    pipeline.commitLater();
+    pipeline.endLater(commit ? "COMMIT" : "ROLLBACK");
     transactionEnded();
     return true;
   }
 
   /**
-   * Its transaction will run only plain queries, so the end of this lease can {@link #commitLater}.
+   * Its transaction will run only plain queries, so the end of this lease can {@link #endLater}.
    */
   public void onlyQueries() {
     onlyQueries = true;
@@ -428,7 +428,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   /** Whether the server has yet to hear of its last transaction's end. */
   public boolean lingers() {
-    return pipeline.owesCommit() && !inTransaction;
+    return pipeline.owesEnding() && !inTransaction;
   }
 
   public void commit() throws SQLException {
@@ -613,7 +613,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   public void close() {
     if (leases > 0 && --leases == 0 && !broken) {
       if (onlyQueries && inTransaction) {
-        Jdbc.discard(this::commitLater);
+        Jdbc.discard(() -> endLater(true));
       }
       onlyQueries = false;
       if (inTransaction || outlived) {

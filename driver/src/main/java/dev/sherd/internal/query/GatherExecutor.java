@@ -8,6 +8,7 @@ import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.GatherInput;
+import dev.sherd.internal.plan.GatherInput.InputColumn;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
@@ -17,7 +18,6 @@ import dev.sherd.internal.sql.SqlState;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -48,7 +48,7 @@ final class GatherExecutor {
   private final ReadGateway reads;
 
   /** For each column that a reduction needs, its values; gone once there are too many. */
-  private final Map<List<Integer>, Map<Object, Argument>> keys = new HashMap<>();
+  private final Map<InputColumn, Map<Object, Argument>> keys = new HashMap<>();
 
   private final List<String> slots = new ArrayList<>();
   private final List<String> partialTypes = new ArrayList<>();
@@ -61,8 +61,8 @@ final class GatherExecutor {
     this.context = context;
     this.reads = new ReadGateway(execution);
     for (GatherInput input : plan.inputs()) {
-      for (GatherInput.Reduction by : input.reductions()) {
-        keys.put(List.of(by.input(), by.column()), new LinkedHashMap<>());
+      for (GatherInput.Reduction reduction : input.reductions()) {
+        reduction.by().forEach(column -> keys.put(column, new LinkedHashMap<>()));
       }
     }
   }
@@ -116,11 +116,8 @@ final class GatherExecutor {
             plan.partial() ? 0 : Fetch.STREAM.fetchSize(),
             input.firstRowOnly() ? 1 : input.dropsRepeats() ? 0 : most - gathered + 1,
             plan.partial() && input.plan() instanceof ReadPlan.Scatter);
-    List<Integer> keyColumns =
-        keys.keySet().stream()
-            .filter(key -> key.get(0) == position)
-            .map(key -> key.get(1))
-            .toList();
+    List<InputColumn> keyColumns =
+        keys.keySet().stream().filter(key -> key.input() == position).toList();
     // The shards' queries come first: they can be cancelled while they wait for a lock.
     try (Rows rows = narrowest(input, fetch)) {
       ReadView view = outermost ? execution.usedView() : null;
@@ -144,7 +141,7 @@ final class GatherExecutor {
               input.label() + ", gathered because " + plan.reason(),
               "Filter its rows, join on distribution keys, make a small table BROADCAST");
         }
-        keyColumns.forEach(column -> remember(List.of(position, column), row[column - 1]));
+        keyColumns.forEach(column -> remember(column, row[column.column() - 1]));
         if (slots.size() > position) {
           scratch().add(row);
         } else {
@@ -199,7 +196,7 @@ final class GatherExecutor {
     return sum;
   }
 
-  private void remember(List<Integer> column, Argument.Fetched fetched) {
+  private void remember(InputColumn column, Argument.Fetched fetched) {
     Map<Object, Argument> values = keys.get(column);
     Object value = fetched.value();
     if (values != null && value != null) {
@@ -213,18 +210,41 @@ final class GatherExecutor {
   /** Null if an earlier input shows that no row can match. */
   private @Nullable Rows narrowest(GatherInput input, Fetch fetch) throws SQLException {
     GatherInput.Reduction best = null;
-    Collection<Argument> fewest = null;
-    for (GatherInput.Reduction by : input.reductions()) {
-      Map<Object, Argument> values = keys.get(List.of(by.input(), by.column()));
-      if (values != null && (fewest == null || values.size() < fewest.size())) {
-        best = by;
-        fewest = values.values();
+    long fewest = MOST_KEYS + 1;
+    for (GatherInput.Reduction reduction : input.reductions()) {
+      long combinations = combinations(reduction);
+      if (combinations < fewest) {
+        best = reduction;
+        fewest = combinations;
+        if (reduction.by().size() > 1) {
+          // It is as narrow as each of its parts.
+          break;
+        }
       }
     }
-    if (best == null || fewest == null) {
+    if (best == null) {
       return reads.open(input.plan(), context, fetch);
     }
-    PlanContext narrowed = context.with(best.argument(), new Argument.Many(List.copyOf(fewest)));
-    return fewest.isEmpty() ? null : reads.open(best.plan().get(context), narrowed, fetch);
+    Argument[] values =
+        best.by().stream()
+            .map(
+                column -> new Argument.Many(List.copyOf(requireNonNull(keys.get(column)).values())))
+            .toArray(Argument[]::new);
+    return fewest == 0
+        ? null
+        : reads.open(best.plan().get(context), context.with(best.argument(), values), fetch);
+  }
+
+  /** A backend may look each one up. More than {@link #MOST_KEYS} stands for too many. */
+  private long combinations(GatherInput.Reduction reduction) {
+    long product = 1;
+    for (InputColumn column : reduction.by()) {
+      Map<Object, Argument> values = keys.get(column);
+      if (values == null) {
+        return Long.MAX_VALUE;
+      }
+      product = Math.min(MOST_KEYS + 1, product * values.size());
+    }
+    return product;
   }
 }

@@ -106,7 +106,7 @@ final class Committer {
   private boolean settleLater(ShardConnection reader) throws SQLException {
     SQLException failure = null;
     try {
-      if (!reader.commitLater()) {
+      if (!reader.endLater(true)) {
         return false;
       }
     } catch (SQLException e) {

@@ -354,9 +354,7 @@ final class Transaction {
         locks.beforeCommit(connection);
       }
     }
-    if (!participants.settings().isEmpty() || use.calledUserCode) {
-      all.forEach(each -> use.acted.set(each.shard()));
-    }
+    noteUnseenActs();
     // Files are serializable, so two readers must not see two commits in opposite orders.
     use.needsGates |= !services.backend().locksRows() && scope != Scope.ONE_SHARD_STATEMENT;
     if (use.used.cardinality() > 1 && !all.isEmpty() && isSerializable(all.get(0))) {
@@ -368,6 +366,28 @@ final class Transaction {
         }
       } catch (SQLException e) {
         throw Commit.failedBefore(e);
+      }
+    }
+  }
+
+  /** A setting or a stored function may have done more on any shard than its queries show. */
+  private void noteUnseenActs() {
+    if (!participants.settings().isEmpty() || use.calledUserCode) {
+      connections().forEach(each -> use.acted.set(each.shard()));
+    }
+  }
+
+  /** Before a rollback: spares the shards that only answered plain queries its round trip. */
+  void rollBackReadersLater() {
+    noteUnseenActs();
+    for (ShardConnection connection : List.copyOf(connections())) {
+      try {
+        if (!use.acted.get(connection.shard()) && connection.endLater(false)) {
+          leave(connection);
+          connections().remove(connection);
+        }
+      } catch (SQLException e) {
+        connection.discard();
       }
     }
   }

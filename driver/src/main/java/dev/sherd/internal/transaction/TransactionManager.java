@@ -572,7 +572,7 @@ public final class TransactionManager {
   /** As JDBC's method, which fails in auto-commit mode. */
   public void rollback() throws SQLException {
     requireTransaction("roll back");
-    rollbackIfOpen();
+    rollBackAsAsked();
   }
 
   /** As the statements COMMIT and ROLLBACK, which most backends allow without a transaction. */
@@ -584,8 +584,15 @@ public final class TransactionManager {
     if (commit) {
       commitIfOpen();
     } else {
-      rollbackIfOpen();
+      rollBackAsAsked();
     }
+  }
+
+  private void rollBackAsAsked() {
+    if (current != null && state == TransactionState.ACTIVE) {
+      current.rollBackReadersLater();
+    }
+    rollbackIfOpen();
   }
 
   /** Whether it returns or throws, the transaction is over. */

@@ -28,10 +28,12 @@ public record GatherInput(
     boolean hashed) {
 
   /**
-   * Fetches only the rows that match a column of an earlier input.
+   * Fetches only the rows that match some columns of earlier inputs.
    *
-   * @param column counted from 1
-   * @param argument where the plan expects that column's values
+   * @param argument where the plan expects the first column's values. The others' follow
    */
-  public record Reduction(int input, int column, int argument, Deferred<ReadPlan> plan) {}
+  public record Reduction(List<InputColumn> by, int argument, Deferred<ReadPlan> plan) {}
+
+  /** A column of an input, counted from 1. */
+  public record InputColumn(int input, int column) {}
 }

@@ -115,24 +115,12 @@ final class GatherPlanner {
     List<GatherInput.Reduction> reductions = new ArrayList<>();
     int argument = bound.arguments();
     QueryPlanner planner = fragment.mayRepeat() ? ReadPlanner::planWithRepeats : ReadPlanner::plan;
-    for (Match match : matches(fragment, earlier)) {
-      String reduced =
-          fragment.sql(
-              List.of(
-                  match.column().quoted(binding.syntax())
-                      + " IN ("
-                      + Tokens.marker(argument)
-                      + ")"));
-      reductions.add(
-          new GatherInput.Reduction(
-              match.input(),
-              match.position() + 1,
-              argument,
-              new Deferred<>(
-                  namespace ->
-                      planner.plan(
-                          LosslessColumns.query(reduced, namespace), argument + 1, namespace))));
+    List<Match> matches = matches(fragment, earlier);
+    if (matches.size() > 1) {
+      // Only together do the parts of a composite key name a shard.
+      reductions.add(reduction(fragment, matches, planner));
     }
+    matches.forEach(match -> reductions.add(reduction(fragment, List.of(match), planner)));
     boolean exists =
         bound.tokens().get(fragment.replaced().from() - 2).is("EXISTS")
             && bound.tokens().get(fragment.replaced().to()).is(")");
@@ -150,6 +138,29 @@ final class GatherPlanner {
         exists,
         fragment.mayRepeat(),
         hashed);
+  }
+
+  private GatherInput.Reduction reduction(
+      Fragment fragment, List<Match> matches, QueryPlanner planner) {
+    int first = bound.arguments();
+    List<String> conditions = new ArrayList<>();
+    for (Match match : matches) {
+      conditions.add(
+          match.column().quoted(binding.syntax())
+              + " IN ("
+              + Tokens.marker(first + conditions.size())
+              + ")");
+    }
+    String reduced = fragment.sql(conditions);
+    return new GatherInput.Reduction(
+        matches.stream()
+            .map(match -> new GatherInput.InputColumn(match.input(), match.position() + 1))
+            .toList(),
+        first,
+        new Deferred<>(
+            namespace ->
+                planner.plan(
+                    LosslessColumns.query(reduced, namespace), first + matches.size(), namespace)));
   }
 
   /** Whether the backend can finish by hashing, whatever it guesses of the inputs' values. */
