@@ -16,13 +16,13 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,37 +30,25 @@ import org.jspecify.annotations.Nullable;
  * could do it by hand. A statement goes to the shard of its key's parameter, or else to each in
  * turn. Shards commit one after another, and nothing is checked across them.
  *
- * <p>It knows only as much of JDBC and SQL as BenchBase's workloads use.
+ * <p>It knows only as much of JDBC as the benchmarks' applications use.
  */
 final class ByHand {
-  private static final String KEY = "\\b(\\w*w_id|s_id|custid|ycsb_key)\\b";
-  private static final Pattern COMPARED = Pattern.compile("(?i)" + KEY + "\\s*=\\s*\\?");
-  private static final Pattern INSERTED =
-      Pattern.compile("(?is)INSERT INTO \\w+\\s*\\(([^)]*?)\\b(?!h_c_w_id)" + KEY);
-  private static final Pattern TABLE = Pattern.compile("(?i)(?<=FROM|INTO|UPDATE|,)(\\s+)(\\w+)");
-
   private final List<Connection> shards = new ArrayList<>();
-  private final Map<String, String> physical = new HashMap<>();
-  private final Map<String, Route> routes = new HashMap<>();
+  private final HandRoutes routes;
   private final BitSet used = new BitSet();
   private final Ring ring;
 
-  private ByHand(List<String> urls) throws SQLException {
+  private ByHand(List<String> urls, HandRoutes routes) throws SQLException {
+    this.routes = routes;
     for (String url : urls) {
       shards.add(DriverManager.getConnection(url));
     }
     ring = Ring.even(urls.size());
-    try (ResultSet tables =
-        shards.get(0).getMetaData().getTables(null, null, "%\\_\\_g%", new String[] {"TABLE"})) {
-      while (tables.next()) {
-        String name = tables.getString("TABLE_NAME");
-        physical.put(name.replaceAll("__g.*", ""), name);
-      }
-    }
   }
 
-  /** Registers a driver for these shards, and returns its URL. */
-  static String url(List<String> shardUrls) throws SQLException {
+  /** Registers a driver for this cluster's shards, and returns its URL. */
+  static String url(String clusterUrl, List<String> shardUrls) throws SQLException {
+    HandRoutes routes = new HandRoutes(clusterUrl);
     String url = "jdbc:byhand:" + UUID.randomUUID();
     DriverManager.registerDriver(
         proxy(
@@ -69,7 +57,7 @@ final class ByHand {
                 switch (method.getName()) {
                   case "connect" ->
                       url.equals(arguments[0])
-                          ? proxy(Connection.class, new ByHand(shardUrls)::onConnection)
+                          ? proxy(Connection.class, new ByHand(shardUrls, routes)::onConnection)
                           : null;
                   case "acceptsURL" -> url.equals(arguments[0]);
                   default -> call(url, method, arguments);
@@ -109,56 +97,32 @@ final class ByHand {
     }
   }
 
-  /**
-   * What an application would know of a statement in advance.
-   *
-   * @param keyParameter 0 if it has no key
-   */
-  private record Route(String text, int keyParameter, boolean namesCopy) {}
-
-  private Route route(String sql) {
-    String text =
-        TABLE
-            .matcher(sql)
-            .replaceAll(
-                found ->
-                    "$1" + physical.getOrDefault(found.group(2).toLowerCase(Locale.ROOT), "$2"));
-    Matcher compared = COMPARED.matcher(sql);
-    Matcher inserted = INSERTED.matcher(sql);
-    int keyParameter =
-        compared.find()
-            ? count(sql.substring(0, compared.end()), '?')
-            : inserted.find()
-                ? count(inserted.group(1), ',') + 1
-                : sql.startsWith("INSERT") ? 1 : 0;
-    return new Route(text, keyParameter, text.contains("item__g"));
-  }
-
-  private static int count(String text, char character) {
-    return (int) text.chars().filter(each -> each == character).count();
-  }
-
   /** One statement, which is prepared on a shard when it first goes there. */
   private final class Routed implements InvocationHandler {
-    private final Map<Integer, PreparedStatement> statements = new HashMap<>();
+    private final Map<Target, PreparedStatement> statements = new HashMap<>();
     private final List<Setter> setters = new ArrayList<>();
-    private final BitSet batched = new BitSet();
-    private final Route route;
-    private int shard = -1;
+    private final Set<PreparedStatement> batched = new LinkedHashSet<>();
+    private final List<PreparedStatement> ran = new ArrayList<>();
+    private final HandRoutes.Route route;
+
+    private record Target(int shard, int rows) {}
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Setter(Method method, Object[] arguments) {}
 
     Routed(String sql) {
-      route = routes.computeIfAbsent(sql, ByHand.this::route);
+      route = routes.of(sql);
     }
 
-    private PreparedStatement on(int each) throws SQLException {
-      PreparedStatement statement = statements.get(each);
+    private PreparedStatement on(int shard, int rows) throws SQLException {
+      Target target = new Target(shard, rows);
+      PreparedStatement statement = statements.get(target);
       if (statement == null) {
-        statement = shards.get(each).prepareStatement(route.text);
-        statements.put(each, statement);
+        statement = shards.get(shard).prepareStatement(route.text(rows));
+        statements.put(target, statement);
       }
+      used.set(shard);
+      ran.add(statement);
       return statement;
     }
 
@@ -168,47 +132,89 @@ final class ByHand {
       String name = method.getName();
       if (name.startsWith("set")) {
         setters.add(new Setter(method, arguments));
-        if (arguments[0].equals(route.keyParameter)) {
-          shard = ring.shardOf(KeyTokens.of(((Number) arguments[1]).longValue()));
-        }
-        return null;
-      }
-      if (!name.startsWith("execute") && !name.equals("addBatch")) {
-        for (PreparedStatement each : statements.values()) {
-          call(each, method, arguments);
-        }
         return null;
       }
       if (name.equals("executeBatch")) {
-        for (int each = batched.nextSetBit(0); each >= 0; each = batched.nextSetBit(each + 1)) {
-          on(each).executeBatch();
+        for (PreparedStatement each : batched) {
+          each.executeBatch();
         }
         batched.clear();
         return new int[0];
       }
-      List<Object> results = new ArrayList<>();
-      int only =
-          !route.namesCopy ? shard : name.equals("addBatch") ? -1 : Math.max(0, used.nextSetBit(0));
-      for (int each = Math.max(0, only); each < (only < 0 ? shards.size() : only + 1); each++) {
-        for (Setter setter : setters) {
-          call(on(each), setter.method, setter.arguments);
+      if (name.startsWith("execute") || name.equals("addBatch")) {
+        ran.clear();
+        if (route.row().isEmpty()) {
+          bind();
+        } else {
+          bindRows();
         }
-        used.set(each);
-        batched.set(each);
-        results.add(call(on(each), method, arguments));
+        setters.clear();
+        batched.addAll(name.equals("addBatch") ? ran : List.of());
       }
-      setters.clear();
-      return results.size() == 1 || name.equals("addBatch")
-          ? results.get(0)
-          : concatenated(results.iterator());
+      List<Object> results = new ArrayList<>();
+      for (PreparedStatement each : name.equals("close") ? statements.values() : ran) {
+        results.add(call(each, method, arguments));
+      }
+      return route.counts() && results.size() > 1 && results.get(0) instanceof ResultSet
+          ? summed(results)
+          : combined(results, method);
+    }
+
+    private void bind() throws Throwable {
+      int only =
+          !route.key().isEmpty()
+              ? shardOf(setters, 0)
+              : route.anyShard() ? Math.max(0, used.nextSetBit(0)) : -1;
+      for (int each = Math.max(0, only); each < (only < 0 ? shards.size() : only + 1); each++) {
+        PreparedStatement statement = on(each, 1);
+        for (Setter setter : setters) {
+          call(statement, setter.method, setter.arguments);
+        }
+      }
+    }
+
+    /** Gives each shard an INSERT of its own rows. The parameters must have been set in order. */
+    private void bindRows() throws Throwable {
+      int width = route.width();
+      Map<Integer, List<Setter>> byShard = new TreeMap<>();
+      for (int from = 0; from < setters.size(); from += width) {
+        List<Setter> row = setters.subList(from, from + width);
+        byShard.computeIfAbsent(shardOf(row, from), shard -> new ArrayList<>()).addAll(row);
+      }
+      for (Map.Entry<Integer, List<Setter>> own : byShard.entrySet()) {
+        PreparedStatement statement = on(own.getKey(), own.getValue().size() / width);
+        int parameter = 0;
+        for (Setter setter : own.getValue()) {
+          setter.arguments[0] = ++parameter;
+          call(statement, setter.method, setter.arguments);
+        }
+      }
+    }
+
+    private int shardOf(List<Setter> row, int parametersBefore) {
+      List<Object> key = new ArrayList<>(route.key());
+      for (Setter setter : row) {
+        int column =
+            setter.arguments.length < 2
+                ? -1
+                : route.key().indexOf((int) setter.arguments[0] - parametersBefore);
+        if (column >= 0) {
+          key.set(
+              column,
+              setter.arguments[1] instanceof Number number
+                  ? (Object) number.longValue()
+                  : setter.arguments[1]);
+        }
+      }
+      return ring.shardOf(KeyTokens.ofColumns(key));
     }
 
     /** For the one plain query that a workload sends, which asks for the largest key. */
     ResultSet largest() throws SQLException {
-      PreparedStatement best = on(0);
+      PreparedStatement best = on(0, 1);
       long largest = Long.MIN_VALUE;
       for (int i = 0; i < shards.size(); i++) {
-        PreparedStatement each = on(i);
+        PreparedStatement each = on(i, 1);
         try (ResultSet row = each.executeQuery()) {
           if (row.next() && row.getObject(1) instanceof Number key && key.longValue() > largest) {
             largest = key.longValue();
@@ -218,6 +224,37 @@ final class ByHand {
       }
       return best.executeQuery();
     }
+  }
+
+  /** One answer for those of several shards. */
+  private static @Nullable Object combined(List<Object> results, Method method) {
+    if (results.isEmpty()) {
+      return method.getReturnType() == boolean.class ? false : null;
+    }
+    if (results.size() > 1 && results.get(0) instanceof ResultSet) {
+      return concatenated(results.iterator());
+    }
+    if (results.size() > 1 && results.get(0) instanceof Integer count && count >= 0) {
+      return results.stream().mapToInt(Integer.class::cast).sum();
+    }
+    return results.get(0);
+  }
+
+  /** One row with the sum of the shards' counts. */
+  private static ResultSet summed(List<Object> results) {
+    return proxy(
+        ResultSet.class,
+        (self, method, arguments) -> {
+          List<Object> each = new ArrayList<>();
+          for (Object result : results) {
+            each.add(call(result, method, arguments));
+          }
+          return switch (method.getName()) {
+            case "getInt" -> each.stream().mapToInt(Integer.class::cast).sum();
+            case "getLong" -> each.stream().mapToLong(Long.class::cast).sum();
+            default -> each.get(0);
+          };
+        });
   }
 
   private static ResultSet concatenated(Iterator<Object> results) {

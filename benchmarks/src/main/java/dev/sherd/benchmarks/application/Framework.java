@@ -1,7 +1,10 @@
 package dev.sherd.benchmarks.application;
 
 import dev.sherd.benchmarks.Turns;
+import java.io.IOException;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Map;
@@ -10,15 +13,20 @@ import java.util.concurrent.Semaphore;
 import javax.sql.DataSource;
 import org.flowable.engine.ProcessEngine;
 import org.flowable.engine.impl.cfg.StandaloneProcessEngineConfiguration;
+import org.jspecify.annotations.Nullable;
 import org.quartz.Job;
 import org.quartz.JobBuilder;
+import org.quartz.JobDetail;
+import org.quartz.JobKey;
 import org.quartz.Scheduler;
 import org.quartz.SchedulerException;
 import org.quartz.TriggerBuilder;
+import org.quartz.TriggerKey;
 import org.quartz.impl.DirectSchedulerFactory;
 import org.quartz.impl.jdbcjobstore.JobStoreTX;
 import org.quartz.impl.jdbcjobstore.PostgreSQLDelegate;
 import org.quartz.simpl.SimpleThreadPool;
+import org.quartz.spi.ClassLoadHelper;
 import org.quartz.utils.ConnectionProvider;
 import org.quartz.utils.DBConnectionManager;
 import org.springframework.core.io.ClassPathResource;
@@ -35,13 +43,13 @@ enum Framework {
   /** Starts a process with a variable, and completes its two user tasks. */
   FLOWABLE {
     @Override
-    Turns.Work start(DataSource source) {
-      ProcessEngine engine =
-          new StandaloneProcessEngineConfiguration()
-              .setEngineName(UUID.randomUUID().toString())
-              .setDataSource(source)
-              .setDatabaseSchemaUpdate("true")
-              .buildProcessEngine();
+    void createTables(DataSource source) {
+      engine(source).close();
+    }
+
+    @Override
+    Turns.Work start(DataSource source, boolean byHand) {
+      ProcessEngine engine = engine(source);
       engine
           .getRepositoryService()
           .createDeployment()
@@ -71,13 +79,18 @@ enum Framework {
   /** Schedules a job, waits until it has run, and leaves its removal to the scheduler. */
   QUARTZ {
     @Override
-    Turns.Work start(DataSource source) throws Exception {
-      createTables(source, "org/quartz/impl/jdbcjobstore/tables_postgres.sql");
+    void createTables(DataSource source) {
+      run(source, "org/quartz/impl/jdbcjobstore/tables_postgres.sql");
+    }
+
+    @Override
+    Turns.Work start(DataSource source, boolean byHand) throws Exception {
       String name = UUID.randomUUID().toString();
       DBConnectionManager.getInstance().addConnectionProvider(name, new Provider(source));
       JobStoreTX store = new JobStoreTX();
       store.setDataSource(name);
-      store.setDriverDelegateClass(PostgreSQLDelegate.class.getName());
+      store.setDriverDelegateClass(
+          (byHand ? JoinsByHand.class : PostgreSQLDelegate.class).getName());
       store.setUseDBLocks(true);
       SimpleThreadPool threads = new SimpleThreadPool(2, Thread.NORM_PRIORITY);
       DirectSchedulerFactory.getInstance().createScheduler(name, "one", threads, store);
@@ -100,8 +113,12 @@ enum Framework {
   /** Creates a session, and then loads, changes and saves it three times. */
   SPRING_SESSION {
     @Override
-    Turns.Work start(DataSource source) {
-      createTables(source, "org/springframework/session/jdbc/schema-postgresql.sql");
+    void createTables(DataSource source) {
+      run(source, "org/springframework/session/jdbc/schema-postgresql.sql");
+    }
+
+    @Override
+    Turns.Work start(DataSource source, boolean byHand) {
       SessionRepository<? extends Session> sessions =
           new JdbcIndexedSessionRepository(
               new JdbcTemplate(source),
@@ -121,10 +138,30 @@ enum Framework {
         </process>
       </definitions>""";
 
-  /** Creates its tables, and returns the piece of work. */
-  abstract Turns.Work start(DataSource source) throws Exception;
+  abstract void createTables(DataSource source);
 
-  private static void createTables(DataSource source, String script) {
+  /**
+   * Returns the piece of work.
+   *
+   * @param byHand whether the source is {@link ByHand}, which cannot join across shards
+   */
+  abstract Turns.Work start(DataSource source, boolean byHand) throws Exception;
+
+  /** Creates its tables, and returns the piece of work. */
+  Turns.Work start(DataSource source) throws Exception {
+    createTables(source);
+    return start(source, false);
+  }
+
+  private static ProcessEngine engine(DataSource source) {
+    return new StandaloneProcessEngineConfiguration()
+        .setEngineName(UUID.randomUUID().toString())
+        .setDataSource(source)
+        .setDatabaseSchemaUpdate("true")
+        .buildProcessEngine();
+  }
+
+  private static void run(DataSource source, String script) {
     new ResourceDatabasePopulator(new ClassPathResource(script)).execute(source);
   }
 
@@ -137,6 +174,29 @@ enum Framework {
       session.setLastAccessedTime(Instant.now());
       session.setAttribute("page", page);
       sessions.save(session);
+    }
+  }
+
+  /** Finds a trigger's job by two queries, in the place of a join. */
+  public static final class JoinsByHand extends PostgreSQLDelegate {
+    private static final String JOB =
+        "SELECT JOB_NAME, JOB_GROUP FROM {0}TRIGGERS WHERE SCHED_NAME = {1} AND TRIGGER_NAME = ? AND TRIGGER_GROUP = ?";
+
+    @Override
+    public @Nullable JobDetail selectJobForTrigger(
+        Connection connection, ClassLoadHelper classes, TriggerKey trigger, boolean loadsClass)
+        throws ClassNotFoundException, SQLException {
+      try (PreparedStatement query = connection.prepareStatement(rtp(JOB))) {
+        query.setString(1, trigger.getName());
+        query.setString(2, trigger.getGroup());
+        try (ResultSet job = query.executeQuery()) {
+          return job.next()
+              ? selectJobDetail(connection, new JobKey(job.getString(1), job.getString(2)), classes)
+              : null;
+        } catch (IOException e) {
+          throw new SQLException(e);
+        }
+      }
     }
   }
 

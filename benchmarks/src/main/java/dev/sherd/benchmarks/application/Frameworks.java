@@ -11,22 +11,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Times each {@link Framework} on one database, on four shards with no rules, and on four shards
- * with the rules that the advisor gives for that database. No one could route a library's
- * statements by hand, so the floor is Sherd with no rules and no guarantees across shards.
+ * with the rules that the advisor gives for that database. The floor is the layout with no rules,
+ * routed {@link ByHand}.
  *
  * <p>Properties: {@code server.url}, {@code runs}, and {@code only}, which picks by name.
  */
 public final class Frameworks {
   private static final int REPETITIONS = 100;
   private static final Duration WARM_UP = Duration.ofSeconds(60);
-  private static final String NO_GUARANTEES =
-      "&sherd.visibility=shard&sherd.commit=sequential&sherd.constraints=local";
 
   private Frameworks() {}
 
   public static void main(String[] args) throws Exception {
     System.out.println(
-        "| Framework | One database | No rules | No guarantees | Advised | Round trips, one database | No rules | Advised |");
+        "| Framework | One database | No rules | By hand | Advised | Round trips, one database | No rules | Advised |");
     try (Server server = new Server()) {
       for (Framework framework : Framework.values()) {
         if (Server.picks(framework.name())) {
@@ -47,7 +45,7 @@ public final class Frameworks {
         List.of(
             plain,
             framework.start(pool(server.cluster(server.create(4), ""))),
-            framework.start(pool(server.cluster(server.create(4), "") + NO_GUARANTEES)),
+            byHand(framework, server),
             framework.start(pool(server.cluster(server.create(4), rules))));
     // Until the compiler is done, it takes one of the cores.
     for (long end = System.nanoTime() + WARM_UP.toNanos(); System.nanoTime() < end; ) {
@@ -65,6 +63,16 @@ public final class Frameworks {
         roundTrips(framework, server, null),
         roundTrips(framework, server, ""),
         roundTrips(framework, server, rules));
+  }
+
+  /** Sherd makes the tables. */
+  static Turns.Work byHand(Framework framework, Server server) throws Exception {
+    List<String> shards = server.create(4);
+    String sherd = server.cluster(shards, "");
+    try (HikariDataSource pool = pool(sherd)) {
+      framework.createTables(pool);
+    }
+    return framework.start(pool(ByHand.url(sherd, shards)), true);
   }
 
   /** For one piece of work: on four shards with these rules, or with null on one database. */

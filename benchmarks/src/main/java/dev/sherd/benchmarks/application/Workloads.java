@@ -76,10 +76,10 @@ public final class Workloads {
       for (String url : Stream.concat(Stream.of(plain), shards.stream()).toList()) {
         Server.execute(url, "VACUUM ANALYZE");
       }
-      // With no rules TPC-C's tables get keys that the router by hand does not know.
+      // With no rules, TPC-C joins rows of different shards.
       boolean routable =
           scenario.shards > 1 && (scenario.advised || !scenario.workload.name().equals("tpcc"));
-      String byHand = routable ? ByHand.url(shards) : null;
+      String byHand = routable ? ByHand.url(sherd, shards) : null;
       double loadByHand = routable ? loadByHand(rules) / plainLoad : Double.NaN;
       warmUp(Stream.of(sherd, plain, byHand).filter(Objects::nonNull).toList());
 
@@ -138,8 +138,9 @@ public final class Workloads {
   /** Sherd makes the tables, in databases of their own. */
   private String tablesForHand(String rules) throws Exception {
     List<String> shards = server.create(scenario.shards);
-    benchBase.create(scenario.workload, server.cluster(shards, rules));
-    return ByHand.url(shards);
+    String sherd = server.cluster(shards, rules);
+    benchBase.create(scenario.workload, sherd);
+    return ByHand.url(sherd, shards);
   }
 
   /** The contenders take turns from the start, since each changes how shared code is compiled. */
