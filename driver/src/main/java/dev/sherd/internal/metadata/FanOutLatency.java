@@ -1,6 +1,13 @@
 package dev.sherd.internal.metadata;
 
-/** Remembers whether a query's shards answer sooner than other threads could be woken for them. */
+import dev.sherd.internal.concurrent.Workers;
+import java.sql.SQLException;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * Remembers whether a query's or another task's shards answer sooner than other threads could be
+ * woken for them.
+ */
 public final class FanOutLatency {
   private static final long QUICK_NANOS = 100_000;
 
@@ -35,5 +42,27 @@ public final class FanOutLatency {
     if (slow != nanos > SHORT_NANOS * shards) {
       slow = !slow;
     }
+  }
+
+  /** Runs a task for each of some servers: side by side, unless they have lately been quick. */
+  public void runAll(Workers workers, int count, Workers.Task task) throws SQLException {
+    if (count == 0) {
+      return;
+    }
+    LongAdder nanos = new LongAdder();
+    Workers.Task timed =
+        i -> {
+          long start = System.nanoTime();
+          task.run(i);
+          nanos.add(System.nanoTime() - start);
+        };
+    if (isQuick()) {
+      for (int i = 0; i < count; i++) {
+        timed.run(i);
+      }
+    } else {
+      workers.runAll(count, timed);
+    }
+    note(nanos.sum(), count);
   }
 }

@@ -15,7 +15,6 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** Commits a transaction's shards: the writers first, and as one where they can be. */
@@ -119,21 +118,14 @@ final class Committer {
   /** They go side by side unless the shards answer sooner than other threads could be woken. */
   private void commitReaders(List<ShardConnection> readers) throws SQLException {
     @Nullable SQLException[] failures = new SQLException[readers.size()];
-    LongAdder nanos = new LongAdder();
-    Workers.Task timed =
-        i -> {
-          long start = System.nanoTime();
-          failures[i] = tryCommit(readers.get(i));
-          nanos.add(System.nanoTime() - start);
-        };
-    if (services.backend().isRemote() && !services.readerCommits().isQuick()) {
-      services.workers().runAll(failures.length, timed);
+    Workers.Task task = i -> failures[i] = tryCommit(readers.get(i));
+    if (services.backend().isRemote()) {
+      services.readerCommits().runAll(services.workers(), failures.length, task);
     } else {
       for (int i = 0; i < failures.length; i++) {
-        timed.run(i);
+        task.run(i);
       }
     }
-    services.readerCommits().note(nanos.sum(), failures.length);
     for (int i = 0; i < failures.length; i++) {
       settle(readers.get(i), failures[i]);
     }

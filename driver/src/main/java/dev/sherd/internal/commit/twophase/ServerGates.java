@@ -13,6 +13,7 @@ import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.metadata.CatalogCache;
+import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ConnectionPool;
@@ -58,6 +59,8 @@ final class ServerGates implements Gates {
 
   /** The set of marks that these gates' readers mind. */
   private final int minded;
+
+  private final FanOutLatency looks = new FanOutLatency();
 
   /** Until then, commits come so often that a new look at the marks would be wasted. */
   private volatile long crowdedUntil = System.nanoTime();
@@ -212,32 +215,38 @@ final class ServerGates implements Gates {
     return quiet.known(minded);
   }
 
-  /** Each gate is closed and opened again in one round trip. */
+  /** Each gate is closed and opened again in one round trip, so they need no order. */
   @Override
   public IntToLongFunction freshMarks(BitSet shards, BitSet optional) throws SQLException {
     IntToLongFunction known = quietMarks();
     if (System.nanoTime() - crowdedUntil < 0) {
       return known;
     }
-    Map<Integer, Long> found = new HashMap<>();
+    Map<Integer, Long> found = new ConcurrentHashMap<>();
+    int[] unknown = shards.stream().filter(each -> known.applyAsLong(each) == BUSY).toArray();
     try {
-      for (int shard : shards.stream().filter(each -> known.applyAsLong(each) == BUSY).toArray()) {
-        try (ShardConnection connection = borrowCloser(shard, optional)) {
-          if (connection.pipelines()) {
-            connection.begin();
-            connection.askAfter("ROLLBACK");
-          } else {
-            // An earlier borrower may have turned it off, and the gate would then stay closed.
-            connection.autoCommit();
-          }
-          found.put(shard, QuietMarks.combined(closeOn(connection, false), minded));
-        }
-      }
+      looks.runAll(
+          protocol.workers,
+          unknown.length,
+          i -> found.put(unknown[i], lookAt(unknown[i], optional)));
     } catch (SQLException e) {
       // Closing the gates knows what to do about it.
       noteCrowded();
     }
     return shard -> found.getOrDefault(shard, known.applyAsLong(shard));
+  }
+
+  private long lookAt(int shard, BitSet optional) throws SQLException {
+    try (ShardConnection connection = borrowCloser(shard, optional)) {
+      if (connection.pipelines()) {
+        connection.begin();
+        connection.askAfter("ROLLBACK");
+      } else {
+        // An earlier borrower may have turned it off, and the gate would then stay closed.
+        connection.autoCommit();
+      }
+      return QuietMarks.combined(closeOn(connection, false), minded);
+    }
   }
 
   @Override
