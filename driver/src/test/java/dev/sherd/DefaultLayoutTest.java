@@ -91,6 +91,14 @@ DROP TABLE led
       twin.execute("UPDATE parent SET id = ? WHERE id = ?", second, first);
       twin.execute("UPDATE later SET parent_id = ?", second);
       twin.commit();
+      twin.execute(
+          "CREATE TABLE owned (parent_id int REFERENCES parent ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED, n int, PRIMARY KEY (parent_id, n))");
+      twin.execute("INSERT INTO owned VALUES (?, 1)", second);
+      twin.begin();
+      twin.execute("UPDATE parent SET id = ? WHERE id = ?", first, second);
+      twin.execute("UPDATE later SET parent_id = ?", first);
+      twin.execute("UPDATE owned SET parent_id = ?", first);
+      twin.commit();
     }
     twin.assertSameTables();
   }

@@ -313,8 +313,14 @@ public final class ConstraintCheck {
     // Under its own cascade a parent could not move, which a layout that nobody asked for must
     // allow.
     boolean unasked = child.distribution().followsParent() || parent.distribution().followsParent();
+    // Nor could it move ahead of its children under a deferred key, since a move deletes it first.
+    boolean actsOnMove =
+        parent.keyed()
+            && key.rules().timing() != ForeignKey.Timing.IMMEDIATE
+            && key.rules().onDelete() != ForeignKey.Action.NO_ACTION;
     if (child.partitioning() != null
         || parent.partitioning() != null
+        || (unasked && actsOnMove)
         || (moves && (unasked || !parent.keyed()))) {
       return false;
     }
