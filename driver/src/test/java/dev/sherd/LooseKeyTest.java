@@ -3,11 +3,11 @@ package dev.sherd;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sherd.testing.Backend;
-import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Twin;
+import java.sql.SQLException;
 
 /** Primary keys whose columns do not tell rows apart: deferrable ones, and those with a prefix. */
 class LooseKeyTest {
@@ -41,6 +41,10 @@ class LooseKeyTest {
     twin.create(
         "CREATE TABLE t (" + DEFERRED + ", team int REFERENCES teams, note text UNIQUE, n int)",
         BY_ID);
+    writeUnderAPassingDuplicate(twin);
+  }
+
+  private static void writeUnderAPassingDuplicate(Twin twin) throws SQLException {
     twin.execute("INSERT INTO teams VALUES (1), (2), (3)");
     twin.begin();
     twin.execute("INSERT INTO t VALUES (1, 1, 'a', 0), (1, 2, 'b', 0), (1, 2, 'c', 0)");
@@ -69,8 +73,12 @@ class LooseKeyTest {
   }
 
   @OnEachBackend(only = Backend.POSTGRESQL)
-  void aCatalogThatLacksTheTimingLosesNoRow(Cluster cluster) throws Exception {
-    cluster.sherd().execute("CREATE TABLE t (" + DEFERRED + ", note text) " + BY_ID);
+  void aCatalogOfFormatOneLacksTheTimingAndLosesNoRow(Twin twin) throws Exception {
+    twin.create("CREATE TABLE teams (id int PRIMARY KEY)", BY_ID);
+    twin.create(
+        "CREATE TABLE t (" + DEFERRED + ", team int REFERENCES teams, note text UNIQUE, n int)",
+        BY_ID);
+    Cluster cluster = twin.cluster();
     cluster.disconnect();
     for (int shard = 0; shard < cluster.shards(); shard++) {
       cluster
@@ -78,11 +86,7 @@ class LooseKeyTest {
           .execute(
               "UPDATE sherd_catalog SET definition = regexp_replace(definition, '[^\\n]*inexact[^\\n]*\\n', '')");
     }
-    Client sherd = cluster.sherd();
-    sherd.execute("BEGIN");
-    sherd.execute("INSERT INTO t VALUES (1, 'a'), (1, 'b')");
-    cluster.refuses("UPDATE t SET id = 2 WHERE note = 'a'", "primary key");
-    sherd.execute("ROLLBACK");
+    writeUnderAPassingDuplicate(twin);
   }
 
   @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})

@@ -65,6 +65,11 @@ public interface Storage {
     return Map.of();
   }
 
+  /** The tables whose primary key may be checked later than each row is written. */
+  default List<ObjectName> tablesWithDeferrableKey(Connection connection) throws SQLException {
+    return List.of();
+  }
+
   /** Whether the name means a temporary table of this connection. */
   boolean isTemporary(Connection connection, ObjectName name) throws SQLException;
 

@@ -31,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -206,9 +207,21 @@ public final class MetadataTables {
     String sql = "SELECT definition FROM " + catalogTable;
     List<String> definitions =
         call(connection, physical -> Jdbc.list(physical, row -> row.getString(1), sql));
+    // Format 1 did not record this, and the upgrade rewrites no entry.
+    Set<ObjectName> deferrable = Set.copyOf(connection.call(storage::tablesWithDeferrableKey));
     try {
       return new Catalog(
-          version, syntax, ring, definitions.stream().map(EntryCodec::decode).toList());
+          version,
+          syntax,
+          ring,
+          definitions.stream()
+              .map(EntryCodec::decode)
+              .map(
+                  entry ->
+                      entry instanceof Table table && deferrable.contains(table.name())
+                          ? table.withInexactPrimaryKey()
+                          : entry)
+              .toList());
     } catch (IllegalArgumentException e) {
       throw SqlState.CANNOT_CONNECT.error(
           "The table sherd_catalog on shard "

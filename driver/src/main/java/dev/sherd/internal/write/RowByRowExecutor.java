@@ -306,7 +306,7 @@ final class RowByRowExecutor {
     if (written < rows && mustFindRows) {
       throw changedMeanwhile();
     }
-    // A catalog of format 1 does not tell that a key is deferrable.
+    // A deferrable key can be shared for a while.
     if (written > rows) {
       throw sharedKey();
     }

@@ -241,6 +241,18 @@ public record Table(
             .toList());
   }
 
+  public Table withInexactPrimaryKey() {
+    return withKeys(
+        indexes.stream()
+            .map(
+                index ->
+                    index.kind() == Index.Kind.PRIMARY
+                        ? new Index(index.name(), index.kind(), index.columns(), false)
+                        : index)
+            .toList(),
+        foreignKeys);
+  }
+
   public Table withKeys(List<Index> otherIndexes, List<ForeignKey> otherForeignKeys) {
     return with(
         copy -> {

@@ -138,6 +138,13 @@ final class PostgresStorage implements Storage {
       """
           .formatted(PostgresCatalog.OWN_ROUTINE);
 
+  private static final String DEFERRABLE_KEYS =
+      """
+      SELECT (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = connamespace),
+        (SELECT relname FROM pg_catalog.pg_class WHERE oid = conrelid)
+      FROM pg_catalog.pg_constraint WHERE contype = 'p' AND condeferrable
+      """;
+
   private static final String DOMAIN_COLUMNS =
       """
       SELECT format('ALTER %I TYPE %s', a.attname, format_type(t.typbasetype, t.typtypmod))
@@ -266,6 +273,12 @@ SELECT relname FROM pg_class WHERE oid IN (TABLE up UNION TABLE down EXCEPT TABL
         STORED_CODE,
         row -> code.merge(row.getString(1), row.getString(2), (a, b) -> a + "\n" + b));
     return code;
+  }
+
+  @Override
+  public List<ObjectName> tablesWithDeferrableKey(Connection connection) throws SQLException {
+    return Jdbc.list(
+        connection, row -> new ObjectName(row.getString(1), row.getString(2)), DEFERRABLE_KEYS);
   }
 
   @Override
