@@ -13,6 +13,7 @@ import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Twin;
 import dev.sherd.testing.Work;
+import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -100,6 +101,43 @@ INSERT INTO balances SELECT id, 0 FROM people
       client.numbers("SELECT id FROM people WHERE id = 7 FOR UPDATE");
       assertThat(sent(driver, client, rollback)).containsExactly("ROLLBACK");
       cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aPlainTablesStatementCarriesWhatMustPrecedeIt(Twin twin) throws Exception {
+    try (Interceptor driver = new Interceptor(twin.plainUrl())) {
+      twin.script(TABLES);
+      twin.create("CREATE TABLE notes (id serial PRIMARY KEY, n int)", "DISTRIBUTED BY SINGLE");
+      twin.execute("INSERT INTO notes (n) VALUES (1)");
+      String elsewhere = "SELECT * FROM people WHERE id = " + twin.cluster().keyOn(1);
+      twin.begin();
+      twin.query(elsewhere);
+      assertThat(sent(driver, twin.sherd(), connection -> twin.query("SELECT * FROM notes")))
+          .hasSize(1);
+      twin.query(elsewhere);
+      assertThat(sent(driver, twin.sherd(), connection -> twin.execute("UPDATE notes SET n = 2")))
+          .hasSize(1);
+      twin.query(elsewhere);
+      twin.query("UPDATE notes SET n = 3 RETURNING *");
+      twin.commit();
+
+      // The rollback that this leaves waiting must not come after the insert.
+      twin.begin();
+      twin.query("SELECT * FROM people WHERE id = " + twin.cluster().keyOn(0));
+      twin.rollback();
+      twin.begin();
+      twin.same(
+          connection -> {
+            try (PreparedStatement insert =
+                connection.prepareStatement(
+                    "INSERT INTO notes (n) VALUES (4)", Statement.RETURN_GENERATED_KEYS)) {
+              return insert.executeUpdate();
+            }
+          });
+      twin.commit();
+      twin.assertSameTables();
+      twin.cluster().disconnect();
     }
   }
 

@@ -191,6 +191,13 @@ public final class StatementContext implements PlanServices {
     return connection;
   }
 
+  /**
+   * As {@link #connection(int, Access)}, for a statement that can carry what must be sent first.
+   */
+  public ShardConnection unflushed(int shard, Access access) throws SQLException {
+    return connection(shard, access, shard);
+  }
+
   /** What the connection must send first travels with the statement, if that is run through it. */
   ShardConnection connection(int shard, Access access, int highestShard) throws SQLException {
     ShardConnection snapshot = snapshotOf(shard);

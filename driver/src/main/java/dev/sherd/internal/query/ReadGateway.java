@@ -263,7 +263,7 @@ public record ReadGateway(StatementContext execution) {
   public ShardConnection passThrough(ShardSql sql) throws SQLException {
     execution.verifyReads();
     execution.freshness().checkRoute(List.of(sql));
-    return execution.connection(sql.shard(), execution.readAccess());
+    return execution.unflushed(sql.shard(), execution.readAccess());
   }
 
   // ---- Physical tables that the caller has chosen

@@ -106,6 +106,15 @@ public final class PassThroughExecutor {
       KeyRequest keys,
       ResultKind expected)
       throws SQLException {
+    // Only then is it sure which of the round trip's results is the statement's own.
+    boolean carries =
+        plan.ordinary()
+            && !keys.wanted()
+            && expected != (plan.writes() ? ResultKind.ROWS : ResultKind.COUNT);
+    if (!carries) {
+      connection.flush();
+    }
+    ResultKind sent = !carries ? expected : plan.writes() ? ResultKind.COUNT : ResultKind.ROWS;
     Watch watch = watch(connection, plan, sql);
     ShardSql returning =
         plan.inserts() && keys.wanted() && expected != ResultKind.ROWS
@@ -115,7 +124,8 @@ public final class PassThroughExecutor {
     try {
       outcome =
           returning == null
-              ? send(connection, sql, plan.inserts(), keys, expected)
+              ? send(
+                  connection, sql, plan.inserts(), keys, connection.pipelines() ? sent : expected)
               : sendForKeys(returning);
     } catch (SQLException e) {
       throw Failure.kindOf(e) == FailureKind.STAND_IN && execution.freshness().wasStale(0)
@@ -189,7 +199,8 @@ public final class PassThroughExecutor {
       ResultKind expected)
       throws SQLException {
     KeyRequest keys = keyRules.forDriver(asked, inserts);
-    ShardSql sql = keys.wanted() ? uncached(given) : execution.shards().forQuery(given);
+    ShardSql sql =
+        keys.wanted() ? uncached(given) : execution.shards().forQuery(connection.pipelined(given));
     PreparedStatement statement = null;
     try {
       statement = prepare(connection, sql, keys);
@@ -204,9 +215,9 @@ public final class PassThroughExecutor {
       ResultSet rows = null;
       long count = -1;
       if (expected == ResultKind.ROWS) {
-        rows = statement.executeQuery();
+        rows = connection.query(statement);
       } else if (expected == ResultKind.COUNT) {
-        count = statement.executeLargeUpdate();
+        count = connection.count(statement);
       } else if (statement.execute()) {
         rows = statement.getResultSet();
       } else {
@@ -235,6 +246,7 @@ public final class PassThroughExecutor {
     ShardSql sql = keys.wanted() ? uncached(entries.get(0)) : entries.get(0);
     start();
     ShardConnection connection = gateway.passThrough(sql);
+    connection.flush();
     Watch watch = watch(connection, plan, sql);
     transactions.countWrite(entries.size());
     PreparedStatement statement = null;

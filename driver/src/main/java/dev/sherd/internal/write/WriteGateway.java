@@ -244,7 +244,7 @@ public final class WriteGateway {
   /** The connection for a write that is passed through, which the caller then sends. */
   ShardConnection passThrough(ShardSql sql) throws SQLException {
     beforeStatements(List.of(sql));
-    return execution.connection(sql.shard(), Access.WRITE);
+    return execution.unflushed(sql.shard(), Access.WRITE);
   }
 
   /** Until a file is locked, another writer can still add the partition that it lacks. */

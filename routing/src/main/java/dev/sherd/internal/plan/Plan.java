@@ -44,7 +44,9 @@ public record Plan(
    * @param writes whether it may write
    * @param inserts whether it may change the last inserted key
    * @param readsOtherTables whether what it writes may depend on another table
+   * @param ordinary whether it is a query or DML that gives a count if it writes, and rows if not
    */
-  public record PassThrough(Template sql, boolean writes, boolean inserts, boolean readsOtherTables)
+  public record PassThrough(
+      Template sql, boolean writes, boolean inserts, boolean readsOtherTables, boolean ordinary)
       implements Step {}
 }

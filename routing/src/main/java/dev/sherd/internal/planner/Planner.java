@@ -294,7 +294,11 @@ public final class Planner {
         verbs.contains("INSERT") || verbs.contains("REPLACE"),
         !verbs.isEmpty()
             && IntStream.range(2, tokens.size())
-                .anyMatch(i -> OTHER_TABLES.contains(tokens.get(i).word())));
+                .anyMatch(i -> OTHER_TABLES.contains(tokens.get(i).word())),
+        Parser.handles(tokens)
+            && !(writes && tokens.get(0).is("WITH"))
+            && IntStream.range(0, tokens.size())
+                .noneMatch(i -> tokens.get(i).is(writes ? "RETURNING" : "INTO")));
   }
 
   /**
