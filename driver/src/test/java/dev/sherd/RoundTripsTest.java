@@ -114,10 +114,16 @@ INSERT INTO balances SELECT id, 0 FROM people
       twin.begin();
       twin.query(elsewhere);
       assertThat(sent(driver, twin.sherd(), connection -> twin.query("SELECT * FROM notes")))
-          .hasSize(1);
+          .filteredOn(sql -> sql.contains("pg_prepared_xact"))
+          .singleElement()
+          .asString()
+          .endsWith("FROM notes");
       twin.query(elsewhere);
       assertThat(sent(driver, twin.sherd(), connection -> twin.execute("UPDATE notes SET n = 2")))
-          .hasSize(1);
+          .filteredOn(sql -> sql.contains("pg_prepared_xact"))
+          .singleElement()
+          .asString()
+          .endsWith("n = 2");
       twin.query(elsewhere);
       twin.query("UPDATE notes SET n = 3 RETURNING *");
       twin.commit();

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -85,7 +86,11 @@ final class HandRoutes {
     String text =
         TABLE
             .matcher(sql)
-            .replaceAll(found -> layout(found) == null ? "$0" : "$1" + layout(found).physical);
+            .replaceAll(
+                found ->
+                    Optional.ofNullable(layout(found))
+                        .map(layout -> "$1" + layout.physical)
+                        .orElse("$0"));
     Matcher insert = INSERT.matcher(text);
     boolean inserts = insert.matches();
     List<Object> key = new ArrayList<>();

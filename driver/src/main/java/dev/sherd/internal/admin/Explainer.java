@@ -191,6 +191,7 @@ public final class Explainer {
       GatherInput input = gather.inputs().get(i);
       String narrowed =
           input.reductions().stream()
+              .flatMap(reduction -> reduction.by().stream())
               .map(by -> "{" + by.input() + "}")
               .distinct()
               .collect(Collectors.joining(" or "));

@@ -142,13 +142,15 @@ final class Pipeline {
     return count;
   }
 
-  void execute(PreparedStatement statement) throws SQLException {
+  /** Returns whether the statement's own result has rows. */
+  boolean execute(PreparedStatement statement) throws SQLException {
     ending = "";
     clear();
-    statement.execute();
+    boolean rows = statement.execute();
     for (int i = 0; i < skipped; i++) {
-      statement.getMoreResults();
+      rows = statement.getMoreResults();
     }
+    return rows;
   }
 
   private void readAnswer(PreparedStatement statement) throws SQLException {

@@ -242,7 +242,10 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     }
   }
 
-  /** The text to prepare in order to run a statement by {@link #query} or {@link #count}. */
+  /**
+   * The text to prepare in order to run a statement by {@link #query}, {@link #count} or {@link
+   * #execute(PreparedStatement)}.
+   */
   public ShardSql pipelined(ShardSql sql) {
     return pipeline.around(sql);
   }
@@ -253,6 +256,11 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
 
   public long count(PreparedStatement pipelined) throws SQLException {
     return pipeline.update(pipelined);
+  }
+
+  /** Returns whether it gave rows. */
+  public boolean execute(PreparedStatement pipelined) throws SQLException {
+    return pipeline.execute(pipelined);
   }
 
   /** A statement for the caller's use alone, until {@link #giveBack}. */
@@ -317,12 +325,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   /** Runs a write that runs often. Any rows that it returns are ignored. */
   @Override
   public void update(ShardSql sql) throws SQLException {
-    use(
-        sql,
-        statement -> {
-          pipeline.execute(statement);
-          return true;
-        });
+    use(sql, pipeline::execute);
   }
 
   public void update(String sql, Object... values) throws SQLException {

@@ -106,15 +106,10 @@ public final class PassThroughExecutor {
       KeyRequest keys,
       ResultKind expected)
       throws SQLException {
-    // Only then is it sure which of the round trip's results is the statement's own.
-    boolean carries =
-        plan.ordinary()
-            && !keys.wanted()
-            && expected != (plan.writes() ? ResultKind.ROWS : ResultKind.COUNT);
-    if (!carries) {
+    // The driver checks a statement's kind of result only if that travels alone.
+    if (!plan.ordinary() || expected == (plan.writes() ? ResultKind.ROWS : ResultKind.COUNT)) {
       connection.flush();
     }
-    ResultKind sent = !carries ? expected : plan.writes() ? ResultKind.COUNT : ResultKind.ROWS;
     Watch watch = watch(connection, plan, sql);
     ShardSql returning =
         plan.inserts() && keys.wanted() && expected != ResultKind.ROWS
@@ -124,8 +119,7 @@ public final class PassThroughExecutor {
     try {
       outcome =
           returning == null
-              ? send(
-                  connection, sql, plan.inserts(), keys, connection.pipelines() ? sent : expected)
+              ? send(connection, sql, plan.inserts(), keys, expected)
               : sendForKeys(returning);
     } catch (SQLException e) {
       throw Failure.kindOf(e) == FailureKind.STAND_IN && execution.freshness().wasStale(0)
@@ -199,8 +193,11 @@ public final class PassThroughExecutor {
       ResultKind expected)
       throws SQLException {
     KeyRequest keys = keyRules.forDriver(asked, inserts);
-    ShardSql sql =
-        keys.wanted() ? uncached(given) : execution.shards().forQuery(connection.pipelined(given));
+    if (keys.wanted()) {
+      connection.flush();
+    }
+    ShardSql carrier = connection.pipelined(given);
+    ShardSql sql = keys.wanted() ? uncached(carrier) : execution.shards().forQuery(carrier);
     PreparedStatement statement = null;
     try {
       statement = prepare(connection, sql, keys);
@@ -218,7 +215,7 @@ public final class PassThroughExecutor {
         rows = connection.query(statement);
       } else if (expected == ResultKind.COUNT) {
         count = connection.count(statement);
-      } else if (statement.execute()) {
+      } else if (connection.execute(statement)) {
         rows = statement.getResultSet();
       } else {
         count = statement.getLargeUpdateCount();

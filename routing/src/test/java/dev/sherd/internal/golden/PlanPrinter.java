@@ -198,7 +198,11 @@ final class PlanPrinter implements PlanServices {
       GatherInput input = inputs.get(i);
       String narrowed =
           input.reductions().stream()
-              .map(by -> ", narrowed by {" + by.input() + "}")
+              .map(
+                  reduction ->
+                      reduction.by().stream()
+                          .map(column -> "{" + column.input() + "}")
+                          .collect(joining(" and ", ", narrowed by ", "")))
               .collect(joining());
       out.section(
           "{" + i + "}" + narrowed + (input.firstRowOnly() ? ", first row only" : ""),

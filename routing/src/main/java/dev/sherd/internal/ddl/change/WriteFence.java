@@ -32,7 +32,7 @@ public final class WriteFence {
       Table old = before.table(table.name());
       // Most changes leave most tables alone, and those gain only from a child's foreign key.
       boolean untouched =
-          table == old && after.writeDependencies().referrers(table.name()).isEmpty();
+          table.equals(old) && after.writeDependencies().referrers(table.name()).isEmpty();
       if (old != null
           && !untouched
           && table.hasStandIn()

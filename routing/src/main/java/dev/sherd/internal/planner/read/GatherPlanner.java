@@ -116,7 +116,7 @@ final class GatherPlanner {
     int argument = bound.arguments();
     QueryPlanner planner = fragment.mayRepeat() ? ReadPlanner::planWithRepeats : ReadPlanner::plan;
     List<Match> matches = matches(fragment, earlier);
-    if (matches.size() > 1) {
+    if (matches.stream().map(Match::column).distinct().count() > 1) {
       // Only together do the parts of a composite key name a shard.
       reductions.add(reduction(fragment, matches, planner));
     }
