@@ -171,7 +171,7 @@ class IndexBuildTest {
       new Interceptor(arguments[1])
           .set(
               (call, proceed) -> {
-                if (call.sql().contains(" OFFSET ") && chunks.incrementAndGet() == 2) {
+                if (call.sql().matches("(?s).*t__g.* OFFSET .*") && chunks.incrementAndGet() == 2) {
                   System.out.println(Tripwire.STOPPED);
                   new CountDownLatch(1).await();
                 }
