@@ -51,6 +51,7 @@ public final class Frameworks {
     for (long end = System.nanoTime() + WARM_UP.toNanos(); System.nanoTime() < end; ) {
       unused = Turns.medians(contenders, REPETITIONS / 10, 1);
     }
+    server.analyze();
     double[] micros = Turns.medians(contenders, REPETITIONS, Integer.getInteger("runs", 3));
     System.out.printf(
         Locale.ROOT,

@@ -54,6 +54,19 @@ final class Server implements AutoCloseable {
     String name = "benchmark_" + ProcessHandle.current().pid() + "_" + names.size();
     execute(url, "CREATE DATABASE " + name + options);
     names.add(name);
+    return urlOf(name);
+  }
+
+  /**
+   * Until autovacuum comes round, a database keeps plans that were made for nearly empty tables.
+   */
+  void analyze() throws SQLException {
+    for (String name : names) {
+      execute(urlOf(name), "VACUUM ANALYZE");
+    }
+  }
+
+  private String urlOf(String name) {
     return url.replaceFirst("(//[^/]*/)[^?]*", "$1" + name)
         + "&sslmode=disable&reWriteBatchedInserts=true";
   }

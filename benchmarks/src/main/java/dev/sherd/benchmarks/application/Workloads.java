@@ -73,9 +73,7 @@ public final class Workloads {
     String sherd = server.cluster(shards, rules);
     try (Connection unused = DriverManager.getConnection(sherd)) {
       double load = load(sherd, server.cluster(server.create(scenario.shards), rules)) / plainLoad;
-      for (String url : Stream.concat(Stream.of(plain), shards.stream()).toList()) {
-        Server.execute(url, "VACUUM ANALYZE");
-      }
+      server.analyze();
       // With no rules, TPC-C joins rows of different shards.
       boolean routable =
           scenario.shards > 1 && (scenario.advised || !scenario.workload.name().equals("tpcc"));
