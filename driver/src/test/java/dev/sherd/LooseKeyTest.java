@@ -37,11 +37,15 @@ class LooseKeyTest {
 
   @OnEachBackend(only = Backend.POSTGRESQL)
   void writesUnderAPassingDuplicateReachJustTheirRows(Twin twin) throws Exception {
+    createTeams(twin);
+    writeUnderAPassingDuplicate(twin);
+  }
+
+  private static void createTeams(Twin twin) throws SQLException {
     twin.create("CREATE TABLE teams (id int PRIMARY KEY)", BY_ID);
     twin.create(
         "CREATE TABLE t (" + DEFERRED + ", team int REFERENCES teams, note text UNIQUE, n int)",
         BY_ID);
-    writeUnderAPassingDuplicate(twin);
   }
 
   private static void writeUnderAPassingDuplicate(Twin twin) throws SQLException {
@@ -74,10 +78,7 @@ class LooseKeyTest {
 
   @OnEachBackend(only = Backend.POSTGRESQL)
   void aCatalogOfFormatOneLacksTheTimingAndLosesNoRow(Twin twin) throws Exception {
-    twin.create("CREATE TABLE teams (id int PRIMARY KEY)", BY_ID);
-    twin.create(
-        "CREATE TABLE t (" + DEFERRED + ", team int REFERENCES teams, note text UNIQUE, n int)",
-        BY_ID);
+    createTeams(twin);
     Cluster cluster = twin.cluster();
     cluster.disconnect();
     for (int shard = 0; shard < cluster.shards(); shard++) {

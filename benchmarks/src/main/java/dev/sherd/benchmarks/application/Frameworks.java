@@ -67,7 +67,7 @@ public final class Frameworks {
   }
 
   /** Sherd makes the tables. */
-  static Turns.Work byHand(Framework framework, Server server) throws Exception {
+  private static Turns.Work byHand(Framework framework, Server server) throws Exception {
     List<String> shards = server.create(4);
     String sherd = server.cluster(shards, "");
     try (HikariDataSource pool = pool(sherd)) {

@@ -61,11 +61,8 @@ final class AutoCommitChanger extends SchemaChanger {
     } catch (SQLException e) {
       throw log.undoAfter(e, logged, connections) ? e : unfinished(e);
     }
-    publish(
-        logged,
-        catalog,
-        first,
-        mustOutlastLease(logged, catalog, catalog.with(logged.effects().entries())));
+    Catalog after = catalog.with(logged.effects().entries());
+    publish(after, first, mustOutlastLease(logged, catalog, after));
   }
 
   /** A stand-in is empty, so creating it again restores it. A table with rows is left alone. */

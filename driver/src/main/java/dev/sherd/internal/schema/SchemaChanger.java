@@ -109,7 +109,7 @@ public abstract class SchemaChanger {
             connections.forEach(ShardConnection::discard);
             throw unfinished(e);
           }
-          publish(logged, catalog, connections.get(0), false);
+          publish(catalog.with(effects.entries()), connections.get(0), false);
         });
   }
 
@@ -199,10 +199,9 @@ public abstract class SchemaChanger {
     return change.rest().effects();
   }
 
-  void publish(LoggedChange change, Catalog before, ShardConnection first, boolean outlastLease)
-      throws SQLException {
+  void publish(Catalog after, ShardConnection first, boolean outlastLease) throws SQLException {
     log.clear(first);
-    cache.publishOwn(new Schema(before.with(change.effects().entries())), outlastLease);
+    cache.publishOwn(new Schema(after), outlastLease);
   }
 
   static SQLException unfinished(SQLException cause) {
