@@ -12,14 +12,20 @@ import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.RunningJvm;
 import dev.sherd.testing.Tripwire;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.BatchUpdateException;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
@@ -87,6 +93,39 @@ class ReplayTest {
       DROP TABLE copies
       """;
 
+  private static final String BATCH_SCHEMA =
+      """
+      CREATE TABLE loaded (id int PRIMARY KEY, v, s text DEFAULT 'it', n numeric, twice AS (id * 2))
+      CREATE TABLE numbered (id INTEGER PRIMARY KEY AUTOINCREMENT, n int, v)
+      CREATE TABLE clustered (id int PRIMARY KEY, v) WITHOUT ROWID
+      CREATE TABLE lucky (id int PRIMARY KEY, v, r DEFAULT (random()))
+      CREATE TABLE swapped (id int PRIMARY KEY ON CONFLICT REPLACE, v)
+      CREATE TABLE dependent (id int PRIMARY KEY REFERENCES swapped (id) ON DELETE CASCADE)
+      INSERT INTO swapped SELECT id, 0 FROM t
+      INSERT INTO dependent SELECT id FROM t
+      INSERT INTO loaded (id, v) SELECT -id, id FROM t
+      """;
+
+  /** The second parameter of a batch's entries, by turns. */
+  private static final List<Object> VALUES =
+      Arrays.asList(
+          null,
+          7,
+          1L << 40,
+          0.1,
+          Double.NaN,
+          true,
+          "12",
+          "a\0b",
+          "\uD800",
+          "",
+          new byte[0],
+          new byte[] {0, -1},
+          new BigDecimal("1.10"),
+          new UUID(1, 2),
+          LocalDate.of(2025, 1, 2),
+          new Timestamp(1_700_000_000_123L));
+
   private static Cluster create(Cluster cluster) throws SQLException {
     cluster.withShards(SHARDS).with("foreign_keys", "on").sherd().script(SCHEMA);
     return cluster;
@@ -111,6 +150,59 @@ class ReplayTest {
     // The renamed and new tables are journaled like the others.
     expected =
         kill(cluster, "UPDATE kid SET n = 3\nDELETE FROM fresh WHERE id > 9\nDELETE FROM days", 3);
+    cluster.sherd().rows("SELECT COUNT(*) FROM t");
+    assertThat(stored(cluster)).containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void aBatchComesBackFromItsStatements(Cluster cluster) throws Exception {
+    create(cluster).sherd().script(BATCH_SCHEMA);
+    List<String> expected =
+        kill(
+            cluster,
+            """
+            100: INSERT INTO loaded (id, v) VALUES (?, ?)
+            200: insert into loaded (id, s, n) values (?, ?, '1.50')
+            SAVEPOINT s
+            300: INSERT INTO loaded (id, v) VALUES (?, ?)
+            ROLLBACK TO s
+            100: INSERT INTO numbered (n, v) VALUES (?, ?)
+            100: INSERT INTO clustered VALUES (?, ?)
+            UPDATE loaded SET v = random() WHERE id % 7 = 0
+            DELETE FROM loaded WHERE id % 11 = 0
+            """,
+            2);
+    assertThat(
+            cluster
+                .shard(0)
+                .number(
+                    "SELECT COUNT(*) FROM sherd_redo WHERE instr(body, CAST('OR REPLACE' AS blob))"))
+        .isEqualTo(4 * 2);
+    cluster.sherd().rows("SELECT COUNT(*) FROM loaded");
+    assertThat(stored(cluster)).containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void aBatchThatCouldGiveOtherRowsComesBackFromItsRows(Cluster cluster) throws Exception {
+    create(cluster).sherd().script(BATCH_SCHEMA);
+    for (String script :
+        List.of(
+            "100: INSERT INTO lucky (id, v) VALUES (?, ?)",
+            "100: INSERT INTO loaded (id, v, n) VALUES (?, ?, random())",
+            "1: INSERT INTO swapped VALUES (?, ?)",
+            "DELETE FROM loaded WHERE id >= 100\n100: INSERT INTO loaded (id, v) VALUES (?, ?)",
+            // The batch fails on its last rows, and the journal must go on after it.
+            "50: INSERT INTO loaded (id, v) VALUES (?, ?)\nUPDATE loaded SET n = random()")) {
+      List<String> expected = kill(cluster, script, 2);
+      cluster.sherd().rows("SELECT COUNT(*) FROM t");
+      assertThat(stored(cluster)).as(script).containsExactlyInAnyOrderElementsOf(expected);
+    }
+  }
+
+  @OnEachBackend(only = SQLITE)
+  void aBatchOfDatesThatTheDriverFormatsComesBack(Cluster cluster) throws Exception {
+    create(cluster.with("date_class", "text")).sherd().script(BATCH_SCHEMA);
+    List<String> expected = kill(cluster, "100: INSERT INTO loaded (id, v) VALUES (?, ?)", 2);
     cluster.sherd().rows("SELECT COUNT(*) FROM t");
     assertThat(stored(cluster)).containsExactlyInAnyOrderElementsOf(expected);
   }
@@ -210,19 +302,43 @@ class ReplayTest {
       new Interceptor(arguments[1])
           .set(
               (call, proceed) -> {
-                if (call.sql().contains("__g") && call.sql().matches("(INSERT|UPDATE|DELETE).*")) {
+                if (call.sql().contains("__g")
+                    && call.sql().matches("(?i)(INSERT|UPDATE|DELETE).*")) {
                   writers.add(call.connection());
                 }
                 return proceed.call();
               });
       try (Client client = new Client(SQLITE, DriverManager.getConnection(arguments[0]))) {
         client.connection().setAutoCommit(false);
-        client.script(arguments[2]);
+        for (String line : arguments[2].lines().toList()) {
+          run(client, line);
+        }
         for (Connection writer : writers) {
           dump(writer).forEach(System.out::println);
         }
         tripwire.arm(Tripwire.Step.COMMIT, Integer.parseInt(arguments[3]));
         client.connection().commit();
+      }
+    }
+
+    /**
+     * A number and a colon ask for a batch of 100 entries, whose first parameter counts from it.
+     */
+    private static void run(Client client, String line) throws SQLException {
+      String[] batch = line.split(": ", 2);
+      if (batch.length == 1) {
+        client.execute(line);
+        return;
+      }
+      int first = Integer.parseInt(batch[0]);
+      try {
+        client.batch(
+            batch[1],
+            IntStream.range(first, first + 100)
+                .mapToObj(i -> Arrays.asList(i, VALUES.get(i % VALUES.size())))
+                .toList());
+      } catch (BatchUpdateException e) {
+        assertThat(e.getMessage()).contains("UNIQUE");
       }
     }
   }

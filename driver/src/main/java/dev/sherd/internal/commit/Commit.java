@@ -1,6 +1,8 @@
 package dev.sherd.internal.commit;
 
 import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
@@ -13,6 +15,15 @@ public interface Commit {
 
   /** Call it before each write, and after the savepoints that come before that. */
   default void willWrite(ShardConnection connection) throws SQLException {}
+
+  /**
+   * Has work send INSERTs that only add rows, and would add the same ones if they ran again. It may
+   * be called for several shards at once. After a failure the caller must roll the statement back.
+   */
+  default void insertRepeatably(ShardConnection connection, List<ShardSql> inserts, SqlTask send)
+      throws SQLException {
+    send.run();
+  }
 
   default void rolledBackToSavepoint() {}
 

@@ -130,7 +130,7 @@ final class Cluster {
       String obstacle = bootstrap.commitObstacle();
       CommitProtocol commits =
           server == null
-              ? new RedoProtocol(pool, backend, workers, options, cache)
+              ? new RedoProtocol(pool, backend, bootstrap.dialect(), workers, options, cache)
               : new TwoPhaseProtocol(
                   pool, backend, workers, options, cache, tables, identity.cluster(), obstacle);
       SchemaLocks locks = new SchemaLocks(pool, backend.storage(), commits);

@@ -5,6 +5,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Catalog;
 import dev.sherd.internal.catalog.GlobalIndex;
+import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.diagnostics.StatementLog;
 import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.plan.text.ShardSql;
@@ -353,9 +354,7 @@ public final class ShardExecutor {
     if (statements.isEmpty()) {
       return new long[0];
     }
-    List<ShardConnection> connections = connections(statements, access, locksInOrder());
-    session.transactions().countWrite(statements.size());
-    connections.forEach(context::sendingWrite);
+    List<ShardConnection> connections = beforeUpdates(statements, access);
     long[] counts = new long[statements.size()];
     if (counts.length == 1) {
       counts[0] = update(connections.get(0), statements.get(0));
@@ -366,6 +365,29 @@ public final class ShardExecutor {
           (connection, indexes) -> inBatches(connection, indexes, statements, counts));
     }
     return counts;
+  }
+
+  /** As {@link #updates}, for statements that suit {@link Commit#insertRepeatably}. */
+  public void repeatableInserts(List<ShardSql> statements) throws SQLException {
+    long[] counts = new long[statements.size()];
+    byConnection(
+        beforeUpdates(statements, Access.WRITE),
+        false,
+        (connection, indexes) ->
+            session
+                .transactions()
+                .insertRepeatably(
+                    connection,
+                    indexes.stream().map(statements::get).toList(),
+                    () -> inBatches(connection, indexes, statements, counts)));
+  }
+
+  private List<ShardConnection> beforeUpdates(List<ShardSql> statements, Access access)
+      throws SQLException {
+    List<ShardConnection> connections = connections(statements, access, locksInOrder());
+    session.transactions().countWrite(statements.size());
+    connections.forEach(context::sendingWrite);
+    return connections;
   }
 
   /** Statements on different tables are independent, so those of one table can go together. */

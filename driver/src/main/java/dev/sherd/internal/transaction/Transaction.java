@@ -312,6 +312,10 @@ final class Transaction {
   }
 
   /** Commits. After a failure the caller must {@link #end} it all the same. */
+  Commit protocol() {
+    return commit;
+  }
+
   void commit() throws SQLException {
     if (connections().size() > 1) {
       // The first to join may have to decide the commit, even if it was never used.

@@ -7,12 +7,14 @@ import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.backend.WriterLock;
 import dev.sherd.internal.catalog.ForeignKey;
+import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.metadata.CatalogOverlay;
 import dev.sherd.internal.plan.Footprint;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.transaction.deadlock.RowLocks;
@@ -110,6 +112,12 @@ public final class TransactionManager {
   /** Rises with each write of the open transaction. */
   public long writes() {
     return current == null ? 0 : current.writes();
+  }
+
+  /** See {@link Commit#insertRepeatably}. A transaction must be open. */
+  public void insertRepeatably(ShardConnection connection, List<ShardSql> inserts, SqlTask send)
+      throws SQLException {
+    requireNonNull(current).protocol().insertRepeatably(connection, inserts, send);
   }
 
   /** Call it just before a write is sent, once all its shards have agreed to take it. */

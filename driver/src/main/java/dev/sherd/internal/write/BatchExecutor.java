@@ -166,7 +166,11 @@ final class BatchExecutor {
         from = to;
       }
     }
-    gateway.sendRowBatch(statements);
+    if (rows.size() >= MOST_COMBINED && plan.isRepeatable()) {
+      gateway.sendRepeatable(statements);
+    } else {
+      gateway.sendRowBatch(statements);
+    }
     return Collections.nCopies(rows.size(), 1L);
   }
 

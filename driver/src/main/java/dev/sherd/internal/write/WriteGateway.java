@@ -357,6 +357,12 @@ public final class WriteGateway {
     return execution.shards().updates(statements, Access.WRITE);
   }
 
+  /** As {@link #sendRowBatch}, for INSERTs that would add the same rows if they ran again. */
+  void sendRepeatable(List<ShardSql> inserts) throws SQLException {
+    beforeRows();
+    execution.shards().repeatableInserts(inserts);
+  }
+
   private void beforeRows() throws SQLException {
     execution.verifyReads();
     if (reportsRows() && !changingRows) {

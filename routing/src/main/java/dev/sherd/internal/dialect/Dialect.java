@@ -182,6 +182,14 @@ public interface Dialect {
     String write(String function, String suffix);
   }
 
+  /**
+   * A parameter as the backend receives it from its driver: null, a Long, a Double, a String or a
+   * byte array. It is {@link ValueType#UNKNOWN} if only the driver could tell.
+   */
+  default @Nullable Object received(Argument parameter) {
+    return ValueType.UNKNOWN;
+  }
+
   /** The SQL that stands for a fetched value; it holds one {@code ?}. */
   default String placeholder(Argument.Fetched value) {
     return "?";

@@ -23,6 +23,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +57,8 @@ public record InsertPlan(
     boolean placesLater)
     implements Plan.Step {
 
+  private static final Pattern CONSTANT =
+      Pattern.compile("(?i)NULL|TRUE|FALSE|[-+]?[\\d.]+|'[^']*'");
   private static final Placement UNPLACED = new Placement(0, null, 0);
 
   /** One value of one row. */
@@ -131,6 +134,15 @@ public record InsertPlan(
   /** Whether a row may turn out not to be inserted, without an error. */
   public boolean mayKeepOldRow() {
     return conflict == Insert.Conflict.SKIP || conflict == Insert.Conflict.UPDATE;
+  }
+
+  /** Whether the shard computes no value that could differ if the same statement ran again. */
+  public boolean isRepeatable() {
+    return rows.stream().flatMap(List::stream).noneMatch(Cell.Text.class::isInstance)
+        && table.columns().stream()
+            .filter(column -> !columns.contains(column))
+            .map(Column::defaultSql)
+            .allMatch(sql -> sql == null || CONSTANT.matcher(sql).matches());
   }
 
   /** A statement that inserts no row, and so gives only the columns of RETURNING. */

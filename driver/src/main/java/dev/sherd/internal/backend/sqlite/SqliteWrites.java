@@ -23,11 +23,11 @@ final class SqliteWrites implements WriteRules {
   private static final Pattern NEEDS_AUTO_COMMIT =
       Pattern.compile("(?i)(?<![\\w$])(FAIL|RETURNING)(?![\\w$])");
 
-  private static final String NEVER_SKIPS =
-      "SELECT max(sql LIKE '%IGNORE%') = 0 FROM sqlite_master WHERE tbl_name = ?";
+  private static final String ONLY_ADDS =
+      "SELECT max(sql LIKE '%IGNORE%' OR sql LIKE '%REPLACE%') = 0 FROM sqlite_master WHERE tbl_name = ?";
 
   /** By identity, since each version of the catalog has its own tables. */
-  private final Cache<Table, Boolean> neverSkips = Caffeine.newBuilder().weakKeys().build();
+  private final Cache<Table, Boolean> onlyAdds = Caffeine.newBuilder().weakKeys().build();
 
   @Override
   public boolean batchKeepsEarlierEntries() {
@@ -36,16 +36,17 @@ final class SqliteWrites implements WriteRules {
 
   /**
    * SQLite journals each statement on a table with triggers, as Sherd's have, so fewer statements
-   * are much faster. But a constraint can say ON CONFLICT IGNORE, and so skip a row.
+   * are much faster. But a constraint can say ON CONFLICT IGNORE, and so skip a row, or REPLACE,
+   * and so delete one.
    */
   @Override
   public boolean combinesBatchRows(Table table, SqlWork<CachedStatements> shard)
       throws SQLException {
-    Boolean known = neverSkips.getIfPresent(table);
+    Boolean known = onlyAdds.getIfPresent(table);
     if (known == null) {
-      ShardSql query = ShardSql.of(0, NEVER_SKIPS, table.base().name());
+      ShardSql query = ShardSql.of(0, ONLY_ADDS, table.base().name());
       known = requireNonNull(shard.run().first(query, row -> row.getBoolean(1)));
-      neverSkips.put(table, known);
+      onlyAdds.put(table, known);
     }
     return known;
   }

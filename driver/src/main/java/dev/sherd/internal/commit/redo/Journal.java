@@ -39,6 +39,30 @@ record Journal(ShardConnection connection) {
 
   private record Changed(String table, RowKey key) {}
 
+  /** Cuts a run of entries into parts. */
+  private static final class PartWriter {
+    private final ByteArrayOutputStream part = new ByteArrayOutputStream();
+    private final Parts parts;
+
+    PartWriter(Parts parts) {
+      this.parts = parts;
+    }
+
+    void add(RedoEntry entry) throws SQLException {
+      entry.writeTo(part);
+      if (part.size() >= PART_BYTES) {
+        flush();
+      }
+    }
+
+    void flush() throws SQLException {
+      if (part.size() > 0) {
+        parts.add(part.toByteArray());
+        part.reset();
+      }
+    }
+  }
+
   static String keyColumns(int count) {
     return IntStream.rangeClosed(1, count).mapToObj(i -> "k" + i).collect(Collectors.joining(", "));
   }
@@ -48,50 +72,61 @@ record Journal(ShardConnection connection) {
   }
 
   void close() throws SQLException {
-    connection.update("DELETE FROM sherd_journal");
+    suspend();
     Records.remove(connection, UNCOMMITTED);
   }
 
   /** Call it before a schema change, while the keys still lead to their rows. */
   void freeze() throws SQLException {
-    images(this::keep);
+    images(this::store);
     connection.update("DELETE FROM sherd_journal WHERE name > ''");
   }
 
   void define(List<String> statements) throws SQLException {
-    ByteArrayOutputStream part = new ByteArrayOutputStream();
-    statements.forEach(sql -> new RedoEntry(RedoEntry.Kind.DEFINE, sql, List.of()).writeTo(part));
-    keep(part.toByteArray());
+    keep(
+        statements.stream()
+            .map(sql -> new RedoEntry(RedoEntry.Kind.DEFINE, sql, List.of()))
+            .toList());
   }
 
-  private void keep(byte[] part) throws SQLException {
+  /** Whether the triggers have noted a row since the last {@link #freeze}. */
+  boolean hasRows() throws SQLException {
+    return after("") != null;
+  }
+
+  /** Switches the triggers off until {@link #open}, and forgets the rows that they have noted. */
+  void suspend() throws SQLException {
+    connection.update("DELETE FROM sherd_journal");
+  }
+
+  void keep(List<RedoEntry> entries) throws SQLException {
+    PartWriter out = new PartWriter(this::store);
+    for (RedoEntry entry : entries) {
+      out.add(entry);
+    }
+    out.flush();
+  }
+
+  private void store(byte[] part) throws SQLException {
     Records.add(connection, UNCOMMITTED, connection.shard(), part);
   }
 
-  /** Gives what {@link #freeze} and {@link #define} have kept. */
+  /** Gives what {@link #freeze}, {@link #define} and {@link #keep} have kept. */
   void kept(Parts parts) throws SQLException {
     Records.read(connection, UNCOMMITTED, connection.shard(), parts);
   }
 
   /** Gives each changed row as it is now, so that a replay only stores values and cannot differ. */
   void images(Parts parts) throws SQLException {
-    ByteArrayOutputStream part = new ByteArrayOutputStream();
+    PartWriter out = new PartWriter(parts);
     for (Changed next = after(""); next != null; next = after(next.table)) {
       Changed changed = next;
       connection.forEach(
           ShardSql.of(
               connection.shard(), changed.key.joinedToJournal(changed.table), changed.table),
-          row -> {
-            image(changed, row).writeTo(part);
-            if (part.size() >= PART_BYTES) {
-              parts.add(part.toByteArray());
-              part.reset();
-            }
-          });
+          row -> out.add(image(changed, row)));
     }
-    if (part.size() > 0) {
-      parts.add(part.toByteArray());
-    }
+    out.flush();
   }
 
   private @Nullable Changed after(String table) throws SQLException {

@@ -6,12 +6,15 @@ import dev.sherd.internal.commit.Commit;
 import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
+import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +38,7 @@ final class RedoCommit implements Commit {
   private final Set<ShardConnection> written = new HashSet<>();
 
   /** The shards whose journal is known to be open. */
-  private final Set<ShardConnection> open = new HashSet<>();
+  private final Set<ShardConnection> open = ConcurrentHashMap.newKeySet();
 
   private long recordBytes;
 
@@ -57,6 +60,30 @@ final class RedoCommit implements Commit {
       open.add(connection);
       protocol.journaled().add(connection);
     }
+  }
+
+  /**
+   * Noting each row and reading it back takes longer than inserting it, so the statements are kept
+   * instead. Rows that were noted earlier would be replayed after them, and so rule that out.
+   */
+  @Override
+  public void insertRepeatably(ShardConnection connection, List<ShardSql> inserts, SqlTask send)
+      throws SQLException {
+    Journal journal = new Journal(connection);
+    List<RedoEntry> entries =
+        open.contains(connection) && !journal.hasRows()
+            ? RedoEntry.repeating(inserts, protocol.dialect())
+            : null;
+    if (entries == null) {
+      send.run();
+      return;
+    }
+    open.remove(connection);
+    journal.suspend();
+    send.run();
+    journal.keep(entries);
+    journal.open();
+    open.add(connection);
   }
 
   @Override

@@ -3,6 +3,9 @@ package dev.sherd.internal.commit.redo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.dialect.ValueType;
+import dev.sherd.internal.plan.text.ShardSql;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -10,12 +13,14 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One step of a redo record. Its bytes are a storage format.
  *
- * @param subject the statement of a {@link Kind#DEFINE}, or else a table
+ * @param subject the statement of a {@link Kind#DEFINE} or an {@link Kind#INSERT}, or else a table
  * @param values as {@link Cells} has them
  */
 record RedoEntry(Kind kind, String subject, List<@Nullable Object> values) {
@@ -26,16 +31,40 @@ record RedoEntry(Kind kind, String subject, List<@Nullable Object> values) {
     /** Stores a row: its rowid if the table has them, then every column. */
     PUT,
     /** Deletes the row with this key. */
-    DELETE
+    DELETE,
+    /** Runs an INSERT with these parameters, which must give the same rows whenever it runs. */
+    INSERT
   }
 
-  private static final List<Kind> STORED_KINDS = List.of(Kind.DEFINE, Kind.PUT, Kind.DELETE);
+  private static final List<Kind> STORED_KINDS =
+      List.of(Kind.DEFINE, Kind.PUT, Kind.DELETE, Kind.INSERT);
+  private static final Pattern INSERT_INTO = Pattern.compile("(?i)\\s*INSERT\\s+INTO");
   private static final byte NULL = 0;
   private static final byte INTEGER = 1;
   private static final byte REAL = 2;
   private static final byte TEXT = 3;
   private static final byte BLOB = 4;
   private static final byte RAW_TEXT = 5;
+
+  /**
+   * The entries that repeat these plain INSERTs; null if the form of a statement or a parameter is
+   * unknown. Like a {@link Kind#PUT}, they replace whatever is in their way.
+   */
+  static @Nullable List<RedoEntry> repeating(List<ShardSql> inserts, Dialect dialect) {
+    List<RedoEntry> entries = new ArrayList<>();
+    for (ShardSql insert : inserts) {
+      Matcher start = INSERT_INTO.matcher(insert.sql());
+      List<@Nullable Object> values = new ArrayList<>(insert.arguments().size());
+      insert.arguments().forEach(parameter -> values.add(dialect.received(parameter)));
+      if (!start.lookingAt() || values.contains(ValueType.UNKNOWN)) {
+        return null;
+      }
+      entries.add(
+          new RedoEntry(
+              Kind.INSERT, "INSERT OR REPLACE INTO" + insert.sql().substring(start.end()), values));
+    }
+    return entries;
+  }
 
   void writeTo(ByteArrayOutputStream part) {
     DataOutputStream out = new DataOutputStream(part);

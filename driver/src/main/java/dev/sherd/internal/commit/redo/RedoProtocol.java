@@ -11,6 +11,7 @@ import dev.sherd.internal.commit.CommitProtocol;
 import dev.sherd.internal.commit.Gates;
 import dev.sherd.internal.concurrent.Workers;
 import dev.sherd.internal.config.Options;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.StaleCatalogException;
@@ -42,6 +43,7 @@ public final class RedoProtocol implements CommitProtocol {
 
   private final ConnectionPool pool;
   private final Backend backend;
+  private final Dialect dialect;
   private final Workers workers;
   private final CatalogCache cache;
   private final SchemaLocks locks;
@@ -53,10 +55,16 @@ public final class RedoProtocol implements CommitProtocol {
   private final Set<ShardConnection> journaled = ConcurrentHashMap.newKeySet();
 
   public RedoProtocol(
-      ConnectionPool pool, Backend backend, Workers workers, Options options, CatalogCache cache)
+      ConnectionPool pool,
+      Backend backend,
+      Dialect dialect,
+      Workers workers,
+      Options options,
+      CatalogCache cache)
       throws SQLException {
     this.pool = pool;
     this.backend = backend;
+    this.dialect = dialect;
     this.workers = workers;
     this.cache = cache;
     this.locks = new SchemaLocks(pool, backend.storage(), this);
@@ -85,6 +93,10 @@ public final class RedoProtocol implements CommitProtocol {
   @Override
   public Commit begin(boolean atomic) {
     return new RedoCommit(this, backend.transactions(), workers, atomic);
+  }
+
+  Dialect dialect() {
+    return dialect;
   }
 
   Flags flags() {

@@ -36,6 +36,8 @@ final class Replay {
           connection.execute(entry.subject());
           layouts.clear();
         }
+        case INSERT ->
+            connection.update(Cells.statement(connection, entry.subject(), entry.values()).once());
         case PUT -> put(entry.subject(), entry.values());
         case DELETE ->
             connection.update(

@@ -125,6 +125,11 @@ public final class SqliteDialect implements Dialect {
   }
 
   @Override
+  public @Nullable Object received(Argument parameter) {
+    return SqliteValueType.received(parameter, dates);
+  }
+
+  @Override
   public ValueType valueType(Column column) {
     return valueTypes.of(column);
   }

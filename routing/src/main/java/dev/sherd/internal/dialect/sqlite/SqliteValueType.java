@@ -180,30 +180,7 @@ final class SqliteValueType implements ValueType {
 
   /** The value as SQLite receives it: null, Long, Double, String or byte[]. */
   private @Nullable Object raw(Argument argument, Evaluator backend) throws SQLException {
-    if (argument instanceof Argument.Bound bound) {
-      Object value = bound.value();
-      if (value instanceof java.util.Date date && dates != DateStorage.FORMATTED) {
-        return Texts.epochMillis(date) / (dates == DateStorage.SECONDS ? 1000 : 1);
-      }
-      boolean simple =
-          value == null
-              || value instanceof Long
-              || value instanceof Integer
-              || value instanceof String
-              || value instanceof Double
-              || value instanceof Boolean
-              || value instanceof byte[];
-      if (simple) {
-        return plain(value);
-      }
-      if (value instanceof BigDecimal
-          || value instanceof UUID
-          || value instanceof java.time.temporal.Temporal) {
-        return value.toString();
-      }
-    } else if (argument instanceof Argument.Fetched fetched) {
-      return plain(fetched.value());
-    } else if (argument instanceof Argument.Literal literal) {
+    if (argument instanceof Argument.Literal literal) {
       String text = syntax.stringValue(literal.text());
       if (text != null || literal.equals(Argument.Literal.NULL)) {
         return plain(text);
@@ -212,7 +189,34 @@ final class SqliteValueType implements ValueType {
         return Long.parseLong(literal.text());
       }
     }
-    return plain(backend.evaluate("?1", argument).value());
+    Object value = received(argument, dates);
+    return UNKNOWN.equals(value) ? plain(backend.evaluate("?1", argument).value()) : value;
+  }
+
+  /** As {@link #raw}, but {@link #UNKNOWN} where SQLite would have to be asked. */
+  static @Nullable Object received(Argument argument, DateStorage dates) {
+    if (argument instanceof Argument.Fetched fetched) {
+      return plain(fetched.value());
+    }
+    Object value = argument instanceof Argument.Bound bound ? bound.value() : UNKNOWN;
+    boolean simple =
+        value instanceof Long
+            || value instanceof Integer
+            || value instanceof String
+            || value instanceof Double
+            || value instanceof Boolean
+            || value instanceof byte[];
+    if (value == null || simple) {
+      return plain(value);
+    }
+    if (value instanceof java.util.Date date && dates != DateStorage.FORMATTED) {
+      return Texts.epochMillis(date) / (dates == DateStorage.SECONDS ? 1000 : 1);
+    }
+    return value instanceof BigDecimal
+            || value instanceof UUID
+            || value instanceof java.time.temporal.Temporal
+        ? value.toString()
+        : UNKNOWN;
   }
 
   private static @Nullable Object plain(@Nullable Object value) {
