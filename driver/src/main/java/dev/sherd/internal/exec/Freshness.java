@@ -10,6 +10,7 @@ import dev.sherd.internal.metadata.DdlLog;
 import dev.sherd.internal.metadata.LoggedChange;
 import dev.sherd.internal.metadata.Schema;
 import dev.sherd.internal.metadata.ShardState;
+import dev.sherd.internal.metadata.Versions;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.session.CatalogView;
 import dev.sherd.internal.session.Session;
@@ -184,6 +185,14 @@ public final class Freshness {
 
   /** Asks each shard on which the statement relies on the absence of a table or a partition. */
   public void checkAbsences() throws SQLException {
+    checkAbsences(null);
+  }
+
+  /**
+   * As {@link #checkAbsences()}, for a statement that only reads. A shard need not be asked if the
+   * view reads it from a snapshot that holds just what routing saw.
+   */
+  public void checkAbsences(@Nullable ReadView reads) throws SQLException {
     if (lackPartitions != null) {
       session.snapshots().dependOnAbsentPartitions(lackPartitions);
       lackPartitions = null;
@@ -194,7 +203,8 @@ public final class Freshness {
     for (int shard = shards == null ? -1 : shards.nextSetBit(0);
         shards != null && shard >= 0;
         shard = shards.nextSetBit(shard + 1)) {
-      if (attempts.count <= STRICT_ATTEMPTS || !attempts.asked(shard)) {
+      if ((attempts.count <= STRICT_ATTEMPTS || !attempts.asked(shard))
+          && (reads == null || !routedBy(shard, reads.versionsOf(shard)))) {
         stale |= isStale(shard);
       }
     }
@@ -296,8 +306,19 @@ public final class Freshness {
   private boolean isStale(int shard) throws SQLException {
     view.refresh(shard);
     attempts.ask(shard);
-    ShardState seen = shard == firstShard ? firstUsed : used == null ? null : used.get(shard);
+    ShardState seen = seen(shard);
     return !view.schema().equals(schema)
         || (seen != null && seen.version() != view.state(shard).version());
+  }
+
+  private boolean routedBy(int shard, @Nullable Versions versions) {
+    ShardState seen = seen(shard);
+    return versions != null
+        && versions.catalog() == schema.catalog().version()
+        && (seen == null || seen.version() == versions.partitions());
+  }
+
+  private @Nullable ShardState seen(int shard) {
+    return shard == firstShard ? firstUsed : used == null ? null : used.get(shard);
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.metadata.Versions;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
@@ -56,6 +57,7 @@ public final class ReadView implements AutoCloseable {
   private final BitSet reread = new BitSet();
   private final BitSet exclusive = new BitSet();
   private final Map<Integer, ShardConnection> snapshots = new HashMap<>();
+  private final Map<Integer, Versions> snapshotVersions = new HashMap<>();
   private final Map<Integer, Set<String>> tables = new HashMap<>();
   private final Map<Integer, ShardConnection> asked = new HashMap<>();
   private SnapshotPolicy.Scope scope = SnapshotPolicy.Scope.NONE;
@@ -294,9 +296,10 @@ public final class ReadView implements AutoCloseable {
     if (!session.replicas().catchUp(connections)) {
       throw CommitWatch.torn();
     }
-    Set<Integer> taken = watch.takeSnapshots(connections, needed).keySet();
+    Map<Integer, Versions> taken = watch.takeSnapshots(connections, needed);
+    snapshotVersions.putAll(taken);
     for (int shard : shards) {
-      if (!taken.contains(shard)) {
+      if (!taken.containsKey(shard)) {
         release(shard);
       } else if (!watch.sawNoCommit(shard, snapshots.get(shard))) {
         read.or(needed);
@@ -352,6 +355,11 @@ public final class ReadView implements AutoCloseable {
   /** The connection for a plain read of the shard; null if that is the session's own. */
   @Nullable ShardConnection snapshotOf(int shard) {
     return finished ? null : snapshots.get(shard);
+  }
+
+  /** What the snapshot of {@link #snapshotOf} holds; null if there is none. */
+  public @Nullable Versions versionsOf(int shard) {
+    return snapshotOf(shard) == null ? null : snapshotVersions.get(shard);
   }
 
   /** A plain read is about to be sent. What {@link #verify} will ask travels with it. */

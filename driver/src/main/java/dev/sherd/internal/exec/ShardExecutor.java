@@ -150,7 +150,8 @@ public final class ShardExecutor {
       statement = connection.prepare(sql, control().scrolls());
       connection.bind(statement, sql);
       boolean tuned = fetch.applyTo(statement);
-      ShardSql kept = asTheApplicationWould(statement, sql);
+      // Sherd reads partial results in either form, so a shard may keep their query's plan.
+      ShardSql kept = fetch.partial ? sql : asTheApplicationWould(statement, sql);
       control().starting(statement);
       long since = session.log().calling();
       ResultSet rows = connection.query(statement);

@@ -9,6 +9,7 @@ import dev.sherd.internal.ddl.change.SchemaChange;
 import dev.sherd.internal.error.Failure;
 import dev.sherd.internal.error.FailureLog;
 import dev.sherd.internal.error.StaleCatalogException;
+import dev.sherd.internal.metadata.MetadataTables.Write;
 import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ConnectionPool;
 import dev.sherd.internal.pool.SchemaLock;
@@ -46,6 +47,12 @@ public final class DdlLog {
   /** A version that every shard is known to have reached. */
   private volatile long reached;
 
+  /**
+   * A version that this JVM has committed. A shard that lacks it yet will have it by the time that
+   * its schema lock is free.
+   */
+  private volatile long committed;
+
   public DdlLog(ConnectionPool pool, CatalogCache cache, StepRunner steps) {
     this.pool = pool;
     this.cache = cache;
@@ -70,7 +77,7 @@ public final class DdlLog {
       return pool.use(
           0,
           first -> {
-            List<LoggedChange> changes = read(first);
+            List<LoggedChange> changes = read(first, 0);
             long version = changes.isEmpty() ? 0 : tables.versions(first).catalog();
             return changes.stream().filter(change -> change.version() > version).findFirst();
           });
@@ -116,14 +123,33 @@ public final class DdlLog {
     return steps;
   }
 
+  /**
+   * Records a new change.
+   *
+   * @param clears whether to {@link #clear} the log first
+   */
+  public void add(ShardConnection first, LoggedChange change, boolean clears) throws SQLException {
+    Write insert =
+        new Write(
+            "INSERT INTO " + table + " VALUES (?, ?)", List.of(change.version(), change.stored()));
+    MetadataTables.writeAll(
+        first,
+        clears ? List.of(new Write("DELETE FROM " + table, List.of()), insert) : List.of(insert));
+  }
+
+  /** Records a change, in place of any record of the same version. */
   public void write(ShardConnection first, LoggedChange change) throws SQLException {
     String update = "UPDATE " + table + " SET definition = ? WHERE version = ?";
-    String insert = "INSERT INTO " + table + " VALUES (?, ?)";
-    MetadataTables.call(
-        first,
-        connection ->
-            Jdbc.update(connection, update, change.stored(), change.version()) > 0
-                || Jdbc.update(connection, insert, change.version(), change.stored()) > 0);
+    if (MetadataTables.call(
+            first, connection -> Jdbc.update(connection, update, change.stored(), change.version()))
+        == 0) {
+      add(first, change, false);
+    }
+  }
+
+  /** Call it when a transaction that changed the schema has committed. */
+  public void noteCommit(long version) {
+    committed = version;
   }
 
   /** Call it only when every shard is known to have committed every recorded change. */
@@ -131,9 +157,10 @@ public final class DdlLog {
     MetadataTables.call(first, connection -> Jdbc.update(connection, "DELETE FROM " + table));
   }
 
-  private List<LoggedChange> read(ShardConnection first) throws SQLException {
-    String sql = "SELECT version, definition FROM " + table + " ORDER BY version";
-    return MetadataTables.call(first, connection -> Jdbc.list(connection, LoggedChange::read, sql));
+  private List<LoggedChange> read(ShardConnection first, long after) throws SQLException {
+    String sql = "SELECT version, definition FROM " + table + " WHERE version > ? ORDER BY version";
+    return MetadataTables.call(
+        first, connection -> Jdbc.list(connection, LoggedChange::read, sql, after));
   }
 
   /** The change whose steps a server shows in part, because it is under way or was cut off. */
@@ -161,10 +188,19 @@ public final class DdlLog {
 
   /** Finishes what is unfinished, unless a shard is busy or down; then the next caller will. */
   public void recover() {
+    recover(reached);
+  }
+
+  /** As {@link #recover()}, for a caller that is about to take every shard's schema lock. */
+  public void recoverBeforeLocking() {
+    recover(Math.max(reached, committed));
+  }
+
+  private void recover(long finished) {
     unfinished.attempt(
         () -> {
           long latest = pool.use(0, this::latestRecorded);
-          if (latest > reached && isBehind(latest, pool.use(0, tables::versions))) {
+          if (latest > finished && isBehind(latest, pool.use(0, tables::versions))) {
             recoverLocked();
           }
         });
@@ -235,11 +271,10 @@ public final class DdlLog {
    */
   public boolean finish(List<ShardConnection> connections) throws SQLException {
     boolean worked = false;
-    for (LoggedChange change : read(connections.get(0))) {
+    for (LoggedChange change : read(connections.get(0), Math.max(reached, committed))) {
       List<ShardConnection> behind = new ArrayList<>();
       for (ShardConnection connection : connections) {
-        if (change.version() > reached
-            && tables.versions(connection).catalog() < change.version()) {
+        if (tables.versions(connection).catalog() < change.version()) {
           behind.add(connection);
         }
       }

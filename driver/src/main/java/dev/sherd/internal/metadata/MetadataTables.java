@@ -249,6 +249,11 @@ public final class MetadataTables {
     }
     String raise = " SET catalog_version = ?, partition_version = partition_version + 1";
     writes.add(new Write("UPDATE " + shardTable + raise, List.of(version)));
+    writeAll(connection, writes);
+  }
+
+  /** In one round trip, where the backend's driver can. */
+  static void writeAll(ShardConnection connection, List<Write> writes) throws SQLException {
     int atOnce = connection.pipelines() ? WRITES_AT_ONCE : 1;
     for (int from = 0; from < writes.size(); from += atOnce) {
       List<Write> some = writes.subList(from, Math.min(from + atOnce, writes.size()));
@@ -259,7 +264,7 @@ public final class MetadataTables {
     }
   }
 
-  private record Write(String sql, List<Object> values) {}
+  record Write(String sql, List<Object> values) {}
 
   /** These run seldom, so they are kept out of the connection's statement cache. */
   private static void update(ShardConnection connection, String sql, Object... values)

@@ -202,7 +202,8 @@ public record ReadGateway(StatementContext execution) {
                     : execution.shards().queries(all, execution.readAccess(), fetch, latency));
     try {
       // Only now, so that a partition which is in one of the snapshots cannot be missed.
-      execution.freshness().checkAbsences();
+      boolean onlyReads = !locks && execution.footprint().kind() == Footprint.Kind.QUERY;
+      execution.freshness().checkAbsences(onlyReads ? execution.usedView() : null);
       return results;
     } catch (SQLException | RuntimeException e) {
       Rows.closeAll(results);

@@ -64,6 +64,13 @@ public final class LiveDdlContext extends ShardZeroContext {
   }
 
   @Override
+  public @Nullable Table find(ObjectName name) throws SQLException {
+    return session
+        .peek(0)
+        .find(connection -> cluster.backend().storage().describe(connection, name));
+  }
+
+  @Override
   public LayoutRules rules() {
     return cluster.rules();
   }

@@ -35,7 +35,7 @@ class TransactionalChanger extends SchemaChanger {
   @Override
   public void change(Planning planning) throws SQLException {
     if (!session.transactions().hasJoined()) {
-      log.recover();
+      log.recoverBeforeLocking();
     }
     session.atomicity().undoably(() -> apply(planning, false));
   }
@@ -49,13 +49,11 @@ class TransactionalChanger extends SchemaChanger {
     }
     ShardConnection first = connections.get(0);
     CatalogView view = session.view();
+    boolean clearsLog = false;
     if (!view.hasOwnSchema()) {
-      boolean finishedEarlier = log.finish(connections);
-      latestCatalog(connections);
       // This transaction may fail, so the records of changes that it has just finished must stay.
-      if (!finishedEarlier) {
-        log.clear(first);
-      }
+      clearsLog = !log.finish(connections);
+      latestCatalog(connections);
     }
     Catalog catalog = view.schema().catalog();
     SchemaChange change = planning.plan();
@@ -70,7 +68,7 @@ class TransactionalChanger extends SchemaChanger {
       steps.writeCatalog(logged, connections);
     } else {
       steps.applyTo(catalog, logged, connections);
-      log.write(first, logged);
+      log.add(first, logged, clearsLog);
     }
     Catalog after = catalog.with(effects.entries());
     view.keep(after, !ofMove && mustOutlastLease(logged, catalog, after));

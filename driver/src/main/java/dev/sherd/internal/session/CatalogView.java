@@ -272,6 +272,10 @@ public final class CatalogView {
 
   /** Shares what a transaction changed, now that it has committed. */
   void committed(CatalogOverlay changes) {
+    Schema changed = changes.schema();
+    if (changed != null) {
+      cluster.metadata().ddlLog().noteCommit(changed.catalog().version());
+    }
     if (!changes.isEmpty()) {
       note(
           cache.publish(changes)

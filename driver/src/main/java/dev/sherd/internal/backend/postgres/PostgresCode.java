@@ -41,6 +41,9 @@ record PostgresCode(Jdbc.Runner shard) implements StoredObjects {
       WHERE NOT t.tgisinternal AND t.tgname <> 'sherd_guard' ORDER BY t.tgname
       """;
 
+  private static final String ANY_ROUTINE =
+      "SELECT FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prolang > 13 AND proname <> 'sherd_guard'";
+
   private static final String ROUTINES =
       "SELECT "
           + CODE
@@ -148,7 +151,10 @@ record PostgresCode(Jdbc.Runner shard) implements StoredObjects {
 
   @Override
   public List<Routine> routines() throws SQLException {
-    return shard.list(PostgresCode::routine, ROUTINES);
+    // The server plans anew after each DDL, and the short query usually spares it the long one.
+    return shard.list(row -> true, ANY_ROUTINE).isEmpty()
+        ? List.of()
+        : shard.list(PostgresCode::routine, ROUTINES);
   }
 
   private static Routine routine(ResultSet row) throws SQLException {

@@ -136,9 +136,14 @@ public interface DdlContext extends HasNamespace {
     return dialect().has(trait);
   }
 
+  /** As {@link #describe}; null if there is none. */
+  default @Nullable Table find(ObjectName name) throws SQLException {
+    return namespace().describer().describe(name);
+  }
+
   /** The table as shard 0 has it after a trial. */
   default Table describe(ObjectName name) throws SQLException {
-    Table table = namespace().describer().describe(name);
+    Table table = find(name);
     if (table == null) {
       throw SqlState.UNKNOWN_TABLE.error("There is no table " + name + " on shard 0.");
     }
