@@ -589,4 +589,42 @@ DELETE FROM stock WHERE item < 'i2'
     twin.fails("UPDATE events SET day = '2020-01-01 10:00'");
     twin.fails("DELETE FROM days");
   }
+
+@OnEachBackend(only = Backend.POSTGRESQL)
+  void aDeferredKeyLetsOnlyOneOfADeleteAndAnInsertCommit(Cluster cluster) throws Exception {
+    cluster.sherd().script(
+        """
+        CREATE TABLE owner (id int PRIMARY KEY)
+        CREATE TABLE pet (id int PRIMARY KEY, owner_id int REFERENCES owner DEFERRABLE INITIALLY DEFERRED)
+        INSERT INTO owner SELECT generate_series(1, 40)
+        """);
+    List<Client> racers = List.of(cluster.connect(), cluster.connectAsAnotherJvm());
+    List<String> writes = List.of("DELETE FROM owner WHERE id = ?", "INSERT INTO pet SELECT 1000 + n, n FROM (SELECT CAST(? AS int)) AS given (n)");
+    CyclicBarrier written = new CyclicBarrier(2);
+    for (int id = 1; id <= 40; id++) {
+      int owner = id;
+      List<Boolean> committed =
+          Threads.run(2, racer -> () -> {
+            Client client = racers.get(racer);
+            client.connection().setAutoCommit(false);
+            if (owner % 2 == 0 || racer == 1) {
+              client.execute(writes.get(racer), owner);
+            }
+            written.await();
+            try {
+              if (owner % 2 == 1 && racer == 0) {
+                client.execute(writes.get(racer), owner);
+              }
+              client.connection().commit();
+              return true;
+            } catch (SQLException e) {
+              assertThat(e.getSQLState()).isEqualTo("23503");
+              client.connection().rollback();
+              return false;
+            }
+          });
+      assertThat(committed).containsExactlyInAnyOrder(true, false);
+    }
+    assertThat(cluster.sherd().numbers("SELECT owner_id FROM pet")).containsExactlyInAnyOrderElementsOf(cluster.sherd().numbers("SELECT id FROM owner"));
+  }
 }

@@ -1,4 +1,5 @@
 package dev.sherd;
+import dev.sherd.testing.Client;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -88,6 +89,16 @@ class LooseKeyTest {
               "UPDATE sherd_catalog SET definition = regexp_replace(definition, '[^\\n]*inexact[^\\n]*\\n', '')");
     }
     writeUnderAPassingDuplicate(twin);
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void aKeyThatAShardNoLongerEnforcesLosesNoRow(Cluster cluster) throws Exception {
+    Client client = cluster.sherd();
+    client.execute("CREATE TABLE t (id int PRIMARY KEY, note text)");
+    Client shard = cluster.shard(1);
+    shard.execute("ALTER TABLE t__g1 DROP CONSTRAINT " + shard.lines("SELECT conname FROM pg_constraint WHERE conrelid = CAST('t__g1' AS regclass) AND contype = 'p'").get(0));
+    client.execute("INSERT INTO t VALUES (?, 'a'), (?, 'b')", cluster.keyOn(1), cluster.keyOn(1));
+    cluster.refusesWith("0A000", "UPDATE t SET id = " + cluster.keyOn(2) + " WHERE note = 'a'", "two of them share");
   }
 
   @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})

@@ -1,4 +1,5 @@
 package dev.sherd.internal.constraint;
+import dev.sherd.internal.error.SqlWork;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -50,9 +51,9 @@ public final class Cascades {
         }
 
         @Override
-        public void beforeMove(StatementContext execution, Table table, List<RowImage> rows)
+        public void beforeMove(StatementContext execution, Table table, List<RowImage> rows, SqlWork<List<RowImage>> updated)
             throws SQLException {
-          new MovingParents(execution, table).requireNoChildren(rows);
+          new MovingParents(execution, table).requireNoChildren(rows, updated);
         }
 
         @Override

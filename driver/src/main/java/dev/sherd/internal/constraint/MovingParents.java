@@ -1,4 +1,9 @@
 package dev.sherd.internal.constraint;
+import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Set;
+import dev.sherd.internal.error.SqlWork;
 
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
@@ -16,7 +21,7 @@ import java.util.List;
  * the UPDATE changes it.
  */
 record MovingParents(StatementContext execution, Table table) {
-  void requireNoChildren(List<RowImage> rows) throws SQLException {
+  void requireNoChildren(List<RowImage> rows, SqlWork<List<RowImage>> updated) throws SQLException {
     for (Referrer referrer : execution.catalog().writeDependencies().referrers(table.name())) {
       ForeignKey key = referrer.key();
       if (!key.byBackend() || !execution.enforcesForeignKeys()) {
@@ -29,15 +34,30 @@ record MovingParents(StatementContext execution, Table table) {
               && key.rules().onUpdate() == ForeignKey.Action.NO_ACTION;
       if (!checkedAtCommit && hasChildren(referrer, rows)) {
         ForeignKey.Action action = key.rules().onUpdate();
-        // Under NO ACTION, another row could still take the key, and so the children.
+        // Under NO ACTION, another row can take the key, and so the children.
         throw action == ForeignKey.Action.RESTRICT
-                || (!action.writes() && rows.size() == 1 && !deferred)
+                || (!action.writes() && !deferred && hasChildren(referrer, notReplaced(rows, updated.run(), key.parentColumns())))
             ? execution.backend().violation(referrer.child(), key, true)
             : SqlState.REFUSED.error(
                 "This statement must delete rows of %s and insert them again, but rows of %s refer to them. Insert the new rows, update those, and delete the old ones."
                     .formatted(table.name(), referrer.child().name()));
       }
     }
+  }
+
+  /** The rows whose key none of the new versions has. */
+  private static List<RowImage> notReplaced(List<RowImage> rows, List<RowImage> updated, List<String> key) throws SQLException {
+    Set<List<@Nullable Object>> taken = new HashSet<>();
+    for (RowImage row : updated) {
+      taken.add(row.keys(key));
+    }
+    List<RowImage> left = new ArrayList<>();
+    for (RowImage row : rows) {
+      if (!taken.contains(row.keys(key))) {
+        left.add(row);
+      }
+    }
+    return left;
   }
 
   private boolean hasChildren(Referrer referrer, List<RowImage> rows) throws SQLException {

@@ -41,14 +41,16 @@ class TransactionalChanger extends SchemaChanger {
   }
 
   boolean apply(Planning planning, boolean ofMove) throws SQLException {
+    CatalogView view = session.view();
+    // The transaction's earlier DDL holds the locks until it ends or is rolled back.
+    boolean locked = view.hasOwnSchema() && !ofMove;
     List<ShardConnection> connections = new ArrayList<>();
     for (int shard : cache.shards()) {
       ShardConnection connection = session.connection(shard, Access.SCHEMA);
       connections.add(connection);
-      connection.run(backend.storage()::lockSchema);
+      if (!locked) { connection.run(backend.storage()::lockSchema); }
     }
     ShardConnection first = connections.get(0);
-    CatalogView view = session.view();
     boolean clearsLog = false;
     if (!view.hasOwnSchema()) {
       // This transaction may fail, so the records of changes that it has just finished must stay.

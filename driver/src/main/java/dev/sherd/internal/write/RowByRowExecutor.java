@@ -1,4 +1,5 @@
 package dev.sherd.internal.write;
+import dev.sherd.internal.error.SqlWork;
 
 import static java.util.Objects.requireNonNull;
 
@@ -62,6 +63,9 @@ final class RowByRowExecutor {
   private final List<ShardSql> leaving = new ArrayList<>();
   private final List<RowImage> movers = new ArrayList<>();
   private final List<InsertPlan.Row> moved = new ArrayList<>();
+
+/** Of the rows that change together. They are seldom needed. */
+private SqlWork<List<RowImage>> newVersions = List::of;
 
   RowByRowExecutor(
       WriteGateway gateway, Table table, RowByRowPlan plan, WriteResultBuilder result) {
@@ -191,20 +195,32 @@ final class RowByRowExecutor {
 
   private int changeAll(List<Argument[]> rows, PlanContext context, List<RowChange> changes)
       throws SQLException {
-    Set<List<Object>> seen = new HashSet<>();
+    newVersions =
+        () -> {
+          List<RowImage> all = new ArrayList<>();
+          for (Argument[] values : rows) {
+            all.add(updated(RowImage.of(table, values, context.with(plan.firstColumn(), values))));
+          }
+          return all;
+        };
+  Set<List<Object>> seen = new HashSet<>();
     for (Argument[] values : rows) {
       PlanContext row = context.with(plan.firstColumn(), values);
       if (change(values, place(plan.oldPlace(), row), row, seen) && gateway.reportsRows()) {
         RowImage before = RowImage.of(table, values, row);
-        Map<String, Argument> assigned = new HashMap<>();
-        for (Map.Entry<String, Value> column : plan.assigned().entrySet()) {
-          assigned.put(column.getKey(), row.compute(column.getValue()));
-        }
-        changes.add(new RowChange(before, plan.insert() == null ? null : before.with(assigned)));
+        changes.add(new RowChange(before, plan.insert() == null ? null : updated(before)));
       }
     }
-    flush();
+flush();
     return rows.size();
+  }
+
+  private RowImage updated(RowImage before) throws SQLException {
+    Map<String, Argument> assigned = new HashMap<>();
+    for (Map.Entry<String, Value> column : plan.assigned().entrySet()) {
+      assigned.put(column.getKey(), before.context().compute(column.getValue()));
+    }
+    return before.with(assigned);
   }
 
   /** Returns whether the row changes. One that a join gives twice changes once. */
@@ -248,7 +264,7 @@ final class RowByRowExecutor {
             > 0) {
       return false;
     }
-    gateway.beforeMove(table, List.of(RowImage.of(table, values, row)));
+    gateway.beforeMove(table, List.of(RowImage.of(table, values, row)), newVersions);
     return gateway.sendRows(table, delete, uncounted) > 0 && moved.addAll(insert.resolve(row));
   }
 
@@ -256,7 +272,7 @@ final class RowByRowExecutor {
     if (!moved.isEmpty()) {
       execution.transactions().movesRow();
     }
-    gateway.beforeMove(table, movers);
+    gateway.beforeMove(table, movers, newVersions);
     send(leaving, uncounted, true);
     if (!counts.isEmpty() && new ReadGateway(execution).lockAndCount(counts) < counts.size()) {
       throw changedMeanwhile();

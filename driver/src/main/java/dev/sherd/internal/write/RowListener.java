@@ -1,4 +1,5 @@
 package dev.sherd.internal.write;
+import dev.sherd.internal.error.SqlWork;
 
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.error.SqlTask;
@@ -22,8 +23,12 @@ public interface RowListener {
     return List.of();
   }
 
-  /** These rows are about to be deleted, to be inserted elsewhere with new values. */
-  default void beforeMove(StatementContext execution, Table table, List<RowImage> rows)
+  /**
+   * These rows are about to be deleted, to be inserted elsewhere with new values.
+   *
+   * @param updated gives the new versions of all rows that change with them, moved or not
+   */
+  default void beforeMove(StatementContext execution, Table table, List<RowImage> rows, SqlWork<List<RowImage>> updated)
       throws SQLException {}
 
   /** These rows are about to be inserted. */
