@@ -69,7 +69,9 @@ UPDATE parent SET id = %3$s WHERE id = %2$s
 """
             .formatted(first, second, third));
     twin.fails("UPDATE parent SET id = %s WHERE id = %s".formatted(second, first));
-    twin.fails("UPDATE parent SET id = CASE id WHEN %s THEN %s ELSE %s END".formatted(first, second, 5000));
+    twin.fails(
+        "UPDATE parent SET id = CASE id WHEN %s THEN %s ELSE %s END"
+            .formatted(first, second, 5000));
     cluster.refusesWith(
         "0A000",
         "UPDATE parent SET id = CASE id WHEN %s THEN %s ELSE %s END"

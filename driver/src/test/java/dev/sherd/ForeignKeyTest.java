@@ -2,6 +2,7 @@ package dev.sherd;
 
 import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
@@ -590,41 +591,66 @@ DELETE FROM stock WHERE item < 'i2'
     twin.fails("DELETE FROM days");
   }
 
-@OnEachBackend(only = Backend.POSTGRESQL)
+  @OnEachBackend(only = Backend.POSTGRESQL)
   void aDeferredKeyLetsOnlyOneOfADeleteAndAnInsertCommit(Cluster cluster) throws Exception {
-    cluster.sherd().script(
-        """
+    cluster
+        .sherd()
+        .script(
+            """
         CREATE TABLE owner (id int PRIMARY KEY)
         CREATE TABLE pet (id int PRIMARY KEY, owner_id int REFERENCES owner DEFERRABLE INITIALLY DEFERRED)
         INSERT INTO owner SELECT generate_series(1, 40)
         """);
     List<Client> racers = List.of(cluster.connect(), cluster.connectAsAnotherJvm());
-    List<String> writes = List.of("DELETE FROM owner WHERE id = ?", "INSERT INTO pet SELECT 1000 + n, n FROM (SELECT CAST(? AS int)) AS given (n)");
+    List<String> writes =
+        List.of(
+            "DELETE FROM owner WHERE id = ?",
+            "INSERT INTO pet SELECT 1000 + n, n FROM (SELECT CAST(? AS int)) AS given (n)");
     CyclicBarrier written = new CyclicBarrier(2);
     for (int id = 1; id <= 40; id++) {
       int owner = id;
       List<Boolean> committed =
-          Threads.run(2, racer -> () -> {
-            Client client = racers.get(racer);
-            client.connection().setAutoCommit(false);
-            if (owner % 2 == 0 || racer == 1) {
-              client.execute(writes.get(racer), owner);
-            }
-            written.await();
-            try {
-              if (owner % 2 == 1 && racer == 0) {
-                client.execute(writes.get(racer), owner);
-              }
-              client.connection().commit();
-              return true;
-            } catch (SQLException e) {
-              assertThat(e.getSQLState()).isEqualTo("23503");
-              client.connection().rollback();
-              return false;
-            }
-          });
+          Threads.run(
+              2,
+              racer ->
+                  () -> {
+                    Client client = racers.get(racer);
+                    client.connection().setAutoCommit(false);
+                    if (owner % 2 == 0 || racer == 1) {
+                      client.execute(writes.get(racer), owner);
+                    }
+                    written.await();
+                    try {
+                      if (owner % 2 == 1 && racer == 0) {
+                        client.execute(writes.get(racer), owner);
+                      }
+                      client.connection().commit();
+                      return true;
+                    } catch (SQLException e) {
+                      assertThat(e.getSQLState()).isEqualTo("23503");
+                      client.connection().rollback();
+                      return false;
+                    }
+                  });
       assertThat(committed).containsExactlyInAnyOrder(true, false);
     }
-    assertThat(cluster.sherd().numbers("SELECT owner_id FROM pet")).containsExactlyInAnyOrderElementsOf(cluster.sherd().numbers("SELECT id FROM owner"));
+    assertThat(cluster.sherd().numbers("SELECT owner_id FROM pet"))
+        .containsExactlyInAnyOrderElementsOf(cluster.sherd().numbers("SELECT id FROM owner"));
+  }
+
+  @OnEachBackend(only = Backend.SQLITE)
+  void aDeferredKeyIsCheckedHoweverLikeCompares(Cluster cluster) throws Exception {
+    Client client = cluster.with("foreign_keys", "on").sherd();
+    client.script(
+        """
+        PRAGMA case_sensitive_like = ON
+        CREATE TABLE owner (id int PRIMARY KEY) DISTRIBUTED BY HASH(id)
+        CREATE TABLE pet (id int references owner deferrable initially deferred) DISTRIBUTED BY HASH(id)
+        """);
+    client.connection().setAutoCommit(false);
+    client.execute("INSERT INTO owner VALUES (?)", cluster.keyOn(0));
+    client.execute("INSERT INTO pet VALUES (?)", cluster.keyOn(1));
+    assertThatThrownBy(client.connection()::commit).hasMessageContaining("FOREIGN KEY");
+    assertThat(cluster.connect().count("owner")).isZero();
   }
 }

@@ -1,9 +1,9 @@
 package dev.sherd;
-import dev.sherd.testing.Client;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sherd.testing.Backend;
+import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
@@ -96,9 +96,17 @@ class LooseKeyTest {
     Client client = cluster.sherd();
     client.execute("CREATE TABLE t (id int PRIMARY KEY, note text)");
     Client shard = cluster.shard(1);
-    shard.execute("ALTER TABLE t__g1 DROP CONSTRAINT " + shard.lines("SELECT conname FROM pg_constraint WHERE conrelid = CAST('t__g1' AS regclass) AND contype = 'p'").get(0));
+    shard.execute(
+        "ALTER TABLE t__g1 DROP CONSTRAINT "
+            + shard
+                .lines(
+                    "SELECT conname FROM pg_constraint WHERE conrelid = CAST('t__g1' AS regclass) AND contype = 'p'")
+                .get(0));
     client.execute("INSERT INTO t VALUES (?, 'a'), (?, 'b')", cluster.keyOn(1), cluster.keyOn(1));
-    cluster.refusesWith("0A000", "UPDATE t SET id = " + cluster.keyOn(2) + " WHERE note = 'a'", "two of them share");
+    cluster.refusesWith(
+        "0A000",
+        "UPDATE t SET id = " + cluster.keyOn(2) + " WHERE note = 'a'",
+        "two of them share");
   }
 
   @OnEachBackend(only = {Backend.MARIADB, Backend.MYSQL})

@@ -99,7 +99,7 @@ class ReplayTest {
       CREATE TABLE numbered (id INTEGER PRIMARY KEY AUTOINCREMENT, n int, v)
       CREATE TABLE clustered (id int PRIMARY KEY, v) WITHOUT ROWID
       CREATE TABLE lucky (id int PRIMARY KEY, v, r DEFAULT (random()))
-      CREATE TABLE swapped (id int PRIMARY KEY ON CONFLICT REPLACE, v)
+      CREATE TABLE swapped (id int PRIMARY KEY on conflict replace, v)
       CREATE TABLE dependent (id int PRIMARY KEY REFERENCES swapped (id) ON DELETE CASCADE)
       INSERT INTO swapped SELECT id, 0 FROM t
       INSERT INTO dependent SELECT id FROM t
@@ -309,6 +309,7 @@ class ReplayTest {
                 return proceed.call();
               });
       try (Client client = new Client(SQLITE, DriverManager.getConnection(arguments[0]))) {
+        client.execute("PRAGMA case_sensitive_like = ON");
         client.connection().setAutoCommit(false);
         for (String line : arguments[2].lines().toList()) {
           run(client, line);

@@ -14,7 +14,6 @@ import dev.sherd.testing.Sql;
 import dev.sherd.testing.Twin;
 import dev.sherd.testing.Work;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -360,41 +359,6 @@ INSERT INTO balances SELECT id, 0 FROM people
           });
       cluster.disconnect();
     }
-  }
-
-  @OnEachBackend(only = POSTGRESQL)
-  void aRepeatedAggregateIsPreparedOnTheShardsAndReadsTheSame(Twin twin) throws Exception {
-    twin.script(TABLES);
-    twin.execute(
-        "ALTER TABLE people ADD r real DEFAULT 0.1, ADD at timestamptz DEFAULT '0044-03-15 12:00+00 BC', ADD b bytea DEFAULT 'a'");
-    String query =
-        "SELECT b, sum(wage), min(r), max(at), max(ARRAY[r, 1e20]) FROM people GROUP BY b";
-    for (String type : List.of("float8", "numeric")) {
-      for (int run = 0; run < 8; run++) {
-        twin.same(
-            connection -> {
-              try (Statement statement = connection.createStatement();
-                  ResultSet row = statement.executeQuery(query)) {
-                assertThat(row.next()).isTrue();
-                return List.of(
-                    row.getString(1),
-                    row.getString(2),
-                    row.getString(3),
-                    row.getString(4),
-                    row.getString(5));
-              }
-            });
-      }
-      twin.execute("ALTER TABLE people ALTER r TYPE " + type);
-    }
-    twin.begin();
-    twin.execute("UPDATE people SET wage = 1");
-    for (int run = 0; run < 8; run++) {
-      twin.query("SELECT sum(wage) FROM people");
-    }
-    assertThat(twin.sherd().lines("SELECT statement FROM pg_prepared_statements"))
-        .anyMatch(sql -> sql.startsWith("SELECT sum(wage)"));
-    twin.commit();
   }
 
   @OnEachBackend

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a backend keeps for each connection, and how a pool can change or clear it. */
@@ -87,5 +88,13 @@ public interface SessionSupport {
    */
   default Undo asLoginUser(Connection connection) throws SQLException {
     return Undo.NOTHING;
+  }
+
+  /**
+   * Tells, without a round trip, the settings by which the server now reads a date or a time. Null
+   * if it reads a prepared statement's literals at each run.
+   */
+  default @Nullable Supplier<String> literalSettings(Connection connection) throws SQLException {
+    return null;
   }
 }

@@ -114,7 +114,10 @@ public interface Values {
     return List.of();
   }
 
-  /** Keeps a statement's results in text form. Returns whether it now differs from a new one. */
+  /**
+   * Keeps a statement from being prepared on the server, and so its results in text form. Returns
+   * whether it now differs from a new one.
+   */
   default boolean keepTextual(PreparedStatement statement) throws SQLException {
     return false;
   }

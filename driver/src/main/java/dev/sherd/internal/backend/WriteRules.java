@@ -17,7 +17,8 @@ public interface WriteRules {
 
   /**
    * Whether a batch of one-row inserts should be sent as multi-row inserts. It may only if each row
-   * is then either inserted or an error, since the entries get no counts of their own.
+   * is then either inserted or an error, and replaces no other. The entries get no counts of their
+   * own, and a redo record may repeat the statements.
    *
    * @param shard gives a connection to a shard that has the table
    */

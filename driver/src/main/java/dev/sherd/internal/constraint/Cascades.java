@@ -1,5 +1,4 @@
 package dev.sherd.internal.constraint;
-import dev.sherd.internal.error.SqlWork;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -14,6 +13,7 @@ import dev.sherd.internal.catalog.WriteDependencies.Referrer;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.InnerStatements;
 import dev.sherd.internal.exec.SqlEngine;
 import dev.sherd.internal.exec.StatementContext;
@@ -51,7 +51,11 @@ public final class Cascades {
         }
 
         @Override
-        public void beforeMove(StatementContext execution, Table table, List<RowImage> rows, SqlWork<List<RowImage>> updated)
+        public void beforeMove(
+            StatementContext execution,
+            Table table,
+            List<RowImage> rows,
+            SqlWork<List<RowImage>> updated)
             throws SQLException {
           new MovingParents(execution, table).requireNoChildren(rows, updated);
         }

@@ -1,19 +1,19 @@
 package dev.sherd.internal.constraint;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.Set;
-import dev.sherd.internal.error.SqlWork;
 
 import dev.sherd.internal.catalog.ForeignKey;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.WriteDependencies.Referrer;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.RowImage;
 import dev.sherd.internal.query.TableScan;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Guards the rows that an UPDATE moves from under the backend's own foreign keys. The backend sees
@@ -36,7 +36,9 @@ record MovingParents(StatementContext execution, Table table) {
         ForeignKey.Action action = key.rules().onUpdate();
         // Under NO ACTION, another row can take the key, and so the children.
         throw action == ForeignKey.Action.RESTRICT
-                || (!action.writes() && !deferred && hasChildren(referrer, notReplaced(rows, updated.run(), key.parentColumns())))
+                || (!action.writes()
+                    && !deferred
+                    && hasChildren(referrer, notReplaced(rows, updated.run(), key.parentColumns())))
             ? execution.backend().violation(referrer.child(), key, true)
             : SqlState.REFUSED.error(
                 "This statement must delete rows of %s and insert them again, but rows of %s refer to them. Insert the new rows, update those, and delete the old ones."
@@ -46,7 +48,8 @@ record MovingParents(StatementContext execution, Table table) {
   }
 
   /** The rows whose key none of the new versions has. */
-  private static List<RowImage> notReplaced(List<RowImage> rows, List<RowImage> updated, List<String> key) throws SQLException {
+  private static List<RowImage> notReplaced(
+      List<RowImage> rows, List<RowImage> updated, List<String> key) throws SQLException {
     Set<List<@Nullable Object>> taken = new HashSet<>();
     for (RowImage row : updated) {
       taken.add(row.keys(key));

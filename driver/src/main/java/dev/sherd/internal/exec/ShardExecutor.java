@@ -150,8 +150,7 @@ public final class ShardExecutor {
       statement = connection.prepare(sql, control().scrolls());
       connection.bind(statement, sql);
       boolean tuned = fetch.applyTo(statement);
-      // Sherd reads partial results in either form, so a shard may keep their query's plan.
-      ShardSql kept = fetch.partial ? sql : asTheApplicationWould(statement, sql);
+      ShardSql kept = asTheApplicationWould(statement, sql);
       control().starting(statement);
       long since = session.log().calling();
       ResultSet rows = connection.query(statement);
@@ -177,8 +176,9 @@ public final class ShardExecutor {
   }
 
   /**
-   * A driver may change how it gives values once a prepared statement has run often, which it never
-   * does for a plain one. Returns the statement as it is to be cached.
+   * Once a prepared statement has run often, a driver may give its values in another form, and a
+   * server may stop reading its literals anew. Neither happens to a plain one. Returns the
+   * statement as it is to be cached.
    */
   public ShardSql asTheApplicationWould(PreparedStatement statement, ShardSql sql)
       throws SQLException {
@@ -296,13 +296,14 @@ public final class ShardExecutor {
     try {
       statement = connection.prepare(sql);
       connection.bind(statement, sql);
+      ShardSql kept = asTheApplicationWould(statement, sql);
       control().starting(statement);
       long since = session.log().calling();
       long count = connection.count(statement);
       called(connection, since);
       takeWarnings(connection, statement);
       control().finished(statement, connection);
-      connection.giveBack(sql, statement);
+      connection.giveBack(kept, statement);
       return count;
     } catch (SQLException e) {
       throw abandon(connection, sql, statement, e);
@@ -423,12 +424,13 @@ public final class ShardExecutor {
   }
 
   private long[] batch(ShardConnection connection, List<ShardSql> sameText) throws SQLException {
-    ShardSql sql = sameText.get(0);
+    ShardSql sql = connection.planApart(sameText.get(0));
     PreparedStatement statement = null;
     try {
       statement = connection.prepare(sql);
+      ShardSql kept = asTheApplicationWould(statement, sql);
       long[] counts = batch(connection, statement, sameText);
-      connection.giveBack(sql, statement);
+      connection.giveBack(kept, statement);
       return counts;
     } catch (SQLException e) {
       throw abandon(connection, sql, statement, e);

@@ -132,9 +132,7 @@ public final class DdlLog {
     Write insert =
         new Write(
             "INSERT INTO " + table + " VALUES (?, ?)", List.of(change.version(), change.stored()));
-    MetadataTables.writeAll(
-        first,
-        clears ? List.of(new Write("DELETE FROM " + table, List.of()), insert) : List.of(insert));
+    MetadataTables.writeAll(first, clears ? List.of(clearing(), insert) : List.of(insert));
   }
 
   /** Records a change, in place of any record of the same version. */
@@ -154,7 +152,11 @@ public final class DdlLog {
 
   /** Call it only when every shard is known to have committed every recorded change. */
   public void clear(ShardConnection first) throws SQLException {
-    MetadataTables.call(first, connection -> Jdbc.update(connection, "DELETE FROM " + table));
+    MetadataTables.writeAll(first, List.of(clearing()));
+  }
+
+  private Write clearing() {
+    return new Write("DELETE FROM " + table, List.of());
   }
 
   private List<LoggedChange> read(ShardConnection first, long after) throws SQLException {

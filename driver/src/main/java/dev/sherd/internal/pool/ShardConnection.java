@@ -38,6 +38,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   private final Connection connection;
   private final AppliedSettings settings;
   private final StatementCache statements;
+  private final PlanKeys planKeys;
   private final Pipeline pipeline = new Pipeline();
   private final OpenStream stream = new OpenStream();
   private final DeadlockPart deadlocks = new DeadlockPart();
@@ -84,6 +85,7 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     this.connection = connection;
     this.settings = new AppliedSettings(connection);
     this.statements = new StatementCache(connection);
+    this.planKeys = new PlanKeys(pool.backend.sessions().literalSettings(connection));
     this.timeout = new SocketTimeout(connection);
     ServerCommits server = pool.backend.serverCommits();
     this.serverId = server == null ? 0 : server.waits().connectionId(connection);
@@ -247,7 +249,12 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
    * #execute(PreparedStatement)}.
    */
   public ShardSql pipelined(ShardSql sql) {
-    return pipeline.around(sql);
+    return pipeline.around(planApart(sql));
+  }
+
+  /** The text to prepare for a batch. See {@link PlanKeys}. */
+  public ShardSql planApart(ShardSql sql) {
+    return planKeys.mark(sql);
   }
 
   public ResultSet query(PreparedStatement pipelined) throws SQLException {

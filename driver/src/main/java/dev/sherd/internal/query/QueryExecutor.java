@@ -146,7 +146,7 @@ public final class QueryExecutor {
     }
     view.expectRereads();
     List<Argument> keys = new ArrayList<>();
-    try (Rows rows = open(plan.keys(), context, new Fetch(0, 0, true), false)) {
+    try (Rows rows = open(plan.keys(), context, Fetch.ALL, false)) {
       while (rows.next()) {
         Argument.Fetched key = rows.fetchRow()[0];
         if (key.value() == null || keys.size() == ReadPlan.Preselected.MOST_KEYS) {
@@ -278,9 +278,7 @@ public final class QueryExecutor {
     int fetchSize = (deep && fetch.fetchSize() == 0 ? Fetch.STREAM : fetch).fetchSize();
     List<ShardRows> results =
         reads.scatter(
-            statements,
-            plan.query().locks(),
-            new Fetch(fetchSize, skips ? 0 : fetch.maxRows(), fetch.partial()));
+            statements, plan.query().locks(), new Fetch(fetchSize, skips ? 0 : fetch.maxRows()));
     try {
       if (execution.planned().plan().stars() != Plan.Stars.NONE) {
         requireSameColumns(results);

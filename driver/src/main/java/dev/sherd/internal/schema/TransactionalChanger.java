@@ -48,7 +48,9 @@ class TransactionalChanger extends SchemaChanger {
     for (int shard : cache.shards()) {
       ShardConnection connection = session.connection(shard, Access.SCHEMA);
       connections.add(connection);
-      if (!locked) { connection.run(backend.storage()::lockSchema); }
+      if (!locked) {
+        connection.run(backend.storage()::lockSchema);
+      }
     }
     ShardConnection first = connections.get(0);
     boolean clearsLog = false;

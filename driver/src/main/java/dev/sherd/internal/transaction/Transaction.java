@@ -311,11 +311,11 @@ final class Transaction {
             .anyMatch(connection -> services.rules().wasRolledBack(connection.connection(), error));
   }
 
-  /** Commits. After a failure the caller must {@link #end} it all the same. */
   Commit protocol() {
     return commit;
   }
 
+  /** Commits. After a failure the caller must {@link #end} it all the same. */
   void commit() throws SQLException {
     if (connections().size() > 1) {
       // The first to join may have to decide the commit, even if it was never used.

@@ -35,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 final class BatchExecutor {
   private static final int MOST_COMBINED = 32;
 
+  /** For fewer rows, a redo record is made as quickly from the rows themselves. */
+  private static final int FEWEST_REPEATABLE = 32;
+
   private final WriteGateway gateway;
   private final StatementContext execution;
   private final CachedPlan planned;
@@ -166,7 +169,7 @@ final class BatchExecutor {
         from = to;
       }
     }
-    if (rows.size() >= MOST_COMBINED && plan.isRepeatable()) {
+    if (rows.size() >= FEWEST_REPEATABLE && plan.isRepeatable()) {
       gateway.sendRepeatable(statements);
     } else {
       gateway.sendRowBatch(statements);

@@ -203,10 +203,7 @@ public final class PassThroughExecutor {
       statement = prepare(connection, sql, keys);
       connection.bind(statement, sql);
       boolean tuned = Fetch.of(control).applyTo(statement);
-      sql =
-          expected == ResultKind.COUNT
-              ? sql
-              : execution.shards().asTheApplicationWould(statement, sql);
+      sql = execution.shards().asTheApplicationWould(statement, sql);
       control.starting(statement);
       long since = execution.session().log().calling();
       ResultSet rows = null;
@@ -240,11 +237,12 @@ public final class PassThroughExecutor {
       WriteGateway gateway, Plan.PassThrough plan, List<ShardSql> entries, KeyRequest asked)
       throws SQLException {
     KeyRequest keys = keyRules.forDriver(asked, plan.inserts());
-    ShardSql sql = keys.wanted() ? uncached(entries.get(0)) : entries.get(0);
+    ShardSql given = keys.wanted() ? uncached(entries.get(0)) : entries.get(0);
     start();
-    ShardConnection connection = gateway.passThrough(sql);
+    ShardConnection connection = gateway.passThrough(given);
     connection.flush();
-    Watch watch = watch(connection, plan, sql);
+    Watch watch = watch(connection, plan, given);
+    ShardSql sql = connection.planApart(given);
     transactions.countWrite(entries.size());
     PreparedStatement statement = null;
     List<Long> counts;

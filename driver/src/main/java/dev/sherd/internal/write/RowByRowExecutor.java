@@ -1,5 +1,4 @@
 package dev.sherd.internal.write;
-import dev.sherd.internal.error.SqlWork;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,6 +11,7 @@ import dev.sherd.internal.catalog.RowSecurity;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.dialect.Dialect;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.RowPolicies;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
@@ -64,8 +64,8 @@ final class RowByRowExecutor {
   private final List<RowImage> movers = new ArrayList<>();
   private final List<InsertPlan.Row> moved = new ArrayList<>();
 
-/** Of the rows that change together. They are seldom needed. */
-private SqlWork<List<RowImage>> newVersions = List::of;
+  /** Of the rows that change together. They are seldom needed. */
+  private SqlWork<List<RowImage>> newVersions = List::of;
 
   RowByRowExecutor(
       WriteGateway gateway, Table table, RowByRowPlan plan, WriteResultBuilder result) {
@@ -203,7 +203,7 @@ private SqlWork<List<RowImage>> newVersions = List::of;
           }
           return all;
         };
-  Set<List<Object>> seen = new HashSet<>();
+    Set<List<Object>> seen = new HashSet<>();
     for (Argument[] values : rows) {
       PlanContext row = context.with(plan.firstColumn(), values);
       if (change(values, place(plan.oldPlace(), row), row, seen) && gateway.reportsRows()) {
@@ -211,7 +211,7 @@ private SqlWork<List<RowImage>> newVersions = List::of;
         changes.add(new RowChange(before, plan.insert() == null ? null : updated(before)));
       }
     }
-flush();
+    flush();
     return rows.size();
   }
 

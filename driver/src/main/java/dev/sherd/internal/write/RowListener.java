@@ -1,8 +1,8 @@
 package dev.sherd.internal.write;
-import dev.sherd.internal.error.SqlWork;
 
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.error.SqlWork;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.RowImage;
 import java.sql.SQLException;
@@ -28,7 +28,8 @@ public interface RowListener {
    *
    * @param updated gives the new versions of all rows that change with them, moved or not
    */
-  default void beforeMove(StatementContext execution, Table table, List<RowImage> rows, SqlWork<List<RowImage>> updated)
+  default void beforeMove(
+      StatementContext execution, Table table, List<RowImage> rows, SqlWork<List<RowImage>> updated)
       throws SQLException {}
 
   /** These rows are about to be inserted. */

@@ -332,7 +332,8 @@ public final class WriteGateway {
     return result;
   }
 
-  void beforeMove(Table table, List<RowImage> rows, SqlWork<List<RowImage>> updated) throws SQLException {
+  void beforeMove(Table table, List<RowImage> rows, SqlWork<List<RowImage>> updated)
+      throws SQLException {
     for (RowListener listener : rows.isEmpty() ? List.<RowListener>of() : listeners) {
       listener.beforeMove(execution, table, rows, updated);
     }

@@ -15,8 +15,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
 
 /** The state of a PostgreSQL session. */
 record PostgresSessions(ClusterConfig config) implements SessionSupport {
@@ -182,5 +184,16 @@ record PostgresSessions(ClusterConfig config) implements SessionSupport {
     }
     Jdbc.execute(connection, "SET LOCAL SESSION AUTHORIZATION DEFAULT; SET LOCAL ROLE NONE");
     return () -> Jdbc.execute(connection, restore);
+  }
+
+  @Override
+  public Supplier<String> literalSettings(Connection connection) throws SQLException {
+    PGConnection own = connection.unwrap(PGConnection.class);
+    return () ->
+        own.getParameterStatus("TimeZone")
+            + ";"
+            + own.getParameterStatus("DateStyle")
+            + ";"
+            + own.getParameterStatus("IntervalStyle");
   }
 }

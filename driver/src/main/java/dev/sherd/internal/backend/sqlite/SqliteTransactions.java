@@ -47,7 +47,7 @@ final class SqliteTransactions implements TransactionRules {
   public void checkDeferred(Connection connection) throws SQLException {
     String violation =
         "SELECT name FROM sqlite_master WHERE type = 'table' AND (SELECT * FROM"
-            + " pragma_defer_foreign_keys) + (sql LIKE '%DEFERRED%') AND EXISTS (SELECT 1 FROM"
+            + " pragma_defer_foreign_keys) + instr(upper(sql), 'DEFERRED') AND EXISTS (SELECT 1 FROM"
             + " pragma_foreign_key_check(name))";
     boolean enforced =
         Boolean.TRUE.equals(

@@ -23,8 +23,9 @@ final class SqliteWrites implements WriteRules {
   private static final Pattern NEEDS_AUTO_COMMIT =
       Pattern.compile("(?i)(?<![\\w$])(FAIL|RETURNING)(?![\\w$])");
 
+  /** LIKE would depend on the pragma case_sensitive_like. */
   private static final String ONLY_ADDS =
-      "SELECT max(sql LIKE '%IGNORE%' OR sql LIKE '%REPLACE%') = 0 FROM sqlite_master WHERE tbl_name = ?";
+      "SELECT max(instr(upper(sql), 'IGNORE') + instr(upper(sql), 'REPLACE')) = 0 FROM sqlite_master WHERE tbl_name = ?";
 
   /** By identity, since each version of the catalog has its own tables. */
   private final Cache<Table, Boolean> onlyAdds = Caffeine.newBuilder().weakKeys().build();
