@@ -3,9 +3,9 @@ package dev.sherd.internal.pool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sherd.internal.plan.text.ShardSql;
+import dev.sherd.internal.sql.ClockWords;
 import java.util.UUID;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,9 +16,6 @@ import org.jspecify.annotations.Nullable;
  * that has borrowed the connection. So a comment makes the text differ wherever the reading could.
  */
 final class PlanKeys {
-  private static final Pattern PRESENT =
-      Pattern.compile("(?i)\\b(now|today|tomorrow|yesterday)\\b(?!\\()");
-
   private final @Nullable Supplier<String> settings;
   private final String initial;
   private long runs;
@@ -36,7 +33,7 @@ final class PlanKeys {
       return sql;
     }
     int last = Math.max(text.lastIndexOf('\''), text.lastIndexOf('$'));
-    if (PRESENT.matcher(text).region(first, last).find()) {
+    if (ClockWords.ANY.matcher(text).region(first, last).find()) {
       return withComment(sql, ++runs).once();
     }
     String now = settings.get();

@@ -15,7 +15,9 @@ import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.plan.text.SqlWriter;
 import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.ClockWords;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -175,6 +177,9 @@ public record InsertPlan(
   private Row resolve(List<Cell> cells, PlanContext context) throws SQLException {
     try {
       Row row = keyed(cells, keyCell, context);
+      if (table.broadcast()) {
+        requireNoClockWord(row, context.dialect().syntax());
+      }
       return placesLater ? row : row.at(placeOf(row.values, context));
     } catch (SQLException e) {
       if (conflict == Insert.Conflict.SKIP
@@ -186,6 +191,25 @@ public record InsertPlan(
             e);
       }
       throw e;
+    }
+  }
+
+  /** For those that planning could not see, as in a parameter. */
+  private void requireNoClockWord(Row row, Syntax syntax) throws SQLException {
+    for (int i = 0; i < Math.min(columns.size(), row.values.size()); i++) {
+      Argument value = row.values.get(i);
+      Object given =
+          value instanceof Argument.Literal literal
+              ? literal.text()
+              : value instanceof Argument.Bound bound ? bound.value() : null;
+      if (given instanceof String text
+          && ClockWords.suit(columns.get(i).type(), syntax)
+          && ClockWords.ANY.matcher(text).find()) {
+        throw SqlState.REFUSED.error(
+            "Each copy of the broadcast table "
+                + table.name()
+                + " would read its own clock for a value such as 'now'. Use CURRENT_DATE or CURRENT_TIMESTAMP.");
+      }
     }
   }
 

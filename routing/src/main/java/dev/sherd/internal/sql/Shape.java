@@ -125,6 +125,7 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
             || tokens.get(index - 2).is("PG_GET_SERIAL_SEQUENCE")
             || tokens.get(index - 4).is("PG_GET_SERIAL_SEQUENCE");
     return namesRelation
+            || ClockWords.expression(token.text(), tokens.syntax()) != null
             || after.kind() == Kind.STRING
             || after.is(".")
             || (negative && after.is("::"))

@@ -45,6 +45,8 @@ public record Syntax(Set<Feature> features, int version) {
     VARIABLES,
     /** Any run of operator characters is an operator, and {@code ??} is a question mark. */
     CUSTOM_OPERATORS,
+    /** A time may be given by one of the {@link ClockWords}. */
+    CLOCK_WORDS,
     /**
      * {@code ||}, {@code &&}, XOR and {@code :=} are operators that bind more loosely than a
      * comparison.

@@ -27,6 +27,7 @@ import dev.sherd.internal.dialect.ConstraintKind;
 import dev.sherd.internal.dialect.DdlDialect;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.planner.Planner;
+import dev.sherd.internal.sql.ClockWords;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -338,8 +339,16 @@ public final class AlterTable {
 
   private void requireEqualCopies(Table altered) throws SQLException {
     for (ColumnDefinition definition : actions.added) {
-      String value = requireNonNull(altered.find(definition.name, syntax)).defaultSql();
-      if (table.broadcast() && value != null && !Planner.isConstant(value, context.namespace())) {
+      Column column = requireNonNull(altered.find(definition.name, syntax));
+      String value = column.defaultSql();
+      Span written = definition.defaultSpan;
+      boolean clockWord =
+          written != null
+              && ClockWords.suit(column.type(), syntax)
+              && ClockWords.ANY.matcher(tokens.text(written)).find();
+      if (table.broadcast()
+          && value != null
+          && (clockWord || !Planner.isConstant(value, context.namespace()))) {
         throw SqlState.REFUSED.error(
             "The default of "
                 + definition.name

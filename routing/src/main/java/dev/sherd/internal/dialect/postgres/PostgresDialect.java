@@ -53,6 +53,7 @@ public final class PostgresDialect implements Dialect {
           Feature.CARRIAGE_RETURN_ENDS_COMMENTS,
           Feature.ESCAPE_STRINGS,
           Feature.CUSTOM_OPERATORS,
+          Feature.CLOCK_WORDS,
           Feature.ADJACENT_STRINGS,
           Feature.KEYWORD_EXPRESSIONS,
           Feature.RESERVED_PAGING_WORDS,

@@ -8,6 +8,7 @@ import dev.sherd.internal.dialect.ValueType.Category;
 import dev.sherd.internal.dialect.postgres.PostgresArguments.Foreign;
 import dev.sherd.internal.dialect.postgres.PostgresArguments.Untyped;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.ClockWords;
 import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -16,7 +17,6 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A PostgreSQL date, timestamp or timestamptz column. */
@@ -26,7 +26,6 @@ final class PostgresTimeType implements PostgresValueType {
   private static final String INSTANT = "timestamptz";
   private static final int FINEST = 6;
   private static final long YEAR_2000 = 946_684_800;
-  private static final Pattern CLOCK_WORDS = Pattern.compile("(?i)now|today|tomorrow|yesterday");
 
   /**
    * The wall time of an instant, or NULL near a clock change. The server compares in instants, and
@@ -125,7 +124,7 @@ final class PostgresTimeType implements PostgresValueType {
 
   private static boolean readsClock(Object value) {
     String text = value instanceof Foreign foreign ? foreign.text() : PostgresArguments.text(value);
-    return text != null && CLOCK_WORDS.matcher(text).find();
+    return text != null && ClockWords.ANY.matcher(text).find();
   }
 
   /** The value in this type, or null where that takes the connection's settings. */

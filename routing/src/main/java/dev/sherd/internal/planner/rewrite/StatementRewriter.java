@@ -54,7 +54,9 @@ public final class StatementRewriter {
 
   public static BoundStatement apply(Binding binding, int given, QueryPlanner queries)
       throws SQLException {
-    return new StatementRewriter(spellOutDefaults(Stamps.apply(binding)), given, queries).apply();
+    return new StatementRewriter(
+            spellOutDefaults(Stamps.apply(ClockLiterals.apply(binding))), given, queries)
+        .apply();
   }
 
   private BoundStatement apply() throws SQLException {

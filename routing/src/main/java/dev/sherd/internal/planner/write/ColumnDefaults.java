@@ -11,6 +11,7 @@ import dev.sherd.internal.planner.read.ReadPlanner;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.StatementRewriter;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.ClockWords;
 import dev.sherd.internal.sql.Syntax;
 import java.sql.SQLException;
 
@@ -25,6 +26,10 @@ final class ColumnDefaults {
   static boolean varies(Column column, boolean volatileToo, Namespace namespace)
       throws SQLException {
     String sql = requireNonNull(column.defaultSql());
+    // Each shard has fixed its own time for DEFAULT 'now', and shows it as a constant.
+    if (volatileToo && ClockWords.suit(column.type(), namespace.syntax())) {
+      return true;
+    }
     if (!sql.contains("(") && !Syntax.lowerAscii(sql).matches("(current_|local).*")) {
       return false;
     }

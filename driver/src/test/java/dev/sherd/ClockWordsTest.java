@@ -1,0 +1,69 @@
+package dev.sherd;
+
+import static dev.sherd.testing.Backend.POSTGRESQL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sherd.testing.Client;
+import dev.sherd.testing.Cluster;
+import dev.sherd.testing.OnEachBackend;
+import dev.sherd.testing.Sql;
+import dev.sherd.testing.Twin;
+import java.sql.SQLException;
+import java.util.List;
+
+/** PostgreSQL's texts for the present time mean one time on all shards. */
+class ClockWordsTest {
+  @OnEachBackend(only = POSTGRESQL)
+  void copiesGetTheSameTime(Cluster cluster) throws SQLException {
+    Client client = cluster.sherd();
+    client.script(
+"""
+CREATE TABLE copies (id int PRIMARY KEY, at timestamptz, clock time, note text, made timestamp DEFAULT 'now') DISTRIBUTED BY BROADCAST
+INSERT INTO copies VALUES (1, 'now', ' NOW ', 'now'), (2, 'now()', NULL, 'today')
+INSERT INTO copies (at, id) VALUES (timestamptz 'now', 3), ('now'::timestamp + interval '1 day', 4), (CAST('now' AS timestamp with time zone), 5)
+INSERT INTO copies (id) VALUES (6), (7), (8), (9)
+UPDATE copies SET at = 'now' WHERE id = 6
+UPDATE copies SET (note, at) = ('now', 'now') WHERE id = 7
+UPDATE copies SET at = coalesce(at, 'now') WHERE id = 8
+INSERT INTO copies (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET at = 'now'
+""");
+    client.execute("INSERT INTO copies (id, at) VALUES (?, 'now')", 10);
+    assertThat(client.lines("SELECT note FROM copies WHERE note IS NOT NULL ORDER BY id"))
+        .containsExactly("now", "today", "now");
+    assertThat(client.number("SELECT count(at) FROM copies")).isEqualTo(10);
+    String all = "SELECT CAST(c AS text) FROM copies__g1 c ORDER BY id";
+    for (int shard = 1; shard < cluster.shards(); shard++) {
+      assertThat(cluster.shard(shard).lines(all)).isEqualTo(cluster.shard(0).lines(all));
+    }
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void oneThatSherdCannotSpellOutIsRefusedForCopies(Cluster cluster) throws SQLException {
+    Client client = cluster.with("stringtype", "unspecified").sherd();
+    client.execute(
+        "CREATE TABLE copies (id int PRIMARY KEY, at timestamptz, note text) DISTRIBUTED BY BROADCAST");
+    client.execute("INSERT INTO copies VALUES (1, NULL, ?)", "now");
+    assertThatThrownBy(() -> client.execute("INSERT INTO copies VALUES (2, ?, NULL)", "now"))
+        .hasMessageContaining("CURRENT_TIMESTAMP");
+    cluster.refusesWith("0A000", "INSERT INTO copies VALUES (2, 'today 10:00', NULL)", "copies");
+    cluster.refusesWith("0A000", "INSERT INTO copies SELECT 2, 'now' FROM copies", "copies");
+    cluster.refusesWith("0A000", "ALTER TABLE copies ADD made timestamptz DEFAULT 'now'", "made");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void theyMeanWhatOneDatabaseTakesThemFor(Twin twin) throws SQLException {
+    twin.create(
+        "CREATE TABLE t (id int, day date, at timestamp(3), note text)",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)");
+    for (String word : List.of("now", "today", "tomorrow", "yesterday")) {
+      twin.execute(
+          "INSERT INTO t" + Sql.values(1, 8, i -> i + ", '#', '#', '#'".replace("#", word)));
+    }
+    twin.query(
+        "SELECT note, day - CAST(at AS date), count(DISTINCT at), day - (SELECT min(day) FROM t), at = day FROM t GROUP BY 1, 2, 4, 5");
+    twin.execute("DELETE FROM t WHERE day < 'now'");
+    twin.execute("DELETE FROM t WHERE at BETWEEN 'today' AND 'now' AND note <> 'now'");
+    twin.execute("DELETE FROM t");
+  }
+}
