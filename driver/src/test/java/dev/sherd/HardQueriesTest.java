@@ -226,6 +226,7 @@ class HardQueriesTest {
     twin.create(
         "CREATE TABLE sold (id int, good int, n int, day int NOT NULL)",
         "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)");
+    twin.execute("CREATE INDEX by_good ON sold (good)");
     twin.execute("INSERT INTO goods" + Sql.values(-5, 600, i -> i + ", " + i));
     twin.execute(
         "INSERT INTO sold"
@@ -244,7 +245,19 @@ class HardQueriesTest {
           size);
       twin.query(
           "SELECT count(*) FROM sold, goods WHERE (goods.id = good AND size < ?) OR n = 4", size);
+      twin.query(
+          "SELECT count(*), max(s.n) FROM sold s, goods WHERE goods.id = ? AND (goods.id = s.good OR s.n = 4)",
+          size);
+      twin.query(
+          "SELECT count(*) FROM goods LEFT JOIN sold ON goods.id = good WHERE goods.id = ?", size);
     }
+    String one =
+        "SELECT size, sum(s.n) FROM sold s JOIN goods ON goods.id = s.good WHERE goods.id = ? GROUP BY size";
+    assertThat(twin.query(one, 70).values()).hasSize(1);
+    assertThat(
+            String.join("\n", twin.sherd().lines("EXPLAIN DISTRIBUTED " + one, 70))
+                .contains("OFFSET 0"))
+        .isEqualTo(twin.backend() == Backend.POSTGRESQL);
     twin.begin();
     twin.execute("UPDATE goods SET size = 70 WHERE id = 14");
     twin.query(either, 5);

@@ -255,6 +255,14 @@ public interface Dialect {
   }
 
   /**
+   * Such a clause for a UNION ALL that a list of keys has narrowed; empty if the backend is as
+   * quick to push the whole join into each arm.
+   */
+  default String narrowedUnionFence() {
+    return "";
+  }
+
+  /**
    * A parameter that means just what the literal does, so that a statement can be reused; or else
    * the literal.
    */

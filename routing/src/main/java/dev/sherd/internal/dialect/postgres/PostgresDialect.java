@@ -389,4 +389,9 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
         ? "SELECT pg_catalog.unnest(CAST('{" + integers + "}' AS bigint[]))"
         : integers;
   }
+
+  @Override
+  public String narrowedUnionFence() {
+    return "OFFSET 0";
+  }
 }

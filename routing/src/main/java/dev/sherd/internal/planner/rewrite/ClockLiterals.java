@@ -84,8 +84,10 @@ final class ClockLiterals {
             return !replace(cast, cast.operand(), cast.type());
           }
           String type = typeAmong(part);
-          for (Expr operand : type == null ? List.<Expr>of() : part.children()) {
-            var unused = replace(operand, operand, type);
+          if (type != null) {
+            for (Expr operand : part.children()) {
+              var unused = replace(operand, operand, type);
+            }
           }
           return true;
         });

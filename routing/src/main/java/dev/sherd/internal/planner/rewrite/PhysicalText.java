@@ -176,7 +176,7 @@ public final class PhysicalText {
     }
     if (table.partitioning() != null && naming == Naming.ROUTED) {
       slots.add(source);
-      return Tokens.slot(slots.size() - 1);
+      return NarrowedPartitions.text(Tokens.slot(slots.size() - 1), source, binding);
     }
     fixedTables.add(table.base().name());
     return table.base().quoted(syntax);
