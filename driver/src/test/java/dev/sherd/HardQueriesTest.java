@@ -256,7 +256,7 @@ class HardQueriesTest {
     assertThat(twin.query(one, 70).values()).hasSize(1);
     assertThat(
             String.join("\n", twin.sherd().lines("EXPLAIN DISTRIBUTED " + one, 70))
-                .contains("OFFSET 0"))
+                .contains("sherd_partitions WHERE"))
         .isEqualTo(twin.backend() == Backend.POSTGRESQL);
     twin.begin();
     twin.execute("UPDATE goods SET size = 70 WHERE id = 14");
