@@ -12,7 +12,7 @@ import dev.sherd.testing.Twin;
 import java.sql.SQLException;
 import java.util.List;
 
-/** PostgreSQL's texts for the present time mean one time on all shards. */
+/** PostgreSQL's texts for the present time mean one time in all copies of a broadcast table. */
 class ClockWordsTest {
   @OnEachBackend(only = POSTGRESQL)
   void copiesGetTheSameTime(Cluster cluster) throws SQLException {
@@ -25,7 +25,7 @@ INSERT INTO copies (at, id) VALUES (timestamptz 'now', 3), ('now'::timestamp + i
 INSERT INTO copies (id) VALUES (6), (7), (8), (9)
 UPDATE copies SET at = 'now' WHERE id = 6
 UPDATE copies SET (note, at) = ('now', 'now') WHERE id = 7
-UPDATE copies SET at = coalesce(at, 'now') WHERE id = 8
+UPDATE copies SET at = CASE WHEN note = 'now' THEN at ELSE timestamptz 'now' END WHERE id = 8
 INSERT INTO copies (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET at = 'now'
 """);
     client.execute("INSERT INTO copies (id, at) VALUES (?, 'now')", 10);
@@ -44,8 +44,34 @@ INSERT INTO copies (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET at = 'now'
     client.execute(
         "CREATE TABLE copies (id int PRIMARY KEY, at timestamptz, note text) DISTRIBUTED BY BROADCAST");
     client.execute("INSERT INTO copies VALUES (1, NULL, ?)", "now");
-    assertThatThrownBy(() -> client.execute("INSERT INTO copies VALUES (2, ?, NULL)", "now"))
-        .hasMessageContaining("CURRENT_TIMESTAMP");
+    for (String sql :
+        List.of(
+            "INSERT INTO copies VALUES (2, ?, NULL)",
+            "INSERT INTO copies VALUES (2, CAST(? AS timestamptz), NULL)",
+            "INSERT INTO copies (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET at = ?",
+            "UPDATE copies SET at = ?",
+            "UPDATE copies SET at = coalesce(at, ?)")) {
+      assertThatThrownBy(() -> client.execute(sql, "now"))
+          .as(sql)
+          .hasMessageContaining("CURRENT_TIMESTAMP");
+      assertThat(client.execute(sql, "2026-01-02")).as(sql).isPositive();
+      client.execute("DELETE FROM copies WHERE id = 2");
+    }
+    assertThat(
+            client.batch(
+                "UPDATE copies SET at = ? WHERE id = 1",
+                List.of(List.of("2026-01-03"), List.of("2026-01-04"))))
+        .containsExactly(1, 1);
+    assertThat(client.number("SELECT count(*) FROM copies WHERE at = '2026-01-04'")).isEqualTo(1);
+    client.execute("ALTER TABLE copies ADD span tstzrange, ADD times timestamp[]");
+    for (String set :
+        List.of(
+            "at = coalesce(at, 'now')",
+            "span = tstzrange('now', NULL)",
+            "span = '[now,)'",
+            "times = '{now}'")) {
+      cluster.refusesWith("0A000", "UPDATE copies SET " + set, "copies");
+    }
     cluster.refusesWith("0A000", "INSERT INTO copies VALUES (2, 'today 10:00', NULL)", "copies");
     cluster.refusesWith("0A000", "INSERT INTO copies SELECT 2, 'now' FROM copies", "copies");
     cluster.refusesWith("0A000", "ALTER TABLE copies ADD made timestamptz DEFAULT 'now'", "made");
@@ -55,13 +81,14 @@ INSERT INTO copies (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET at = 'now'
   void theyMeanWhatOneDatabaseTakesThemFor(Twin twin) throws SQLException {
     twin.create(
         "CREATE TABLE t (id int, day date, at timestamp(3), note text)",
-        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(day)");
+        "DISTRIBUTED BY BROADCAST");
     for (String word : List.of("now", "today", "tomorrow", "yesterday")) {
       twin.execute(
           "INSERT INTO t" + Sql.values(1, 8, i -> i + ", '#', '#', '#'".replace("#", word)));
     }
     twin.query(
         "SELECT note, day - CAST(at AS date), count(DISTINCT at), day - (SELECT min(day) FROM t), at = day FROM t GROUP BY 1, 2, 4, 5");
+    twin.execute("UPDATE t SET id = 0 WHERE at BETWEEN day AND 'now'");
     twin.execute("DELETE FROM t WHERE day < 'now'");
     twin.execute("DELETE FROM t WHERE at BETWEEN 'today' AND 'now' AND note <> 'now'");
     twin.execute("DELETE FROM t");

@@ -251,6 +251,16 @@ class HardQueriesTest {
       twin.query(
           "SELECT count(*) FROM goods LEFT JOIN sold ON goods.id = good WHERE goods.id = ?", size);
     }
+    if (twin.backend() == Backend.POSTGRESQL) {
+      twin.query(
+          "SELECT count(*) FROM sold s (id, n, good) JOIN goods g ON g.id = s.good WHERE g.id = 2");
+      twin.query("SELECT count(s) FROM sold s JOIN goods g ON g.id = s.good WHERE g.id = 70");
+      twin.query("SELECT count(s.*) FROM sold s JOIN goods g ON g.id = s.good WHERE g.id = 70");
+      twin.query(
+          "SELECT count(*) FROM sold s JOIN goods g USING (id) WHERE g.id = 7 AND good = g.id");
+      twin.create("CREATE TABLE wide (id bigint PRIMARY KEY)", "DISTRIBUTED BY BROADCAST");
+      twin.query("SELECT count(*) FROM sold JOIN wide w ON w.id = good WHERE w.id = '5000000000'");
+    }
     String one =
         "SELECT size, sum(s.n) FROM sold s JOIN goods ON goods.id = s.good WHERE goods.id = ? GROUP BY size";
     assertThat(twin.query(one, 70).values()).hasSize(1);

@@ -194,21 +194,12 @@ public record InsertPlan(
     }
   }
 
-  /** For those that planning could not see, as in a parameter. */
+  /** For those that planning could not see, as in a parameter or a COPY. */
   private void requireNoClockWord(Row row, Syntax syntax) throws SQLException {
     for (int i = 0; i < Math.min(columns.size(), row.values.size()); i++) {
       Argument value = row.values.get(i);
-      Object given =
-          value instanceof Argument.Literal literal
-              ? literal.text()
-              : value instanceof Argument.Bound bound ? bound.value() : null;
-      if (given instanceof String text
-          && ClockWords.suit(columns.get(i).type(), syntax)
-          && ClockWords.ANY.matcher(text).find()) {
-        throw SqlState.REFUSED.error(
-            "Each copy of the broadcast table "
-                + table.name()
-                + " would read its own clock for a value such as 'now'. Use CURRENT_DATE or CURRENT_TIMESTAMP.");
+      if (value != null && ClockWords.occurIn(columns.get(i).type(), syntax)) {
+        ClockWords.requireNone(value);
       }
     }
   }

@@ -9,6 +9,7 @@ import dev.sherd.internal.dialect.ValueType;
 import dev.sherd.internal.plan.prune.Operand;
 import dev.sherd.internal.plan.prune.PruningContext;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.ClockWords;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -115,6 +116,9 @@ public final class PlanContext implements PruningContext {
     }
     if (value instanceof Value.Evaluated expression) {
       return services.scalar(expression.query(), this);
+    }
+    if (value instanceof Value.NoClockWord checked) {
+      return ClockWords.requireNone(compute(checked.inner()));
     }
     if (value instanceof Value.Once once) {
       return outer == null ? remembered(once.inner()) : outer.compute(once);

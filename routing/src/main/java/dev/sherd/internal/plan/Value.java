@@ -3,6 +3,7 @@ package dev.sherd.internal.plan;
 import dev.sherd.internal.catalog.Sequence;
 import dev.sherd.internal.plan.prune.Operand;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.ClockWords;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,9 @@ public sealed interface Value extends Operand {
 
   /** A value that needs no argument, and is computed once for all the rows of a statement. */
   record Once(Value inner) implements Value {}
+
+  /** A value that is refused if it has one of the {@link ClockWords}. */
+  record NoClockWord(Value inner) implements Value {}
 
   /** One of Sherd's functions. */
   record Call(SherdFunction function, @Nullable Sequence sequence, List<Value> operands)

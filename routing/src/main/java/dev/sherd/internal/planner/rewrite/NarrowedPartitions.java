@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Condition;
+import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Query;
 import java.util.List;
@@ -24,6 +27,7 @@ final class NarrowedPartitions {
     if (fence.isEmpty()
         || !isPlainJoin(binding)
         || binding.readsSeparately(source)
+        || !namesItsColumns(source, binding)
         || source.facts().stream()
             .anyMatch(
                 fact ->
@@ -36,9 +40,10 @@ final class NarrowedPartitions {
           && keys.isOneEquality()
           && keys.values().get(0) instanceof Expr.Marker marker) {
         for (ColumnRef column : binding.equalTo(keys.column(), source)) {
-          if (column.source().equals(source) && leadsAnIndex(column)) {
-            return "(SELECT * FROM %s AS sherd_partitions WHERE %s IN (%s) %s)"
+          if (column.source().equals(source) && canSearch(column, keys.column(), binding)) {
+            return "(SELECT %s FROM %s AS sherd_partitions WHERE %s IN (%s) %s)"
                 .formatted(
+                    binding.syntax().quoteNames(used(source, binding)),
                     slot,
                     binding.syntax().quoteName(column.name()),
                     binding.tokens().text(marker.span()),
@@ -62,8 +67,34 @@ final class NarrowedPartitions {
         && sources.stream().anyMatch(each -> each.table() != null && each.table().broadcast());
   }
 
-  private static boolean leadsAnIndex(ColumnRef column) {
-    return requireNonNull(column.source().table()).indexes().stream()
-        .anyMatch(index -> index.columns().indexOf(column.name()) == 0);
+  /** Whether each use of a column is by its own name, so that {@link #used} has them all. */
+  private static boolean namesItsColumns(Source source, Binding binding) {
+    Table table = requireNonNull(source.table());
+    return !StarExpander.any(source.block())
+        && !binding.tokens().words(binding.tokens().all()).matches(".* (USING|NATURAL) .*")
+        && binding.referencesIn(binding.tokens().all()).stream()
+            .noneMatch(use -> use.getValue() instanceof Reference.Uncertain)
+        && table.columns().stream()
+            .allMatch(column -> column.equals(source.tableColumn(column.name())));
+  }
+
+  /** The user may have no right to read the others. */
+  private static List<String> used(Source source, Binding binding) {
+    return binding.columnsIn(binding.tokens().all()).stream()
+        .filter(column -> column.source().equals(source))
+        .map(ColumnRef::name)
+        .distinct()
+        .toList();
+  }
+
+  /** A key with no type of its own takes the column's, so that must be the same. */
+  private static boolean canSearch(ColumnRef column, ColumnRef key, Binding binding) {
+    Column own = binding.origin(column);
+    Column other = binding.origin(key);
+    return own != null
+        && other != null
+        && own.type().equals(other.type())
+        && requireNonNull(column.source().table()).indexes().stream()
+            .anyMatch(index -> index.columns().indexOf(column.name()) == 0);
   }
 }

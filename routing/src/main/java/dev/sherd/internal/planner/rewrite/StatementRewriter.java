@@ -55,7 +55,7 @@ public final class StatementRewriter {
   public static BoundStatement apply(Binding binding, int given, QueryPlanner queries)
       throws SQLException {
     return new StatementRewriter(
-            spellOutDefaults(Stamps.apply(ClockLiterals.apply(binding))), given, queries)
+            spellOutDefaults(Stamps.apply(ClockLiterals.spellOut(binding))), given, queries)
         .apply();
   }
 
@@ -65,6 +65,9 @@ public final class StatementRewriter {
             .anyMatch(source -> source.table() != null && source.table().hasStandIn());
     if (distributed) {
       hoistVariables();
+    }
+    for (Expr.Marker marker : ClockLiterals.unchecked(binding)) {
+      edits.replace(marker.span(), add(new Value.NoClockWord(new Value.Given(marker.index()))));
     }
     hoistCalls(distributed);
     binding.forEachReference(this::spellOutRowid);

@@ -26,8 +26,11 @@ final class ColumnDefaults {
   static boolean varies(Column column, boolean volatileToo, Namespace namespace)
       throws SQLException {
     String sql = requireNonNull(column.defaultSql());
-    // Each shard has fixed its own time for DEFAULT 'now', and shows it as a constant.
-    if (volatileToo && ClockWords.suit(column.type(), namespace.syntax())) {
+    // Each shard has fixed its own time for DEFAULT 'now', and shows it as a constant with a
+    // fraction.
+    if (volatileToo
+        && ClockWords.suit(column.type(), namespace.syntax())
+        && sql.matches("'[^']*:\\d\\d\\.\\d.*")) {
       return true;
     }
     if (!sql.contains("(") && !Syntax.lowerAscii(sql).matches("(current_|local).*")) {
