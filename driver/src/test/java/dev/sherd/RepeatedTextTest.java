@@ -73,7 +73,7 @@ class RepeatedTextTest {
         client.execute("INSERT INTO log VALUES (?, 'now')", 1);
         client.batch("INSERT INTO log VALUES (?, 'now')", List.of(List.of(1), List.of(1)));
         assertThat(client.number("SELECT count(DISTINCT at) FROM log WHERE at <= 'now'"))
-            .isEqualTo(3 * run);
+            .isEqualTo(3L * run);
       }
     }
   }
@@ -93,7 +93,7 @@ class RepeatedTextTest {
     }
     for (int hours = 0; hours < sessions.size(); hours++) {
       for (int run = 0; run < RUNS; run++) {
-        assertThat(sessions.get(hours).number(query, 1)).isEqualTo(noon - hours * 3600);
+        assertThat(sessions.get(hours).number(query, 1)).isEqualTo(noon - hours * 3600L);
       }
     }
   }

@@ -371,7 +371,7 @@ INSERT INTO balances SELECT id, 0 FROM people
     String pairs = "SELECT count(*) FROM visits a JOIN visits b ON b.d <> a.d + b.id + 100";
     for (int day = 1; day <= 8; day++) {
       other.execute("INSERT INTO visits VALUES (?, ?)", day, day);
-      assertThat(client.number(pairs)).isEqualTo(day * day);
+      assertThat(client.number(pairs)).isEqualTo((long) day * day);
     }
   }
 }
