@@ -27,9 +27,12 @@ final class PlanKeys {
   }
 
   ShardSql mark(ShardSql sql) {
+    if (settings == null) {
+      return sql;
+    }
     String text = sql.sql();
-    int first = settings == null ? -1 : firstQuote(text);
-    if (settings == null || first < 0) {
+    int first = firstQuote(text);
+    if (first < 0) {
       return sql;
     }
     int last = Math.max(text.lastIndexOf('\''), text.lastIndexOf('$'));

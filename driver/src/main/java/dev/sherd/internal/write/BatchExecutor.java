@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class BatchExecutor {
   private static final int MOST_COMBINED = 32;
 
-  /** For fewer rows, a redo record is made as quickly from the rows themselves. */
+  /** Recording statements costs each shard a few of its own, so small batches are left out. */
   private static final int FEWEST_REPEATABLE = 32;
 
   private final WriteGateway gateway;

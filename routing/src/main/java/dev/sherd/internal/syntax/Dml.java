@@ -26,6 +26,11 @@ public sealed interface Dml permits Query, Insert, Change {
   /** {@code column = value}, or {@code (a, b) = value}. */
   record Assignment(Span span, List<Expr.Name> columns, Expr value) {}
 
+  /** Those of an UPDATE or an upsert; none for any other statement. */
+  default List<Assignment> assignments() {
+    return List.of();
+  }
+
   /**
    * One term of an ORDER BY.
    *

@@ -27,6 +27,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGStatement;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.jdbc.PgResultSet;
 
@@ -283,13 +284,7 @@ final class PostgresValues implements Values {
    */
   @Override
   public boolean keepTextual(PreparedStatement statement) throws SQLException {
-    try {
-      Class<?> type =
-          Class.forName("org.postgresql.PGStatement", false, statement.getClass().getClassLoader());
-      type.getMethod("setPrepareThreshold", int.class).invoke(statement.unwrap(type), 0);
-      return true;
-    } catch (ReflectiveOperationException e) {
-      throw new SQLException("This is not the PostgreSQL driver that Sherd knows.", e);
-    }
+    statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+    return true;
   }
 }

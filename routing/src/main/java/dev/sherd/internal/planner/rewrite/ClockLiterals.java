@@ -102,16 +102,14 @@ final class ClockLiterals {
             }
           }
         };
-    List<Dml.Assignment> assignments =
-        binding.statement() instanceof Change change ? change.assignments() : List.of();
+
     if (binding.statement() instanceof Insert insert) {
       List<String> names =
           Objects.requireNonNullElse(
               insert.columns(), table.visibleColumns().stream().map(Column::name).toList());
       insert.rows().forEach(row -> pair.accept(names, row));
-      assignments = insert.assignments();
     }
-    for (Dml.Assignment each : assignments) {
+    for (Dml.Assignment each : binding.statement().assignments()) {
       pair.accept(
           each.columns().stream().map(Expr.Name::last).toList(),
           each.columns().size() > 1 && each.value() instanceof Expr.Row row

@@ -7,10 +7,8 @@ import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
-import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
-import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,10 +24,7 @@ final class Stamps {
   static Binding apply(Binding binding) throws SQLException {
     Source target = binding.target();
     Table table = target == null ? null : target.table();
-    List<Dml.Assignment> assignments =
-        binding.statement() instanceof Change change
-            ? change.assignments()
-            : binding.statement() instanceof Insert insert ? insert.assignments() : List.of();
+    List<Dml.Assignment> assignments = binding.statement().assignments();
     if (table == null || table.triggers().isEmpty() || assignments.isEmpty()) {
       return binding;
     }

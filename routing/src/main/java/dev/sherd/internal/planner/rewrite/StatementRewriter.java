@@ -18,10 +18,8 @@ import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Tokens;
-import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
-import dev.sherd.internal.syntax.Insert;
 import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -85,10 +83,7 @@ public final class StatementRewriter {
   private static Binding spellOutDefaults(Binding binding) throws SQLException {
     Source target = binding.target();
     Table table = target == null ? null : target.table();
-    List<Dml.Assignment> assignments =
-        binding.statement() instanceof Change change
-            ? change.assignments()
-            : binding.statement() instanceof Insert insert ? insert.assignments() : List.of();
+    List<Dml.Assignment> assignments = binding.statement().assignments();
     Edits edits = new Edits(binding.tokens());
     for (Dml.Assignment assignment : assignments) {
       Column column =
