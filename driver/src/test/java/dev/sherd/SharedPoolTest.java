@@ -5,6 +5,10 @@ import static dev.sherd.testing.Backend.SQLITE;
 import static dev.sherd.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.internal.concurrent.TimeLimits;
+import dev.sherd.internal.engine.ClusterWatch;
+import dev.sherd.internal.pool.ConnectionPool;
+import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.testing.Await;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
@@ -20,6 +24,7 @@ import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.SQLTransactionRollbackException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -106,6 +111,29 @@ class SharedPoolTest {
               });
       Await.untilPasses(() -> assertThat(relays.connections()).isLessThanOrEqualTo(24));
       cluster.disconnect();
+    }
+  }
+
+  /** A cluster of files has no background work of its own that could come between. */
+  @OnEachBackend(only = SQLITE)
+  void backgroundWorkTakesAnIdleConnectionWhateverItsSettings(Cluster cluster) throws Exception {
+    create(cluster);
+    cluster.disconnect();
+    List<ConnectionPool> pools = new ArrayList<>();
+    try (ClusterWatch unused =
+        ClusterWatch.start(
+            config -> "4321".equals(config.backendOption("busy_timeout")),
+            opened -> {
+              pools.add(opened.pool());
+              return () -> {};
+            })) {
+      cluster.connect("busy_timeout=4321");
+      ConnectionPool pool = pools.get(0);
+      for (int seconds : List.of(1, 2, 3)) {
+        TimeLimits.background()
+            .run(() -> pool.use(1, Duration.ofSeconds(seconds), ShardConnection::shard));
+      }
+      assertThat(pool.usage(1).idle()).isOne();
     }
   }
 

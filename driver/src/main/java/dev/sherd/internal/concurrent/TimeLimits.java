@@ -91,6 +91,10 @@ public final class TimeLimits {
     }
   }
 
+  public boolean isBackground() {
+    return background;
+  }
+
   /** Whether a call is under way. The limits of threads that have none belong to no one call. */
   public boolean isRunning() {
     return running && !equals(NONE);

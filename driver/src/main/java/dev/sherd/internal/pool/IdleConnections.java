@@ -52,9 +52,11 @@ final class IdleConnections {
    * recently used with the wanted settings. Failing those, one whose settings must be switched.
    *
    * @param full whether the pool can open no more
+   * @param background whether it is for work that runs seldom, and so can well afford a switch
    * @return null if a new connection is better
    */
-  @Nullable ShardConnection take(SessionState wanted, @Nullable Object borrower, boolean full) {
+  @Nullable ShardConnection take(
+      SessionState wanted, @Nullable Object borrower, boolean full, boolean background) {
     int best = -1;
     for (int i = idle.size() - 1; i >= 0; i--) {
       ShardConnection each = idle.get(i);
@@ -67,12 +69,12 @@ final class IdleConnections {
         best = i;
       }
     }
-    best = best >= 0 ? best : nearest(wanted, full);
+    best = best >= 0 ? best : nearest(wanted, full, background);
     return best < 0 ? null : idle.remove(best);
   }
 
   /** The one with the most settings in common, and of those the least recently used. */
-  private int nearest(SessionState wanted, boolean full) {
+  private int nearest(SessionState wanted, boolean full, boolean background) {
     // Another borrower's reservation gives way only at the cap.
     int best = full && !idle.isEmpty() ? 0 : -1;
     int bestScore = Integer.MIN_VALUE;
@@ -86,7 +88,7 @@ final class IdleConnections {
     }
     // Two states that took turns on one connection would each pay for the switch.
     boolean onlyAdds = bestScore > 0 && bestScore == idle.get(best).state().settings().size();
-    return onlyAdds || full || hasEnough() ? best : -1;
+    return onlyAdds || full || background || hasEnough() ? best : -1;
   }
 
   /** One for a ping; null if all are reserved. */

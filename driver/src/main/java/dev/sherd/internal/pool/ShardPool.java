@@ -195,7 +195,7 @@ final class ShardPool {
       if (closed) {
         throw SqlState.CONNECTION_CLOSED.error("The cluster has been closed.");
       }
-      taken = idle.take(wanted, borrower, isFull());
+      taken = idle.take(wanted, borrower, isFull(), limits.isBackground());
       if (taken == null) {
         opening++;
         return null;
