@@ -12,20 +12,25 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
 
 /**
- * Times statements that are large in some way, on a cluster and on one plain database.
+ * Times statements that are large in some way, on a cluster and on one plain database. COPY and
+ * CREATE TABLE are also timed on the {@link RawShards}.
  *
  * <p>Properties: {@code runs}, and {@code cluster.url} and {@code plain.url}, which name empty
  * databases and leave the tables there. The default is four SQLite files and one.
  */
 public final class LargeStatements {
+  private static final String COLUMNS = " (id int PRIMARY KEY, name varchar(40), n int)";
+
   private final Connection cluster;
   private final Connection plain;
+  private final RawShards shards;
   private final int runs;
   private final StringBuilder report = new StringBuilder();
   private int columns;
@@ -37,7 +42,8 @@ public final class LargeStatements {
     void run(Connection side) throws SQLException, IOException;
   }
 
-  LargeStatements(Connection cluster, Connection plain, int runs) {
+  LargeStatements(Connection cluster, Connection plain, RawShards shards, int runs) {
+    this.shards = shards;
     this.cluster = cluster;
     this.plain = plain;
     this.runs = runs;
@@ -46,22 +52,26 @@ public final class LargeStatements {
   public static void main(String[] args) throws IOException, SQLException {
     String given = System.getProperty("cluster.url", "");
     try (TempFolder folder = new TempFolder();
-        Connection cluster =
-            DriverManager.getConnection(given.isEmpty() ? folder.clusterUrl(4) : given);
+        Connection cluster = DriverManager.getConnection(clusterUrl(given, folder));
+        RawShards shards = new RawShards(clusterUrl(given, folder));
         Connection plain =
             DriverManager.getConnection(
                 given.isEmpty()
                     ? folder.plainUrl() + "&limit_sql_length=100000000"
                     : System.getProperty("plain.url"))) {
       System.out.print(
-          new LargeStatements(cluster, plain, Integer.getInteger("runs", 3)).run(100_000));
+          new LargeStatements(cluster, plain, shards, Integer.getInteger("runs", 3)).run(100_000));
     }
+  }
+
+  private static String clusterUrl(String given, TempFolder folder) {
+    return given.isEmpty() ? folder.clusterUrl(4) : given;
   }
 
   String run(int rows) throws SQLException {
     boolean postgres = plain.isWrapperFor(PGConnection.class);
     for (Connection side : List.of(cluster, plain)) {
-      execute(side, "CREATE TABLE item (id int PRIMARY KEY, name varchar(40), n int)");
+      execute(side, "CREATE TABLE item" + COLUMNS);
     }
     String empty = postgres ? "TRUNCATE item" : "DELETE FROM item";
     String insert =
@@ -79,6 +89,7 @@ public final class LargeStatements {
       byte[] data =
           each(5 * rows, i -> i + "\tthe name of item " + i + "\t" + i % 97 + "\n", "")
               .getBytes(UTF_8);
+      shards.executeOnEach("CREATE TABLE by_hand" + COLUMNS);
       compare(
           "COPY of " + 5 * rows + " rows",
           side -> {
@@ -86,6 +97,10 @@ public final class LargeStatements {
             CopyManager copy = side.unwrap(PGConnection.class).getCopyAPI();
             require(
                 copy.copyIn("COPY item FROM STDIN", new ByteArrayInputStream(data)) == 5L * rows);
+          },
+          () -> {
+            shards.executeOnEach("TRUNCATE by_hand");
+            require(shards.copy("by_hand", data) == 5L * rows);
           });
     } else if (plain.getMetaData().getDatabaseProductName().equals("SQLite")) {
       addColumn(rows * 36 / 100_000);
@@ -96,9 +111,12 @@ public final class LargeStatements {
         "CREATE of " + tables + " tables",
         side -> {
           for (int i = 0; i < tables; i++) {
-            execute(
-                side,
-                "CREATE TABLE made" + ++names + " (id int PRIMARY KEY, name varchar(40), n int)");
+            execute(side, "CREATE TABLE made" + ++names + COLUMNS);
+          }
+        },
+        () -> {
+          for (int i = 0; i < tables; i++) {
+            shards.executeOnEach("CREATE TABLE by_hand" + ++names + COLUMNS);
           }
         });
     return report.toString();
@@ -140,11 +158,19 @@ public final class LargeStatements {
         });
   }
 
-  private void compare(String title, Scenario scenario) throws SQLException {
-    double[] micros = Turns.medians(List.of(on(plain, scenario), on(cluster, scenario)), 1, runs);
+  private void compare(String title, Scenario scenario, Turns.Work... byHand) throws SQLException {
+    List<Turns.Work> contenders =
+        new ArrayList<>(List.of(on(plain, scenario), on(cluster, scenario)));
+    contenders.addAll(List.of(byHand));
+    double[] micros = Turns.medians(contenders, 1, runs);
     report.append(
-        "%8.1f ms %8.1f ms %6.2f  %s%n"
-            .formatted(micros[0] / 1000, micros[1] / 1000, micros[1] / micros[0], title));
+        "%8.1f ms %8.1f ms %6.2f  %s%s%n"
+            .formatted(
+                micros[0] / 1000,
+                micros[1] / 1000,
+                micros[1] / micros[0],
+                title,
+                byHand.length == 0 ? "" : ", by hand %.2f".formatted(micros[2] / micros[0])));
   }
 
   private static Turns.Work on(Connection side, Scenario scenario) {
