@@ -12,7 +12,7 @@ import dev.sherd.testing.Twin;
 import java.sql.SQLException;
 import java.util.List;
 
-/** PostgreSQL's texts for the present time mean one time in all copies of a broadcast table. */
+/** PostgreSQL's texts for the present time mean one time on all shards. */
 class ClockWordsTest {
   @OnEachBackend(only = POSTGRESQL)
   void copiesGetTheSameTime(Cluster cluster) throws SQLException {
@@ -50,7 +50,9 @@ INSERT INTO copies (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET at = 'now'
             "INSERT INTO copies VALUES (2, CAST(? AS timestamptz), NULL)",
             "INSERT INTO copies (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET at = ?",
             "UPDATE copies SET at = ?",
-            "UPDATE copies SET at = coalesce(at, ?)")) {
+            "UPDATE copies SET at = coalesce(at, ?)",
+            "UPDATE copies SET note = 'seen' WHERE at >= ?",
+            "UPDATE copies SET note = CAST(CAST(? AS timestamptz) AS text)")) {
       assertThatThrownBy(() -> client.execute(sql, "now"))
           .as(sql)
           .hasMessageContaining("CURRENT_TIMESTAMP");
@@ -92,5 +94,28 @@ INSERT INTO copies (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET at = 'now'
     twin.execute("DELETE FROM t WHERE day < 'now'");
     twin.execute("DELETE FROM t WHERE at BETWEEN 'today' AND 'now' AND note <> 'now'");
     twin.execute("DELETE FROM t");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aTransactionHasOneTimeOnAllShards(Twin twin) throws SQLException {
+    twin.create(
+        "CREATE TABLE t (id int, at timestamptz, day date NOT NULL)",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(DATE_FORMAT(day, '%Y%m%d'))");
+    twin.create("CREATE TABLE copies (at timestamptz)", "DISTRIBUTED BY BROADCAST");
+    twin.execute("BEGIN");
+    twin.execute("INSERT INTO t" + Sql.values(1, 12, i -> i + ", 'now', 'today'"));
+    twin.execute("INSERT INTO t VALUES (13, 'now', 'tomorrow')");
+    twin.execute("INSERT INTO copies VALUES ('now')");
+    twin.query("SELECT count(*), count(DISTINCT at) FROM t");
+    twin.query("SELECT count(*) FROM t WHERE at = 'now' AND day IN ('today', 'yesterday')");
+    twin.query("SELECT count(*) FROM copies WHERE at = 'now'");
+    twin.query("SELECT count(*) FROM t JOIN copies c ON c.at = 'now' AND t.at = c.at");
+    twin.query("SELECT count(*) FROM (SELECT DISTINCT 'now'::timestamp FROM t) s");
+    twin.query("SELECT date 'today', 'now'::date, count(*) FROM t GROUP BY 'now'::date");
+    twin.query("SELECT s.timestamptz = now() FROM (SELECT 'now'::timestamptz FROM t) s");
+    twin.execute("UPDATE t SET at = 'now' WHERE id IN (SELECT id FROM t WHERE at = 'now')");
+    twin.execute("DELETE FROM t WHERE at = now()");
+    twin.execute("DELETE FROM copies WHERE at = now()");
+    twin.execute("COMMIT");
   }
 }

@@ -238,4 +238,29 @@ INSERT INTO child VALUES (3, 1, 'hidden') ON CONFLICT (tag) DO NOTHING
     twin.execute("RESET ROLE");
     twin.assertSameTables();
   }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aStatementNeedsNoRightToColumnsThatItLeavesOut(Twin twin) throws SQLException {
+    String role = role(twin);
+    twin.create(
+        "CREATE TABLE goods (id int PRIMARY KEY, size int, until timestamp DEFAULT '2030-01-01 10:00')",
+        "DISTRIBUTED BY BROADCAST");
+    twin.create(
+        "CREATE TABLE sold (id int, good int, part int NOT NULL, margin int)",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(part)");
+    run(
+        twin,
+"""
+CREATE INDEX ON sold (good)
+INSERT INTO sold VALUES (1, 7, 1, 0), (2, 7, 2, 0), (3, 8, 2, 0)
+GRANT SELECT, INSERT (id, size) ON goods TO #
+GRANT SELECT (good) ON sold TO #
+SET ROLE #
+INSERT INTO goods (id, size) VALUES (7, 1)
+"""
+            .replace("#", role));
+    twin.query("SELECT count(*) FROM sold JOIN goods ON goods.id = good WHERE goods.id = 7");
+    twin.fails("SELECT sum(margin) FROM sold JOIN goods ON goods.id = good WHERE goods.id = 7");
+    twin.execute("RESET ROLE");
+  }
 }

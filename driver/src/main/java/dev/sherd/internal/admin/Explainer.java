@@ -139,12 +139,13 @@ public final class Explainer {
       gather(gather, context, indent);
     } else if (plan instanceof ReadPlan.Computing computing) {
       for (Value value : computing.values()) {
-        if (value instanceof Value.Evaluated first) {
+        ReadPlan first =
+            value instanceof Value.Clock time && time.column() == 0
+                ? time.reading().query(context)
+                : value instanceof Value.Evaluated evaluated ? evaluated.query() : null;
+        if (first != null) {
           lines.add(indent + "Evaluate first");
-          read(
-              first.query(),
-              context.computing(computing.first(), computing.values()),
-              indent + "  ");
+          read(first, context.computing(computing.first(), computing.values()), indent + "  ");
         }
       }
       read(computing.inner(), context.computing(computing.first(), computing.values()), indent);

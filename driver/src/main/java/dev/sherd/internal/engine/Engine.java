@@ -469,10 +469,10 @@ public final class Engine implements SqlEngine {
   }
 
   @Override
-  public Argument scalar(StatementContext context, ReadPlan query, PlanContext arguments)
+  public List<Argument> firstRow(StatementContext context, ReadPlan query, PlanContext arguments)
       throws SQLException {
     try (Rows rows = new ReadGateway(context).open(query, arguments, ShardExecutor.Fetch.ALL)) {
-      return rows.next() ? rows.fetch(1) : Argument.Bound.of(null);
+      return rows.next() ? List.<Argument>of(rows.fetchRow()) : List.of();
     }
   }
 

@@ -68,8 +68,8 @@ public interface SqlEngine extends AutoCloseable {
   Outcome executeInner(StatementContext outer, Access reads, String sql, List<Argument> arguments)
       throws SQLException;
 
-  /** The one value of a query that a plan needs first. */
-  Argument scalar(StatementContext context, ReadPlan query, PlanContext arguments)
+  /** The first row of a query that a plan needs; empty if it has none. */
+  List<Argument> firstRow(StatementContext context, ReadPlan query, PlanContext arguments)
       throws SQLException;
 
   /** The rows of one of Sherd's system views. */

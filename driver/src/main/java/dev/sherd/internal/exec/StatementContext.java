@@ -535,8 +535,8 @@ public final class StatementContext implements PlanServices {
   }
 
   @Override
-  public Argument scalar(ReadPlan query, PlanContext context) throws SQLException {
-    return engine.scalar(this, query, context);
+  public List<Argument> firstRow(ReadPlan query, PlanContext context) throws SQLException {
+    return engine.firstRow(this, query, context);
   }
 
   @Override

@@ -81,6 +81,11 @@ public final class StatementAtomicity {
             });
   }
 
+  /** Whether what runs now is part of {@link #asOneStatement}. */
+  public boolean isEnclosed() {
+    return enclosed;
+  }
+
   /** As {@link #atomically}, for work that writes just one shard. */
   public <T> T atomicallyOnOneShard(SqlWork<T> work) throws SQLException {
     return transactions.inTransaction()

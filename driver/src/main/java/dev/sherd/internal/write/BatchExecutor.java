@@ -169,7 +169,7 @@ final class BatchExecutor {
         from = to;
       }
     }
-    if (rows.size() >= FEWEST_REPEATABLE && plan.isRepeatable()) {
+    if (rows.size() >= FEWEST_REPEATABLE && plan.repeatable()) {
       gateway.sendRepeatable(statements);
     } else {
       gateway.sendRowBatch(statements);

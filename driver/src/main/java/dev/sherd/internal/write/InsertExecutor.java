@@ -21,6 +21,7 @@ import dev.sherd.internal.plan.text.ShardSql;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.query.ReadGateway;
 import dev.sherd.internal.sql.Argument;
+import dev.sherd.internal.sql.ClockWords;
 import dev.sherd.internal.sql.RepeatedRows;
 import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.syntax.Insert;
@@ -262,10 +263,14 @@ public final class InsertExecutor {
     return groups;
   }
 
-  /** Null if a default is among the values, whose text might be read otherwise than it is cast. */
+  /** Null if a default is among the values whose text might be read otherwise than it is cast. */
   private @Nullable List<ShardSql> streams(List<InsertPlan.Row> rows) {
-    if (!rows.get(0).values().stream().allMatch(Argument.Bound.class::isInstance)) {
-      return null;
+    for (int i = 0; i < plan.columns().size(); i++) {
+      Argument value = rows.get(0).values().get(i);
+      if (!(value instanceof Argument.Bound)
+          && !(value instanceof Argument.Fetched time && isOwnTime(time, plan.columns().get(i)))) {
+        return null;
+      }
     }
     // A trigger can skip a row, and only the end of a stream tells how many were stored.
     boolean continues = gateway.streaming == Streaming.PART && table.triggers().isEmpty();
@@ -288,5 +293,10 @@ public final class InsertExecutor {
             });
     statements.sort(Comparator.comparingInt(ShardSql::shard));
     return statements;
+  }
+
+  private boolean isOwnTime(Argument.Fetched value, Column column) {
+    return ClockWords.suit(column.type(), execution.syntax())
+        && execution.dialect().valueType(column).family().equals(value.type());
   }
 }

@@ -124,13 +124,21 @@ public final class WriteGateway {
     } else if (step instanceof InsertSelectPlan from) {
       new InsertExecutor(this, from.row(), result).insertSelected(from, context);
     } else if (repeated != null) {
-      new InsertExecutor(this, (InsertPlan) step, result).insertRepeated(repeated, context);
+      new InsertExecutor(this, oneOfMany((InsertPlan) step, context), result)
+          .insertRepeated(repeated, context);
     } else {
-      new InsertExecutor(this, (InsertPlan) step, result).insertValues(context);
+      InsertPlan plan = (InsertPlan) step;
+      boolean part = execution.isInner() || execution.atomicity().isEnclosed();
+      new InsertExecutor(this, part ? oneOfMany(plan, context) : plan, result)
+          .insertValues(context);
     }
     // It may have found nothing to write only because its reads disagreed.
     execution.verifyReads();
     return result;
+  }
+
+  private static InsertPlan oneOfMany(InsertPlan plan, PlanContext context) throws SQLException {
+    return plan.oneOfMany() == null ? plan : plan.oneOfMany().get(context);
   }
 
   /** Runs an UPDATE or a DELETE that is just this statement, and whose rows no one needs. */

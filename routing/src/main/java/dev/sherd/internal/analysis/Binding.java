@@ -45,6 +45,7 @@ public final class Binding {
   final IdentityHashMap<From.Join, List<String>> usingNames = new IdentityHashMap<>();
   final Map<Span, List<Source>> sameRows = new HashMap<>();
   final List<Query> queries = new ArrayList<>();
+  final List<Expr> operations = new ArrayList<>();
 
   /** A subquery's column is its inner column, wherever a filter on one may move to the other. */
   final List<Condition.Same> links = new ArrayList<>();
@@ -102,6 +103,11 @@ public final class Binding {
   /** Every query in the statement, at any depth. */
   public List<Query> queries() {
     return Collections.unmodifiableList(queries);
+  }
+
+  /** Every expression that has others inside it, at any depth. */
+  public List<Expr> operations() {
+    return Collections.unmodifiableList(operations);
   }
 
   /** The table that the statement writes. */

@@ -57,7 +57,11 @@ final class NameResolver {
     } else if (expr instanceof Expr.Subquery subquery) {
       binder.query(subquery.query(), scope, block);
     }
-    resolveAll(expr.children(), scope, block);
+    List<Expr> children = expr.children();
+    resolveAll(children, scope, block);
+    if (!children.isEmpty()) {
+      binding.operations.add(expr);
+    }
     if (expr instanceof Expr.Call call) {
       binding.calls.put(call, binding.namespace.functionKind(call));
       noteOuterAggregate(call, block);

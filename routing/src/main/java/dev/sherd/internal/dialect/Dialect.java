@@ -73,6 +73,8 @@ public interface Dialect {
     REPLACE_DEFAULTS_NULLS,
     /** It has MERGE, and a CTE can write. */
     COMPOUND_WRITES,
+    /** CURRENT_TIMESTAMP is the same in all statements of a transaction. */
+    TRANSACTIONS_STOP_THE_CLOCK,
     /** NULL for an identity column asks for a key, and an explicit key advances the counter. */
     AUTO_INCREMENT,
     /** 0 for an identity column asks for a key. */

@@ -25,7 +25,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +39,9 @@ import org.jspecify.annotations.Nullable;
  * @param columns one for each cell
  * @param upsert null if the shard alone can handle a conflict
  * @param placesLater whether triggers may change a row, which so has no place until {@link #placed}
+ * @param repeatable whether the shard computes no value that could differ if it ran the same again
+ * @param oneOfMany for a row that is part of a larger statement, whose time its defaults must have;
+ *     null if this plan serves as well
  */
 public record InsertPlan(
     Table table,
@@ -56,11 +58,11 @@ public record InsertPlan(
     boolean wantsHiddenKey,
     List<Column> columns,
     @Nullable Upsert upsert,
-    boolean placesLater)
+    boolean placesLater,
+    boolean repeatable,
+    @Nullable Deferred<InsertPlan> oneOfMany)
     implements Plan.Step {
 
-  private static final Pattern CONSTANT =
-      Pattern.compile("(?i)NULL|TRUE|FALSE|[-+]?[\\d.]+|'[^']*'");
   private static final Placement UNPLACED = new Placement(0, null, 0);
 
   /** One value of one row. */
@@ -130,21 +132,14 @@ public record InsertPlan(
         wantsHiddenKey,
         columns,
         null,
-        placesLater);
+        placesLater,
+        repeatable,
+        null);
   }
 
   /** Whether a row may turn out not to be inserted, without an error. */
   public boolean mayKeepOldRow() {
     return conflict == Insert.Conflict.SKIP || conflict == Insert.Conflict.UPDATE;
-  }
-
-  /** Whether the shard computes no value that could differ if the same statement ran again. */
-  public boolean isRepeatable() {
-    return rows.stream().flatMap(List::stream).noneMatch(Cell.Text.class::isInstance)
-        && table.columns().stream()
-            .filter(column -> !columns.contains(column))
-            .map(Column::defaultSql)
-            .allMatch(sql -> sql == null || CONSTANT.matcher(sql).matches());
   }
 
   /** A statement that inserts no row, and so gives only the columns of RETURNING. */

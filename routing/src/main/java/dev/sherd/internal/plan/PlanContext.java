@@ -12,8 +12,10 @@ import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.ClockWords;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,7 @@ public final class PlanContext implements PruningContext {
   private final List<Value> values;
   private final @Nullable Argument[] arguments;
   private @Nullable IdentityHashMap<Value, Argument> evaluated;
+  private @Nullable Map<ClockReading, List<Argument>> times;
 
   public PlanContext(PlanServices services, Argument[] given) {
     this(services, null, 0, List.of(), given);
@@ -106,6 +109,21 @@ public final class PlanContext implements PruningContext {
     return argument;
   }
 
+  /** It is kept with the statement's computed arguments, so that all its rows share it. */
+  private List<Argument> read(ClockReading reading) throws SQLException {
+    if (outer != null && !reading.gives(values)) {
+      return outer.read(reading);
+    }
+    Map<ClockReading, List<Argument>> known = times == null ? new HashMap<>() : times;
+    times = known;
+    List<Argument> row = known.get(reading);
+    if (row == null) {
+      row = services.firstRow(reading.query(this), this);
+      known.put(reading, row);
+    }
+    return row;
+  }
+
   /** The value, computed anew. */
   public Argument compute(Value value) throws SQLException {
     if (value instanceof Value.Given given) {
@@ -115,7 +133,11 @@ public final class PlanContext implements PruningContext {
       return fixed.argument();
     }
     if (value instanceof Value.Evaluated expression) {
-      return services.scalar(expression.query(), this);
+      List<Argument> row = services.firstRow(expression.query(), this);
+      return row.isEmpty() ? Argument.Bound.of(null) : row.get(0);
+    }
+    if (value instanceof Value.Clock time) {
+      return read(time.reading()).get(time.column());
     }
     if (value instanceof Value.NoClockWord checked) {
       return ClockWords.requireNone(compute(checked.inner()));

@@ -29,8 +29,8 @@ public interface PlanServices extends PruningServices {
   /** The row of a query that reads no table. */
   List<Argument.Fetched> row(Template query, List<Argument> arguments) throws SQLException;
 
-  /** The one value of a query. */
-  Argument scalar(ReadPlan query, PlanContext context) throws SQLException;
+  /** The first row of a query; empty if it has none. */
+  List<Argument> firstRow(ReadPlan query, PlanContext context) throws SQLException;
 
   /** Any of Sherd's functions but those that hash. */
   Argument call(SherdFunction function, @Nullable Sequence sequence, List<Argument> operands)

@@ -23,6 +23,9 @@ public sealed interface Value extends Operand {
   /** The one value of a query; NULL if it has no row. */
   record Evaluated(ReadPlan query) implements Value {}
 
+  /** One column of a reading of the clock. */
+  record Clock(ClockReading reading, int column) implements Value {}
+
   /** A value whose markers mean its own operands, not the statement's arguments. */
   record Scoped(Value inner, List<Value> operands) implements Value {}
 

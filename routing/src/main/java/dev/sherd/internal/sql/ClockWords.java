@@ -10,14 +10,15 @@ import org.jspecify.annotations.Nullable;
  * one.
  */
 public final class ClockWords {
+  /** Each is a sum, so that a cast of it is labelled by its type, as a cast of the word is. */
   private static final Map<String, String> EXPRESSIONS =
       Map.of(
           "now",
-          "CURRENT_TIMESTAMP",
+          "CURRENT_TIMESTAMP + INTERVAL '0'",
           "now()",
-          "CURRENT_TIMESTAMP",
+          "CURRENT_TIMESTAMP + INTERVAL '0'",
           "today",
-          "CURRENT_DATE",
+          "CURRENT_DATE + 0",
           "tomorrow",
           "CURRENT_DATE + 1",
           "yesterday",

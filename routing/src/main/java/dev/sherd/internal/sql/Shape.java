@@ -29,6 +29,8 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
 
   private static final Set<String> FREES_LITERALS =
       Set.of("WHERE", "VALUES", "SET", "LIMIT", "OFFSET", "FETCH");
+  private static final Set<String> CLOCKS =
+      Set.of("NOW", "CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "UTC_TIMESTAMP");
   private static final Set<String> BEFORE_A_VALUE =
       Set.of(
           "(", ",", "=", "==", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", "%", "||",
@@ -124,7 +126,11 @@ public record Shape(String text, int argumentCount, List<Argument> literals) {
             || (tokens.get(index - 1).is("(") && tokens.get(index - 2).word().endsWith("VAL"))
             || tokens.get(index - 2).is("PG_GET_SERIAL_SEQUENCE")
             || tokens.get(index - 4).is("PG_GET_SERIAL_SEQUENCE");
+    // Calls of the clock with the same text are read as one.
+    boolean precision =
+        tokens.get(index - 1).is("(") && CLOCKS.contains(tokens.get(index - 2).word());
     return namesRelation
+            || precision
             || ClockWords.expression(token.text(), tokens.syntax()) != null
             || after.kind() == Kind.STRING
             || after.is(".")

@@ -39,6 +39,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -305,9 +306,9 @@ final class PlanPrinter implements PlanServices {
   }
 
   @Override
-  public Argument scalar(ReadPlan query, PlanContext context) throws SQLException {
+  public List<Argument> firstRow(ReadPlan query, PlanContext context) throws SQLException {
     out.section("Evaluate first", () -> read(query, context));
-    return Argument.Literal.of(42);
+    return Collections.nCopies(10, Argument.Literal.of(42));
   }
 
   @Override

@@ -28,7 +28,10 @@ final class CopyWriter implements RowStream {
   public void write(Argument.Streamed streamed) throws SQLException {
     for (List<@Nullable Argument> row : streamed.rows()) {
       for (Argument cell : row) {
-        Object value = ((Argument.Bound) requireNonNull(cell)).value();
+        Object value =
+            cell instanceof Argument.Fetched fetched
+                ? fetched.value()
+                : ((Argument.Bound) requireNonNull(cell)).value();
         if (value == null) {
           text.append("\\N");
         } else {

@@ -89,6 +89,7 @@ public final class PostgresDialect implements Dialect {
           Trait.WRITABLE_VIEWS,
           Trait.SCHEMA_WIDE_INDEX_NAMES,
           Trait.COMPOUND_WRITES,
+          Trait.TRANSACTIONS_STOP_THE_CLOCK,
           Trait.LARGE_OBJECTS,
           Trait.VALUES_COMPARE_AS_EXPRESSIONS,
           Trait.IDENTITY_SEQUENCES,

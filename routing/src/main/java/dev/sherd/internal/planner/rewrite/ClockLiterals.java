@@ -8,64 +8,78 @@ import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.sql.ClockWords;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Syntax;
-import dev.sherd.internal.syntax.Change;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Insert;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps {@link ClockWords} from giving a broadcast table's copies different times. Those of a known
- * type are spelt out, so that the clock is read once, as for any function. Others are refused.
+ * Keeps {@link ClockWords} from meaning another time on each shard. Those of a known type are spelt
+ * out, so that the clock is read once, as for any function. Others are refused where they could
+ * make a broadcast table's copies differ.
  */
 final class ClockLiterals {
-  private final Binding binding;
-  private final Edits edits;
-
-  private record Assigned(Column column, Expr value) {}
-
-  private ClockLiterals(Binding binding) {
-    this.binding = binding;
-    this.edits = new Edits(binding.tokens());
+  /**
+   * A value that the backend reads as this type.
+   *
+   * @param whole the cast around it, or else the value itself
+   */
+  private record Typed(Expr value, String type, Expr whole) {
+    Typed(Expr value, String type) {
+      this(value, type, value);
+    }
   }
 
+  private ClockLiterals() {}
+
   static Binding spellOut(Binding binding) throws SQLException {
-    Table table = copies(binding);
-    if (table == null) {
+    Syntax syntax = binding.syntax();
+    if (!syntax.has(Syntax.Feature.CLOCK_WORDS) || !StatementRewriter.isDistributed(binding)) {
       return binding;
     }
-    ClockLiterals words = new ClockLiterals(binding);
-    for (Assigned each : assigned(binding, table)) {
-      if (!words.replace(each.value, each.value, each.column.type())) {
-        words.search(each.value);
+    Edits edits = new Edits(binding.tokens());
+    List<Typed> typed = inferred(binding);
+    typed.addAll(assigned(binding));
+    for (Typed each : typed) {
+      String expression =
+          each.value.bare() instanceof Expr.Constant constant
+              ? ClockWords.expression(constant.literal().text(), syntax)
+              : null;
+      if (expression != null && ClockWords.suit(each.type, syntax)) {
+        edits.replace(each.whole.span(), "CAST(" + expression + " AS " + each.type + ")");
       }
     }
-    if (binding.statement() instanceof Insert insert) {
-      insert.conditions().forEach(words::search);
-    } else if (binding.statement() instanceof Change change) {
-      Expr.conjuncts(change.where()).forEach(words::search);
-    }
-    return words.edits.isEmpty() ? binding : Binding.of(words.edits.render(), binding.namespace());
+    return edits.isEmpty() ? binding : Binding.of(edits.render(), binding.namespace());
   }
 
   /**
-   * Refuses the words that {@link #spellOut} has left, and returns the markers that could hold one.
-   * An INSERT looks at its rows' plain values by itself.
+   * In a write of a broadcast table, refuses the words that {@link #spellOut} has left, and returns
+   * the markers that could hold one. An INSERT looks at its rows' plain values by itself.
    */
   static List<Expr.Marker> unchecked(Binding binding) throws SQLException {
-    Table table = copies(binding);
-    List<Expr> values = new ArrayList<>();
-    for (Assigned each : table == null ? List.<Assigned>of() : assigned(binding, table)) {
-      boolean cell =
-          binding.statement() instanceof Insert insert
-              && !insert.tail().contains(each.value.span());
-      if (ClockWords.occurIn(each.column.type(), binding.syntax())
-          && !(cell && each.value.isValue())) {
+    Table table = target(binding);
+    if (table == null || !table.broadcast() || !binding.syntax().has(Syntax.Feature.CLOCK_WORDS)) {
+      return List.of();
+    }
+    List<Typed> typed = inferred(binding);
+    for (Typed each : assigned(binding)) {
+      if (!(each.value.isValue()
+          && binding.statement() instanceof Insert insert
+          && !insert.tail().contains(each.value.span()))) {
+        typed.add(each);
+      }
+    }
+
+    Set<Expr> values = new LinkedHashSet<>();
+    for (Typed each : typed) {
+      if (ClockWords.occurIn(each.type, binding.syntax())) {
         each.value.walk(
             part ->
                 !(part instanceof Expr.Comparison || part instanceof Expr.In) && values.add(part));
@@ -82,27 +96,26 @@ final class ClockLiterals {
     return markers;
   }
 
-  /** The table that is written; null unless it is broadcast, on a backend with such words. */
-  private static @Nullable Table copies(Binding binding) {
+  private static @Nullable Table target(Binding binding) {
     Source target = binding.target();
-    Table table = target == null ? null : target.table();
-    return table != null && table.broadcast() && binding.syntax().has(Syntax.Feature.CLOCK_WORDS)
-        ? table
-        : null;
+    return target == null ? null : target.table();
   }
 
-  private static List<Assigned> assigned(Binding binding, Table table) {
-    List<Assigned> all = new ArrayList<>();
+  private static List<Typed> assigned(Binding binding) {
+    List<Typed> all = new ArrayList<>();
+    Table table = target(binding);
+    if (table == null) {
+      return all;
+    }
     BiConsumer<List<String>, List<Expr>> pair =
         (names, values) -> {
           for (int i = 0; i < Math.min(names.size(), values.size()); i++) {
             Column column = table.find(names.get(i), binding.syntax());
             if (column != null) {
-              all.add(new Assigned(column, values.get(i)));
+              all.add(new Typed(values.get(i), column.type()));
             }
           }
         };
-
     if (binding.statement() instanceof Insert insert) {
       List<String> names =
           Objects.requireNonNullElse(
@@ -119,39 +132,33 @@ final class ClockLiterals {
     return all;
   }
 
-  /** Looks for those whose type a cast gives, or the column that they are compared with. */
-  private void search(Expr whole) {
-    whole.walk(
-        part -> {
-          if (part instanceof Expr.Comparison comparison) {
-            compare(comparison.left(), comparison.right());
-            compare(comparison.right(), comparison.left());
-          } else if (part instanceof Expr.Between between) {
-            compare(between.operand(), between.low());
-            compare(between.operand(), between.high());
+  /**
+   * The values that take their type from a cast, or from the column that they are compared with.
+   */
+  private static List<Typed> inferred(Binding binding) {
+    List<Typed> all = new ArrayList<>();
+    BiConsumer<Expr, List<Expr>> compare =
+        (subject, values) -> {
+          ColumnRef reference = binding.column(subject);
+          Column column = reference == null ? null : binding.origin(reference);
+          if (column != null && ClockWords.occurIn(column.type(), binding.syntax())) {
+            // A comparison does not round to the column's precision.
+            String type = column.type().replaceFirst("\\(\\d+\\)", "");
+            values.forEach(value -> all.add(new Typed(value, type)));
           }
-          return !(part instanceof Expr.Cast cast && replace(cast, cast.operand(), cast.type()));
-        });
-  }
-
-  private void compare(Expr subject, Expr value) {
-    ColumnRef reference = binding.column(subject);
-    Column column = reference == null ? null : binding.origin(reference);
-    if (column != null) {
-      // A comparison does not round to the column's precision.
-      var unused = replace(value, value, column.type().replaceFirst("\\(\\d+\\)", ""));
+        };
+    for (Expr operation : binding.operations()) {
+      if (operation instanceof Expr.Comparison comparison) {
+        compare.accept(comparison.left(), List.of(comparison.right()));
+        compare.accept(comparison.right(), List.of(comparison.left()));
+      } else if (operation instanceof Expr.Between between) {
+        compare.accept(between.operand(), List.of(between.low(), between.high()));
+      } else if (operation instanceof Expr.In in) {
+        compare.accept(in.operand(), in.set().children());
+      } else if (operation instanceof Expr.Cast cast) {
+        all.add(new Typed(cast.operand(), cast.type(), cast));
+      }
     }
-  }
-
-  /** Returns whether the value is such a word. */
-  private boolean replace(Expr replaced, Expr value, String type) {
-    String expression =
-        value.bare() instanceof Expr.Constant constant && ClockWords.suit(type, binding.syntax())
-            ? ClockWords.expression(constant.literal().text(), binding.syntax())
-            : null;
-    if (expression != null) {
-      edits.replace(replaced.span(), "CAST(" + expression + " AS " + type + ")");
-    }
-    return expression != null;
+    return all;
   }
 }

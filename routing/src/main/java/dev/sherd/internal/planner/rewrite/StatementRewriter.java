@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Defaults;
 import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.plan.ClockReading;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
@@ -33,6 +35,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Changes that every statement on a listed table needs before it is planned. */
 public final class StatementRewriter {
@@ -42,6 +45,7 @@ public final class StatementRewriter {
   private final QueryPlanner queries;
   private final List<Value> computed = new ArrayList<>();
   private final Map<String, String> clockMarkers = new HashMap<>();
+  private @Nullable ClockReading clock;
 
   private StatementRewriter(Binding binding, int given, QueryPlanner queries) {
     this.binding = binding;
@@ -57,10 +61,13 @@ public final class StatementRewriter {
         .apply();
   }
 
+  static boolean isDistributed(Binding binding) {
+    return binding.sources().stream()
+        .anyMatch(source -> source.table() != null && source.table().hasStandIn());
+  }
+
   private BoundStatement apply() throws SQLException {
-    boolean distributed =
-        binding.sources().stream()
-            .anyMatch(source -> source.table() != null && source.table().hasStandIn());
+    boolean distributed = isDistributed(binding);
     if (distributed) {
       hoistVariables();
     }
@@ -114,6 +121,7 @@ public final class StatementRewriter {
       if (isDefault
           && (column.filled()
               || table.broadcast()
+              || (table.hasStandIn() && Defaults.readsClock(column, binding.namespace()))
               || (!table.triggers().isEmpty() && !column.computed())
               || table.placementColumns().contains(column.name()))) {
         edits.replace(
@@ -198,11 +206,22 @@ public final class StatementRewriter {
         // The clock is read once, so that all the shards use the same time.
         String text = edits.render(call.span());
         String marker = clockMarkers.get(text);
-        marker = marker == null ? add(value(call)) : marker;
+        marker = marker == null ? add(time(call)) : marker;
         clockMarkers.put(text, marker);
         edits.replace(call.span(), marker);
       }
     }
+  }
+
+  private Value time(Expr.Call call) throws SQLException {
+    // What such a call needs first may itself need the reading.
+    if (edits.changes(call.span()) || call.anyMatch(Expr.Subquery.class::isInstance)) {
+      return value(call);
+    }
+    if (clock == null || clock.isFull()) {
+      clock = queries.clock(given);
+    }
+    return clock.add(binding.tokens().text(call.span()));
   }
 
   private boolean variesByRow(Expr part) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
+import dev.sherd.internal.analysis.Defaults;
 import dev.sherd.internal.analysis.Output;
 import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.catalog.Column;
@@ -12,6 +13,7 @@ import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.catalog.WriteDependencies;
 import dev.sherd.internal.dialect.Dialect.Trait;
 import dev.sherd.internal.dialect.FunctionKind;
+import dev.sherd.internal.plan.Deferred;
 import dev.sherd.internal.plan.InsertPlan;
 import dev.sherd.internal.plan.InsertPlan.Cell;
 import dev.sherd.internal.plan.InsertSelectPlan;
@@ -55,6 +57,7 @@ public final class InsertPlanner {
   private final Table table;
   private final Edits physical;
   private final Map<Column, Cell> defaults = new HashMap<>();
+  private final ColumnDefaults defaultValues;
 
   /** The columns on which a global index, a foreign key or the search for a conflict depends. */
   private final Set<String> tracked;
@@ -63,12 +66,22 @@ public final class InsertPlanner {
   private final List<Trigger> triggers;
   private boolean readsTables;
 
+  /** Whether the time of a default must equal another: of a further row, or of another column. */
+  private boolean sharesClock;
+
   public InsertPlanner(BoundStatement bound, KeyRequest keys) throws SQLException {
     this(bound, keys, true);
   }
 
   /** A row that only moves fires no triggers of INSERT. */
   InsertPlanner(BoundStatement bound, KeyRequest keys, boolean fires) throws SQLException {
+    this(bound, keys, fires, new ColumnDefaults(bound));
+  }
+
+  private InsertPlanner(
+      BoundStatement bound, KeyRequest keys, boolean fires, ColumnDefaults defaultValues)
+      throws SQLException {
+    this.defaultValues = defaultValues;
     this.bound = bound;
     this.binding = bound.binding();
     this.syntax = binding.syntax();
@@ -79,6 +92,9 @@ public final class InsertPlanner {
     this.searchesConflicts =
         insert.conflict() != Insert.Conflict.FAIL && Writes.hasDependents(binding);
     this.tracked = WriteDependencies.trackedColumns(table);
+    this.sharesClock =
+        insert.rows().size() > 1
+            || bound.computed().stream().anyMatch(Value.Clock.class::isInstance);
     this.triggers = fires ? Writes.rowTriggers(binding, Trigger.Event.INSERT) : List.of();
     if (!triggers.isEmpty()
         || (fires && !Writes.rowTriggers(binding, Trigger.Event.UPDATE).isEmpty())) {
@@ -101,11 +117,25 @@ public final class InsertPlanner {
     return query == null ? rows() : fromQuery(query);
   }
 
+  /** For a row that is one of many, though its statement has no other. */
+  private InsertPlan oneOfMany() throws SQLException {
+    sharesClock = true;
+    return rows();
+  }
+
   InsertPlan rows() throws SQLException {
     List<Column> given = givenColumns(insert.rows().get(0).size());
     List<Column> columns = new ArrayList<>(given);
+    boolean leavesClock = false;
+    boolean leavesVarying = false;
     for (Column column : table.columns()) {
-      if (!given.contains(column) && mustSupply(column)) {
+      if (!takesDefault(column, given)) {
+        continue;
+      }
+      if (!mustSupply(column)) {
+        leavesClock |= Defaults.readsClock(column, bound.namespace());
+        leavesVarying |= Defaults.varies(column, bound.namespace());
+      } else if (!given.contains(column)) {
         columns.add(column);
       }
     }
@@ -170,7 +200,27 @@ public final class InsertPlanner {
             ? clause.withConflictSearch(
                 bound.template("INSERT INTO " + into), bound.template(plainTail), forKeys)
             : moving,
-        triggers.stream().anyMatch(Trigger::before));
+        triggers.stream().anyMatch(Trigger::before),
+        !leavesVarying
+            && rows.stream().flatMap(List::stream).noneMatch(Cell.Text.class::isInstance),
+        leavesClock && table.hasStandIn() && bound.has(Trait.TRANSACTIONS_STOP_THE_CLOCK)
+            ? oneOfManyLater(bound, keys)
+            : null);
+  }
+
+  private static Deferred<InsertPlan> oneOfManyLater(BoundStatement bound, KeyRequest keys) {
+    return bound.deferred(again -> new InsertPlanner(again, keys).oneOfMany());
+  }
+
+  private boolean takesDefault(Column column, List<Column> given) {
+    int cell = given.indexOf(column);
+    return cell < 0
+        || insert.rows().stream().anyMatch(row -> cell < row.size() && isDefault(row.get(cell)));
+  }
+
+  private static boolean isDefault(Expr expr) {
+    return expr instanceof Expr.Constant constant
+        && constant.literal().equals(Argument.Literal.DEFAULT);
   }
 
   private List<Column> givenColumns(int width) throws SQLException {
@@ -204,13 +254,9 @@ public final class InsertPlanner {
         || tracked.contains(column.name())) {
       return true;
     }
-    // The copies of a broadcast table must be equal, and all rows of a statement must get the same
-    // time.
-    return column.defaultSql() != null
-        && !column.computed()
-        && table.hasStandIn()
-        && (table.broadcast() || insert.rows().size() > 1)
-        && ColumnDefaults.varies(column, table.broadcast(), bound.namespace());
+    return table.broadcast()
+        ? Defaults.varies(column, bound.namespace())
+        : sharesClock && table.hasStandIn() && Defaults.readsClock(column, bound.namespace());
   }
 
   private Cell omitted(Column column) throws SQLException {
@@ -219,7 +265,7 @@ public final class InsertPlanner {
       Column.Identity identity = column.identity();
       cell =
           identity == null
-              ? new Cell.Known(ColumnDefaults.value(column, bound.namespace()))
+              ? new Cell.Known(defaultValues.value(column))
               : new Cell.Identity(
                   identity.sequence(), binding.dialect().valueType(column), null, false);
       defaults.put(column, cell);
@@ -228,9 +274,7 @@ public final class InsertPlanner {
   }
 
   private Cell cell(Column column, Expr expr) throws SQLException {
-    if (expr instanceof Expr.Constant constant
-        && constant.literal().equals(Argument.Literal.DEFAULT)
-        && mustSupply(column)) {
+    if (isDefault(expr) && mustSupply(column)) {
       return omitted(column);
     }
     Column.Identity identity = column.identity();
@@ -351,7 +395,7 @@ public final class InsertPlanner {
     Writes.requireLocal(
         new Span(insert.tail().from(), insert.span().to()), "An upsert or RETURNING", binding);
     BoundStatement row = bound.withText(oneRow.render(), bound.arguments() + width);
-    InsertPlan rowPlan = new InsertPlanner(row, keys).rows();
+    InsertPlan rowPlan = new InsertPlanner(row, keys, true, defaultValues).oneOfMany();
     String select = selecting.render(new Span(query.span().from(), query.span().to()));
     boolean twoWiths = !bound.withClause().isEmpty() && !query.with().span().isEmpty();
     boolean readsTarget =

@@ -3,6 +3,7 @@ package dev.sherd.internal.planner.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Defaults;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
@@ -58,10 +59,7 @@ public final class Writes {
    */
   private static void requireEqualDefaults(Table table, Namespace namespace) throws SQLException {
     for (Column column : table.columns()) {
-      if (!column.nullable()
-          && !column.filled()
-          && column.defaultSql() != null
-          && ColumnDefaults.varies(column, true, namespace)) {
+      if (!column.nullable() && !column.filled() && Defaults.varies(column, namespace)) {
         throw SqlState.REFUSED.error(
             "REPLACE could give the copies of the broadcast table "
                 + table.name()
