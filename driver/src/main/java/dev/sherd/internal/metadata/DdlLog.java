@@ -190,22 +190,18 @@ public final class DdlLog {
 
   /** Finishes what is unfinished, unless a shard is busy or down; then the next caller will. */
   public void recover() {
-    recover(reached);
-  }
-
-  /** As {@link #recover()}, for a caller that is about to take every shard's schema lock. */
-  public void recoverBeforeLocking() {
-    recover(Math.max(reached, committed));
-  }
-
-  private void recover(long finished) {
     unfinished.attempt(
         () -> {
           long latest = pool.use(0, this::latestRecorded);
-          if (latest > finished && isBehind(latest, pool.use(0, tables::versions))) {
+          if (latest > reached && isBehind(latest, pool.use(0, tables::versions))) {
             recoverLocked();
           }
         });
+  }
+
+  /** Whether a caller that is about to take every shard's schema lock should {@link #recover}. */
+  public boolean mayBeUnfinished(ShardConnection first) throws SQLException {
+    return latestRecorded(first) > Math.max(reached, committed);
   }
 
   private long latestRecorded(ShardConnection first) throws SQLException {

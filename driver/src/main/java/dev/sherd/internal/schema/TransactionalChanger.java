@@ -30,14 +30,24 @@ class TransactionalChanger extends SchemaChanger {
     public void changeOnline(Planning planning) throws SQLException {
       session.atomicity().undoably(() -> apply(planning, true));
     }
+
+    /** Another connection would parse the whole schema again after each change. */
+    @Override
+    boolean mayBeUnfinished() throws SQLException {
+      return log.mayBeUnfinished(session.peek(0));
+    }
   }
 
   @Override
   public void change(Planning planning) throws SQLException {
-    if (!session.transactions().hasJoined()) {
-      log.recoverBeforeLocking();
+    if (!session.transactions().hasJoined() && mayBeUnfinished()) {
+      log.recover();
     }
     session.atomicity().undoably(() -> apply(planning, false));
+  }
+
+  boolean mayBeUnfinished() throws SQLException {
+    return session.cluster().pool().use(0, log::mayBeUnfinished);
   }
 
   boolean apply(Planning planning, boolean ofMove) throws SQLException {

@@ -22,6 +22,15 @@ final class Triggers {
       List.of(
           "sherd_shard", "sherd_catalog", "sherd_partition", "sherd_partition_use", "sherd_window");
 
+  /** Of a table's triggers, one stands for all three, unless the table has been renamed. */
+  private static final String TABLES_AND_TRIGGERS =
+      """
+      SELECT type = 'table', name, tbl_name, CASE type WHEN 'table' THEN instr(lower(sql), '_rowid_') END
+      FROM sqlite_master
+      WHERE type = 'table' OR (type = 'trigger' AND name GLOB 'sherd_[iud]_*'
+        AND (name GLOB 'sherd_i_*' OR substr(name, 9) <> tbl_name))
+      """;
+
   private Triggers() {}
 
   /** The statements that give each table its triggers, after tables were created or renamed. */
@@ -31,8 +40,7 @@ final class Triggers {
     Set<String> journaled = new HashSet<>();
     Jdbc.forEach(
         connection,
-        "SELECT type = 'table', name, tbl_name, instr(lower(sql), '_rowid_') FROM sqlite_master"
-            + " WHERE type = 'table' OR (type = 'trigger' AND name GLOB 'sherd_[iud]_*')",
+        TABLES_AND_TRIGGERS,
         row -> {
           String name = row.getString(2);
           String table = row.getString(3);
