@@ -1,5 +1,6 @@
 package dev.sherd;
 
+import static dev.sherd.testing.Backend.MARIADB;
 import static dev.sherd.testing.Backend.POSTGRESQL;
 import static dev.sherd.testing.Backend.SQLITE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -139,5 +140,42 @@ class ClockDefaultsTest {
     twin.execute("INSERT INTO t (id) SELECT id + 3 FROM t");
     twin.query("SELECT id, round(timestampdiff(MINUTE, now(), due) / 1440) FROM t");
     twin.execute("DELETE FROM t");
+  }
+
+  @OnEachBackend
+  void anExpressionAroundItKeepsItsDigitsAndType(Twin twin) throws SQLException {
+    if (twin.backend() == POSTGRESQL) {
+      twin.execute("CREATE TYPE pair AS (n int, day date)");
+    }
+    String columns =
+        switch (twin.backend()) {
+          case SQLITE -> "a text DEFAULT (date('now') -- the day\n), b text DEFAULT CURRENT_DATE";
+          case POSTGRESQL ->
+              "a pair DEFAULT ROW(1, now()), b text DEFAULT extract(year FROM now()) / 7";
+          default ->
+              "a double DEFAULT (year(now()) / 7), b decimal(20, 9) DEFAULT (year(now()) / 7)";
+        };
+    twin.create("CREATE TABLE t (id int, c date, " + columns + ")", "DISTRIBUTED BY HASH(id)");
+    twin.execute("INSERT INTO t (id) VALUES (1), (2)");
+    twin.execute("INSERT INTO t (id) SELECT id + 2 FROM t");
+    twin.execute("INSERT INTO t (id, c) VALUES (5, CURRENT_DATE)");
+    twin.query("SELECT * FROM t");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void itEqualsTheWordNowInASelectList(Twin twin) throws SQLException {
+    create(twin);
+    twin.execute("INSERT INTO t (id, changed) SELECT n, 'now' FROM generate_series(1, 8) n");
+    twin.query("SELECT count(*) FROM t WHERE changed = made");
+    assertOneTime(twin);
+  }
+
+  @OnEachBackend(only = MARIADB)
+  void oneThatNeedsAVariableCanBeAssigned(Twin twin) throws SQLException {
+    twin.create(
+        "CREATE TABLE t (id int, c varchar(60) DEFAULT concat_ws('', curdate(), @x))",
+        "DISTRIBUTED BY HASH(id)");
+    twin.execute("INSERT INTO t VALUES (1, ''), (2, '')");
+    twin.execute("UPDATE t SET c = DEFAULT");
   }
 }

@@ -75,7 +75,8 @@ INSERT INTO copies (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET at = 'now'
       cluster.refusesWith("0A000", "UPDATE copies SET " + set, "copies");
     }
     cluster.refusesWith("0A000", "INSERT INTO copies VALUES (2, 'today 10:00', NULL)", "copies");
-    cluster.refusesWith("0A000", "INSERT INTO copies SELECT 2, 'now' FROM copies", "copies");
+    cluster.refusesWith(
+        "0A000", "INSERT INTO copies SELECT 2, 'today 10:00' FROM copies", "copies");
     cluster.refusesWith("0A000", "ALTER TABLE copies ADD made timestamptz DEFAULT 'now'", "made");
   }
 
@@ -117,5 +118,41 @@ INSERT INTO copies (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET at = 'now'
     twin.execute("DELETE FROM t WHERE at = now()");
     twin.execute("DELETE FROM copies WHERE at = now()");
     twin.execute("COMMIT");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aQueryCanRepeatOneAndMixItWithOtherTypes(Twin twin) throws SQLException {
+    twin.create("CREATE TABLE t (id int, d date)", "DISTRIBUTED BY HASH(id)");
+    twin.create("CREATE TABLE u (id int, d timestamp, j jsonb)", "DISTRIBUTED BY HASH(id)");
+    twin.create("CREATE TABLE b (id int, d date, j jsonb)", "DISTRIBUTED BY BROADCAST");
+    twin.execute("INSERT INTO t" + Sql.values(1, 8, i -> i + ", CURRENT_DATE + " + (i - 4)));
+    twin.execute("INSERT INTO u SELECT id, d FROM t");
+    twin.execute(
+        "INSERT INTO b SELECT id, d, '{\"today\": \"2020-01-01\"}' FROM t WHERE d > 'today 10:00'");
+    twin.execute("UPDATE b SET id = 0 WHERE (j->>'today')::date < d");
+    for (String today : List.of("'today'", "CURRENT_DATE")) {
+      twin.queries(
+"""
+SELECT d > #, count(*) FROM t GROUP BY d > #
+SELECT d > #, count(*) FROM t WHERE id = 5 AND d > # GROUP BY d > #
+SELECT d - #::date, count(*) FROM t GROUP BY ROLLUP (d - #::date)
+SELECT d > #, count(*) FROM t GROUP BY 1 HAVING d > #
+SELECT DISTINCT d > # FROM t ORDER BY d > #
+SELECT DISTINCT ON (d > #) id FROM t ORDER BY d > #, id
+SELECT t.d > #, count(*) FROM t JOIN u ON t.id = u.id + 1 GROUP BY t.d > #
+"""
+              .replace("#", today));
+    }
+    String noon = "'" + twin.plain().lines("SELECT CURRENT_DATE").get(0) + " 12:00'";
+    twin.queries(
+"""
+SELECT id FROM t WHERE d IN ('now', LOCALTIMESTAMP)
+SELECT count(*) FROM t JOIN u USING (id, d) WHERE d < 'now'
+SELECT count(*) FROM t JOIN u USING (d) WHERE d < #
+SELECT * FROM t LEFT JOIN u USING (id, d) WHERE d < #
+SELECT d, count(*) FROM u RIGHT JOIN t USING (d) WHERE d <> # GROUP BY d ORDER BY d
+SELECT * FROM t NATURAL JOIN u ORDER BY d LIMIT 3
+"""
+            .replace("#", noon));
   }
 }

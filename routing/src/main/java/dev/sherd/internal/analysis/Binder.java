@@ -236,7 +236,7 @@ final class Binder {
     Scope scope = Scope.empty(outer);
     List<Map.Entry<Expr, Scope>> conditions = new ArrayList<>();
     for (From from : block.from) {
-      scope = scope.join(from(from, block, scope, conditions), From.Kind.INNER, List.of(), syntax);
+      scope = scope.join(from(from, block, scope, conditions), From.Kind.INNER, List.of(), binding);
     }
     for (Map.Entry<Expr, Scope> on : conditions) {
       names.resolve(
@@ -259,10 +259,13 @@ final class Binder {
     Scope left = from(join.left(), block, before, conditions);
     Scope right =
         from(
-            join.right(), block, before.join(left, From.Kind.INNER, List.of(), syntax), conditions);
+            join.right(),
+            block,
+            before.join(left, From.Kind.INNER, List.of(), binding),
+            conditions);
     right.sources().forEach(source -> source.nullable |= join.kind().keepsLeft());
     left.sources().forEach(source -> source.nullable |= join.kind().keepsRight());
-    Scope both = left.join(right, join.kind(), names.using(join, left, right), syntax);
+    Scope both = left.join(right, join.kind(), names.using(join, left, right), binding);
     if (join.on() != null) {
       conditions.add(Map.entry(join.on(), both));
     }

@@ -13,11 +13,12 @@ import java.util.List;
 public final class Defaults {
   private Defaults() {}
 
-  /** False for one that also needs another column, since only the shard can evaluate that. */
+  /** False for one that also needs another column or a variable, which is left to the shard. */
   public static boolean readsClock(Column column, Namespace namespace) throws SQLException {
     return functions(column, namespace).contains(FunctionKind.CLOCK)
         && Binding.of("SELECT " + column.defaultSql(), namespace).operations().stream()
-            .noneMatch(operation -> operation.anyMatch(Expr.Name.class::isInstance));
+            .flatMap(operation -> operation.children().stream())
+            .noneMatch(part -> part instanceof Expr.Name || part instanceof Expr.Variable);
   }
 
   /** Whether it differs in any way between calls or shards. */

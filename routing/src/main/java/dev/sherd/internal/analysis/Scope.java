@@ -2,6 +2,8 @@ package dev.sherd.internal.analysis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.sql.Syntax.Feature;
 import dev.sherd.internal.syntax.From;
@@ -20,7 +22,7 @@ record Scope(
   /**
    * A column that an unqualified name can mean.
    *
-   * @param columns more than one where a FULL JOIN merges them
+   * @param columns more than one where a join merges them into a value that is neither
    */
   record Visible(String name, List<ColumnRef> columns) {
     Reference reference() {
@@ -67,7 +69,8 @@ record Scope(
   }
 
   /** Joins two scopes, merging the columns of the given names. */
-  Scope join(Scope right, From.Kind kind, List<String> using, Syntax syntax) {
+  Scope join(Scope right, From.Kind kind, List<String> using, Binding binding) {
+    Syntax syntax = binding.syntax();
     List<Visible> columns = new ArrayList<>(visible);
     List<Visible> rightColumns = new ArrayList<>(right.visible);
     int merged = 0;
@@ -77,9 +80,10 @@ record Scope(
       if (a.isEmpty() || b.isEmpty() || !columns.contains(a.get(0))) {
         continue;
       }
+      boolean converted = isConverted(a.get(0), b.get(0), binding);
       List<ColumnRef> both =
-          new ArrayList<>(kind == From.Kind.RIGHT ? List.of() : a.get(0).columns);
-      both.addAll(kind.keepsRight() ? b.get(0).columns : List.of());
+          new ArrayList<>(kind == From.Kind.RIGHT && !converted ? List.of() : a.get(0).columns);
+      both.addAll(kind.keepsRight() || converted ? b.get(0).columns : List.of());
       int place = columns.indexOf(a.get(0));
       columns.remove(place);
       columns.add(
@@ -91,6 +95,17 @@ record Scope(
     List<Source> all = new ArrayList<>(sources);
     all.addAll(right.sources);
     return new Scope(outer, all, columns, null);
+  }
+
+  /** Whether the merged column may compare otherwise than a side, and so stands for neither. */
+  private static boolean isConverted(Visible left, Visible right, Binding binding) {
+    Column a = binding.origin(left.columns.get(0));
+    Column b = binding.origin(right.columns.get(0));
+    return binding.dialect().has(Dialect.Trait.USING_CONVERTS)
+        && a != null
+        && b != null
+        && !a.type().equals(b.type())
+        && !binding.sameFamily(left.columns.get(0), right.columns.get(0));
   }
 
   /** The source that a qualifier names, in this scope or an outer one. */

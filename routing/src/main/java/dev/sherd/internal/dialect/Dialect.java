@@ -75,6 +75,10 @@ public interface Dialect {
     COMPOUND_WRITES,
     /** CURRENT_TIMESTAMP is the same in all statements of a transaction. */
     TRANSACTIONS_STOP_THE_CLOCK,
+    /** Two expressions with parameters are never the same, even if their values are. */
+    MATCHES_NO_PARAMETERS,
+    /** A column that USING merges has the common type of its two sides. */
+    USING_CONVERTS,
     /** NULL for an identity column asks for a key, and an explicit key advances the counter. */
     AUTO_INCREMENT,
     /** 0 for an identity column asks for a key. */

@@ -67,8 +67,20 @@ public record InsertPlan(
 
   /** One value of one row. */
   public sealed interface Cell {
-    /** Left to the shard. */
-    record Text(Template sql) implements Cell {}
+    /**
+     * Left to the shard.
+     *
+     * @param operands what its markers mean; empty if they are the statement's
+     */
+    record Text(Template sql, List<Value> operands) implements Cell {
+      PlanContext arguments(PlanContext row) throws SQLException {
+        Argument[] own = new Argument[operands.size()];
+        for (int i = 0; i < own.length; i++) {
+          own[i] = row.compute(operands.get(i));
+        }
+        return own.length == 0 ? row : row.with(0, own);
+      }
+    }
 
     /** Known before the row is sent. */
     record Known(Value value) implements Cell {}
@@ -339,7 +351,7 @@ public record InsertPlan(
     for (int i = 0; i < row.cells().size(); i++) {
       out.text(i == 0 ? "" : ", ");
       if (row.cells().get(i) instanceof Cell.Text text) {
-        text.sql().write(out, row.context(), List.of());
+        text.sql().write(out, text.arguments(row.context()), List.of());
       } else {
         out.argument(requireNonNull(row.values().get(i)));
       }

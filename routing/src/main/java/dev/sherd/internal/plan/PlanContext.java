@@ -139,6 +139,13 @@ public final class PlanContext implements PruningContext {
     if (value instanceof Value.Clock time) {
       return read(time.reading()).get(time.column());
     }
+    if (value instanceof Value.Spelt spelt) {
+      Argument given = compute(spelt.inner());
+      return given instanceof Argument.Fetched fetched && fetched.value() instanceof String text
+          ? new Argument.Literal(
+              dialect().placeholder(fetched).replace("?", dialect().syntax().quoteString(text)))
+          : given;
+    }
     if (value instanceof Value.NoClockWord checked) {
       return ClockWords.requireNone(compute(checked.inner()));
     }

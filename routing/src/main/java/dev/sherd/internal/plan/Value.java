@@ -26,6 +26,9 @@ public sealed interface Value extends Operand {
   /** One column of a reading of the clock. */
   record Clock(ClockReading reading, int column) implements Value {}
 
+  /** The value as a constant in the text. PostgreSQL takes two parameters for two expressions. */
+  record Spelt(Value inner) implements Value {}
+
   /** A value whose markers mean its own operands, not the statement's arguments. */
   record Scoped(Value inner, List<Value> operands) implements Value {}
 

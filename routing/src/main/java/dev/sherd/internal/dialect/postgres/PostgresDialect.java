@@ -90,6 +90,8 @@ public final class PostgresDialect implements Dialect {
           Trait.SCHEMA_WIDE_INDEX_NAMES,
           Trait.COMPOUND_WRITES,
           Trait.TRANSACTIONS_STOP_THE_CLOCK,
+          Trait.MATCHES_NO_PARAMETERS,
+          Trait.USING_CONVERTS,
           Trait.LARGE_OBJECTS,
           Trait.VALUES_COMPARE_AS_EXPRESSIONS,
           Trait.IDENTITY_SEQUENCES,

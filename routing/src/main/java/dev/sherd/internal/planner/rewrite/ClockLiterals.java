@@ -1,7 +1,9 @@
 package dev.sherd.internal.planner.rewrite;
 
 import dev.sherd.internal.analysis.Binding;
+import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.ColumnRef;
+import dev.sherd.internal.analysis.Output;
 import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
@@ -11,6 +13,7 @@ import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.syntax.Dml;
 import dev.sherd.internal.syntax.Expr;
 import dev.sherd.internal.syntax.Insert;
+import dev.sherd.internal.syntax.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -46,7 +49,7 @@ final class ClockLiterals {
     }
     Edits edits = new Edits(binding.tokens());
     List<Typed> typed = inferred(binding);
-    typed.addAll(assigned(binding));
+    typed.addAll(assigned(binding, selected(binding)));
     for (Typed each : typed) {
       String expression =
           each.value.bare() instanceof Expr.Constant constant
@@ -68,8 +71,15 @@ final class ClockLiterals {
     if (table == null || !table.broadcast() || !binding.syntax().has(Syntax.Feature.CLOCK_WORDS)) {
       return List.of();
     }
-    List<Typed> typed = inferred(binding);
-    for (Typed each : assigned(binding)) {
+    List<Typed> typed = new ArrayList<>();
+    for (Typed each : inferred(binding)) {
+      if (each.value.bare() instanceof Expr.Marker
+          && binding.queries().stream()
+              .noneMatch(query -> query.span().contains(each.value.span()))) {
+        typed.add(each);
+      }
+    }
+    for (Typed each : assigned(binding, List.of())) {
       if (!(each.value.isValue()
           && binding.statement() instanceof Insert insert
           && !insert.tail().contains(each.value.span()))) {
@@ -101,7 +111,17 @@ final class ClockLiterals {
     return target == null ? null : target.table();
   }
 
-  private static List<Typed> assigned(Binding binding) {
+  /** The select list of an INSERT, whose constants take their columns' types too. */
+  private static List<Expr> selected(Binding binding) {
+    Query query = binding.statement() instanceof Insert insert ? insert.query() : null;
+    Block block = query == null ? null : binding.block(query);
+    List<Output> outputs = block == null ? null : block.outputs();
+    return outputs == null
+        ? List.of()
+        : outputs.stream().map(output -> output.item().expr()).toList();
+  }
+
+  private static List<Typed> assigned(Binding binding, List<Expr> selected) {
     List<Typed> all = new ArrayList<>();
     Table table = target(binding);
     if (table == null) {
@@ -121,6 +141,7 @@ final class ClockLiterals {
           Objects.requireNonNullElse(
               insert.columns(), table.visibleColumns().stream().map(Column::name).toList());
       insert.rows().forEach(row -> pair.accept(names, row));
+      pair.accept(names, selected);
     }
     for (Dml.Assignment each : binding.statement().assignments()) {
       pair.accept(
@@ -153,7 +174,9 @@ final class ClockLiterals {
         compare.accept(comparison.right(), List.of(comparison.left()));
       } else if (operation instanceof Expr.Between between) {
         compare.accept(between.operand(), List.of(between.low(), between.high()));
-      } else if (operation instanceof Expr.In in) {
+      } else if (operation instanceof Expr.In in
+          && in.set().children().stream().allMatch(Expr.Constant.class::isInstance)) {
+        // Any other value would have a say in the list's type.
         compare.accept(in.operand(), in.set().children());
       } else if (operation instanceof Expr.Cast cast) {
         all.add(new Typed(cast.operand(), cast.type(), cast));

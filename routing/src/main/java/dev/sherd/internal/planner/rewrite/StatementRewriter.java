@@ -208,9 +208,26 @@ public final class StatementRewriter {
         String marker = clockMarkers.get(text);
         marker = marker == null ? add(time(call)) : marker;
         clockMarkers.put(text, marker);
+        if (mustMatchItself(call)) {
+          Value time = new Value.Given(Integer.parseInt(marker.substring(1)) - 1);
+          marker = clockMarkers.computeIfAbsent(marker, bound -> add(new Value.Spelt(time)));
+        }
         edits.replace(call.span(), marker);
       }
     }
+  }
+
+  /** Whether the backend may compare the call with its repetition, as for GROUP BY or DISTINCT. */
+  private boolean mustMatchItself(Expr.Call call) {
+    return binding.dialect().has(Dialect.Trait.MATCHES_NO_PARAMETERS)
+        && binding.blocks().stream()
+            .filter(block -> block.aggregated() || (block.isSorted() && isDistinct(block.select())))
+            .flatMap(block -> block.laterExpressions().stream())
+            .anyMatch(expr -> expr.span().contains(call.span()));
+  }
+
+  private static boolean isDistinct(Query.@Nullable Select select) {
+    return select != null && (select.distinct() || !select.distinctOn().isEmpty());
   }
 
   private Value time(Expr.Call call) throws SQLException {

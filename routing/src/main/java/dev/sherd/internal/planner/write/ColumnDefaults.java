@@ -4,14 +4,22 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Defaults;
 import dev.sherd.internal.analysis.Namespace;
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.ClockReading;
+import dev.sherd.internal.plan.InsertPlan.Cell;
 import dev.sherd.internal.plan.Value;
+import dev.sherd.internal.plan.text.Template;
 import dev.sherd.internal.planner.read.ReadPlanner;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.StatementRewriter;
 import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.ClockWords;
+import dev.sherd.internal.sql.Edits;
+import dev.sherd.internal.sql.Tokens;
+import dev.sherd.internal.syntax.Expr;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Column defaults that Sherd evaluates itself. */
 final class ColumnDefaults {
@@ -29,26 +37,48 @@ final class ColumnDefaults {
             .orElseGet(() -> statement.queries().clock(0));
   }
 
-  Value value(Column column) throws SQLException {
-    String sql = column.defaultSql();
-    if (sql == null) {
-      return new Value.Fixed(Argument.Literal.NULL);
+  /**
+   * What an INSERT sends for the column.
+   *
+   * @param known whether Sherd must know the value
+   */
+  Cell cell(Column column, boolean known) throws SQLException {
+    if (column.defaultSql() == null) {
+      return new Cell.Known(new Value.Fixed(Argument.Literal.NULL));
     }
-    Binding written = Binding.of("SELECT " + sql, namespace);
-    boolean once = !column.filled() && written.isRepeatable(written.tokens().all());
-    if (once && Defaults.readsClock(column, namespace)) {
-      // A time gets its column's type, so that a COPY can carry it as text.
-      return clock.add(
-          ClockWords.suit(column.type(), namespace.syntax())
-              ? "CAST(" + sql + " AS " + column.type() + ")"
-              : sql);
+    Binding written = Binding.of("SELECT " + column.defaultSql(), namespace);
+    Expr expr = written.blocks().get(0).items().get(0).expr();
+    String sql = written.tokens().text(expr.span());
+    boolean once = !column.filled() && written.isRepeatable(expr.span());
+    if (Defaults.readsClock(column, namespace)) {
+      if (once && ClockWords.suit(column.type(), namespace.syntax())) {
+        // With its column's type, a COPY can carry it as text.
+        return new Cell.Known(clock.add("CAST(" + sql + " AS " + column.type() + ")"));
+      }
+      if (!known) {
+        return withTimes(written, expr);
+      }
+      if (once) {
+        return new Cell.Known(clock.add(sql));
+      }
     }
     BoundStatement bound = StatementRewriter.apply(written, 0, ReadPlanner::plan);
     Value value = bound.value(bound.binding().blocks().get(0).items().get(0).expr());
-    if (value instanceof Value.Fixed) {
-      return value;
-    }
     Value scoped = new Value.Scoped(value, bound.computed());
-    return once ? new Value.Once(scoped) : scoped;
+    return new Cell.Known(
+        value instanceof Value.Fixed ? value : once ? new Value.Once(scoped) : scoped);
+  }
+
+  /** The shard computes the rest, since a fetched result can lose digits or its type. */
+  private Cell withTimes(Binding written, Expr expr) throws SQLException {
+    Edits edits = new Edits(written.tokens());
+    List<Value> times = new ArrayList<>();
+    for (Expr.Call call : written.calls()) {
+      if (written.kind(call) == FunctionKind.CLOCK) {
+        edits.replace(call.span(), Tokens.marker(times.size()));
+        times.add(clock.add(written.tokens().text(call.span())));
+      }
+    }
+    return new Cell.Text(Template.of(edits.render(expr.span()), namespace.syntax()), times);
   }
 }

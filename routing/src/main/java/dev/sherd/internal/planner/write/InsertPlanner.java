@@ -248,10 +248,14 @@ public final class InsertPlanner {
         : columns;
   }
 
-  private boolean mustSupply(Column column) throws SQLException {
-    if (column.generated()
+  private boolean isNeeded(Column column) {
+    return column.generated()
         || table.placementColumns().contains(column.name())
-        || tracked.contains(column.name())) {
+        || tracked.contains(column.name());
+  }
+
+  private boolean mustSupply(Column column) throws SQLException {
+    if (isNeeded(column)) {
       return true;
     }
     return table.broadcast()
@@ -265,7 +269,7 @@ public final class InsertPlanner {
       Column.Identity identity = column.identity();
       cell =
           identity == null
-              ? new Cell.Known(defaultValues.value(column))
+              ? defaultValues.cell(column, table.broadcast() || isNeeded(column))
               : new Cell.Identity(
                   identity.sequence(), binding.dialect().valueType(column), null, false);
       defaults.put(column, cell);
@@ -290,7 +294,7 @@ public final class InsertPlanner {
               + " is GENERATED ALWAYS. Leave it out, or say OVERRIDING SYSTEM VALUE.");
     }
     if (!expr.isValue() && identity == null && !mustKnow(column, expr)) {
-      return new Cell.Text(bound.template(physical.render(expr.span())));
+      return new Cell.Text(bound.template(physical.render(expr.span())), List.of());
     }
     if (!expr.anyMatch(Expr.Subquery.class::isInstance)
         && expr.anyMatch(
