@@ -2,6 +2,7 @@ package dev.sherd.benchmarks.bulk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sherd.benchmarks.RawShards;
 import dev.sherd.benchmarks.TempFolder;
 import dev.sherd.benchmarks.Turns;
 import java.io.ByteArrayInputStream;

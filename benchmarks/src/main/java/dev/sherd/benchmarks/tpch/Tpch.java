@@ -1,5 +1,6 @@
 package dev.sherd.benchmarks.tpch;
 
+import dev.sherd.benchmarks.RawShards;
 import dev.sherd.benchmarks.TempFolder;
 import java.io.IOException;
 import java.sql.Connection;
@@ -9,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Prints each query's time on a cluster as a ratio to its time on one database. A query that fails
@@ -23,9 +25,11 @@ public final class Tpch {
 
   private final Connection sherd;
   private final Connection plain;
+  private final @Nullable HandQueries byHand;
   private final int runs;
 
-  private Tpch(Connection sherd, Connection plain, int runs) {
+  private Tpch(Connection sherd, Connection plain, @Nullable HandQueries byHand, int runs) {
+    this.byHand = byHand;
     this.sherd = sherd;
     this.plain = plain;
     this.runs = runs;
@@ -54,7 +58,11 @@ public final class Tpch {
       print(
           "TPC-H on %s, scale %s, layout %s. Loaded: one database %.0f s, Sherd %.0f s",
           dialect, scale, layout, (between - start) / 1e9, (System.nanoTime() - between) / 1e9);
-      mean = new Tpch(sherd, plain, runs).measure(Queries.of(dialect, scale));
+      boolean hasFloor = dialect == Dialect.POSTGRESQL && layout == Layout.BROADCAST;
+      try (RawShards shards = hasFloor ? new RawShards(clusterUrl) : null) {
+        HandQueries byHand = shards == null ? null : new HandQueries(shards);
+        mean = new Tpch(sherd, plain, byHand, runs).measure(Queries.of(dialect, scale));
+      }
     }
     System.exit(Double.isNaN(mean) ? 1 : 0);
   }
@@ -84,20 +92,30 @@ public final class Tpch {
   private double ratio(int number, String sql) throws SQLException {
     long[] plainNanos = new long[runs];
     long[] sherdNanos = new long[runs];
+    long[] handNanos = new long[runs];
+    HandQueries floor = HandQueries.NUMBERS.contains(number) ? byHand : null;
     for (int run = 0; run < runs; run++) {
       Result expected = Result.of(plain, sql, TIMEOUT_SECONDS);
       Result actual = Result.of(sherd, sql, TIMEOUT_SECONDS);
-      Optional<String> difference = actual.differenceFrom(expected);
+      Result hand = floor == null ? expected : floor.run(number, sql);
+      Optional<String> difference =
+          actual
+              .differenceFrom(expected)
+              .or(() -> hand.differenceFrom(expected).map(how -> "by hand, " + how));
       if (difference.isPresent()) {
         print("%5d Wrong answer: %s", number, difference.get());
         return Double.NaN;
       }
       plainNanos[run] = expected.nanos();
       sherdNanos[run] = actual.nanos();
+      handNanos[run] = hand.nanos();
     }
     double one = medianMillis(plainNanos);
     double many = medianMillis(sherdNanos);
     print("%5d %12.1f %12.1f %8.2f", number, one, many, many / one);
+    if (floor != null) {
+      print("%5s by hand %30.2f", "", medianMillis(handNanos) / one);
+    }
     return many / one;
   }
 

@@ -2,6 +2,7 @@ package dev.sherd.benchmarks.bulk;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.benchmarks.RawShards;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Databases;

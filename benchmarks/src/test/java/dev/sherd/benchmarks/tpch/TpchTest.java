@@ -4,6 +4,7 @@ import static dev.sherd.testing.Backend.POSTGRESQL;
 import static dev.sherd.testing.Backend.SQLITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.benchmarks.RawShards;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Databases;
 import dev.sherd.testing.OnEachBackend;
@@ -39,6 +40,17 @@ class TpchTest {
             Connection sherd =
                 DriverManager.getConnection(shards.sherdUrl("{0.." + (SHARDS - 1) + "}"))) {
           loader.load(sherd, layout);
+          if (backend == POSTGRESQL && layout == Layout.BROADCAST) {
+            try (RawShards raw = new RawShards(shards.sherdUrl("{0.." + (SHARDS - 1) + "}"))) {
+              for (int number : HandQueries.NUMBERS) {
+                new HandQueries(raw)
+                    .run(number, queries.get(number - 1))
+                    .differenceFrom(expected.get(number - 1))
+                    .ifPresent(
+                        difference -> faults.add("By hand, query " + number + ": " + difference));
+              }
+            }
+          }
           for (int i = 0; i < queries.size(); i++) {
             String name = layout + ", query " + (i + 1) + ": ";
             try {

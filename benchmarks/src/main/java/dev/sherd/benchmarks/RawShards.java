@@ -1,4 +1,4 @@
-package dev.sherd.benchmarks.bulk;
+package dev.sherd.benchmarks;
 
 import dev.sherd.internal.config.ClusterConfig;
 import java.io.ByteArrayOutputStream;
@@ -13,19 +13,23 @@ import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
 /** A cluster's shards through the raw driver, with no atomic commit. This is the floor. */
-final class RawShards implements AutoCloseable {
+public final class RawShards implements AutoCloseable {
   private static final int BYTES_AT_ONCE = 1 << 16;
 
   private final List<Connection> shards = new ArrayList<>();
 
-  RawShards(String clusterUrl) throws SQLException {
+  public RawShards(String clusterUrl) throws SQLException {
     ClusterConfig config = ClusterConfig.parse(clusterUrl, new Properties());
     for (String url : config.shardUrls()) {
       shards.add(DriverManager.getConnection(url, config.backendProperties()));
     }
   }
 
-  void executeOnEach(String sql) throws SQLException {
+  public List<Connection> connections() {
+    return List.copyOf(shards);
+  }
+
+  public void executeOnEach(String sql) throws SQLException {
     for (Connection shard : shards) {
       try (Statement statement = shard.createStatement()) {
         statement.execute(sql);
@@ -34,7 +38,7 @@ final class RawShards implements AutoCloseable {
   }
 
   /** Deals out lines that have no escapes, by the hash of their first field. Returns how many. */
-  long copy(String table, byte[] lines) throws SQLException {
+  public long copy(String table, byte[] lines) throws SQLException {
     List<CopyIn> copies = new ArrayList<>();
     List<ByteArrayOutputStream> buffers = new ArrayList<>();
     for (Connection shard : shards) {
