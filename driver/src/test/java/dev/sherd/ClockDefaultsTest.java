@@ -178,4 +178,15 @@ class ClockDefaultsTest {
     twin.execute("INSERT INTO t VALUES (1, ''), (2, '')");
     twin.execute("UPDATE t SET c = DEFAULT");
   }
+
+  /** SQLite shows such a default without its parentheses. */
+  @OnEachBackend(only = SQLITE)
+  void oneThatEndsWithAKeywordIsSuppliedToo(Cluster cluster) throws SQLException {
+    Client client = cluster.sherd();
+    client.execute(
+        "CREATE TABLE t (id int, note text DEFAULT ('on ' || CURRENT_DATE)) DISTRIBUTED BY BROADCAST");
+    assertThat(client.lines("EXPLAIN ROUTE INSERT INTO t (id) VALUES (1)"))
+        .isNotEmpty()
+        .allMatch(line -> line.contains("\"note\""));
+  }
 }

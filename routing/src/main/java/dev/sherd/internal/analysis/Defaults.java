@@ -37,7 +37,7 @@ public final class Defaults {
     String sql = column.defaultSql();
     if (sql == null
         || column.computed()
-        || (!sql.contains("(") && !Syntax.lowerAscii(sql).matches("(current_|local).*"))) {
+        || (!sql.contains("(") && !Syntax.lowerAscii(sql).matches("(?s).*(current_|local).*"))) {
       return List.of();
     }
     try {
