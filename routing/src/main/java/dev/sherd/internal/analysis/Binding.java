@@ -3,6 +3,7 @@ package dev.sherd.internal.analysis;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.catalog.Column;
+import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.dialect.ValueType;
@@ -113,6 +114,11 @@ public final class Binding {
   /** The table that the statement writes. */
   public @Nullable Source target() {
     return target;
+  }
+
+  /** The definition of the {@link #target}, if it has one. */
+  public @Nullable Table targetTable() {
+    return target == null ? null : target.table();
   }
 
   /** All the tables that an UPDATE or a DELETE writes. {@link #target} is the first. */

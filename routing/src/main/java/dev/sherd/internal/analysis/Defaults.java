@@ -7,7 +7,7 @@ import dev.sherd.internal.sql.SqlState;
 import dev.sherd.internal.sql.Syntax;
 import dev.sherd.internal.syntax.Expr;
 import java.sql.SQLException;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Whether two shards could give a column different values by its default. */
 public final class Defaults {
@@ -15,8 +15,10 @@ public final class Defaults {
 
   /** False for one that also needs another column or a variable, which is left to the shard. */
   public static boolean readsClock(Column column, Namespace namespace) throws SQLException {
-    return functions(column, namespace).contains(FunctionKind.CLOCK)
-        && Binding.of("SELECT " + column.defaultSql(), namespace).operations().stream()
+    Binding binding = mayCall(column) ? parse(column, namespace) : null;
+    return binding != null
+        && binding.calls().stream().anyMatch(call -> binding.kind(call) == FunctionKind.CLOCK)
+        && binding.operations().stream()
             .flatMap(operation -> operation.children().stream())
             .noneMatch(part -> part instanceof Expr.Name || part instanceof Expr.Variable);
   }
@@ -26,27 +28,33 @@ public final class Defaults {
     String sql = column.defaultSql();
     // Each shard has fixed its own time for DEFAULT 'now', and shows it as a constant with a
     // fraction.
-    return (sql != null
-            && ClockWords.suit(column.type(), namespace.syntax())
-            && sql.matches("'[^']*:\\d\\d\\.\\d.*"))
-        || functions(column, namespace).stream().anyMatch(kind -> kind != FunctionKind.PURE);
+    if (sql != null
+        && ClockWords.suit(column.type(), namespace.syntax())
+        && sql.matches("'[^']*:\\d\\d\\.\\d.*")) {
+      return true;
+    }
+    if (!mayCall(column)) {
+      return false;
+    }
+    Binding binding = parse(column, namespace);
+    return binding == null
+        || binding.calls().stream().anyMatch(call -> binding.kind(call) != FunctionKind.PURE);
   }
 
-  private static List<FunctionKind> functions(Column column, Namespace namespace)
-      throws SQLException {
+  private static boolean mayCall(Column column) {
     String sql = column.defaultSql();
-    if (sql == null
-        || column.computed()
-        || (!sql.contains("(") && !Syntax.lowerAscii(sql).matches("(?s).*(current_|local).*"))) {
-      return List.of();
-    }
+    return sql != null
+        && !column.computed()
+        && (sql.contains("(") || Syntax.lowerAscii(sql).matches("(?s).*(current_|local).*"));
+  }
+
+  /** Null for a default that Sherd cannot read, which the shard can still evaluate. */
+  private static @Nullable Binding parse(Column column, Namespace namespace) throws SQLException {
     try {
-      Binding binding = Binding.of("SELECT " + sql, namespace);
-      return binding.calls().stream().map(binding::kind).toList();
+      return Binding.of("SELECT " + column.defaultSql(), namespace);
     } catch (SQLException e) {
-      // The shard can still evaluate a default that Sherd cannot read.
       if (SqlState.SYNTAX.matches(e)) {
-        return List.of(FunctionKind.UNKNOWN);
+        return null;
       }
       throw e;
     }

@@ -187,8 +187,7 @@ public final class RoutineCalls {
   }
 
   private boolean seesOwnWrites(Routine routine) {
-    Source target = binding.target();
-    Table written = target == null ? null : target.table();
+    Table written = binding.targetTable();
     return written != null
         && !routine.stable()
         && (reaches(routine, written) || !written.triggers().isEmpty());

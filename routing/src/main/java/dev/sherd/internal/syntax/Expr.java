@@ -29,6 +29,11 @@ public sealed interface Expr {
     return bare() instanceof Marker || bare() instanceof Constant;
   }
 
+  /** Whether it is the keyword DEFAULT. */
+  default boolean isDefault() {
+    return this instanceof Constant constant && constant.literal.equals(Argument.Literal.DEFAULT);
+  }
+
   /** Visits this expression and, wherever the visitor returns true, those inside it. */
   default void walk(Predicate<Expr> visitor) {
     if (visitor.test(this)) {

@@ -4,7 +4,6 @@ import dev.sherd.internal.analysis.Binding;
 import dev.sherd.internal.analysis.Block;
 import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Output;
-import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.sql.ClockWords;
@@ -21,7 +20,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps {@link ClockWords} from meaning another time on each shard. Those of a known type are spelt
@@ -67,7 +65,7 @@ final class ClockLiterals {
    * the markers that could hold one. An INSERT looks at its rows' plain values by itself.
    */
   static List<Expr.Marker> unchecked(Binding binding) throws SQLException {
-    Table table = target(binding);
+    Table table = binding.targetTable();
     if (table == null || !table.broadcast() || !binding.syntax().has(Syntax.Feature.CLOCK_WORDS)) {
       return List.of();
     }
@@ -106,11 +104,6 @@ final class ClockLiterals {
     return markers;
   }
 
-  private static @Nullable Table target(Binding binding) {
-    Source target = binding.target();
-    return target == null ? null : target.table();
-  }
-
   /** The select list of an INSERT, whose constants take their columns' types too. */
   private static List<Expr> selected(Binding binding) {
     Query query = binding.statement() instanceof Insert insert ? insert.query() : null;
@@ -123,7 +116,7 @@ final class ClockLiterals {
 
   private static List<Typed> assigned(Binding binding, List<Expr> selected) {
     List<Typed> all = new ArrayList<>();
-    Table table = target(binding);
+    Table table = binding.targetTable();
     if (table == null) {
       return all;
     }

@@ -1,7 +1,6 @@
 package dev.sherd.internal.planner.rewrite;
 
 import dev.sherd.internal.analysis.Binding;
-import dev.sherd.internal.analysis.Source;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.catalog.Trigger;
 import dev.sherd.internal.sql.Edits;
@@ -22,8 +21,7 @@ final class Stamps {
   private Stamps() {}
 
   static Binding apply(Binding binding) throws SQLException {
-    Source target = binding.target();
-    Table table = target == null ? null : target.table();
+    Table table = binding.targetTable();
     List<Dml.Assignment> assignments = binding.statement().assignments();
     if (table == null || table.triggers().isEmpty() || assignments.isEmpty()) {
       return binding;

@@ -14,7 +14,6 @@ import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.dialect.FunctionKind;
 import dev.sherd.internal.plan.ClockReading;
 import dev.sherd.internal.plan.Value;
-import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -88,16 +87,13 @@ public final class StatementRewriter {
 
   /** {@code SET c = DEFAULT} becomes the default's expression, where Sherd must see the value. */
   private static Binding spellOutDefaults(Binding binding) throws SQLException {
-    Source target = binding.target();
-    Table table = target == null ? null : target.table();
+    Table table = binding.targetTable();
     List<Dml.Assignment> assignments = binding.statement().assignments();
     Edits edits = new Edits(binding.tokens());
     for (Dml.Assignment assignment : assignments) {
       Column column =
           table == null ? null : table.find(assignment.columns().get(0).last(), binding.syntax());
-      boolean isDefault =
-          assignment.value() instanceof Expr.Constant value
-              && value.literal().equals(Argument.Literal.DEFAULT);
+      boolean isDefault = assignment.value().isDefault();
       if (table == null || column == null) {
         continue;
       }

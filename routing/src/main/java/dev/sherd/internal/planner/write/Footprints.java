@@ -102,8 +102,7 @@ public final class Footprints {
   }
 
   private static boolean isBlind(Binding binding) {
-    Source target = binding.target();
-    Table table = target == null ? null : target.table();
+    Table table = binding.targetTable();
     return binding.statement() instanceof Insert insert
         && insert.conflict() == Insert.Conflict.FAIL
         && table != null
@@ -252,8 +251,7 @@ public final class Footprints {
   }
 
   private static List<Long> copies(Binding binding) {
-    Source target = binding.target();
-    Table written = target == null ? null : target.table();
+    Table written = binding.targetTable();
     if (written == null || !written.broadcast()) {
       return List.of();
     }

@@ -25,7 +25,6 @@ import dev.sherd.internal.plan.Upsert;
 import dev.sherd.internal.plan.Value;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
-import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.SqlState;
@@ -215,12 +214,7 @@ public final class InsertPlanner {
   private boolean takesDefault(Column column, List<Column> given) {
     int cell = given.indexOf(column);
     return cell < 0
-        || insert.rows().stream().anyMatch(row -> cell < row.size() && isDefault(row.get(cell)));
-  }
-
-  private static boolean isDefault(Expr expr) {
-    return expr instanceof Expr.Constant constant
-        && constant.literal().equals(Argument.Literal.DEFAULT);
+        || insert.rows().stream().anyMatch(row -> cell < row.size() && row.get(cell).isDefault());
   }
 
   private List<Column> givenColumns(int width) throws SQLException {
@@ -278,7 +272,7 @@ public final class InsertPlanner {
   }
 
   private Cell cell(Column column, Expr expr) throws SQLException {
-    if (isDefault(expr) && mustSupply(column)) {
+    if (expr.isDefault() && mustSupply(column)) {
       return omitted(column);
     }
     Column.Identity identity = column.identity();

@@ -17,7 +17,6 @@ import dev.sherd.internal.planner.rewrite.AccessPlanner;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
 import dev.sherd.internal.planner.rewrite.SherdCalls;
-import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Span;
 import dev.sherd.internal.sql.Tokens;
@@ -139,8 +138,7 @@ final class KeepingUpdatePlanner {
         // A subscript or a field would stand between the name and the equals sign.
         if (assignment.columns().size() > 1
             || !assignment.value().isValue()
-            || (assignment.value().bare() instanceof Expr.Constant constant
-                && constant.literal().equals(Argument.Literal.DEFAULT))
+            || assignment.value().bare().isDefault()
             || name.span().to() + 1 != assignment.value().span().from()
             || binding.dialect().valueType(column).category() == ValueType.Category.UNHASHABLE
             || watched.put(column, assignment.value()) != null) {

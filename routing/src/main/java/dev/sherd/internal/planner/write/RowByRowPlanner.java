@@ -23,7 +23,6 @@ import dev.sherd.internal.planner.read.ReadPlanner;
 import dev.sherd.internal.planner.rewrite.BoundStatement;
 import dev.sherd.internal.planner.rewrite.ColumnLabels;
 import dev.sherd.internal.planner.rewrite.PhysicalText;
-import dev.sherd.internal.sql.Argument;
 import dev.sherd.internal.sql.Edits;
 import dev.sherd.internal.sql.Shape;
 import dev.sherd.internal.sql.Span;
@@ -227,8 +226,7 @@ public final class RowByRowPlanner {
     }
     for (int i = 0; i < names.size(); i++) {
       Column column = Writes.column(table, names.get(i).last(), syntax);
-      if (value.bare() instanceof Expr.Constant constant
-          && constant.literal().equals(Argument.Literal.DEFAULT)
+      if (value.bare().isDefault()
           && column.identity() == null
           && WriteDependencies.trackedColumns(table).contains(column.name())) {
         throw SqlState.REFUSED.error(

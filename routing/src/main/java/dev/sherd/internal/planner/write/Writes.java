@@ -75,8 +75,7 @@ public final class Writes {
    * statement.
    */
   public static boolean hasDependents(Binding binding) {
-    Source target = binding.target();
-    Table table = target == null ? null : target.table();
+    Table table = binding.targetTable();
     if (table == null) {
       return false;
     }
@@ -100,8 +99,7 @@ public final class Writes {
 
   /** Null unless the statement writes a table that has triggers. */
   static Footprint.@Nullable Firing firing(Binding binding) {
-    Source target = binding.target();
-    Table table = target == null ? null : target.table();
+    Table table = binding.targetTable();
     if (table == null || table.triggers().isEmpty()) {
       return null;
     }
