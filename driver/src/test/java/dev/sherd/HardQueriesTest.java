@@ -9,12 +9,14 @@ import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
 import dev.sherd.testing.Faults;
+import dev.sherd.testing.Interceptor;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Shop;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Twin;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Statements that need rows from several shards in one place. */
 class HardQueriesTest {
@@ -293,6 +295,44 @@ class HardQueriesTest {
                 + test
                 + " (SELECT * FROM bought WHERE buyer = b.id)");
       }
+    }
+  }
+
+  @OnEachBackend
+  void anIndexIsProbedOnceForEachKeyOfAnExists(Twin twin) throws Exception {
+    try (Interceptor driver = new Interceptor(twin.plainUrl())) {
+      twin.create(
+          "CREATE TABLE buyers (id int PRIMARY KEY, wide bigint)", "DISTRIBUTED BY BROADCAST");
+      twin.create("CREATE TABLE bought (id int PRIMARY KEY, buyer int)", "DISTRIBUTED BY HASH(id)");
+      twin.execute("CREATE INDEX by_buyer ON bought (buyer)");
+      twin.execute(
+          "INSERT INTO buyers"
+              + Sql.values(-30, 700, i -> i + ", " + (i % 9 == 0 ? null : i % 40)));
+      twin.execute("INSERT INTO buyers VALUES (1000, 5000000000)");
+      twin.execute(
+          "INSERT INTO bought"
+              + Sql.values(1, 900, i -> i + ", " + (i % 50 == 0 ? null : i % 130 * 2 - 20)));
+      AtomicBoolean probed = new AtomicBoolean();
+      driver.set(
+          (call, proceed) -> {
+            probed.compareAndSet(false, call.sql().contains("sherd_keys"));
+            return proceed.call();
+          });
+      for (String match :
+          List.of(
+              "buyer = b.id",
+              "buyer = b.wide",
+              "buyer = b.id AND (id < 90 OR id > 800)",
+              "buyer = b.id AND id = 7")) {
+        for (String filter : List.of("id < -25", "id < 30", "id > 99", "id > 999")) {
+          twin.query(
+              "SELECT id FROM buyers b WHERE %s AND NOT EXISTS (SELECT * FROM bought WHERE %s)"
+                  .formatted(filter, match));
+        }
+      }
+      driver.clear();
+      assertThat(probed.get()).isEqualTo(twin.backend() == Backend.POSTGRESQL);
+      twin.cluster().disconnect();
     }
   }
 

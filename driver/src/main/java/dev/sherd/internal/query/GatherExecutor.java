@@ -225,14 +225,20 @@ final class GatherExecutor {
     if (best == null) {
       return reads.open(input.plan(), context, fetch);
     }
+    boolean probes = best.probes();
     Argument[] values =
         best.by().stream()
             .map(
-                column -> new Argument.Many(List.copyOf(requireNonNull(keys.get(column)).values())))
+                column ->
+                    new Argument.Many(
+                        List.copyOf(requireNonNull(keys.get(column)).values()), probes))
             .toArray(Argument[]::new);
     return fewest == 0
         ? null
-        : reads.open(best.plan().get(context), context.with(best.argument(), values), fetch);
+        : reads.open(
+            best.plan().get(context),
+            context.with(best.argument(), values),
+            probes ? Fetch.ALL : fetch);
   }
 
   /** A backend may look each one up. More than {@link #MOST_KEYS} stands for too many. */

@@ -177,6 +177,10 @@ public record Table(
         .orElse(null);
   }
 
+  public boolean hasIndexLedBy(String column) {
+    return indexes.stream().anyMatch(index -> index.columns().indexOf(column) == 0);
+  }
+
   /** Empty if there is none. */
   public List<String> primaryKey() {
     return indexes.stream()

@@ -383,8 +383,17 @@ public interface Dialect {
     return "";
   }
 
-  /** What stands in the parentheses of an IN for so many integers, which are given with commas. */
-  default String integerList(String integers, int count) {
+  /** Whether the backend finds sooner which keys have a row than the distinct keys of all rows. */
+  default boolean probesKeys() {
+    return false;
+  }
+
+  /**
+   * What stands in the parentheses of an IN for so many integers, which are given with commas.
+   *
+   * @param asQuery whether it must be a query. That is asked only if it {@link #probesKeys}
+   */
+  default String integerList(String integers, int count, boolean asQuery) {
     return integers;
   }
 }

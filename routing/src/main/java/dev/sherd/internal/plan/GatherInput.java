@@ -31,8 +31,10 @@ public record GatherInput(
    * Fetches only the rows that match some columns of earlier inputs.
    *
    * @param argument where the plan expects the first column's values. The others' follow
+   * @param probes whether it takes the values as a query, and a shard returns each at most once
    */
-  public record Reduction(List<InputColumn> by, int argument, Deferred<ReadPlan> plan) {}
+  public record Reduction(
+      List<InputColumn> by, int argument, boolean probes, Deferred<ReadPlan> plan) {}
 
   /** A column of an input, counted from 1. */
   public record InputColumn(int input, int column) {}

@@ -72,8 +72,16 @@ public sealed interface Argument {
    */
   record Streamed(List<List<@Nullable Argument>> rows, boolean continues) implements Argument {}
 
-  /** Several values in the place of one, as the list of an IN. Never empty. */
-  record Many(List<Argument> values) implements Argument {}
+  /**
+   * Several values in the place of one, as the list of an IN. Never empty.
+   *
+   * @param asQuery whether they are written as a query with a row for each
+   */
+  record Many(List<Argument> values, boolean asQuery) implements Argument {
+    public Many(List<Argument> values) {
+      this(values, false);
+    }
+  }
 
   /**
    * A value read from a shard, in a form that goes back to a shard without loss.

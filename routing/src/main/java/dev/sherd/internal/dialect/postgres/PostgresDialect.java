@@ -387,10 +387,15 @@ LISTEN LOCK MERGE MOVE NOTIFY REFRESH SECURITY SELECT TABLE UNLISTEN UPDATE VALU
 
   /** The planner weighs each value of a list, which for a long one costs more than the search. */
   @Override
-  public String integerList(String integers, int count) {
-    return count > LONGEST_LIST
+  public String integerList(String integers, int count, boolean asQuery) {
+    return asQuery || count > LONGEST_LIST
         ? "SELECT pg_catalog.unnest(CAST('{" + integers + "}' AS bigint[]))"
         : integers;
+  }
+
+  @Override
+  public boolean probesKeys() {
+    return true;
   }
 
   @Override

@@ -30,7 +30,7 @@ public final class SqlWriter {
       text.append(literal.text());
     } else if (argument instanceof Argument.Many many) {
       reusable = false;
-      list(many.values());
+      list(many.values(), many.asQuery());
     } else {
       text.append(
           argument instanceof Argument.Fetched fetched ? dialect.placeholder(fetched) : "?");
@@ -38,16 +38,18 @@ public final class SqlWriter {
     }
   }
 
-  private void list(List<Argument> values) {
+  private void list(List<Argument> values, boolean asQuery) {
     String integers = values.size() > LONG_LIST ? integers(values) : null;
     if (integers != null) {
-      text.append(dialect.integerList(integers, values.size()));
+      text.append(dialect.integerList(integers, values.size(), asQuery));
       return;
     }
+    text.append(asQuery ? "VALUES (" : "");
     for (int i = 0; i < values.size(); i++) {
-      text.append(i == 0 ? "" : ", ");
+      text.append(i == 0 ? "" : asQuery ? "), (" : ", ");
       argument(values.get(i));
     }
+    text.append(asQuery ? ")" : "");
   }
 
   /** Null if any value is something else. */

@@ -113,14 +113,16 @@ final class GatherPlanner {
         ScratchColumns.empty(
             fragment.columns(), PhysicalText.emptied(fetch).render(), binding.syntax());
     List<GatherInput.Reduction> reductions = new ArrayList<>();
-    int argument = bound.arguments();
-    QueryPlanner planner = fragment.mayRepeat() ? ReadPlanner::planWithRepeats : ReadPlanner::plan;
+
     List<Match> matches = matches(fragment, earlier);
     if (matches.stream().map(Match::column).distinct().count() > 1) {
       // Only together do the parts of a composite key name a shard.
-      reductions.add(reduction(fragment, matches, planner));
+      reductions.add(reduction(fragment, matches, false));
     }
-    matches.forEach(match -> reductions.add(reduction(fragment, List.of(match), planner)));
+    matches.forEach(
+        match ->
+            reductions.add(
+                reduction(fragment, List.of(match), canProbe(fragment, match, earlier))));
     boolean exists =
         bound.tokens().get(fragment.replaced().from() - 2).is("EXISTS")
             && bound.tokens().get(fragment.replaced().to()).is(")");
@@ -130,7 +132,7 @@ final class GatherPlanner {
         view != null
             ? new ReadPlan.ViewRows(view)
             : fragment.mayRepeat()
-                ? planner.plan(sql, argument, bound.namespace())
+                ? RepeatsPlanner.plan(sql, bound.arguments(), bound.namespace())
                 : bound.planLossless(sql),
         empty,
         joinColumns(fragment),
@@ -140,8 +142,11 @@ final class GatherPlanner {
         hashed);
   }
 
-  private GatherInput.Reduction reduction(
-      Fragment fragment, List<Match> matches, QueryPlanner planner) {
+  private GatherInput.Reduction reduction(Fragment fragment, List<Match> matches, boolean probes) {
+    QueryPlanner planner =
+        probes
+            ? RepeatsPlanner::planProbes
+            : fragment.mayRepeat() ? RepeatsPlanner::plan : ReadPlanner::plan;
     int first = bound.arguments();
     List<String> conditions = new ArrayList<>();
     for (Match match : matches) {
@@ -157,10 +162,25 @@ final class GatherPlanner {
             .map(match -> new GatherInput.InputColumn(match.input(), match.position() + 1))
             .toList(),
         first,
+        probes,
         new Deferred<>(
             namespace ->
                 planner.plan(
                     LosslessColumns.query(reduced, namespace), first + matches.size(), namespace)));
+  }
+
+  /**
+   * Whether only the column's values are wanted, and an index can tell if it has one. The keys are
+   * returned in their place, and so must be of its type.
+   */
+  private boolean canProbe(Fragment fragment, Match match, List<Fragment> earlier) {
+    ColumnRef column = match.column();
+    String keyType = earlier.get(match.input()).columns().get(match.position()).type();
+    return fragment.mayRepeat()
+        && binding.dialect().probesKeys()
+        && fragment.exposes().containsKey(column)
+        && requireNonNull(binding.origin(column)).type().equals(keyType)
+        && requireNonNull(column.source().table()).hasIndexLedBy(column.name());
   }
 
   /** Whether the backend can finish by hashing, whatever it guesses of the inputs' values. */

@@ -55,26 +55,6 @@ public final class ReadPlanner {
     return route(bound, statement -> LockingPlanner.plan(statement, acrossShards(statement)));
   }
 
-  /** For a SELECT DISTINCT whose reader does not mind a row that comes from several shards. */
-  static ReadPlan planWithRepeats(String sql, int arguments, Namespace namespace)
-      throws SQLException {
-    BoundStatement bound =
-        StatementRewriter.apply(Binding.of(sql, namespace), arguments, ReadPlanner::plan);
-    return bound.withComputed(route(bound, ReadPlanner::scatterWithRepeats));
-  }
-
-  private static ReadPlan scatterWithRepeats(BoundStatement bound) throws SQLException {
-    Binding binding = bound.binding();
-    Colocation colocation = Colocation.of(binding, binding.block((Query) binding.statement()));
-    PhysicalText text = PhysicalText.routed(binding);
-    return colocation.obstacle() != null
-        ? acrossShards(bound)
-        : new ReadPlan.Scatter(
-            shardQuery(text, text.edits().render(), bound, colocation),
-            null,
-            ScatterPlanner.reason(colocation));
-  }
-
   static ReadPlan route(BoundStatement bound, BoundStatement.Step<ReadPlan> otherwise)
       throws SQLException {
     Binding binding = bound.binding();

@@ -38,21 +38,42 @@ final class NarrowedPartitions {
     for (Condition fact : source.facts()) {
       if (fact instanceof Condition.Compare keys
           && keys.isOneEquality()
+          && isBroadcastKey(keys.column())
           && keys.values().get(0) instanceof Expr.Marker marker) {
         for (ColumnRef column : binding.equalTo(keys.column(), source)) {
           if (column.source().equals(source) && canSearch(column, keys.column(), binding)) {
-            return "(SELECT %s FROM %s AS sherd_partitions WHERE %s IN (%s) %s)"
+            return "(SELECT %s FROM %s AS sherd_partitions WHERE %s %s)"
                 .formatted(
                     binding.syntax().quoteNames(used(source, binding)),
                     slot,
-                    binding.syntax().quoteName(column.name()),
-                    binding.tokens().text(marker.span()),
+                    binding
+                        .dialect()
+                        .inByIndex(
+                            binding.syntax().quoteName(column.name()),
+                            keyQuery(keys.column(), marker, binding)),
                     fence);
           }
         }
       }
     }
     return slot;
+  }
+
+  /** Given the list itself, the planner would weigh each key again for each partition. */
+  private static String keyQuery(ColumnRef key, Expr.Marker values, Binding binding) {
+    return "SELECT %1$s FROM %2$s WHERE %1$s IN (%3$s)"
+        .formatted(
+            binding.syntax().quoteName(key.name()),
+            requireNonNull(key.source().table()).base().quoted(binding.syntax()),
+            binding.tokens().text(values.span()));
+  }
+
+  private static boolean isBroadcastKey(ColumnRef column) {
+    Table table = column.source().table();
+    return table != null
+        && table.broadcast()
+        && table.partitioning() == null
+        && table.primaryKey().equals(List.of(column.name()));
   }
 
   /** Whether it aggregates an inner join of two tables, of which one is broadcast. */
@@ -94,7 +115,6 @@ final class NarrowedPartitions {
     return own != null
         && other != null
         && own.type().equals(other.type())
-        && requireNonNull(column.source().table()).indexes().stream()
-            .anyMatch(index -> index.columns().indexOf(column.name()) == 0);
+        && requireNonNull(column.source().table()).hasIndexLedBy(column.name());
   }
 }
