@@ -374,4 +374,37 @@ INSERT INTO balances SELECT id, 0 FROM people
       assertThat(client.number(pairs)).isEqualTo((long) day * day);
     }
   }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aScatterAsksForNewPartitionsInItsOwnRoundTrip(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      Client client = cluster.sherd();
+      client.execute(
+          "CREATE TABLE visits (id int, d int NOT NULL) DISTRIBUTED BY HASH(id) PARTITION BY VALUE(d)");
+      client.execute("INSERT INTO visits" + Sql.values(1, 20, i -> i + ", 0"));
+      Client other = cluster.connectAsAnotherJvm();
+      String all = "SELECT id FROM visits";
+      for (int day = 1; day <= 8; day++) {
+        other.execute("INSERT INTO visits VALUES (?, ?)", day, day);
+        assertThat(client.numbers(all)).hasSize(20 + day);
+      }
+      Thread caller = Thread.currentThread();
+      // A shard whose lease has run out is asked first.
+      Await.untilPasses(
+          () -> {
+            List<String> alone = new CopyOnWriteArrayList<>();
+            driver.set(
+                (call, proceed) -> {
+                  if (Thread.currentThread().equals(caller) && !call.sql().contains("visits__g")) {
+                    alone.add(call.sql());
+                  }
+                  return proceed.call();
+                });
+            assertThat(client.numbers(all)).hasSize(28);
+            assertThat(alone).noneMatch(sql -> sql.contains("sherd_shard"));
+          });
+      driver.clear();
+      cluster.disconnect();
+    }
+  }
 }

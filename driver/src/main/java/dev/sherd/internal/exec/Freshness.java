@@ -140,6 +140,11 @@ public final class Freshness {
     lackPartitions.set(shard);
   }
 
+  /** Whether the next {@link #checkAbsences} will need the shard's versions. */
+  boolean needsVersions(int shard) {
+    return relied != null && relied.get(shard);
+  }
+
   /** Whether routing has relied on the absence of something since the last check. */
   public boolean reliesOnAbsence() {
     return relied != null;
@@ -190,7 +195,7 @@ public final class Freshness {
 
   /**
    * As {@link #checkAbsences()}, for a statement that only reads. A shard need not be asked if the
-   * view reads it from a snapshot that holds just what routing saw.
+   * view has learned that it holds just what routing saw.
    */
   public void checkAbsences(@Nullable ReadView reads) throws SQLException {
     if (lackPartitions != null) {

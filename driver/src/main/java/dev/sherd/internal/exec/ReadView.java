@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.SqlTask;
+import dev.sherd.internal.metadata.FanOutLatency;
 import dev.sherd.internal.metadata.Versions;
+import dev.sherd.internal.plan.Footprint;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.ReadPlan;
 import dev.sherd.internal.plan.text.ShardSql;
@@ -33,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ol>
  *   <li>While commits are rare, a short query just runs, and the gates' marks show that none came.
+ *       So does one that joins the shards' own rows to broadcast tables in several steps, until a
+ *       long try has been lost.
  *   <li>Other connections take snapshots while the gates are closed, and the reads go to those.
  *   <li>Where only the session's own connection will do, as on a shard that the transaction has
  *       written, that gate stays closed during the reads, but never for long.
@@ -51,10 +55,11 @@ public final class ReadView implements AutoCloseable {
 
   private final BitSet read = new BitSet();
 
-  /** The shards whose tables, as opposed to global indexes, have been read; and read again. */
+  /** The shards whose own rows have been read; and read again. */
   private final BitSet tablesRead = new BitSet();
 
   private final BitSet reread = new BitSet();
+  private BitSet latestStep = new BitSet();
   private final BitSet exclusive = new BitSet();
   private final Map<Integer, ShardConnection> snapshots = new HashMap<>();
   private final Map<Integer, Versions> snapshotVersions = new HashMap<>();
@@ -62,7 +67,9 @@ public final class ReadView implements AutoCloseable {
   private final Map<Integer, ShardConnection> asked = new HashMap<>();
   private SnapshotPolicy.Scope scope = SnapshotPolicy.Scope.NONE;
   private int steps;
+  private boolean severalSteps;
   private boolean rereads;
+  private boolean readCopy;
   private boolean usesSnapshots;
   private boolean watchesMarks;
   private boolean prefersOwn;
@@ -71,6 +78,13 @@ public final class ReadView implements AutoCloseable {
   private boolean verifiedEarly;
   private boolean torn;
   private boolean finished;
+
+  /** What a step reads. All but a shard's own rows change only behind the gates. */
+  public enum Target {
+    OWN_ROWS,
+    BROADCAST_COPY,
+    GLOBAL_INDEX
+  }
 
   /** What the earlier tries of a statement have shown. */
   public static final class Retries {
@@ -131,9 +145,14 @@ public final class ReadView implements AutoCloseable {
     this.firstOfTransaction = !session.transactions().hasJoined();
   }
 
-  /** The statement will read several times, and may read a shard more than once. */
-  public void expectRereads() {
-    rereads = true;
+  /**
+   * The statement will read several times.
+   *
+   * @param ofOwnRows how many of those steps may read {@link Target#OWN_ROWS}
+   */
+  public void expectSteps(int ofOwnRows) {
+    severalSteps = true;
+    rereads |= ofOwnRows > 1;
   }
 
   /**
@@ -150,19 +169,15 @@ public final class ReadView implements AutoCloseable {
       return null;
     }
     readsLate = true;
-    var unused = beforeRead(statements, false);
+    var unused = beforeRead(statements, Target.OWN_ROWS);
     snapshots.values().forEach(ShardConnection::retain);
     return Map.copyOf(snapshots);
   }
 
-  /**
-   * Call it before a step of plain reads. Returns the statements to send in their place.
-   *
-   * @param ofIndex whether they read a global index, which changes only behind the gates
-   */
-  public List<ShardSql> beforeRead(List<ShardSql> statements, boolean ofIndex) throws SQLException {
+  /** Call it before a step of plain reads. Returns the statements to send in their place. */
+  public List<ShardSql> beforeRead(List<ShardSql> statements, Target target) throws SQLException {
     if (verifiedEarly) {
-      execution.planned().noteRereads();
+      execution.planned().noteNeedOfSnapshots();
       throw torn();
     }
     session.learnIsolation(statements.get(0).shard());
@@ -172,8 +187,11 @@ public final class ReadView implements AutoCloseable {
     }
     BitSet shards = new BitSet();
     statements.forEach(sql -> shards.set(sql.shard()));
-    rereads |= execution.planned().rereads();
-    boolean spans = rereads || shards.cardinality() > 1 || retries.count > 0;
+    rereads |= execution.planned().needsSnapshots();
+    severalSteps |= rereads;
+    readCopy |= target == Target.BROADCAST_COPY;
+    boolean ofIndex = target == Target.GLOBAL_INDEX;
+    boolean spans = severalSteps || shards.cardinality() > 1 || retries.count > 0;
     if (mayLag) {
       throw torn();
     }
@@ -199,27 +217,29 @@ public final class ReadView implements AutoCloseable {
     asked.keySet().removeIf(shards::get);
     for (ShardSql sql : statements) {
       tables.computeIfAbsent(sql.shard(), first -> new HashSet<>()).addAll(sql.tables());
-      if (!ofIndex) {
+      if (target == Target.OWN_ROWS) {
         reread.set(sql.shard(), tablesRead.get(sql.shard()));
         tablesRead.set(sql.shard());
       }
     }
+    latestStep = shards;
     read.or(shards);
-    boolean onlyStep = steps == 1 && !rereads && !retries.severalSteps && !ofIndex && !readsLate;
+    boolean onlyStep =
+        steps == 1 && !severalSteps && !retries.severalSteps && !ofIndex && !readsLate;
     return onlyStep && retries.count > 0 && scope == SnapshotPolicy.Scope.STATEMENT
         ? throughCursors(statements)
         : statements;
   }
 
   private void start(BitSet shards) throws SQLException {
-    boolean anyShard = rereads || (retries.severalSteps && retries.count > 1);
+    boolean anyShard = severalSteps || (retries.severalSteps && retries.count > 1);
     BitSet wanted = anyShard ? watch.reachableShards() : (BitSet) retries.shards.clone();
     wanted.or(shards);
     // A short query is over as soon as a snapshot would be taken. In a transaction it then takes
     // the transaction's own locks on its tables, as on one database.
     prefersOwn =
         (retries.count == 0 || (!retries.closedGates && !retries.severalSteps))
-            && !rereads
+            && !severalSteps
             && !readsLate
             && execution.planned().latency().isShort()
             && !session.hasOldSnapshots();
@@ -232,12 +252,13 @@ public final class ReadView implements AutoCloseable {
     if (hopeful
         && !rereads
         && !readsLate
-        && (!own.isEmpty() || execution.planned().latency().isShort())
+        && (severalSteps || !own.isEmpty() || execution.planned().latency().isShort())
         && !session.hasOldSnapshots()) {
       watch.vouchFor(shards);
       return;
     }
     usesSnapshots = true;
+    rereads |= severalSteps;
     if (hopeful && own.isEmpty()) {
       return;
     }
@@ -357,9 +378,15 @@ public final class ReadView implements AutoCloseable {
     return finished ? null : snapshots.get(shard);
   }
 
-  /** What the snapshot of {@link #snapshotOf} holds; null if there is none. */
+  /** What the shard held when the latest step read it; null if that is not known. */
   public @Nullable Versions versionsOf(int shard) {
-    return snapshotOf(shard) == null ? null : snapshotVersions.get(shard);
+    if (snapshotOf(shard) != null) {
+      return snapshotVersions.get(shard);
+    }
+    ShardConnection connection = !finished && latestStep.get(shard) ? asked.get(shard) : null;
+    return connection == null
+        ? null
+        : session.cluster().metadata().tables().askedVersions(connection);
   }
 
   /** A plain read is about to be sent. What {@link #verify} will ask travels with it. */
@@ -380,6 +407,10 @@ public final class ReadView implements AutoCloseable {
         && !connection.isReplica()
         && !snapshots.containsKey(shard)) {
       watch.askForMark(connection);
+      if (execution.freshness().needsVersions(shard)
+          && execution.planned().plan().footprint().kind() == Footprint.Kind.QUERY) {
+        session.cluster().metadata().tables().askForVersions(connection);
+      }
       asked.put(shard, connection);
     }
   }
@@ -391,7 +422,7 @@ public final class ReadView implements AutoCloseable {
 
   /** If the statement's only reads are a look-up and that of its row, they are known to agree. */
   public void acceptLookUp() {
-    if (steps == 2 && !usesSnapshots) {
+    if (steps == 2 && !severalSteps && !usesSnapshots) {
       read.clear();
     }
   }
@@ -424,7 +455,7 @@ public final class ReadView implements AutoCloseable {
    * for the rest of the work. Should another read come, the statement starts again.
    */
   public void verifyEarly() throws SQLException {
-    if (!finished && !rereads && steps == 1) {
+    if (!finished && !severalSteps && steps == 1) {
       verify();
       verifiedEarly = scope == SnapshotPolicy.Scope.STATEMENT;
     }
@@ -433,12 +464,14 @@ public final class ReadView implements AutoCloseable {
   private boolean agrees(int shard) throws SQLException {
     ShardConnection snapshot = snapshots.get(shard);
     if (snapshot != null) {
-      long[] answer = asked.containsKey(shard) ? snapshot.answer() : null;
-      return answer != null ? answer[0] == 0 : !hidesRows(snapshot, countingHidden(shard));
+      String counting = countingHidden(shard);
+      long[] answer =
+          counting != null && asked.containsKey(shard) ? snapshot.answer(counting) : null;
+      return answer != null ? answer[0] == 0 : !hidesRows(snapshot, counting);
     }
     // No mark tells of a transaction that has stayed on this shard.
     if (reread.get(shard) && !exclusive.get(shard) && scope == SnapshotPolicy.Scope.STATEMENT) {
-      execution.planned().noteRereads();
+      execution.planned().noteNeedOfSnapshots();
       return false;
     }
     return watch.sawNoCommit(shard, asked.get(shard));
@@ -464,7 +497,11 @@ public final class ReadView implements AutoCloseable {
     retries.severalSteps |= steps > 1;
     // A function that has run may have left effects, and must not run again.
     retries.longHolds += execution.hasSessionEffect() && steps > 0 ? 2 : 0;
-    return retries.torn(Duration.ofNanos(System.nanoTime() - began));
+    long nanos = System.nanoTime() - began;
+    if (readCopy && steps > 1 && !FanOutLatency.isShort(nanos, read.cardinality())) {
+      execution.planned().noteNeedOfSnapshots();
+    }
+    return retries.torn(Duration.ofNanos(nanos));
   }
 
   /** Opens the gates. Each snapshot lasts as long as a result that reads from it. */

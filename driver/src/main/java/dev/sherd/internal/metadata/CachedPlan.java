@@ -18,7 +18,7 @@ public final class CachedPlan {
   private final ConcurrentMap<Template, List<ColumnInfo>> described = new ConcurrentHashMap<>();
   private final FanOutLatency latency = new FanOutLatency();
   private volatile boolean proven;
-  private volatile boolean rereads;
+  private volatile boolean needsSnapshots;
 
   public CachedPlan(Plan plan, SessionEffect effect, ServerCode code, LastKeyUse lastKey) {
     this.code = code;
@@ -69,12 +69,12 @@ public final class CachedPlan {
     proven = true;
   }
 
-  /** Whether a run has been seen to read the tables of one shard in several steps. */
-  public boolean rereads() {
-    return rereads;
+  /** Whether a run has shown that its steps cannot rely on the gates' marks. */
+  public boolean needsSnapshots() {
+    return needsSnapshots;
   }
 
-  public void noteRereads() {
-    rereads = true;
+  public void noteNeedOfSnapshots() {
+    needsSnapshots = true;
   }
 }

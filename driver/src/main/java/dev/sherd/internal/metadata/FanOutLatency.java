@@ -32,6 +32,11 @@ public final class FanOutLatency {
     return !slow;
   }
 
+  /** As {@link #isShort()}, for a run that took this long. */
+  public static boolean isShort(long nanos, int shards) {
+    return nanos <= SHORT_NANOS * shards;
+  }
+
   /** The time is summed over the shards. */
   public void note(long nanos, int shards) {
     long slowness = nanos / (QUICK_NANOS * shards);
@@ -39,7 +44,7 @@ public final class FanOutLatency {
     if (patience != left) {
       patience = left;
     }
-    if (slow != nanos > SHORT_NANOS * shards) {
+    if (slow == isShort(nanos, shards)) {
       slow = !slow;
     }
   }

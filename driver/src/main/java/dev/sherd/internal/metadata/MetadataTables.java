@@ -186,10 +186,24 @@ public final class MetadataTables {
   public Versions versions(ShardConnection connection) throws SQLException {
     return requireNonNull(
         connection.<@Nullable Versions>asLoginUser(
-            () ->
-                connection.first(
-                    versionQuery,
-                    row -> new Versions(row.getLong(1), row.getLong(2), row.getInt(3) == 2))));
+            () -> connection.first(versionQuery, row -> versionsIn(Jdbc.numbers(row)))));
+  }
+
+  /** Has the versions read in the round trip of the next statement, if that can be done. */
+  public void askForVersions(ShardConnection connection) {
+    if (connection.pipelines() && connection.hasLoginRights()) {
+      connection.askAfter(versionQuery.sql());
+    }
+  }
+
+  /** Null unless {@link #askForVersions} had them read after the latest statement. */
+  public @Nullable Versions askedVersions(ShardConnection connection) {
+    long[] row = connection.answer(versionQuery.sql());
+    return row == null ? null : versionsIn(row);
+  }
+
+  private static Versions versionsIn(long[] row) {
+    return new Versions(row[0], row[1], row[2] == 2);
   }
 
   /** The shard's own copy of the catalog, whatever this JVM has cached. */

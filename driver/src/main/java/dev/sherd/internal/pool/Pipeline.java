@@ -6,6 +6,10 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,17 +24,18 @@ final class Pipeline {
   private String ending = "";
 
   private String before = "";
-  private String after = "";
+  private List<String> after = List.of();
 
   /** The text that {@link #around} has made. What it carries waits until that is really sent. */
   private String carrier = "";
 
-  private long @Nullable [] answer;
+  private Map<String, long[]> answers = Map.of();
 
   /** How many results precede that of the statement in flight; negative if it travels alone. */
   private int skipped = -1;
 
-  private boolean asks;
+  /** The queries that follow the statement in flight. */
+  private List<String> asked = List.of();
 
   /** The statements are separated by semicolons, and have no other. */
   void sendFirst(String statements) {
@@ -63,12 +68,12 @@ final class Pipeline {
   }
 
   void askAfter(String query) {
-    after = "\n; " + query;
+    after = Stream.concat(after.stream(), Stream.of(query)).distinct().toList();
   }
 
-  /** Null unless the latest statement had a query after it. */
-  long @Nullable [] answer() {
-    return answer;
+  /** Null unless the latest statement had this query after it. */
+  long @Nullable [] answer(String query) {
+    return answers.get(query);
   }
 
   boolean isWaiting() {
@@ -96,25 +101,25 @@ final class Pipeline {
     carrier = "";
     release = "";
     before = "";
-    after = "";
-    answer = null;
+    after = List.of();
+    answers = Map.of();
   }
 
   /** The statement with what waits for it. Run it by {@link #query} or {@link #update}. */
   ShardSql around(ShardSql sql) {
-    answer = null;
+    answers = Map.of();
     if (!isWaiting() && after.isEmpty()) {
       skipped = -1;
       return sql;
     }
-    asks = !after.isEmpty();
+    asked = after;
     String first = first();
     skipped = 0;
     for (int i = first.indexOf(';'); i >= 0; i = first.indexOf(';', i + 1)) {
       skipped++;
     }
-    carrier = first + sql.sql() + after;
-    after = "";
+    carrier = first + sql.sql() + (asked.isEmpty() ? "" : "\n; " + String.join("; ", asked));
+    after = List.of();
     return new ShardSql(sql.shard(), carrier, sql.arguments(), sql.tables(), sql.reusable());
   }
 
@@ -128,7 +133,7 @@ final class Pipeline {
     }
     execute(statement);
     ResultSet rows = statement.getResultSet();
-    readAnswer(statement);
+    readAnswers(statement);
     return rows;
   }
 
@@ -138,7 +143,7 @@ final class Pipeline {
     }
     execute(statement);
     long count = statement.getLargeUpdateCount();
-    readAnswer(statement);
+    readAnswers(statement);
     return count;
   }
 
@@ -153,10 +158,15 @@ final class Pipeline {
     return rows;
   }
 
-  private void readAnswer(PreparedStatement statement) throws SQLException {
-    if (asks && statement.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
-      try (ResultSet row = statement.getResultSet()) {
-        answer = row.next() ? Jdbc.numbers(row) : null;
+  private void readAnswers(PreparedStatement statement) throws SQLException {
+    answers = asked.isEmpty() ? Map.of() : new HashMap<>();
+    for (String query : asked) {
+      if (statement.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
+        try (ResultSet row = statement.getResultSet()) {
+          if (row.next()) {
+            answers.put(query, Jdbc.numbers(row));
+          }
+        }
       }
     }
   }

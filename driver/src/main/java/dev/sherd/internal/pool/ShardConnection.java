@@ -91,6 +91,11 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     this.serverId = server == null ? 0 : server.waits().connectionId(connection);
   }
 
+  /** Whether Sherd's own tables can be read without {@link #asLoginUser}. */
+  public boolean hasLoginRights() {
+    return !pool.loginRights.mayDiffer();
+  }
+
   /** Runs work on Sherd's own tables, whatever role the transaction has taken. */
   public <T extends @Nullable Object> T asLoginUser(SqlWork<T> work) throws SQLException {
     return pool.loginRights.call(this, work);
@@ -204,8 +209,8 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
   }
 
   /** Those numbers; null if they were not asked for after the latest statement. */
-  public long @Nullable [] answer() {
-    return pipeline.answer();
+  public long @Nullable [] answer(String query) {
+    return pipeline.answer(query);
   }
 
   /** Loads rows, and returns how many. The load ends before the connection does anything else. */

@@ -6,6 +6,7 @@ import dev.sherd.internal.backend.Jdbc;
 import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.error.StaleCatalogException;
 import dev.sherd.internal.exec.ReadView;
+import dev.sherd.internal.exec.ReadView.Target;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
@@ -98,9 +99,8 @@ public final class QueryExecutor {
       return scatter(scatter, context, fetch, outermost);
     }
     if (plan instanceof ReadPlan.Gather gather) {
-      ReadView view = gather.inputs().size() > 1 ? execution.view() : null;
-      if (view != null) {
-        view.expectRereads();
+      if (gather.inputs().size() > 1) {
+        expectSteps(gather);
       }
       execution.took(gather.partial() ? PlanStep.COMBINE : PlanStep.GATHER);
       return new GatherExecutor(execution, gather, context).open(fetch, outermost);
@@ -137,14 +137,45 @@ public final class QueryExecutor {
     return execution.engine().systemView(execution, ((ReadPlan.ViewRows) plan).view());
   }
 
+  private void expectSteps(ReadPlan plan) throws SQLException {
+    ReadView view = execution.view();
+    if (view != null) {
+      view.expectSteps(stepsOfOwnRows(plan));
+    }
+  }
+
+  /**
+   * An estimate: the view notices a step that this has missed, and has the statement start again.
+   */
+  private int stepsOfOwnRows(ReadPlan plan) {
+    if (plan instanceof ReadPlan.Gather gather) {
+      return gather.inputs().stream().mapToInt(input -> stepsOfOwnRows(input.plan())).sum();
+    }
+    if (plan instanceof ReadPlan.Concat concat) {
+      return concat.arms().stream().mapToInt(this::stepsOfOwnRows).sum();
+    }
+    if (plan instanceof ReadPlan.Preselected preselected) {
+      return stepsOfOwnRows(preselected.keys()) + stepsOfOwnRows(preselected.whole());
+    }
+    return plan instanceof ReadPlan.Route route && target(route) == Target.BROADCAST_COPY ? 0 : 1;
+  }
+
+  /** With one shard a broadcast write passes no gate, and a function may read any table. */
+  private Target target(ReadPlan.Route route) {
+    return route.query().readsAnyCopy()
+            && execution.ring().shards().length > 1
+            && !execution.footprint().callsUserCode()
+        ? Target.BROADCAST_COPY
+        : Target.OWN_ROWS;
+  }
+
   /** None if the query is to run whole. */
   private List<Argument> keys(ReadPlan.Preselected plan, PlanContext context) throws SQLException {
-    ReadView view = execution.view();
     // A second read of a shard that the transaction has written would keep its gate closed.
-    if (view == null || execution.transactions().hasWorked()) {
+    if (execution.view() == null || execution.transactions().hasWorked()) {
       return List.of();
     }
-    view.expectRereads();
+    expectSteps(plan);
     List<Argument> keys = new ArrayList<>();
     try (Rows rows = open(plan.keys(), context, Fetch.ALL, false)) {
       while (rows.next()) {
@@ -182,10 +213,7 @@ public final class QueryExecutor {
 
   private Rows arms(ReadPlan.Concat plan, PlanContext context, Fetch fetch, boolean outermost)
       throws SQLException {
-    ReadView view = execution.view();
-    if (view != null) {
-      view.expectRereads();
-    }
+    expectSteps(plan);
     List<Rows> results = new ArrayList<>();
     try {
       for (ReadPlan arm : plan.arms()) {
@@ -216,9 +244,9 @@ public final class QueryExecutor {
                 route.query(),
                 one,
                 context,
-                () -> reads.route(one, true, fetch),
+                () -> reads.route(one, true, Target.OWN_ROWS, fetch),
                 ShardRows::hasNext)
-            : reads.route(one, false, fetch);
+            : reads.route(one, false, target(route), fetch);
     ReadView view = execution.usedView();
     if (view != null && route.byUniqueKey() && isProven(route, rows)) {
       view.acceptLookUp();

@@ -6,6 +6,7 @@ import dev.sherd.internal.concurrent.TimeLimits;
 import dev.sherd.internal.diagnostics.PlanStep;
 import dev.sherd.internal.dialect.Dialect;
 import dev.sherd.internal.exec.ReadView;
+import dev.sherd.internal.exec.ReadView.Target;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
@@ -115,11 +116,15 @@ public record ReadGateway(StatementContext execution) {
 
   /** Runs a query that one statement answers, and that is its statement's only read. */
   public ShardRows point(ShardSql sql, Fetch fetch) throws SQLException {
+    return point(sql, fetch, false);
+  }
+
+  private ShardRows point(ShardSql sql, Fetch fetch, boolean onlyReads) throws SQLException {
     execution.took(PlanStep.ROUTE);
     execution.freshness().checkLease(sql.shard(), execution.cluster().metadata().catalog().now());
     ShardRows rows = physical(sql, fetch);
     try {
-      execution.freshness().checkAbsences();
+      execution.freshness().checkAbsences(onlyReads ? execution.usedView() : null);
       return rows;
     } catch (SQLException e) {
       Jdbc.discard(rows);
@@ -128,8 +133,14 @@ public record ReadGateway(StatementContext execution) {
   }
 
   /** Runs a query that one statement answers. */
-  ShardRows route(ShardSql sql, boolean locks, Fetch fetch) throws SQLException {
-    return step(List.of(sql), locks, false, only -> point(only.get(0), fetch));
+  ShardRows route(ShardSql sql, boolean locks, Target target, Fetch fetch) throws SQLException {
+    boolean onlyReads = onlyReads(locks);
+    return step(List.of(sql), locks, target, only -> point(only.get(0), fetch, onlyReads));
+  }
+
+  /** Ask outside a step, which has a footprint of its own. */
+  private boolean onlyReads(boolean locks) {
+    return !locks && execution.footprint().kind() == Footprint.Kind.QUERY;
   }
 
   /** Sends the statements of one step of a plan. */
@@ -139,8 +150,9 @@ public record ReadGateway(StatementContext execution) {
   }
 
   /** A write's own footprint does not tell whether one of its reads is plain, so this says it. */
-  private <T> T step(List<ShardSql> statements, boolean locks, boolean ofIndex, Step<T> step)
+  private <T> T step(List<ShardSql> statements, boolean locks, Target target, Step<T> step)
       throws SQLException {
+    boolean ofIndex = target == Target.GLOBAL_INDEX;
     Footprint footprint = execution.footprint();
     boolean readsTables = !statements.get(0).tables().isEmpty();
     boolean sharesLocks = readsTables && !ofIndex && locksSources();
@@ -167,7 +179,7 @@ public record ReadGateway(StatementContext execution) {
           plain && !execution.guidesLocks() && !(ofIndex && footprint.locksRows())
               ? execution.view()
               : null;
-      return step.send(view == null ? statements : view.beforeRead(statements, ofIndex));
+      return step.send(view == null ? statements : view.beforeRead(statements, target));
     } finally {
       execution.expect(footprint);
     }
@@ -195,15 +207,14 @@ public record ReadGateway(StatementContext execution) {
         step(
             statements,
             locks,
-            false,
+            Target.OWN_ROWS,
             all ->
                 readsLatest()
                     ? eachAside(all)
                     : execution.shards().queries(all, execution.readAccess(), fetch, latency));
     try {
       // Only now, so that a partition which is in one of the snapshots cannot be missed.
-      boolean onlyReads = !locks && execution.footprint().kind() == Footprint.Kind.QUERY;
-      execution.freshness().checkAbsences(onlyReads ? execution.usedView() : null);
+      execution.freshness().checkAbsences(onlyReads(locks) ? execution.usedView() : null);
       return results;
     } catch (SQLException | RuntimeException e) {
       Rows.closeAll(results);
@@ -288,7 +299,7 @@ public record ReadGateway(StatementContext execution) {
         : step(
             statements,
             false,
-            true,
+            Target.GLOBAL_INDEX,
             all -> {
               execution.expect(execution.footprint().reading());
               return execution.shards().queries(all, access, Fetch.ALL, new FanOutLatency());

@@ -288,7 +288,7 @@ final class ServerGates implements Gates {
     if (mark == BUSY) {
       return false;
     }
-    long[] answer = asked == null ? null : asked.answer();
+    long[] answer = asked == null ? null : asked.answer(markQuery.sql());
     long[] now = answer != null ? answer : marksOnceEmpty(shard);
     boolean same = now != null && QuietMarks.combined(now, -1) == mark;
     if (!same && quietMarks().applyAsLong(shard) == mark) {
