@@ -256,6 +256,13 @@ class HardQueriesTest {
     if (twin.backend() == Backend.POSTGRESQL) {
       twin.query(
           "SELECT count(*) FROM sold s (id, n, good) JOIN goods g ON g.id = s.good WHERE g.id = 2");
+      twin.execute("UPDATE goods SET size = 21 WHERE id = 599");
+      twin.execute("DELETE FROM goods WHERE id = 21");
+      assertThat(
+              twin.query(
+                      "SELECT max(n) FROM sold s JOIN goods g (k, id) ON g.id = s.good WHERE g.id = 21")
+                  .values())
+          .containsExactly(List.of(3));
       twin.query("SELECT count(s) FROM sold s JOIN goods g ON g.id = s.good WHERE g.id = 70");
       twin.query("SELECT count(s.*) FROM sold s JOIN goods g ON g.id = s.good WHERE g.id = 70");
       twin.query(

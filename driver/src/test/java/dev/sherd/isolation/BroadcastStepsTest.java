@@ -2,6 +2,7 @@ package dev.sherd.isolation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.internal.error.SqlTask;
 import dev.sherd.testing.Backend;
 import dev.sherd.testing.Client;
 import dev.sherd.testing.Cluster;
@@ -34,6 +35,7 @@ class BroadcastStepsTest {
         CREATE TABLE rates (id int PRIMARY KEY, live int) DISTRIBUTED BY BROADCAST
         CREATE TABLE sales (id int, rate int, d int NOT NULL) DISTRIBUTED BY HASH(id) PARTITION BY VALUE(d)
         CREATE INDEX by_rate ON sales (rate)
+        CREATE TABLE report (id int, n int) DISTRIBUTED BY HASH(id)
         INSERT INTO rates VALUES (1, 1), (2, 0), (3, 0)
         """);
     client.execute("INSERT INTO sales" + Sql.values(1, 12, i -> i + ", 1, 1"));
@@ -47,8 +49,34 @@ class BroadcastStepsTest {
     writer.connection().setAutoCommit(true);
   }
 
+  /** One whose plans have not learned from an earlier torn read to take snapshots. */
+  private static Client newReader(Cluster cluster, boolean autoCommit) throws SQLException {
+    Client reader = cluster.connectAsAnotherJvm();
+    reader.connection().setAutoCommit(autoCommit);
+    return reader;
+  }
+
   private static void assertWhole(Client reader, String query) throws SQLException {
     assertThat(reader.numbers(query).stream().distinct()).as(query).hasSize(1).doesNotContain(0L);
+  }
+
+  /** Runs it until it knows the gates' marks, and then with a commit just after its first step. */
+  private void interrupt(Interceptor driver, Client writer, SqlTask statement) throws SQLException {
+    statement.run();
+    statement.run();
+    AtomicBoolean due = new AtomicBoolean(true);
+
+    driver.set(
+        (call, proceed) -> {
+          Object result = proceed.call();
+          if (call.sql().contains("rates__g") && due.getAndSet(false)) {
+            changeRate(writer);
+          }
+          return result;
+        });
+    statement.run();
+    driver.clear();
+    assertThat(due).isFalse();
   }
 
   @OnEachBackend
@@ -58,21 +86,73 @@ class BroadcastStepsTest {
       Client writer = cluster.connectAsAnotherJvm();
       Client reader = cluster.connect();
       for (String query : QUERIES) {
-        // Twice, so that the reader knows the gates' marks.
-        assertWhole(reader, query);
-        assertWhole(reader, query);
-        AtomicBoolean due = new AtomicBoolean(true);
-        driver.set(
-            (call, proceed) -> {
-              if (call.sql().contains("sales__g") && due.getAndSet(false)) {
-                changeRate(writer);
-              }
-              return proceed.call();
-            });
-        assertWhole(reader, query);
-        driver.clear();
-        assertThat(due).isFalse();
+        interrupt(driver, writer, () -> assertWhole(reader, query));
       }
+      cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = Backend.POSTGRESQL)
+  void rowsThatDisagreeRaiseNoError(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      create(cluster);
+      Client writer = cluster.connectAsAnotherJvm();
+      String joined = " 120 / count(*) FROM sales s JOIN rates r ON r.id = s.rate WHERE r.live = 1";
+      for (String sql :
+          List.of(
+              "INSERT INTO report SELECT 1," + joined,
+              "INSERT INTO report VALUES (1, (SELECT" + joined + "))",
+              "INSERT INTO report SELECT 1, 10 / count(*) FROM rates r WHERE live = 1 AND EXISTS (SELECT * FROM sales WHERE rate = r.id)")) {
+        for (boolean autoCommit : List.of(true, false)) {
+          Client reader = newReader(cluster, autoCommit);
+          interrupt(driver, writer, () -> reader.execute(sql));
+          reader.connection().setAutoCommit(true);
+        }
+      }
+      assertThat(writer.numbers("SELECT n FROM report")).hasSize(18).containsOnly(10L);
+
+      // The key leads to one shard, which then raises the error itself.
+      String routed =
+          "SELECT 10 / count(*) FROM sales s JOIN rates r ON r.id = s.id WHERE r.live = 1";
+      for (boolean autoCommit : List.of(true, false)) {
+        Client reader = newReader(cluster, autoCommit);
+        interrupt(
+            driver,
+            writer,
+            () -> {
+              reader.connection().setAutoCommit(autoCommit);
+              assertThat(reader.number(routed)).isEqualTo(10);
+              reader.connection().setAutoCommit(true);
+            });
+      }
+      cluster.disconnect();
+    }
+  }
+
+  @OnEachBackend(only = {Backend.POSTGRESQL, Backend.MARIADB, Backend.MYSQL})
+  void aFirstStepThatFindsNothingStillMindsACommit(Cluster cluster) throws Exception {
+    try (Interceptor driver = new Interceptor(cluster.databases().url(0))) {
+      create(cluster);
+      Client writer = cluster.connectAsAnotherJvm();
+      Client reader = cluster.connectAsAnotherJvm();
+      String report = "SELECT n FROM report WHERE id = ?";
+      String query =
+          "SELECT id FROM rates r WHERE live = 7 AND EXISTS (SELECT * FROM sales WHERE rate = r.id)";
+      writer.execute(
+          "INSERT INTO report VALUES (?, 0), (?, 0)", cluster.keyOn(0), cluster.keyOn(1));
+      assertThat(reader.numbers(query)).isEmpty();
+      reader.connection().setTransactionIsolation(Level.READ_COMMITTED.jdbc);
+      reader.connection().setAutoCommit(false);
+      reader.number(report, cluster.keyOn(1));
+      writer.connection().setAutoCommit(false);
+      writer.execute("UPDATE report SET n = 1 WHERE id = ?", cluster.keyOn(0));
+      writer.execute("UPDATE rates SET live = 7 WHERE id = 1");
+      try (HalfCommit half = HalfCommit.of(driver, writer)) {
+        assertThat(reader.number(report, cluster.keyOn(0))).isOne();
+        assertThat(half.<List<Long>>meet(List.of(() -> reader.numbers(query))))
+            .containsExactly(List.of(1L));
+      }
+      reader.connection().commit();
       cluster.disconnect();
     }
   }

@@ -2,7 +2,9 @@ package dev.sherd.schemas;
 
 import static dev.sherd.testing.Backend.POSTGRESQL;
 import static dev.sherd.testing.Refusals.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sherd.testing.Client;
 import dev.sherd.testing.OnEachBackend;
 import dev.sherd.testing.Sql;
 import dev.sherd.testing.Twin;
@@ -262,5 +264,29 @@ INSERT INTO goods (id, size) VALUES (7, 1)
     twin.query("SELECT count(*) FROM sold JOIN goods ON goods.id = good WHERE goods.id = 7");
     twin.fails("SELECT sum(margin) FROM sold JOIN goods ON goods.id = good WHERE goods.id = 7");
     twin.execute("RESET ROLE");
+  }
+
+  @OnEachBackend(only = POSTGRESQL)
+  void aRoleNeedsNoRightToSherdsTablesHoweverItIsTaken(Twin twin) throws SQLException {
+    String role = role(twin);
+    twin.create(
+        "CREATE TABLE visits (id int, d int NOT NULL)",
+        "DISTRIBUTED BY HASH(id) PARTITION BY VALUE(d)");
+    twin.execute("INSERT INTO visits" + Sql.values(1, 12, id -> id + ", 1"));
+    twin.execute("GRANT SELECT ON visits TO " + role);
+    for (String set :
+        List.of(
+            "SET \"role\" = '#'",
+            "SET LOCAL \"ROLE\" TO #",
+            "SET /* as */ ROLE #",
+            "DO $$ BEGIN SET ROLE #; END $$")) {
+      try (Client client = twin.cluster().connectAsAnotherJvm()) {
+        client.connection().setAutoCommit(false);
+        client.execute(set.replace("#", role));
+        for (int run = 0; run < 3; run++) {
+          assertThat(client.numbers("SELECT id FROM visits")).as(set).hasSize(12);
+        }
+      }
+    }
   }
 }

@@ -59,7 +59,7 @@ final class StatementRetries {
                 : engine.newContext(control, attempts);
         return attempt.run(context);
       } catch (SQLException e) {
-        SQLException error = releaseView(context, e);
+        SQLException error = releaseView(context, e, first);
         if (Failure.kindOf(error) == FailureKind.TORN_READ) {
           rereadOrThrow(error, control, attempts, first);
         } else if (!control.isStopped() && session.replicas().fallsBackAfter(error, first)) {
@@ -79,14 +79,27 @@ final class StatementRetries {
   }
 
   /** Opens the gates before any wait. Returns the error as the transaction is to see it. */
-  private SQLException releaseView(@Nullable StatementContext context, SQLException error) {
+  private SQLException releaseView(
+      @Nullable StatementContext context, SQLException error, boolean first) {
     ReadView view = context == null ? null : context.usedView();
     if (view == null) {
       return error;
     }
     Failure failure = Failure.of(error);
     boolean aside = failure.fromShard() && view.readAside(failure.shard());
+    SQLException explained = view.explain(error);
     view.close();
+    if (!explained.equals(error)) {
+      if (failure.fromShard() && !aside && transactions.participant(failure.shard()) != null) {
+        // The shard may have aborted its part, and only a first statement can start that again.
+        if (first) {
+          restart();
+        } else {
+          transactions.abortIfErrorsDo(error);
+        }
+      }
+      return explained;
+    }
     if (aside && failure.kind() == FailureKind.CONFLICT) {
       // Only the statement's own snapshot was too old.
       return view.torn();

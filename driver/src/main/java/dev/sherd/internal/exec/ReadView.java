@@ -3,6 +3,8 @@ package dev.sherd.internal.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.error.Failure;
+import dev.sherd.internal.error.FailureKind;
 import dev.sherd.internal.error.RetryPolicy;
 import dev.sherd.internal.error.SqlTask;
 import dev.sherd.internal.metadata.FanOutLatency;
@@ -15,6 +17,7 @@ import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.session.CommitWatch;
 import dev.sherd.internal.session.Session;
 import dev.sherd.internal.session.SnapshotPolicy;
+import dev.sherd.internal.sql.SqlState;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -408,7 +411,8 @@ public final class ReadView implements AutoCloseable {
         && !snapshots.containsKey(shard)) {
       watch.askForMark(connection);
       if (execution.freshness().needsVersions(shard)
-          && execution.planned().plan().footprint().kind() == Footprint.Kind.QUERY) {
+          && execution.planned().plan().footprint().kind() == Footprint.Kind.QUERY
+          && !session.mayHaveOtherRole()) {
         session.cluster().metadata().tables().askForVersions(connection);
       }
       asked.put(shard, connection);
@@ -438,7 +442,7 @@ public final class ReadView implements AutoCloseable {
       return;
     }
     boolean unchecked =
-        (steps <= 1 && read.cardinality() <= 1 && !usesSnapshots)
+        (steps <= 1 && read.cardinality() <= 1 && !usesSnapshots && !severalSteps)
             || (scope == SnapshotPolicy.Scope.SHARD && !firstOfTransaction);
     for (int shard = read.nextSetBit(0);
         shard >= 0 && !unchecked;
@@ -459,6 +463,25 @@ public final class ReadView implements AutoCloseable {
       verify();
       verifiedEarly = scope == SnapshotPolicy.Scope.STATEMENT;
     }
+  }
+
+  /**
+   * Rows from both sides of a commit can cause an error that no committed state would, such as a
+   * division by zero. Returns the error that starts the next try if so, and otherwise the given
+   * one.
+   */
+  public SQLException explain(SQLException error) {
+    if (Failure.kindOf(error) == FailureKind.BAD_DATA || SqlState.SEVERAL_ROWS.matches(error)) {
+      try {
+        verify();
+      } catch (SQLException e) {
+        if (Failure.kindOf(e) == FailureKind.TORN_READ) {
+          return e;
+        }
+        error.addSuppressed(e);
+      }
+    }
+    return error;
   }
 
   private boolean agrees(int shard) throws SQLException {

@@ -189,9 +189,12 @@ public final class MetadataTables {
             () -> connection.first(versionQuery, row -> versionsIn(Jdbc.numbers(row)))));
   }
 
-  /** Has the versions read in the round trip of the next statement, if that can be done. */
+  /**
+   * Has the versions read in the round trip of the next statement, if that can be done. The
+   * connection must have the role that it logged in with.
+   */
   public void askForVersions(ShardConnection connection) {
-    if (connection.pipelines() && connection.hasLoginRights()) {
+    if (connection.pipelines()) {
       connection.askAfter(versionQuery.sql());
     }
   }

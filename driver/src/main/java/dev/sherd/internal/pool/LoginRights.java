@@ -3,8 +3,10 @@ package dev.sherd.internal.pool;
 import dev.sherd.internal.backend.SessionSupport;
 import dev.sherd.internal.backend.Undo;
 import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.sql.Syntax;
+import dev.sherd.internal.sql.Tokens;
 import java.sql.SQLException;
-import java.util.regex.Pattern;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,9 +14,13 @@ import org.jspecify.annotations.Nullable;
  * no privileges on them. It costs nothing until a connection of the cluster has changed its role.
  */
 public final class LoginRights {
-  private static final Pattern SWITCH =
-      Pattern.compile(
-          "(?is)(SET\\s+(\\w+\\s+){0,2}(ROLE|AUTHORIZATION)\\b|SELECT set_config\\('(role|session_authorization)').*");
+  private static final Set<String> NAMES = Set.of("role", "authorization", "session_authorization");
+
+  /**
+   * The name's last possible place, as in SET LOCAL SESSION AUTHORIZATION or SELECT
+   * set_config('role'.
+   */
+  private static final int LAST_NAME = 3;
 
   private final SessionSupport backend;
   private volatile boolean switched;
@@ -24,9 +30,14 @@ public final class LoginRights {
   }
 
   /** Call it with each SET that the application makes. */
-  public void note(String sql) {
-    if (!switched && SWITCH.matcher(sql).matches()) {
-      switched = true;
+  public void note(Tokens tokens) {
+    for (int i = 1; i <= LAST_NAME && i < tokens.size() && !tokens.get(0).is("RESET"); i++) {
+      if (tokens.get(i).is(".") || tokens.get(i).is("=") || tokens.get(i).is("TO")) {
+        return;
+      }
+      if (NAMES.contains(Syntax.lowerAscii(tokens.name(i)))) {
+        switched = true;
+      }
     }
   }
 

@@ -91,11 +91,6 @@ public final class ShardConnection implements CachedStatements, AutoCloseable {
     this.serverId = server == null ? 0 : server.waits().connectionId(connection);
   }
 
-  /** Whether Sherd's own tables can be read without {@link #asLoginUser}. */
-  public boolean hasLoginRights() {
-    return !pool.loginRights.mayDiffer();
-  }
-
   /** Runs work on Sherd's own tables, whatever role the transaction has taken. */
   public <T extends @Nullable Object> T asLoginUser(SqlWork<T> work) throws SQLException {
     return pool.loginRights.call(this, work);

@@ -12,6 +12,7 @@ import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
 import dev.sherd.internal.exec.StatementContext;
 import dev.sherd.internal.plan.Deferred;
+import dev.sherd.internal.plan.Lanes;
 import dev.sherd.internal.plan.Plan;
 import dev.sherd.internal.plan.PlanContext;
 import dev.sherd.internal.plan.ReadPlan;
@@ -160,11 +161,12 @@ public final class QueryExecutor {
     return plan instanceof ReadPlan.Route route && target(route) == Target.BROADCAST_COPY ? 0 : 1;
   }
 
-  /** With one shard a broadcast write passes no gate, and a function may read any table. */
+  /** With one shard a broadcast write passes no gate. A function or a policy may read any table. */
   private Target target(ReadPlan.Route route) {
     return route.query().readsAnyCopy()
             && execution.ring().shards().length > 1
             && !execution.footprint().callsUserCode()
+            && execution.footprint().lanes() != Lanes.ALL
         ? Target.BROADCAST_COPY
         : Target.OWN_ROWS;
   }
@@ -236,6 +238,9 @@ public final class QueryExecutor {
         execution.freshness().reliesOn(execution.session().home().shard());
       }
       return open(route.otherwise().get(context), context, fetch, outermost);
+    }
+    if (!outermost && fetch.fetchSize() > 0 && target(route) == Target.BROADCAST_COPY) {
+      return reads.streamCopy(one, fetch);
     }
     ShardRows rows =
         route.query().locks()

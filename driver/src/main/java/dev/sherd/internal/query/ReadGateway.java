@@ -198,16 +198,26 @@ public record ReadGateway(StatementContext execution) {
         && execution.session().settings().isolation() == Isolation.REPEATABLE_READ;
   }
 
+  /** As {@link #route}, over a connection that can stream outside a transaction too. */
+  ShardRows streamCopy(ShardSql sql, Fetch fetch) throws SQLException {
+    return queries(List.of(sql), false, Target.BROADCAST_COPY, fetch, new FanOutLatency()).get(0);
+  }
+
   /** Runs the statements side by side. */
   List<ShardRows> scatter(List<ShardSql> statements, boolean locks, Fetch fetch)
       throws SQLException {
+    return queries(statements, locks, Target.OWN_ROWS, fetch, execution.planned().latency());
+  }
+
+  private List<ShardRows> queries(
+      List<ShardSql> statements, boolean locks, Target target, Fetch fetch, FanOutLatency latency)
+      throws SQLException {
     execution.freshness().checkLeases(statements);
-    FanOutLatency latency = execution.planned().latency();
     List<ShardRows> results =
         step(
             statements,
             locks,
-            Target.OWN_ROWS,
+            target,
             all ->
                 readsLatest()
                     ? eachAside(all)

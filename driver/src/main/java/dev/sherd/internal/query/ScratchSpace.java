@@ -7,6 +7,7 @@ import dev.sherd.internal.backend.Values;
 import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.Table;
 import dev.sherd.internal.error.SqlWork;
+import dev.sherd.internal.exec.ReadView;
 import dev.sherd.internal.exec.Rows;
 import dev.sherd.internal.exec.ShardExecutor.Fetch;
 import dev.sherd.internal.exec.ShardRows;
@@ -175,7 +176,14 @@ public final class ScratchSpace implements AutoCloseable {
         && !execution.footprint().callsUserCode()) {
       connection.askAfter("ROLLBACK");
     }
-    ShardRows rows = execution.shards().query(connection, whole, fetch);
+    ShardRows rows;
+    try {
+      rows = execution.shards().query(connection, whole, fetch);
+    } catch (SQLException e) {
+      // Only here is it known that the error has not aborted the transaction.
+      ReadView view = borrowed ? execution.usedView() : null;
+      throw view == null ? e : view.explain(e);
+    }
     rows.onClose(this::close);
     return described == null ? rows : new Relabelled(rows, described, queries.isEmpty());
   }

@@ -404,6 +404,11 @@ public final class Session implements AutoCloseable {
     leases.disown(connection);
   }
 
+  /** Code in the server can change a role unseen, but it also pins its connection. */
+  public boolean mayHaveOtherRole() {
+    return cluster.pool().loginRights().mayDiffer() || hasPins();
+  }
+
   boolean hasPins() {
     return !leases.pinned().isEmpty();
   }

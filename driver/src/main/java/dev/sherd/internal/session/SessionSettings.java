@@ -6,6 +6,7 @@ import dev.sherd.internal.backend.TransactionRules;
 import dev.sherd.internal.pool.SessionState;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
+import dev.sherd.internal.sql.Tokens;
 import dev.sherd.internal.transaction.Isolation;
 import dev.sherd.internal.transaction.LocalSetting;
 import dev.sherd.internal.transaction.TransactionManager;
@@ -200,7 +201,7 @@ public final class SessionSettings {
    * @param key tells which earlier one it replaces
    */
   public void set(String key, String sql) throws SQLException {
-    session.cluster().pool().loginRights().note(sql);
+    noteRole(sql);
     Setting setting = Setting.ofSql(key, sql);
     if (transactions.inTransaction() && rules.settingsAreTransactional()) {
       setLocal(new LocalSetting.Variable(sql, setting));
@@ -209,9 +210,14 @@ public final class SessionSettings {
     }
   }
 
+  private void noteRole(String sql) throws SQLException {
+    ClusterServices cluster = session.cluster();
+    cluster.pool().loginRights().note(Tokens.of(sql, cluster.dialect().syntax()));
+  }
+
   /** Makes a setting for the transaction. Outside one it does nothing, as on one database. */
   public void setLocal(LocalSetting setting) throws SQLException {
-    session.cluster().pool().loginRights().note(setting.sql());
+    noteRole(setting.sql());
     if (transactions.inTransaction()) {
       transactions.requireUsable();
       if (!transactions.hasJoined()) {

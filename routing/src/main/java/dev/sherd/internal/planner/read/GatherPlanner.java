@@ -8,6 +8,7 @@ import dev.sherd.internal.analysis.ColumnRef;
 import dev.sherd.internal.analysis.Condition;
 import dev.sherd.internal.analysis.Reference;
 import dev.sherd.internal.analysis.Source;
+import dev.sherd.internal.catalog.Column;
 import dev.sherd.internal.catalog.SystemView;
 import dev.sherd.internal.plan.Deferred;
 import dev.sherd.internal.plan.GatherInput;
@@ -175,12 +176,14 @@ final class GatherPlanner {
    */
   private boolean canProbe(Fragment fragment, Match match, List<Fragment> earlier) {
     ColumnRef column = match.column();
+    Column stored = binding.origin(column);
     String keyType = earlier.get(match.input()).columns().get(match.position()).type();
     return fragment.mayRepeat()
         && binding.dialect().probesKeys()
         && fragment.exposes().containsKey(column)
-        && requireNonNull(binding.origin(column)).type().equals(keyType)
-        && requireNonNull(column.source().table()).hasIndexLedBy(column.name());
+        && stored != null
+        && stored.type().equals(keyType)
+        && requireNonNull(column.source().table()).hasIndexLedBy(stored.name());
   }
 
   /** Whether the backend can finish by hashing, whatever it guesses of the inputs' values. */

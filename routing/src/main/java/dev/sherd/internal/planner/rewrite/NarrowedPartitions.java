@@ -38,7 +38,7 @@ final class NarrowedPartitions {
     for (Condition fact : source.facts()) {
       if (fact instanceof Condition.Compare keys
           && keys.isOneEquality()
-          && isBroadcastKey(keys.column())
+          && isBroadcastKey(keys.column(), binding)
           && keys.values().get(0) instanceof Expr.Marker marker) {
         for (ColumnRef column : binding.equalTo(keys.column(), source)) {
           if (column.source().equals(source) && canSearch(column, keys.column(), binding)) {
@@ -63,17 +63,19 @@ final class NarrowedPartitions {
   private static String keyQuery(ColumnRef key, Expr.Marker values, Binding binding) {
     return "SELECT %1$s FROM %2$s WHERE %1$s IN (%3$s)"
         .formatted(
-            binding.syntax().quoteName(key.name()),
+            binding.syntax().quoteName(requireNonNull(binding.origin(key)).name()),
             requireNonNull(key.source().table()).base().quoted(binding.syntax()),
             binding.tokens().text(values.span()));
   }
 
-  private static boolean isBroadcastKey(ColumnRef column) {
+  private static boolean isBroadcastKey(ColumnRef column, Binding binding) {
     Table table = column.source().table();
+    Column stored = binding.origin(column);
     return table != null
         && table.broadcast()
         && table.partitioning() == null
-        && table.primaryKey().equals(List.of(column.name()));
+        && stored != null
+        && table.primaryKey().equals(List.of(stored.name()));
   }
 
   /** Whether it aggregates an inner join of two tables, of which one is broadcast. */
