@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -16,12 +17,16 @@ import org.jspecify.annotations.Nullable;
  * Prints each query's time on a cluster as a ratio to its time on one database. A query that fails
  * or gives another answer gets no ratio, and then there is no mean.
  *
- * <p>Properties: {@code scale}, {@code layout}, {@code runs}, and {@code cluster.url} with {@code
- * plain.url}, which name empty databases and leave the tables there. The default is SQLite.
+ * <p>Properties: {@code scale}, {@code layout}, {@code runs}, {@code warmup} in seconds for each
+ * query, and {@code cluster.url} with {@code plain.url}, which name empty databases and leave the
+ * tables there. The default is SQLite.
  */
 public final class Tpch {
   private static final int SHARDS = 4;
   private static final int TIMEOUT_SECONDS = 120;
+
+  /** A query of a few milliseconds would otherwise share the cores with the JVM's compiler. */
+  private static final Duration WARM_UP = Duration.ofSeconds(Long.getLong("warmup", 5));
 
   private final Connection sherd;
   private final Connection plain;
@@ -94,7 +99,10 @@ public final class Tpch {
     long[] sherdNanos = new long[runs];
     long[] handNanos = new long[runs];
     HandQueries floor = HandQueries.NUMBERS.contains(number) ? byHand : null;
-    for (int run = 0; run < runs; run++) {
+    long warm = System.nanoTime() + WARM_UP.toNanos();
+    int run = 0;
+    while (run < runs) {
+      boolean counts = System.nanoTime() - warm >= 0;
       Result expected = Result.of(plain, sql, TIMEOUT_SECONDS);
       Result actual = Result.of(sherd, sql, TIMEOUT_SECONDS);
       Result hand = floor == null ? expected : floor.run(number, sql);
@@ -109,6 +117,7 @@ public final class Tpch {
       plainNanos[run] = expected.nanos();
       sherdNanos[run] = actual.nanos();
       handNanos[run] = hand.nanos();
+      run += counts ? 1 : 0;
     }
     double one = medianMillis(plainNanos);
     double many = medianMillis(sherdNanos);
