@@ -16,10 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class LoginRights {
   private static final Set<String> NAMES = Set.of("role", "authorization", "session_authorization");
 
-  /**
-   * The name's last possible place, as in SET LOCAL SESSION AUTHORIZATION or SELECT
-   * set_config('role'.
-   */
+  /** The name is at most this many tokens in, as in {@code SET LOCAL SESSION AUTHORIZATION}. */
   private static final int LAST_NAME = 3;
 
   private final SessionSupport backend;

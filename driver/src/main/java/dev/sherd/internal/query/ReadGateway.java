@@ -200,6 +200,7 @@ public record ReadGateway(StatementContext execution) {
 
   /** As {@link #route}, over a connection that can stream outside a transaction too. */
   ShardRows streamCopy(ShardSql sql, Fetch fetch) throws SQLException {
+    execution.took(PlanStep.ROUTE);
     return queries(List.of(sql), false, Target.BROADCAST_COPY, fetch, new FanOutLatency()).get(0);
   }
 

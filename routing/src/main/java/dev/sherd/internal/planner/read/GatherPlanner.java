@@ -114,7 +114,6 @@ final class GatherPlanner {
         ScratchColumns.empty(
             fragment.columns(), PhysicalText.emptied(fetch).render(), binding.syntax());
     List<GatherInput.Reduction> reductions = new ArrayList<>();
-
     List<Match> matches = matches(fragment, earlier);
     if (matches.stream().map(Match::column).distinct().count() > 1) {
       // Only together do the parts of a composite key name a shard.

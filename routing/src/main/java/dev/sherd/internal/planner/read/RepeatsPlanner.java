@@ -62,6 +62,7 @@ final class RepeatsPlanner {
     Tokens tokens = binding.tokens();
     Block block = requireNonNull(binding.block((Query) binding.statement()));
     ColumnRef column = requireNonNull(requireNonNull(block.outputs()).get(0).column());
+    // The last four tokens are IN and the keys' marker in its parentheses.
     int end = tokens.size();
     return "SELECT CAST(sherd_key AS %s) FROM %s AS sherd_keys (sherd_key) WHERE EXISTS (%s)"
         .formatted(
