@@ -26,6 +26,7 @@
     <listed>3</listed>
     <scale>0.1</scale>
     <layout>broadcast</layout>
+    <warmup>5</warmup>
     <runs>3</runs>
     <rows>1000000</rows>
     <only/>
@@ -248,6 +249,7 @@
               <arguments>
                 <argument>-Dscale=${scale}</argument>
                 <argument>-Dlayout=${layout}</argument>
+                <argument>-Dwarmup=${warmup}</argument>
                 <argument>-Druns=${runs}</argument>
                 <argument>-Dcluster.url=${cluster.url}</argument>
                 <argument>-Dplain.url=${plain.url}</argument>
