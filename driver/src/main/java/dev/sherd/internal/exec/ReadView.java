@@ -70,7 +70,7 @@ public final class ReadView implements AutoCloseable {
   private final Map<Integer, ShardConnection> asked = new HashMap<>();
   private SnapshotPolicy.Scope scope = SnapshotPolicy.Scope.NONE;
   private int steps;
-  private boolean severalSteps;
+  private boolean expectsSteps;
   private boolean rereads;
   private boolean readCopy;
   private boolean usesSnapshots;
@@ -154,7 +154,7 @@ public final class ReadView implements AutoCloseable {
    * @param ofOwnRows how many of those steps may read {@link Target#OWN_ROWS}
    */
   public void expectSteps(int ofOwnRows) {
-    severalSteps = true;
+    expectsSteps = true;
     rereads |= ofOwnRows > 1;
   }
 
@@ -191,10 +191,10 @@ public final class ReadView implements AutoCloseable {
     BitSet shards = new BitSet();
     statements.forEach(sql -> shards.set(sql.shard()));
     rereads |= execution.planned().needsSnapshots();
-    severalSteps |= rereads;
+    expectsSteps |= rereads;
     readCopy |= target == Target.BROADCAST_COPY;
     boolean ofIndex = target == Target.GLOBAL_INDEX;
-    boolean spans = severalSteps || shards.cardinality() > 1 || retries.count > 0;
+    boolean spans = expectsSteps || shards.cardinality() > 1 || retries.count > 0;
     if (mayLag) {
       throw torn();
     }
@@ -228,21 +228,21 @@ public final class ReadView implements AutoCloseable {
     latestStep = shards;
     read.or(shards);
     boolean onlyStep =
-        steps == 1 && !severalSteps && !retries.severalSteps && !ofIndex && !readsLate;
+        steps == 1 && !expectsSteps && !retries.severalSteps && !ofIndex && !readsLate;
     return onlyStep && retries.count > 0 && scope == SnapshotPolicy.Scope.STATEMENT
         ? throughCursors(statements)
         : statements;
   }
 
   private void start(BitSet shards) throws SQLException {
-    boolean anyShard = severalSteps || (retries.severalSteps && retries.count > 1);
+    boolean anyShard = expectsSteps || (retries.severalSteps && retries.count > 1);
     BitSet wanted = anyShard ? watch.reachableShards() : (BitSet) retries.shards.clone();
     wanted.or(shards);
     // A short query is over as soon as a snapshot would be taken. In a transaction it then takes
     // the transaction's own locks on its tables, as on one database.
     prefersOwn =
         (retries.count == 0 || (!retries.closedGates && !retries.severalSteps))
-            && !severalSteps
+            && !expectsSteps
             && !readsLate
             && execution.planned().latency().isShort()
             && !session.hasOldSnapshots();
@@ -255,17 +255,16 @@ public final class ReadView implements AutoCloseable {
     if (hopeful
         && !rereads
         && !readsLate
-        && (severalSteps || !own.isEmpty() || execution.planned().latency().isShort())
+        && (expectsSteps || !own.isEmpty() || execution.planned().latency().isShort())
         && !session.hasOldSnapshots()) {
       watch.vouchFor(shards);
       return;
     }
     usesSnapshots = true;
-    rereads |= severalSteps;
     if (hopeful && own.isEmpty()) {
       return;
     }
-    if (rereads) {
+    if (expectsSteps) {
       exclusive.or(own);
     }
     wanted.andNot(own);
@@ -426,7 +425,7 @@ public final class ReadView implements AutoCloseable {
 
   /** If the statement's only reads are a look-up and that of its row, they are known to agree. */
   public void acceptLookUp() {
-    if (steps == 2 && !severalSteps && !usesSnapshots) {
+    if (steps == 2 && !expectsSteps && !usesSnapshots) {
       read.clear();
     }
   }
@@ -442,7 +441,7 @@ public final class ReadView implements AutoCloseable {
       return;
     }
     boolean unchecked =
-        (steps <= 1 && read.cardinality() <= 1 && !usesSnapshots && !severalSteps)
+        (steps <= 1 && read.cardinality() <= 1 && !usesSnapshots && !expectsSteps)
             || (scope == SnapshotPolicy.Scope.SHARD && !firstOfTransaction);
     for (int shard = read.nextSetBit(0);
         shard >= 0 && !unchecked;
@@ -459,7 +458,7 @@ public final class ReadView implements AutoCloseable {
    * for the rest of the work. Should another read come, the statement starts again.
    */
   public void verifyEarly() throws SQLException {
-    if (!finished && !severalSteps && steps == 1) {
+    if (!finished && !expectsSteps && steps == 1) {
       verify();
       verifiedEarly = scope == SnapshotPolicy.Scope.STATEMENT;
     }

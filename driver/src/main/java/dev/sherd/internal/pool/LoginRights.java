@@ -28,7 +28,10 @@ public final class LoginRights {
 
   /** Call it with each SET that the application makes. */
   public void note(Tokens tokens) {
-    for (int i = 1; i <= LAST_NAME && i < tokens.size() && !tokens.get(0).is("RESET"); i++) {
+    if (tokens.get(0).is("RESET")) {
+      return;
+    }
+    for (int i = 1; i <= LAST_NAME && i < tokens.size(); i++) {
       if (tokens.get(i).is(".") || tokens.get(i).is("=") || tokens.get(i).is("TO")) {
         return;
       }

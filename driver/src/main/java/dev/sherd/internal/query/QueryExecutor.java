@@ -161,11 +161,13 @@ public final class QueryExecutor {
     return plan instanceof ReadPlan.Route route && target(route) == Target.BROADCAST_COPY ? 0 : 1;
   }
 
-  /** With one shard a broadcast write passes no gate. A function or a policy may read any table. */
+  /**
+   * With one shard a broadcast write passes no gate. A statement of all lanes has a function or a
+   * policy, which may read any table.
+   */
   private Target target(ReadPlan.Route route) {
     return route.query().readsAnyCopy()
             && execution.ring().shards().length > 1
-            && !execution.footprint().callsUserCode()
             && execution.footprint().lanes() != Lanes.ALL
         ? Target.BROADCAST_COPY
         : Target.OWN_ROWS;

@@ -3,6 +3,7 @@ package dev.sherd.internal.session;
 import dev.sherd.internal.backend.SessionSupport;
 import dev.sherd.internal.backend.Setting;
 import dev.sherd.internal.backend.TransactionRules;
+import dev.sherd.internal.pool.LoginRights;
 import dev.sherd.internal.pool.SessionState;
 import dev.sherd.internal.pool.ShardConnection;
 import dev.sherd.internal.sql.SqlState;
@@ -212,7 +213,10 @@ public final class SessionSettings {
 
   private void noteRole(String sql) throws SQLException {
     ClusterServices cluster = session.cluster();
-    cluster.pool().loginRights().note(Tokens.of(sql, cluster.dialect().syntax()));
+    LoginRights rights = cluster.pool().loginRights();
+    if (!rights.mayDiffer()) {
+      rights.note(Tokens.of(sql, cluster.dialect().syntax()));
+    }
   }
 
   /** Makes a setting for the transaction. Outside one it does nothing, as on one database. */
